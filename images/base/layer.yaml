@@ -1,8 +1,8 @@
 description: Node 24, git, everyday tools and Claude Code
-# util-linux has setpriv and choom, with which the runner starts the agent.
+# util-linux has setpriv and choom, with which the runner starts the agent. Native addons need g++ and pkg-config.
 packages:
-  [bash, ca-certificates, curl, gh, git, git-lfs, jq, less, make, procps, python3, python3-venv, ripgrep, unzip,
-   util-linux, xz-utils]
+  [bash, bc, bzip2, ca-certificates, curl, file, g++, gh, git, git-lfs, jq, less, make, patch, pkg-config, procps,
+   python3, python3-venv, ripgrep, rsync, tzdata, unzip, util-linux, xz-utils, zip]
 npm: ["@anthropic-ai/claude-code@2.1.358", pnpm@10.34.10, yarn@1.22.22]
 programs: [claude, pnpm, yarn]
 # A yarn.lock names this host for each package. The npm registry is not listed: it is the one that the host uses.
