@@ -17,8 +17,15 @@ export const limitsSchema = z.object({
 });
 export type Limits = z.infer<typeof limitsSchema>;
 
-/** With no `when`, a check covers every file. */
-const checkSchema = z.object({ name: z.string(), run: z.string(), when: z.array(z.string()), timeout: z.number() });
+const checkSchema = z.object({
+  name: z.string(),
+  run: z.string(),
+  /** With no globs, a check covers every file. */
+  when: z.array(z.string()),
+  timeout: z.number(),
+  /** The check was only inferred from the project's CI file, so it is dropped if it is red at the start. */
+  inferred: z.boolean().optional(),
+});
 export type Check = z.infer<typeof checkSchema>;
 
 export const DEFAULT_CHECK_TIMEOUT_MS = 15 * 60_000;
