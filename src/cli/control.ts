@@ -15,6 +15,7 @@ import { fetchedLines } from "../report/fetched.js";
 import { BLANK, line } from "../report/line.js";
 import { statusLines, statusOf } from "../report/status.js";
 import { exitCodeOf, summaryLines } from "../report/summary.js";
+import { canAsk } from "./confirm.js";
 import { showFailure } from "./failure.js";
 import { print, printJson } from "./output.js";
 import { showProgress } from "./progress.js";
@@ -29,13 +30,19 @@ program
   .description("set up, work through the backlog, and follow the run. Ctrl-C leaves it going")
   .option("--no-loop", "set the sandbox up, and start no run")
   .option("--retry", "reopen the blocked tasks, with what went wrong in their prompts")
+  .addOption(
+    new Option("--on-red <action>", "if a check is red before any change (default: stop, on a terminal)").choices([
+      "stop",
+      "continue",
+    ]),
+  )
   .option("--with-changes", "send your uncommitted changes too, as one commit")
   .option("-d, --detach", "leave once setup and the first checks are through")
   .action(async (name: string | undefined, { detach, ...flags }: StartFlags & { detach?: boolean }) => {
     await awaitProxy();
     const keep = startKeeper();
     const control = await takeControl(process.env, name);
-    const started = await start(control, flags, showProgress);
+    const started = await start(control, { ...flags, interactive: canAsk() }, showProgress);
     keep(started.run);
     process.exitCode = await watch(control, started, detach && started.run > 0);
   });

@@ -2,6 +2,7 @@ import { type Command, Option } from "commander";
 import type { Flags } from "../sandbox/plan/plan.js";
 import { approver } from "./approve.js";
 import { examples, here, nameOf, someText, wholeNumber } from "./command.js";
+import { canAsk } from "./confirm.js";
 import { print, printText } from "./output.js";
 import { showProgress } from "./progress.js";
 
@@ -25,6 +26,12 @@ export function addUp(program: Command): void {
     .option("--prompt <file>", "your own instructions for the agent (remembered)", someText)
     .option("--max-iterations <n>", "stop after this many iterations (remembered)", wholeNumber(1))
     .option("--max-turns <n>", "the agent's turns in one iteration (remembered)", wholeNumber(1))
+    .addOption(
+      new Option("--on-red <action>", "if a check is red before any change (default: stop, on a terminal)").choices([
+        "stop",
+        "continue",
+      ]),
+    )
     .option("--forget", "drop the remembered flags, other than --mount")
     .option("--push-image", "first push the images to image.repository")
     .option("--with-changes", "send your uncommitted changes too, as one commit")
@@ -41,7 +48,7 @@ export function addUp(program: Command): void {
       const options = {
         ...here(),
         name: nameOf(command, argument),
-        flags,
+        flags: { ...flags, interactive: canAsk() },
         approve: approver(flags.trust),
         emit: showProgress,
       };

@@ -5,7 +5,7 @@ import { unreachableSchema } from "../protocol/notify.js";
 import type { Emit } from "../protocol/progress.js";
 import { judgeProof, type Proof, proofReplySchema } from "../protocol/proof.js";
 import { holdingsSchema, receiptSchema, runnerStateSchema } from "../protocol/requests.js";
-import type { RunSpec } from "../protocol/spec.js";
+import type { LoopSpec, OnRed, RunSpec } from "../protocol/spec.js";
 import { isMounted } from "../workspace/mounted.js";
 import type { Repository } from "../workspace/repository.js";
 import { ensureWorkspace } from "../workspace/supply/clone.js";
@@ -14,7 +14,13 @@ import type { Recipient } from "../workspace/supply/recipient.js";
 import { ask, nothingSchema, START } from "./ask.js";
 import { activeRun, type Control, follow } from "./control.js";
 
-export type StartFlags = { loop: boolean; retry?: boolean; withChanges?: boolean };
+export type StartFlags = {
+  loop: boolean;
+  retry?: boolean;
+  withChanges?: boolean;
+  onRed?: OnRed;
+  interactive?: boolean;
+};
 
 /** Starts setup or the loop, or gives the run that is going on. */
 export async function start(control: Control, flags: StartFlags, emit: Emit) {
@@ -41,7 +47,7 @@ export async function start(control: Control, flags: StartFlags, emit: Emit) {
   );
   const planned = plan.spec.work;
   const work: RunSpec["work"] = flags.loop
-    ? await withBacklog(repository, planned.job === "loop" ? { ...planned, retry: flags.retry } : planned)
+    ? await withBacklog(repository, planned.job === "loop" ? withFlags(planned, flags) : planned)
     : { job: "setup" };
   const backlog = work.job === "loop" && work.source.from === "files" ? work.source.files : [];
   const sending = { sent: [...carry, ...backlog].map(({ path }) => path), withChanges: flags.withChanges === true };
@@ -60,6 +66,11 @@ export async function start(control: Control, flags: StartFlags, emit: Emit) {
   const { active } = await ask({ ask: "start", spec }, runnerStateSchema);
   if (!active) throw new SandboxError("the runner did not start the run");
   return active;
+}
+
+function withFlags(work: LoopSpec, flags: StartFlags): LoopSpec {
+  const onRed = flags.onRed ?? work.policy.onRed ?? (flags.interactive ? "stop" : undefined);
+  return { ...work, retry: flags.retry, policy: { ...work.policy, onRed } };
 }
 
 async function prove(proof: Proof): Promise<void> {

@@ -2,6 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type * as z from "zod";
 import { UsageError } from "../protocol/failure.js";
+import type { OnRed } from "../protocol/spec.js";
 import type { Repository } from "../workspace/repository.js";
 import type { Config } from "./load.js";
 import { relativeTo } from "./paths.js";
@@ -15,6 +16,9 @@ export type Flags = {
   maxIterations?: number;
   maxTurns?: number;
   only?: string[];
+  onRed?: OnRed;
+  /** The command was typed at a terminal, where a red check stops the run unless the user has chosen otherwise. */
+  interactive?: boolean;
   /** Drops the remembered flags, other than `mount`. */
   forget?: boolean;
   retry?: boolean;
@@ -63,6 +67,7 @@ export function withFlags(config: Config, flags: Flags): Config {
   return {
     ...config,
     ...{ template, tasks, prompt, spec },
+    onRed: flags.onRed ?? config.onRed ?? (flags.interactive ? "stop" : undefined),
     limits: { ...config.limits, iterations },
     agent: { ...config.agent, maxTurns },
     watch: { interval },

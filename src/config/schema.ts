@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { DEBIAN_PACKAGE } from "../image/layers.js";
 import { versionsSchema } from "../image/versions.js";
+import { onRedSchema } from "../protocol/spec.js";
 import { cpus, describeValue, dollars, listOf, memory, share, text, time, whole, word, yesOrNo } from "./values.js";
 import { notifyListSchema } from "./walls/notify.js";
 import { githubSchema, networkSchema, secretsSchema } from "./walls/schema.js";
@@ -110,6 +111,7 @@ export function settingsSchema(choices: { templates: string[]; layers: string[] 
       completion: listOf(text.refine((line) => !line.trim().includes("\n"), "expected one line")),
       spec: text,
       checks: listOf(checkSchema),
+      onRed: onRedSchema,
       protect: listOf(text),
       limits: limitsSchema.partial(),
       watch: z.strictObject({ interval: intervalSchema }).partial(),

@@ -36,6 +36,8 @@ export type UpOptions = SandboxOptions & {
   watchInterval?: string;
   maxIterations?: number;
   maxTurns?: number;
+  /** With `stop`, a check that is red before any change ends the run as `error`. By default the run continues. */
+  onRed?: "stop" | "continue";
   /** Drops what earlier calls left remembered, other than `mount`. */
   forget?: boolean;
   /** Sends the uncommitted changes too, as one commit. */

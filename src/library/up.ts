@@ -1,5 +1,6 @@
 import * as z from "zod";
 import type { RunEvent } from "../protocol/events.js";
+import { onRedSchema } from "../protocol/spec.js";
 import { failureOf } from "../report/summary.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { followRun } from "../sandbox/follow.js";
@@ -24,6 +25,7 @@ const { shape } = z
     watchInterval: text,
     maxIterations: limit,
     maxTurns: limit,
+    onRed: onRedSchema,
     withChanges: z.boolean(),
     mount: z.boolean(),
     loop: z.boolean(),

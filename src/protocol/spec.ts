@@ -55,6 +55,10 @@ export function sourceLabel(source: SourceSpec): string {
 export const promptNameSchema = z.enum(["work", "finish", "pick", "accept", "confirm", "judge", "review"]);
 export type Prompts = Record<z.infer<typeof promptNameSchema>, string>;
 
+/** What a run does about a check that is red before any change. */
+export const onRedSchema = z.enum(["stop", "continue"]);
+export type OnRed = z.infer<typeof onRedSchema>;
+
 /** All that `decide` needs besides the events. */
 export const policySchema = z.object({
   limits: limitsSchema,
@@ -64,6 +68,8 @@ export const policySchema = z.object({
   reviewEvery: z.number().optional(),
   /** With --watch: the time between two looks at a backlog that has nothing to do. */
   watch: z.number().optional(),
+  /** Without it, the run continues. */
+  onRed: onRedSchema.optional(),
 });
 export type Policy = z.infer<typeof policySchema>;
 

@@ -60,7 +60,7 @@ export async function runChecks(loop: Loop, checks: Planned[], phase: CheckPhase
     // Each check sees the tree that is committed, whatever the one before it wrote.
     const attempt = () =>
       undoing(state.good, "left-by-checks", () =>
-        runCommand({ argv: ["bash", "-o", "pipefail", "-c", run], timeout, signal }),
+        runCommand({ argv: ["bash", "-o", "pipefail", "-c", run], env: { CI: "true" }, timeout, signal }),
       );
     let { value, changed } = await attempt();
     if (!value.ok && (await ensureServices(loop))) {

@@ -8,6 +8,8 @@ export type CommandResult = { ok: boolean; ms: number; output: string; why: stri
 
 type Command = {
   argv: string[];
+  /** Defaults, which the project's `env:` overrides. */
+  env?: Record<string, string>;
   timeout: number;
   signal: AbortSignal;
   /** Setup may leave a server running. */
@@ -18,12 +20,12 @@ const HEAD_LENGTH = 3_000;
 const TAIL_LENGTH = 9_000;
 
 /** Runs a check or a setup step as `agent`, with nothing on stdin. Keeps both ends of its output. */
-export async function runCommand({ argv, timeout, signal, mayLinger }: Command): Promise<CommandResult> {
+export async function runCommand({ argv, env, timeout, signal, mayLinger }: Command): Promise<CommandResult> {
   signal.throwIfAborted();
   const started = Date.now();
   const resources = watchLimits();
   const output = bothEnds(HEAD_LENGTH, TAIL_LENGTH);
-  const child = await launch({ argv, stdout: output.add });
+  const child = await launch({ argv, env, stdout: output.add });
 
   let timedOut = false;
   const kill = () => child.signal("SIGKILL");

@@ -41,6 +41,7 @@ export async function planLoop(request: PlanRequest, inputs: Inputs, planned: Pl
       pick: config.pick ?? (isUnordered && agent.kind !== "command" ? "agent" : "order"),
       reviewEvery: config.review?.every,
       watch: watchInterval(request, planned),
+      onRed: config.onRed,
     },
     prompts: { ...Object.fromEntries(prompts), ...(inputs.prompt && { work: inputs.prompt }) },
     retry: flags.retry,
