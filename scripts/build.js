@@ -78,7 +78,8 @@ const builds = await Promise.all([
 for (const file of ["dist/main.cjs", "dist/runner.cjs"]) toAscii(file);
 copyFileSync("src/runner/relay.pl", "dist/relay.pl");
 const hash = createHash("sha256").update(readFileSync("dist/main.cjs")).digest("hex").slice(0, 16);
-await build({ ...common, entryPoints: { cli: "src/cli/launch.ts" }, banner: {}, define: { BUILD: `"${hash}"` } });
+await build({ ...common, entryPoints: { launch: "src/cli/launch.ts" }, banner: {}, define: { BUILD: `"${hash}"` } });
+await build({ ...common, entryPoints: { cli: "scripts/bin.js" }, banner: {}, define: {} });
 writeFileSync("dist/NOTICES.md", `${noticesFor([...builds, ...packages])}\n`);
 const { configJsonSchema } = await import("../dist/json-schema.js");
 writeFileSync("dist/sandbox.schema.json", `${JSON.stringify(await configJsonSchema(), null, 2)}\n`);

@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { assetPath } from "../assets.js";
 import { hasCode } from "../protocol/failure.js";
 
