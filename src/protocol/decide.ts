@@ -1,6 +1,7 @@
 import type { StopReason, TaskState, Wait } from "./events.js";
 import { rivalOf, unmetDependencies } from "./rivals.js";
 import type { Limits, Policy } from "./spec.js";
+import { stallReason } from "./stall.js";
 import type { RunState } from "./state.js";
 import { count, dollars, duration, list } from "./text.js";
 import { dueWait, MAX_OUTAGES } from "./waits.js";
@@ -32,11 +33,10 @@ export function decide(state: RunState, policy: Policy, now: number): Next {
   const { limits } = policy;
   if (state.fatal) return stop(state.fatal.reason, state.fatal.why);
   if (state.stopping === "now") return stop("stopped", "it was asked to stop");
-  if (state.outage && !state.outage.limited && state.outage.count >= MAX_OUTAGES) {
-    return stop(
-      "error",
-      `the ${state.outage.of} could not be reached ${MAX_OUTAGES} times in a row: ${state.outage.why}`,
-    );
+  for (const [of, { limited, count, why }] of Object.entries(state.outages)) {
+    if (!limited && count >= MAX_OUTAGES) {
+      return stop("error", `the ${of} could not be reached ${MAX_OUTAGES} times in a row: ${why}`);
+    }
   }
 
   // The claim lapses while a run lies interrupted.
@@ -46,7 +46,7 @@ export function decide(state: RunState, policy: Policy, now: number): Next {
 
   const chore = nextChore(state, limits);
   if (chore) {
-    const needsBacklog = (chore.do === "read" || chore.do === "report") && state.outage?.of === "backlog";
+    const needsBacklog = (chore.do === "read" || chore.do === "report") && state.outages.backlog;
     return (needsBacklog && hindrance(state, limits, now)) || chore;
   }
 
@@ -67,8 +67,9 @@ export function decide(state: RunState, policy: Policy, now: number): Next {
   if (hindered) return hindered;
   if (reviewDue) return { do: "review" };
 
-  const task = pending ?? ready.find(({ id }) => id === state.picked);
-  if (!task && policy.pick === "agent" && ready.length > 1) return { do: "pick", among: ready };
+  const due = ready.filter((task) => turnsTaken(task) === turnsTaken(first));
+  const task = pending ?? due.find(({ id }) => id === state.picked);
+  if (!task && policy.pick === "agent" && due.length > 1) return { do: "pick", among: due };
   const chosen = task ?? first;
   return { do: state.rivals && !state.won.has(chosen.id) ? "take" : "work", task: chosen };
 }
@@ -77,8 +78,8 @@ function exhaustion(state: RunState, limits: Limits): Stop | undefined {
   if (state.iterations >= limits.iterations) {
     return stop("iterations", `it reached its limit of ${count(limits.iterations, "iteration")}`);
   }
-  if (state.stalls < limits.stalls) return undefined;
-  return stop("stalled", `${count(state.stalls, "iteration")} in a row changed nothing`);
+  const stall = stallReason(state, limits);
+  return stall === undefined ? undefined : stop("stalled", stall);
 }
 
 /** A run that would end for want of tasks stays, for as long as it could still work on a new one. */
@@ -131,12 +132,19 @@ function ourTasks(state: RunState, { only }: Policy): TaskState[] {
   return [...state.tasks.values()].filter((task) => !task.human && (only.length === 0 || only.includes(task.id)));
 }
 
-/** The tasks that can be worked on, by priority and then in the backlog's order. */
+/** After this many iterations without finishing, a task goes behind the others. */
+const ITERATIONS_PER_TURN = 10;
+
+function turnsTaken({ iterations = 0 }: TaskState): number {
+  return Math.floor(iterations / ITERATIONS_PER_TURN);
+}
+
+/** The tasks that can be worked on: those with the fewest turns first, then by priority and the backlog's order. */
 function readyTasks(state: RunState, policy: Policy): TaskState[] {
   const rank = (task: TaskState) => task.priority ?? Number.MAX_SAFE_INTEGER;
   return ourTasks(state, policy)
     .filter((task) => task.status === "open" && !rivalOf(state, task.id) && unmetDependencies(state, task).length === 0)
-    .sort((a, b) => rank(a) - rank(b));
+    .sort((a, b) => turnsTaken(a) - turnsTaken(b) || rank(a) - rank(b));
 }
 
 function ending(state: RunState, policy: Policy): Next {

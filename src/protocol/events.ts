@@ -37,6 +37,8 @@ export type Commit = z.infer<typeof commitSchema>;
 /** A task with all that this sandbox has learned of it. */
 export const taskStateSchema = taskSummarySchema.extend({
   attempts: z.number(),
+  /** How many iterations it has had, in all runs. */
+  iterations: z.number().optional(),
   /** The run in which the runner made it done or blocked. Without one, the status is the backlog's. */
   settledIn: z.number().optional(),
   /** An agent or a review added it, so the host's backlog does not have it. */
@@ -70,6 +72,8 @@ const outcomeSchema = z.object({
   /** Set where the commits up to HEAD are accepted: the checks that passed on them. */
   accepted: z.object({ passed: z.array(z.string()), commits: z.array(commitSchema), worked: z.boolean() }).optional(),
   flags: z.array(z.string()).optional(),
+  /** The task's changes are still in the working tree, because they could not be committed. */
+  uncommitted: z.boolean().optional(),
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
 

@@ -3,6 +3,7 @@ import type { Reading } from "./prompt.js";
 import type { LoopSpec } from "./spec.js";
 import type { RunState } from "./state.js";
 import type { Task, TaskSummary } from "./task.js";
+import { isSameTitle } from "./titles.js";
 
 type BacklogRead = Extract<EventBody, { type: "backlog.read" }>;
 
@@ -14,9 +15,10 @@ export function reconcile(state: RunState, reading: Reading, trusted: boolean): 
   const tasks: BacklogRead["tasks"] = [];
   for (const task of reading.tasks.values()) {
     const known = state.tasks.get(task.id);
-    const { body: _, ...summary } = task;
+    const { body: _, ...read } = task;
+    const summary = known?.reopened && !task.reopened ? { ...read, reopened: known.reopened } : read;
     if (!known) tasks.push({ ...summary, added: !trusted || undefined });
-    else if (trusted && !reading.lastingIds && isReplaced(known, task)) tasks.push({ ...summary, afresh: true });
+    else if (trusted && !reading.lastingIds && startsAfresh(known, task)) tasks.push({ ...read, afresh: true });
     else {
       const merged = trusted
         ? { ...summary, status: known.settledIn !== undefined && task.status !== "done" ? known.status : task.status }
@@ -37,7 +39,7 @@ export function reconcile(state: RunState, reading: Reading, trusted: boolean): 
 
 /** Whether the journal has any need of this. A run that watches reads the same backlog all night. */
 export function isNews(state: RunState, { tasks, order, openEnded }: BacklogRead): boolean {
-  const isAwaited = state.stale || state.outage?.of === "backlog";
+  const isAwaited = state.stale || state.outages.backlog !== undefined;
   return isAwaited || tasks.length > 0 || order !== undefined || openEnded !== state.openEnded;
 }
 
@@ -48,20 +50,21 @@ export function reopenings(state: RunState, { retry, policy: { only } }: LoopSpe
     .map(({ id }) => ({ type: "task.reopened", task: id }));
 }
 
-/** People start the next feature's backlog with the same ids. Calling those tasks done would be false. */
-function isReplaced(known: TaskState, task: Task): boolean {
-  return titleWords(task.title) !== titleWords(known.title);
+/** Whether the id now names another task, or the user has reopened what this sandbox had done or blocked. */
+function startsAfresh(known: TaskState, task: Task): boolean {
+  const isReopened = known.settledIn !== undefined && task.reopened !== undefined && task.reopened !== known.reopened;
+  return isReopened || !isSameTitle(task.id, known.title, task.title);
 }
 
-/** What stays of a title when it is only dressed differently. */
-export function titleWords(title: string): string | undefined {
-  return title
-    .toLowerCase()
-    .replace(/\(.*\)/, "")
-    .match(/[\p{L}\p{N}]+/gu)
-    ?.join(" ");
-}
-
-function fingerprint({ title, status, priority, dependsOn, closedBlockers, human, verify }: TaskSummary): string {
-  return JSON.stringify([title, status, priority, dependsOn, closedBlockers, human, verify]);
+function fingerprint({
+  title,
+  status,
+  priority,
+  dependsOn,
+  closedBlockers,
+  human,
+  verify,
+  reopened,
+}: TaskSummary): string {
+  return JSON.stringify([title, status, priority, dependsOn, closedBlockers, human, verify, reopened]);
 }

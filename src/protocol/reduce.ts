@@ -1,5 +1,5 @@
 import type { EventOf, RunEvent, TaskState } from "./events.js";
-import type { RunState } from "./state.js";
+import type { Outage, RunState } from "./state.js";
 import { clip } from "./text.js";
 
 const ACCOUNTS_KEPT = 3;
@@ -61,8 +61,7 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       break;
     case "backlog.unavailable":
       state.stale = true;
-      noteOutage(state, {
-        of: "backlog",
+      noteOutage(state, "backlog", {
         at: time,
         why: event.why,
         limited: !!event.resetsAt,
@@ -122,7 +121,7 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       state.stale = true;
       break;
     case "task.reopened":
-      if (task) Object.assign(task, { status: "open", attempts: 0, settledIn: undefined, denied: [] });
+      if (task) Object.assign(task, { status: "open", attempts: 0, iterations: 0, settledIn: undefined, denied: [] });
       state.stale = true;
       break;
     case "task.reported":
@@ -190,19 +189,19 @@ function agentFinished(state: RunState, { role, result }: EventOf<"agent.finishe
   const { end } = result;
   if (end.how === "unauthorized") state.fatal = { reason: "auth", why: end.why };
   else if (end.how === "misconfigured") state.fatal = { reason: "error", why: end.why };
-  else if (end.how === "unavailable") noteOutage(state, { of: "model", at, why: end.why, limited: false });
+  else if (end.how === "unavailable") noteOutage(state, "model", { at, why: end.why, limited: false });
   else if (end.how === "limited")
-    noteOutage(state, { of: "model", at, why: end.why, limited: true, resetsAt: end.resetsAt });
+    noteOutage(state, "model", { at, why: end.why, limited: true, resetsAt: end.resetsAt });
   else endOutage(state, "model");
 }
 
-function noteOutage(state: RunState, outage: Omit<NonNullable<RunState["outage"]>, "count">): void {
-  const count = state.outage?.limited === outage.limited ? state.outage.count + 1 : 1;
-  state.outage = { ...outage, count };
+function noteOutage({ outages }: RunState, of: keyof RunState["outages"], outage: Omit<Outage, "count">): void {
+  const before = outages[of];
+  outages[of] = { ...outage, count: before?.limited === outage.limited ? before.count + 1 : 1 };
 }
 
-function endOutage(state: RunState, of: "model" | "backlog"): void {
-  if (state.outage?.of === of) state.outage = undefined;
+function endOutage({ outages }: RunState, of: keyof RunState["outages"]): void {
+  delete outages[of];
 }
 
 function iterationFinished(state: RunState, event: EventOf<"iteration.finished">, time: number): void {
@@ -213,21 +212,23 @@ function iterationFinished(state: RunState, event: EventOf<"iteration.finished">
     state.good = event.head;
     for (const name of event.accepted.passed) state.green.add(name);
   }
-  state.pending = event.head === state.good ? undefined : event.task;
+  state.pending = event.head === state.good && !event.uncommitted ? undefined : event.task;
   if (event.result === "void") return;
 
   state.iterations = event.iteration;
   state.sinceReview += 1;
   state.remarks = undefined;
   state.lastIterationAt = time;
-  state.stalls = event.head === open?.head && event.result !== "done" ? state.stalls + 1 : 0;
   const { iteration, task, result, reason } = event;
+  state.stalls = event.head === open?.head && result !== "done" && !event.uncommitted ? state.stalls + 1 : 0;
+  state.setbacks = event.accepted ? [] : [...state.setbacks, { task, reason: reason ?? result }];
   const message = clip(open?.result?.message.trim() ?? "", ACCOUNT_LENGTH);
   state.accounts = [...state.accounts, { iteration, task, result, reason, message }].slice(-ACCOUNTS_KEPT);
 }
 
 function recordResult(state: RunState, task: TaskState, event: EventOf<"iteration.finished">): void {
   if (event.result === "void") return;
+  task.iterations = (task.iterations ?? 0) + 1;
   task.reason = event.reason;
   task.detail = event.detail;
   task.unreported = true;

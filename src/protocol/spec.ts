@@ -33,7 +33,13 @@ export const DEFAULT_CHECK_TIMEOUT_MS = 15 * 60_000;
 export const sentFileSchema = z.object({ path: z.string(), base64: z.string(), executable: z.boolean() });
 export type SentFile = z.infer<typeof sentFileSchema>;
 
-export const filesSpecSchema = z.object({ from: z.literal("files"), path: z.string(), files: z.array(sentFileSchema) });
+export const filesSpecSchema = z.object({
+  from: z.literal("files"),
+  path: z.string(),
+  files: z.array(sentFileSchema),
+  /** By id, the `reopened` of each task that has one. */
+  reopened: z.array(z.tuple([z.string(), z.string()])).optional(),
+});
 
 const sourceSpecSchema = z.discriminatedUnion("from", [
   filesSpecSchema,

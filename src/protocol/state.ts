@@ -15,6 +15,12 @@ export type OpenIteration = {
 /** What an earlier iteration came to, for the next prompts. */
 export type Account = { iteration: number; task: string; result: string; reason?: string; message: string };
 
+/** An iteration that failed, or in which the agent gave up. */
+export type Setback = { task: string; reason: string };
+
+/** The model or the backlog could not be had, this many times in a row. */
+export type Outage = { count: number; at: number; why: string; limited: boolean; resetsAt?: number };
+
 /** All that is known of a run: the sum of its events. Times are in milliseconds since the epoch. */
 export type RunState = {
   run: number;
@@ -33,7 +39,7 @@ export type RunState = {
   /** The last good commit, and the one of the last review. */
   good: string;
   reviewed: string;
-  /** The task whose commits lie on top of `good`, unchecked or failing. */
+  /** The task whose work lies on top of `good`, unchecked or failing. */
   pending?: string;
   /** The checks that have passed on a good commit. Only these gate. */
   green: Set<string>;
@@ -62,7 +68,10 @@ export type RunState = {
   iterations: number;
   calls: number;
   sinceReview: number;
+  /** The iterations in a row that changed nothing. */
   stalls: number;
+  /** Those since work was last accepted. */
+  setbacks: Setback[];
   lastIterationAt?: number;
   accounts: Account[];
   /** From the last review, until an iteration has heard them. */
@@ -71,8 +80,7 @@ export type RunState = {
   cost?: number;
   tokens: { input: number; output: number };
   windows: UsageWindow[];
-  /** The model or the backlog could not be had, this many times in a row. */
-  outage?: { of: "model" | "backlog"; count: number; at: number; why: string; limited: boolean; resetsAt?: number };
+  outages: { model?: Outage; backlog?: Outage };
   waiting?: Wait;
   /** By webhook, why the last notification that was given up did not arrive. */
   undelivered?: Record<string, string>;
@@ -99,6 +107,8 @@ export function emptyState(): RunState {
     calls: 0,
     sinceReview: 0,
     stalls: 0,
+    setbacks: [],
+    outages: {},
     accounts: [],
     tokens: { input: 0, output: 0 },
     windows: [],

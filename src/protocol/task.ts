@@ -18,6 +18,8 @@ export const taskSummarySchema = z.object({
   human: z.boolean(),
   /** The task's own Verify commands. */
   verify: z.array(z.string()),
+  /** The user's backlog had it as done or blocked, and has it as open again. The value differs each time that happens. */
+  reopened: z.string().optional(),
 });
 export type TaskSummary = z.infer<typeof taskSummarySchema>;
 

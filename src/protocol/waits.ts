@@ -1,6 +1,6 @@
 import type { Wait } from "./events.js";
 import type { Limits } from "./spec.js";
-import type { RunState } from "./state.js";
+import type { Outage, RunState } from "./state.js";
 
 /** With the delays below, a run gives up after about two hours without its model or backlog. */
 export const MAX_OUTAGES = 16;
@@ -15,7 +15,7 @@ const RESET_MARGIN_MS = 2_000;
 /** The longest of the waits that are not over yet. All are by the wall clock, so a sleeping machine loses no time. */
 export function dueWait(state: RunState, limits: Limits, now: number): Wait | undefined {
   const waits = [...reserveWaits(state, limits)];
-  if (state.outage) waits.push(outageWait(state.outage));
+  for (const outage of Object.values(state.outages)) waits.push(outageWait(outage));
   if (state.lastIterationAt !== undefined) {
     waits.push({
       until: state.lastIterationAt + limits.cooldown,
@@ -26,7 +26,7 @@ export function dueWait(state: RunState, limits: Limits, now: number): Wait | un
   return waits.filter((wait) => wait.until > now).sort((a, b) => b.until - a.until)[0];
 }
 
-function outageWait({ at, count, why, limited, resetsAt }: NonNullable<RunState["outage"]>): Wait {
+function outageWait({ at, count, why, limited, resetsAt }: Outage): Wait {
   if (resetsAt !== undefined && resetsAt > at) return { until: resetsAt + RESET_MARGIN_MS, reason: "usage-limit", why };
   const first = limited && resetsAt === undefined ? FIRST_BLIND_DELAY_MS : FIRST_DELAY_MS;
   const until = at + Math.min(first * 2 ** (count - 1), LONGEST_DELAY_MS);

@@ -1,13 +1,12 @@
-import { createHash } from "node:crypto";
 import { CLAIMS } from "../../protocol/container.js";
 import type { TaskState } from "../../protocol/events.js";
-import { titleWords } from "../../protocol/reconcile.js";
 import type { Rival, Rivals } from "../../protocol/rivals.js";
 import type { LoopSpec, Neighbours } from "../../protocol/spec.js";
 import type { Journal } from "../journal.js";
 import { git } from "../workspace/git.js";
 import { readRecord } from "../workspace/record.js";
 import { Board, type Entry } from "./board.js";
+import { type TaskKeys, taskKeys } from "./keys.js";
 import type { ClaimPlace } from "./place.js";
 
 /** The claims of the sandboxes on this engine. After the first look, none of this starts a process. */
@@ -18,7 +17,7 @@ export class EngineClaims implements ClaimPlace {
   private constructor(
     private readonly journal: Journal,
     private readonly board: Board,
-    private readonly keyOf: (id: string, title?: string) => string,
+    private readonly keysOf: (task: Pick<TaskState, "id" | "title" | "reopened">) => TaskKeys,
   ) {
     journal.on("event", this.settle);
   }
@@ -31,19 +30,19 @@ export class EngineClaims implements ClaimPlace {
   }
 
   async look(): Promise<Rivals> {
-    const { board, keyOf } = this;
+    const { board, keysOf } = this;
     const { tasks } = this.journal.state;
     await board.refresh();
     const found = new Map<string, Entry>();
-    const note = (id: string, key: string) => {
-      const entry = board.rival(key);
+    const note = (id: string, { key, earlier }: TaskKeys) => {
+      const entry = [key, ...earlier].map((each) => board.rival(each)).find(Boolean);
       if (entry) found.set(id, entry);
     };
     for (const task of tasks.values()) {
-      const key = keyOf(task.id, task.title);
-      if (isOwnWork(task)) board.finish(key, task.commits.at(-1)?.hash);
-      else note(task.id, key);
-      for (const id of task.closedBlockers ?? []) if (!isOwnWork(tasks.get(id))) note(id, keyOf(id));
+      const keys = keysOf(task);
+      if (isOwnWork(task)) board.finish(keys.key, task.commits.at(-1)?.hash);
+      else note(task.id, keys);
+      for (const id of task.closedBlockers ?? []) if (!isOwnWork(tasks.get(id))) note(id, keysOf({ id, title: "" }));
     }
     await this.findCommits([...found.values()]);
     const rivals = new Map<string, Rival>();
@@ -54,16 +53,16 @@ export class EngineClaims implements ClaimPlace {
     return rivals;
   }
 
-  async take({ id, title }: TaskState): Promise<boolean> {
-    const key = this.keyOf(id, title);
+  async take(task: TaskState): Promise<boolean> {
+    const { key } = this.keysOf(task);
     if (!this.board.take(key)) return false;
-    this.working.set(id, key);
+    this.working.set(task.id, key);
     return true;
   }
 
-  async release({ id, title }: TaskState): Promise<void> {
-    this.board.release(this.keyOf(id, title));
-    this.working.delete(id);
+  async release(task: TaskState): Promise<void> {
+    this.board.release(this.keysOf(task).key);
+    this.working.delete(task.id);
   }
 
   async close(): Promise<void> {
@@ -99,20 +98,4 @@ export class EngineClaims implements ClaimPlace {
 
 function isOwnWork(task: TaskState | undefined): boolean {
   return task?.status === "done" && task.settledIn !== undefined;
-}
-
-/** An issue is known by its number. A file is another on each branch, and its ids are used again for new tasks. */
-export function taskKeys(source: LoopSpec["source"], branch: string | undefined) {
-  const known = new Map<string, { title: string; key: string }>();
-  return (id: string, title = ""): string => {
-    const cached = known.get(id);
-    if (cached?.title === title) return cached.key;
-    const identity =
-      source.from === "github"
-        ? [source.repository.toLowerCase(), id]
-        : [branch, source.from === "files" && source.path, id, titleWords(title)];
-    const key = createHash("sha256").update(JSON.stringify(identity)).digest("base64url").slice(0, 16);
-    known.set(id, { title, key });
-    return key;
-  };
 }

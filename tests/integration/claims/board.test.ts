@@ -1,3 +1,4 @@
+import { createHash } from "node:crypto";
 import { once } from "node:events";
 import { mkdtempSync, readdirSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
@@ -7,7 +8,7 @@ import { execa } from "execa";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { assetPath } from "../../../src/assets.js";
 import { Board } from "../../../src/runner/claims/board.js";
-import { taskKeys } from "../../../src/runner/claims/engine.js";
+import { taskKeys } from "../../../src/runner/claims/keys.js";
 import { Ledger } from "../../../src/runner/claims/ledger.js";
 import { Presence, SILENCE_MS } from "../../../src/runner/claims/presence.js";
 
@@ -148,13 +149,30 @@ test("across kernels a runner is alive until it has been silent for a minute in 
 
 test("a task is the same by its backlog, branch, id and title, and an issue by its number", () => {
   const key = ({ path = "prd.json", branch = "main", id = "US-1", title = "Add a cart" } = {}) =>
-    taskKeys({ from: "files", path, files: [] }, branch)(id, title);
+    taskKeys({ from: "files", path, files: [] }, branch)({ id, title }).key;
   expect(key({ title: "Add a **cart** (urgent)" })).toBe(key());
   const others = [{ path: "next.json" }, { branch: "next" }, { id: "US-2" }, { title: "Add a till" }];
   expect(new Set([key(), ...others.map(key)]).size).toBe(5);
 
-  const issue = (repository, branch, title) => taskKeys({ from: "github", repository }, branch)("7", title);
+  const issue = (repository, branch, title) => taskKeys({ from: "github", repository }, branch)({ id: "7", title }).key;
   expect(issue("Acme/Shop", "main", "Old")).toBe(issue("acme/shop", "next", "New"));
+});
+
+test("a task with a reused id, or a reopened one, has a new key, and the keys of release 0.1.0 are still looked up", () => {
+  const keys = (title, reopened?) =>
+    taskKeys({ from: "files", path: "TODO.md", files: [] }, "main")({ id: "T1", title, reopened });
+  const released = (words) =>
+    createHash("sha256")
+      .update(JSON.stringify(["main", "TODO.md", "T1", words]))
+      .digest("base64url")
+      .slice(0, 16);
+  const [first, second] = [keys("Make parse() reject tabs in load()"), keys("Make parse() accept comments in save()")];
+  expect([second.key, ...second.earlier]).not.toContain(first.key);
+  expect([second.key, ...second.earlier]).not.toContain(keys("Make parse()").key);
+  expect(first.earlier).toContain(released("make parse"));
+  expect(keys("Add a cart").earlier).toContain(released("t1 add a cart"));
+  const reopened = keys("Add a cart", "abc");
+  expect([reopened.key, ...reopened.earlier]).not.toContain(keys("Add a cart").key);
 });
 
 test("a ledger of version 1 opens whole", async () => {
@@ -162,7 +180,7 @@ test("a ledger of version 1 opens whole", async () => {
   const lines = readFileSync(assetPath("tests/fixtures/stored/claims-v1.txt"), "utf8").trim().split("\n");
   for (const line of [...lines, "a word of a later release"]) ledger.add(line);
   const c = await enter("c");
-  const key = (id) => taskKeys({ from: "files", path: "prd.json", files: [] }, "main")(id, `Task ${id}`);
+  const key = (id) => taskKeys({ from: "files", path: "prd.json", files: [] }, "main")({ id, title: `Task ${id}` }).key;
   expect(c.rival(key("A"))).toMatchObject({ sandbox: "a", state: "done", commit: expect.stringMatching(/^\w{20}$/) });
   expect([c.rival(key("B")), c.rival(key("C"))]).toEqual([undefined, undefined]);
   expect(readdirSync(join(folder, "ledger-v1"))).toHaveLength(lines.length + 2);

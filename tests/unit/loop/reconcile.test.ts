@@ -44,3 +44,30 @@ test("what was done here carries over by id, unless the id now names another tas
   reread(world, [task("1", { title: "Add login (see the wiki)" }), task("2", { title: "Add search by date" })], true);
   expect([...world.state.tasks.values()].map(({ status }) => status)).toEqual(["done", "open"]);
 });
+
+test.each([
+  ["Make parse() reject tabs in load()", "Make parse() accept comments in save()", "open"],
+  ["Add an export (CSV)", "Add an export (PDF)", "open"],
+  ["Add an export (see the wiki)", "Add an **export** (urgent)", "done"],
+  ["Add an export", "Add an export (for Ann)", "done"],
+  ["T1 Add an export", "Add an export", "done"],
+  ["**Task T1:** Add an export", "Add an export", "done"],
+  ["T1 Add an export", "Add an import", "open"],
+])("a task that was done as %j and now reads %j is %s", (stored, title, status) => {
+  const world = new World([task("T1", { title: stored })]);
+  world.iterate("T1", "done");
+  reread(world, [task("T1", { title })], true);
+  expect(world.state.tasks.get("T1")).toMatchObject({ title, status });
+});
+
+test("a task is done again once for each time that the user reopens it", () => {
+  const world = new World([task("a", { reopened: "long ago" })]);
+  const statusAfter = (reopened) => {
+    world.iterate("a", "done");
+    reread(world, [task("a")], false);
+    reread(world, [task("a", { reopened })], true);
+    return world.state.tasks.get("a").status;
+  };
+  const marks = ["long ago", "first", "first", undefined, "first", "second"];
+  expect(marks.map(statusAfter)).toEqual(["done", "open", "done", "done", "done", "open"]);
+});
