@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../protocol/failure.js";
 import type { Place, Sandbox } from "../sandbox/sandbox.js";
+import { showProgress } from "./progress.js";
 
 // What the command files share. Each loads its heavy modules inside its action, so that --help and typos are quick.
 
@@ -12,7 +13,7 @@ export function examples(...lines: string[]): string {
 }
 
 export function here(): Place {
-  return { cwd: process.cwd(), env: process.env };
+  return { cwd: process.cwd(), env: process.env, emit: showProgress };
 }
 
 /** The name from the argument or from --name. */

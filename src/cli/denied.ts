@@ -12,11 +12,10 @@ export function addDenied(program: Command): void {
     .option("--json", "print JSON")
     .addHelpText("after", examples("sandbox denied billing"))
     .action(async (argument: string | undefined, { json }: { json?: boolean }, command: Command) => {
-      const { engine, identity } = await chosenSandbox(command, argument);
-      const { countDenials } = await import("../egress/denials.js");
-      const { readDecisions } = await import("../sandbox/proxy/proxy.js");
-      const denials = await countDenials(readDecisions(engine, identity));
-      await (json ? printJson(denials) : print(denialLines(identity.name, denials)));
+      const sandbox = await chosenSandbox(command, argument);
+      const { readDenials } = await import("../sandbox/proxy/log.js");
+      const denials = await readDenials(sandbox);
+      await (json ? printJson(denials) : print(denialLines(sandbox.identity.name, denials)));
     });
 }
 

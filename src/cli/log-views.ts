@@ -12,7 +12,7 @@ import { summaryLines } from "../report/summary.js";
 import { readJournal, readTranscript } from "../sandbox/agent/journal.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { followRun } from "../sandbox/follow.js";
-import { readDecisions } from "../sandbox/proxy/proxy.js";
+import { forEachDecision } from "../sandbox/proxy/log.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { readStatus } from "../sandbox/status.js";
 import { print, printJsonLine, printText, tell } from "./output.js";
@@ -94,8 +94,6 @@ async function showTranscript(sandbox: Sandbox, run: number, call: number): Prom
   });
 }
 
-async function showDecisions({ engine, identity }: Sandbox, { json }: LogOptions): Promise<void> {
-  for await (const decision of readDecisions(engine, identity)) {
-    await (json ? printJsonLine(decision) : print([decisionLine(decision)]));
-  }
+function showDecisions(sandbox: Sandbox, { json }: LogOptions): Promise<void> {
+  return forEachDecision(sandbox, (decision) => (json ? printJsonLine(decision) : print([decisionLine(decision)])));
 }

@@ -2,6 +2,7 @@ import type { Command } from "commander";
 import { fetchedLines } from "../report/fetched.js";
 import { line } from "../report/line.js";
 import { chosenSandbox, examples } from "./command.js";
+import { canAsk } from "./confirm.js";
 import { print } from "./output.js";
 import { showProgress } from "./progress.js";
 
@@ -11,12 +12,17 @@ export function addRm(program: Command): void {
     .description("end the run, fetch, and delete the sandbox; its branch and refs stay")
     .argument("[NAME]", "the sandbox (default: the only one)")
     .option("-f, --force", "delete it even if its work cannot be fetched")
+    .option(
+      "--only-own",
+      "refuse if it was made in another copy of this folder (default on a terminal, without --force)",
+    )
     .addHelpText("after", examples("sandbox rm billing"))
-    .action(async (argument: string | undefined, { force = false }: { force?: boolean }, command: Command) => {
+    .action(async (argument: string | undefined, options: { force?: boolean; onlyOwn?: boolean }, command: Command) => {
+      const { force = false, onlyOwn = canAsk() && !force } = options;
       const { remove } = await import("../sandbox/down.js");
       const sandbox = await chosenSandbox(command, argument);
       const { name } = sandbox.identity;
-      const fetched = await remove(sandbox, force, showProgress);
+      const fetched = await remove(sandbox, { force, onlyOwn }, showProgress);
       await print([...fetchedLines(name, fetched), line(`Removed ${name}.`)]);
     });
 }

@@ -1,12 +1,16 @@
 import { createConnection, type Socket } from "node:net";
 import type { Readable } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
 import { SandboxError } from "../protocol/failure.js";
 import { firstLine } from "../protocol/lines.js";
 import { type Request, refusalSchema } from "../protocol/requests.js";
+import { duration } from "../protocol/text.js";
 import { RELAY } from "./serve.js";
 
 export const START = "Start it: docker compose up -d --wait";
+/** The longest answers are those that wait for a very large repository to be packed or checked out. */
+const DEADLINE_MS = 30 * 60_000;
 export const nothingSchema = z.object({});
 
 /** Sends the runner a request. What follows its reply is left in the socket, which the caller must destroy. */
@@ -30,7 +34,8 @@ export async function ask<T>(request: Request, schema: z.ZodType<T>, body?: Read
 }
 
 export async function readReply<T>(socket: Socket, schema: z.ZodType<T>): Promise<T> {
-  const line = await firstLine(socket);
+  const line = await Promise.race([firstLine(socket), sleep(DEADLINE_MS, null, { ref: false })]);
+  if (line === null) throw new SandboxError(`the runner has not answered in ${duration(DEADLINE_MS)}`);
   if (line === undefined) {
     throw new SandboxError("the agent's container does not answer", {
       remedy: START,

@@ -8,6 +8,7 @@ import { holdingsSchema, receiptSchema, runnerStateSchema } from "../protocol/re
 import type { LoopSpec, OnRed, RunSpec } from "../protocol/spec.js";
 import { isMounted } from "../workspace/mounted.js";
 import type { Repository } from "../workspace/repository.js";
+import { withCommittedLineEnds } from "../workspace/sent-files.js";
 import { ensureWorkspace } from "../workspace/supply/clone.js";
 import { headContent } from "../workspace/supply/content.js";
 import type { Recipient } from "../workspace/supply/recipient.js";
@@ -41,10 +42,11 @@ export async function start(control: Control, flags: StartFlags, emit: Emit) {
 
   const carried = await Promise.all(plan.carry.map((item) => carriedBy(repository, item)));
   // A link that has taken an approved file's place would lead to one that nobody approved.
-  const carry = await readCarried(
+  const onDisk = await readCarried(
     repository,
     carried.flat().filter(({ path, real }) => path === real),
   );
+  const carry = await withCommittedLineEnds(repository, onDisk, process.env);
   const planned = plan.spec.work;
   const work: RunSpec["work"] = flags.loop
     ? await withBacklog(repository, planned.job === "loop" ? withFlags(planned, flags) : planned)
@@ -84,8 +86,9 @@ async function withBacklog(repository: Repository, work: RunSpec["work"]): Promi
   const { backlog, files: found, at } = await findBacklog(repository, work.source.path);
   const link = [at, ...found].find(({ path, real }) => path !== real);
   if (link) throw new UsageError(`${link.path} has become a link to ${link.real}, which nobody has approved`);
-  const files = found.map(({ path, executable }) => {
+  const onDisk = found.map(({ path, executable }) => {
     return { path, executable, base64: backlog.files.get(path)?.toString("base64") ?? "" };
   });
+  const files = await withCommittedLineEnds(repository, onDisk, process.env);
   return { ...work, source: { from: "files", path: backlog.path, files } };
 }

@@ -1,9 +1,9 @@
 import * as z from "zod";
-import { countDenials } from "../egress/denials.js";
 import { parseRule } from "../egress/rule.js";
 import * as ending from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
-import { allowRules, readDecisions } from "../sandbox/proxy/proxy.js";
+import { readDenials } from "../sandbox/proxy/log.js";
+import { allowRules } from "../sandbox/proxy/proxy.js";
 import { findSandbox } from "../sandbox/sandbox.js";
 import { readStatuses } from "../sandbox/status.js";
 import { listTasks } from "../sandbox/tasks.js";
@@ -46,10 +46,15 @@ export async function down(options: SandboxOptions = {}): Promise<Work | undefin
   return ending.down(await chosen(options), emitOf(options));
 }
 
-/** Ends the run, fetches, and deletes the sandbox. If the fetch fails it rejects and deletes nothing, unless forced. */
-export async function remove(options: SandboxOptions & { force?: boolean } = {}): Promise<Work | undefined> {
-  const { force = false } = checked("remove", { force: choice }, options);
-  return ending.remove(await chosen(options), force, emitOf(options));
+/**
+ * Ends the run, fetches, and deletes the sandbox. If the fetch fails it rejects and deletes nothing, unless forced.
+ * With `onlyOwn` it also rejects where the sandbox was made in another copy of this folder.
+ */
+export async function remove(
+  options: SandboxOptions & { force?: boolean; onlyOwn?: boolean } = {},
+): Promise<Work | undefined> {
+  const { force = false, onlyOwn = false } = checked("remove", { force: choice, onlyOwn: choice }, options);
+  return ending.remove(await chosen(options), { force, onlyOwn }, emitOf(options));
 }
 
 /** Widens the allowlist of a running sandbox, until it is removed. A rule is as in `network.allow`. */
@@ -62,8 +67,7 @@ export async function allow(options: SandboxOptions & { rules: string[] }): Prom
 /** What the proxy has refused, the most frequent first. */
 export async function denied(options: SandboxOptions = {}): Promise<Denial[]> {
   checked("denied", {}, options);
-  const { engine, identity } = await chosen(options);
-  return countDenials(readDecisions(engine, identity));
+  return readDenials(await chosen(options));
 }
 
 /** The backlog on the host: a file, a folder, "github", or by default the one that `up` would find. Needs no Docker. */

@@ -4,8 +4,9 @@ import type { Emit } from "../protocol/progress.js";
 import type { Place } from "../sandbox/sandbox.js";
 import type { Options } from "./types.js";
 
-export function placeOf({ cwd = process.cwd(), env = process.env }: Options): Place {
-  return { cwd, env };
+export function placeOf(options: Options): Place {
+  const { cwd = process.cwd(), env = process.env } = options;
+  return { cwd, env, emit: emitOf(options) };
 }
 
 export function emitOf({ onProgress }: Options): Emit {

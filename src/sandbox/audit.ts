@@ -1,14 +1,18 @@
 import { randomBytes } from "node:crypto";
+import { rm } from "node:fs/promises";
 import { addTasks } from "../config/backlog.js";
 import type { EventOf, RunEvent } from "../protocol/events.js";
 import type { RunSummary } from "../protocol/summary.js";
 import { gist, type MergedFinding, mergeFindings } from "../report/findings.js";
+import { sandboxFolder } from "../workspace/repository.js";
+import { dropBase } from "../workspace/spent-refs.js";
 import { applyPlan, ensureImages, startJob } from "./apply.js";
 import { destroy } from "./down.js";
 import { followRun } from "./follow.js";
 import type { Plan } from "./plan/plan.js";
+import { planRequest, readRequest, type UpOptions } from "./request.js";
 import { sandboxNamed } from "./sandbox.js";
-import { connectAfterPlan, planRequest, readRequest, type UpOptions } from "./up.js";
+import { connectAfterPlan } from "./up.js";
 
 export type AuditOptions = Omit<UpOptions, "name"> & {
   onEvent(event: RunEvent): unknown;
@@ -39,6 +43,8 @@ export async function audit(options: AuditOptions): Promise<Audit> {
     return { plan, findings: mergeFindings(reports), ending };
   } finally {
     await destroy(sandbox);
+    await dropBase(request.repository, request.name);
+    await rm(sandboxFolder(request.repository, request.name), { recursive: true, force: true });
   }
 }
 

@@ -2,13 +2,14 @@ import { listContainers, removeContainer, stopContainer } from "../docker/contai
 import { deleteNetwork } from "../docker/networks.js";
 import { labelledNetworks } from "../docker/usage.js";
 import { listVolumes, removeVolume } from "../docker/volumes.js";
-import { explain, messageOf, SandboxError } from "../protocol/failure.js";
+import { explain, messageOf, SandboxError, UsageError } from "../protocol/failure.js";
 import type { Emit } from "../protocol/progress.js";
 import type { Fetched } from "../workspace/fetch.js";
 import { removeUnusedCache } from "./agent/cache.js";
 import { releaseLabels } from "./agent/claim-labels.js";
 import { releaseClaims } from "./agent/claims.js";
 import { awaitRun } from "./agent/journal.js";
+import { describeOwner, findOtherOwner, howToSeparate } from "./agent/owner.js";
 import { expectingRequests } from "./agent/relay.js";
 import { activeRun, askToStop } from "./agent/runner.js";
 import { fetchLocked } from "./fetch.js";
@@ -63,15 +64,43 @@ async function downLocked(sandbox: Sandbox, emit: Emit): Promise<Fetched | undef
   }
 }
 
-/** Deletes the sandbox once its work is on the host. */
-export function remove(sandbox: Sandbox, force: boolean, emit: Emit): Promise<Fetched | undefined> {
-  return afterRun(sandbox, emit, () => removeLocked(sandbox, force, emit));
+/** Deletes the sandbox once its work is on the host. In a copy of its folder, the original gets that work too. */
+export async function remove(
+  sandbox: Sandbox,
+  { force, onlyOwn }: { force: boolean; onlyOwn: boolean },
+  emit: Emit,
+): Promise<Fetched | undefined> {
+  const owner = await findOtherOwner(sandbox);
+  if (!owner) return afterRun(sandbox, emit, () => removeLocked(sandbox, force, emit));
+  if (onlyOwn) {
+    throw new UsageError(`${sandbox.identity.name} was not removed, because it belongs to another folder`, {
+      detail: describeOwner(sandbox, owner),
+      remedy: `Remove it there, or add --force here.\n${howToSeparate(sandbox)}`,
+    });
+  }
+  emit({ type: "warning", text: `${describeOwner(sandbox, owner)}. It is removed for both, and both get its work` });
+  const original = { ...sandbox, repository: owner };
+  return afterRun(original, emit, async () => {
+    const fetched = await fetchBeforeRemoval(sandbox, force, emit);
+    await removeLocked(original, force, emit);
+    return fetched;
+  });
 }
 
 /** The same, for a caller that has both locks and knows that no run is going on. */
 export async function removeLocked(sandbox: Sandbox, force: boolean, emit: Emit): Promise<Fetched | undefined> {
+  const fetched = await fetchBeforeRemoval(sandbox, force, emit);
+  const kept = await keepBeforeRemoval(sandbox, force, emit);
+  // Without a copy it has had no run, unless the copy failed and was forced past.
+  if (kept || force) await releaseLabels(sandbox, emit);
+  await destroy(sandbox);
+  await noteRemoval(kept);
+  return fetched;
+}
+
+function fetchBeforeRemoval(sandbox: Sandbox, force: boolean, emit: Emit): Promise<Fetched | undefined> {
   const { name } = sandbox.identity;
-  const fetched = await fetchLocked(sandbox).catch((cause: unknown) => {
+  return fetchLocked(sandbox).catch((cause: unknown) => {
     if (force) return void emit({ type: "warning", text: `its work could not be fetched: ${messageOf(cause)}` });
     throw new SandboxError(`${name} was not removed, because its work could not be fetched`, {
       cause,
@@ -79,12 +108,6 @@ export async function removeLocked(sandbox: Sandbox, force: boolean, emit: Emit)
       remedy: `To remove it and lose that work: sandbox rm ${name} --force`,
     });
   });
-  const kept = await keepBeforeRemoval(sandbox, force, emit);
-  // Without a copy it has had no run, unless the copy failed and was forced past.
-  if (kept || force) await releaseLabels(sandbox, emit);
-  await destroy(sandbox);
-  await noteRemoval(kept);
-  return fetched;
 }
 
 /** Deletes what carries the sandbox's labels, and fetches nothing. */

@@ -4,9 +4,10 @@ import { RECENT_COMMITS } from "../protocol/prompt.js";
 import { firstStep } from "../report/first-step.js";
 import type { Preview } from "../report/plan.js";
 import { commitOf, git } from "../workspace/git.js";
+import { planRequest, readRequest, type UpOptions } from "./request.js";
 import { branchOf, sandboxNamed } from "./sandbox.js";
 import { readSummary } from "./status.js";
-import { planRequest, readRequest, recall, type UpOptions } from "./up.js";
+import { recall } from "./up.js";
 
 /** What `up` would do. It makes nothing, and asks Docker only what an existing sandbox remembers. */
 export async function dryRun(options: UpOptions): Promise<Preview> {
@@ -17,7 +18,7 @@ export async function dryRun(options: UpOptions): Promise<Preview> {
     if (!(error instanceof SandboxError)) throw error;
     emit({ type: "info", text: `${error.message}, so this is the plan for a new sandbox` });
   });
-  const sandbox = engine ? sandboxNamed(engine, repository, name) : undefined;
+  const sandbox = engine ? sandboxNamed(engine, repository, name, emit) : undefined;
   const [request, last] = sandbox ? await Promise.all([recall(sandbox, given), readSummary(sandbox)]) : [given];
   const { identity, images, walls, resources, runtime, spec, reading } = await planRequest(request);
 

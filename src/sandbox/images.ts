@@ -6,8 +6,8 @@ import { makeImage } from "../image/build.js";
 import { pushPlanned } from "./apply.js";
 import { FORMAT, LABEL } from "./identity.js";
 import { makePlan, type Plan } from "./plan/plan.js";
+import { readRequest, type UpOptions } from "./request.js";
 import type { Place } from "./sandbox.js";
-import { readRequest, type UpOptions } from "./up.js";
 
 /** The plan's notices are left out: they are about a run, and images need no credential. */
 async function planImages(options: UpOptions): Promise<Plan> {

@@ -1,18 +1,19 @@
 import { connect, type Engine } from "../docker/engine.js";
 import { listVolumes } from "../docker/volumes.js";
 import { UsageError } from "../protocol/failure.js";
+import type { Emit } from "../protocol/progress.js";
 import { checkName } from "../workspace/name.js";
 import { openRepository, type Repository } from "../workspace/repository.js";
 import { FORMAT, type Identity, LABEL } from "./identity.js";
 
-/** Where a command is given. */
-export type Place = { cwd: string; env: NodeJS.ProcessEnv };
+/** Where a command is given, and where it shows its progress. */
+export type Place = { cwd: string; env: NodeJS.ProcessEnv; emit?: Emit };
 
-/** All that is needed to reach one sandbox. */
-export type Sandbox = { engine: Engine; repository: Repository; identity: Identity };
+/** All that is needed to reach one sandbox. `emit` hears of an image that has to be built for that. */
+export type Sandbox = { engine: Engine; repository: Repository; identity: Identity; emit?: Emit | undefined };
 
-export function sandboxNamed(engine: Engine, repository: Repository, name: string): Sandbox {
-  return { engine, repository, identity: { repository: repository.id, name } };
+export function sandboxNamed(engine: Engine, repository: Repository, name: string, emit?: Emit): Sandbox {
+  return { engine, repository, identity: { repository: repository.id, name }, emit };
 }
 
 export function branchOf({ name }: Identity): string {
@@ -20,13 +21,13 @@ export function branchOf({ name }: Identity): string {
 }
 
 /** The sandboxes of this repository, by name. Volumes are made first and removed last, so they say which exist. */
-export async function listSandboxes({ cwd, env }: Place): Promise<Sandbox[]> {
+export async function listSandboxes({ cwd, env, emit }: Place): Promise<Sandbox[]> {
   const repository = await openRepository(cwd);
   const engine = await connect(env);
   const volumes = await listVolumes(engine, { [LABEL.repository]: repository.id });
   for (const { labels } of volumes) checkFormat(labels);
   const names = new Set(volumes.flatMap(({ labels }) => labels[LABEL.name] ?? []));
-  return [...names].sort().map((name) => sandboxNamed(engine, repository, name));
+  return [...names].sort().map((name) => sandboxNamed(engine, repository, name, emit));
 }
 
 /** The sandbox of this name or, with no name, the only one. */

@@ -66,7 +66,7 @@ function readEach(engine: Engine, all: Listed[], emit: Emit, repository?: Reposi
     for (const { labels } of volumes) checkFormat(labels);
     if (agent) return parseSummary((await readFileOut(engine, agent.id, SUMMARY_FILE))?.toString());
     // With its container gone, reading takes a lock that lies in its repository.
-    return repository && readSummary(sandboxNamed(engine, repository, identity.name));
+    return repository && readSummary(sandboxNamed(engine, repository, identity.name, emit));
   };
   return Promise.all(
     all.map(async (listed) => {

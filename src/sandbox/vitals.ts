@@ -1,6 +1,5 @@
 import { ranOutOfMemory } from "../docker/containers.js";
 import { memoryOf } from "../docker/memory.js";
-import { countDenials } from "../egress/denials.js";
 import { explain } from "../protocol/failure.js";
 import type { Emit } from "../protocol/progress.js";
 import { type RunnerVitals, runnerVitalsSchema } from "../protocol/requests.js";
@@ -10,13 +9,13 @@ import { git } from "../workspace/git.js";
 import { findAgent } from "./agent/container.js";
 import { askRunner } from "./agent/runner.js";
 import { partName } from "./identity.js";
-import { readRefusals } from "./proxy/proxy.js";
+import { readDenialCounts } from "./proxy/log.js";
 import type { Sandbox } from "./sandbox.js";
 import { readStatus } from "./status.js";
 
 /** All that `status` shows. A figure that cannot be had is null, and hides nothing else. */
 export async function readFullStatus(sandbox: Sandbox, emit: Emit): Promise<Status & Vitals> {
-  const { engine, identity } = sandbox;
+  const { engine } = sandbox;
   const orNull = <T>(what: string, reading: Promise<T | undefined>) =>
     reading.then(
       (value) => value ?? null,
@@ -31,7 +30,7 @@ export async function readFullStatus(sandbox: Sandbox, emit: Emit): Promise<Stat
   const [found, memory, denials, counted] = await Promise.all([
     status,
     agent?.running ? orNull("the memory in use", memoryOf(engine, agent.id)) : null,
-    orNull("what was denied", countDenials(readRefusals(engine, identity))),
+    orNull("what was denied", readDenialCounts(sandbox)),
     orNull("what is not fetched", inner),
   ]);
   return {

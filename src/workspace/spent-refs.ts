@@ -9,16 +9,29 @@ export async function isOnABranch(repository: Repository, commit: string): Promi
   return (await git(repository, ["rev-list", "--max-count=1", commit, "--not", ...branches, "--"])) === "";
 }
 
-/** The earlier tips that a fetch has kept, and that a branch has too. Any other may be the only copy of some work. */
-export async function spentRefs(repository: Repository): Promise<SpentRef[]> {
-  const listed = await git(repository, ["for-each-ref", "--format=%(refname) %(objectname)", "refs/sandbox/*/kept/*"]);
+/**
+ * The earlier tips that a fetch has kept and the bases that audits have left, where a branch has them too. Any other
+ * may be the only copy of some work. `existing` names the sandboxes that are still there.
+ */
+export async function spentRefs(repository: Repository, existing: string[] = []): Promise<SpentRef[]> {
+  const all = await git(repository, ["for-each-ref", "--format=%(refname) %(objectname)", "refs/sandbox"]);
+  const isKept = (ref: string) => /^refs\/sandbox\/[^/]+\/kept\/[^/]+$/.test(ref);
+  const isLeftByAudit = (ref: string) => {
+    const name = /^refs\/sandbox\/(audit-[0-9a-f]{6})\/base$/.exec(ref)?.[1];
+    return name !== undefined && !existing.includes(name) && !all.includes(`refs/sandbox/${name}/good `);
+  };
   const spent: SpentRef[] = [];
-  for (const [, ref = "", commit = ""] of listed.matchAll(/^(\S+) (\w+)$/gm)) {
-    if (await isOnABranch(repository, commit)) spent.push({ ref, commit });
+  for (const [, ref = "", commit = ""] of all.matchAll(/^(\S+) (\w+)$/gm)) {
+    if ((isKept(ref) || isLeftByAudit(ref)) && (await isOnABranch(repository, commit))) spent.push({ ref, commit });
   }
   return spent;
 }
 
 export async function deleteRef(repository: Repository, { ref, commit }: SpentRef): Promise<void> {
   await git(repository, ["update-ref", "-d", ref, commit]);
+}
+
+/** For a sandbox that is gone and was never fetched from, which leaves no other ref. */
+export async function dropBase(repository: Repository, name: string): Promise<void> {
+  await git(repository, ["update-ref", "-d", `refs/sandbox/${name}/base`]);
 }

@@ -71,7 +71,7 @@ test("the next up brings new commits, and content that the host has got since", 
   await inside("echo mine >old.txt");
   const output = await setUp();
   expect(output).toContain("brought up to date with main: 1 new commit");
-  expect(output).not.toMatch(/warning(?!: the memory limits)/);
+  expect(output).not.toMatch(/warning/);
   expect(await inside("cat notes.txt libs/*/deep/code far.psd; git status --short; git checkout -q old.txt")).toBe(
     "two\ndeep\nfar M old.txt\n",
   );

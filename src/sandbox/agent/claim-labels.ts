@@ -1,12 +1,16 @@
 import { approvedCas } from "../../config/backlog.js";
 import { withIssues } from "../../config/backlog-github.js";
 import { loadConfig } from "../../config/load.js";
-import { readFileOut } from "../../docker/archive.js";
+import { copyOut, readFileOut } from "../../docker/archive.js";
 import { holderOf } from "../../github/claim-label.js";
-import { SUMMARY_FILE } from "../../protocol/container.js";
+import { journalFile, SUMMARY_FILE } from "../../protocol/container.js";
+import { parseEvent } from "../../protocol/events.js";
 import { messageOf } from "../../protocol/failure.js";
+import { wholeLines } from "../../protocol/lines.js";
 import type { Emit } from "../../protocol/progress.js";
-import { type RunSummary, runSummarySchema } from "../../protocol/summary.js";
+import { apply } from "../../protocol/reduce.js";
+import { emptyState } from "../../protocol/state.js";
+import { type RunSummary, runSummarySchema, summarize } from "../../protocol/summary.js";
 import type { Sandbox } from "../sandbox.js";
 import { placeOf } from "./claims.js";
 import { findAgent } from "./container.js";
@@ -17,18 +21,25 @@ const DEADLINE_MS = 15_000;
 
 /** Deletes the claims that a sandbox's runs have left on GitHub. Its runner may be gone, so this machine does it. */
 export async function releaseLabels(sandbox: Sandbox, emit: Emit): Promise<void> {
-  const { env } = sandbox.engine;
-  const last = await lastSummary(sandbox).catch((error: unknown) => {
+  const runs = await runsOnGitHub(sandbox).catch((error: unknown) => {
     emit({ type: "warning", text: `cannot tell whether it has claims on GitHub: ${messageOf(error)}` });
   });
-  const repository = /^github\.com\/(.+)$/.exec(last?.backlog ?? "")?.[1];
-  if (!last || !repository) return;
+  for (const [repository, summaries] of runs ?? []) await releaseIn(sandbox, repository, summaries, emit);
+}
+
+async function releaseIn(sandbox: Sandbox, repository: string, runs: RunSummary[], emit: Emit): Promise<void> {
+  const { env } = sandbox.engine;
   const holder = holderOf(sandbox.identity.name, placeOf(sandbox));
+  const done = runs.flatMap(({ tasks }) => tasks.filter(({ status }) => status === "done"));
+  const last = runs.at(-1);
+  const isUnsettled = !last?.stopReason || last.tasks.some((task) => task.status === "done" && task.unreported);
+  if (!isUnsettled && done.length === 0) return;
+  // A done issue keeps its claim only under `close: human`. The config may have changed since, so it decides only
+  // whether a failure is worth a warning.
+  let isExpected = true;
   try {
     const config = await loadConfig(sandbox.repository, env);
-    const staysOpen = config.github?.close === "human";
-    const hasDone = last.tasks.some((task) => task.status === "done" && (staysOpen || task.unreported));
-    if (last.stopReason && !hasDone) return;
+    isExpected = isUnsettled || config.github?.close === "human";
     if (config.network?.uplink) throw new Error("only the sandbox had a way to GitHub, through network.uplink");
     const source = { repository, labels: { include: [], exclude: [] } };
     const cas = await approvedCas(sandbox.repository, config, env);
@@ -36,15 +47,38 @@ export async function releaseLabels(sandbox: Sandbox, emit: Emit): Promise<void>
       issues.releaseAll(holder),
     );
   } catch (error) {
+    if (!isExpected) return;
     const remedy = `Delete those that name ${holder} at https://github.com/${repository}/labels?q=sandbox-claim`;
     emit({ type: "warning", text: `its claims may still be on GitHub: ${messageOf(error)}. ${remedy}` });
   }
 }
 
-/** The caller has the lock on the volumes. */
-async function lastSummary(sandbox: Sandbox): Promise<RunSummary | undefined> {
-  const read = (container: string) => readFileOut(sandbox.engine, container, SUMMARY_FILE);
+/** The runs whose backlog was a repository's issues, by repository and oldest first. The caller locks the volumes. */
+async function runsOnGitHub(sandbox: Sandbox): Promise<Map<string, RunSummary[]> | undefined> {
+  const read = async (container: string) => {
+    const found = new Map<string, RunSummary[]>();
+    const text = (await readFileOut(sandbox.engine, container, SUMMARY_FILE))?.toString();
+    const last = text ? parseStored(text, runSummarySchema, "the summary of the last run").number : 0;
+    for (let run = 1; run <= last; run++) {
+      const its = await replayIfOnGitHub(sandbox, container, run);
+      if (its) found.set(its.repository, [...(found.get(its.repository) ?? []), its.summary]);
+    }
+    return found;
+  };
   const agent = await findAgent(sandbox);
-  const text = await (agent ? read(agent.id) : withReader(sandbox, read));
-  return text && parseStored(text.toString(), runSummarySchema, "the summary of the last run");
+  return agent ? read(agent.id) : withReader(sandbox, read);
+}
+
+async function replayIfOnGitHub({ engine }: Sandbox, container: string, run: number) {
+  const state = emptyState();
+  let repository: string | undefined;
+  for await (const { content } of copyOut(engine, container, journalFile(run))) {
+    for await (const line of wholeLines(content)) {
+      // The first event names the backlog.
+      apply(state, parseEvent(line));
+      repository ??= /^github\.com\/(.+)$/.exec(state.backlog)?.[1];
+      if (!repository) return undefined;
+    }
+  }
+  return repository === undefined ? undefined : { repository, summary: summarize(state) };
 }

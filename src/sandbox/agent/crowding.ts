@@ -7,21 +7,15 @@ import { LABEL } from "../identity.js";
 import type { Sandbox } from "../sandbox.js";
 
 /** Call it once the sandbox's own container runs, so that of two that start at once, at least one sees the other. */
-export async function warnOfCrowding({ engine, identity }: Sandbox, emit: Emit): Promise<void> {
+export async function warnOfCrowding({ engine }: Sandbox, emit: Emit): Promise<void> {
   const running = (await listContainers(engine, { [LABEL.part]: "agent" })).filter(({ running }) => running);
   if (running.length < 2) return;
   const [facts, tenants] = await Promise.all([
     describeEngine(engine),
     // Another sandbox may be on its way out, and must not fail this one.
-    Promise.allSettled(
-      running.map(async ({ id, labels }) => {
-        const memory = await memoryOf(engine, id);
-        const isHere = labels[LABEL.repository] === identity.repository;
-        return memory ? [{ name: labels[LABEL.name] ?? id, isHere, ...memory }] : [];
-      }),
-    ),
+    Promise.allSettled(running.map(({ id }) => memoryOf(engine, id))),
   ]);
-  const known = tenants.flatMap((tenant) => (tenant.status === "fulfilled" ? tenant.value : []));
+  const known = tenants.flatMap((tenant) => (tenant.status === "fulfilled" ? (tenant.value ?? []) : []));
   const text = crowdingWarning(known, facts.memory);
   if (text) emit({ type: "warning", text });
 }

@@ -14,7 +14,7 @@ import type { Emit } from "../../protocol/progress.js";
 import { sizeResources } from "../agent/resources.js";
 import { ensureImages } from "../apply.js";
 import { makePlan, type Plan } from "../plan/plan.js";
-import { readRequest, type UpOptions } from "../up.js";
+import { readRequest, type UpOptions } from "../request.js";
 import { composePlan, markersFor } from "./plan.js";
 
 const COPIED = [

@@ -16,6 +16,7 @@ import type { RunSpec, SourceSpec, Surroundings } from "../../protocol/spec.js";
 import { githubRemote, workspaceGitConfig } from "../../workspace/git-config.js";
 import type { Repository } from "../../workspace/repository.js";
 import { headCommit } from "../../workspace/send.js";
+import type { RunAccess } from "../agent/access.js";
 import type { Identity } from "../identity.js";
 import { type Inputs, readInputs } from "./inputs.js";
 import { planSource } from "./source.js";
@@ -32,6 +33,8 @@ export type PlanRequest = {
   approve: Approve;
   /** The sandbox will run without this machine, whose credentials are not to be tried. */
   isElsewhere?: boolean;
+  /** What the run that is going on needs. The walls keep that, whatever the config says by now. */
+  running?: RunAccess | undefined;
 };
 
 export type Plan = {
@@ -160,12 +163,18 @@ async function settleTrust(
 }
 
 async function planWalls(request: PlanRequest, layerHosts: string[], isApproved: boolean) {
-  const { repository, config, flags, env } = request;
+  const { repository, config, flags, env, running } = request;
   const { agent, reviewer } = agentsOf(config);
   const projectCas = (await caFiles(repository, config.project)).map(({ path }) => path);
-  const runnerWrites = isApproved && config.tasks === "github";
+  const runnerWrites = running ? running.github !== undefined : isApproved && config.tasks === "github";
   const access = (isApproved ? config : config.user).github?.access ?? (runnerWrites ? "read" : "none");
   const usesGitHub = runnerWrites || access !== "none";
+  const github = config.github?.repository ?? (usesGitHub ? await githubRemote(repository, env) : undefined);
+  if (running?.github && running.github !== github) {
+    throw new UsageError(
+      `the run works on the issues of ${running.github}, which is no longer this project's repository`,
+    );
+  }
   return resolveWalls({
     network: { ...config.network, ca: [...(config.user.network?.ca ?? []), ...projectCas] },
     secrets: (isApproved ? config : config.user).secrets,
@@ -173,11 +182,11 @@ async function planWalls(request: PlanRequest, layerHosts: string[], isApproved:
     github: {
       access,
       runnerWrites,
-      repository: config.github?.repository ?? (usesGitHub ? await githubRemote(repository, env) : undefined),
+      repository: github,
     },
-    agents: [agent.kind, reviewer.kind],
-    layerHosts,
-    needCredential: flags.loop !== false && !flags.dryRun,
+    agents: running?.agents ?? [agent.kind, reviewer.kind],
+    layerHosts: [...new Set([...(running?.layerHosts ?? []), ...layerHosts])],
+    needCredential: running !== undefined || (flags.loop !== false && !flags.dryRun),
     env,
   });
 }

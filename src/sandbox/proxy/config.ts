@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { findContainer } from "../../docker/containers.js";
 import type { Engine } from "../../docker/engine.js";
 import { runExec } from "../../docker/exec.js";
 import { proxyArchive } from "../../egress/archive.js";
@@ -46,6 +47,13 @@ export async function configureProxy(engine: Engine, identity: Identity, change:
     if (code !== OVERTAKEN) throw failure(container, stderr);
   }
   throw failure(container, "other commands kept changing its rules");
+}
+
+/** Whether the proxy runs and has its rules. One that has restarted has none. */
+export async function isServing(engine: Engine, identity: Identity): Promise<boolean> {
+  const container = partName(identity, "proxy");
+  if (!(await findContainer(engine, container))?.running) return false;
+  return (await readState(engine, container, false)).revision !== "";
 }
 
 async function readState(engine: Engine, container: string, withPolicy: boolean) {

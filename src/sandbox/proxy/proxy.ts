@@ -1,18 +1,11 @@
-import { createInterface } from "node:readline";
-import { Readable } from "node:stream";
-import { copyOut } from "../../docker/archive.js";
 import { findContainer } from "../../docker/containers.js";
 import type { Engine } from "../../docker/engine.js";
 import type { Rule } from "../../egress/rule.js";
-import { ACCESS_LOGS, type Decision, mayBeRefusal, parseDecision } from "../../protocol/decision.js";
 import { SandboxError } from "../../protocol/failure.js";
-import { lineSplitter } from "../../protocol/lines.js";
 import { type Identity, partName } from "../identity.js";
 import { findNetwork } from "../network/network.js";
 import { type Change, configureProxy, type ProxyKeys } from "./config.js";
-import { ensureProxyContainer, PROXY_LOG_FOLDER, type ProxyPlan } from "./container.js";
-
-const MOST_LINE_BYTES = 64 * 1024;
+import { ensureProxyContainer, type ProxyPlan } from "./container.js";
 
 /** Returns once the proxy listens and enforces these walls. Its two volumes must exist. */
 export async function ensureProxy(engine: Engine, plan: ProxyPlan, onKeys?: Change["onKeys"]): Promise<ProxyKeys> {
@@ -42,29 +35,4 @@ export async function allowRules(engine: Engine, identity: Identity, rules: Rule
     });
   }
   await configureProxy(engine, identity, { network, allow: rules });
-}
-
-/** What is left of the access log, oldest first. Works on a stopped proxy. */
-export async function* readDecisions(engine: Engine, identity: Identity): AsyncGenerator<Decision> {
-  for (const file of ACCESS_LOGS) {
-    for await (const { content } of copyOut(engine, partName(identity, "proxy"), `${PROXY_LOG_FOLDER}/${file}`)) {
-      for await (const line of createInterface({ input: Readable.from(content) })) {
-        const decision = parseDecision(line);
-        if (decision) yield decision;
-      }
-    }
-  }
-}
-
-/** The refusals alone, in no order, and in one request. */
-export async function* readRefusals(engine: Engine, identity: Identity): AsyncGenerator<Decision> {
-  for await (const { content } of copyOut(engine, partName(identity, "proxy"), PROXY_LOG_FOLDER)) {
-    const splitter = lineSplitter(MOST_LINE_BYTES);
-    for await (const chunk of content) {
-      for (const line of splitter.push(chunk)) {
-        const decision = mayBeRefusal(line) ? parseDecision(line) : undefined;
-        if (decision && !decision.allowed) yield decision;
-      }
-    }
-  }
 }

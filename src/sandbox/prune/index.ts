@@ -20,12 +20,14 @@ export async function planPrune(place: Place, all: boolean, emit: Emit): Promise
   const engine = await connect(place.env);
   const candidates = await findLeftovers(engine, all ? undefined : repository.id);
   const spared: Spared[] = [];
-  for (const sandbox of await listSandboxes(place)) {
+  const sandboxes = await listSandboxes(place);
+  for (const sandbox of sandboxes) {
     const judged = await judgeSandbox(sandbox, emit);
     if ("remove" in judged) candidates.push(judged);
     else spared.push(judged);
   }
-  for (const spent of await spentRefs(repository)) {
+  const existing = sandboxes.map(({ identity }) => identity.name);
+  for (const spent of await spentRefs(repository, existing)) {
     candidates.push({
       kind: "ref",
       name: spent.ref,

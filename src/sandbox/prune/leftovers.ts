@@ -14,6 +14,11 @@ const SETTLED_MS = 10 * 60_000;
 /** A user's image that is built on ours has our label too, but not our name. */
 const OUR_NAME = /^sandbox-[\w.-]+:([0-9a-f]{16})(-from-\w+)?$/;
 
+const WHY_UNSHARED = new Map([
+  ["cache", "downloads that no sandbox shares"],
+  ["claims", "claims that no sandbox holds"],
+]);
+
 /** The parts that no sandbox has, of one repository or of all. Containers come first, as they hold the others. */
 export async function findLeftovers(
   engine: Engine,
@@ -47,21 +52,19 @@ export async function findLeftovers(
     };
     return why ? [{ kind, name, why, bytes: null, remove }] : [];
   };
-  const caches = volumes.filter(
-    ({ labels }) =>
-      labels[LABEL.part] === "cache" &&
-      !named.some((other) => other.labels[LABEL.repository] === labels[LABEL.repository]),
+  const unshared = volumes.filter(
+    ({ labels }) => !named.some((other) => other.labels[LABEL.repository] === labels[LABEL.repository]),
   );
   return [
     ...containers.flatMap((part) =>
       found("container", part.name, whyLeft(part), () => removeContainer(engine, part.id)),
     ),
     ...networks.flatMap((part) => found("network", part.name, whyLeft(part), () => deleteNetwork(engine, part.id))),
-    ...caches
-      .flatMap(({ name }) =>
-        found("volume", name, "downloads that no sandbox shares", () => removeVolume(engine, name)),
+    ...unshared
+      .flatMap(({ name, labels }) =>
+        found("volume", name, WHY_UNSHARED.get(labels[LABEL.part] ?? ""), () => removeVolume(engine, name)),
       )
-      .map((cache) => ({ ...cache, volumes: [cache.name] })),
+      .map((volume) => ({ ...volume, volumes: [volume.name] })),
   ];
 }
 

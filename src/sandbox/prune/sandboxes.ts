@@ -5,6 +5,7 @@ import { count } from "../../protocol/text.js";
 import type { Fetched } from "../../workspace/fetch.js";
 import { isOnABranch } from "../../workspace/spent-refs.js";
 import { findAgent } from "../agent/container.js";
+import { findOtherOwner } from "../agent/owner.js";
 import { removeLocked } from "../down.js";
 import { fetchWork } from "../fetch.js";
 import { sandboxLabels } from "../identity.js";
@@ -35,6 +36,8 @@ export async function judgeSandbox(sandbox: Sandbox, emit: Emit): Promise<Candid
 
 async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
   if ((await findAgent(sandbox))?.running) return { goes: false, why: "it is up" };
+  const owner = await findOtherOwner(sandbox);
+  if (owner) return { goes: false, why: `it belongs to another copy of this folder: ${owner.root}` };
   const fetched = await fetchWork(sandbox);
   if (!fetched) return { goes: true, why: "it was never finished, and has no workspace" };
   const why = await unmerged(sandbox, fetched);

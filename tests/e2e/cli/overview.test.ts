@@ -67,7 +67,7 @@ test("a sandbox that was stopped behind our back still says what was denied and 
   expect(status.unfetched).toBe(Number(await project.git("rev-list", "--count", `${before}..sandbox/main`)));
 });
 
-test("two ups at once give one run even if that is over at once; limits beyond the engine's get a warning", async () => {
+test("two ups at once give one run even if that is over at once; an idle neighbour gets no warning", async () => {
   const other = await engine.docker.createContainer({
     Image: (await container(project).inspect()).Image,
     Cmd: ["sleep", "300"],
@@ -78,7 +78,5 @@ test("two ups at once give one run even if that is over at once; limits beyond t
   project.configure({ template: "node-24", agent: { command: "./agent.sh" }, setup: ["false"] });
   const both = await Promise.all([run(project, "up", 1), run(project, "up", 1)]);
   expect((await project.status()).run).toMatchObject({ number: 2, stopReason: "error" });
-  expect(both.map(({ stderr }) => stderr).join()).toMatch(
-    /memory limits of \d+ running .*greedy.*resources: \{ memory: \d+m/s,
-  );
+  expect(both.map(({ stderr }) => stderr).join()).not.toContain("memory");
 });

@@ -13,7 +13,8 @@ import { ensureImage } from "../../../src/image/build.js";
 import { type ImagePlan, planAgentImage, planProxyImage } from "../../../src/image/plan.js";
 import { partLabels, partName, sandboxLabels } from "../../../src/sandbox/identity.js";
 import { ensureNetwork, type SandboxNetwork } from "../../../src/sandbox/network/network.js";
-import { ensureProxy, readDecisions } from "../../../src/sandbox/proxy/proxy.js";
+import { readDecisions } from "../../../src/sandbox/proxy/log.js";
+import { ensureProxy } from "../../../src/sandbox/proxy/proxy.js";
 import { engine, removeLabelled } from "../docker.js";
 import { cleanEnvironment } from "../environment.js";
 import type { Uplink } from "../uplink.js";
@@ -110,7 +111,7 @@ export class Rig {
 
   async decisions() {
     const all = [];
-    for await (const decision of readDecisions(engine, this.identity)) all.push(decision);
+    for await (const decision of readDecisions(engine, partName(this.identity, "proxy"))) all.push(decision);
     return all;
   }
 

@@ -29,20 +29,15 @@ test("ls has a row for each sandbox, in which a task's id cannot steer the termi
   expect(cells(listLines(all, NOW, true))[1].at(-1)).toBe("/home/me/shop");
 });
 
-const tenant = (name: string, limit: number, isHere = true) => ({ name, isHere, used: GIB / 4, limit });
+const tenant = (used: number, limit: number) => ({ used: used * GIB, limit: limit * GIB });
 
-test("memory limits that fit the engine get no warning", () => {
-  expect(crowdingWarning([tenant("a", 4 * GIB), tenant("b", 4 * GIB)], 8 * GIB)).toBeUndefined();
+test("memory gets no warning where the limits fit the engine, or most of it is free", () => {
+  expect(crowdingWarning([tenant(3, 4), tenant(3, 4)], 8 * GIB)).toBeUndefined();
+  expect(crowdingWarning([tenant(1, 7), tenant(1, 7)], 8 * GIB)).toBeUndefined();
 });
 
-test("those that do not are named, with a limit that ends the warning", () => {
-  const tenants = [tenant("x", 7 * GIB, false), tenant("a", 7 * GIB), tenant("b", GIB)];
-  const warning = crowdingWarning(tenants, 8 * GIB);
-  expect(warning).toContain("add up to 15 GiB, and the engine has 8 GiB (a: 7 GiB, b: 1 GiB, x of another repository");
-  expect(warning).toContain("They use 768 MiB now");
-  expect(warning).toMatch(/default limit is 90% .* in ~\/\.config\/sandbox\/config\.yaml/);
-  const limit = Number(/memory: (\d+)m/.exec(warning)[1]) * 2 ** 20;
-  expect(limit).toBeGreaterThan(2 * GIB);
-  const mended = tenants.map((each) => ({ ...each, limit }));
-  expect(crowdingWarning(mended, 8 * GIB)).toBeUndefined();
+test("sandboxes that use most of it, and may take more than it has, get one line", () => {
+  expect(crowdingWarning([tenant(4, 7), tenant(1, 7)], 8 * GIB)).toBe(
+    "2 sandboxes use 5 GiB of the engine's 8 GiB of memory. See them: sandbox ls --all",
+  );
 });

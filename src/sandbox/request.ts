@@ -1,0 +1,34 @@
+import { loadConfig } from "../config/load.js";
+import type { Emit } from "../protocol/progress.js";
+import { checkName, defaultName } from "../workspace/name.js";
+import { openRepository, type Repository } from "../workspace/repository.js";
+import type { RunAccess } from "./agent/access.js";
+import { type Flags, makePlan, type Plan, resolveFlagPaths } from "./plan/plan.js";
+import type { Place } from "./sandbox.js";
+
+export type UpOptions = Place & {
+  /** By default the branch's. */
+  name?: string | undefined;
+  flags: Flags;
+  /** Asked where sandbox.yaml reaches past the walls in a way that the user has not approved yet. */
+  approve(lines: string[]): Promise<boolean>;
+  emit: Emit;
+};
+
+export type UpRequest = UpOptions & { repository: Repository; name: string };
+
+export async function readRequest(options: UpOptions): Promise<UpRequest> {
+  if (options.name !== undefined) checkName(options.name);
+  const repository = await openRepository(options.cwd);
+  const flags = await resolveFlagPaths(repository, options.cwd, options.flags);
+  return { ...options, repository, name: options.name ?? defaultName(repository), flags };
+}
+
+/** With `running`, the walls keep what the run that is going on needs. */
+export async function planRequest(request: UpRequest, running?: RunAccess): Promise<Plan> {
+  const { repository, name, flags, env, approve, emit } = request;
+  const config = await loadConfig(repository, env);
+  const plan = await makePlan({ repository, name, config, flags, env, approve, running });
+  for (const notice of plan.notices) emit(notice);
+  return plan;
+}
