@@ -12,8 +12,11 @@ hosts:
   - GET api.github.com/repos/*/*/zipball/*
   - GET api.github.com/repositories/*/zipball/* # where a renamed repository redirects
   - codeload.github.com
+  - GET fonts.bunny.net # the Vite build of Laravel's starter kits downloads its fonts
 env:
   COMPOSER_NO_INTERACTION: "1"
+  # Composer would kill a script after 300 s. The runner has its own limits.
+  COMPOSER_PROCESS_TIMEOUT: "0"
 steps:
   # Composer's scripts boot Laravel, so .env comes first.
   - { name: laravel-env, order: 30 }
@@ -23,3 +26,5 @@ steps:
     cache:
       folders: [.cache/composer, .composer/cache]
       inputs: [composer.json, composer.lock, auth.json]
+  # The build needs node_modules, and some Vite plugins call artisan.
+  - { name: laravel-assets, order: 65 }
