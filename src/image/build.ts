@@ -2,6 +2,7 @@ import type { Engine } from "../docker/engine.js";
 import { buildImage, hasImage } from "../docker/images.js";
 import { messageOf, SandboxError } from "../protocol/failure.js";
 import type { Emit } from "../protocol/progress.js";
+import { duration } from "../protocol/text.js";
 import { type BuildNetwork, hidePasswords, needsHostNetwork, networkFiles, proxyArgs } from "./network.js";
 import { readBuildOutput } from "./output.js";
 import type { ImagePlan } from "./plan.js";
@@ -10,6 +11,7 @@ export type { BuildNetwork };
 
 const TAIL_LINES = 30;
 const DEADLINE_MINUTES = 60;
+const HEARTBEAT_MS = 20_000;
 
 const REMEDIES: [RegExp, string][] = [
   [/no space left on device|enough free space/i, "The engine's disk is full. See what fills it: docker system df"],
@@ -50,11 +52,18 @@ export async function makeImage(
   });
   let where = "";
   let tail: string[] = [];
+  let stepStarted = Date.now();
+  const heartbeat = setInterval(() => {
+    const text = `still building the ${plan.title} image (${duration(Date.now() - stepStarted)} in this step)`;
+    emit({ type: "info", text });
+  }, HEARTBEAT_MS);
   try {
     for await (const line of readBuildOutput(output)) {
       if (line.type === "step") {
         where = ` at step ${line.step} of ${line.steps}: ${line.text}`;
         tail = [];
+        stepStarted = Date.now();
+        heartbeat.refresh();
         emit({ ...line, type: "build.step", image: plan.title });
       } else {
         tail = [...tail, line.text].slice(-TAIL_LINES);
@@ -68,6 +77,8 @@ export async function makeImage(
     const remedy =
       REMEDIES.find(([sign]) => sign.test(detail))?.[1] ?? "The steps before this one are kept: try again.";
     throw new SandboxError(`building the ${plan.title} image failed${where}`, { cause, detail, remedy });
+  } finally {
+    clearInterval(heartbeat);
   }
 }
 

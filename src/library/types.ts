@@ -91,6 +91,8 @@ export type Status = {
   name: string;
   state: "running" | "waiting" | "idle" | "interrupted" | "stopped";
   branch: string;
+  /** Only while a setup step runs. */
+  setup?: { step: string; startedAt: string };
   /** The last run. Null before the first. */
   run: {
     number: number;

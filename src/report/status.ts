@@ -1,7 +1,8 @@
+import type { SetupStatus } from "../protocol/setup-status.js";
 import type { RunSummary } from "../protocol/summary.js";
 import { count, dollars, list, oneLine, size } from "../protocol/text.js";
 import { describeWait } from "./events.js";
-import { type Line, line, table } from "./line.js";
+import { clockTime, type Line, line, table } from "./line.js";
 import { summaryLines } from "./summary.js";
 
 export type State = "running" | "waiting" | "idle" | "interrupted" | "stopped";
@@ -17,6 +18,8 @@ export type Status = {
   containers: { agent: boolean; proxy: boolean };
   /** The last run. Null before the first. */
   run: RunSummary | null;
+  /** Only while a setup step runs. */
+  setup?: SetupStatus;
 };
 
 /** What only `status` reads. Each is null where it cannot be known. */
@@ -31,6 +34,7 @@ export type Vitals = {
 };
 
 const TASK_WIDTH = 32;
+const IN_SETUP = "in setup";
 
 export function statusOf(sandbox: Omit<Status, "state" | "run">, summary: RunSummary | undefined): Status {
   const { name, containers, ...rest } = sandbox;
@@ -49,12 +53,16 @@ export function statusOf(sandbox: Omit<Status, "state" | "run">, summary: RunSum
 }
 
 export function statusLines(status: Status & Partial<Vitals>): Line[] {
-  const { name, state, branch, containers, run } = status;
-  const lines = [line(`${name}: ${state}, branch ${branch}`, "heading"), ...vitalLines(name, status)];
+  const { name, state, branch, containers, run, setup } = status;
+  const lines = [
+    line(`${name}: ${setup ? IN_SETUP : state}, branch ${branch}`, "heading"),
+    ...vitalLines(name, status),
+  ];
+  if (setup) lines.push(line(`  setup: ${setup.step}, since ${clockTime(Date.parse(setup.startedAt), true)}`));
   if (containers.agent && !containers.proxy) {
     lines.push(line(`warning: proxy down, so nothing can leave the sandbox. Repair it: sandbox up ${name}`, "warning"));
   }
-  if (!run) return [...lines, line(`No run yet. Start one: sandbox up ${name}`)];
+  if (!run) return setup ? lines : [...lines, line(`No run yet. Start one: sandbox up ${name}`)];
   if (state === "interrupted")
     lines.push(line(`Run ${run.number} was interrupted. Resume it: sandbox up ${name}`, "warning"));
   else if (run.waiting) lines.push(line(`Run ${run.number} is ${describeWait(run.waiting)}`, "warning"));
@@ -83,10 +91,10 @@ function vitalLines(name: string, { memory, oomKills, denials, unfetched }: Part
 
 export function listLines(all: Status[], now: number, withRepository = false): Line[] {
   const head = ["NAME", "BRANCH", "STATE", "TASK", "DONE", "COST", "AGE", "ENDED", "REPOSITORY"];
-  const rows = all.map(({ name, state, branch, run, createdAt, repository }) => [
+  const rows = all.map(({ name, state, branch, run, createdAt, repository, setup }) => [
     name,
     branch,
-    state,
+    setup ? IN_SETUP : state,
     oneLine(run?.currentTask ?? "-", TASK_WIDTH),
     run ? `${run.tasks.filter(({ status }) => status === "done").length}/${run.tasks.length}` : "-",
     typeof run?.cost === "number" ? dollars(run.cost) : "-",
@@ -99,7 +107,7 @@ export function listLines(all: Status[], now: number, withRepository = false): L
   );
 }
 
-/** One word, so that a row splits at its spaces. A remote engine's clock may be ahead. */
+/** A remote engine's clock may be ahead. */
 function age(ms: number): string {
   const seconds = Math.max(0, Math.floor(ms / 1000));
   if (seconds < 60) return `${seconds}s`;

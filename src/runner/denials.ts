@@ -1,26 +1,35 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { PROXY_LOG } from "../protocol/container.js";
-import { ACCESS_LOGS, canBeAllowed, parseDecision, ruleFor } from "../protocol/decision.js";
+import { ACCESS_LOGS, canBeAllowed, type Decision, parseDecision, ruleFor } from "../protocol/decision.js";
 import { lineSplitter } from "../protocol/lines.js";
 import type { Journal } from "./journal.js";
 
 const FILE = `${PROXY_LOG}/${ACCESS_LOGS[1]}`;
 const POLL_MS = 100;
 const MOST_PER_ITERATION = 20;
+const MOST_RECORDED = 200;
 
-export type DenialWatch = { flush(): void; stop(): void };
+export type DenialWatch = {
+  flush(): void;
+  /** Collects the proxy's decisions from now on. The function that it returns ends that, and gives the last of each kind. */
+  record(): () => Decision[];
+  stop(): void;
+};
 
 /** Copies the proxy's refusals into the journal as they happen: each once per iteration, with the task at hand. */
 export function watchDenials(journal: Journal): DenialWatch {
   const log = tail(FILE);
   let seen = new Set<string>();
   let iteration = journal.state.open;
+  const recordings = new Set<Map<string, Decision>>();
 
   const flush = () => {
     if (journal.state.open !== iteration) [seen, iteration] = [new Set(), journal.state.open];
     for (const line of log.lines()) {
       const decision = parseDecision(line);
-      if (!decision || decision.allowed || decision.by !== "agent") continue;
+      if (decision?.by !== "agent") continue;
+      for (const recording of recordings) remember(recording, decision);
+      if (decision.allowed) continue;
       const rule = canBeAllowed(decision) ? ruleFor(decision) : undefined;
       if (seen.has(rule ?? decision.host) || seen.size >= MOST_PER_ITERATION) continue;
       seen.add(rule ?? decision.host);
@@ -30,11 +39,28 @@ export function watchDenials(journal: Journal): DenialWatch {
   const timer = setInterval(flush, POLL_MS);
   return {
     flush,
+    record() {
+      flush();
+      const recording = new Map<string, Decision>();
+      recordings.add(recording);
+      return () => {
+        flush();
+        recordings.delete(recording);
+        return [...recording.values()];
+      };
+    },
     stop() {
       clearInterval(timer);
       log.close();
     },
   };
+}
+
+function remember(recording: Map<string, Decision>, decision: Decision): void {
+  const key = [decision.host, decision.port, decision.reason, decision.error].join(" ");
+  // A map keeps the order of insertion, and the newest decision is to come last.
+  recording.delete(key);
+  if (recording.size < MOST_RECORDED) recording.set(key, decision);
 }
 
 /** Reads what is added to a file from now on, also when it is renamed and begun again. */

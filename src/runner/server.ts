@@ -10,6 +10,7 @@ import { holdings, surveyTree, takeDelivery } from "./intake.js";
 import { adoptOwner, watchCovers } from "./mounted.js";
 import { prove } from "./proof.js";
 import { noteInterruption } from "./runs.js";
+import { clearSetupStatus } from "./setup/progress.js";
 import { Supervisor, warmUp } from "./supervisor.js";
 import { prepare } from "./surroundings.js";
 import { vitals } from "./vitals.js";
@@ -27,6 +28,7 @@ export async function serve(): Promise<void> {
       process.exit(1),
     );
   });
+  clearSetupStatus();
   await noteInterruption();
   const supervisor = new Supervisor();
 

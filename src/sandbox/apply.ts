@@ -7,13 +7,14 @@ import { together } from "../protocol/together.js";
 import { ensureWorkspace } from "../workspace/supply/clone.js";
 import { headContent } from "../workspace/supply/content.js";
 import { neighboursOf } from "./agent/claims.js";
-import { ensureAgent } from "./agent/container.js";
+import { ensureAgent, findAgent } from "./agent/container.js";
 import { warnOfCrowding } from "./agent/crowding.js";
 import { askRunner } from "./agent/runner.js";
 import { prepareTree, type Shared } from "./mount/containers.js";
 import { checkLocal, claimTree, shareTree } from "./mount/mount.js";
 import { ensureNetwork } from "./network/network.js";
 import { notifyOf, tryWebhooks } from "./notify.js";
+import { commandFault } from "./plan/commands.js";
 import type { Plan } from "./plan/plan.js";
 import { proveCredentials } from "./proxy/proof.js";
 import { ensureProxy, startProxy } from "./proxy/proxy.js";
@@ -26,6 +27,7 @@ export async function applyPlan(sandbox: Sandbox, plan: Plan, emit: Emit): Promi
   const { engine, identity } = sandbox;
   const { images, walls } = plan;
   if (plan.mount) checkLocal(engine);
+  await checkCommands(sandbox, plan, emit);
   await ensureImages(sandbox, plan, emit);
   const shared = (await claimTree(sandbox, plan, emit)) ? await prepareTree(sandbox, plan) : undefined;
   const [network, facts] = await together(ensureNetwork(engine, identity), describeEngine(engine));
@@ -37,6 +39,14 @@ export async function applyPlan(sandbox: Sandbox, plan: Plan, emit: Emit): Promi
   const [{ runnerToken }] = await together(proxy.serving, agent);
   if (walls.webhooks.length > 0) await tryWebhooks(sandbox, plan, runnerToken, emit);
   return runnerToken;
+}
+
+/** A sandbox that exists has files of its own, and `setup` may make any. The runner looks again after setup. */
+async function checkCommands(sandbox: Sandbox, plan: Plan, emit: Emit): Promise<void> {
+  const fault = await commandFault(plan);
+  if (!fault || (await findAgent(sandbox))) return;
+  if (plan.spec.setup.length === 0) throw fault;
+  emit({ type: "warning", text: `${fault.message}. The run will end after setup, unless setup changes that` });
 }
 
 /** Gives the agent's container its surroundings and its workspace. None of this needs the network. */

@@ -5,6 +5,7 @@ import { listVolumes, type Volume } from "../docker/volumes.js";
 import { SUMMARY_FILE } from "../protocol/container.js";
 import { explain } from "../protocol/failure.js";
 import type { Emit } from "../protocol/progress.js";
+import { SETUP_FILE, type SetupStatus, setupStatusSchema } from "../protocol/setup-status.js";
 import { type RunSummary, runSummarySchema } from "../protocol/summary.js";
 import { type Status, statusOf } from "../report/status.js";
 import { openRepository, type Repository } from "../workspace/repository.js";
@@ -24,7 +25,8 @@ export async function readSummary(sandbox: Sandbox): Promise<RunSummary | undefi
 export async function readStatus(sandbox: Sandbox): Promise<Status> {
   const { engine, identity, repository } = sandbox;
   const [[listed], summary] = await Promise.all([listParts(engine, sandboxLabels(identity)), readSummary(sandbox)]);
-  return statusWith(listed ?? { identity, volumes: [] }, summary, repository);
+  const setup = await readSetup(engine, listed?.agent);
+  return { ...statusWith(listed ?? { identity, volumes: [] }, summary, repository), ...(setup && { setup }) };
 }
 
 /** Of all the repository's sandboxes. */
@@ -70,13 +72,19 @@ function readEach(engine: Engine, all: Listed[], emit: Emit, repository?: Reposi
   };
   return Promise.all(
     all.map(async (listed) => {
-      const summary = await read(listed).catch((error: unknown) => {
+      const reads = Promise.all([read(listed), readSetup(engine, listed.agent)]);
+      const [summary, setup] = await reads.catch((error: unknown) => {
         emit({ type: "warning", text: `${listed.identity.name}: ${explain(error)}` });
-        return undefined;
+        return [];
       });
-      return statusWith(listed, summary, repository);
+      return { ...statusWith(listed, summary, repository), ...(setup && { setup }) };
     }),
   );
+}
+
+async function readSetup(engine: Engine, agent: Container | undefined): Promise<SetupStatus | undefined> {
+  const file = agent?.running ? await readFileOut(engine, agent.id, SETUP_FILE) : undefined;
+  return file && parseStored(file.toString(), setupStatusSchema, "the status of setup");
 }
 
 function parseSummary(text: string | undefined): RunSummary | undefined {

@@ -110,10 +110,7 @@ async function download(job: Job, step: Cached, copy: string, archive: string): 
     job.signal.throwIfAborted();
     if (!(error instanceof SetupError)) throw error;
     // It may need more of the project than its manifests. If the fault is another, the step itself will show it.
-    return job.journal.notice(
-      "info",
-      `${step.name}: the manifests alone were not enough, so it installs without sharing its downloads`,
-    );
+    return job.journal.notice("info", `${error.message}. Setup tries ${step.name} without sharing its downloads`);
   }
   await mkdir(dirname(archive), { recursive: true });
   await publish(step, archive);

@@ -7,6 +7,7 @@ import { addToRecord } from "../workspace/record.js";
 import { placeCarried } from "../workspace/sent.js";
 import { writeExcludes } from "../workspace/snapshot.js";
 import { shareDownloads } from "./cache.js";
+import { requireCommands } from "./commands.js";
 import { ensure, perform, SetupError, sideBySide } from "./steps.js";
 
 /** The user's commands that have run since the container started. They have no check of their own. */
@@ -14,6 +15,13 @@ let commandsRun: string | undefined;
 
 /** Brings the sandbox to where work can start, doing only what is needed. */
 export async function setUp(job: Job, rolledBack = false): Promise<void> {
+  await runSteps(job, rolledBack);
+  const { ready, open, pending } = job.journal.state;
+  // Unchecked work may have removed the command, and the loop rolls such work back.
+  if (!ready && !open && pending === undefined) await requireCommands(job);
+}
+
+async function runSteps(job: Job, rolledBack: boolean): Promise<void> {
   const { carry, steps, setup } = job.spec;
   await placeCarried(carry, job.journal.state.good, rolledBack);
   await writeExcludes();

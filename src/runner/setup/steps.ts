@@ -1,12 +1,18 @@
+import type { Decision } from "../../protocol/decision.js";
 import { SandboxError } from "../../protocol/failure.js";
 import type { Step } from "../../protocol/step.js";
 import { duration } from "../../protocol/text.js";
 import type { Job } from "../job.js";
 import { type CommandResult, runCommand } from "../process/command.js";
+import { diagnoseNetwork } from "./network.js";
+import { showingProgress } from "./progress.js";
 
 const STEP_TIMEOUT_MS = 30 * 60_000;
 
 export class SetupError extends SandboxError {}
+
+/** `decisions` are the proxy's, from the time in which the step ran. */
+type StepResult = CommandResult & { decisions: Decision[] };
 
 export async function isInPlace({ signal }: Job, script: string[]): Promise<boolean> {
   return (await runCommand({ argv: [...script, "check"], timeout: STEP_TIMEOUT_MS, signal })).ok;
@@ -44,17 +50,34 @@ export function sideBySide(steps: Step[]): Step[][] {
   return groups;
 }
 
-function begin({ signal }: Job, argv: string[]): Promise<CommandResult> {
-  return runCommand({ argv, timeout: STEP_TIMEOUT_MS, signal, mayLinger: true });
+async function begin({ signal, denials }: Job, argv: string[]): Promise<StepResult> {
+  const endRecording = denials.record();
+  const result = await runCommand({ argv, timeout: STEP_TIMEOUT_MS, signal, mayLinger: true }).catch(
+    (error: unknown) => {
+      endRecording();
+      throw error;
+    },
+  );
+  return { ...result, decisions: endRecording() };
 }
 
-async function report(job: Job, step: string, result: () => Promise<CommandResult>, isQuiet = false): Promise<void> {
-  const { journal, denials } = job;
+async function report(job: Job, step: string, result: () => Promise<StepResult>, isQuiet = false): Promise<void> {
+  const { journal } = job;
   journal.append({ type: "setup.started", step });
-  const { ok, ms, output, why } = await result();
-  denials.flush();
+  const outcome = await showingProgress(journal, step, result);
+  const { ok, ms, output } = outcome;
   journal.append({ type: "setup.finished", step, ok, ms });
-  if (!ok) throw new SetupError(`setup step "${step}" failed after ${duration(ms)}: ${why}`, { detail: output });
+  if (!ok) throw await failure(job, step, outcome);
   if (isQuiet) return;
   for (const [, warning = ""] of output.matchAll(/^warning: (.*)$/gm)) journal.notice("warning", warning);
+}
+
+async function failure(job: Job, step: string, { ms, why, output, decisions }: StepResult): Promise<SetupError> {
+  const faults = await diagnoseNetwork(job, decisions);
+  const causes = [...faults.map(({ cause }) => cause), why].join("; ");
+  const remedy = [...new Set(faults.map(({ remedy }) => remedy))].join("\n");
+  return new SetupError(`setup step "${step}" failed after ${duration(ms)}: ${causes}`, {
+    detail: output,
+    remedy: remedy || undefined,
+  });
 }
