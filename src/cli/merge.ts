@@ -1,31 +1,33 @@
 import type { Command } from "commander";
 import { SandboxError } from "../protocol/failure.js";
-import { flaggedLines, isFlagged, mergedLines } from "../report/merged.js";
+import { cautionLines, flaggedLines, mergedLines, needsLook } from "../report/merged.js";
 import type { Merged } from "../sandbox/merge/merge.js";
 import { examples, here, nameOf } from "./command.js";
 import { canAsk, confirm } from "./confirm.js";
 import { print, printJson, tell } from "./output.js";
 import { showProgress } from "./progress.js";
 
-type Options = { yes?: boolean; dryRun?: boolean; json?: boolean };
+type Options = { yes?: boolean; ifReady?: boolean; dryRun?: boolean; json?: boolean };
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export function addMerge(program: Command): void {
   program
     .command("merge")
-    .description("bring the checked commits, statuses and feedback into the current branch")
+    .description("bring the finished work, statuses and feedback into the current branch")
     .argument("[NAME]", "the sandbox, which may have been removed (default: the only one)")
-    .option("-y, --yes", "in a terminal, do not ask about flagged changes")
+    .option("-y, --yes", "in a terminal, do not ask about cautions and flagged changes")
+    .option("--if-ready", "fail unless the report has no caution")
     .option("--dry-run", "show what it would do, and whether it can")
     .option("--json", "print JSON")
     .addHelpText("after", examples("sandbox merge billing", "sandbox merge --dry-run --json"))
-    .action(async (argument: string | undefined, { yes, dryRun, json }: Options, command: Command) => {
-      const { merge } = await import("../sandbox/merge/index.js");
+    .action(async (argument: string | undefined, { yes, ifReady, dryRun, json }: Options, command: Command) => {
+      const { merge, requireReady } = await import("../sandbox/merge/index.js");
       const ask = async (planned: Merged) => {
-        tell(flaggedLines(planned));
+        if (ifReady) requireReady(planned);
+        tell([...cautionLines(planned), ...flaggedLines(planned)]);
         if (dryRun) return false;
-        if (yes || !isFlagged(planned) || !canAsk() || (await confirm("Merge?"))) return true;
+        if (yes || !needsLook(planned) || !canAsk() || (await confirm("Merge?"))) return true;
         throw new SandboxError("nothing was merged");
       };
       const merged = await merge(here(), nameOf(command, argument), { confirm: ask, shield, emit: showProgress });

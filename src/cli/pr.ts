@@ -11,7 +11,7 @@ type Options = { remote?: string; branch?: string; base?: string; title?: string
 export function addPr(program: Command): void {
   program
     .command("pr")
-    .description("push the checked commits, and open or update a draft pull request with the report")
+    .description("push the finished work, and open or update a draft pull request with the report")
     .argument("[NAME]", "the sandbox, which may have been removed (default: the only one)")
     .option(
       "--base <branch>",

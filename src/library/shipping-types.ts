@@ -1,4 +1,4 @@
-import type { Flag } from "../report/report.js";
+import type { Flag, ReportWork } from "../report/report.js";
 import type { Options, SandboxOptions, Task } from "./types.js";
 
 /** Asked where any change is flagged. Without it, or unless it gives true, nothing is done. */
@@ -7,6 +7,8 @@ export type Approval = (flagged: Flag[]) => boolean | Promise<boolean>;
 export type MergeOptions = SandboxOptions & {
   /** Only finds out what it would do, and whether it can. */
   dryRun?: boolean;
+  /** Rejects unless the report has no caution. Otherwise each caution is a warning to `onProgress`. */
+  ifReady?: boolean;
   approve?: Approval;
 };
 
@@ -19,9 +21,14 @@ export type Merge = {
   /** HEAD, before and after. */
   from: string;
   to: string;
-  /** How many checked commits it brings, and how many files other than the backlog they change. */
+  /** How many commits it brings, and how many files other than the backlog they change. */
   commits: number;
   files: number;
+  /** Whether checks are known to have passed on all those commits. */
+  allChecked: boolean;
+  /** What the report says of the work before it is merged. */
+  verdict: ReportWork["verdict"];
+  cautions: string[];
   /** What is found in the diff, and what the runner flagged in each task. */
   flagged: { kind: Flag["kind"]; path: string; what: string }[];
   flaggedTasks: { task: string; what: string }[];

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { SandboxError, UsageError } from "../protocol/failure.js";
 import { mergeFlags } from "../report/flags.js";
 import type { Flag } from "../report/report.js";
-import { merge as mergeSandbox } from "../sandbox/merge/index.js";
+import { merge as mergeSandbox, requireReady } from "../sandbox/merge/index.js";
 import { openPullRequest } from "../sandbox/pr.js";
 import { listed, planPrune, prune as removeAll } from "../sandbox/prune/index.js";
 import { checked, choice, emitOf, placeOf } from "./options.js";
@@ -19,12 +19,14 @@ import type {
 const text = z.string().min(1).optional();
 const approve = z.custom<Approval>((value) => typeof value === "function").optional();
 
-/** Brings the checked commits, the backlog's statuses and the feedback into the current branch, or changes nothing. */
+/** Brings the finished work, the backlog's statuses and the feedback into the current branch, or changes nothing. */
 export async function merge(options: MergeOptions = {}): Promise<Merge> {
-  const given = checked("merge", { dryRun: choice, approve }, options);
+  const given = checked("merge", { dryRun: choice, ifReady: choice, approve }, options);
   return mergeSandbox(placeOf(options), options.name, {
     emit: emitOf(options),
-    confirm: async ({ flagged, flaggedTasks }) => {
+    confirm: async ({ flagged, flaggedTasks, verdict, cautions }) => {
+      if (given.ifReady) requireReady({ verdict, cautions });
+      for (const text of verdict === "look" ? cautions : []) emitOf(options)({ type: "warning", text });
       const byRunner = flaggedTasks.map(({ task, what }) => ({ task, flags: [what] }));
       return (
         !given.dryRun &&
@@ -38,7 +40,7 @@ export async function merge(options: MergeOptions = {}): Promise<Merge> {
   });
 }
 
-/** Pushes the checked commits, and opens a draft pull request with the report, or updates the one that is open. */
+/** Pushes the finished work, and opens a draft pull request with the report, or updates the one that is open. */
 export async function pr(options: PullRequestOptions = {}): Promise<PullRequest> {
   const given = checked("pr", { remote: text, branch: text, base: text, title: text, approve }, options);
   const confirm = (flagged: Flag[]) => approved(flagged, given.approve, "pushed");

@@ -49,8 +49,10 @@ export const taskStateSchema = taskSummarySchema.extend({
   reason: z.string().optional(),
   detail: z.string().optional(),
   rescue: z.string().optional(),
-  /** It is done, but no check covered it. */
+  /** It is done, but no check covered it, or one failed on it. */
   unchecked: z.boolean().optional(),
+  /** The checks that failed when they last ran on its work. Once it is done, those are checks that gated nothing. */
+  failedChecks: z.array(z.string()).optional(),
   /** Its source has yet to hear of its last result. */
   unreported: z.boolean().optional(),
   commits: z.array(commitSchema),
@@ -77,7 +79,8 @@ const outcomeSchema = z.object({
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
 
-const phaseSchema = z.enum(["baseline", "iteration", "final"]);
+/** `recheck`: on the last good commit, before a task is blocked. */
+const phaseSchema = z.enum(["baseline", "iteration", "recheck", "final"]);
 export type CheckPhase = z.infer<typeof phaseSchema>;
 
 function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
@@ -98,6 +101,7 @@ const bodySchema = z.discriminatedUnion("type", [
       pending: z.string().optional(),
       green: z.array(z.string()),
       red: z.array(z.string()).optional(),
+      lastUnchecked: z.string().optional(),
     }),
   }),
   event("run.interrupted", {}),
@@ -127,7 +131,13 @@ const bodySchema = z.discriminatedUnion("type", [
     ms: z.number(),
     why: z.string().optional(),
     output: z.string().optional(),
+    /** It passed at its second try. `why` and `output` are those of the first. */
+    flaky: z.boolean().optional(),
   }),
+  /** A check that was only inferred from CI is red at the start, and is no part of this run. */
+  event("check.dropped", { name: z.string() }),
+  /** A check that had passed fails on the last good commit, and gates nothing until it passes again. */
+  event("check.broken", { name: z.string(), cause: z.string() }),
   event("checks.finished", {
     phase: z.enum(["baseline", "final"]),
     passed: z.array(z.string()),
@@ -167,6 +177,8 @@ const bodySchema = z.discriminatedUnion("type", [
   /** The database was reset and setup has run again. */
   event("setup.repeated", {}),
   event("task.blocked", { task: z.string(), reason: z.string() }),
+  /** Only broken checks held the task back, so it has its attempts again. With `restored`, it has its work again too. */
+  event("task.excused", { task: z.string(), reason: z.string(), restored: z.boolean() }),
   event("task.reopened", { task: z.string() }),
   event("task.reported", { task: z.string() }),
   event("review.finished", {

@@ -13,8 +13,17 @@ export type BacklogFiles = z.infer<typeof backlogFilesSchema>;
 export const handoverSchema = z.object({
   /** As the host last sent it, and as it is now, with the journal's statuses. */
   backlog: z.object({ path: innerPathSchema, sent: backlogFilesSchema, now: backlogFilesSchema }).optional(),
-  /** What the runner has flagged in each task's checked work, which ends at `commit`. */
+  /** What the runner has flagged in each task's accepted work, which ends at `commit`. */
   flagged: z.array(z.object({ task: z.string(), commit: z.string().regex(/^[0-9a-f]+$/), flags: z.array(z.string()) })),
+  /**
+   * The latest good commit on which a check was red or absent, or null if there is none. An earlier release's runner
+   * does not say.
+   */
+  lastUnchecked: z
+    .string()
+    .regex(/^[0-9a-f]+$/)
+    .nullable()
+    .optional(),
 });
 export type Handover = z.infer<typeof handoverSchema>;
 

@@ -99,7 +99,12 @@ function tally({ tasks }: RunState) {
 
 function progress(state: RunState): string {
   const { done, total } = tally(state);
-  return `${done} of ${count(total, "task")} done.`;
+  const unchecked = [...state.tasks.values()].filter((task) => task.status === "done" && task.unchecked).length;
+  const red = [...state.failing.keys()].map((name) => quoted(name, 40));
+  return [
+    `${done} of ${count(total, "task")} done${unchecked > 0 ? ` (${unchecked} unchecked)` : ""}.`,
+    ...(red.length > 0 ? [`Red checks: ${list(red)}.`] : []),
+  ].join(" ");
 }
 
 /** One line, with no control character, no mark that reverses text, and no half of a character. */

@@ -1,3 +1,4 @@
+import { activeChecks, isRed } from "./check-state.js";
 import type { TaskState } from "./events.js";
 import type { LoopSpec } from "./spec.js";
 import type { RunState } from "./state.js";
@@ -59,9 +60,10 @@ export function workPrompt(
   }
 
   const checks = [
-    ...spec.checks.map(
-      ({ name, run, when }) => `- ${name}: ${run}${when.length ? ` (when ${when.join(", ")} change)` : ""}`,
-    ),
+    ...activeChecks(spec.checks, state).map(({ name, run, when }) => {
+      const scope = when.length ? ` (when ${when.join(", ")} change)` : "";
+      return `- ${name}: ${run}${scope}${isRed(state, name) ? " (it fails without your work too)" : ""}`;
+    }),
     ...task.verify.map((run) => `- this task's own: ${run}`),
   ];
   const accounts = state.accounts.map(({ iteration, task, result, reason, message }) =>

@@ -1,3 +1,4 @@
+import { applyToChecks } from "./check-state.js";
 import type { EventOf, RunEvent, TaskState } from "./events.js";
 import type { Outage, RunState } from "./state.js";
 import { clip } from "./text.js";
@@ -21,6 +22,7 @@ export function apply(state: RunState, event: RunEvent): void {
   }
   if (event.type !== "run.stopping" && event.type !== "proxy.denied" && event.type !== "claims.read")
     state.waiting = undefined;
+  applyToChecks(state, event);
   applyBody(state, event, time);
   state.lastAt = time;
 }
@@ -68,14 +70,6 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
         resetsAt: event.resetsAt,
       });
       break;
-    case "checks.finished":
-      if (event.phase === "final") state.finalFailures = event.failed;
-      else {
-        // What is known of the good commit counts for more than a result on work that may yet be rolled back.
-        for (const name of event.passed) if (!state.red.has(name)) state.green.add(name);
-        for (const name of event.failed) if (!state.green.has(name)) state.red.add(name);
-      }
-      break;
     case "claims.read":
       claimsRead(state, event);
       break;
@@ -120,6 +114,9 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       state.stalls = 0;
       state.stale = true;
       break;
+    case "task.excused":
+      taskExcused(state, task, event);
+      break;
     case "task.reopened":
       if (task) Object.assign(task, { status: "open", attempts: 0, iterations: 0, settledIn: undefined, denied: [] });
       state.stale = true;
@@ -140,6 +137,18 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       state.stale = event.reason !== "watch";
       break;
   }
+}
+
+function taskExcused(state: RunState, task: TaskState | undefined, event: EventOf<"task.excused">): void {
+  if (task) Object.assign(task, { attempts: 0, reason: event.reason, detail: undefined });
+  state.setbacks = state.setbacks.filter((setback) => setback.task !== event.task);
+  state.gaveUp = undefined;
+  state.stalls = 0;
+  state.stale = true;
+  if (!event.restored) return;
+  if (task) task.rescue = undefined;
+  state.pending = event.task;
+  state.rolledBack = true;
 }
 
 function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
@@ -208,10 +217,7 @@ function iterationFinished(state: RunState, event: EventOf<"iteration.finished">
   const open = state.open;
   state.open = undefined;
   state.stale = true;
-  if (event.accepted) {
-    state.good = event.head;
-    for (const name of event.accepted.passed) state.green.add(name);
-  }
+  if (event.accepted) state.good = event.head;
   state.pending = event.head === state.good && !event.uncommitted ? undefined : event.task;
   if (event.result === "void") return;
 
@@ -243,7 +249,7 @@ function recordResult(state: RunState, task: TaskState, event: EventOf<"iteratio
   if (event.result === "done") {
     task.status = "done";
     task.settledIn = state.run;
-    task.unchecked = event.accepted?.passed.length === 0;
+    task.unchecked = event.accepted?.passed.length === 0 || task.failedChecks !== undefined;
     state.picked = undefined;
   }
 }

@@ -43,8 +43,16 @@ export type RunState = {
   pending?: string;
   /** The checks that have passed on a good commit. Only these gate. */
   green: Set<string>;
-  /** The checks that had failed before the loop began. */
+  /** The checks that had failed before the loop began, or that were later found broken. */
   red: Set<string>;
+  /** The checks that fail on the last good commit, each with its cause where that is known. */
+  failing: Map<string, string | undefined>;
+  flaky: Set<string>;
+  dropped: Set<string>;
+  /** By check, the tasks whose work was accepted without it since it last passed. */
+  skipped: Map<string, Set<string>>;
+  /** The latest good commit on which a check was red, or that no check covered. */
+  lastUnchecked?: string;
   /** Setup and the first round of checks are over. */
   ready: boolean;
   /** The checks that failed when all were run on the finished work. */
@@ -98,6 +106,10 @@ export function emptyState(): RunState {
     reviewed: "",
     green: new Set(),
     red: new Set(),
+    failing: new Map(),
+    flaky: new Set(),
+    dropped: new Set(),
+    skipped: new Map(),
     ready: false,
     tasks: new Map(),
     openEnded: false,

@@ -1,3 +1,4 @@
+import { namedChecks } from "../protocol/check-state.js";
 import type { FlaggedChange } from "../protocol/flagged.js";
 import type { RunSummary } from "../protocol/summary.js";
 import { count, list } from "../protocol/text.js";
@@ -86,7 +87,21 @@ function runOf({ run, lastRun }: Sources): Report["run"] {
   const { endedAt, warnings } = run;
   const waitedMs = sum(run.timeline.map((step) => (step.kind === "wait" ? step.ms : 0)));
   const times = { startedAt, endedAt, ms, waitedMs };
-  return { number, last: lastRun, backlog, ...times, iterations, stopReason, why, detail, cost, tokens, warnings };
+  const flaky = run.summary.checks?.flaky ?? [];
+  return {
+    number,
+    last: lastRun,
+    backlog,
+    ...times,
+    iterations,
+    stopReason,
+    why,
+    detail,
+    cost,
+    tokens,
+    flaky,
+    warnings,
+  };
 }
 
 function workOf(history: History, cautions: string[]): ReportWork {
@@ -99,16 +114,26 @@ function workOf(history: History, cautions: string[]): ReportWork {
 function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: Digest[], history: History): string[] {
   const accepted = runs.flatMap((one) => one.accepted);
   const { failing = [], neverPassed = [] } = runs.findLast(({ checks }) => checks)?.checks ?? {};
-  const uncovered = done.filter(({ checks }) => checks.length === 0).map(({ id }) => id);
+  const broken = runs.findLast(({ checks }) => checks)?.summary.checks?.red.filter(({ cause }) => cause) ?? [];
+  const isUnexplained = (name: string) => !broken.some((check) => check.name === name);
+  const [failingAtEnd, redAtStart] = [failing.filter(isUnexplained), neverPassed.filter(isUnexplained)];
+  const withRed = done.filter(({ failedChecks }) => failedChecks.length > 0);
+  const uncovered = done.filter((task) => task.checks.length === 0 && !withRed.includes(task)).map(({ id }) => id);
   const finished = new Set(done.map(({ id }) => id));
   const partial = [...new Set(stretchesOf(accepted).map(({ task }) => task))].filter((id) => !finished.has(id));
   const checked = new Set(accepted.flatMap(({ commits }) => commits.map(({ hash }) => hash)));
   const strays = [...(history.commits ?? [])].filter((hash) => !checked.has(hash)).length;
   return [
-    failing.length > 0 && `checks fail on the finished work: ${list(failing)}`,
+    ...broken.map(({ name, cause }) => `${namedChecks([name])} turned red during the run: ${cause}`),
+    failingAtEnd.length > 0 && `checks fail on the finished work: ${list(failingAtEnd)}`,
+    withRed.length > 0 &&
+      `a check failed on ${list(
+        withRed.map(({ id }) => id),
+        5,
+      )}, and gated nothing`,
     flagged.length > 0 && `${count(flagged.length, "change")} to look at closely`,
     uncovered.length > 0 && `no check covers ${list(uncovered, 5)}`,
-    neverPassed.length > 0 && `checks that failed before the run and have not passed since: ${list(neverPassed)}`,
+    redAtStart.length > 0 && `checks that failed before the run and have not passed since: ${list(redAtStart)}`,
     runs.at(-1)?.hasRemarks === true && "nothing was done about what the last review found",
     partial.length > 0 && `it holds part of the work on ${list(partial, 5)}`,
     strays > 0 && `${count(strays, "commit")} that no iteration made`,
@@ -151,6 +176,7 @@ function doneIn(run: Digest, runs: Digest[], history: History): DoneTask[] {
         commits: own.flatMap(({ commits }) => commits),
         changes: stretchesOf(own).map((range) => changeOf(range, history)),
         checks: own.at(-1)?.passed ?? [],
+        failedChecks: task.failedChecks ?? [],
       };
     });
 }

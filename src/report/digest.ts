@@ -2,6 +2,7 @@ import type { Commit, RunEvent } from "../protocol/events.js";
 import { apply } from "../protocol/reduce.js";
 import { emptyState } from "../protocol/state.js";
 import { type RunSummary, summarize } from "../protocol/summary.js";
+import { dropNotice, flakeWarning } from "./checks.js";
 import type { Report, Step } from "./report.js";
 import { Timeline } from "./timeline.js";
 
@@ -53,6 +54,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
       lastPassed = new Map(event.failed.map((name) => [name, false]));
       for (const name of event.passed) lastPassed.set(name, true);
     }
+    if (event.type === "check.broken") lastPassed?.set(event.name, false);
     const warning = warningOf(event);
     if (warning && warnings.size < MOST_WARNINGS) warnings.add(warning);
     if (event.type === "proxy.denied") {
@@ -94,6 +96,8 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
 
 function warningOf(event: RunEvent): string | undefined {
   if (event.type === "notice" && event.level === "warning") return event.text;
+  if (event.type === "check.finished" && event.flaky) return flakeWarning(event.name);
+  if (event.type === "check.dropped") return dropNotice(event.name);
   if (event.type === "notification.failed" && !event.again) return `${event.webhook} was not notified: ${event.why}`;
   return undefined;
 }

@@ -1,6 +1,8 @@
-import type { EventOf, Role, RunEvent, Wait } from "../protocol/events.js";
+import { namedChecks, whyUnchecked } from "../protocol/check-state.js";
+import type { CheckPhase, EventOf, Role, RunEvent, Wait } from "../protocol/events.js";
 import { count, dollars, duration, list, oneLine } from "../protocol/text.js";
-import { allowCommand, BLANK, block, clockTime, type Line, line, passing, shortHash, tail } from "./line.js";
+import { dropNotice, flakeWarning } from "./checks.js";
+import { allowCommand, BLANK, block, clockTime, excerptOf, type Line, line, passing, shortHash } from "./line.js";
 
 const OUTPUT_LINES = 30;
 const QUOTE = "  │ ";
@@ -14,6 +16,13 @@ const ROLES: Record<Role, Line[]> = {
   judge: [line("  the reviewer looks whether the goal is reached")],
   review: [BLANK, line("── Review", "heading")],
   audit: [],
+};
+
+const PHASES: Record<CheckPhase, Line[]> = {
+  baseline: [BLANK, line("Checks before any change", "heading")],
+  iteration: [],
+  recheck: [line("  trying the last good commit, before the task is blocked")],
+  final: [BLANK, line("All checks, on the finished work", "heading")],
 };
 
 const WAITS: Record<Wait["reason"], string> = {
@@ -34,6 +43,7 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
   let denied = new Set<string>();
   let lastOutput: string | undefined;
   let phase: string | undefined;
+  const failedChecks = new Set<string>();
 
   return (event) => {
     switch (event.type) {
@@ -54,18 +64,30 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
       case "backlog.unavailable":
         return [line(`  warning: the backlog cannot be read: ${event.why}`, "warning")];
       case "check.started": {
-        const isNew = phase !== event.phase && event.phase !== "iteration";
+        const isNew = phase !== event.phase;
         phase = event.phase;
-        const title = phase === "final" ? "All checks, on the finished work" : "Checks before any change";
-        return [...(isNew ? [BLANK, line(title, "heading")] : []), passing(`  check ${event.name} …`)];
+        return [...(isNew ? PHASES[event.phase] : []), passing(`  check ${event.name} …`)];
       }
       case "check.finished":
         lastOutput = event.output ?? lastOutput;
+        if (event.passed) failedChecks.delete(event.name);
+        else failedChecks.add(event.name);
         return checkResult(event);
+      case "check.dropped":
+        return [line(`  ${dropNotice(event.name)}`, "warning")];
+      case "check.broken": {
+        const text = `${namedChecks([event.name])} fails on the last good commit too, and gates nothing until it passes`;
+        return [line(`  warning: ${text}`, "warning"), line(`    ${event.cause}`, "warning")];
+      }
+      case "task.excused":
+        return [
+          line(`  ${event.task} is not to blame, so it gets its ${event.restored ? "work and its " : ""}attempts back`),
+        ];
       case "task.picked":
         return [line(`  chose ${event.task}: ${event.why}`)];
       case "iteration.started": {
         denied = new Set();
+        failedChecks.clear();
         phase = lastOutput = undefined;
         const attempt = event.attempt > 1 ? ` (attempt ${event.attempt})` : "";
         return [BLANK, line(`── Iteration ${event.iteration} · ${event.task}: ${event.title}${attempt}`, "heading")];
@@ -88,7 +110,7 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
         return [line(`  ! the proxy denied ${event.host}${remedy}`, "warning")];
       }
       case "iteration.finished":
-        return iterationResult(event, lastOutput);
+        return iterationResult(event, lastOutput, [...failedChecks]);
       case "work.shelved":
         return [line(`  the unfinished work on ${event.task} is kept in ${rescueRef(name, event.rescue)}`, "warning")];
       case "task.reopened":
@@ -121,12 +143,14 @@ function verdict(isGood: boolean, text: string): Line {
 }
 
 function output(text: string | undefined): Line[] {
-  return tail(block(text, OUTPUT), OUTPUT_LINES, OUTPUT);
+  return block(text && excerptOf(text, OUTPUT_LINES), OUTPUT);
 }
 
-function checkResult({ name, passed, gating, phase, ms, why, output: text }: EventOf<"check.finished">): Line[] {
+function checkResult(event: EventOf<"check.finished">): Line[] {
+  const { name, passed, flaky, gating, phase, ms, why, output: text } = event;
+  if (flaky) return [line(`  ! ${flakeWarning(name)}. The first time: ${why}`, "warning"), ...output(text)];
   if (passed) return [verdict(true, `check ${name} passed (${duration(ms)})`)];
-  const note = gating || phase !== "iteration" ? "" : "; it has never passed, so it does not count";
+  const note = gating || phase !== "iteration" ? "" : "; it was red already, so it gates nothing";
   return [verdict(false, `check ${name} failed (${duration(ms)})${why ? `: ${why}` : ""}${note}`), ...output(text)];
 }
 
@@ -136,11 +160,18 @@ function agentEnd({ role, ms, result: { end, cost } }: EventOf<"agent.finished">
   return [line(`  the agent took ${duration(ms)}${cost === undefined ? "" : ` and ${dollars(cost)}`}`, "quiet")];
 }
 
-function iterationResult(event: EventOf<"iteration.finished">, shown: string | undefined): Line[] {
+function iterationResult(
+  event: EventOf<"iteration.finished">,
+  shown: string | undefined,
+  failedChecks: string[],
+): Line[] {
   const { task, result, accepted, flags = [], detail } = event;
   const reason = event.reason ? `: ${event.reason}` : "";
   const heads: Record<typeof result, Line> = {
-    done: verdict(true, `${task} is done${accepted?.passed.length === 0 ? ", but no check covers it" : ""}`),
+    done:
+      failedChecks.length > 0 || accepted?.passed.length === 0
+        ? line(`  ✓ ${task} is done, but ${whyUnchecked(failedChecks)}`, "warning")
+        : verdict(true, `${task} is done`),
     progress: line(`  → progress on ${task}${reason}`),
     failed: verdict(false, `the attempt at ${task} failed${reason}`),
     "gave-up": verdict(false, `the agent gave up on ${task}${reason}`),

@@ -1,16 +1,20 @@
 import { count } from "../protocol/text.js";
 import type { Fetched } from "../workspace/fetch.js";
+import { commitCount } from "./checks.js";
 import { type Line, line } from "./line.js";
 
 /** Where a sandbox's work is on the host, and what to do with it. */
 export function fetchedLines(name: string, fetched: Fetched | undefined): Line[] {
   if (!fetched) return [];
-  const { branch, checked, merged, stuck, unchecked, head, wip, rescues, feedback, backlog } = fetched;
+  const { branch, checked, allChecked, merged, stuck, unchecked, head, wip, rescues, feedback, backlog } = fetched;
   const tip = stuck ? `refs/sandbox/${name}/good` : branch;
   return [
     checked > 0
-      ? line(`${count(checked, "checked commit")} on ${tip}${merged ? ", all merged" : ""}`, "heading")
-      : line(`No checked commit on ${branch} yet`),
+      ? line(`${commitCount(checked, allChecked)} on ${tip}${merged ? ", all merged" : ""}`, "heading")
+      : line(`Nothing to merge: ${branch} has no new commit`),
+    ...(allChecked === false
+      ? [line(`  warning: a check was red or absent on this work. See: sandbox report ${name}`, "warning")]
+      : []),
     ...(stuck ? [line(`  warning: the branch ${branch} did not move: ${stuck}`, "warning")] : []),
     ...(unchecked > 0 ? [line(`  ${count(unchecked, "unchecked commit")}: ${head}`)] : []),
     ...(wip ? [line(`  uncommitted changes: ${wip}`)] : []),

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { count } from "../protocol/text.js";
+import { excerpt } from "../protocol/excerpt.js";
 
 const LINE_LENGTH = 240;
 
@@ -31,20 +31,12 @@ export function block(text: string | null | undefined, margin: string, tone?: To
   return plain === "" ? [] : plain.split("\n").map((row) => line(`${margin}${row}`.trimEnd(), tone));
 }
 
-/** The end of a long output. */
-export function tail(lines: Line[], most: number, margin: string): Line[] {
-  if (lines.length <= most) return lines;
-  return [
-    line(`${margin}… ${lines.length - most} lines before these are in: sandbox logs --json`, "quiet"),
-    ...lines.slice(-most),
-  ];
-}
-
-/** The end of an output, where the failure tends to be, with long lines cut short. */
-export function lastLines(text: string, most: number): string {
-  const rows = harmless(text).trim().split("\n");
-  const shown = rows.slice(-most).map((row) => (row.length > LINE_LENGTH ? `${row.slice(0, LINE_LENGTH)}…` : row));
-  return [...(rows.length > most ? [`… ${count(rows.length - most, "line")} before these`] : []), ...shown].join("\n");
+/** The lines of an output that say most about its failure, with long lines cut short. */
+export function excerptOf(text: string, most: number): string {
+  return excerpt(harmless(text), most)
+    .split("\n")
+    .map((row) => (row.length > LINE_LENGTH ? `${row.slice(0, LINE_LENGTH)}…` : row))
+    .join("\n");
 }
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: these are what it removes

@@ -1,10 +1,20 @@
 import { count, list, oneLine } from "../protocol/text.js";
 import type { Merged } from "../sandbox/merge/merge.js";
+import { commitCount } from "./checks.js";
 import { type Line, line, shortHash } from "./line.js";
 
 const MOST_TASKS = 20;
 
-export function isFlagged({ flagged, flaggedTasks }: Merged): boolean {
+export function needsLook(merged: Merged): boolean {
+  return merged.verdict === "look" || isFlagged(merged);
+}
+
+export function cautionLines({ verdict, cautions }: Merged): Line[] {
+  if (verdict !== "look") return [];
+  return [line("Look before you merge:", "warning"), ...cautions.map((caution) => line(`  - ${caution}`))];
+}
+
+function isFlagged({ flagged, flaggedTasks }: Merged): boolean {
   return flagged.length + flaggedTasks.length > 0;
 }
 
@@ -24,10 +34,10 @@ export function mergedLines(merged: Merged): Line[] {
   const into = merged.into ?? "the detached HEAD";
   const warnings = (merged.backlog?.leftOut ?? []).map((what) => line(`  warning: ${what}`, "warning"));
   if (result === "unchanged")
-    return [line(`Nothing to merge: ${into} has all the checked work of sandbox/${name}.`), ...warnings];
+    return [line(`Nothing to merge: ${into} has all the finished work of sandbox/${name}.`), ...warnings];
 
   const isDone = result === "merged";
-  const what = commits > 0 ? count(commits, "checked commit") : "the backlog and feedback";
+  const what = commits > 0 ? commitCount(commits, merged.allChecked) : "the backlog and feedback";
   return [
     line(`${isDone ? "Merged" : "Would merge"} ${what} of sandbox/${name} into ${into}`, isDone ? "good" : "heading"),
     ...(files > 0 ? [line(`  ${count(files, "file")} changed`)] : []),

@@ -48,9 +48,11 @@ export type ReportRun = {
   cost: number | null;
   tokens: { input: number; output: number };
   warnings: string[];
+  /** The checks that failed, and then passed on the same commit. */
+  flaky: string[];
 };
 
-/** The checked commits. */
+/** The commits up to the last good one. */
 export type ReportWork = Change & {
   /** sandbox/NAME, or null where that does not hold them. */
   branch: string | null;
@@ -65,7 +67,7 @@ export type ReportWork = Change & {
   cautions: string[];
 };
 
-/** What lies on top of the checked commits, and is no part of a merge. `ref` is as for a rescue. */
+/** What lies on top of the last good commit, and is no part of a merge. `ref` is as for a rescue. */
 export type UncheckedWork = Change & { ref: string; commits: number; uncommitted: boolean };
 
 /** `git diff FROM TO` shows it. */
@@ -96,6 +98,8 @@ export type DoneTask = Effort & {
   changes: Change[];
   /** The checks that passed on it. With none, no check covers it. */
   checks: string[];
+  /** The checks that failed on it. They were red without it too, so they gated nothing. */
+  failedChecks: string[];
 };
 
 export type BlockedTask = Effort & {

@@ -1,7 +1,9 @@
+import { whyUnchecked } from "../protocol/check-state.js";
 import type { StopReason } from "../protocol/events.js";
 import { SandboxError } from "../protocol/failure.js";
 import type { RunSummary } from "../protocol/summary.js";
 import { count, dollars, duration, list } from "../protocol/text.js";
+import { checkLines } from "./checks.js";
 import { rescueRef } from "./events.js";
 import { allowCommand, block, type Line, line } from "./line.js";
 
@@ -21,10 +23,11 @@ export function summaryLines(name: string, run: RunSummary): Line[] {
   return [
     ...(stopReason ? [ending(run, stopReason), ...block(run.detail, "  │ ")] : []),
     line(`  ${figures(run)}`),
+    ...(run.checks ? checkLines(run.checks) : []),
     ...group(`Done: ${done.length} of ${tasks.length}${before ? ` (${before} before this run)` : ""}`, tasks),
     ...doneNow.flatMap((task) => [
       task.unchecked
-        ? line(`  ✓ ${titled(task)} (unchecked: no check covers it)`, "warning")
+        ? line(`  ✓ ${titled(task)} (unchecked: ${whyUnchecked(task.failedChecks)})`, "warning")
         : line(`  ✓ ${titled(task)}`, "good"),
       ...flagsOf(task),
     ]),

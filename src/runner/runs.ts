@@ -65,7 +65,10 @@ export async function beginRun(work: LoopSpec): Promise<Journal> {
     // Another backlog may use the same id for something else.
     pending: before && (before.backlog === backlog ? unchecked : `${before.backlog}: ${unchecked}`),
     green: [...(before?.green ?? [])],
-    red: [...(before?.red ?? [])].filter((name) => !before?.green.has(name)),
+    red: [...(before?.red ?? [])].filter(
+      (name) => !before?.green.has(name) && work.checks.some((check) => check.name === name),
+    ),
+    lastUnchecked: last?.state.lastUnchecked,
   };
   const run = (last?.run ?? 0) + 1;
   const journal = Journal.create(run);
@@ -93,7 +96,9 @@ function carriedTasks(work: LoopSpec, from: Journal | undefined): TaskState[] {
 function carries({ source }: LoopSpec, state: RunState, task: TaskState): boolean {
   // A prompt starts over. So does a goal, unless it was reached and reads as it did.
   if (state.openEnded) return source.from === "files" && task.status === "done" && findKept(source)?.current === true;
-  // An issue that we closed and that is open again was reopened on purpose.
-  if (source.from === "github" && source.close === "runner" && task.status === "done") return task.unreported === true;
+  // An issue that we closed and that is open again was reopened on purpose. One with a red check was never closed.
+  if (source.from === "github" && source.close === "runner" && task.status === "done") {
+    return task.unreported === true || task.failedChecks !== undefined;
+  }
   return task.settledIn !== undefined || task.attempts > 0 || Boolean(task.added || task.worked || task.unreported);
 }

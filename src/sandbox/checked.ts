@@ -48,11 +48,11 @@ async function fetchChecked(sandbox: Sandbox, emit: Emit): Promise<void> {
   const fetched = await fetchWork(sandbox, "commits").catch(async (error: unknown) => {
     if (!(error instanceof SandboxError)) throw error;
     const checked = await fetchWork(sandbox, "checked");
-    emit({ type: "warning", text: `only the checked commits could be fetched: ${explain(error)}` });
+    emit({ type: "warning", text: `the commits after the last good one could not be fetched: ${explain(error)}` });
     return checked;
   });
   if (await activeRun(sandbox))
-    emit({ type: "info", text: `${name} is still at work; this is what is checked so far` });
+    emit({ type: "info", text: `${name} is still at work; this is what it has finished so far` });
   if (fetched?.unchecked) {
     emit({ type: "info", text: `left out: ${count(fetched.unchecked, "unchecked commit")}, at ${fetched.head}` });
   }

@@ -66,6 +66,7 @@ export async function openPullRequest(
       });
     }
     await checkAgainstBase(work, commit, `${remote}/${base}`, emit);
+    for (const caution of report.work.cautions) emit({ type: "warning", text: caution });
     if (!(await options.confirm(report.flagged))) throw new SandboxError("nothing was pushed");
     await pushCommit(repository, remote, commit, branch);
 
@@ -100,11 +101,10 @@ async function pushedBranch(repository: Repository, remote: string, own: string)
 async function checkAgainstBase(work: CheckedWork, commit: string, base: string, emit: Emit): Promise<void> {
   const { repository, name, handover } = work;
   const known = await commitOf(repository, `refs/remotes/${base}`);
-  if (commit === handover.base)
-    throw new SandboxError(`${name} has no checked commit that your own branch did not give it`);
+  if (commit === handover.base) throw new SandboxError(`${name} has no new commit to push`);
   if (!known) return;
   if (await isAncestor(repository, commit, known))
-    throw new SandboxError(`${base} has all the checked work of ${name}`);
+    throw new SandboxError(`${base} has all the finished work of ${name}`);
   const own = await countCommits(repository, known, handover.base);
   if (own > 0) emit({ type: "warning", text: `this also pushes ${count(own, "commit")} of yours that ${base} lacks` });
 }

@@ -12,7 +12,8 @@ export async function orCheckedAlone(transfer: Transfer, scope: ExportScope): Pr
     if (!(cause instanceof SandboxError) || scope === "checked") throw cause;
     const [second] = await Promise.allSettled([transfer("checked")]);
     if (second.status === "rejected" || !second.value?.checked) throw cause;
-    const detail = [cause.detail, `The checked commits did arrive, on ${second.value.branch}.`]
+    const commits = second.value.allChecked ? "checked" : "accepted";
+    const detail = [cause.detail, `The ${commits} commits did arrive, on ${second.value.branch}.`]
       .filter(Boolean)
       .join("\n");
     throw new SandboxError(cause.message, { cause, detail, remedy: cause.remedy });

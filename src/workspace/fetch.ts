@@ -7,7 +7,7 @@ import { keepBacklog } from "./backlog-copy.js";
 import { type Followed, fastForward } from "./branch.js";
 import { keepFeedback } from "./feedback.js";
 import { commitOf, countCommits, git, isAncestor } from "./git.js";
-import { keepHandover } from "./handover.js";
+import { isAllChecked, keepHandover } from "./handover.js";
 import { admitPack } from "./quarantine.js";
 import { type Repository, sandboxFolder } from "./repository.js";
 
@@ -16,6 +16,8 @@ export type Fetched = {
   branch: string;
   /** The commits from the sandbox's base to its last good one. */
   checked: number;
+  /** False where a check was red or absent on any of those. Undefined where the runner does not say. */
+  allChecked?: boolean;
   moved: boolean;
   /** Whether the user's own HEAD has the checked commits already. */
   merged?: boolean;
@@ -66,6 +68,7 @@ export async function importWork(
     return {
       branch,
       checked,
+      allChecked: base && good ? await isAllChecked(repository, { base, good, ...exported.handover }) : undefined,
       ...followed,
       unchecked,
       head: refs.head && refName(name, "head"),

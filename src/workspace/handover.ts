@@ -6,6 +6,7 @@ import * as z from "zod";
 import { messageOf, SandboxError } from "../protocol/failure.js";
 import { backlogFilesSchema, type Handover, handoverSchema } from "../protocol/handover.js";
 import { hashSchema } from "../protocol/requests.js";
+import { commitOf, isAncestor } from "./git.js";
 import { namesWithFolder, type Repository, sandboxFolder } from "./repository.js";
 
 // What the host keeps of a sandbox for a merge, which so works after `rm` too.
@@ -31,6 +32,16 @@ export type LastMerge = z.infer<typeof mergedSchema>;
 
 export function keepHandover(folder: string, handover: Handover & { base: string; good: string }): Promise<void> {
   return writeFileAtomic(join(folder, HANDOVER), JSON.stringify({ v: 1, ...handover }), { fsync: false });
+}
+
+/** Whether the checks passed on all the commits from `base` to `good`. Undefined where that is not known. */
+export async function isAllChecked(
+  repository: Repository,
+  { base, good, lastUnchecked }: Pick<KeptHandover, "base" | "good" | "lastUnchecked">,
+): Promise<boolean | undefined> {
+  if (lastUnchecked === undefined) return undefined;
+  if (lastUnchecked === null || base === good) return true;
+  return (await commitOf(repository, lastUnchecked)) !== undefined && isAncestor(repository, lastUnchecked, base);
 }
 
 export function readHandover(repository: Repository, name: string): Promise<KeptHandover | undefined> {

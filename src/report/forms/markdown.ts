@@ -1,5 +1,5 @@
 import { clip, list } from "../../protocol/text.js";
-import { lastLines, shortHash } from "../line.js";
+import { excerptOf, shortHash } from "../line.js";
 import type { BlockedTask, DoneTask, Flag, Report } from "../report.js";
 import { actions } from "./actions.js";
 import { code, fenced, pasteable, sentence, words } from "./markdown-text.js";
@@ -48,7 +48,7 @@ function head(report: Report, room: Room, forPullRequest: boolean): string[] {
   const unmerged = { ...work, verdict: work.cautions.length > 0 ? "look" : "ready" } as const;
   return [
     statement(say.ending(report)),
-    ...(run.detail ? [fenced(lastLines(run.detail, room.lines))] : []),
+    ...(run.detail ? [fenced(excerptOf(run.detail, room.lines))] : []),
     statement(say.verdict(forPullRequest && work.verdict === "merged" ? { ...report, work: unmerged } : report)),
     ...bullets(work.cautions.map((caution) => sentence(caution))),
     ...(forPullRequest ? [] : say.leftBehind(report).map(statement)),
@@ -106,7 +106,7 @@ function blockedTask(task: BlockedTask, { lines }: Room): string[] {
   return [
     `### ${titled(id, title)}`,
     `Why: ${words(reason, 600)}${effort && ` (${effort})`}`,
-    ...(output ? [fenced(lastLines(output, lines))] : []),
+    ...(output ? [fenced(excerptOf(output, lines))] : []),
     ...(rescue ? [`Its work is set aside: ${code(say.rescueCommand(rescue), 400)}`] : []),
     ...(denied.length > 0 ? [`The proxy refused ${words(list(denied))}${allow ? ". To allow that:" : ""}`] : []),
     ...(allow ? [pasteable(fenced(allow, "sh"))] : []),
@@ -121,7 +121,7 @@ function flags(shown: Flag[]): string[] {
 
 function doneTask(task: DoneTask, room: Room): string {
   const { shown, rest } = say.firstOf(task.commits, room.commits);
-  const checks = task.checks.length > 0 ? words(say.checksOf(task)) : `**${say.checksOf(task)}**`;
+  const checks = say.isChecked(task) ? words(say.checksOf(task)) : `**${words(say.checksOf(task))}**`;
   return [
     say.joined([titled(task.id, task.title), checks, say.sizeOf(say.filesOf(task)), say.effort(task)]),
     // GitHub makes a link to its diff of a bare hash.

@@ -1,5 +1,5 @@
 import { count, list, oneLine } from "../../protocol/text.js";
-import { BLANK, block, type Line, lastLines, line, shortHash, table } from "../line.js";
+import { BLANK, block, excerptOf, type Line, line, shortHash, table } from "../line.js";
 import type { BlockedTask, DoneTask, Flag, Report } from "../report.js";
 import { actions } from "./actions.js";
 import * as say from "./wording.js";
@@ -25,7 +25,7 @@ export function reportLines(report: Report): Line[] {
     line(say.subtitle(report), "quiet"),
     BLANK,
     statement(say.ending(report)),
-    ...block(run.detail && lastLines(run.detail, OUTPUT_LINES), "    │ "),
+    ...block(run.detail && excerptOf(run.detail, OUTPUT_LINES), "    │ "),
     statement(say.verdict(report)),
     ...work.cautions.map((caution) => line(`    - ${caution}`)),
     ...say.leftBehind(report).map(statement),
@@ -78,7 +78,7 @@ function blockedLines(task: BlockedTask): Line[] {
   return [
     line(`  ✗ ${titled(task)}`, "bad"),
     line(`      ${oneLine(reason, 600)}${effort && ` (${effort})`}`),
-    ...block(output && lastLines(output, OUTPUT_LINES), "      │ ", "quiet"),
+    ...block(output && excerptOf(output, OUTPUT_LINES), "      │ ", "quiet"),
     ...(rescue ? [line(`      its work: ${say.rescueCommand(rescue)}`)] : []),
     ...(denied.length > 0 ? [line(`      the proxy refused ${list(denied)}`)] : []),
     ...(allow ? [line(`      to allow that: ${allow}`)] : []),
@@ -97,7 +97,7 @@ function flagLines(flagged: Flag[]): Line[] {
 }
 
 function doneLines(task: DoneTask, { done, run }: Report): Line[] {
-  const isCovered = task.checks.length > 0;
+  const isCovered = say.isChecked(task);
   const isBrief = done.length > MOST_WITH_COMMITS;
   const facts = say.joined([
     say.checksOf(task),

@@ -99,7 +99,7 @@ export function verdict({ work }: Report): Statement {
     case "merged":
       return { mood: "good", lead: "Merged", rest: size };
     case "empty":
-      return { mood: "quiet", lead: "Nothing to merge", rest: "there is no checked commit" };
+      return { mood: "quiet", lead: "Nothing to merge", rest: "the branch has no new commit" };
     case "missing":
       return { mood: "bad", lead: "Cannot be judged", rest: `this repository lacks the commit ${shortHash(work.to)}` };
   }
@@ -154,8 +154,13 @@ export function effort({ iterations, ms, cost }: BlockedTask | DoneTask): string
   return joined([iterations > 1 && `${iterations} iterations`, duration(ms), cost !== null && dollars(cost)], ", ");
 }
 
-export function checksOf({ checks }: DoneTask): string {
-  return checks.length > 0 ? `passed ${list(checks, 4)}` : "no check covers it";
+export function isChecked({ checks, failedChecks }: DoneTask): boolean {
+  return checks.length > 0 && failedChecks.length === 0;
+}
+
+export function checksOf({ checks, failedChecks }: DoneTask): string {
+  const failed = failedChecks.length > 0 && `failed ${list(failedChecks, 4)}`;
+  return joined([failed, checks.length > 0 && `passed ${list(checks, 4)}`], "; ") || "no check covers it";
 }
 
 export function diffCommand({ from, to }: Pick<Change, "from" | "to">): string {

@@ -1,7 +1,7 @@
 import { clip, dollars, duration, oneLine } from "../../protocol/text.js";
 import { actions } from "../forms/actions.js";
 import * as say from "../forms/wording.js";
-import { lastLines } from "../line.js";
+import { excerptOf } from "../line.js";
 import type { Report, Step } from "../report.js";
 import { chart } from "./chart.js";
 import { action, type Content, fold, Html, h, marked, markupOf, within } from "./html.js";
@@ -59,7 +59,7 @@ function article(chapter: Chapter): Html {
     h("header", h("h1", say.title(report)), h("p.faint", say.subtitle(report))),
     h(
       "div.card.top",
-      h("div.item", statement(say.ending(report)), run.detail && h("pre", lastLines(run.detail, 30))),
+      h("div.item", statement(say.ending(report)), run.detail && h("pre", excerptOf(run.detail, 30))),
       h("div.item", statement(say.verdict(report), cautions)),
       say.leftBehind(report).map((left) => h("div.item", statement(left))),
     ),

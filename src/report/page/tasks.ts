@@ -1,6 +1,6 @@
 import { clip, count, list, oneLine } from "../../protocol/text.js";
 import * as say from "../forms/wording.js";
-import { lastLines, shortHash } from "../line.js";
+import { excerptOf, shortHash } from "../line.js";
 import type { BlockedTask, Change, DoneTask, Flag, Report } from "../report.js";
 import { action, type Content, fold, type Html, h, marked } from "./html.js";
 import { lineCounts, type Patches } from "./patches.js";
@@ -17,7 +17,7 @@ export function titled({ id, title }: { id: string; title: string }): Content {
 
 export function blockedItem(task: BlockedTask, diffs: Diffs): Html {
   const { reason, output, rescue, denied, allow } = task;
-  const end = output && lastLines(output, OUTPUT_LINES);
+  const end = output && excerptOf(output, OUTPUT_LINES);
   const whole = output && end !== output.trim() && fold("The whole output", undefined, h("pre", clip(output, 16_000)));
   const aside =
     rescue?.files.length &&
@@ -41,16 +41,16 @@ export function flagItem({ path, what, tasks }: Flag, { work }: Report, { patche
 }
 
 export function doneItem(task: DoneTask, { run }: Report, diffs: Diffs): Html {
-  const { commits, changes, checks } = task;
+  const { commits, changes } = task;
   const { shown, rest } = say.firstOf(commits, MOST_COMMITS);
-  const covered = h(checks.length > 0 ? "span" : "span.tinted.warning", oneLine(say.checksOf(task), 200));
+  const covered = h(say.isChecked(task) ? "span" : "span.tinted.warning", oneLine(say.checksOf(task), 200));
   const effort = say.joined([
     count(commits.length, "commit"),
     say.effort(task),
     task.run < run.number && `in run ${task.run}`,
   ]);
   return fold(
-    marked(checks.length > 0 ? "good" : "warning", titled(task)),
+    marked(say.isChecked(task) ? "good" : "warning", titled(task)),
     [covered, " · ", lineCounts(say.linesOf(say.filesOf(task)))],
     h(
       "div.item.inside",

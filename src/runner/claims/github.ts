@@ -115,7 +115,7 @@ export class GitHubClaims implements ClaimPlace {
       for (const id of [...this.held.keys()]) {
         const task = this.journal.state.tasks.get(id);
         // An issue that is done and has yet to be closed stays ours, until the next run closes it.
-        if (task?.status === "done" && (task.unreported || !this.options.closes)) await labels.hold(id, "done");
+        if (task?.status === "done" && this.staysOpen(task)) await labels.hold(id, "done");
         else await labels.release(id);
       }
     } catch (error) {
@@ -126,11 +126,16 @@ export class GitHubClaims implements ClaimPlace {
     }
   }
 
+  /** Whether the issue of a done task is still open: the runner has yet to close it, or leaves that to a human. */
+  private staysOpen({ unreported, failedChecks }: TaskState): boolean {
+    return unreported === true || failedChecks !== undefined || !this.options.closes;
+  }
+
   /** Brings one of this sandbox's labels, perhaps from a run that was killed, into line with the journal. */
   private async settle(id: string, claim: LabelClaim): Promise<void> {
     const { labels } = this;
     const task = this.journal.state.tasks.get(id);
-    if (task?.status === "done" && (task.unreported || !this.options.closes)) {
+    if (task?.status === "done" && this.staysOpen(task)) {
       if (claim.state !== "done") await labels.hold(id, "done");
       if (!task.unreported) this.held.delete(id);
     } else if (task && task.status !== "done" && this.held.has(id)) {

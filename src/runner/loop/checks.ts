@@ -1,5 +1,6 @@
 import picomatch from "picomatch";
-import type { CheckPhase, TaskState } from "../../protocol/events.js";
+import { activeChecks } from "../../protocol/check-state.js";
+import type { CheckPhase, RunEvent, TaskState } from "../../protocol/events.js";
 import type { CheckVerdict } from "../../protocol/outcome.js";
 import { type Check, DEFAULT_CHECK_TIMEOUT_MS } from "../../protocol/spec.js";
 import { list } from "../../protocol/text.js";
@@ -9,6 +10,9 @@ import { undoing } from "../workspace/branch.js";
 import type { Loop } from "./context.js";
 
 type Planned = Check & { gating: boolean };
+
+/** `refused` holds the rules that would free what the proxy refused the check. */
+export type CheckResult = CheckVerdict & { refused: string[] };
 
 /** A glob that starts with `!` takes files away from the others, or from all. */
 export function matcher(globs: string[]): (path: string) => boolean {
@@ -24,7 +28,9 @@ export function checksFor(
   files: string[] | undefined,
   claimed: TaskState | undefined,
 ): Planned[] {
-  const covering = work.checks.filter(({ when }) => !files || when.length === 0 || files.some(matcher(when)));
+  const covering = activeChecks(work.checks, state).filter(
+    ({ when }) => !files || when.length === 0 || files.some(matcher(when)),
+  );
   const own = (claimed?.verify ?? []).map((run, index, all) => ({
     name: `verify ${claimed?.id}${all.length > 1 ? ` (${index + 1})` : ""}`,
     run,
@@ -35,49 +41,66 @@ export function checksFor(
   return [...covering.map((check) => ({ ...check, gating: state.green.has(check.name) })), ...own];
 }
 
-/** Runs every check: before the loop, to learn which are red already, and before a run may end as done. */
-export async function runAllChecks(loop: Loop, phase: "baseline" | "final"): Promise<void> {
-  const { journal, state, work } = loop;
-  // A resumed run knows how its checks stand, but for those that are new.
-  const due = work.checks.filter(({ name }) => phase === "final" || !(state.green.has(name) || state.red.has(name)));
-  const results = await runChecks(
-    loop,
-    due.map((check) => ({ ...check, gating: phase === "final" })),
-    phase,
-  );
+/** Runs every check, before a run may end as done. */
+export async function runFinalChecks(loop: Loop): Promise<void> {
+  const checks = activeChecks(loop.work.checks, loop.state).map((check) => ({ ...check, gating: true }));
+  finishRound(loop, "final", await runChecks(loop, checks, "final"));
+}
+
+export function finishRound({ journal }: Loop, phase: "baseline" | "final", results: CheckResult[]): void {
   const named = (passed: boolean) => results.filter((result) => result.passed === passed).map(({ name }) => name);
   journal.append({ type: "checks.finished", phase, passed: named(true), failed: named(false) });
 }
 
-export async function runChecks(loop: Loop, checks: Planned[], phase: CheckPhase): Promise<CheckVerdict[]> {
-  if (checks.length === 0) return [];
-  const { journal, state, signal } = loop;
-  const results: CheckVerdict[] = [];
+export async function runChecks(loop: Loop, checks: Planned[], phase: CheckPhase): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
   const litter = new Set<string>();
-  for (const { name, run, timeout, gating } of checks) {
-    await ensureServices(loop);
-    journal.append({ type: "check.started", name, phase });
-    // Each check sees the tree that is committed, whatever the one before it wrote.
-    const attempt = () =>
-      undoing(state.good, "left-by-checks", () =>
-        runCommand({ argv: ["bash", "-o", "pipefail", "-c", run], env: { CI: "true" }, timeout, signal }),
-      );
-    let { value, changed } = await attempt();
-    if (!value.ok && (await ensureServices(loop))) {
-      journal.notice("warning", `a server died during the check ${name}, so that runs once more`);
-      ({ value, changed } = await attempt());
-    }
-    const { ok: passed, ms, why, output } = value;
-    loop.denials.flush();
-    journal.append({ type: "check.finished", name, phase, passed, gating, ms, ...(!passed && { why, output }) });
-    results.push({ name, passed, gating, why, output });
-    for (const file of changed) litter.add(file);
-  }
+  for (const check of checks) results.push(await runCheck(loop, check, phase, litter));
   if (litter.size > 0 && phase === "baseline") {
-    journal.notice(
+    loop.journal.notice(
       "warning",
       `the checks change files that git does not ignore, which is undone each time: ${list([...litter])}`,
     );
   }
   return results;
+}
+
+/** Adds to `litter` the files that the check changed. */
+async function runCheck(loop: Loop, check: Planned, phase: CheckPhase, litter: Set<string>): Promise<CheckResult> {
+  const { journal, state, signal } = loop;
+  const { name, run, timeout, gating } = check;
+  const refused = new Set<string>();
+  const noteRefusals = (events: RunEvent[]) => {
+    for (const event of events) if (event.type === "proxy.denied" && event.rule) refused.add(event.rule);
+  };
+  // Each check sees the tree that is committed, whatever the one before it wrote.
+  const attempt = async () => {
+    journal.on("event", noteRefusals);
+    try {
+      const { value, changed } = await undoing(state.good, "left-by-checks", () =>
+        runCommand({ argv: ["bash", "-o", "pipefail", "-c", run], env: { CI: "true" }, timeout, signal }),
+      );
+      loop.denials.flush();
+      for (const file of changed) litter.add(file);
+      return value;
+    } finally {
+      journal.off("event", noteRefusals);
+    }
+  };
+
+  await ensureServices(loop);
+  journal.append({ type: "check.started", name, phase });
+  let first = await attempt();
+  if (!first.ok && (await ensureServices(loop))) {
+    journal.notice("warning", `a server died during the check ${name}, so that runs once more`);
+    first = await attempt();
+  }
+  // A failure on an agent's work is taken at its word, unless the check is known to be flaky.
+  const isRepeated = !first.ok && (phase !== "iteration" || (gating && state.flaky.has(name)));
+  if (isRepeated) journal.notice("info", `check ${name} failed (${first.why}), so it runs once more`);
+  const { ok: passed, ms, why, output } = isRepeated ? await attempt() : first;
+
+  const failure = passed ? isRepeated && { flaky: true, why: first.why, output: first.output } : { why, output };
+  journal.append({ type: "check.finished", name, phase, passed, gating, ms, ...failure });
+  return { name, passed, gating, why, output, refused: [...refused] };
 }

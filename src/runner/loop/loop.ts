@@ -16,8 +16,10 @@ import { openSource } from "../sources/index.js";
 import { recentPosition, secure } from "../workspace/branch.js";
 import { recentCommits } from "../workspace/git.js";
 import { repairRepository } from "../workspace/repair.js";
+import { runBaseline } from "./baseline.js";
+import { blockOrExcuse } from "./block.js";
 import { callAgent } from "./call.js";
-import { runAllChecks } from "./checks.js";
+import { runFinalChecks } from "./checks.js";
 import { conclude } from "./conclude.js";
 import type { Loop } from "./context.js";
 import { pickTask, reviewCommits } from "./review.js";
@@ -78,7 +80,7 @@ async function getReady(loop: Loop): Promise<void> {
   await loop.claims.join(loop, loop.work, loop.source);
 
   await setUpOrShelve(loop);
-  await runAllChecks(loop, "baseline");
+  await runBaseline(loop);
   journal.append({ type: "run.ready" });
 }
 
@@ -100,15 +102,14 @@ async function takeStep(loop: Loop, next: Exclude<Next, Stop>): Promise<void> {
     case "reset":
       return reset(loop);
     case "block":
-      if (state.pending) await shelve(loop, next.task.id);
-      return journal.append({ type: "task.blocked", task: next.task.id, reason: next.reason });
+      return blockOrExcuse(loop, next.task, next.reason);
     case "report":
       await loop.source.report(next.task);
       return journal.append({ type: "task.reported", task: next.task.id });
     case "review":
       return reviewCommits(loop);
     case "final-checks":
-      await runAllChecks(loop, "final");
+      await runFinalChecks(loop);
       return loop.claims.look();
     case "watch":
       return watch(loop, next.wait, next.interval);

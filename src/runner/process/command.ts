@@ -1,4 +1,6 @@
 import { StringDecoder } from "node:string_decoder";
+import { failureReader } from "../../protocol/excerpt.js";
+import { lineSplitter } from "../../protocol/lines.js";
 import { duration } from "../../protocol/text.js";
 import { DiskFull, ranOutOfDisk } from "../disk.js";
 import { watchLimits } from "./exhaustion.js";
@@ -18,14 +20,26 @@ type Command = {
 
 const HEAD_LENGTH = 3_000;
 const TAIL_LENGTH = 9_000;
+const FAILURES_LENGTH = 4_000;
+const LINE_BYTES = 400;
+/** Reading every line of a flood would slow the command down. */
+const MOST_EXAMINED_LINES = 500_000;
 
-/** Runs a check or a setup step as `agent`, with nothing on stdin. Keeps both ends of its output. */
+/** Runs a check or a setup step as `agent`, with nothing on stdin. Keeps both ends of its output, and its first failures. */
 export async function runCommand({ argv, env, timeout, signal, mayLinger }: Command): Promise<CommandResult> {
   signal.throwIfAborted();
   const started = Date.now();
   const resources = watchLimits();
   const output = bothEnds(HEAD_LENGTH, TAIL_LENGTH);
-  const child = await launch({ argv, env, stdout: output.add });
+  const failures = failuresIn(FAILURES_LENGTH);
+  const child = await launch({
+    argv,
+    env,
+    stdout(chunk) {
+      output.add(chunk);
+      failures.add(chunk);
+    },
+  });
 
   let timedOut = false;
   const kill = () => child.signal("SIGKILL");
@@ -46,11 +60,40 @@ export async function runCommand({ argv, env, timeout, signal, mayLinger }: Comm
   signal.throwIfAborted();
 
   const why = timedOut ? `it did not end within ${duration(timeout)}` : (resources.cause() ?? describeExit(exit));
-  return { ok: exit.code === 0, ms: Date.now() - started, output: output.text(), why };
+  return {
+    ok: exit.code === 0,
+    ms: Date.now() - started,
+    output: output.text(exit.code === 0 ? [] : failures.lines),
+    why,
+  };
 }
 
-/** Collects output in bounded memory. */
-export function bothEnds(headLength: number, tailLength: number): { add(chunk: Buffer): void; text(): string } {
+/** Collects the lines that name the first failing tests and say why they failed, up to about `length` characters. */
+export function failuresIn(length: number): { add(chunk: Buffer): void; lines: string[] } {
+  const splitter = lineSplitter(LINE_BYTES);
+  const read = failureReader();
+  const lines: string[] = [];
+  let room = length;
+  let examined = 0;
+  return {
+    add(chunk) {
+      if (room <= 0 || examined >= MOST_EXAMINED_LINES) return;
+      for (const line of splitter.push(chunk)) {
+        examined += 1;
+        if (room <= 0 || !read(line)) continue;
+        lines.push(line);
+        room -= line.length;
+      }
+    },
+    lines,
+  };
+}
+
+/** Collects output in bounded memory. The `wanted` lines that fell between the two ends are put back there. */
+export function bothEnds(
+  headLength: number,
+  tailLength: number,
+): { add(chunk: Buffer): void; text(wanted?: string[]): string } {
   const decoder = new StringDecoder();
   let head = "";
   let tail = "";
@@ -64,6 +107,13 @@ export function bothEnds(headLength: number, tailLength: number): { add(chunk: B
       cut += Math.max(0, tail.length - tailLength);
       tail = tail.slice(-tailLength);
     },
-    text: () => `${head}${cut ? `\n[… ${cut} characters cut …]\n` : ""}${tail}`.trimEnd(),
+    text(wanted = []) {
+      if (!cut) return `${head}${tail}`.trimEnd();
+      const isLost = wanted.some((line) => !head.includes(line) && !tail.includes(line));
+      const middle = isLost
+        ? `[… ${cut} characters cut. The first failures were: …]\n${wanted.join("\n")}\n[…]`
+        : `[… ${cut} characters cut …]`;
+      return `${head}\n${middle}\n${tail}`.trimEnd();
+    },
   };
 }

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import { Refused } from "../../github/answer.js";
 import { openIssues } from "../../github/issues.js";
+import { namedChecks } from "../../protocol/check-state.js";
 import { PROXY_URL } from "../../protocol/container.js";
 import type { TaskState } from "../../protocol/events.js";
 import { explain } from "../../protocol/failure.js";
@@ -56,8 +57,9 @@ export function githubSource({ journal, spec, signal }: Job, source: Extract<Sou
       return reading;
     },
     async report(task) {
-      const closes = task.status === "done" && source.close === "runner";
-      await tolerate(() => (closes ? issues.close(task.id, comment(task)) : issues.comment(task.id, comment(task))));
+      const closes = task.status === "done" && !task.failedChecks && source.close === "runner";
+      const text = comment(task, [...journal.state.failing.keys()]);
+      await tolerate(() => (closes ? issues.close(task.id, text) : issues.comment(task.id, text)));
     },
     amend: (tasks, notes) =>
       tolerate(async () => {
@@ -74,11 +76,20 @@ export function githubSource({ journal, spec, signal }: Job, source: Extract<Sou
   };
 }
 
+function doneComment({ unchecked, failedChecks }: TaskState, failing: string[]): string {
+  if (failedChecks) {
+    return `The agent has finished, but ${namedChecks(failedChecks)} failed both with and without its work, so this issue stays open.`;
+  }
+  if (unchecked) return "Done. No check covered it.";
+  return failing.length > 0 ? "Done. The checks that cover it pass, though others fail." : "Done. The checks pass.";
+}
+
 /** Holds no output of a check or an agent: an issue may be public. */
-function comment(task: TaskState): string {
-  const checked = task.unchecked ? "No check covered it." : "The checks pass.";
+function comment(task: TaskState, failing: string[]): string {
   const attempts = task.attempts > 0 ? `, after ${count(task.attempts, "failed attempt")}` : "";
-  const state = { done: `Done. ${checked}`, blocked: "Blocked.", open: `Not finished yet${attempts}.` }[task.status];
+  const state = { done: doneComment(task, failing), blocked: "Blocked.", open: `Not finished yet${attempts}.` }[
+    task.status
+  ];
   const commits = task.commits.map(({ hash, subject }) => `- ${hash} ${subject}`);
   const work = commits.length > 0 && `Commits on the branch ${readRecord().branch}:\n${commits.join("\n")}`;
   const failedChecks = /^(?:\d+ attempts? failed; the last: )?(the checks? ".*" failed)$/.exec(task.reason ?? "")?.[1];

@@ -5,8 +5,9 @@ import { commitOf, countCommits, isAncestor } from "../../workspace/git.js";
 import { findAgentVolumes } from "../agent/volumes.js";
 import { type CheckedWork, checkedWork } from "../checked.js";
 import { LABEL } from "../identity.js";
+import { findReport } from "../report/find.js";
 import type { Place } from "../sandbox.js";
-import { type Merged, type MergeOptions, mergeWork, nothingToMerge } from "./merge.js";
+import { type Merged, type MergeOptions, mergeWork, nothingToMerge, type Verdict } from "./merge.js";
 
 export async function merge(
   place: Place,
@@ -16,7 +17,33 @@ export async function merge(
   const work = await checkedWork(place, given, options.emit);
   if (await isMountedHere(work)) return nothingToMerge(work.repository, work.name);
   await warnOfOwnCommits(work, options.emit);
-  return mergeWork(work.repository, work.name, work.handover, options);
+  const verdict = await reportedVerdict(place, work, options.emit);
+  return mergeWork(work.repository, work.name, work.handover, { ...options, verdict });
+}
+
+/** Undefined where no report covers the work. That must not keep the work from being merged. */
+async function reportedVerdict(
+  place: Place,
+  { name, handover }: CheckedWork,
+  emit: Emit,
+): Promise<Verdict | undefined> {
+  try {
+    // What the search would say of Docker and of other reports has been said, or is beside the point.
+    const { work } = (await findReport(place, { name }, () => undefined)).report;
+    const isOfThisWork = work.latest || work.to === handover.good;
+    return isOfThisWork ? { verdict: work.verdict, cautions: work.cautions } : undefined;
+  } catch (error) {
+    if (!(error instanceof SandboxError)) throw error;
+    if (handover.good !== handover.base)
+      emit({ type: "info", text: `there is no report on this work: ${error.message}` });
+    return undefined;
+  }
+}
+
+/** For a script that takes only what the report calls ready. */
+export function requireReady({ verdict, cautions }: Verdict): void {
+  if (verdict !== "look") return;
+  throw new SandboxError("nothing was merged, because the work is not ready", { detail: cautions.join("\n") });
 }
 
 /**

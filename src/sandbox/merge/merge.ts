@@ -1,9 +1,11 @@
 import { join } from "node:path";
 import { SandboxError } from "../../protocol/failure.js";
 import type { FlaggedChange } from "../../protocol/flagged.js";
+import { count } from "../../protocol/text.js";
+import type { ReportWork } from "../../report/report.js";
 import { whileLocked } from "../../workspace/fetch.js";
 import { git } from "../../workspace/git.js";
-import type { KeptHandover } from "../../workspace/handover.js";
+import { isAllChecked, type KeptHandover } from "../../workspace/handover.js";
 import { MODE } from "../../workspace/objects.js";
 import type { Repository } from "../../workspace/repository.js";
 import { applyMerge, commitMerge } from "./apply.js";
@@ -11,7 +13,10 @@ import type { TaskChange } from "./backlog.js";
 import { type FlaggedTask, type MergePlan, planMerge, versionsOf } from "./plan.js";
 import { differing } from "./versions.js";
 
-export type Merged = {
+/** What the report says of the work before it is merged. */
+export type Verdict = Pick<ReportWork, "verdict" | "cautions">;
+
+export type Merged = Verdict & {
   name: string;
   /** The current branch. Null on a detached HEAD. */
   into: string | null;
@@ -20,9 +25,11 @@ export type Merged = {
   /** HEAD, before and after. */
   from: string;
   to: string;
-  /** How many checked commits it brings, and how many files other than the backlog they change. */
+  /** How many commits it brings, and how many files other than the backlog they change. */
   commits: number;
   files: number;
+  /** Whether checks are known to have passed on all those commits. */
+  allChecked: boolean;
   flagged: FlaggedChange[];
   flaggedTasks: FlaggedTask[];
   backlog: { path: string; tracked: boolean; tasks: TaskChange[]; leftOut: string[] } | null;
@@ -35,19 +42,23 @@ export type Merged = {
 export type MergeOptions = {
   /** Is shown what would happen, where there is anything to merge. */
   confirm: (planned: Merged) => Promise<boolean>;
+  /** The report's, where there is one. */
+  verdict?: Verdict;
   /** Wraps the part that must not be interrupted. */
   shield?: (work: () => Promise<void>) => Promise<void>;
 };
 
-/** Brings the checked commits, the backlog's changes and the feedback into the current branch, or changes nothing. */
+/** Brings the accepted commits, the backlog's changes and the feedback into the current branch, or changes nothing. */
 export async function mergeWork(
   repository: Repository,
   name: string,
   handover: KeptHandover,
-  { confirm, shield = (work) => work() }: MergeOptions,
+  { confirm, verdict, shield = (work) => work() }: MergeOptions,
 ): Promise<Merged> {
   const shown = await planMerge(repository, name, handover);
-  const planned = describe(repository, shown);
+  const allChecked = (await isAllChecked(repository, { ...handover, base: shown.head })) === true;
+  const judged = { ...(verdict ?? verdictWithoutReport(shown, allChecked)), allChecked };
+  const planned = { ...describe(repository, shown), ...judged };
   if (planned.result === "unchanged" || !(await confirm(planned))) return planned;
 
   return whileLocked(join(repository.gitDir, "sandbox"), async () => {
@@ -59,17 +70,29 @@ export async function mergeWork(
       throw new SandboxError(`${what} meanwhile, so nothing was merged`, { remedy: "Merge again." });
     }
     await shield(() => applyMerge(repository, plan, to));
-    return { ...describe(repository, plan), result: "merged", to };
+    return { ...describe(repository, plan), ...judged, result: "merged", to };
   });
 }
 
 export async function nothingToMerge(repository: Repository, name: string): Promise<Merged> {
   const head = await git(repository, ["rev-parse", "HEAD"]);
   const none = { commits: 0, files: 0, flagged: [], flaggedTasks: [], backlog: null, notes: 0, submodules: [] };
-  return { name, into: repository.branch ?? null, result: "unchanged", from: head, to: head, ...none };
+  const judged = { verdict: "merged", cautions: [], allChecked: false } satisfies Partial<Merged>;
+  return { name, into: repository.branch ?? null, result: "unchanged", from: head, to: head, ...none, ...judged };
 }
 
-function describe({ branch }: Repository, plan: MergePlan): Merged {
+/** The work of a Compose project is fetched without its journals. */
+function verdictWithoutReport({ commits, flagged, flaggedTasks }: MergePlan, allChecked: boolean): Verdict {
+  if (commits === 0) return { verdict: "empty", cautions: [] };
+  const flags = flagged.length + flaggedTasks.length;
+  const cautions = [
+    ...(allChecked ? [] : ["a check may have been red or absent on this work"]),
+    ...(flags > 0 ? [`${count(flags, "change")} to look at closely`] : []),
+  ];
+  return { verdict: cautions.length > 0 ? "look" : "ready", cautions };
+}
+
+function describe({ branch }: Repository, plan: MergePlan): Omit<Merged, keyof Verdict | "allChecked"> {
   const { name, head, commits, rest, flagged, flaggedTasks, backlog, feedback } = plan;
   const places = versionsOf(plan).flatMap(({ head, index, disk }) => [head, index, disk]);
   const isThere = commits === 0 && places.every(({ from, to }) => differing(from, to).length === 0);

@@ -17,7 +17,7 @@ export type FlaggedTask = { task: string; what: string };
 
 export type MergePlan = Commits & {
   name: string;
-  /** The checked commits that HEAD lacks. */
+  /** The accepted commits that HEAD lacks. */
   commits: number;
   /** The new HEAD's. */
   tree: string;

@@ -1,0 +1,26 @@
+import { type CheckSummary, namedChecks } from "../protocol/check-state.js";
+import { count } from "../protocol/text.js";
+import { type Line, line } from "./line.js";
+
+// The same wording for the checks in the stream, the summary and the report.
+
+/** Commits are called checked only where that is known of them all. */
+export function commitCount(commits: number, allChecked: boolean | undefined): string {
+  return count(commits, allChecked ? "checked commit" : "commit");
+}
+
+export function flakeWarning(name: string): string {
+  return `${namedChecks([name])} is flaky: it failed, and then passed on the same commit`;
+}
+
+export function dropNotice(name: string): string {
+  return `${namedChecks([name])} is dropped: it was only inferred from CI, and is red before any change`;
+}
+
+export function checkLines({ red, flaky, dropped }: CheckSummary): Line[] {
+  return [
+    ...red.map(({ name, cause }) => line(`  ${namedChecks([name])} is red${cause ? `: ${cause}` : ""}`, "warning")),
+    ...flaky.map((name) => line(`  ${flakeWarning(name)}`, "warning")),
+    ...dropped.map((name) => line(`  ${dropNotice(name)}`)),
+  ];
+}

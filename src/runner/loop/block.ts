@@ -1,0 +1,63 @@
+import { activeChecks, isRed, namedChecks } from "../../protocol/check-state.js";
+import type { TaskState } from "../../protocol/events.js";
+import { excerpt } from "../../protocol/excerpt.js";
+import { SandboxError } from "../../protocol/failure.js";
+import type { RunState } from "../../protocol/state.js";
+import { list } from "../../protocol/text.js";
+import { position, restore } from "../workspace/branch.js";
+import { type CheckResult, runChecks } from "./checks.js";
+import type { Loop } from "./context.js";
+import { reset, shelve } from "./rollback.js";
+
+const EXCERPT_LINES = 12;
+
+/**
+ * Blocks a task, unless the checks that held it back also fail on the last good commit. Then the task gets its work and
+ * its attempts back, and those checks gate nothing until they pass again, so that no check excuses a task twice in a row.
+ */
+export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string): Promise<void> {
+  const { journal, state, work } = loop;
+  const failed = (task.failedChecks ?? []).filter((name) => !isRed(state, name) && !state.dropped.has(name));
+  const before = state.pending ? await position(state.good) : undefined;
+  if (before) await shelve(loop, task.id);
+
+  const broken = await failingOnGood(loop, failed);
+  const isUnexplained = broken.some(({ name }) => !state.skipped.has(name));
+  for (const { name } of broken) journal.append({ type: "check.broken", name, cause: causeOf(state, name) });
+  const names = namedChecks(broken.map(({ name }) => name));
+
+  if (broken.length === 0 || broken.length < failed.length) {
+    journal.append({ type: "task.blocked", task: task.id, reason });
+  } else {
+    if (before) await restore(before);
+    const excuse = `${names} failed, but does so without this task's work too, and no longer holds it back`;
+    journal.append({ type: "task.excused", task: task.id, reason: excuse, restored: before !== undefined });
+  }
+
+  // With no commit to blame, the check is as red as one that was red from the start.
+  if (isUnexplained && work.policy.onRed === "stop") {
+    throw new SandboxError(
+      `${names} failed on a commit that had passed, so something outside the commits has changed`,
+      {
+        detail: broken.map(({ name, why, output }) => `${name}: ${why}\n${excerpt(output, EXCERPT_LINES)}`).join("\n"),
+        remedy:
+          "Mend that and run `sandbox up` again. To go on with a check that gates nothing, add --on-red continue.",
+      },
+    );
+  }
+}
+
+/** A task's own Verify command is not among these: it is meant to fail without the task's work. */
+async function failingOnGood(loop: Loop, names: string[]): Promise<CheckResult[]> {
+  const checks = activeChecks(loop.work.checks, loop.state).filter(({ name }) => names.includes(name));
+  if (checks.length === 0) return [];
+  if (loop.state.rolledBack) await reset(loop);
+  const planned = checks.map((check) => ({ ...check, gating: false }));
+  return (await runChecks(loop, planned, "recheck")).filter(({ passed }) => !passed);
+}
+
+function causeOf({ skipped }: RunState, name: string): string {
+  const tasks = [...(skipped.get(name) ?? [])];
+  if (tasks.length === 0) return "it had passed on the same commit, so the cause lies outside the commits";
+  return `it last passed before ${list(tasks)}, whose changes its \`when\` does not cover`;
+}
