@@ -55,7 +55,12 @@ rmSync("dist", { recursive: true, force: true });
 const builds = await Promise.all([
   build({
     ...onHost,
-    entryPoints: { main: "src/cli/main.ts", index: "src/index.ts", "json-schema": "src/config/json-schema.ts" },
+    entryPoints: {
+      main: "src/cli/main.ts",
+      index: "src/index.ts",
+      "await-run": "src/cli/await-run.ts",
+      "json-schema": "src/config/json-schema.ts",
+    },
     splitting: true,
   }),
   // The command once more, as the script whose compiled code src/cli/launch.ts keeps.

@@ -24,6 +24,7 @@ export function addUp(program: Command): void {
     .addOption(new Option("--watch", "stay up for new tasks when none is left, within the limits").conflicts("loop"))
     .addOption(new Option("--watch-interval <time>", "watch, and look this often (default: 1m)").conflicts("loop"))
     .option("--prompt <file>", "your own instructions for the agent (remembered)", someText)
+    .option("--model <name>", "the agent's model, such as opus (remembered)", someText)
     .option("--max-iterations <n>", "stop after this many iterations (remembered)", wholeNumber(1))
     .option("--max-turns <n>", "the agent's turns in one iteration (remembered)", wholeNumber(1))
     .addOption(
@@ -37,7 +38,7 @@ export function addUp(program: Command): void {
     .option("--with-changes", "send your uncommitted changes too, as one commit")
     .option("--mount", "share your working tree instead of cloning it (remembered)")
     .option("--no-loop", "set the sandbox up, and start no run")
-    .option("-d, --detach", "leave once setup and the first checks are through")
+    .option("-d, --detach", "leave once the model has given its first answer")
     .addOption(new Option("--dry-run", "print the plan and the first prompt, and make nothing").conflicts("detach"))
     .option("--trust", "approve what sandbox.yaml lets past the walls")
     .addHelpText(

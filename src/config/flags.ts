@@ -7,6 +7,7 @@ import type { Repository } from "../workspace/repository.js";
 import type { Config } from "./load.js";
 import { relativeTo } from "./paths.js";
 import { intervalSchema, iterationsSchema, turnsSchema } from "./schema.js";
+import { word } from "./values.js";
 
 /** Paths are relative to the repository. */
 export type Flags = {
@@ -15,6 +16,7 @@ export type Flags = {
   prompt?: string;
   maxIterations?: number;
   maxTurns?: number;
+  model?: string;
   only?: string[];
   onRed?: OnRed;
   /** The command was typed at a terminal, where a red check stops the run unless the user has chosen otherwise. */
@@ -62,6 +64,7 @@ export function asksToWatch({ watch, watchInterval }: Flags): boolean {
 export function withFlags(config: Config, flags: Flags): Config {
   const iterations = limit("--max-iterations", iterationsSchema, flags.maxIterations) ?? config.limits?.iterations;
   const maxTurns = limit("--max-turns", turnsSchema, flags.maxTurns) ?? config.agent?.maxTurns;
+  const model = limit("--model", word, flags.model) ?? config.agent?.model;
   const interval = limit("--watch-interval", intervalSchema, flags.watchInterval) ?? config.watch?.interval;
   const { template = config.template, tasks = config.tasks, prompt = config.prompt, audit: spec = config.spec } = flags;
   return {
@@ -69,7 +72,7 @@ export function withFlags(config: Config, flags: Flags): Config {
     ...{ template, tasks, prompt, spec },
     onRed: flags.onRed ?? config.onRed ?? (flags.interactive ? "stop" : undefined),
     limits: { ...config.limits, iterations },
-    agent: { ...config.agent, maxTurns },
+    agent: { ...config.agent, maxTurns, model },
     watch: { interval },
     // What a flag replaces is no longer the project's to answer for.
     project: {
@@ -81,7 +84,7 @@ export function withFlags(config: Config, flags: Flags): Config {
   };
 }
 
-function limit(flag: string, schema: z.ZodType<number>, value: number | string | undefined): number | undefined {
+function limit<T>(flag: string, schema: z.ZodType<T>, value: number | string | undefined): T | undefined {
   if (value === undefined) return undefined;
   const { data, error } = schema.safeParse(value);
   if (error) throw new UsageError(`${flag}: ${error.issues[0]?.message}`);

@@ -36,6 +36,8 @@ export type UpOptions = SandboxOptions & {
   watchInterval?: string;
   maxIterations?: number;
   maxTurns?: number;
+  /** The agent's model, such as "opus". */
+  model?: string;
   /** With `stop`, a check that is red before any change ends the run as `error`. By default the run continues. */
   onRed?: "stop" | "continue";
   /** Drops what earlier calls left remembered, other than `mount`. */
@@ -46,7 +48,7 @@ export type UpOptions = SandboxOptions & {
   mount?: boolean;
   /** False sets the sandbox up, and starts no run. */
   loop?: boolean;
-  /** Resolve once setup and the first checks are through, and leave the run going. */
+  /** Resolve once setup and the first checks are through and the model has answered, and leave the run going. */
   detach?: boolean;
   /** Asked with what sandbox.yaml lets past the walls, unless that is approved already. By default it is refused. */
   approve?: (lines: string[]) => boolean | Promise<boolean>;
@@ -102,6 +104,8 @@ export type Status = {
     why: string | null;
     /** In US dollars; null where the agent reports none. */
     cost: number | null;
+    /** The models that have answered, where the agent names them. */
+    models?: string[];
     /** `reason` says why the last attempt failed. `unchecked` marks a done task that no check covered. */
     tasks: (Task & { reason?: string; unchecked?: boolean })[];
   } | null;

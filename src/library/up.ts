@@ -2,6 +2,7 @@ import * as z from "zod";
 import type { RunEvent } from "../protocol/events.js";
 import { onRedSchema } from "../protocol/spec.js";
 import { failureOf } from "../report/summary.js";
+import { keepAwake } from "../sandbox/awake.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { followRun } from "../sandbox/follow.js";
 import { keepRuns } from "../sandbox/report/keep.js";
@@ -25,6 +26,7 @@ const { shape } = z
     watchInterval: text,
     maxIterations: limit,
     maxTurns: limit,
+    model: text,
     onRed: onRedSchema,
     withChanges: z.boolean(),
     mount: z.boolean(),
@@ -45,6 +47,7 @@ export async function up(options: UpOptions = {}): Promise<Status> {
   const emit = emitOf({ onProgress });
   const ask = async (lines: string[]) => (await approve?.(lines)) === true;
   const started = await bringUp({ ...placeOf({ cwd, env }), name, flags, approve: ask, emit });
+  await keepAwake(started, env ?? process.env, emit);
   const { sandbox, run, wasActive } = started;
   if (wasActive && (detach || flags.loop === false)) return readStatus(sandbox);
 

@@ -14,6 +14,8 @@ export const limitsSchema = z.object({
   stalls: z.number(),
   cooldown: z.number(),
   reserve: z.number(),
+  /** Whether a subscription may go on as paid extra usage at its limit. */
+  extraUsage: z.boolean().optional(),
 });
 export type Limits = z.infer<typeof limitsSchema>;
 

@@ -16,6 +16,7 @@ const rememberedSchema = z
     prompt: z.string(),
     maxIterations: z.number(),
     maxTurns: z.number(),
+    model: z.string(),
     mount: z.boolean(),
   })
   .partial();

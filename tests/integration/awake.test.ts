@@ -13,8 +13,14 @@ function controller(rest: string) {
   const folder = mkdtempSync(join(tmpdir(), "sandbox-awake-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
   const contents = `import { stayAwake } from "./awake.ts"; stayAwake(); ${rest}`;
-  const outfile = join(folder, "main.cjs");
-  buildSync({ stdin: { contents, resolveDir: assetPath("src/cli") }, bundle: true, platform: "node", outfile });
+  const outfile = join(folder, "main.mjs");
+  buildSync({
+    stdin: { contents, resolveDir: assetPath("src/sandbox") },
+    bundle: true,
+    platform: "node",
+    format: "esm",
+    outfile,
+  });
   // Like the real ones, these run the command that follows their options.
   const install = () => {
     const script = `#!/bin/bash\nPATH=/usr/bin:/bin\ntouch ${folder}/held\n"\${@: -1}"\nrm ${folder}/held\n`;
