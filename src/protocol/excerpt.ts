@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import { count } from "./text.js";
 
 // Finds the failing tests in a check's output, which tends to end in a stack trace, a coverage table or a list of passes.
 
@@ -57,7 +58,7 @@ export function failureReader(): (row: string) => "name" | "context" | undefined
  * The indexes of at most `most` lines, in order: the failing tests' names, what is said of the first ones, and the
  * closing lines. Where no failure is recognised, they are the last lines other than a stack trace.
  */
-export function tellingLines(rows: string[], most: number): number[] {
+function tellingLines(rows: string[], most: number): number[] {
   const all = rows.map((_, index) => index);
   if (rows.length <= most) return all;
   const kinds = rows.map(failureReader());
@@ -73,10 +74,12 @@ export function tellingLines(rows: string[], most: number): number[] {
   return chosen.sort((a, b) => a - b);
 }
 
-/** At most `most` lines of a failure's output, after one that says how many are left out. */
-export function excerpt(output: string, most: number): string {
+/** At most `most` lines of a failure's output, after one that says how many are left out, and `where` they are. */
+export function excerpt(output: string, most: number, where?: string): string {
   const rows = output.trim().split("\n");
-  const shown = tellingLines(rows, most).map((index) => rows[index]);
-  const omitted = rows.length - shown.length;
-  return [...(omitted > 0 ? [`… ${omitted} of ${rows.length} lines are left out`] : []), ...shown].join("\n");
+  const chosen = tellingLines(rows, most);
+  const omitted = rows.length - chosen.length;
+  const which = chosen[0] === omitted ? "before these" : "besides these";
+  const note = `… ${count(omitted, "line")} ${which}${where ? ` are in: ${where}` : ""}`;
+  return [...(omitted > 0 ? [note] : []), ...chosen.map((index) => rows[index])].join("\n");
 }

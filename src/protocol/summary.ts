@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { checkSummarySchema, summarizeChecks } from "./check-state.js";
 import { stopReasonSchema, type TaskState, taskStateSchema, waitSchema } from "./events.js";
 import { rivalOf, rivalSchema, unmetDependencies } from "./rivals.js";
 import type { RunState } from "./state.js";
@@ -23,6 +24,8 @@ export const runSummarySchema = z.object({
   tokens: z.object({ input: z.number(), output: z.number() }),
   /** The last good commit. */
   good: z.string(),
+  /** An earlier release did not write this. */
+  checks: checkSummarySchema.optional(),
   /** By webhook, why a notification did not arrive. */
   undelivered: z.record(z.string(), z.string()).optional(),
   tasks: z.array(
@@ -54,6 +57,7 @@ export function summarize(state: RunState): RunSummary {
     cost: state.cost ?? null,
     tokens: state.tokens,
     good: state.good,
+    checks: summarizeChecks(state),
     ...(state.undelivered && { undelivered: state.undelivered }),
     tasks: [...state.tasks.values()].map((task) => summarizeTask(state, task)),
   };

@@ -87,7 +87,7 @@ function runOf({ run, lastRun }: Sources): Report["run"] {
   const { endedAt, warnings } = run;
   const waitedMs = sum(run.timeline.map((step) => (step.kind === "wait" ? step.ms : 0)));
   const times = { startedAt, endedAt, ms, waitedMs };
-  const flaky: string[] = [];
+  const flaky = run.summary.checks?.flaky ?? [];
   return {
     number,
     last: lastRun,
@@ -114,7 +114,7 @@ function workOf(history: History, cautions: string[]): ReportWork {
 function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: Digest[], history: History): string[] {
   const accepted = runs.flatMap((one) => one.accepted);
   const { failing = [], neverPassed = [] } = runs.findLast(({ checks }) => checks)?.checks ?? {};
-  const broken: { name: string; cause?: string }[] = [];
+  const broken = runs.findLast(({ checks }) => checks)?.summary.checks?.red.filter(({ cause }) => cause) ?? [];
   const isUnexplained = (name: string) => !broken.some((check) => check.name === name);
   const [failingAtEnd, redAtStart] = [failing.filter(isUnexplained), neverPassed.filter(isUnexplained)];
   const withRed = done.filter(({ failedChecks }) => failedChecks.length > 0);

@@ -143,14 +143,14 @@ function verdict(isGood: boolean, text: string): Line {
 }
 
 function output(text: string | undefined): Line[] {
-  return block(text && excerptOf(text, OUTPUT_LINES), OUTPUT);
+  return block(text && excerptOf(text, OUTPUT_LINES, "sandbox logs --json"), OUTPUT);
 }
 
 function checkResult(event: EventOf<"check.finished">): Line[] {
   const { name, passed, flaky, gating, phase, ms, why, output: text } = event;
   if (flaky) return [line(`  ! ${flakeWarning(name)}. The first time: ${why}`, "warning"), ...output(text)];
   if (passed) return [verdict(true, `check ${name} passed (${duration(ms)})`)];
-  const note = gating || phase !== "iteration" ? "" : "; it was red already, so it gates nothing";
+  const note = gating || phase !== "iteration" ? "" : "; it was red already, so it does not count";
   return [verdict(false, `check ${name} failed (${duration(ms)})${why ? `: ${why}` : ""}${note}`), ...output(text)];
 }
 

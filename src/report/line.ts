@@ -32,8 +32,8 @@ export function block(text: string | null | undefined, margin: string, tone?: To
 }
 
 /** The lines of an output that say most about its failure, with long lines cut short. */
-export function excerptOf(text: string, most: number): string {
-  return excerpt(harmless(text), most)
+export function excerptOf(text: string, most: number, where?: string): string {
+  return excerpt(harmless(text), most, where)
     .split("\n")
     .map((row) => (row.length > LINE_LENGTH ? `${row.slice(0, LINE_LENGTH)}…` : row))
     .join("\n");

@@ -3,6 +3,7 @@ import type { StopReason } from "../protocol/events.js";
 import { SandboxError } from "../protocol/failure.js";
 import type { RunSummary } from "../protocol/summary.js";
 import { count, dollars, duration, list } from "../protocol/text.js";
+import { checkLines } from "./checks.js";
 import { rescueRef } from "./events.js";
 import { allowCommand, block, type Line, line } from "./line.js";
 
@@ -22,6 +23,7 @@ export function summaryLines(name: string, run: RunSummary): Line[] {
   return [
     ...(stopReason ? [ending(run, stopReason), ...block(run.detail, "  │ ")] : []),
     line(`  ${figures(run)}`),
+    ...(run.checks ? checkLines(run.checks) : []),
     ...group(`Done: ${done.length} of ${tasks.length}${before ? ` (${before} before this run)` : ""}`, tasks),
     ...doneNow.flatMap((task) => [
       task.unchecked

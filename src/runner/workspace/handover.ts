@@ -10,7 +10,12 @@ export function handover(summary: RunSummary | undefined): Handover {
     return last && flags.length > 0 ? { task: id, commit: last.hash, flags } : [];
   });
   // In a mounted tree the backlog is the host's own file.
-  return { flagged, backlog: summary && !isMounted() ? backlogOf(summary) : undefined };
+  const backlog = summary && !isMounted() ? backlogOf(summary) : undefined;
+  return { flagged, backlog, lastUnchecked: summary && lastUnchecked(summary) };
+}
+
+function lastUnchecked({ checks, good }: RunSummary): Handover["lastUnchecked"] {
+  return checks && (checks.red.length > 0 ? good : (checks.lastUnchecked ?? null));
 }
 
 function backlogOf({ backlog: path, tasks }: RunSummary): Handover["backlog"] {

@@ -24,7 +24,6 @@ describe("checks", () => {
         strays: `echo 1 >strays.txt; setsid nohup sleep 1001 & (sleep 1002 &); finish`,
         silent: "if ((n == 1)); then echo 1 >silent.txt; sleep 1003; fi; finish",
         chatty: "if ((n == 1)); then echo 1 >chatty.txt; while sleep 0.5; do echo busy; done; fi; finish",
-        hog: "echo $n >hog.txt; if ((n == 1)); then exec node -e 'for (const a = [];;) a.push(Buffer.alloc(1e7, 1))'; fi; finish",
         spies: `{ cat /var/lib/sandbox/summary.json; kill -0 $PPID; } >spies.txt 2>&1; id -u >>spies.txt; grep CapEff /proc/self/status >>spies.txt; finish`,
       },
       {
@@ -41,7 +40,6 @@ describe("checks", () => {
             { name: "sql", run: "cat; ! grep -qs 1 a.sql || sleep 1000", when: ["*.sql"], timeout: "3s" },
           ],
           limits: { idle: "4s", iterationTime: "8s" },
-          resources: { memory: "512m" },
         },
       },
     );
@@ -103,7 +101,6 @@ describe("checks", () => {
   test.each([
     ["silent", "limits.idle"],
     ["chatty", "limits.iterationTime"],
-    ["hog", "out of memory (raise resources.memory)"],
   ])("the %s agent is ended with a named cause, its work is kept, and the run goes on", (id, cause) => {
     expect(run.of("iteration.finished", id)).toMatchObject([
       { result: "failed", reason: expect.stringContaining(cause) },
@@ -116,6 +113,24 @@ describe("checks", () => {
       /Permission denied\n.*Operation not permitted\n1000\nCapEff:\s+0+$/,
     );
   });
+});
+
+// It has a sandbox of its own, because on a busy machine the short limits above would end it before its memory does.
+test("the hog agent is ended with a named cause, its work is kept, and the run goes on", async () => {
+  const hog = "exec node -e 'for (const a = [];;) a.push(Buffer.alloc(1e7, 1))'";
+  const project = await loopProject(
+    { hog: `echo $n >hog-$n.txt; if ((n == 1)); then ${hog}; fi; finish` },
+    { config: { resources: { memory: "512m" } } },
+  );
+  onTestFinished(() => project.remove());
+  const { output } = await project.sandbox(["up"]);
+  expect((await lastRun(project)).of("iteration.finished", "hog"), output).toMatchObject([
+    { result: "failed", reason: expect.stringContaining("out of memory (raise resources.memory)") },
+    { result: "done" },
+  ]);
+  expect(await branchFiles(project)).toEqual(expect.arrayContaining(["hog-1.txt", "hog-2.txt"]));
+  // This project has no checks.
+  expect(output).toMatch(/^\d commits on sandbox\/main$/m);
 });
 
 test("commits that a run left failing still have to pass in the next", async () => {
