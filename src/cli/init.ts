@@ -16,6 +16,7 @@ export function addInit(program: Command): void {
         `  template  ${[survey.template, ...survey.layers].join(" + ")} (${survey.because})`,
         `  backlog   ${survey.tasks ?? "none found: write a checklist in TODO.md, or set `tasks`"}`,
         `  checks    ${survey.checks.map(({ run }) => run).join(", ") || "none found: add some under `checks`"}`,
+        ...survey.notices.map(({ text }) => `  ${text}`),
         "See what a run would do: sandbox up --dry-run",
       ];
       const lines = [

@@ -13,7 +13,13 @@ const manifestSchema = z.object({
   /** Composer's may be a list of lines. */
   scripts: table(z.union([z.string(), z.array(z.string()).transform((lines) => lines.join("\n"))])),
   "require-dev": table(z.string()),
+  require: table(z.string()),
+  dependencies: table(z.string()),
+  devDependencies: table(z.string()),
   packageManager: z.string().catch(""),
+  workspaces: z
+    .union([z.array(z.string()), z.object({ packages: z.array(z.string()) }).transform(({ packages }) => packages)])
+    .catch([]),
 });
 export type Manifest = z.infer<typeof manifestSchema>;
 
@@ -41,9 +47,17 @@ export async function readManifest(tree: Tree, path: "package.json" | "composer.
   }
 }
 
+function rulesOf(makefile: string, target: string): RegExpExecArray[] {
+  const rules = makefile.replaceAll("\r", "").matchAll(/^([^\s#:=][^#:=\n]*)::?(?![:=])(.*)((?:\n\t.*)*)/gm);
+  return [...rules].filter(([, targets = ""]) => targets.split(/\s+/).includes(target));
+}
+
 /** The lines that make runs for a target, or undefined where there is no such target. */
 export function recipeOf(makefile: string, target: string): string | undefined {
-  const rules = makefile.replaceAll("\r", "").matchAll(/^([^\s#:=][^#:=\n]*)::?(?![:=]).*((?:\n\t.*)*)/gm);
-  const recipes = [...rules].filter(([, targets = ""]) => targets.split(/\s+/).includes(target));
-  return recipes.length > 0 ? recipes.map(([, , recipe]) => recipe).join("") : undefined;
+  const rules = rulesOf(makefile, target);
+  return rules.length > 0 ? rules.map(([, , , recipe]) => recipe).join("") : undefined;
+}
+
+export function prerequisitesOf(makefile: string, target: string): string[] {
+  return rulesOf(makefile, target).flatMap(([, , names = ""]) => names.replace(/#.*/, "").match(/[^\s|]+/g) ?? []);
 }

@@ -37,7 +37,13 @@ const reviewSchema = z.strictObject({ every: whole(1, 100_000), each: yesOrNo, k
 
 const checkSchema = z.preprocess(
   (input) => (typeof input === "object" ? input : { run: input }),
-  z.strictObject({ name: text.optional(), run: text, when: listOf(text).optional(), timeout: time().optional() }),
+  z.strictObject({
+    name: text.optional(),
+    run: text,
+    when: listOf(text).optional(),
+    timeout: time().optional(),
+    inferred: yesOrNo.optional(),
+  }),
 );
 export type CheckConfig = z.infer<typeof checkSchema>;
 
@@ -85,6 +91,7 @@ export function settingsSchema(choices: { templates: string[]; layers: string[] 
   return z
     .strictObject({
       version: z.literal([1, "1"], "this release reads only version 1. A newer file needs a newer sandbox"),
+      detect: yesOrNo,
       template: z.enum(choices.templates),
       layers: listOf(layerSchema(choices.layers)),
       packages: listOf(z.string().regex(DEBIAN_PACKAGE, "expected one Debian package, as NAME or NAME=VERSION")),

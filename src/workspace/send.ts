@@ -5,6 +5,7 @@ import { PassThrough } from "node:stream";
 import { SandboxError, UsageError } from "../protocol/failure.js";
 import type { Parcel } from "./archive.js";
 import { commitOf, git, startGit } from "./git.js";
+import { promisorRemote } from "./partial-clone.js";
 import type { Repository } from "./repository.js";
 
 export type Packed = Parcel & {
@@ -28,8 +29,14 @@ export async function packHistory(place: { root: string }, head: string, known?:
   // Piped at once, because Node drains the output of a process that has ended, if nobody reads it yet.
   const pack = packing.stdout.pipe(new PassThrough());
   pack.once("close", () => packing.stdout.destroy());
-  const done = packing.ended.then(({ code, stderr }) => {
-    if (code !== 0) throw new SandboxError("cannot pack the repository's history", { detail: stderr });
+  const done = packing.ended.then(async ({ code, stderr }) => {
+    if (code === 0) return;
+    const remote = await promisorRemote(place);
+    if (remote === undefined) throw new SandboxError("cannot pack the repository's history", { detail: stderr });
+    throw new SandboxError(`this is a partial clone, and git cannot download its missing history from ${remote}`, {
+      detail: stderr,
+      remedy: `Try again when ${remote} can be reached, or work in a full clone or one made with --depth 1.`,
+    });
   });
   // The caller awaits `done` only after sending, and an earlier failure must not end the process.
   void Promise.allSettled([done]);

@@ -26,9 +26,16 @@ export function renderConfig(survey: Survey, files: { schema: string; prompt: st
     tasks === undefined ? "# tasks: TODO.md" : `tasks: ${inline(tasks)}`,
     ...(files.prompt === undefined ? [] : [`prompt: ${files.prompt} # the agent's instructions`]),
     "",
-    "# A task is done only once these pass. With `when`, a check runs only if such a file has changed.",
+    "# agent:",
+    "#   model: opus # without it the agent program chooses, and with a subscription's token that is Sonnet",
+    "",
+    "# A task is done only once these pass. They run in this order.",
+    ...(checks.some(({ inferred }) => inferred)
+      ? ["# An `inferred` check is dropped if it is red before any change. Delete that line to insist on it."]
+      : []),
     ...(checks.length > 0 ? ["checks:"] : ["# checks:", "#   - run: make test"]),
-    ...checks.flatMap(({ run, when }) => [`  - run: ${inline(run)}`, ...(when ? [`    when: ${inline(when)}`] : [])]),
+    ...checks.flatMap(({ run, inferred }) => [`  - run: ${inline(run)}`, ...(inferred ? ["    inferred: true"] : [])]),
+    "onRed: stop # a check that is red before any change ends the run; or: continue",
     "",
     "# The agent reaches its model and the template's package registries. Anything else goes here.",
     "# network:",

@@ -77,7 +77,7 @@ export async function ensureAgent(
 }
 
 function agentSpec(
-  { identity, images }: Plan,
+  { identity, images, localHosts }: Plan,
   network: SandboxNetwork,
   resources: ReturnType<typeof sizeResources>,
   shared: Shared | undefined,
@@ -95,7 +95,7 @@ function agentSpec(
       NetworkMode: network.name,
       // Older engines forward an internal network's DNS queries to the outside.
       Dns: ["127.0.0.1"],
-      ExtraHosts: [`${PROXY_HOST}:${network.proxyAddress}`],
+      ExtraHosts: [`${PROXY_HOST}:${network.proxyAddress}`, ...localHosts.map((host) => `${host}:127.0.0.1`)],
       Mounts: [
         ...(shared?.mounts ?? agentMounts(identity)),
         cacheMount(identity),

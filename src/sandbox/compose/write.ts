@@ -94,6 +94,11 @@ async function composeFile(engine: Engine, plan: Plan, secrets: string[], emit: 
   set("services.agent.cpus", NanoCpus && NanoCpus / 1e9);
   set("services.agent.pids_limit", PidsLimit);
   set("services.agent.runtime", Runtime);
+  if (plan.localHosts.length > 0)
+    set(
+      "services.agent.extra_hosts",
+      plan.localHosts.map((host) => `${host}:127.0.0.1`),
+    );
   // Else Compose would look for a missing image on Docker Hub.
   if (!plan.imageRepository)
     for (const name of ["control", "proxy", "agent"]) set(`services.${name}.pull_policy`, "never");

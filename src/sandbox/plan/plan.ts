@@ -1,4 +1,5 @@
 import { agentsOf } from "../../config/agents.js";
+import { type Detected, detectProject, withDetected } from "../../config/detect/index.js";
 import { type FoundExtensions, findExtensions } from "../../config/extensions.js";
 import { type Flags, withFlags } from "../../config/flags.js";
 import type { Config } from "../../config/load.js";
@@ -8,12 +9,12 @@ import { type Approve, requireApproval, unapproved } from "../../config/trust.js
 import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
 import { type AgentImagePlan, type ImagePlan, planAgentImage, planProxyImage } from "../../image/plan.js";
 import { fromRepository } from "../../image/share.js";
-import { detectTemplate } from "../../image/templates.js";
 import { UsageError } from "../../protocol/failure.js";
 import type { Progress } from "../../protocol/progress.js";
 import type { Reading } from "../../protocol/prompt.js";
 import type { RunSpec, SourceSpec, Surroundings } from "../../protocol/spec.js";
 import { githubRemote, workspaceGitConfig } from "../../workspace/git-config.js";
+import { partialCloneWarning } from "../../workspace/partial-clone.js";
 import type { Repository } from "../../workspace/repository.js";
 import { headCommit } from "../../workspace/send.js";
 import type { RunAccess } from "../agent/access.js";
@@ -48,6 +49,8 @@ export type Plan = {
   /** `memory` is in bytes. What is missing is sized from the engine. */
   resources: { memory?: number; cpus?: number; pids?: number };
   runtime?: string;
+  /** Host names that lead to the agent's own container, where the project expects its databases. */
+  localHosts: string[];
   withChanges: boolean;
   mount: boolean;
   extensions: FoundExtensions;
@@ -62,13 +65,15 @@ export type Plan = {
 
 /** Decides all that a sandbox and its next run will be, without Docker. */
 export async function makePlan(given: PlanRequest): Promise<Plan> {
-  const request = { ...given, config: withFlags(given.config, given.flags) };
+  const stated = withFlags(given.config, given.flags);
+  const detected = await detectProject(given.repository, stated, given.flags);
+  const request = { ...given, config: withDetected(stated, detected) };
   const { repository, name, config, flags, env } = request;
   await headCommit(repository);
   checkPromptAlone(request);
   const [inputs, { template, images, reach, notice }] = await Promise.all([
     readInputs(repository, config, flags, env),
-    planImages(request),
+    planImages(request, detected),
   ]);
 
   // Up to here only the repository was read. The user's variables and the network wait for their approval.
@@ -78,10 +83,13 @@ export async function makePlan(given: PlanRequest): Promise<Plan> {
     flags.loop === false
       ? undefined
       : await planSource(request, inputs, pending.length || given.isElsewhere ? undefined : walls);
-  const job = planned && (await (flags.audit === undefined ? planLoop : planAudit)(request, inputs, planned));
+  const job =
+    planned && (await (flags.audit === undefined ? planLoop : planAudit)(request, inputs, planned, detected.checks));
 
   const overridden = Object.keys(config.env ?? {}).filter((variable) => Object.hasOwn(walls.agentEnv, variable));
+  const partial = await partialCloneWarning(repository);
   const warnings = [
+    ...(partial ? [partial] : []),
     ...pending.map((line) => `sandbox.yaml needs your approval (or --trust) to ${line}`),
     ...overridden.map((variable) => `env.${variable} is left out: the sandbox sets that variable itself`),
   ].map((text): Progress => ({ type: "warning", text }));
@@ -94,6 +102,7 @@ export async function makePlan(given: PlanRequest): Promise<Plan> {
     walls,
     resources: config.resources ?? {},
     runtime: config.runtime,
+    localHosts: detected.localHosts,
     mount: flags.mount === true,
     withChanges: flags.withChanges === true,
     extensions: await findExtensions(env, config.agent?.extensions !== false),
@@ -111,7 +120,7 @@ export async function makePlan(given: PlanRequest): Promise<Plan> {
     },
     source: planned?.source,
     reading: planned?.reading,
-    notices: [notice, ...[planned, job, inputs, walls].flatMap((part) => part?.notices ?? []), ...warnings],
+    notices: [notice, ...[detected, planned, job, inputs, walls].flatMap((part) => part?.notices ?? []), ...warnings],
   };
 }
 
@@ -125,9 +134,7 @@ function checkPromptAlone({ config, flags }: PlanRequest): void {
   }
 }
 
-async function planImages({ repository, config }: PlanRequest) {
-  const { template, because } =
-    config.template === undefined ? await detectTemplate(repository.root) : { template: config.template, because: "" };
+async function planImages({ repository, config }: PlanRequest, { template, because }: Detected) {
   const { agent: worker, reviewer } = agentsOf(config);
   const named = await Promise.all(
     (config.layers ?? []).map(async (name) =>

@@ -1,11 +1,11 @@
 import { readFile } from "node:fs/promises";
 import { assetPath } from "../../assets.js";
 import { agentsOf, limitsOf, unenforced } from "../../config/agents.js";
-import { asGlob, completeChecks, detectChecks } from "../../config/checks.js";
+import { asGlob, completeChecks } from "../../config/checks.js";
 import { asksToWatch } from "../../config/flags.js";
 import { PROJECT_FILE } from "../../config/load.js";
 import { filesOfChecks } from "../../config/protect.js";
-import { detectTemplate, loadTemplate } from "../../image/templates.js";
+import type { CheckConfig } from "../../config/schema.js";
 import { UsageError } from "../../protocol/failure.js";
 import type { Progress } from "../../protocol/progress.js";
 import { describeTask, joinSections, section } from "../../protocol/prompt.js";
@@ -23,11 +23,16 @@ function readPrompt(name: string): Promise<string> {
   return readFile(assetPath(`prompts/${name}.md`), "utf8");
 }
 
-export async function planLoop(request: PlanRequest, inputs: Inputs, planned: PlannedSource): Promise<PlannedWork> {
+export async function planLoop(
+  request: PlanRequest,
+  inputs: Inputs,
+  planned: PlannedSource,
+  wanted: CheckConfig[],
+): Promise<PlannedWork> {
   const { repository, config, flags } = request;
   const { agent, reviewer, confirm } = agentsOf(config);
   const limits = limitsOf(config);
-  const checks = completeChecks(repository, config.checks ?? (await detectChecks(repository, await layersOf(request))));
+  const checks = completeChecks(repository, wanted);
   const named = (config.protect ?? []).map((pattern) => asGlob(repository, pattern));
   const isUnordered = planned.source.from === "github" || inputs.backlog?.parsed.kind === "tickets";
   const prompts = await Promise.all(promptNameSchema.options.map(async (name) => [name, await readPrompt(name)]));
@@ -69,11 +74,6 @@ function watchInterval({ config, flags }: PlanRequest, { reading }: PlannedSourc
     throw new UsageError("--watch needs a backlog that can get new tasks, and a goal or a prompt cannot");
   }
   return config.watch?.interval ?? WATCH_INTERVAL_MS;
-}
-
-async function layersOf({ repository, config }: PlanRequest): Promise<string[]> {
-  const { layers } = await loadTemplate(config.template ?? (await detectTemplate(repository.root)).template);
-  return [...layers, ...(config.layers ?? [])];
 }
 
 function checksNotice(checks: Check[], isDetected: boolean): Progress {

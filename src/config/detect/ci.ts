@@ -1,0 +1,117 @@
+import { oneLine } from "../../protocol/text.js";
+import { readManifest } from "../project-files.js";
+import { NODE_TOOL, objectionTo, type Purpose, purposeOf, readScripts } from "./classify.js";
+import { expand, type Project, type Variables } from "./files.js";
+import { githubJobs } from "./github.js";
+import { gitlabJobs } from "./gitlab.js";
+import type { Job, Service } from "./job.js";
+import { type Command, commandsOf } from "./script.js";
+import { nodeManager, within } from "./tests.js";
+
+export type Taken = Command & { purpose: Purpose };
+
+/** What the project's CI does to test a change. */
+export type Ci = {
+  files: string[];
+  hasTests: boolean;
+  commands: Taken[];
+  /** What the tests are given. */
+  env: Variables;
+  services: Service[];
+  /** A setup command that makes an env file as CI does. */
+  envFiles: string[];
+};
+
+type ReadJob = Job & { all: Command[]; taken: Taken[]; tests: Command[]; skipped: string[] };
+
+/** Actions whose work the sandbox does itself, or that only move files and reports about. */
+const ROUTINE_ACTION =
+  /^actions\/|setup|install|cache|cov|upload|report|harden|postgres|mysql|mariadb|redis|mongo|filter|changed/i;
+const ENV_FILE = String.raw`(?:\./)?(\.env(?:\.\w+)*)`;
+const MAKES_ENV_FILE = new RegExp(String.raw`^(?:touch|(?:cp|mv)(?: -\w+)? (\w[\w./-]*|\.[\w./-]+)) ${ENV_FILE}$`);
+/** GitHub's Ubuntu machines come with a MySQL server whose root password is "root". */
+const RUNNER_MYSQL: Service = {
+  image: "mysql",
+  hosts: [],
+  ports: [],
+  env: { MYSQL_ROOT_PASSWORD: "root" },
+  command: "",
+};
+
+export async function readCi(project: Project): Promise<Ci> {
+  const found = [...(await githubJobs(project)), ...(await gitlabJobs(project))];
+  const jobs = await Promise.all(found.map((job) => readJob(project, job)));
+  const useful = jobs.filter((job) => job.tests.length > 0 || job.taken.length > 0);
+  const testing = jobs.filter((job) => job.tests.length > 0);
+  const main = testing.find((job) => job.services.length > 0) ?? testing[0];
+  for (const job of jobs) for (const reason of job.skipped) project.skipped.add(reason);
+  for (const action of useful.flatMap(({ actions }) => actions)) {
+    if (!ROUTINE_ACTION.test(action)) project.skipped.add(`the action ${action}`);
+  }
+
+  // The variables and the data come from one job, because those of two may contradict each other.
+  const isWanted = (job: ReadJob, { purpose, text }: Taken) => {
+    if (purpose === "migrate" || purpose === "prepare") return job === main;
+    if (purpose === "test") return job === main || job.services.length === 0;
+    const isNeeded = job.taken.some((other) => other.purpose === "test" || other.purpose === "lint");
+    return purpose === "lint" || isNeeded || /\b(build|compile)$/.test(text);
+  };
+  const databaseWork = main?.taken.filter(({ purpose }) => purpose === "migrate") ?? [];
+  const givenEnv = [...databaseWork, ...(main?.tests.toReversed() ?? [])].flatMap(({ env }) => Object.entries(env));
+  return {
+    files: [...new Set(useful.map(({ file }) => file))],
+    hasTests: main !== undefined,
+    commands: [...new Set([...(main ? [main] : []), ...useful])].flatMap((job) =>
+      job.taken.filter((each) => isWanted(job, each)),
+    ),
+    env: Object.fromEntries(givenEnv),
+    // A script of the project's own may run the tests unrecognised, and its job's services still count.
+    services: [...new Set([...(main ? [main] : []), ...(main ? testing : jobs)])].flatMap(({ services }) => services),
+    envFiles: (main?.all ?? []).flatMap(({ text, folder }) => {
+      const [, source = "/dev/null", target] = MAKES_ENV_FILE.exec(text) ?? [];
+      return target && folder === "." ? copyIfMissing(source, target) : [];
+    }),
+  };
+}
+
+/** Both names have been matched against a pattern that leaves nothing to quote. */
+export function copyIfMissing(source: string, target: string): string {
+  return `[ -e ${target} ] || cp ${source} ${target}`;
+}
+
+async function readJob(project: Project, job: Job): Promise<ReadJob> {
+  const all = commandsOf(job);
+  const read: ReadJob = { ...job, services: [...job.services], all, taken: [], tests: [], skipped: [] };
+  for (const command of all) {
+    const { text, folder, env } = command;
+    const started = /\b(?:systemctl start|service|init\.d\/) ?(mysql|postgresql|redis)\b/.exec(text)?.[1];
+    if (started) read.services.push(started === "mysql" ? RUNNER_MYSQL : { ...RUNNER_MYSQL, image: started, env: {} });
+    const place = within(project, folder);
+    if (place.tracked.size === 0 && folder !== ".") continue;
+    const scripts = await readScripts(place);
+    const purpose = purposeOf(text, scripts);
+    if (!purpose) continue;
+    const objection = objectionTo(text, scripts);
+    if (purpose === "test" && !objection) read.tests.push(command);
+    const reason = objection ?? (isSelfContained(text, env) ? undefined : "it depends on CI's expressions or shell");
+    if (reason) read.skipped.push(`\`${oneLine(text, 50)}\` (${reason})`);
+    else read.taken.push({ ...command, purpose, text: await runnable(place, text) });
+  }
+  return read;
+}
+
+function isSelfContained(text: string, env: Variables): boolean {
+  const outsideQuotes = text.replace(/"[^"]*"|'[^']*'/g, "");
+  const isPlain =
+    text.length <= 500 &&
+    !/[`\p{C}]|\$\{\{/u.test(text) &&
+    !/[|&>(){}"'#\\]|<<|<$/.test(outsideQuotes.replace(/\$\{\w+\}/g, ""));
+  return isPlain && expand(text, env) !== undefined;
+}
+
+/** In CI, an action may have put one of the project's npm tools on the PATH. */
+async function runnable(place: Project, text: string): Promise<string> {
+  if (!NODE_TOOL.test(text)) return text;
+  const manager = nodeManager(place, await readManifest(place, "package.json"));
+  return `${manager === "npm" ? "npx --no-install" : manager === "pnpm" ? "pnpm exec" : `${manager} run`} ${text}`;
+}

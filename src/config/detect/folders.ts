@@ -1,0 +1,66 @@
+import { realpath } from "node:fs/promises";
+import { posix } from "node:path";
+import { USUAL_PATHS } from "../../backlog/index.js";
+import { relativeTo, type Tree } from "../paths.js";
+import { inAnyCase } from "../walk.js";
+import type { Ci } from "./ci.js";
+import { readScripts } from "./classify.js";
+import type { Project } from "./files.js";
+import { shellQuote } from "./script.js";
+import { ownTests, within, workspaceFolders } from "./tests.js";
+
+// Projects in folders of the repository, such as backend/ and frontend/, which the root's setup does not install.
+
+const MOST_FOLDERS = 6;
+const NOT_A_PROJECT =
+  /(^|\/)(\..*|node_modules|vendor|third.party|(__)?(examples?|samples?|demos?|fixtures?|templates?|tests?|testdata|e2e|docs?|website|bench\w*|playgrounds?)(__)?)(\/|$)/i;
+
+/** By its manifest, the layer that a folder needs and the setup step that installs its dependencies. */
+const STACKS = [
+  { manifest: "package.json", layer: undefined, step: "node-modules" },
+  { manifest: "composer.json", layer: "php", step: "composer" },
+  { manifest: "pyproject.toml", layer: "python", step: "python-packages" },
+  { manifest: "requirements.txt", layer: "python", step: "python-packages" },
+  { manifest: "go.mod", layer: "go", step: "go-modules" },
+];
+
+export type Subproject = { folder: string; layers: string[]; steps: string[] };
+
+/** Those in which CI works, and where the root has no tests, those that have some. */
+export async function findSubprojects(project: Project, ci: Ci, layers: string[]): Promise<Subproject[]> {
+  const hasTests = async (place: Project, all: string[]) =>
+    (await ownTests(place, await readScripts(place), all)).length > 0;
+  const members = await workspaceFolders(project);
+  const manifests = [...project.tracked].filter((path) => STACKS.some(({ manifest }) => path.endsWith(`/${manifest}`)));
+  const inCi = ci.commands.map(({ folder }) => folder);
+  const nearby = (await hasTests(project, layers))
+    ? []
+    : manifests.map(posix.dirname).filter((folder) => folder.split("/").length <= 3 && !NOT_A_PROJECT.test(folder));
+
+  const found: Subproject[] = [];
+  for (const folder of new Set([...inCi, ...nearby.sort()])) {
+    if (folder === "." || members.includes(folder) || /\p{C}/u.test(folder)) continue;
+    if (!inCi.includes(folder) && found.some((outer) => folder.startsWith(`${outer.folder}/`))) continue;
+    const stacks = STACKS.filter(({ manifest }) => project.tracked.has(`${folder}/${manifest}`));
+    const needed = stacks.flatMap(({ layer }) => layer ?? []);
+    if (stacks.length === 0 || !(inCi.includes(folder) || (await hasTests(within(project, folder), needed)))) continue;
+    if (found.length === MOST_FOLDERS) project.skipped.add(`the project in ${folder}`);
+    else found.push({ folder, layers: needed, steps: [...new Set(stacks.map(({ step }) => step))] });
+  }
+  return found;
+}
+
+/** Runs the layers' own setup steps in the folder. */
+export function installCommands({ folder, steps }: Subproject): string[] {
+  return steps.map((step) => {
+    const script = `/opt/sandbox/steps/${step}`;
+    return `cd ${shellQuote(`./${folder}`)} && { ${script} check || ${script} run; }`;
+  });
+}
+
+/** The backlog of the current folder, where that is not the root. It is a path from that folder. */
+export async function backlogHere({ root }: Tree, cwd: string): Promise<{ folder: string; path: string } | undefined> {
+  const folder = relativeTo(root, await realpath(cwd));
+  const [path] = folder === "." ? [] : await inAnyCase(cwd, USUAL_PATHS);
+  return path === undefined ? undefined : { folder, path };
+}

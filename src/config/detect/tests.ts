@@ -1,0 +1,163 @@
+import { existsSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { join, posix } from "node:path";
+import picomatch from "picomatch";
+import * as z from "zod";
+import { locate, type Tree } from "../paths.js";
+import { firstFile, type Manifest, readManifest, recipeOf } from "../project-files.js";
+import { NEEDS_DOCKER, objectionTo, type Scripts, WATCHES } from "./classify.js";
+import { itemsOf, type Project, readYamlFile, someText } from "./files.js";
+import { shellQuote } from "./script.js";
+
+// The tests and linters that a folder's own manifests name.
+
+const LINT_NAMES = ["lint", "typecheck", "type-check", "types", "check-types", "analyse", "analyze", "phpstan"];
+const MAKE_TESTS = { php: ["pest", "phpunit"], python: ["pytest"], node: ["vitest", "jest"] };
+
+/** `make test` is taken to run them all. */
+export async function ownTests(project: Project, scripts: Scripts, layers: string[]): Promise<string[]> {
+  const recipe = recipeOf(scripts.makefile, "test");
+  if (recipe !== undefined && !NEEDS_DOCKER.test(recipe)) return ["make test"];
+  const byMake = (names: string[]) => fitTargets(scripts, names)[0];
+  const commands = await Promise.all([
+    byMake(MAKE_TESTS.php) ?? phpTests(project),
+    layers.includes("python") ? (byMake(MAKE_TESTS.python) ?? pythonTests(project)) : undefined,
+    layers.includes("go") && existsSync(join(project.root, "go.mod")) ? "go test ./..." : undefined,
+    byMake(MAKE_TESTS.node) ?? nodeTests(project),
+  ]);
+  return commands.filter((run) => run !== undefined);
+}
+
+export async function ownLinters(tree: Tree, scripts: Scripts, layers: string[]): Promise<string[]> {
+  const targets = fitTargets(scripts, LINT_NAMES);
+  if (targets.length > 0) return targets;
+  const manager = nodeManager(tree, await readManifest(tree, "package.json"));
+  return [
+    ...LINT_NAMES.filter((name) => scripts.composer[name]).map((name) => `composer ${name}`),
+    ...LINT_NAMES.filter((name) => scripts.node[name]).map((name) => `${manager} run ${name}`),
+    ...(layers.includes("python") && /(^|["'])ruff\b/m.test(await pythonManifests(tree)) ? ["ruff check"] : []),
+    ...(layers.includes("go") && existsSync(join(tree.root, "go.mod")) ? ["go vet ./..."] : []),
+  ].filter((command) => !objectionTo(command, scripts));
+}
+
+function fitTargets(scripts: Scripts, names: string[]): string[] {
+  const targets = names.filter((name) => recipeOf(scripts.makefile, name) !== undefined);
+  return targets.map((name) => `make ${name}`).filter((command) => !objectionTo(command, scripts));
+}
+
+/** The command that builds a Laravel app's assets, without which a test that renders a view fails. */
+export async function laravelAssets(tree: Tree): Promise<string | undefined> {
+  const manifest = await readManifest(tree, "package.json");
+  const hasPlugin = "laravel-vite-plugin" in { ...manifest.dependencies, ...manifest.devDependencies };
+  return isLaravel(tree) && hasPlugin && manifest.scripts.build
+    ? `${nodeManager(tree, manifest)} run build`
+    : undefined;
+}
+
+export function isLaravel({ root }: Tree): boolean {
+  return existsSync(join(root, "artisan"));
+}
+
+async function phpTests(tree: Tree): Promise<string | undefined> {
+  const { scripts, "require-dev": tools } = await readManifest(tree, "composer.json");
+  if (scripts.test && !NEEDS_DOCKER.test(scripts.test)) return "composer test";
+  if (tools["pestphp/pest"]) return "vendor/bin/pest";
+  if (!tools["phpunit/phpunit"]) return undefined;
+  const isConfigured = await firstFile(tree, ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"]);
+  return isConfigured ? "vendor/bin/phpunit" : "vendor/bin/phpunit tests";
+}
+
+/** All the text in which a Python project may name its tools. */
+export async function pythonManifests(tree: Tree): Promise<string> {
+  const names = ["pyproject.toml", "requirements.txt", "requirements-dev.txt", "requirements-test.txt"];
+  return (await Promise.all(names.map((name) => firstFile(tree, [name])))).map((file) => file?.text ?? "").join("\n");
+}
+
+async function pythonTests(tree: Tree): Promise<string | undefined> {
+  if (/(^|["'])pytest\b/m.test(await pythonManifests(tree))) return "python -m pytest";
+  if (existsSync(join(tree.root, "manage.py"))) return "python manage.py test";
+  // unittest fails where it finds no test, and the folder may be another language's.
+  const folder = await locate(tree, "tests", "tests");
+  const names = folder?.isFolder ? await readdir(join(tree.root, folder.real)) : [];
+  return names.some((name) => /^test.*\.py$/.test(name)) ? "python -m unittest discover -s tests" : undefined;
+}
+
+function isUsable(script: string | undefined): boolean {
+  return (
+    !!script?.trim() && !/no tests? specified/i.test(script) && !NEEDS_DOCKER.test(script) && !WATCHES.test(script)
+  );
+}
+
+async function nodeTests(project: Project): Promise<string | undefined> {
+  const manifest = await readManifest(project, "package.json");
+  const manager = nodeManager(project, manifest);
+  // `bun test` is Bun's own runner, whatever the script says.
+  if (isUsable(manifest.scripts.test)) return manager === "bun" ? "bun run test" : `${manager} test`;
+  const other = ["test:ci", "test:run", "test:unit"].find((name) => isUsable(manifest.scripts[name]));
+  if (other) return `${manager} run ${other}`;
+
+  const members = await workspaceFolders(project);
+  const manifests = await Promise.all(members.map((folder) => readManifest(within(project, folder), "package.json")));
+  const tested = members.filter((_, index) => isUsable(manifests[index]?.scripts.test));
+  if (tested.length > 0)
+    return workspaceTests(
+      manager,
+      tested,
+      tested.length === manifests.filter(({ scripts }) => scripts.test).length,
+      manifest,
+    );
+  const hasTestFiles = [...project.tracked].some((path) => /[._](test|spec)\.[jt]sx?$/.test(path));
+  return manager === "bun" && hasTestFiles ? "bun test" : undefined;
+}
+
+/** Where some package has a test script that cannot pass, such as npm's placeholder, the others are named one by one. */
+function workspaceTests(manager: string, folders: string[], areAll: boolean, root: Manifest): string {
+  const run = `${manager} run test`;
+  if (areAll && manager === "pnpm") return "pnpm --recursive run test";
+  if (areAll && manager === "npm") return "npm test --workspaces --if-present";
+  if (areAll && manager === "bun" && !root.scripts.test) return "bun run --filter '*' test";
+  return `for folder in ${folders.map(shellQuote).join(" ")}; do (cd "./$folder" && ${run}) || exit; done`;
+}
+
+/** The folders of the packages that the root's package manager installs. */
+export async function workspaceFolders(project: Project): Promise<string[]> {
+  const pnpm = z.object({ packages: itemsOf(someText) }).safeParse(await readYamlFile(project, "pnpm-workspace.yaml"));
+  const given = pnpm.data?.packages ?? (await readManifest(project, "package.json")).workspaces;
+  const globs = given
+    .map((glob) => glob.replace(/^(!?)\.\/|\/$/g, "$1"))
+    .filter((glob) => /^!?[^!]/.test(glob) && glob.length < 200);
+  const ignore = globs.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : []));
+  const isMember = picomatch(
+    globs.filter((glob) => !glob.startsWith("!")),
+    { ignore },
+  );
+  const folders = [...project.tracked].flatMap((path) => (path.endsWith("/package.json") ? posix.dirname(path) : []));
+  return folders.filter((folder) => isMember(folder));
+}
+
+/** A folder of the project, as a project of its own. */
+export function within(project: Project, folder: string): Project {
+  if (folder === ".") return project;
+  const below = [...project.tracked].flatMap((path) =>
+    path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : [],
+  );
+  return { ...project, root: join(project.root, folder), tracked: new Set(below) };
+}
+
+export function nodeManager({ root }: Tree, { packageManager }: Manifest): string {
+  const locks = {
+    pnpm: ["pnpm-lock.yaml"],
+    yarn: ["yarn.lock"],
+    bun: ["bun.lock", "bun.lockb"],
+    npm: ["package-lock.json"],
+  };
+  const has = (file: string) => existsSync(join(root, file));
+  const locked = Object.entries(locks).flatMap(([manager, files]) => (files.some(has) ? manager : []));
+  const declared = Object.keys(locks).find((manager) => packageManager.startsWith(`${manager}@`));
+  return (
+    locked.find((manager) => manager === declared) ??
+    locked[0] ??
+    declared ??
+    (has("pnpm-workspace.yaml") ? "pnpm" : "npm")
+  );
+}
