@@ -30,6 +30,16 @@ const withoutUnusedTransports = {
   },
 };
 
+// secretlint's profiler keeps every measurement for ever, which over a night would fill the runner's memory.
+const withoutProfiler = {
+  name: "without-profiler",
+  setup(bundler) {
+    bundler.onLoad({ filter: /node_modules.@secretlint.profiler./ }, () => ({
+      contents: "export const secretLintProfiler = { mark() {} };",
+    }));
+  },
+};
+
 // One file that starts quickly. `require` spares the modules that an `import` of Node's own would load.
 const asScript = {
   format: "cjs",
@@ -76,7 +86,7 @@ const builds = await Promise.all([
   build({
     ...runner,
     entryPoints: { runner: "src/runner/main.ts" },
-    plugins: [onDemand(["undici", "yaml"], runner, packages)],
+    plugins: [onDemand(["undici", "yaml"], runner, packages), withoutProfiler],
   }),
   build({ ...inContainer, entryPoints: { control: "src/cli/control.ts", "scripted-model": "src/demo/model/main.ts" } }),
 ]);

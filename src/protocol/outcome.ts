@@ -3,6 +3,9 @@ import type { Claim } from "./claim.js";
 import type { Outcome } from "./events.js";
 import { list, oneLine } from "./text.js";
 
+/** `detail` goes into the next prompt. */
+export type Fault = { reason: string; detail: string };
+
 /** What the runner has found out about an iteration, once its agent has ended. */
 export type Evidence = {
   end: AgentEnd;
@@ -10,6 +13,10 @@ export type Evidence = {
   claim: Claim;
   /** The last good commit is no longer on the branch. */
   rewritten: boolean;
+  /** Why the work cannot be accepted as it is, whatever the checks would say. */
+  fault?: Fault;
+  /** Some of the work is still uncommitted. */
+  uncommitted?: boolean;
   /** This iteration changed something besides the backlog. */
   changed: boolean;
   /** This one or an earlier one did, for this task. */
@@ -29,6 +36,7 @@ export function outcomeBeforeChecks(evidence: Evidence): Outcome | undefined {
     return { result: "failed", reason: oneLine(end.why, 200), detail: end.why.length > 200 ? end.why : undefined };
   if (end.how !== "answered" && end.how !== "capped") return { result: "void", reason: end.why };
   if (claim.is === "blocked") return { result: "gave-up", reason: oneLine(claim.why, 500) };
+  if (evidence.fault) return { result: "failed", ...evidence.fault };
   if (claim.is === "done") {
     return evidence.worked || evidence.confirmable
       ? undefined

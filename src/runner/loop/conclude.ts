@@ -44,6 +44,7 @@ export async function conclude(loop: Loop, open: OpenIteration, cutShort?: strin
     head = await commitBacklog(loop, task, false);
   }
   loop.denials.flush();
+  if (evidence.uncommitted) outcome.uncommitted = true;
   journal.append({ type: "iteration.finished", iteration: open.iteration, task: open.task, head, ...outcome });
   await loop.source.writeBack();
 }

@@ -3,6 +3,7 @@ import { awaitPublished, checkStillShared } from "../mounted.js";
 import { disturb, JustSeen } from "../process/quiet.js";
 import { runTool } from "../process/tool.js";
 import { backUp } from "./backup.js";
+import { OPERATION_FILES } from "./conflicts.js";
 import { git, isAncestor, resolve, runGit } from "./git.js";
 import { fillPointers } from "./lfs.js";
 import { readRecord } from "./record.js";
@@ -12,8 +13,6 @@ import { resetSubmodule, submoduleWork } from "./submodules.js";
 import { changedFiles, commitTree, noteTree } from "./trees.js";
 
 export const RESCUE_REFS = "refs/sandbox/rescue";
-
-const UNFINISHED = ["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply", "sequencer"];
 
 /** The commit that is checked out, whether that is by our branch, and the working tree. */
 export type Position = Snapshot & { head: string; isOnBranch: boolean };
@@ -62,7 +61,7 @@ export async function clearLeftovers(): Promise<void> {
   await runTool(["find", ".git", ...spared, "-o", "-name", "*.lock", "-exec", "rm", "-rf", "{}", "+"], {
     accept: [0, 1],
   });
-  const unfinished = UNFINISHED.map((name) => `.git/${name}`);
+  const unfinished = Object.keys(OPERATION_FILES).map((name) => `.git/${name}`);
   if (!unfinished.every(isAbsent)) await runTool(["rm", "-rf", ...unfinished]);
 }
 

@@ -10,6 +10,7 @@ import { readStored } from "../store.js";
 import { RESCUE_REFS } from "./branch.js";
 import { keptFeedback } from "./feedback.js";
 import { readFiles, removeFiles } from "./files.js";
+import { fetchable } from "./fsck.js";
 import { commitUncommitted, git, isAncestor, resolve } from "./git.js";
 import { handover } from "./handover.js";
 import { storedObjects } from "./lfs.js";
@@ -25,7 +26,7 @@ export async function exportWork(input: Readable, output: Writable): Promise<voi
   const record = findRecord();
   const summary = readStored(SUMMARY_FILE, runSummarySchema);
   const work = record
-    ? { handover: handover(summary), ...(await describeWork(record, lastGood(summary), scope)) }
+    ? { handover: handover(summary), ...(await describeWork(record, lastGood(summary), scope, have)) }
     : { refs: {}, onlyBacklog: false };
   const tips = [...Object.values<string>(work.refs), ...("good" in work && work.good ? [work.good] : [])];
   const wanted = [...new Set(tips)].filter((tip) => !have.includes(tip));
@@ -49,12 +50,13 @@ async function describeWork(
   record: WorkspaceRecord,
   good: string,
   scope: ExportScope,
+  have: string[],
 ): Promise<Omit<Export, "feedback" | "pack">> {
   const { base, branch } = record;
   if (scope === "checked") return { base, good, refs: {}, onlyBacklog: false };
   const head = (await resolve("HEAD")) ?? good;
   const refs: Export["refs"] = { head, ...(await otherWork(head, branch)) };
-  if (scope === "commits") return { base, good, refs, onlyBacklog: false };
+  if (scope === "commits") return { base, good, refs: await fetchable(refs, good, have), onlyBacklog: false };
 
   const snapshots = new Snapshots(`.git/sandbox-export-${randomUUID()}`);
   const { tree } = await snapshots.take(head, good).finally(() => removeFiles([snapshots.index]));
@@ -62,7 +64,7 @@ async function describeWork(
   if (uncommitted.length > 0) refs.wip = await commitUncommitted(tree, head);
   for (const { path, tip } of await submoduleWork()) refs[rescueName(`submodule-${path}`)] = tip;
   const onlyBacklog = uncommitted.length > 0 && withoutBacklog(uncommitted).length === 0;
-  return { base, good, refs, onlyBacklog, backlog: await untrackedBacklog(record) };
+  return { base, good, refs: await fetchable(refs, good, have), onlyBacklog, backlog: await untrackedBacklog(record) };
 }
 
 async function untrackedBacklog({ backlog, held }: WorkspaceRecord): Promise<Export["backlog"]> {

@@ -76,14 +76,14 @@ export async function isAncestor(ancestor: string, commit: string): Promise<bool
 export async function commitUncommitted(
   tree: string,
   head: string,
-  { isRoot, ...place }: ToolOptions & { isRoot?: boolean } = {},
+  { isRoot, message = "Uncommitted changes", ...place }: ToolOptions & { isRoot?: boolean; message?: string } = {},
 ): Promise<string> {
   const date = await git(["log", "-1", "--format=%cI", head], place);
   const env = { ...place.env, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
   // The container that reads a stopped sandbox has no git identity.
   const identity = ["-c", "user.name=sandbox", "-c", "user.email=sandbox@localhost"];
   const parent = isRoot ? [] : ["-p", head];
-  return git([...identity, "commit-tree", ...parent, "-m", "Uncommitted changes", tree], { ...place, env });
+  return git([...identity, "commit-tree", ...parent, "-m", message, tree], { ...place, env });
 }
 
 const COMMITS_LISTED = 100;

@@ -1,5 +1,5 @@
 import { SandboxError } from "../../protocol/failure.js";
-import { git, runGit } from "./git.js";
+import { git, gitList, runGit } from "./git.js";
 
 // Commits and trees, by their hashes. What git has said of a hash stays true, so it is asked only once.
 
@@ -62,4 +62,19 @@ export async function commitTree(tree: string, parents: string[], message: strin
   });
   noteTree(made, tree);
   return made;
+}
+
+/** `status` is git's letter for the change. The two paths differ only for a renamed file. */
+export type FileChange = { status: string; before: string; after: string };
+
+/** The changes between two trees, where a file that merely moved is neither new nor deleted. */
+export async function withRenames(from: string, to: string, filters: string[] = []): Promise<FileChange[]> {
+  const fields = await gitList(["diff-tree", "-r", "-z", "--name-status", "--find-renames", ...filters, from, to]);
+  const found: FileChange[] = [];
+  for (let index = 0; index < fields.length; ) {
+    const status = fields[index++] ?? "";
+    const before = fields[index++] ?? "";
+    found.push({ status, before, after: status.startsWith("R") ? (fields[index++] ?? "") : before });
+  }
+  return found;
 }

@@ -30,7 +30,7 @@ const scripts = {
   rewrites: `if ((n == 1)); then git reset -q --hard HEAD~2; echo 1 >rewritten.txt; save Rewritten; else echo 1 >rewrites.txt; fi; finish`,
   destroys: "if ((n == 1)); then rm -rf .git victim.txt; git init -q; fi; echo $n >destroys.txt; finish",
   prunes: `if ((n == 1)); then rm -f .git/objects/pack/*; fi; echo $n >prunes.txt; finish`,
-  merges: "echo 1 >merges.txt; git rev-parse HEAD~ >.git/MERGE_HEAD; finish",
+  merges: "echo 1 >merges.txt; ((n > 1)) || git rev-parse HEAD~ >.git/MERGE_HEAD; finish",
   follows: "{ git status --porcelain; ls .git | grep MERGE; } >~/status; cp ~/status follows.txt; finish",
   wanders: "git checkout -q -b elsewhere; echo 1 >wanders.txt; save Elsewhere; touch .git/index.lock; finish",
   verified: `if ((n == 1)); then sed -i 's/test -e verified.txt/true/' prd.json; echo 1 >other.txt; else echo 1 >verified.txt; fi; finish`,
