@@ -24,6 +24,6 @@ export function issuesReading(tasks: Task[], close: "runner" | "human"): Reading
   const howToMark =
     close === "runner"
       ? "The task is a GitHub issue. Do not close it: that is done for you once the checks pass."
-      : 'The task is a GitHub issue. Do not close it. Put "Closes #N", with its number, in the commit that completes it.';
+      : 'The task is a GitHub issue. Do not close it. Put "Closes #N", with its number, in the commit that completes it, unless a check fails.';
   return { ...readingOf(tasks, { context: "", howToMark, openEnded: false }), lastingIds: true };
 }

@@ -96,6 +96,24 @@ test("among 130 issues of other labels, closing is left to a commit that says Cl
   expect((await github.issues())[129].comments).toHaveLength(1);
 });
 
+test("a red check keeps an issue open, and a later run does not do the issue again", async () => {
+  await github.reset([{}]);
+  const checks = [
+    { name: "files", run: "test -x agent" },
+    { name: "lint", run: "echo private output; false" },
+  ];
+  await create({ checks });
+  for (const _ of [1, 2]) {
+    const { code, output } = await up();
+    expect(code, output).toBe(3);
+    const [{ state, comments }] = await github.issues();
+    expect([state, comments.length]).toEqual(["open", 1]);
+    expect(comments[0].body).toMatch(/the check "lint" failed .* stays open/);
+    expect(comments[0].body).not.toMatch(/checks pass|private output/);
+  }
+  expect(await project.git("log", "--format=%s", "main..sandbox/main")).toMatch(/^Work on 1[^\n]*$/);
+});
+
 test("GitHub being down, or refusing the token or its writes, is an error and never an empty backlog", async () => {
   await github.reset([{}]);
   await github.set({ faults: [{ times: 1000, status: 503 }] });

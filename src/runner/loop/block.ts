@@ -4,7 +4,7 @@ import { excerpt } from "../../protocol/excerpt.js";
 import { SandboxError } from "../../protocol/failure.js";
 import type { RunState } from "../../protocol/state.js";
 import { list } from "../../protocol/text.js";
-import { goBack, position } from "../workspace/branch.js";
+import { position, restore } from "../workspace/branch.js";
 import { type CheckResult, runChecks } from "./checks.js";
 import type { Loop } from "./context.js";
 import { reset, shelve } from "./rollback.js";
@@ -29,7 +29,7 @@ export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string)
   if (broken.length === 0 || broken.length < failed.length) {
     journal.append({ type: "task.blocked", task: task.id, reason });
   } else {
-    if (before) await goBack(await position(state.good), before, "left-by-checks");
+    if (before) await restore(before);
     const excuse = `${names} failed, but does so without this task's work too, and no longer holds it back`;
     journal.append({ type: "task.excused", task: task.id, reason: excuse, restored: before !== undefined });
   }

@@ -1,6 +1,7 @@
 import picomatch from "picomatch";
 import { activeChecks } from "../../protocol/check-state.js";
-import type { CheckPhase, RunEvent, TaskState } from "../../protocol/events.js";
+import { canBeAllowed, ruleFor } from "../../protocol/decision.js";
+import type { CheckPhase, TaskState } from "../../protocol/events.js";
 import type { CheckVerdict } from "../../protocol/outcome.js";
 import { type Check, DEFAULT_CHECK_TIMEOUT_MS } from "../../protocol/spec.js";
 import { list } from "../../protocol/text.js";
@@ -70,21 +71,17 @@ async function runCheck(loop: Loop, check: Planned, phase: CheckPhase, litter: S
   const { journal, state, signal } = loop;
   const { name, run, timeout, gating } = check;
   const refused = new Set<string>();
-  const noteRefusals = (events: RunEvent[]) => {
-    for (const event of events) if (event.type === "proxy.denied" && event.rule) refused.add(event.rule);
-  };
   // Each check sees the tree that is committed, whatever the one before it wrote.
   const attempt = async () => {
-    journal.on("event", noteRefusals);
+    const endRecording = loop.denials.record();
     try {
       const { value, changed } = await undoing(state.good, "left-by-checks", () =>
         runCommand({ argv: ["bash", "-o", "pipefail", "-c", run], env: { CI: "true" }, timeout, signal }),
       );
-      loop.denials.flush();
       for (const file of changed) litter.add(file);
       return value;
     } finally {
-      journal.off("event", noteRefusals);
+      for (const decision of endRecording().filter(canBeAllowed)) refused.add(ruleFor(decision));
     }
   };
 

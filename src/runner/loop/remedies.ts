@@ -1,6 +1,7 @@
 /** What is known of a check that is red before any change. `refused` holds the rules that would free what it asked for. */
 export type RedCheck = { why: string; output: string; refused: string[] };
 
+const MOST_RULES = 8;
 const MISSING_PROGRAM =
   /(?:^|: )([\w.+/-]+): (?:command )?not found$|spawn (\S+) ENOENT|env: .([\w.+-]+).: No such file/m;
 const NO_CONNECTION =
@@ -17,7 +18,11 @@ const CONFUSED_BY_PROXY = /Invalid URL|ERR_INVALID_URL|\bNock:|proxy:3128/;
 /** The likely ways to make such a check pass, going by how it failed. */
 export function remediesFor({ why, output, refused }: RedCheck, sandbox: string | undefined): string[] {
   const program = MISSING_PROGRAM.exec(output)?.slice(1).find(Boolean);
-  const allow = ["sandbox allow", ...refused.map(quoted), ...(sandbox ? ["--name", sandbox] : [])].join(" ");
+  const allow = [
+    "sandbox allow",
+    ...refused.slice(0, MOST_RULES).map(quoted),
+    ...(sandbox ? ["--name", sandbox] : []),
+  ].join(" ");
   return [
     refused.length > 0 && `The proxy refused a request of this check. To let it through: ${allow}`,
     program &&

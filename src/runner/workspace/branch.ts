@@ -146,6 +146,14 @@ export async function goBack(from: Position, to: Pick<Position, "head" | "tree">
   return rescue;
 }
 
+/** Undoes a `goBack`, from a working tree that has not changed since. */
+export async function restore({ head, tree }: Position): Promise<void> {
+  checkStillShared();
+  await snapshots.checkOut(tree);
+  await moveTo(head);
+  await fillPointers();
+}
+
 /** Runs something that should change nothing. Whatever it did change is set aside, and named in the result. */
 export async function undoing<T>(
   good: string,
