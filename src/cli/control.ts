@@ -5,6 +5,7 @@ import { fetch } from "../compose/fetch.js";
 import { startKeeper } from "../compose/keeper.js";
 import { awaitProxy, serve } from "../compose/serve.js";
 import { type StartFlags, start } from "../compose/start.js";
+import { isUnderway } from "../protocol/detach.js";
 import type { RunEvent } from "../protocol/events.js";
 import { explain, SandboxError, UsageError } from "../protocol/failure.js";
 import { apply } from "../protocol/reduce.js";
@@ -37,7 +38,7 @@ program
     ]),
   )
   .option("--with-changes", "send your uncommitted changes too, as one commit")
-  .option("-d, --detach", "leave once setup and the first checks are through")
+  .option("-d, --detach", "leave once the model has given its first answer")
   .action(async (name: string | undefined, { detach, ...flags }: StartFlags & { detach?: boolean }) => {
     await awaitProxy();
     const keep = startKeeper();
@@ -125,7 +126,7 @@ async function watch(control: Control, { run, since }: { run: number; since: num
     apply(state, event);
     if (event.seq < since) continue;
     await print(view(event));
-    if (!untilReady || event.type !== "run.ready") continue;
+    if (!untilReady || !isUnderway(event)) continue;
     await print([BLANK, line("The run goes on, and its commits arrive. Follow it: sandbox logs", "good")]);
     return 0;
   }

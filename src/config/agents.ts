@@ -40,7 +40,18 @@ export function limitsOf({ limits = {} }: Settings): Limits {
     stalls: limits.stalls ?? 3,
     cooldown: limits.cooldown ?? 0,
     reserve: limits.reserve ?? 0,
+    extraUsage: limits.extraUsage,
   };
+}
+
+/** Says which model will be asked. Claude Code cannot learn the plan from a token, so it takes Max for Pro. */
+export function modelNotice({ kind, model }: AgentSpec, isSubscription: boolean): string | undefined {
+  if (kind === "command") return model && `a command chooses its own model, so ${model} does not apply`;
+  if (model) return `model: ${model}`;
+  if (kind === "claude" && isSubscription) {
+    return "model: Claude Code's default, which with a token is Sonnet, on a Max plan too. For Opus: --model opus";
+  }
+  return `model: ${kind === "claude" ? "Claude Code" : "Codex"}'s default. Choose another with --model`;
 }
 
 /** Says which of the limits this agent cannot be held to. */

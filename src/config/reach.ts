@@ -45,6 +45,7 @@ function settingsReach(settings: Settings): string[] {
     settings.image?.repository &&
       `run the images in ${settings.image.repository}, and push there; the proxy's image is given your credentials`,
     ...Object.entries(settings.versions ?? {}).map(([name, version]) => `install ${name} ${version} in the image`),
+    settings.limits?.extraUsage && "pay for extra usage when your Claude subscription's limit is reached",
     runtime && `run the agent's container with the runtime ${runtime}`,
     tasks === "github" && "take tasks from GitHub issues, and comment on and close them, with your GitHub token",
     // The labels say which issues the token may touch.

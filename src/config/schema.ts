@@ -58,6 +58,7 @@ const limitsSchema = z.strictObject({
   stalls: whole(1, 1000),
   cooldown: time({ zero: true }),
   reserve: share,
+  extraUsage: yesOrNo,
 });
 
 const imageRepository = z

@@ -10,6 +10,7 @@ const PUBLIC: Record<Event["type"], true> = {
   notice: true,
   "setup.finished": true,
   "iteration.started": true,
+  "agent.answering": true,
   "agent.text": true,
   "agent.tool": true,
   "check.finished": true,

@@ -75,6 +75,7 @@ export type Event = { seq: number; time: string } & (
   | { type: "notice"; level: "info" | "warning"; text: string }
   | { type: "setup.finished"; step: string; ok: boolean; ms: number }
   | { type: "iteration.started"; iteration: number; task: string; title: string; attempt: number }
+  | { type: "agent.answering"; model?: string }
   | { type: "agent.text"; text: string }
   | { type: "agent.tool"; tool: string; summary: string }
   | { type: "check.finished"; name: string; passed: boolean; ms: number; output?: string }

@@ -22,10 +22,10 @@ export const agentEndSchema = z.discriminatedUnion("how", [
   z.object({ how: z.literal("unavailable"), why: z.string() }),
   /** The subscription's usage limit. `resetsAt` is in milliseconds since the epoch. */
   z.object({ how: z.literal("limited"), why: z.string(), resetsAt: z.number().optional() }),
-  /** The credential was refused, or has no credit left. */
-  z.object({ how: z.literal("unauthorized"), why: z.string() }),
+  /** The credential or its account was refused. Without a `remedy`, the credential has to be renewed. */
+  z.object({ how: z.literal("unauthorized"), why: z.string(), remedy: z.string().optional() }),
   /** No task can succeed like this: an unknown model, a missing program. */
-  z.object({ how: z.literal("misconfigured"), why: z.string() }),
+  z.object({ how: z.literal("misconfigured"), why: z.string(), remedy: z.string().optional() }),
   /** The runner ended it, because the run was stopped or interrupted. */
   z.object({ how: z.literal("interrupted"), why: z.string() }),
 ]);
@@ -35,6 +35,18 @@ export type AgentEnd = z.infer<typeof agentEndSchema>;
 export const usageWindowSchema = z.object({ name: z.string(), used: z.number(), resetsAt: z.number() });
 export type UsageWindow = z.infer<typeof usageWindowSchema>;
 
+const tokensSchema = z.object({ input: z.number(), output: z.number() });
+
+/** A conversation that the agent program has saved, with all that the program has reported as spent in it. */
+const sessionSchema = z.object({ id: z.uuid(), cost: z.number().optional(), tokens: tokensSchema.optional() });
+export type Session = z.infer<typeof sessionSchema>;
+
+/** The subscription's limit is reached, and requests are answered as paid extra usage. */
+const extraUsageSchema = z.object({ resetsAt: z.number().optional() });
+export type ExtraUsage = z.infer<typeof extraUsageSchema>;
+
+export const EXTRA_USAGE_REFUSED = "the subscription's limit is reached, and more would be paid extra usage";
+
 export const agentResultSchema = z.object({
   end: agentEndSchema,
   /** The agent's own last message: never a tool's output, a subagent's words or the CLI's. */
@@ -43,8 +55,12 @@ export const agentResultSchema = z.object({
   structured: z.unknown().optional(),
   /** In US dollars, where the agent reports one. */
   cost: z.number().optional(),
-  tokens: z.object({ input: z.number(), output: z.number() }).optional(),
+  tokens: tokensSchema.optional(),
   windows: z.array(usageWindowSchema).optional(),
+  /** Set where the work was cut by a usage limit or an outage, and can go on in this session. */
+  session: sessionSchema.optional(),
+  /** Set where the config does not allow paying, so that the next call waits even if this one has answered. */
+  extraUsage: extraUsageSchema.optional(),
 });
 export type AgentResult = z.infer<typeof agentResultSchema>;
 

@@ -106,6 +106,8 @@ const bodySchema = z.discriminatedUnion("type", [
   }),
   event("run.interrupted", {}),
   event("run.resumed", { policy: policySchema }),
+  /** The machine slept or was paused for this long, up to now. */
+  event("run.slept", { ms: z.number() }),
   event("run.stopping", { now: z.boolean() }),
   /** All that can fail while the user is present has passed. */
   event("run.ready", {}),
@@ -160,6 +162,8 @@ const bodySchema = z.discriminatedUnion("type", [
     tree: z.string(),
   }),
   event("agent.started", { call: z.number(), role: roleSchema, prompt: z.string() }),
+  /** The model's first answer in a call. A command names no model, and counts as answering once it has started. */
+  event("agent.answering", { call: z.number(), model: z.string().optional() }),
   event("agent.text", { call: z.number(), text: z.string() }),
   event("agent.tool", { call: z.number(), tool: z.string(), summary: z.string() }),
   event("agent.retry", { call: z.number(), why: z.string() }),

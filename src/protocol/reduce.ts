@@ -1,3 +1,4 @@
+import { EXTRA_USAGE_REFUSED } from "./agent.js";
 import { applyToChecks } from "./check-state.js";
 import type { EventOf, RunEvent, TaskState } from "./events.js";
 import type { Outage, RunState } from "./state.js";
@@ -18,6 +19,12 @@ export function apply(state: RunState, event: RunEvent): void {
   // Nor does this, and it ends no wait.
   if (event.type === "notification.failed") {
     if (!event.again) state.undelivered = { ...state.undelivered, [event.webhook]: event.why };
+    return;
+  }
+  // A wait goes on by the wall clock, so sleep does not end it.
+  if (event.type === "run.slept") {
+    state.downtime += event.ms;
+    state.lastAt = time;
     return;
   }
   if (event.type !== "run.stopping" && event.type !== "proxy.denied" && event.type !== "claims.read")
@@ -44,6 +51,8 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
     case "run.resumed":
       state.policy = event.policy;
       state.downtime += time - state.lastAt;
+      // The branch may have moved since.
+      if (state.cut) state.cut.from = undefined;
       state.interrupted = state.ready = false;
       state.stopping = state.fatal = state.finalFailures = undefined;
       state.stale = true;
@@ -82,7 +91,12 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       break;
     case "iteration.started":
       state.open = { iteration: event.iteration, task: event.task, head: event.head, tree: event.tree };
+      // What was done before the cut belongs to this iteration.
+      if (state.cut?.task === event.task) Object.assign(state.open, state.cut.from);
       state.finalFailures = undefined;
+      break;
+    case "agent.answering":
+      if (event.model) state.models = [...new Set([...(state.models ?? []), event.model])];
       break;
     case "agent.started":
       state.calls = event.call;
@@ -100,6 +114,7 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       if (task) recordResult(state, task, event);
       break;
     case "work.shelved":
+      state.cut = undefined;
       state.pending = undefined;
       state.stale = state.rolledBack = true;
       if (task) task.rescue = event.rescue;
@@ -193,14 +208,19 @@ function agentFinished(state: RunState, { role, result }: EventOf<"agent.finishe
   state.tokens.input += result.tokens?.input ?? 0;
   state.tokens.output += result.tokens?.output ?? 0;
   if (result.windows?.length) state.windows = result.windows;
-  if (role === "work" && state.open) state.open.result = result;
+  const { end, session, extraUsage } = result;
+  if (role === "work" && state.open) {
+    const { task, head, tree } = state.open;
+    state.open.result = result;
+    state.cut = session && { task, session, from: { head, tree } };
+  }
 
-  const { end } = result;
-  if (end.how === "unauthorized") state.fatal = { reason: "auth", why: end.why };
-  else if (end.how === "misconfigured") state.fatal = { reason: "error", why: end.why };
+  if (end.how === "unauthorized") state.fatal = { reason: "auth", why: end.why, remedy: end.remedy };
+  else if (end.how === "misconfigured") state.fatal = { reason: "error", why: end.why, remedy: end.remedy };
   else if (end.how === "unavailable") noteOutage(state, "model", { at, why: end.why, limited: false });
   else if (end.how === "limited")
     noteOutage(state, "model", { at, why: end.why, limited: true, resetsAt: end.resetsAt });
+  else if (extraUsage) noteOutage(state, "model", { at, why: EXTRA_USAGE_REFUSED, limited: true, ...extraUsage });
   else endOutage(state, "model");
 }
 

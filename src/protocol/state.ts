@@ -1,4 +1,4 @@
-import type { AgentResult, UsageWindow } from "./agent.js";
+import type { AgentResult, Session, UsageWindow } from "./agent.js";
 import type { EventOf, StopReason, TaskState, Wait } from "./events.js";
 import type { Rivals } from "./rivals.js";
 import type { Policy } from "./spec.js";
@@ -27,13 +27,13 @@ export type RunState = {
   backlog: string;
   policy?: Policy;
   startedAt: number;
-  /** The time of the last event, and how long the run lay interrupted before that. */
+  /** The time of the last event, and how long the run lay interrupted or asleep before that. */
   lastAt: number;
   downtime: number;
   interrupted: boolean;
   stopping?: "after-iteration" | "now";
   /** Something that no further iteration can get past. */
-  fatal?: { reason: StopReason; why: string };
+  fatal?: { reason: StopReason; why: string; remedy?: string };
   ending?: EventOf<"run.finished">;
 
   /** The last good commit, and the one of the last review. */
@@ -73,6 +73,8 @@ export type RunState = {
   rolledBack?: boolean;
 
   open?: OpenIteration;
+  /** The last iteration, if a usage limit or an outage cut it. The next on its task goes on in the same session. */
+  cut?: { task: string; session: Session; from?: Pick<OpenIteration, "head" | "tree"> };
   iterations: number;
   calls: number;
   sinceReview: number;
@@ -88,6 +90,8 @@ export type RunState = {
   cost?: number;
   tokens: { input: number; output: number };
   windows: UsageWindow[];
+  /** The models that have answered. Undefined until one is named. */
+  models?: string[];
   outages: { model?: Outage; backlog?: Outage };
   waiting?: Wait;
   /** By webhook, why the last notification that was given up did not arrive. */

@@ -22,6 +22,8 @@ export const runSummarySchema = z.object({
   /** In US dollars; null where the agent reports none. */
   cost: z.number().nullable(),
   tokens: z.object({ input: z.number(), output: z.number() }),
+  /** The models that have answered, where the agent names them. */
+  models: z.array(z.string()).optional(),
   /** The last good commit. */
   good: z.string(),
   /** An earlier release did not write this. */
@@ -56,6 +58,7 @@ export function summarize(state: RunState): RunSummary {
     waiting: waiting ?? null,
     cost: state.cost ?? null,
     tokens: state.tokens,
+    ...(state.models && { models: state.models }),
     good: state.good,
     checks: summarizeChecks(state),
     ...(state.undelivered && { undelivered: state.undelivered }),

@@ -83,7 +83,7 @@ export function composeReport(sources: Sources, history: History): Report {
 }
 
 function runOf({ run, lastRun }: Sources): Report["run"] {
-  const { number, backlog, startedAt, ms, iterations, stopReason, why, detail, cost, tokens } = run.summary;
+  const { number, backlog, startedAt, ms, iterations, stopReason, why, detail, cost, tokens, models } = run.summary;
   const { endedAt, warnings } = run;
   const waitedMs = sum(run.timeline.map((step) => (step.kind === "wait" ? step.ms : 0)));
   const times = { startedAt, endedAt, ms, waitedMs };
@@ -99,6 +99,7 @@ function runOf({ run, lastRun }: Sources): Report["run"] {
     detail,
     cost,
     tokens,
+    ...(models && { models }),
     flaky,
     warnings,
   };

@@ -43,6 +43,7 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
   let denied = new Set<string>();
   let lastOutput: string | undefined;
   let phase: string | undefined;
+  let model: string | undefined;
   const failedChecks = new Set<string>();
 
   return (event) => {
@@ -53,6 +54,8 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
         return [line("The run was interrupted here", "warning")];
       case "run.resumed":
         return [line(`Resuming the interrupted run of ${name}`, "heading")];
+      case "run.slept":
+        return [line(`  the machine slept for ${duration(event.ms)}, which counts against no limit`, "quiet")];
       case "run.stopping":
         return [line(event.now ? "Stopping now" : "Stopping after this iteration", "warning")];
       case "notice":
@@ -94,6 +97,10 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
       }
       case "agent.started":
         return ROLES[event.role];
+      case "agent.answering":
+        if (!event.model || event.model === model) return [];
+        model = event.model;
+        return [line(`  the model is ${model}`)];
       case "agent.text":
         return block(event.text, QUOTE);
       case "agent.tool":

@@ -47,6 +47,8 @@ export type ReportRun = {
   detail: string | null;
   cost: number | null;
   tokens: { input: number; output: number };
+  /** The models that answered, where the agent names them. */
+  models?: string[];
   warnings: string[];
   /** The checks that failed, and then passed on the same commit. */
   flaky: string[];

@@ -47,12 +47,13 @@ function ending({ number, why }: RunSummary, reason: StopReason): Line {
   return line(`Run ${number} ended (${reason}): ${why}`, tone);
 }
 
-function figures({ iterations, ms, cost, tokens }: RunSummary): string {
+function figures({ iterations, ms, cost, tokens, models }: RunSummary): string {
   const used = tokens.input + tokens.output;
   return [
     `${count(iterations, "iteration")} in ${duration(ms)}`,
     cost === null ? "no cost reported" : `cost ${dollars(cost)}`,
     ...(used > 0 ? [`${used.toLocaleString("en")} tokens`] : []),
+    ...(models ? [`by ${list(models)}`] : []),
   ].join(", ");
 }
 
@@ -130,9 +131,11 @@ function stepsForWorkLeft(name: string, { stopReason, tasks }: RunSummary): Line
 /** Why a run or a setup has failed, if it has. */
 export function failureOf(name: string, { stopReason, why, detail }: RunSummary): SandboxError | undefined {
   if (stopReason !== "auth" && stopReason !== "error") return undefined;
+  // A refusal of the account has its own remedy in the detail.
+  const first = detail ? "Then" : "Renew the credential (for a Claude subscription: claude setup-token), then";
   const remedy =
     stopReason === "auth"
-      ? `Renew the credential (for a Claude subscription: claude setup-token), then: sandbox up ${name}`
+      ? `${first}: sandbox up ${name}`
       : `The sandbox is still up. Look around with: sandbox shell ${name}`;
   return new SandboxError(why ?? "the run failed", { detail: detail ?? undefined, remedy });
 }

@@ -5,6 +5,7 @@ import type { IterationStep, Step } from "./report.js";
 const ASIDES: ReadonlySet<string> = new Set([
   "run.stopping",
   "run.interrupted",
+  "run.slept",
   "proxy.denied",
   "claims.read",
   "notification.failed",

@@ -3,6 +3,7 @@ import type { EventBody } from "../protocol/events.js";
 import { messageOf, SandboxError } from "../protocol/failure.js";
 import type { RunnerState } from "../protocol/requests.js";
 import type { RunSpec } from "../protocol/spec.js";
+import { clock } from "./clock.js";
 import { watchDenials } from "./denials.js";
 import { DISK_FULL, DISK_REMEDY, holdReserve, isOutOfSpace, ranOutOfDisk, watchDisk } from "./disk.js";
 import { Inbox } from "./inbox.js";
@@ -62,7 +63,12 @@ export class Supervisor {
         journal.notice("warning", DISK_FULL);
         this.stop(true);
       });
+      const noteSleep = (ms: number) => journal.append({ type: "run.slept", ms });
+      // A sleep that ended before the job began is not the job's.
+      clock.now();
+      clock.on("sleep", noteSleep);
       const over = perform(job).then((ending) => {
+        clock.off("sleep", noteSleep);
         unwatchDisk();
         job.denials.stop();
         this.active = undefined;
@@ -88,7 +94,7 @@ async function perform(job: Job): Promise<EventBody> {
   try {
     const { reason, why } = await (await loadWork()).doWork(job);
     if (reason !== "done" && ranOutOfDisk()) return OUT_OF_DISK;
-    return { type: "run.finished", stopReason: reason, why };
+    return { type: "run.finished", stopReason: reason, why, detail: job.journal.state.fatal?.remedy };
   } catch (error) {
     if (ranOutOfDisk() || isOutOfSpace(error)) return OUT_OF_DISK;
     if (job.signal.aborted) return { type: "run.finished", stopReason: "stopped", why: "it was asked to stop" };

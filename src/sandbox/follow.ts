@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ranOutOfMemory } from "../docker/containers.js";
+import { isUnderway } from "../protocol/detach.js";
 import type { RunEvent } from "../protocol/events.js";
 import { explain, messageOf, SandboxError } from "../protocol/failure.js";
 import type { Emit } from "../protocol/progress.js";
@@ -40,7 +41,7 @@ export async function followRun(
       if (event.seq < since) continue;
       await onEvent(event);
       if (event.type === "iteration.finished" && event.accepted) fetches.request();
-      if (event.type === "run.ready" && untilReady) return summarize(state);
+      if (untilReady && isUnderway(event)) return summarize(state);
     }
     if (!state.ending) throw await interruption(sandbox);
     return summarize(state);

@@ -1,4 +1,8 @@
-import { describe, expect, test } from "vitest";
+import { setTimeout as sleep } from "node:timers/promises";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { labelFilter } from "../../src/docker/engine.js";
+import { LABEL } from "../../src/sandbox/identity.js";
+import { engine } from "../support/docker.js";
 import { DONE, doing, onTask, scriptedRuns } from "../support/scripted-runs.js";
 
 const sandbox = scriptedRuns({
@@ -10,6 +14,15 @@ const sandbox = scriptedRuns({
 });
 const read = (path: string) => ({ tool: { name: "Read", input: { file_path: `/workspace/${path}` } } });
 const failing = (status: number, type: string) => ({ error: { status, type, message: "Not now" } });
+const exec = async (line: string) => (await sandbox.project.sandbox(["exec", "--", "sh", "-c", line])).stdout;
+/** What Claude Code reckons for one scripted reply of its default model, in US dollars. */
+const REPLY_COST = 0.0025;
+
+async function agentContainer() {
+  const filters = labelFilter({ [LABEL.repository]: sandbox.project.id, [LABEL.part]: "agent" });
+  const [{ Id }] = await engine.docker.listContainers({ filters });
+  return engine.docker.getContainer(Id);
+}
 
 describe("working", () => {
   test("its words and tool calls are shown while it works, with the project's CLAUDE.md and skills", async () => {
@@ -130,15 +143,100 @@ describe("waiting", () => {
     expect(code).toBe(0);
   });
 
-  test("overload is retried by the program, and then by the loop", async () => {
-    const { code, output, run } = await sandbox.run({
-      tasks: ["busy"],
+  test("work that is cut by an overload, a usage limit and paid extra usage goes on with its context", async () => {
+    const overloaded = { status: 529, type: "overloaded_error", message: "Not now" };
+    const steps = [
+      { bash: "echo first-mark" },
+      { error: overloaded, once: true },
+      { error: { ...overloaded, final: true }, once: true },
+      doing("cut"),
+      { limitedFor: 1, once: true },
+      { bash: "sleep 60", paidFor: 4 },
+      DONE,
+    ];
+    const { code, output, run, questions } = await sandbox.run({
+      tasks: ["cut"],
       config: { limits: { iterations: 1, attempts: 1 } },
-      script: [onTask("busy", [failing(529, "overloaded_error")], { times: 4 }), onTask("busy", [doing("busy"), DONE])],
+      script: [onTask("cut", steps, { times: 1 })],
     });
-    expect(output).toContain("529 overloaded (3 of 3)");
-    expect(output).toMatch(/waiting until/i);
-    expect({ code, iterations: run.iterations }).toEqual({ code: 0, iterations: 1 });
+    expect(output).toContain("529 overloaded (1 of 6)");
+    expect(output.match(/goes on from where it was cut off/g)).toHaveLength(3);
+    expect(output).toMatch(/warning: .*charges for extra usage.*extraUsage: true/);
+    const [paid, last] = questions.slice(-2);
+    expect(last.time).toBeGreaterThanOrEqual(paid.time + 4000);
+    expect(last.toolResults[0]).toContain("first-mark");
+    // Four replies were given, and each is counted once.
+    expect(run).toMatchObject({ iterations: 1, tokens: { input: 4000, output: 200 }, tasks: [{ status: "done" }] });
+    expect(run.cost).toBeCloseTo(4 * REPLY_COST, 6);
+    expect(await exec("find ~/.claude/projects -name '*.jsonl'")).toBe("");
+    expect(code).toBe(0);
+  });
+
+  test("--detach leaves during a usage limit, a fresh agent replaces a lost session, and a pause is not counted", async () => {
+    const paid = { bash: "touch /tmp/paying; until test -e /tmp/woken; do sleep 0.1; done", paidFor: 600 };
+    const up = await sandbox.start({
+      tasks: ["lost"],
+      args: ["--detach"],
+      config: { limits: { iterations: 1, attempts: 1, idle: "8s", extraUsage: true } },
+      script: [
+        onTask("lost", [{ limitedFor: 1 }], { times: 1 }),
+        onTask("lost", [{ bash: "true" }, { limitedFor: 5 }], { times: 1 }),
+        onTask("lost", [paid, doing("lost"), DONE]),
+      ],
+    });
+    expect(await up.exited).toMatchObject({ code: 0, output: expect.stringMatching(/usage limit.*The run goes on/s) });
+    const logs = sandbox.project.start(["logs", "-f"]);
+    await logs.waitFor(/waiting until.*\[Bash\] true.*waiting until/s);
+    await exec("rm -r ~/.claude/projects");
+    await logs.waitFor("[Bash] touch /tmp/paying");
+
+    const agent = await agentContainer();
+    await agent.pause();
+    await sleep(9000);
+    await agent.unpause();
+    await exec("touch /tmp/woken");
+    const { output } = await logs.exited;
+    expect(output).toMatch(/a fresh agent takes over.*you now pay for extra usage.*the machine slept for/s);
+    const { run } = await sandbox.project.status();
+    expect(run).toMatchObject({ stopReason: "done", iterations: 1 });
+  });
+});
+
+describe("the account", () => {
+  test("--detach stays for a refusal of the account, which has its own remedy and spends no attempt", async () => {
+    const message = "We've updated our Consumer Terms. You'll need to accept them in claude.ai to continue.";
+    const { code, output, run } = await sandbox.run({
+      tasks: ["terms"],
+      args: ["--detach"],
+      script: [onTask("terms", [{ error: { status: 400, type: "invalid_request_error", message } }])],
+    });
+    expect(output).toMatch(/Sonnet, on a Max plan too.*accept the new terms/s);
+    expect(output).not.toMatch(/The run goes on|setup-token/);
+    expect(run).toMatchObject({ stopReason: "auth", iterations: 0, tasks: [{ status: "open", attempts: 0 }] });
+    expect(code).toBe(1);
+  });
+
+  test("--model is asked, shown and remembered, and a Stop hook's extra turn does not lose the DONE line", async () => {
+    const command = "test -e /tmp/hooked || { touch /tmp/hooked; echo Lint first >&2; exit 2; }";
+    const settings = JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command }] }] } });
+    await exec(`cp ~/.claude/settings.json /tmp/settings.json && echo '${settings}' > ~/.claude/settings.json`);
+    onTestFinished(async () => void (await exec("cp /tmp/settings.json ~/.claude/settings.json")));
+    const { code, output, run, questions } = await sandbox.run({
+      tasks: ["hook"],
+      args: ["--model", "opus"],
+      config: { limits: { iterations: 1 } },
+      script: [onTask("hook", [doing("hook"), DONE, { bash: "true" }, { text: "Linted." }])],
+    });
+    const { model } = questions[3];
+    expect(model).toContain("opus");
+    expect(output).toContain(`the model is ${model}`);
+    expect({ code, run }).toMatchObject({ code: 0, run: { models: [model], tasks: [{ status: "done" }] } });
+    expect((await sandbox.project.sandbox(["report"])).stdout).toContain(model);
+
+    // With nothing to do, there is no answer to wait for.
+    const again = await sandbox.project.sandbox(["up", "--detach"]);
+    expect(again).toMatchObject({ code: 0, output: expect.stringMatching(/before: --model opus.*ended \(done\)/s) });
+    await sandbox.project.sandbox(["up", "--no-loop", "--forget"]);
   });
 });
 
@@ -174,7 +272,7 @@ describe("credentials", () => {
     const env = { CLAUDE_CODE_OAUTH_TOKEN: "made-up-wrong-token" };
     const { code, output, questions } = await sandbox.run({ tasks: ["wrong"], env, script: [] });
     expect(output).toContain("claude setup-token");
-    expect(output).not.toMatch(/iteration 1/i);
+    expect(output).not.toMatch(/Run \d+ of/);
     expect({ code, questions }).toEqual({ code: 1, questions: [] });
   });
 

@@ -41,6 +41,20 @@ test("Codex can review Claude's work: a malformed verdict is no approval, and wh
   expect({ code, stopReason: run.stopReason }).toEqual({ code: 0, stopReason: "done" });
 });
 
+test("work that is cut by an overload goes on with its context", async () => {
+  const overloaded = { error: { status: 503, type: "server_error", message: "Not now" }, once: true };
+  // Codex itself tries six times.
+  const steps = [{ bash: "echo first-mark" }, ...Array(6).fill(overloaded), doing("cut"), DONE];
+  const { code, output, run, questions } = await sandbox.run({
+    tasks: ["cut"],
+    script: [onTask("cut", steps, { times: 1 })],
+  });
+  expect(output).toContain("goes on from where it was cut off");
+  expect(questions.at(-1).toolResults[0]).toContain("first-mark");
+  expect(await exec("find ~/.codex -name 'rollout-*'")).toBe("");
+  expect({ code, run }).toMatchObject({ code: 0, run: { iterations: 1, tokens: { input: 3000 } } });
+});
+
 test("a key that is refused in mid-run stops the run", async () => {
   const error = { status: 401, type: "invalid_api_key", message: "Incorrect API key" };
   const { code, run } = await sandbox.run({ tasks: ["refused"], script: [onTask("refused", [{ error }])] });

@@ -47,7 +47,6 @@ const claude = (env: Record<string, string>, rest?: Setting) => rig.apply({ agen
 
 describe("a model's credential", () => {
   test.for([
-    ["CLAUDE_CODE_OAUTH_TOKEN", "claude", "api.anthropic.com/v1/messages", { authorization: `Bearer ${SECRET}` }],
     ["ANTHROPIC_API_KEY", "claude", "api.anthropic.com/v1/messages", { "x-api-key": SECRET }],
     ["OPENAI_API_KEY", "codex", "api.openai.com/v1/responses", { authorization: `Bearer ${SECRET}` }],
   ] as const)("%s is added by the proxy, in its own header", async ([variable, agent, place, wanted]) => {
@@ -57,6 +56,18 @@ describe("a model's credential", () => {
     expect(seen.map(({ url, headers }) => headers.host + url)).toEqual([place]);
     const { authorization, "x-api-key": key } = seen[0].headers;
     expect({ authorization, "x-api-key": key }).toEqual(wanted);
+  });
+
+  test("of a subscription is sent by Claude Code alone", async () => {
+    await claude({ CLAUDE_CODE_OAUTH_TOKEN: SECRET });
+    const { result, seen } = await origin.during(prove);
+    const senders = (isSent: boolean) =>
+      seen
+        .filter(({ headers }) => (headers.authorization === `Bearer ${SECRET}`) === isSent)
+        .map(({ headers }) => headers["user-agent"]?.split(/[-/]/)[0]);
+    expect(result).toBe("proved");
+    expect(new Set(senders(true))).toEqual(new Set(["claude"]));
+    expect(senders(false)).toContain("curl");
   });
 
   test("opens only the paths that the agent needs", async () => {
@@ -77,6 +88,8 @@ describe("a model's credential", () => {
 
   test.for([
     [401, /refuses the credential in CLAUDE_CODE_OAUTH_TOKEN.*claude setup-token/s],
+    [402, /refuses to serve the account.*no credit left/s],
+    [403, /refuses to serve the account.*region/s],
     [400, /^proved$/],
     [429, /^proved$/],
     [529, /^proved$/],

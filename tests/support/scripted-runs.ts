@@ -16,7 +16,13 @@ export function doing(id: string) {
   return { bash: `date +%N > ${id}.txt && git add ${id}.txt && git commit -qm "Add ${id}"` };
 }
 
-type Run = { tasks: string[]; script: Conversation[]; config?: object; env?: Record<string, string | undefined> };
+type Run = {
+  tasks: string[];
+  script: Conversation[];
+  args?: string[];
+  config?: object;
+  env?: Record<string, string | undefined>;
+};
 
 /** One sandbox for all the cases of a file, in which a real agent program works against the scripted model. */
 export function scriptedRuns(shared: { files?: Record<string, string | object>; config?: object } = {}) {
@@ -26,12 +32,12 @@ export function scriptedRuns(shared: { files?: Record<string, string | object>; 
     project: undefined as Project,
 
     /** Starts a run on a new backlog. Ids must be new to the sandbox. */
-    async start({ tasks, script, config, env }: Run) {
+    async start({ tasks, script, args = [], config, env }: Run) {
       const stories = tasks.map((id) => ({ id, title: id, description: `Make the file ${id}.txt`, passes: false }));
       it.project.write({ "prd.json": { userStories: stories } });
       it.project.configure({ template: "node-24", ...shared.config, ...config });
       await it.model.play(script);
-      return it.project.start(["up", "--trust"], { env });
+      return it.project.start(["up", "--trust", ...args], { env });
     },
 
     /** Follows a run to its end. */

@@ -1,7 +1,8 @@
 import { isLoopback } from "../../egress/host.js";
-import { grantOf } from "../../egress/policy.js";
+import { type Credential, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import { UsageError } from "../../protocol/failure.js";
+import type { Progress } from "../../protocol/progress.js";
 import { credentialFrom, missing, type Part, PLACEHOLDER } from "./part.js";
 
 export type AgentKind = "claude" | "codex" | "command";
@@ -28,6 +29,11 @@ const GATEWAY_TOKEN = {
   renew: "Export a valid token for the gateway as ANTHROPIC_AUTH_TOKEN.",
 };
 
+const ONLY_FOR_CLAUDE: Progress = {
+  type: "warning",
+  text: `only Claude Code may use a subscription's token: unset ${SUBSCRIPTION.variable} unless the command runs claude`,
+};
+
 /** The model APIs that these agents need. A command needs none, and gets each one whose credential is set. */
 export function modelParts(agents: AgentKind[], env: NodeJS.ProcessEnv, needCredential: boolean): Part[] {
   const parts: Part[] = [];
@@ -50,42 +56,65 @@ export function modelParts(agents: AgentKind[], env: NodeJS.ProcessEnv, needCred
 /** A command may never use the credential, so one that is stale or unusable must not stop it. */
 function offered(read: () => Part | undefined): Part {
   try {
-    return { ...read(), proofs: [] };
+    const part = read();
+    const notices = [...(part?.notices ?? []), ...(part?.env?.[SUBSCRIPTION.variable] ? [ONLY_FOR_CLAUDE] : [])];
+    return { ...part, notices, proofs: [] };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     return { notices: [{ type: "warning", text: `${error.message}, so the command runs without it` }] };
   }
 }
 
-function claudePart(env: NodeJS.ProcessEnv): Part | undefined {
+/** Where Claude is reached, and with which of the credentials that are set. */
+function claudeAccount(env: NodeJS.ProcessEnv) {
   const base = env.ANTHROPIC_BASE_URL?.trim().replace(/\/+$/, "") || ANTHROPIC;
   const isGateway = base !== ANTHROPIC;
   const order = isGateway ? [GATEWAY_TOKEN, SUBSCRIPTION, API_KEY] : [SUBSCRIPTION, API_KEY, GATEWAY_TOKEN];
   const [kind, ...unused] = order.filter(({ variable }) => env[variable]?.trim());
+  return { base, isGateway, kind, unused };
+}
+
+export function usesSubscription(env: NodeJS.ProcessEnv): boolean {
+  return claudeAccount(env).kind === SUBSCRIPTION;
+}
+
+function claudePart(env: NodeJS.ProcessEnv): Part | undefined {
+  const { base, isGateway, kind, unused } = claudeAccount(env);
   if (!kind) return undefined;
   if (isGateway) checkGateway(base);
 
   const { variable, header, renew } = kind;
   const prefix = header === "Authorization" ? "Bearer " : "";
   const credential = credentialFrom(variable, header, `${prefix}${env[variable]?.trim()}`);
+  const hello = `${base}/api/hello`;
   const routes = [
     `POST ${base}/v1/messages`,
     `POST ${base}/v1/messages/count_tokens`,
     `GET ${base}/v1/models`,
     // Claude Code asks for these when it starts, and before WebFetch fetches a page.
-    ...["claude_code/settings", "claude_code/policy_limits", "web/domain_info", "hello"].map(
+    ...["claude_code/settings", "claude_code/policy_limits", "web/domain_info"].map(
       (path) => `GET,HEAD ${base}/api/${path}`,
     ),
   ];
   const through = isGateway ? ` through ${new URL(base).host}` : "";
   const ignored = unused.map((other) => `; ${other.variable} is not used`).join("");
   const headers = [`${header}: ${prefix}${PLACEHOLDER}`, "anthropic-version: 2023-06-01"];
-  if (kind === SUBSCRIPTION) headers.push("anthropic-beta: oauth-2025-04-20");
+  const url = `${base}/v1/messages`;
+  const isSubscription = kind === SUBSCRIPTION;
+  const listPrices = isSubscription ? ". limits.cost counts list prices on a subscription too" : "";
+  const grant = (route: string, sent?: Credential) => grantOf({ ...parseRule(route), private: isGateway }, sent);
   return {
-    grants: routes.map((route) => grantOf({ ...parseRule(route), private: isGateway }, credential)),
+    grants: [...routes.map((route) => grant(route, credential)), grant(`GET,HEAD ${hello}`)],
     env: { [variable]: PLACEHOLDER, ...(isGateway && { ANTHROPIC_BASE_URL: base }) },
-    notices: [{ type: "info", text: `Claude is billed to ${kind.billed} (${variable})${through}${ignored}` }],
-    proofs: [{ variable, url: `${base}/v1/messages`, headers, renew }],
+    notices: [
+      { type: "info", text: `Claude is billed to ${kind.billed} (${variable})${through}${ignored}${listPrices}` },
+    ],
+    proofs: isSubscription
+      ? [
+          { variable, url: hello, headers: [], renew, by: "no-credential" },
+          { variable, url, headers: [], renew, by: "claude" },
+        ]
+      : [{ variable, url, headers, renew }],
   };
 }
 

@@ -83,12 +83,14 @@ function blockEvents(block: Block, index: number) {
   ];
 }
 
-function limitHeaders({ limitedFor, window }: Step): Headers {
-  const state = limitedFor === undefined ? window : { used: 1, resetsIn: limitedFor };
+function limitHeaders({ limitedFor, paidFor, window }: Step): Headers {
+  const resetsIn = limitedFor ?? paidFor;
+  const state = resetsIn === undefined ? window : { used: 1, resetsIn };
   if (!state) return {};
   const reset = inSeconds(state.resetsIn);
   return {
-    [`${LIMIT}-status`]: limitedFor === undefined ? "allowed" : "rejected",
+    [`${LIMIT}-status`]: resetsIn === undefined ? "allowed" : "rejected",
+    [`${LIMIT}-overage-status`]: paidFor === undefined ? "rejected" : "allowed",
     [`${LIMIT}-representative-claim`]: "five_hour",
     [`${LIMIT}-reset`]: reset,
     [`${LIMIT}-5h-utilization`]: state.used,

@@ -14,7 +14,14 @@ const stepSchema = z.strictObject({
   window: z.strictObject({ used: z.number(), resetsIn: z.number() }).optional(),
   /** Refuses, because the subscription's limit is reached for this many seconds. */
   limitedFor: z.number().optional(),
-  error: z.strictObject({ status: z.number(), type: z.string(), message: z.string() }).optional(),
+  /** Answers as paid extra usage, because the subscription's limit is reached for this many seconds. */
+  paidFor: z.number().optional(),
+  /** With `final`, the client is told not to try again. */
+  error: z
+    .strictObject({ status: z.number(), type: z.string(), message: z.string(), final: z.boolean().optional() })
+    .optional(),
+  /** For a refusal: it is given once, and the next step then takes its turn. */
+  once: z.boolean().optional(),
   /** Starts a reply, and then goes silent. */
   stall: z.boolean().optional(),
 });
@@ -70,9 +77,10 @@ export function player({ conversations }: Script): (question: Question) => Step 
       );
       if (!chosen) return undefined;
       chosen.times -= 1;
-      begun.set(asked, chosen.steps);
+      begun.set(asked, [...chosen.steps]);
     }
     const steps = begun.get(asked);
+    if (steps?.[turn]?.once) return steps.splice(turn, 1)[0];
     return steps?.[turn] ?? steps?.at(-1);
   };
 }

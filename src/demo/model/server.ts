@@ -55,7 +55,7 @@ export function scriptedModel(script: Script, record: (request: ModelRequest) =>
 
     const step = aside ? { text: "OK", usage: { input: 1, output: 1 } } : stepFor(question);
     if (!step) return refuse(400, "invalid_request_error", "The scripted model has no conversation for this prompt");
-    if (step.error) return sendError(response, step.error);
+    if (step.error) return sendError(response, step.error, step.error.final ? { "x-should-retry": "false" } : {});
     api.reply(response, step, question);
   };
 }

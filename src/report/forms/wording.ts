@@ -133,6 +133,7 @@ export function spent({ run }: Report): string {
     run.waitedMs >= 1000 && `${duration(run.waitedMs)} of it waiting`,
     run.cost === null ? "no cost reported" : dollars(run.cost),
     tokens > 0 && `${tokens.toLocaleString("en")} tokens`,
+    list(run.models ?? []),
   ]);
 }
 

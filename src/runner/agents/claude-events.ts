@@ -19,6 +19,17 @@ const assistant = z.object({
   error: text,
 });
 
+const init = z.object({ type: z.literal("system"), subtype: z.literal("init"), session_id: z.uuid() });
+
+/** A Stop hook has answered the agent's last message, so another turn follows. A tool's output is no `text` block. */
+const stopHook = z.object({
+  type: z.literal("user"),
+  parent_tool_use_id: z.null(),
+  message: z.object({
+    content: z.tuple([z.object({ type: z.literal("text"), text: z.string().startsWith("Stop hook feedback:") })]),
+  }),
+});
+
 const retry = z.object({
   type: z.literal("system"),
   subtype: z.literal("api_retry"),
@@ -34,6 +45,7 @@ const rateLimit = z.object({
     status: text,
     resetsAt: amount,
     rateLimitType: text,
+    isUsingOverage: lenient(z.boolean()),
     utilization: amount,
     unifiedWindows: lenient(z.record(z.string(), lenient(z.object({ utilization: amount, resetsAt: amount })))),
   }),
@@ -63,7 +75,13 @@ const result = z.object({
 });
 
 /** The events of `claude --output-format stream-json` that matter to us. */
-export const claudeEvent = z.discriminatedUnion("type", [assistant, retry, rateLimit, result]);
+export const claudeEvent = z.discriminatedUnion("type", [
+  assistant,
+  z.discriminatedUnion("subtype", [init, retry]),
+  stopHook,
+  rateLimit,
+  result,
+]);
 
 export type AssistantEvent = z.infer<typeof assistant>;
 export type RetryEvent = z.infer<typeof retry>;

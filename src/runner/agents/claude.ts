@@ -13,16 +13,20 @@ const ENV = {
   CLAUDE_CODE_DISABLE_CRON: "1",
   // Each iteration starts afresh: what carries over is in the repository and the prompt.
   CLAUDE_CODE_DISABLE_AUTO_MEMORY: "1",
-  // The loop does the long waiting, where the user can see it.
-  CLAUDE_CODE_MAX_RETRIES: "3",
+  // These take about half a minute. The loop does the long waiting, where the user can see it, and then resumes.
+  CLAUDE_CODE_MAX_RETRIES: "6",
   // With no background tasks a command is killed at its time-out, and two minutes is short for a test suite.
   BASH_DEFAULT_TIMEOUT_MS: String(5 * 60_000),
   BASH_MAX_TIMEOUT_MS: String(30 * 60_000),
 };
 
-function roleFlags({ schema }: AgentRequest): string[] {
-  if (!schema) return ["--dangerously-skip-permissions", `--tools=${WORKER_TOOLS}`];
+function roleFlags({ schema, resume }: AgentRequest): string[] {
+  if (!schema) {
+    return ["--dangerously-skip-permissions", `--tools=${WORKER_TOOLS}`, ...(resume ? [`--resume=${resume}`] : [])];
+  }
   return [
+    // The worker could rewrite a saved session, so a reviewer is never resumed.
+    "--no-session-persistence",
     "--permission-mode=dontAsk",
     `--tools=${READER_TOOLS}`,
     // The worker can write settings, hooks, MCP servers and CLAUDE.md, so its reviewer loads none of them.
@@ -45,7 +49,7 @@ export const claude: Adapter = {
   invoke(request) {
     const { model } = request.agent;
     const argv = [
-      ...["claude", "--print", "--output-format=stream-json", "--verbose", "--no-session-persistence"],
+      ...["claude", "--print", "--output-format=stream-json", "--verbose"],
       ...(model ? [`--model=${model}`] : []),
       ...roleFlags(request),
       ...limitFlags(request),
@@ -53,4 +57,5 @@ export const claude: Adapter = {
     return { argv, env: ENV, files: {} };
   },
   read: readClaude,
+  sessionFolder: `"\${CLAUDE_CONFIG_DIR:-$HOME/.claude}"`,
 };

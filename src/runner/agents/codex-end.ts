@@ -1,3 +1,4 @@
+import { accountFault } from "../../protocol/account.js";
 import type { AgentEnd } from "../../protocol/agent.js";
 import { reason } from "./summary.js";
 
@@ -9,7 +10,7 @@ type Failure = Exclude<AgentEnd["how"], "answered">;
  */
 const FAILURES: [RegExp, Failure][] = [
   [/^You.ve hit your usage limit/, "limited"],
-  [/^(unexpected status 40[123]|Quota exceeded)/, "unauthorized"],
+  [/^unexpected status 40[13]/, "unauthorized"],
   [/^(unexpected status 404|Missing environment variable)/, "misconfigured"],
   [/^The (requested )?model \S+ does not exist/, "misconfigured"],
   [/^(unexpected status (408|429|5\d\d)|exceeded retry limit|rate limit exceeded)/i, "unavailable"],
@@ -19,6 +20,9 @@ const FAILURES: [RegExp, Failure][] = [
 
 /** The end of a turn that failed with this message. */
 export function codexEnd(message: string): AgentEnd {
+  const status = message.startsWith("Quota exceeded") ? 402 : Number(/^unexpected status (\d+)/.exec(message)?.[1]);
+  const fault = status === 400 ? undefined : accountFault({ status, text: message });
+  if (fault) return { ...fault, why: reason(message) };
   const how = FAILURES.find(([pattern]) => pattern.test(message))?.[1] ?? "crashed";
   return { how, why: reason(message) };
 }

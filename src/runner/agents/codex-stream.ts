@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { AgentActivity, AgentEnd, AgentResult } from "../../protocol/agent.js";
-import type { AgentRequest, StreamReader } from "./adapter.js";
+import type { AgentRequest, StreamReader, StreamStatus } from "./adapter.js";
 import { codexEnd } from "./codex-end.js";
 import { endWithoutAnswer } from "./exit.js";
 import { answerIn, eventOn } from "./json.js";
@@ -21,6 +21,7 @@ const usage = z.object({ input_tokens: z.number().nonnegative(), output_tokens: 
 
 /** The events of `codex exec --json` that matter to us. */
 const codexEvent = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("thread.started"), thread_id: z.uuid() }),
   z.object({ type: z.literal("item.started"), item: startedItem }),
   z.object({ type: z.literal("item.completed"), item: completedItem }),
   z.object({ type: z.literal("error"), message: z.string() }),
@@ -28,17 +29,24 @@ const codexEvent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("turn.failed"), error: z.object({ message: z.string() }) }),
 ]);
 
-export function readCodex({ schema }: AgentRequest): StreamReader {
+export function readCodex({ agent, schema }: AgentRequest): StreamReader {
+  const status: StreamStatus = {};
   let message = "";
   let end: AgentEnd | undefined;
   let tokens: AgentResult["tokens"];
 
   return {
+    status,
     line(text) {
       const event = eventOn(text, codexEvent);
       switch (event?.type) {
+        case "thread.started":
+          status.session ??= event.thread_id;
+          return [];
         case "item.started":
         case "item.completed":
+          // Codex does not say which model it has asked.
+          status.answering = { model: agent.model };
           if (event.item.type === "agent_message") message = event.item.text;
           return [activityOf(event.item)];
         case "error":

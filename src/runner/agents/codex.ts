@@ -21,17 +21,24 @@ const SETTINGS = {
 };
 
 /** The worker can write Codex's config, hooks and AGENTS.md, so its reviewer loads none of them. */
-const READER_FLAGS = ["--ignore-user-config", "--ignore-rules", "--disable=hooks", "--config=project_doc_max_bytes=0"];
+const READER_FLAGS = [
+  "--ephemeral",
+  "--ignore-user-config",
+  "--ignore-rules",
+  "--disable=hooks",
+  "--config=project_doc_max_bytes=0",
+];
 
 export const codex: Adapter = {
-  invoke({ agent, schema, folder }) {
+  invoke({ agent, schema, folder, resume }) {
     const argv = [
-      ...["codex", "exec", "--json", "--ephemeral", "--skip-git-repo-check"],
+      ...["codex", "exec", "--json", "--skip-git-repo-check"],
       // Codex's own sandbox needs namespaces that the container does not grant: under it, every command fails.
       "--dangerously-bypass-approvals-and-sandbox",
       ...Object.entries(SETTINGS).map(([key, value]) => `--config=${key}=${JSON.stringify(value)}`),
       ...(agent.model ? [`--model=${agent.model}`] : []),
       ...(schema ? [...READER_FLAGS, `--output-schema=${folder}/schema.json`] : []),
+      ...(resume ? ["resume", resume] : []),
       "-",
     ];
     const env = { CODEX_CA_CERTIFICATE: "/etc/ssl/certs/ca-certificates.crt" };
@@ -39,4 +46,5 @@ export const codex: Adapter = {
     return { argv, env, files };
   },
   read: readCodex,
+  sessionFolder: `"\${CODEX_HOME:-$HOME/.codex}"`,
 };

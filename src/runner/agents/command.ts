@@ -23,6 +23,7 @@ export const command: Adapter = {
   read({ schema }) {
     let output = "";
     return {
+      status: {},
       line(text) {
         // `tail` would drop such a line and all before it, but only after copying it.
         output = text.length > MAX_MESSAGE ? "" : `${output}${text}\n`;

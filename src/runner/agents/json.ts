@@ -1,18 +1,9 @@
 import type * as z from "zod";
-
-/** The value of a JSON text, or undefined where it is none: a cut line, a warning, a sentence. */
-function parse(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch (error) {
-    if (error instanceof SyntaxError) return undefined;
-    throw error;
-  }
-}
+import { parseJson } from "../../protocol/json.js";
 
 /** The event on a line of an agent's stream, where it is one that we know. */
 export function eventOn<T>(line: string, schema: z.ZodType<T>): T | undefined {
-  return schema.safeParse(parse(line)).data;
+  return schema.safeParse(parseJson(line)).data;
 }
 
 /**
@@ -20,10 +11,10 @@ export function eventOn<T>(line: string, schema: z.ZodType<T>): T | undefined {
  * Of two fences either might be a quotation, so neither counts.
  */
 export function answerIn(message: string): unknown {
-  const whole = parse(message);
+  const whole = parseJson(message);
   if (whole !== undefined) return whole;
   const [, fenced, ...rest] = message.split(/^ {0,3}```(?:json)?[ \t]*\r?$/im);
-  return fenced !== undefined && rest.length === 1 ? parse(fenced) : undefined;
+  return fenced !== undefined && rest.length === 1 ? parseJson(fenced) : undefined;
 }
 
 /** The agents' validators each assume a dialect of their own, and refuse a schema that names another. */

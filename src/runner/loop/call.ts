@@ -1,11 +1,18 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import type { AgentEnd, AgentResult, AgentSpec } from "../../protocol/agent.js";
+import {
+  type AgentEnd,
+  type AgentResult,
+  type AgentSpec,
+  EXTRA_USAGE_REFUSED,
+  type Session,
+} from "../../protocol/agent.js";
 import { runDeadline } from "../../protocol/decide.js";
 import type { Role } from "../../protocol/events.js";
 import { lineSplitter } from "../../protocol/lines.js";
 import type { Limits } from "../../protocol/spec.js";
 import { clip, duration } from "../../protocol/text.js";
 import { adapterFor } from "../agents/index.js";
+import { clock } from "../clock.js";
 import { DISK_FULL, ranOutOfDisk } from "../disk.js";
 import type { Job } from "../job.js";
 import { allowance } from "../logs/activity.js";
@@ -14,6 +21,8 @@ import { watchLimits } from "../process/exhaustion.js";
 import { type Child, describeExit, launch } from "../process/spawn.js";
 import { proxyFault } from "../proxy.js";
 import { recorder } from "./recorder.js";
+import { forgetSession, RESUME_PROMPT, settleSession } from "./session.js";
+import { statusWatch } from "./status-watch.js";
 
 export type Call = {
   agent: AgentSpec;
@@ -29,21 +38,41 @@ export type Call = {
 const MAX_LINE_BYTES = 8 * 2 ** 20;
 /** For an agent that has answered but does not exit, and for one that was asked to. */
 const GRACE_MS = 3_000;
+/** A command names no model. One that is still running after this time has at least started. */
+const COMMAND_START_MS = 1_000;
+const SESSION_LOST: AgentEnd = {
+  how: "interrupted",
+  why: "its session cannot be resumed, so a fresh agent takes over",
+};
 
-/** Runs one fresh agent process to its end, within the limits. Nothing that it started outlives it. */
+/** Has an agent answer a call. Work that was cut goes on in its session, and all else gets a fresh agent. */
 export async function callAgent(job: Job, call: Call): Promise<AgentResult> {
+  const cut = call.role === "work" ? job.journal.state.cut : undefined;
+  if (cut && cut.task === call.task) {
+    const result = await runAgent(job, call, cut.session);
+    if (result.end !== SESSION_LOST) return result;
+  } else if (cut) await forgetSession(job, call.agent, cut.session.id);
+  return runAgent(job, call);
+}
+
+/** Runs one agent process to its end, within the limits. Nothing that it started outlives it. */
+async function runAgent(job: Job, call: Call, resumed?: Session): Promise<AgentResult> {
   const { journal, signal } = job;
-  const { agent, role, prompt, limits, schema, among = 1 } = call;
+  const { agent, role, limits, schema, among = 1 } = call;
+  const prompt = resumed ? RESUME_PROMPT : call.prompt;
   signal.throwIfAborted();
   const number = journal.state.calls + 1;
   const allowed = allowance(journal);
   journal.append({ type: "agent.started", call: number, role, prompt: clip(prompt, allowed.prompt) });
+  if (resumed) journal.notice("info", "the agent goes on from where it was cut off, with its context");
 
   const request = {
     agent,
     schema,
     budget: (limits.cost - (journal.state.cost ?? 0)) / among,
     folder: `/run/sandbox/${number}`,
+    resume: resumed?.id,
+    isFirst: !journal.state.models && !resumed,
   };
   const adapter = adapterFor(agent.kind);
   const { argv, env, files } = adapter.invoke(request);
@@ -55,28 +84,33 @@ export async function callAgent(job: Job, call: Call): Promise<AgentResult> {
   const splitter = lineSplitter(MAX_LINE_BYTES);
   const stderr = bothEnds(1_000, 3_000);
   const resources = watchLimits();
-  // This clock stands still while the machine sleeps, which is no silence of the agent's.
-  const started = performance.now();
+  const watch = statusWatch(journal, number, limits);
+  const started = clock.awake();
   let heardAt = started;
   const child = await launch({
     argv,
     env: { ...env, SANDBOX_ROLE: role, SANDBOX_TASK_ID: call.task ?? "" },
     input: prompt,
     stdout(chunk) {
-      heardAt = performance.now();
+      heardAt = clock.awake();
       record.output(chunk);
-      record.activity(splitter.push(chunk).flatMap((line) => reader.line(line)));
+      const activity = splitter.push(chunk).flatMap((line) => reader.line(line));
+      watch(reader.status);
+      record.activity(activity);
     },
     stderr(chunk) {
-      heardAt = performance.now();
+      heardAt = clock.awake();
       stderr.add(chunk);
     },
   });
 
+  const unpaid = () => (limits.extraUsage ? undefined : reader.status.extraUsage);
   const cutOff = await supervise(child, (now) => {
+    if (agent.kind === "command" && now - started > COMMAND_START_MS) watch({ answering: {} });
     if (reader.finished()) return now - heardAt > GRACE_MS || signal.aborted ? { how: "answered" } : undefined;
     if (signal.aborted) return { how: "interrupted", why: "the run was stopped" };
-    if (Date.now() >= runDeadline(journal.state, limits))
+    if (unpaid()) return { how: "limited", why: EXTRA_USAGE_REFUSED, ...unpaid() };
+    if (clock.now() >= runDeadline(journal.state, limits))
       return { how: "interrupted", why: "the run reached its time limit" };
     if (resources.isRunaway()) return { how: "crashed", why: "the agent was ended, as that went on" };
     if (now - started >= limits.iterationTime) {
@@ -97,7 +131,10 @@ export async function callAgent(job: Job, call: Call): Promise<AgentResult> {
   // An agent that had answered is judged by its answer, not by how we then ended it.
   const hadAnswered = cutOff?.how === "answered";
   const result = reader.result({ ...(hadAnswered ? { code: 0, signal: null } : exit), stderr: stderr.text() });
-  if (cutOff && !hadAnswered) result.end = cutOff;
+  // The answer that tipped into extra usage may have been its last.
+  const wasInTime = cutOff?.how === "limited" && result.end.how === "answered";
+  if (cutOff && !hadAnswered && !wasInTime) result.end = cutOff;
+  result.extraUsage = unpaid();
   // Nothing can be held against a task while no request can leave.
   const fault = (result.end.how === "unavailable" || result.end.how === "crashed") && (await proxyFault());
   if (fault) result.end = { how: "unavailable", why: fault };
@@ -105,6 +142,7 @@ export async function callAgent(job: Job, call: Call): Promise<AgentResult> {
   if (result.end.how === "misconfigured" && agent.kind === "command" && journal.state.iterations > 0) {
     result.end = { how: "crashed", why: result.end.why };
   }
+  if (resumed && result.end.how === "crashed" && !cutOff && !reader.status.answering) result.end = SESSION_LOST;
   const cause = resources.cause();
   // A program that could not be started for want of processes is not a missing one.
   if (cause && (result.end.how === "crashed" || result.end.how === "misconfigured")) {
@@ -112,15 +150,18 @@ export async function callAgent(job: Job, call: Call): Promise<AgentResult> {
   } else if (cause) journal.notice("warning", cause);
   // Whatever it says, some of what it wrote may be missing.
   if (ranOutOfDisk()) result.end = { how: "interrupted", why: DISK_FULL };
+  if (agent.kind === "command" && result.end.how !== "misconfigured") watch({ answering: {} });
+  const finishedSession = settleSession(result, schema ? {} : reader.status, resumed);
   result.message = clip(result.message, allowed.message);
   journal.append({
     type: "agent.finished",
     call: number,
     role,
-    ms: Math.round(performance.now() - started),
+    ms: Math.round(clock.awake() - started),
     exit: describeExit(exit),
     result,
   });
+  if (finishedSession) await forgetSession(job, agent, finishedSession);
   return result;
 }
 
@@ -131,7 +172,7 @@ async function supervise(
 ): Promise<AgentEnd | undefined> {
   let ended: { end: AgentEnd; at: number } | undefined;
   const timer = setInterval(() => {
-    const now = performance.now();
+    const now = clock.awake();
     if (ended) return void (now - ended.at > GRACE_MS && child.signal("SIGKILL"));
     const end = reasonToEnd(now);
     if (!end) return;

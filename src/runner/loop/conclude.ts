@@ -4,6 +4,7 @@ import { checksFailure, type Evidence, outcomeBeforeChecks } from "../../protoco
 import type { OpenIteration } from "../../protocol/state.js";
 import { clip, oneLine } from "../../protocol/text.js";
 import { together } from "../../protocol/together.js";
+import { clock } from "../clock.js";
 import { type Position, secure } from "../workspace/branch.js";
 import { commitsBetween } from "../workspace/git.js";
 import { submoduleWork } from "../workspace/submodules.js";
@@ -65,7 +66,7 @@ async function examine(loop: Loop, task: TaskState, evidence: Evidence, at: Posi
   const role = reviewerRole(loop, evidence);
   if (!role) return { result: "done", accepted };
 
-  if (hindrance(state, work.policy.limits, Date.now())) return undefined;
+  if (hindrance(state, work.policy.limits, clock.now())) return undefined;
   const answer = await verdictOn(loop, role, task, at.head);
   if (answer.is === "later") return undefined;
   if (answer.is === "malformed")

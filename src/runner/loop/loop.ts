@@ -9,6 +9,7 @@ import type { LoopSpec } from "../../protocol/spec.js";
 import { list } from "../../protocol/text.js";
 import { together } from "../../protocol/together.js";
 import { TaskClaims } from "../claims/index.js";
+import { clock } from "../clock.js";
 import type { Job } from "../job.js";
 import { proxyFault } from "../proxy.js";
 import { ensureServices } from "../setup/setup.js";
@@ -44,7 +45,7 @@ export async function runLoop(job: Job, work: LoopSpec): Promise<Stop> {
   try {
     await getReady(loop);
     for (;;) {
-      const next = decide(state, work.policy, Date.now());
+      const next = decide(state, work.policy, clock.now());
       if (next.do === "stop") return next;
       await takeStep(loop, next).catch((error: unknown) => noteOutage(loop, error));
     }

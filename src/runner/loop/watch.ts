@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { decide } from "../../protocol/decide.js";
 import type { Wait } from "../../protocol/events.js";
+import { clock } from "../clock.js";
 import { openSource } from "../sources/index.js";
 import type { Loop } from "./context.js";
 
@@ -17,16 +18,21 @@ export async function readBacklog(loop: Loop): Promise<void> {
 }
 
 /** Returns once there is something else to do. A look that finds nothing new leaves no trace in the journal. */
-export async function watch(loop: Loop, wait: Wait, interval: number): Promise<void> {
+export async function watch(loop: Loop, first: Wait, interval: number): Promise<void> {
   const { journal, state, inbox } = loop;
-  do {
-    if (state.waiting?.why !== wait.why) journal.append({ type: "wait.started", ...wait });
+  // Sleep moves the end of the watch, with the run's deadline.
+  for (let wait = first; ; ) {
+    if (state.waiting?.why !== wait.why || state.waiting.until !== wait.until)
+      journal.append({ type: "wait.started", ...wait });
     await sleepUntil(Math.min(Date.now() + interval, wait.until), () => Boolean(state.stopping || inbox.backlog));
     if (state.stopping) return;
     const { seq } = journal;
     await readBacklog(loop);
     if (journal.seq > seq) return journal.saveSummary();
-  } while (decide(state, loop.work.policy, Date.now()).do === "watch");
+    const next = decide(state, loop.work.policy, clock.now());
+    if (next.do !== "watch") return;
+    wait = next.wait;
+  }
 }
 
 /** Looks at the wall clock often, since timers stand still while a laptop sleeps. */

@@ -2,6 +2,7 @@ import { StringDecoder } from "node:string_decoder";
 import { failureReader } from "../../protocol/excerpt.js";
 import { lineSplitter } from "../../protocol/lines.js";
 import { duration } from "../../protocol/text.js";
+import { clock } from "../clock.js";
 import { DiskFull, ranOutOfDisk } from "../disk.js";
 import { watchLimits } from "./exhaustion.js";
 import { describeExit, launch } from "./spawn.js";
@@ -28,7 +29,7 @@ const MOST_EXAMINED_LINES = 500_000;
 /** Runs a check or a setup step as `agent`, with nothing on stdin. Keeps both ends of its output, and its first failures. */
 export async function runCommand({ argv, env, timeout, signal, mayLinger }: Command): Promise<CommandResult> {
   signal.throwIfAborted();
-  const started = Date.now();
+  const started = clock.awake();
   const resources = watchLimits();
   const output = bothEnds(HEAD_LENGTH, TAIL_LENGTH);
   const failures = failuresIn(FAILURES_LENGTH);
@@ -43,15 +44,13 @@ export async function runCommand({ argv, env, timeout, signal, mayLinger }: Comm
 
   let timedOut = false;
   const kill = () => child.signal("SIGKILL");
-  const timer = setTimeout(() => {
-    timedOut = true;
-    kill();
-  }, timeout);
-  const guard = setInterval(() => resources.isRunaway() && kill(), 250);
+  const guard = setInterval(() => {
+    timedOut = clock.awake() - started >= timeout;
+    if (timedOut || resources.isRunaway()) kill();
+  }, 250);
   signal.addEventListener("abort", kill);
   if (signal.aborted) kill();
   const exit = await child.exited;
-  clearTimeout(timer);
   clearInterval(guard);
   signal.removeEventListener("abort", kill);
   if (!mayLinger || exit.signal) await child.sweep();
@@ -62,7 +61,7 @@ export async function runCommand({ argv, env, timeout, signal, mayLinger }: Comm
   const why = timedOut ? `it did not end within ${duration(timeout)}` : (resources.cause() ?? describeExit(exit));
   return {
     ok: exit.code === 0,
-    ms: Date.now() - started,
+    ms: Math.round(clock.awake() - started),
     output: output.text(exit.code === 0 ? [] : failures.lines),
     why,
   };

@@ -1,11 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { assetPath } from "../../assets.js";
-import { agentsOf, limitsOf, unenforced } from "../../config/agents.js";
+import { agentsOf, limitsOf, modelNotice, unenforced } from "../../config/agents.js";
 import { asGlob, completeChecks } from "../../config/checks.js";
 import { asksToWatch } from "../../config/flags.js";
 import { PROJECT_FILE } from "../../config/load.js";
 import { filesOfChecks } from "../../config/protect.js";
 import type { CheckConfig } from "../../config/schema.js";
+import { usesSubscription } from "../../config/walls/models.js";
 import { UsageError } from "../../protocol/failure.js";
 import type { Progress } from "../../protocol/progress.js";
 import { describeTask, joinSections, section } from "../../protocol/prompt.js";
@@ -60,6 +61,8 @@ export async function planLoop(
   };
   const loose = unenforced(agent, limits) ?? (reviewer.kind === "codex" && unenforced(reviewer, limits));
   const notices = [checksNotice(checks, config.checks === undefined)];
+  const model = modelNotice(agent, usesSubscription(request.env));
+  if (model) notices.push({ type: "info", text: model });
   if (loose) notices.push({ type: "info", text: loose });
   if (flags.mount && asksToWatch(flags)) {
     const text = "with --mount, a commit of yours on this branch ends the watch: leave new tasks uncommitted";

@@ -12,11 +12,9 @@ export async function proveCredentials(engine: Engine, identity: Identity, walls
   if (walls.proofs.length === 0) return;
   // A stopped container's address stays silent, so curl would learn this only at its deadline.
   if (!(await findContainer(engine, partName(identity, "proxy")))?.running) throw proxyDown(REMEDY);
-  await Promise.all(
-    walls.proofs.map(async (proof) => {
-      const reply = await runExec(engine, partName(identity, "agent"), { argv: proofCommand(proof), user: "agent" });
-      const failure = judgeProof(proof, reply, REMEDY);
-      if (failure) throw failure;
-    }),
-  );
+  for (const proof of walls.proofs) {
+    const reply = await runExec(engine, partName(identity, "agent"), { argv: proofCommand(proof), user: "agent" });
+    const failure = judgeProof(proof, reply, REMEDY);
+    if (failure) throw failure;
+  }
 }

@@ -28,6 +28,7 @@ describe("a stranger's sandbox.yaml needs approval", () => {
     ["tasks: github", "take tasks from GitHub issues"],
     ["packages: [ffmpeg]", "install the Debian package ffmpeg"],
     ["runtime: runc", "runtime runc"],
+    ["limits: {extraUsage: true}", "pay for extra usage"],
     ["carry: [private/notes.md]", 'send "private/notes.md"'],
     ["carry: [private]", 'send "private/notes.md"'],
     ["carry: ['**/n*.md']", 'send "private/notes.md"'],

@@ -1,4 +1,5 @@
 import { describe, expect, test } from "vitest";
+import { claimIn } from "../../../src/protocol/claim.js";
 import { claude } from "../../../src/runner/agents/claude.js";
 import { read, recorded, request, SCHEMA } from "./reading.js";
 
@@ -12,6 +13,70 @@ const calls = (name: string, input: object) => ({
   message: { content: [{ type: "tool_use", name, input }] },
 });
 const result = (rest = {}) => ({ type: "result", subtype: "success", is_error: false, num_turns: 2, ...rest });
+
+describe("a Stop hook's extra turn", () => {
+  const DONE = "All there.\n<promise>DONE</promise>";
+  const user = (block: object, parent: string | null = null) => ({
+    type: "user",
+    parent_tool_use_id: parent,
+    message: { content: [block] },
+  });
+  const feedback = { type: "text", text: "Stop hook feedback:\nLint first" };
+  const claimAfter = (before: object[], last: string) =>
+    claimIn(read("claude", [...before, says(last), result({ result: last })]).message).is;
+
+  test("keeps the claim, unless the agent then makes another", () => {
+    expect(claimAfter([says(DONE), user(feedback), calls("Bash", {})], "Linted.")).toBe("done");
+    expect(claimAfter([says(DONE), user(feedback)], "<promise>BLOCKED: no linter</promise>")).toBe("blocked");
+  });
+
+  test.each([
+    ["a line in the middle of a turn", [says(DONE), calls("Bash", {}), user(feedback)]],
+    ["a tool's output", [says(DONE), user({ type: "tool_result", content: feedback.text })]],
+    ["a subagent's hook", [says(DONE), user(feedback, "toolu_1")]],
+    ["the hook's own words", [says("Not yet."), user({ ...feedback, text: `${feedback.text}\n${DONE}` })]],
+  ])("makes no claim of %s", (_, before) => expect(claimAfter(before, "More to do.")).toBe("none"));
+});
+
+describe("the account", () => {
+  const refused = (status: number, text: string, rest = {}) =>
+    result({ is_error: true, api_error_status: status, api_error_type: "any", result: text, ...rest });
+
+  test.each([
+    [400, "We've updated our Consumer Terms and Privacy Policy.", "unauthorized", /accept the new terms/],
+    [400, "Claude Code 2.1 does not support this model; version 2.2 or newer is required", "misconfigured", /versions/],
+    [400, "You're out of extra usage.", "unauthorized", /settings\/usage/],
+    [402, "Insufficient credits", "unauthorized", /no credit/],
+    [403, "Request not allowed", "unauthorized", /region/],
+  ])("a %i that says %j has a remedy of its own", (status, text, how, remedy) => {
+    expect(read("claude", [refused(status, text)]).end).toEqual({
+      how,
+      why: text,
+      remedy: expect.stringMatching(remedy),
+    });
+  });
+
+  test("an unknown 400 stops a run whose model has never answered, but a long prompt is the task's", () => {
+    const endOf = (event: object, isFirst: boolean) => {
+      const reader = claude.read(request("claude", {}, { isFirst }));
+      reader.line(JSON.stringify(event));
+      return reader.result({ code: 1, signal: null, stderr: "" }).end.how;
+    };
+    expect(endOf(refused(400, "Something new"), true)).toBe("misconfigured");
+    expect(endOf(refused(400, "Something new"), false)).toBe("crashed");
+    expect(endOf(refused(400, "Prompt is too long", { terminal_reason: "prompt_too_long" }), true)).toBe("crashed");
+  });
+
+  test.each([
+    [{ status: "allowed", overageStatus: "rejected", isUsingOverage: false }, undefined],
+    [{ status: "allowed", overageStatus: "allowed", isUsingOverage: false }, undefined],
+    [{ status: "rejected", overageStatus: "allowed", isUsingOverage: true, resetsAt: 7 }, { resetsAt: 7000 }],
+  ])("only isUsingOverage means paid extra usage: %j", (info, extraUsage) => {
+    const reader = claude.read(request("claude"));
+    reader.line(JSON.stringify({ type: "rate_limit_event", rate_limit_info: info }));
+    expect(reader.status.extraUsage).toEqual(extraUsage);
+  });
+});
 
 describe("invoking", () => {
   test("a worker has every permission, the project's settings and the limits", () => {
