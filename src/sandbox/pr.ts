@@ -1,10 +1,10 @@
 import { approvedCas } from "../config/backlog.js";
 import { routeToGitHub } from "../config/backlog-github.js";
-import { loadConfig } from "../config/load.js";
+import { type Config, loadConfig } from "../config/load.js";
 import { RepositoryApi } from "../github/api.js";
 import { defaultBranch, findPull, openPull, updatePull } from "../github/pulls.js";
 import { defused } from "../protocol/defuse.js";
-import { SandboxError, UsageError } from "../protocol/failure.js";
+import { messageOf, SandboxError, UsageError } from "../protocol/failure.js";
 import type { Emit } from "../protocol/progress.js";
 import { count, oneLine } from "../protocol/text.js";
 import { reportMarkdown } from "../report/forms/markdown.js";
@@ -54,7 +54,7 @@ export async function openPullRequest(
   const commit = await commitToPush(work, emit);
   const { report } = await findReport(place, { name }, emit);
 
-  const cas = await approvedCas(repository, await loadConfig(repository, place.env), place.env);
+  const cas = await approvedCas(repository, await configForCas(repository, place.env, emit), place.env);
   const api = new RepositoryApi(project, await routeToGitHub(place.env, cas));
   try {
     const head = `${project.split("/")[0]}:${branch}`;
@@ -80,6 +80,16 @@ export async function openPullRequest(
   } finally {
     await api.close();
   }
+}
+
+/** Only the CAs are needed of the config, so a mistake in the project's file must not hold finished work back. */
+function configForCas(repository: Repository, env: NodeJS.ProcessEnv, emit: Emit): Promise<Config> {
+  return loadConfig(repository, env).catch(async (error: unknown) => {
+    if (!(error instanceof UsageError)) throw error;
+    const usersOwn = await loadConfig(undefined, env);
+    emit({ type: "warning", text: `going on without the project's config: ${messageOf(error)}` });
+    return usersOwn;
+  });
 }
 
 /** The last good commit, or the user's own on top of it. */

@@ -119,7 +119,9 @@ test("a missing secret stops the start, and is named", async () => {
 test("two run at once, setup and the loop start from a shell, and the commits arrive with nobody watching", async () => {
   const filled = project.read("../out/.env").replace(/^(\w+)=$/gm, (_, name) => `${name}=${VARIABLES[name]}`);
   project.write({ "../out/.env": filled, "../out/refused.env": filled.replace("TOKEN=made-up", "TOKEN=status-401") });
-  project.write({ "prd.json": prd(["A", "B"]) });
+  // As git checks a file out with this setting.
+  await project.git("config", "core.autocrlf", "true");
+  project.write({ "prd.json": JSON.stringify(prd(["A", "B"]), null, 2).replaceAll("\n", "\r\n") });
   appendFileSync(join(project.home, ".gitconfig"), "[safe]\ndirectory = *\n");
   await giveAway();
   await Promise.all(["a", "b"].map((which) => succeed(which, "up", "--detach", "--force-recreate")));
@@ -131,6 +133,8 @@ test("two run at once, setup and the loop start from a shell, and the commits ar
   await expect.poll(() => branchFiles(project, branch), { timeout: 120_000 }).toContain("B.psd");
   expect(await inShell("b", `sandbox logs ${nameOf("b")} -f`)).toMatch(/Task B.*checked commits on sandbox/s);
   expect(project.read(stored("B"))).toBe("B");
+  const backlog = await succeed("b", "exec", "-T", "agent", "sandbox", "exec", "--", "cat", "prd.json");
+  expect([backlog.includes("Task B"), backlog.includes("\r")]).toEqual([true, false]);
   const posted = async () => (await origin.seen()).map(({ url }) => url);
   await expect.poll(posted, { timeout: 30_000 }).toContain(new URL(VARIABLES.HOOK_URL).pathname);
   expect(JSON.parse(await inShell("b", "sandbox status --json")).run.stopReason).toBe("done");

@@ -57,7 +57,10 @@ test("a run that watches GitHub takes a new issue, and a teammate's only once th
   expect([issues[0].state, issues[0].labels, descriptions]).toEqual(["closed", ["afk"], {}]);
 });
 
-test("`rm` deletes the sandbox's own labels from the user's machine", async () => {
+test("`rm` deletes the sandbox's own labels from the user's machine, also after a run on another backlog", async () => {
+  project.write({ "TODO.md": "- [x] Old\n" });
+  expect((await project.sandbox(["up", "--tasks", "TODO.md", "--trust"])).code).toBe(0);
+  expect((await project.status()).run.backlog).toBe("TODO.md");
   const local = await startLocalGitHub();
   onTestFinished(() => local.stop());
   const theirs = { "sandbox-claim-3": "v1 done: main@0badc0de" };

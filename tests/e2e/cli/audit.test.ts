@@ -22,6 +22,7 @@ test("four reviewers' findings are merged, the backlog is left alone, and the sa
   });
   expect(await project.git("status", "--porcelain")).toBe("");
   expect(await inDocker(project)).toEqual([]);
+  expect(await project.git("for-each-ref", "refs/sandbox")).toBe("");
 });
 
 test("--write adds a missing task and a note, and only once", async () => {
