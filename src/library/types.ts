@@ -78,7 +78,7 @@ export type Event = { seq: number; time: string } & (
   | { type: "agent.answering"; model?: string }
   | { type: "agent.text"; text: string }
   | { type: "agent.tool"; tool: string; summary: string }
-  | { type: "check.finished"; name: string; passed: boolean; ms: number; output?: string }
+  | { type: "check.finished"; name: string; passed: boolean; ms: number; output?: string; flaky?: boolean }
   | { type: "proxy.denied"; host: string; rule?: string }
   | { type: "iteration.finished"; iteration: number; task: string; result: IterationResult; reason?: string }
   | { type: "task.blocked"; task: string; reason: string }
@@ -107,8 +107,10 @@ export type Status = {
     cost: number | null;
     /** The models that have answered, where the agent names them. */
     models?: string[];
-    /** `reason` says why the last attempt failed. `unchecked` marks a done task that no check covered. */
-    tasks: (Task & { reason?: string; unchecked?: boolean })[];
+    /** `reason` says why the last attempt failed. `unchecked` marks a done task that no check covered, or that has `failedChecks`. */
+    tasks: (Task & { reason?: string; unchecked?: boolean; failedChecks?: string[] })[];
+    /** The checks that fail on the last good commit, that passed only at a second try, and that were left out. */
+    checks?: { red: { name: string; cause?: string }[]; flaky: string[]; dropped: string[] };
   } | null;
 };
 
@@ -126,9 +128,11 @@ export type Vitals = {
 /** Where a sandbox's work is in the repository. */
 export type Work = {
   branch: string;
-  /** How many commits have passed their checks, and how many lie on top of those. */
+  /** How many commits the runner has accepted, and how many lie on top of those. */
   checked: number;
   unchecked: number;
+  /** False where a check was red or absent on any of the accepted commits. Undefined where that is not known. */
+  allChecked?: boolean;
   /** Why the branch could not be moved. */
   stuck?: string;
   /** Full ref names: the last commit, the uncommitted changes, and what was set aside. */

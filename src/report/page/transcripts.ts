@@ -1,4 +1,5 @@
 import type { RunEvent } from "../../protocol/events.js";
+import { excerpt } from "../../protocol/excerpt.js";
 import { oneLine } from "../../protocol/text.js";
 import type { Step } from "../report.js";
 import { sum } from "../timeline.js";
@@ -6,6 +7,8 @@ import { type Content, fitted, fold, type Html, h } from "./html.js";
 
 const MOST_PER_CALL = 200_000;
 /** An iteration that went wrong is the one that gets read. */
+const LEAST_OUTPUT_LINES = 3;
+const BYTES_PER_LINE = 120;
 const FAILURE_WEIGHT = 3;
 const TOOL = "▸ ";
 
@@ -29,7 +32,10 @@ export class Transcripts {
 
   push(event: RunEvent): void {
     if (event.type === "iteration.finished" && event.detail) {
-      this.outputs.set(this.last, fitted(event.detail, this.share(this.last, 0.15), plain));
+      const room = this.share(this.last, 0.15);
+      const lines = Math.max(LEAST_OUTPUT_LINES, Math.floor(room / BYTES_PER_LINE));
+      const shown = event.detail.length > room ? excerpt(event.detail, lines) : event.detail;
+      this.outputs.set(this.last, fitted(shown, room, plain));
     }
     if (event.type === "agent.started") {
       this.last = event.call;

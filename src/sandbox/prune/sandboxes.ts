@@ -2,6 +2,7 @@ import { listVolumes } from "../../docker/volumes.js";
 import { messageOf, SandboxError } from "../../protocol/failure.js";
 import type { Emit } from "../../protocol/progress.js";
 import { count } from "../../protocol/text.js";
+import { commitCount } from "../../report/checks.js";
 import type { Fetched } from "../../workspace/fetch.js";
 import { isOnABranch } from "../../workspace/spent-refs.js";
 import { findAgent } from "../agent/container.js";
@@ -54,7 +55,7 @@ async function unmerged({ repository, identity }: Sandbox, fetched: Fetched): Pr
   const { checked, unchecked, wip } = fetched;
   // That HEAD has them is not enough: the user may have checked the sandbox's branch out, to try it.
   if (checked > 0 && !(await isOnABranch(repository, `refs/sandbox/${identity.name}/good`))) {
-    return `it has ${count(checked, "checked commit")}, not all merged`;
+    return `it has ${commitCount(checked, fetched.allChecked)}, not all merged`;
   }
   if (unchecked > 0) return `it has ${count(unchecked, "unchecked commit")}`;
   return wip && "it has uncommitted changes";
