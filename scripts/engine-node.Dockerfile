@@ -1,4 +1,4 @@
-# A stand-in for node:24-trixie-slim. Like the original, it has Node under /usr/local and a user `node` with id 1000.
+# A stand-in for node:MAJOR-trixie-slim. Like the original, it has Node under /usr/local and a user `node` with id 1000.
 FROM debian:trixie-slim
 COPY opt-node /opt/node
 RUN ln -s /opt/node/bin/node /opt/node/bin/npm /opt/node/bin/npx /usr/local/bin/ \

@@ -9,14 +9,17 @@ programs: [claude, pnpm, yarn]
 hosts: [registry.yarnpkg.com]
 env:
   DISABLE_AUTOUPDATER: "1"
+  GIT_SSH_COMMAND: /opt/sandbox/lib/git-ssh
   npm_config_update_notifier: "false"
   pnpm_config_store_dir: /home/agent/.cache/pnpm-store
 steps:
   - { name: claude-state, order: 10, independent: true }
   - { name: java-trust, order: 10, independent: true }
+  - { name: node-headers, order: 10, independent: true }
   - name: node-modules
     order: 60
     cache:
-      folders: [.npm/_cacache, .cache/pnpm-store, .cache/pnpm, .cache/yarn, .yarn/berry/cache]
+      folders: [.npm/_cacache, .cache/pnpm-store, .cache/pnpm, .cache/yarn, .yarn/berry/cache, .bun/install/cache]
       inputs: [package.json, package-lock.json, npm-shrinkwrap.json, pnpm-lock.yaml, pnpm-workspace.yaml, yarn.lock,
+               bun.lock, bun.lockb, bunfig.toml,
                .npmrc, .yarnrc, .yarnrc.yml, ".pnpmfile.*", ".yarn/{releases,plugins,patches}/**", "patches/*.patch"]

@@ -1,1 +1,1 @@
-COPY --from=npm-{{layer}} /tools/ /usr/local/
+COPY --from=npm-{{layer}} /tools/ {{prefix}}/

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { formatRule, parseRule } from "../egress/rule.js";
-import { contextFile } from "../image/data.js";
+import { contextFile, isLayerFile } from "../image/data.js";
 import { part } from "../image/dockerfile.js";
 import { type Layer, parseLayer } from "../image/layers.js";
 import { UsageError } from "../protocol/failure.js";
@@ -55,7 +55,7 @@ function nameOf({ real }: Located): string {
 
 async function readFolder(tree: Tree, at: Located) {
   const folder = join(tree.root, at.real);
-  const entries = (await readdir(folder, { recursive: true, withFileTypes: true })).filter((e) => !e.isDirectory());
+  const entries = (await readdir(folder, { recursive: true, withFileTypes: true })).filter(isLayerFile);
   const tooLarge = new UsageError(`the layer ${at.path} has more than ${MAX_FILES} files or ${size(MAX_BYTES)}`, {
     remedy: "Give the layer a folder of its own.",
   });

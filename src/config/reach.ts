@@ -44,8 +44,11 @@ function settingsReach(settings: Settings): string[] {
     ...packages.map((name) => `install the Debian package ${name} in the image`),
     settings.image?.repository &&
       `run the images in ${settings.image.repository}, and push there; the proxy's image is given your credentials`,
-    ...Object.entries(settings.versions ?? {}).map(([name, version]) => `install ${name} ${version} in the image`),
     settings.limits?.extraUsage && "pay for extra usage when your Claude subscription's limit is reached",
+    // Node and the package managers need no approval, since the project's own files pin them too.
+    ...Object.entries(settings.versions ?? {})
+      .filter(([name]) => name === "claude" || name === "codex")
+      .map(([name, version]) => `install ${name} ${version} in the image`),
     runtime && `run the agent's container with the runtime ${runtime}`,
     tasks === "github" && "take tasks from GitHub issues, and comment on and close them, with your GitHub token",
     // The labels say which issues the token may touch.

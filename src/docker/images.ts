@@ -10,6 +10,12 @@ export async function hasImage(engine: Engine, tag: string): Promise<boolean> {
   return (await unless([404], engine.docker.getImage(tag).inspect())) !== undefined;
 }
 
+/** Gives undefined where the engine has no such image. */
+export async function imageLabels(engine: Engine, tag: string): Promise<Labels | undefined> {
+  const image = await unless([404], engine.docker.getImage(tag).inspect());
+  return image && { ...image.Config.Labels };
+}
+
 export type Build = {
   tag: string;
   files: FileToCopy[];

@@ -1,9 +1,10 @@
 import type { Engine } from "../docker/engine.js";
-import { buildImage, hasImage } from "../docker/images.js";
+import { buildImage, hasImage, imageLabels } from "../docker/images.js";
 import { messageOf, SandboxError } from "../protocol/failure.js";
 import type { Emit } from "../protocol/progress.js";
 import { duration } from "../protocol/text.js";
 import { type BuildNetwork, hidePasswords, needsHostNetwork, networkFiles, proxyArgs } from "./network.js";
+import { keepsNode, NODE_IMAGE_LABEL, obtainNodeImage } from "./node-image.js";
 import { readBuildOutput } from "./output.js";
 import type { ImagePlan } from "./plan.js";
 
@@ -19,6 +20,7 @@ const REMEDIES: [RegExp, string][] = [
     /Unable to locate package|has no installation candidate|Version '.*' for '.*' was not found/,
     'Debian 13 has no such package. Correct "packages" in sandbox.yaml.',
   ],
+  [/\bETARGET\b/, 'Your npm registry has no such version. Name another under "versions" in sandbox.yaml.'],
   [
     /SELF_SIGNED_CERT|UNABLE_TO_(GET_ISSUER|VERIFY)/,
     'If your network inspects TLS, name its CA in NODE_EXTRA_CA_CERTS, or as "network.ca" in sandbox.yaml.',
@@ -31,7 +33,12 @@ const REMEDIES: [RegExp, string][] = [
 
 /** Builds the image unless the engine has it. */
 export async function ensureImage(engine: Engine, plan: ImagePlan, network: BuildNetwork, emit: Emit): Promise<void> {
-  if (!(await hasImage(engine, plan.tag))) await makeImage(engine, plan, { network, cache: true }, emit);
+  if (!(await isUpToDate(engine, plan, emit))) await makeImage(engine, plan, { network, cache: true }, emit);
+}
+
+export async function isUpToDate(engine: Engine, plan: ImagePlan, emit: Emit): Promise<boolean> {
+  const labels = await imageLabels(engine, plan.tag);
+  return labels !== undefined && (plan.node === undefined || (await keepsNode(engine, plan.node, labels, emit)));
 }
 
 export async function makeImage(
@@ -41,11 +48,12 @@ export async function makeImage(
   emit: Emit,
 ): Promise<void> {
   const signal = AbortSignal.timeout(DEADLINE_MINUTES * 60_000);
+  const nodeImage = plan.node && (await obtainNodeImage(engine, plan.node, signal, emit));
   const output = buildImage(engine, {
     tag: plan.tag,
-    labels: plan.labels,
+    labels: { ...plan.labels, ...(nodeImage && { [NODE_IMAGE_LABEL]: nodeImage }) },
     files: [...plan.files, ...networkFiles(network)],
-    args: proxyArgs(network),
+    args: { ...proxyArgs(network), ...(nodeImage && { NODE_IMAGE: nodeImage }) },
     hostNetwork: needsHostNetwork(network),
     cache,
     signal,

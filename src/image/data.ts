@@ -1,3 +1,4 @@
+import type { Dirent } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { parse } from "yaml";
@@ -23,10 +24,15 @@ export function contextFile(name: string, content: Buffer | string): FileToCopy 
   return { name, content, mode: content.slice(0, 2).toString() === "#!" ? 0o755 : 0o644 };
 }
 
+/** Finder leaves a .DS_Store in each folder that it shows. */
+export function isLayerFile(entry: Dirent): boolean {
+  return !entry.isDirectory() && entry.name !== ".DS_Store";
+}
+
 /** Every file below a folder, named by the prefix and its path from there. */
 export async function readTree(folder: string, prefix = ""): Promise<FileToCopy[]> {
   const entries = await readdir(folder, { recursive: true, withFileTypes: true });
-  const paths = entries.filter((entry) => !entry.isDirectory()).map((entry) => join(entry.parentPath, entry.name));
+  const paths = entries.filter(isLayerFile).map((entry) => join(entry.parentPath, entry.name));
   return Promise.all(
     paths.map(async (path) => contextFile(prefix + relative(folder, path).replaceAll(sep, "/"), await readFile(path))),
   );

@@ -7,12 +7,14 @@ export async function composeDockerfile(layers: Layer[], packages: string[]): Pr
   const stages = layers
     .filter(({ npm }) => npm.length > 0)
     .map(({ name, npm, programs }) => part("npm-stage", { layer: [name], packages: npm, programs }));
-  const body = layers.flatMap(({ name, packages, fragment, npm }) => [
+  const body = layers.flatMap(({ name, packages, fragment, npm, npmPrefix = "/usr/local" }) => [
     apt(packages),
     fragment,
-    npm.length > 0 ? part("npm-copy", { layer: [name] }) : "",
+    npm.length > 0 ? part("npm-copy", { layer: [name], prefix: [npmPrefix] }) : "",
   ]);
-  const parts = await Promise.all([...stages, part("start"), ...body, apt(packages), part("end")]);
+  // These come first, because an ARG for a FROM line has to stand before every stage.
+  const ownStages = layers.map(({ stage }) => stage);
+  const parts = await Promise.all([...ownStages, ...stages, part("start"), ...body, apt(packages), part("end")]);
   return parts.filter(Boolean).join("\n");
 }
 

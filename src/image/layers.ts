@@ -45,6 +45,10 @@ export type Layer = Omit<z.infer<typeof layerSchema>, "steps"> & {
   steps: (Step & { order: number })[];
   /** Dockerfile lines that follow the layer's Debian packages. */
   fragment: string;
+  /** A build stage that the fragment copies from. */
+  stage?: string;
+  /** Where its npm packages go, if not to /usr/local. */
+  npmPrefix?: string;
   /** Its step scripts and other files, named as in the build context. */
   files: FileToCopy[];
 };

@@ -6,8 +6,9 @@ import type { Step } from "../protocol/step.js";
 import { contextFile, readTree } from "./data.js";
 import { composeDockerfile } from "./dockerfile.js";
 import { DEBIAN_PACKAGE, type Layer, loadBase, withNeeded } from "./layers.js";
+import { DEFAULT_NODE } from "./node-release.js";
 import { loadTemplate } from "./templates.js";
-import { type Versions, versionLayers } from "./versions.js";
+import { type Toolchain, toolchainLayers, type Versions, versionLayers } from "./versions.js";
 
 export type ImagePlan = {
   /** Ends in a hash of the files and labels. */
@@ -17,6 +18,8 @@ export type ImagePlan = {
   labels: Record<string, string>;
   /** The build context, with the Dockerfile. */
   files: FileToCopy[];
+  /** The release of Node that the build takes from an official image, for the project's commands. */
+  node?: string;
 };
 
 export type AgentImagePlan = ImagePlan & { hosts: string[]; env: Record<string, string>; steps: Step[] };
@@ -27,6 +30,7 @@ export type ImageChoice = {
   layers: readonly (string | Layer)[];
   packages: readonly string[];
   versions?: Versions | undefined;
+  toolchain?: Toolchain;
 };
 
 const SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin";
@@ -37,15 +41,22 @@ export async function planAgentImage(choice: ImageChoice): Promise<AgentImagePla
   const chosen = await withNeeded([...template.layers, ...choice.layers]);
   const added = chosen.map(({ name }) => name).filter((name) => !template.layers.includes(name));
   const pinned = [await loadBase(), ...chosen];
-  const layers = [...pinned, ...(await versionLayers(pinned, choice.versions ?? {}))];
+  const { toolchain = { node: DEFAULT_NODE, managers: {}, env: {} } } = choice;
+  const layers = [
+    ...pinned,
+    ...(await versionLayers(pinned, choice.versions ?? {})),
+    ...(await toolchainLayers(pinned, toolchain)),
+  ];
   const dockerfile = contextFile("Dockerfile", await composeDockerfile(layers, packages));
   const path = layers.flatMap((layer) => layer.path);
   return {
     ...planImage(template.name, [template.name, ...added].join(" + "), [dockerfile, ...filesOf(layers)]),
+    ...(toolchain.node !== DEFAULT_NODE && { node: toolchain.node }),
     hosts: [...new Set(layers.flatMap((layer) => layer.hosts))],
     env: {
       ...(path.length > 0 && { PATH: [...path, SYSTEM_PATH].join(":") }),
       ...Object.fromEntries(layers.flatMap((layer) => Object.entries(layer.env))),
+      ...toolchain.env,
     },
     steps: layers
       .flatMap((layer) => layer.steps)

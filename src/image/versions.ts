@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { part } from "./dockerfile.js";
 import { type Layer, parseLayer } from "./layers.js";
+import { DEFAULT_NODE, nodeRelease } from "./node-release.js";
 
 const AGENTS = [
   { program: "claude", name: "@anthropic-ai/claude-code" },
@@ -10,8 +11,27 @@ const AGENTS = [
 const EXACT = "expected an exact version, such as 2.1.358";
 const version = z.string(EXACT).regex(/^\d+\.\d+\.\d+(-[A-Za-z0-9.-]+)?$/, EXACT);
 
-export const versionsSchema = z.strictObject({ claude: version, codex: version }).partial();
+const NODE = "expected a release of Node, such as 22, 22.11.0 or lts/jod";
+const node = z
+  .string(NODE)
+  .refine((wanted) => nodeRelease(wanted) !== undefined, NODE)
+  .meta({ type: ["string", "number"] });
+
+export const MANAGERS = ["npm", "pnpm", "yarn", "bun"] as const;
+export type Manager = (typeof MANAGERS)[number];
+export type Tool = "node" | Manager;
+
+export const versionsSchema = z
+  .strictObject({ claude: version, codex: version, node, npm: version, pnpm: version, yarn: version, bun: version })
+  .partial();
 export type Versions = z.infer<typeof versionsSchema>;
+
+/** What the project's commands run on. `node` is a release as the official images name it; the managers' are exact. */
+export type Toolchain = { node: string; managers: Partial<Record<Manager, string>>; env: Record<string, string> };
+
+/** The project's own tools lie apart from the image's, on which the runner and the agent programs go on running. */
+const PROJECT_MANAGERS = "/opt/project/managers";
+const PROJECT_NODE_BIN = "/opt/project/bin";
 
 /** A layer for each agent that is wanted at another version. They go last, so that all the others stay built. */
 export function versionLayers(layers: Layer[], versions: Versions): Promise<Layer[]> {
@@ -29,4 +49,31 @@ export function versionLayers(layers: Layer[], versions: Versions): Promise<Laye
       fragment: await part("npm-remove", { package: [name], program: [program] }),
     })),
   );
+}
+
+/** The layers for the project's Node and package managers, where those are not the ones that the image has. */
+export async function toolchainLayers(layers: Layer[], { node, managers }: Toolchain): Promise<Layer[]> {
+  const installed = layers.flatMap((layer) => layer.npm);
+  const missing = MANAGERS.flatMap((program) => {
+    const release = managers[program];
+    if (release === undefined) return [];
+    const name = program === "yarn" && !/^[01]\./.test(release) ? "@yarnpkg/cli-dist" : program;
+    const npm = `${name}@${version.parse(release)}`;
+    return installed.includes(npm) ? [] : { program, npm };
+  });
+  const managersLayer: Layer = {
+    ...parseLayer("project-managers", "", []),
+    npm: missing.map(({ npm }) => npm),
+    npmPrefix: PROJECT_MANAGERS,
+    programs: missing.map(({ program }) => program),
+    path: [`${PROJECT_MANAGERS}/bin`],
+  };
+  const nodeLayer: Layer = {
+    ...parseLayer("project-node", "", []),
+    // The release is here so that it is part of the tag. The build names the image that it could get.
+    stage: await part("node-stage", { release: [node] }),
+    fragment: await part("node-copy"),
+    path: [PROJECT_NODE_BIN],
+  };
+  return [...(missing.length > 0 ? [managersLayer] : []), ...(node === DEFAULT_NODE ? [] : [nodeLayer])];
 }

@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { hostname, networkInterfaces } from "node:os";
 import { AGENT_HOME, MOUNT_TOOLS, WORKSPACE } from "../protocol/container.js";
 import { LFS_STORAGE } from "../protocol/lfs.js";
 import type { Surroundings } from "../protocol/spec.js";
@@ -38,7 +39,7 @@ const WHEN_MOUNTED: Surroundings["gitConfig"] = [
 export function prepare({ env, cas, gitConfig }: Surroundings): void {
   noteUp();
   mkdirSync(FOLDER, { recursive: true });
-  const all = { HOME: AGENT_HOME, USER: "agent", LOGNAME: "agent", SHELL: "/bin/bash", ...env };
+  const all = { HOME: AGENT_HOME, USER: "agent", LOGNAME: "agent", SHELL: "/bin/bash", ...env, ...ownAddresses(env) };
   replaceFile(
     `${FOLDER}/env`,
     Object.entries(all)
@@ -55,6 +56,16 @@ export function prepare({ env, cas, gitConfig }: Surroundings): void {
     "/etc/gitconfig",
     [...GIT_DEFAULTS, ...(isMounted() ? WHEN_MOUNTED : []), ...gitConfig].map(gitSetting).join(""),
   );
+}
+
+/** A test that reaches its own server by the container's name or address must not be sent to the proxy. */
+function ownAddresses({ NO_PROXY }: Surroundings["env"]): Surroundings["env"] {
+  if (NO_PROXY === undefined) return {};
+  const addresses = Object.values(networkInterfaces())
+    .flatMap((list) => list ?? [])
+    .filter(({ internal, family }) => !internal && family === "IPv4");
+  const direct = [hostname(), ...addresses.map(({ address }) => address), NO_PROXY].join(",");
+  return { NO_PROXY: direct, no_proxy: direct };
 }
 
 function gitSetting([key, value]: [string, string]): string {

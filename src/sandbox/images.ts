@@ -1,8 +1,7 @@
 import { loadConfig } from "../config/load.js";
 import { connect } from "../docker/engine.js";
-import { hasImage } from "../docker/images.js";
 import { listImages, type StoredImage } from "../docker/registry.js";
-import { makeImage } from "../image/build.js";
+import { isUpToDate, makeImage } from "../image/build.js";
 import { pushPlanned } from "./apply.js";
 import { FORMAT, LABEL } from "./identity.js";
 import { makePlan, type Plan } from "./plan/plan.js";
@@ -20,7 +19,7 @@ export async function buildImages(options: UpOptions, { cache }: { cache: boolea
   const { images, walls } = await planImages(options);
   const engine = await connect(options.env);
   for (const image of [images.agent, images.proxy]) {
-    if (cache && (await hasImage(engine, image.tag))) {
+    if (cache && (await isUpToDate(engine, image, options.emit))) {
       options.emit({ type: "info", text: `the ${image.title} image is up to date` });
     } else await makeImage(engine, image, { network: walls.build, cache }, options.emit);
   }

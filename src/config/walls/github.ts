@@ -13,10 +13,15 @@ export type GitHubInput = {
 };
 
 /** ssh cannot pass the proxy, so git is sent over HTTPS. */
-export const SSH_TO_HTTPS: [key: string, value: string][] = ["github.com", "gitlab.com", "bitbucket.org"].flatMap(
-  (host) =>
-    [`git@${host}:`, `ssh://git@${host}/`].map((ssh): [string, string] => [`url.https://${host}/.insteadOf`, ssh]),
-);
+export const SSH_TO_HTTPS: [key: string, value: string][] = [
+  ["url.https://.insteadOf", "ssh://git@"],
+  ["url.https://.insteadOf", "git+ssh://git@"],
+  // git replaces only the start of an address, so the form with a colon needs a rule for each host.
+  ...["github.com", "gitlab.com", "bitbucket.org"].map((host): [string, string] => [
+    `url.https://${host}/.insteadOf`,
+    `git@${host}:`,
+  ]),
+];
 
 export async function githubPart(github: GitHubInput, env: NodeJS.ProcessEnv, needCredential: boolean): Promise<Part> {
   const { access, runnerWrites } = github;

@@ -1,7 +1,16 @@
 import { PROXY_HOST, PROXY_PORT } from "../../protocol/decision.js";
 
 const PROXY = `http://${PROXY_HOST}:${PROXY_PORT}`;
-const LOCAL = "localhost,127.0.0.1,::1,0.0.0.0,.localhost";
+/** Each tool understands its own notations, and passes over the others. The runner adds the container's own name. */
+const LOCAL = [
+  "localhost,127.0.0.1,::1,0.0.0.0,.localhost,::,ip6-localhost,ip6-loopback,localhost.localdomain",
+  "127.0.0.0/8,127.0.0.0-127.255.255.255",
+  // Node's fetch knows no ranges, so it gets the addresses that tests commonly use.
+  "127.0.0.2,127.0.0.3,127.0.0.4,127.0.0.5,127.0.1.1",
+  // It also needs brackets around IPv6. Python's httpx fails on an entry that starts with one, but splits only at
+  // commas, where fetch splits at spaces too. This entry is the last, because curl stops reading at a space.
+  "127.0.0.1/32 [::1] [::]",
+].join(",");
 /** The system's CAs, to which the runner has added ours. */
 const BUNDLE = "/etc/ssl/certs/ca-certificates.crt";
 

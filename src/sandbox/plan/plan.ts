@@ -5,6 +5,8 @@ import { type Flags, withFlags } from "../../config/flags.js";
 import type { Config } from "../../config/load.js";
 import { isOwnLayer, readOwnLayer } from "../../config/own-layers.js";
 import { caFiles, reachOf } from "../../config/reach.js";
+import { timeZone } from "../../config/time-zone.js";
+import { detectToolchain } from "../../config/toolchain/index.js";
 import { type Approve, requireApproval, unapproved } from "../../config/trust.js";
 import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
 import { type AgentImagePlan, type ImagePlan, planAgentImage, planProxyImage } from "../../image/plan.js";
@@ -71,7 +73,7 @@ export async function makePlan(given: PlanRequest): Promise<Plan> {
   const { repository, name, config, flags, env } = request;
   await headCommit(repository);
   checkPromptAlone(request);
-  const [inputs, { template, images, reach, notice }] = await Promise.all([
+  const [inputs, { template, images, reach, notices }] = await Promise.all([
     readInputs(repository, config, flags, env),
     planImages(request, detected),
   ]);
@@ -107,7 +109,7 @@ export async function makePlan(given: PlanRequest): Promise<Plan> {
     withChanges: flags.withChanges === true,
     extensions: await findExtensions(env, config.agent?.extensions !== false),
     surroundings: {
-      env: { ...images.agent.env, ...config.env, ...walls.agentEnv },
+      env: { TZ: await timeZone(env), ...images.agent.env, ...config.env, ...walls.agentEnv },
       cas: walls.cas,
       gitConfig: [...(await workspaceGitConfig(repository, env)), ...walls.gitConfig],
     },
@@ -120,7 +122,11 @@ export async function makePlan(given: PlanRequest): Promise<Plan> {
     },
     source: planned?.source,
     reading: planned?.reading,
-    notices: [notice, ...[detected, planned, job, inputs, walls].flatMap((part) => part?.notices ?? []), ...warnings],
+    notices: [
+      ...notices,
+      ...[detected, planned, job, inputs, walls].flatMap((part) => part?.notices ?? []),
+      ...warnings,
+    ],
   };
 }
 
@@ -145,15 +151,16 @@ async function planImages({ repository, config }: PlanRequest, { template, becau
     ...named.map(({ layer }) => layer),
     ...([worker.kind, reviewer.kind].includes("codex") ? ["codex"] : []),
   ];
+  const { toolchain, notices: toolNotices } = await detectToolchain(repository, config.versions);
   const [agent, proxy] = await Promise.all([
-    planAgentImage({ template, layers, packages: config.packages ?? [], versions: config.versions }),
+    planAgentImage({ template, layers, packages: config.packages ?? [], versions: config.versions, toolchain }),
     planProxyImage(),
   ]);
   const notice: Progress = { type: "info", text: `template: ${agent.title}${because && ` (${because})`}` };
   const source = config.image?.repository;
   const images = { agent: fromRepository(agent, source), proxy: fromRepository(proxy, source) };
   const reach = { lines: named.flatMap(({ reach }) => reach), files: named.flatMap(({ files }) => files) };
-  return { template, images, reach, notice };
+  return { template, images, reach, notices: [notice, ...toolNotices] };
 }
 
 /** The lines that are still not approved, which only a dry run can go on with. */

@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
 import { planAgentImage } from "../../../src/image/plan.js";
 import { Box } from "./box.js";
 
@@ -81,15 +81,18 @@ describe("a Node project", () => {
   );
 
   test("of Yarn 4 is installed by that release", async () => {
-    await box.reset({
+    const toolchain = { node: "24", managers: { yarn: "4.9.2" }, env: {} };
+    const modern = await Box.start({ template: "node-24", toolchain });
+    onTestFinished(async () => void (await modern.remove()));
+    await modern.reset({
       ...manifest("2.1.3", { packageManager: "yarn@4.9.2" }),
       ".yarnrc.yml": "nodeLinker: node-modules",
     });
-    await box.settle("node-modules");
-    expect(await box.sh("ls")).toBe("node_modules\npackage.json");
-    await box.sh("npx --yes --package @yarnpkg/cli-dist@4.9.2 yarn install; rm -r node_modules");
-    expect(await box.settle("node-modules")).toContain("Yarn 4.9.2");
-    expect(await installed()).toBe("2.1.3");
+    await modern.settle("node-modules");
+    expect(await modern.sh("ls")).toBe("node_modules\npackage.json");
+    await modern.sh("yarn install; rm -r node_modules");
+    expect(await modern.settle("node-modules")).toContain("Yarn 4.9.2");
+    expect(await modern.sh("jq -r .version node_modules/ms/package.json")).toBe("2.1.3");
   });
 
   test("without dependencies needs nothing", async () => {

@@ -81,7 +81,7 @@ describe("a plan", () => {
   test("orders the steps of all layers, and ships each as a program", async () => {
     const { steps, files } = await plan();
     expect(steps.map(({ name }) => name).join(" ")).toBe(
-      "claude-state java-trust chromium-trust postgres laravel-env laravel-tests databases composer node-modules",
+      "claude-state java-trust node-headers chromium-trust postgres laravel-env laravel-tests databases composer node-modules laravel-assets",
     );
     expect(steps.filter(({ service }) => service)).toMatchObject([{ name: "postgres", resets: true }]);
     for (const { script } of steps) expect(files.find(({ name }) => name === `files${script}`)?.mode).toBe(0o755);
