@@ -29,9 +29,10 @@ export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string)
   if (broken.length === 0 || broken.length < failed.length) {
     journal.append({ type: "task.blocked", task: task.id, reason });
   } else {
-    if (before) await restore(before);
-    const excuse = `${names} failed, but does so without this task's work too, and no longer holds it back`;
+    const excuse = `${names} failed without this task's work too, so that no longer holds it back`;
     journal.append({ type: "task.excused", task: task.id, reason: excuse, restored: before !== undefined });
+    // The journal comes first, so that a kill never leaves work on the branch that it does not know of.
+    if (before) await restore(before);
   }
 
   // With no commit to blame, the check is as red as one that was red from the start.

@@ -1,3 +1,4 @@
+import { redOn } from "../../protocol/check-state.js";
 import type { TaskState } from "../../protocol/events.js";
 import { oneLine } from "../../protocol/text.js";
 import { commit, type Position, position, recentPosition } from "../workspace/branch.js";
@@ -28,7 +29,8 @@ export async function commitLeftovers(
   const task = loop.state.tasks.get(id);
   const title = task?.title ?? "unfinished work";
   const attempt = task?.attempts ? ` (attempt ${task.attempts + 1})` : "";
-  const body = `\n\nThe agent left these changes uncommitted.${closing(loop, id, claimed)}`;
+  // A red check keeps an issue open, and which checks cover this work is not known yet.
+  const body = `\n\nThe agent left these changes uncommitted.${closing(loop, id, claimed && loop.state.failing.size === 0)}`;
   const plain = oneLine(`${id}: ${title}`, 72) + attempt + body;
 
   const hooks = await Hooks.find(loop.state.good, loop.signal);
@@ -56,7 +58,7 @@ export async function commitBacklog(loop: Loop, task: TaskState, done: boolean):
   const { good } = loop.state;
   await loop.source.writeBack(done ? task.id : undefined);
   const at = await recentPosition(good);
-  const closes = closing(loop, task.id, done);
+  const closes = closing(loop, task.id, done && redOn(loop.state, task).length === 0);
   const first = task.commits[0];
   const messages = closes && (await git(["log", "--format=%B", `${first ? `${first.hash}^` : good}..${at.head}`]));
   const mustClose =
