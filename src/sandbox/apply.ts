@@ -45,7 +45,7 @@ export async function applyPlan(sandbox: Sandbox, plan: Plan, emit: Emit): Promi
 async function checkCommands(sandbox: Sandbox, plan: Plan, emit: Emit): Promise<void> {
   const fault = await commandFault(plan);
   if (!fault || (await findAgent(sandbox))) return;
-  if (plan.spec.setup.length === 0) throw fault;
+  if (!plan.hasOwnSetup) throw fault;
   emit({ type: "warning", text: `${fault.message}. The run will end after setup, unless setup changes that` });
 }
 

@@ -7,10 +7,12 @@ import { isOwnLayer, readOwnLayer } from "../../config/own-layers.js";
 import { caFiles, reachOf } from "../../config/reach.js";
 import { timeZone } from "../../config/time-zone.js";
 import { detectToolchain } from "../../config/toolchain/index.js";
+import { languageNotices } from "../../config/toolchain/languages.js";
 import { type Approve, requireApproval, unapproved } from "../../config/trust.js";
 import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
 import { type AgentImagePlan, type ImagePlan, planAgentImage, planProxyImage } from "../../image/plan.js";
 import { fromRepository } from "../../image/share.js";
+import { loadTemplate } from "../../image/templates.js";
 import { UsageError } from "../../protocol/failure.js";
 import type { Progress } from "../../protocol/progress.js";
 import type { Reading } from "../../protocol/prompt.js";
@@ -53,6 +55,8 @@ export type Plan = {
   runtime?: string;
   /** Host names that lead to the agent's own container, where the project expects its databases. */
   localHosts: string[];
+  /** Whether the user wrote the `setup` commands, which may then do anything. */
+  hasOwnSetup: boolean;
   withChanges: boolean;
   mount: boolean;
   extensions: FoundExtensions;
@@ -105,6 +109,7 @@ export async function makePlan(given: PlanRequest): Promise<Plan> {
     resources: config.resources ?? {},
     runtime: config.runtime,
     localHosts: detected.localHosts,
+    hasOwnSetup: Boolean(stated.setup?.length),
     mount: flags.mount === true,
     withChanges: flags.withChanges === true,
     extensions: await findExtensions(env, config.agent?.extensions !== false),
@@ -160,7 +165,9 @@ async function planImages({ repository, config }: PlanRequest, { template, becau
   const source = config.image?.repository;
   const images = { agent: fromRepository(agent, source), proxy: fromRepository(proxy, source) };
   const reach = { lines: named.flatMap(({ reach }) => reach), files: named.flatMap(({ files }) => files) };
-  return { template, images, reach, notices: [notice, ...toolNotices] };
+  const layerNames = [...(await loadTemplate(template)).layers, ...(config.layers ?? [])];
+  const pinNotices = await languageNotices(repository, layerNames, config);
+  return { template, images, reach, notices: [notice, ...toolNotices, ...pinNotices] };
 }
 
 /** The lines that are still not approved, which only a dry run can go on with. */
