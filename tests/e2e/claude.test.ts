@@ -1,8 +1,12 @@
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { labelFilter } from "../../src/docker/engine.js";
 import { LABEL } from "../../src/sandbox/identity.js";
 import { engine } from "../support/docker.js";
+import { installInhibitors } from "../support/inhibitors.js";
 import { DONE, doing, onTask, scriptedRuns } from "../support/scripted-runs.js";
 
 const sandbox = scriptedRuns({
@@ -173,9 +177,13 @@ describe("waiting", () => {
   });
 
   test("--detach leaves during a usage limit, a fresh agent replaces a lost session, and a pause is not counted", async () => {
+    const programs = mkdtempSync(join(tmpdir(), "sandbox-awake-"));
+    onTestFinished(() => rmSync(programs, { recursive: true, force: true }));
+    const isAwake = installInhibitors(programs);
     const paid = { bash: "touch /tmp/paying; until test -e /tmp/woken; do sleep 0.1; done", paidFor: 600 };
     const up = await sandbox.start({
       tasks: ["lost"],
+      env: { PATH: `${programs}:${process.env.PATH}` },
       args: ["--detach"],
       config: { limits: { iterations: 1, attempts: 1, idle: "8s", extraUsage: true } },
       script: [
@@ -184,7 +192,10 @@ describe("waiting", () => {
         onTask("lost", [paid, doing("lost"), DONE]),
       ],
     });
-    expect(await up.exited).toMatchObject({ code: 0, output: expect.stringMatching(/usage limit.*The run goes on/s) });
+    expect(await up.exited).toMatchObject({
+      code: 0,
+      output: expect.stringMatching(/stays awake.*usage limit.*The run goes on/s),
+    });
     const logs = sandbox.project.start(["logs", "-f"]);
     await logs.waitFor(/waiting until.*\[Bash\] true.*waiting until/s);
     await exec("rm -r ~/.claude/projects");
@@ -194,11 +205,13 @@ describe("waiting", () => {
     await agent.pause();
     await sleep(9000);
     await agent.unpause();
+    expect(isAwake()).toBe(true);
     await exec("touch /tmp/woken");
     const { output } = await logs.exited;
     expect(output).toMatch(/a fresh agent takes over.*you now pay for extra usage.*the machine slept for/s);
     const { run } = await sandbox.project.status();
     expect(run).toMatchObject({ stopReason: "done", iterations: 1 });
+    await expect.poll(isAwake, { timeout: 20_000 }).toBe(false);
   });
 });
 

@@ -1,12 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import { execa } from "execa";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { assetPath } from "../../src/assets.js";
+import { installInhibitors } from "../support/inhibitors.js";
 
 /** A program that stays awake and then does `rest`, and a folder that is all of its PATH. */
 function controller(rest: string) {
@@ -21,19 +22,12 @@ function controller(rest: string) {
     format: "esm",
     outfile,
   });
-  // Like the real ones, these run the command that follows their options.
-  const install = () => {
-    const script = `#!/bin/bash\nPATH=/usr/bin:/bin\ntouch ${folder}/held\n"\${@: -1}"\nrm ${folder}/held\n`;
-    for (const name of ["caffeinate", "systemd-inhibit"]) writeFileSync(join(folder, name), script, { mode: 0o755 });
-  };
-  return { outfile, install, env: { PATH: folder }, isHeld: () => existsSync(join(folder, "held")) };
+  return { outfile, install: () => installInhibitors(folder), env: { PATH: folder } };
 }
 
 test("the machine stays awake through a Ctrl-C, and no longer once the controller is killed", async () => {
-  const { outfile, install, env, isHeld } = controller(
-    'process.on("SIGINT", () => console.log("on")); process.stdin.resume()',
-  );
-  install();
+  const { outfile, install, env } = controller('process.on("SIGINT", () => console.log("on")); process.stdin.resume()');
+  const isHeld = install();
   const child = spawn(process.execPath, [outfile], { env, detached: true });
   onTestFinished(() => void child.kill("SIGKILL"));
   await vi.waitFor(() => expect(isHeld()).toBe(true), 20_000);
