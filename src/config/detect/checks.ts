@@ -4,7 +4,8 @@ import type { Ci, Taken } from "./ci.js";
 import { type Purpose, purposeOfTool, readScripts, toolsOf } from "./classify.js";
 import type { Project } from "./files.js";
 import { shellQuote } from "./script.js";
-import { laravelAssets, ownLinters, ownTests, within } from "./tests.js";
+import { laravelAssets, ownLinters, ownTests } from "./tests.js";
+import { within } from "./workspaces.js";
 
 const MOST_INFERRED = 12;
 /** What the tests need comes first. Files that git ignores, such as a build, stay from one check to the next. */

@@ -6,7 +6,7 @@ import { githubJobs } from "./github.js";
 import { gitlabJobs } from "./gitlab.js";
 import type { Job, Service } from "./job.js";
 import { type Command, commandsOf } from "./script.js";
-import { nodeManager, within } from "./tests.js";
+import { nodeManager, within } from "./workspaces.js";
 
 export type Taken = Command & { purpose: Purpose };
 

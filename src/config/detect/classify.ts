@@ -1,13 +1,19 @@
 import { posix } from "node:path";
-import type { Tree } from "../paths.js";
 import { firstFile, MAKEFILES, prerequisitesOf, readManifest, recipeOf } from "../project-files.js";
+import type { Project } from "./files.js";
 import { splitCommands, unquote, wordsOf } from "./script.js";
+import { workspaceScripts } from "./workspaces.js";
 
 /** `prepare` loads a database or copies a file, which may work only once. The others can be repeated. */
 export type Purpose = "build" | "migrate" | "prepare" | "test" | "lint";
 
 /** What a folder's `npm run`, `composer` and `make` would run. */
-export type Scripts = { node: Record<string, string>; composer: Record<string, string>; makefile: string };
+export type Scripts = {
+  node: Record<string, string>;
+  composer: Record<string, string>;
+  makefile: string;
+  members: Map<string, Record<string, string>>;
+};
 
 /** There is no Docker inside a sandbox, so a command that needs it could never pass. */
 export const NEEDS_DOCKER = /\b(docker|podman|sail|ddev|lando)\b|\$[({]\w*(docker|compose(?!r)|sail)/i;
@@ -65,13 +71,22 @@ const LAUNCHER =
 const IN_WORKSPACES = / (-r|--recursive|--filter|-F|--workspaces?|-ws|workspaces?|--prefix|--cwd|--dir|-C)([ =]|$)/;
 const OPTION_WITH_VALUE = /^(--filter|-F|--workspace|--prefix|--cwd|--dir|-C|workspace)$/;
 
-export async function readScripts(tree: Tree): Promise<Scripts> {
-  const [node, composer, makefile] = await Promise.all([
-    readManifest(tree, "package.json"),
-    readManifest(tree, "composer.json"),
-    firstFile(tree, MAKEFILES),
-  ]);
-  return { node: node.scripts, composer: composer.scripts, makefile: makefile?.text ?? "" };
+const alreadyRead = new WeakMap<Project, Promise<Scripts>>();
+
+/** Each command of a CI file asks, and a monorepo may have hundreds of manifests, so they are read once. */
+export function readScripts(project: Project): Promise<Scripts> {
+  const read = async () => {
+    const [node, composer, makefile, members] = await Promise.all([
+      readManifest(project, "package.json"),
+      readManifest(project, "composer.json"),
+      firstFile(project, MAKEFILES),
+      workspaceScripts(project),
+    ]);
+    return { node: node.scripts, composer: composer.scripts, makefile: makefile?.text ?? "", members };
+  };
+  const scripts = alreadyRead.get(project) ?? read();
+  alreadyRead.set(project, scripts);
+  return scripts;
 }
 
 /** The command without its launcher, and with its program's bare name. */
@@ -125,6 +140,14 @@ export function reach(command: string, scripts: Scripts): string[] {
   return [...commands];
 }
 
+/** What a command such as `pnpm -r lint` or `turbo lint` reaches in the packages of a workspace. */
+function reachInMembers(command: string, scripts: Scripts): string[] {
+  if (!IN_WORKSPACES.test(command) && !/^(turbo|lerna|nx) /.test(bare(command))) return [];
+  return scriptsCalled(command, scripts).flatMap(({ name }) =>
+    [...scripts.members.values()].flatMap((node) => reach(`npm run ${name}`, { ...scripts, node })),
+  );
+}
+
 /** The programs that do a command's work in the end, with their arguments. */
 export function toolsOf(command: string, scripts: Scripts): string[] {
   return reach(command, scripts)
@@ -154,10 +177,11 @@ export function purposeOf(command: string, scripts: Scripts): Purpose | undefine
 
 /** Why a command must not be taken, if there is a reason. */
 export function objectionTo(command: string, scripts: Scripts): string | undefined {
-  const all = reach(command, scripts);
+  const own = reach(command, scripts);
+  const all = [...own, ...own.flatMap((each) => reachInMembers(each, scripts))];
   const some = (pattern: RegExp) => all.some((each) => pattern.test(each));
   if (some(SHIPS)) return "it deploys or publishes";
-  if (some(NEEDS_DOCKER)) return "it needs Docker";
+  if (own.some((each) => NEEDS_DOCKER.test(each))) return "it needs Docker";
   if (some(WATCHES)) return "it watches";
   const formats = toolsOf(command, scripts).some(
     (tool) => FORMATTER.test(tool) && !ONLY_REPORTS.test(`${tool} ${command}`),

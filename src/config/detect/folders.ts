@@ -7,7 +7,8 @@ import type { Ci } from "./ci.js";
 import { readScripts } from "./classify.js";
 import type { Project } from "./files.js";
 import { shellQuote } from "./script.js";
-import { ownTests, within, workspaceFolders } from "./tests.js";
+import { ownTests } from "./tests.js";
+import { within, workspaceFolders } from "./workspaces.js";
 
 // Projects in folders of the repository, such as backend/ and frontend/, which the root's setup does not install.
 

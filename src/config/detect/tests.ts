@@ -1,13 +1,12 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join, posix } from "node:path";
-import picomatch from "picomatch";
-import * as z from "zod";
+import { join } from "node:path";
 import { locate, type Tree } from "../paths.js";
 import { firstFile, type Manifest, readManifest, recipeOf } from "../project-files.js";
 import { NEEDS_DOCKER, objectionTo, type Scripts, WATCHES } from "./classify.js";
-import { itemsOf, type Project, readYamlFile, someText } from "./files.js";
+import type { Project } from "./files.js";
 import { shellQuote } from "./script.js";
+import { nodeManager } from "./workspaces.js";
 
 // The tests and linters that a folder's own manifests name.
 
@@ -23,7 +22,7 @@ export async function ownTests(project: Project, scripts: Scripts, layers: strin
     byMake(MAKE_TESTS.php) ?? phpTests(project),
     layers.includes("python") ? (byMake(MAKE_TESTS.python) ?? pythonTests(project)) : undefined,
     layers.includes("go") && existsSync(join(project.root, "go.mod")) ? "go test ./..." : undefined,
-    byMake(MAKE_TESTS.node) ?? nodeTests(project),
+    byMake(MAKE_TESTS.node) ?? nodeTests(project, scripts),
   ]);
   return commands.filter((run) => run !== undefined);
 }
@@ -88,7 +87,7 @@ function isUsable(script: string | undefined): boolean {
   );
 }
 
-async function nodeTests(project: Project): Promise<string | undefined> {
+async function nodeTests(project: Project, { members }: Scripts): Promise<string | undefined> {
   const manifest = await readManifest(project, "package.json");
   const manager = nodeManager(project, manifest);
   // `bun test` is Bun's own runner, whatever the script says.
@@ -96,16 +95,9 @@ async function nodeTests(project: Project): Promise<string | undefined> {
   const other = ["test:ci", "test:run", "test:unit"].find((name) => isUsable(manifest.scripts[name]));
   if (other) return `${manager} run ${other}`;
 
-  const members = await workspaceFolders(project);
-  const manifests = await Promise.all(members.map((folder) => readManifest(within(project, folder), "package.json")));
-  const tested = members.filter((_, index) => isUsable(manifests[index]?.scripts.test));
-  if (tested.length > 0)
-    return workspaceTests(
-      manager,
-      tested,
-      tested.length === manifests.filter(({ scripts }) => scripts.test).length,
-      manifest,
-    );
+  const scripted = [...members].filter(([, { test }]) => test);
+  const tested = scripted.flatMap(([folder, { test }]) => (isUsable(test) ? folder : []));
+  if (tested.length > 0) return workspaceTests(manager, tested, tested.length === scripted.length, manifest);
   const hasTestFiles = [...project.tracked].some((path) => /[._](test|spec)\.[jt]sx?$/.test(path));
   return manager === "bun" && hasTestFiles ? "bun test" : undefined;
 }
@@ -117,47 +109,4 @@ function workspaceTests(manager: string, folders: string[], areAll: boolean, roo
   if (areAll && manager === "npm") return "npm test --workspaces --if-present";
   if (areAll && manager === "bun" && !root.scripts.test) return "bun run --filter '*' test";
   return `for folder in ${folders.map(shellQuote).join(" ")}; do (cd "./$folder" && ${run}) || exit; done`;
-}
-
-/** The folders of the packages that the root's package manager installs. */
-export async function workspaceFolders(project: Project): Promise<string[]> {
-  const pnpm = z.object({ packages: itemsOf(someText) }).safeParse(await readYamlFile(project, "pnpm-workspace.yaml"));
-  const given = pnpm.data?.packages ?? (await readManifest(project, "package.json")).workspaces;
-  const globs = given
-    .map((glob) => glob.replace(/^(!?)\.\/|\/$/g, "$1"))
-    .filter((glob) => /^!?[^!]/.test(glob) && glob.length < 200);
-  const ignore = globs.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : []));
-  const isMember = picomatch(
-    globs.filter((glob) => !glob.startsWith("!")),
-    { ignore },
-  );
-  const folders = [...project.tracked].flatMap((path) => (path.endsWith("/package.json") ? posix.dirname(path) : []));
-  return folders.filter((folder) => isMember(folder));
-}
-
-/** A folder of the project, as a project of its own. */
-export function within(project: Project, folder: string): Project {
-  if (folder === ".") return project;
-  const below = [...project.tracked].flatMap((path) =>
-    path.startsWith(`${folder}/`) ? path.slice(folder.length + 1) : [],
-  );
-  return { ...project, root: join(project.root, folder), tracked: new Set(below) };
-}
-
-export function nodeManager({ root }: Tree, { packageManager }: Manifest): string {
-  const locks = {
-    pnpm: ["pnpm-lock.yaml"],
-    yarn: ["yarn.lock"],
-    bun: ["bun.lock", "bun.lockb"],
-    npm: ["package-lock.json"],
-  };
-  const has = (file: string) => existsSync(join(root, file));
-  const locked = Object.entries(locks).flatMap(([manager, files]) => (files.some(has) ? manager : []));
-  const declared = Object.keys(locks).find((manager) => packageManager.startsWith(`${manager}@`));
-  return (
-    locked.find((manager) => manager === declared) ??
-    locked[0] ??
-    declared ??
-    (has("pnpm-workspace.yaml") ? "pnpm" : "npm")
-  );
 }
