@@ -1,4 +1,5 @@
 import { findBacklog } from "../config/backlog-files.js";
+import { reopenedTasks } from "../config/backlog-reopened.js";
 import { carriedBy, readCarried } from "../config/carry.js";
 import { SandboxError, UsageError } from "../protocol/failure.js";
 import { unreachableSchema } from "../protocol/notify.js";
@@ -83,12 +84,14 @@ async function prove(proof: Proof): Promise<void> {
 
 async function withBacklog(repository: Repository, work: RunSpec["work"]): Promise<RunSpec["work"]> {
   if (work.job !== "loop" || work.source.from !== "files") return work;
-  const { backlog, files: found, at } = await findBacklog(repository, work.source.path);
+  const read = await findBacklog(repository, work.source.path);
+  const { backlog, files: found, at } = read;
   const link = [at, ...found].find(({ path, real }) => path !== real);
   if (link) throw new UsageError(`${link.path} has become a link to ${link.real}, which nobody has approved`);
   const onDisk = found.map(({ path, executable }) => {
     return { path, executable, base64: backlog.files.get(path)?.toString("base64") ?? "" };
   });
   const files = await withCommittedLineEnds(repository, onDisk, process.env);
-  return { ...work, source: { from: "files", path: backlog.path, files } };
+  const reopened = await reopenedTasks(repository, read);
+  return { ...work, source: { from: "files", path: backlog.path, files, reopened } };
 }

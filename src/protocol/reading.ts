@@ -6,6 +6,11 @@ export function readingOf(tasks: Task[], about: Omit<Reading, "tasks">): Reading
   return { tasks: new Map(tasks.map((task) => [task.id, task])), context, howToMark, openEnded };
 }
 
+export function withReopened(tasks: Task[], marks: [id: string, mark: string][] = []): Task[] {
+  const byId = new Map(marks);
+  return tasks.map((task) => (byId.has(task.id) ? { ...task, reopened: byId.get(task.id) } : task));
+}
+
 /** With no backlog, the user's prompt is the one task. */
 export function promptReading(): Reading {
   const task: Task = {

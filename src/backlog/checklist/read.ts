@@ -7,7 +7,15 @@ import { type Priority, priorityOf, withPriorities } from "../priority.js";
 import { isHumanLabel } from "../status.js";
 import { plainLine } from "../text.js";
 import type { Item, Outline, Section } from "./outline.js";
-import { dependencyTags, explicitId, headingPriority, isForHuman, priorityTag, referencesIn } from "./tags.js";
+import {
+  dependencyTags,
+  explicitId,
+  headingPriority,
+  isForHuman,
+  priorityTag,
+  referencesIn,
+  withoutId,
+} from "./tags.js";
 
 const MAX_SHARED_CHARS = 2000;
 
@@ -29,7 +37,7 @@ export function tasksOf({ items, sections }: Outline): Task[] {
     const nested = item.children.flatMap((child) => ids.get(child) ?? []);
     return {
       id: ids.get(item) ?? "",
-      title: plainLine(item.title),
+      title: plainLine(withoutId(item.title, ids.get(item) ?? "")),
       status: item.status ?? "open",
       dependsOn: [...new Set([...named.filter((id) => !above.includes(id)), ...nested])],
       human: own.human,

@@ -18,6 +18,16 @@ export function explicitId(title: string): string | undefined {
   return id === undefined || /^P\d$/i.test(id) ? undefined : id;
 }
 
+/** The title after its id, which is always shown beside it. A title that is nothing but the id stays. */
+export function withoutId(title: string, id: string): string {
+  if (explicitId(title) !== id) return title;
+  const start = title.indexOf(id);
+  const [, closing = "", rest = ""] = /^(\S*)\s+(?:[:—–-]+\s+)?(.*)$/s.exec(title.slice(start + id.length)) ?? [];
+  // In "**T1: Add a cart**" the emphasis goes on after the id.
+  const emphasis = /[*_~]/.test(closing) ? "" : (/^[*_~]*/.exec(title)?.[0] ?? "");
+  return rest.trim() === "" ? title : emphasis + rest;
+}
+
 export function isForHuman(title: string): boolean {
   return withoutCode(title).search(HUMAN) >= 0;
 }

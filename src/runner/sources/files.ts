@@ -12,7 +12,7 @@ import {
 import { AGENT_HOME } from "../../protocol/container.js";
 import { SandboxError } from "../../protocol/failure.js";
 import type { Reading } from "../../protocol/prompt.js";
-import { readingOf } from "../../protocol/reading.js";
+import { readingOf, withReopened } from "../../protocol/reading.js";
 import { isNews, reconcile } from "../../protocol/reconcile.js";
 import type { RunState } from "../../protocol/state.js";
 import type { NewTask, Task, TaskStatus } from "../../protocol/task.js";
@@ -46,7 +46,8 @@ export class FileSource implements Source {
     const files = new Map(spec.files.map(decoded).map(({ path, content }) => [path, content]));
     await holdUntracked([...files.keys()], journal.state.good, spec.path);
     const source = new FileSource(journal, spec, { path: spec.path, files });
-    const hosts = isMounted() ? withoutAgentsEdits(source.parsed.tasks, journal.state) : source.parsed.tasks;
+    const sent = withReopened(source.parsed.tasks, spec.reopened);
+    const hosts = isMounted() ? asMounted(sent, journal.state) : sent;
 
     const kept = findKept(spec);
     const known = [...journal.state.tasks.values()].filter((task) => task.added);
@@ -199,10 +200,15 @@ function changes(from: Backlog, to: Backlog): [string, Buffer][] {
   return [...to.files].filter(([path, content]) => !from.files.get(path)?.equals(content));
 }
 
-/** In a mounted tree the host's backlog is the one that the agent edits, so its unchecked edits come back with it. */
-function withoutAgentsEdits(tasks: Task[], state: RunState): Task[] {
+/**
+ * In a mounted tree the host's backlog is the one that the agent edits, so its unchecked edits come back with it. It
+ * also has every status at once, so a finished task that is open between two iterations was reopened by the user.
+ */
+function asMounted(tasks: Task[], state: RunState): Task[] {
   return tasks.map((task) => {
     const known = state.tasks.get(task.id);
+    if (known?.settledIn !== undefined && task.status === "open" && !state.openEnded)
+      return { ...task, reopened: state.open ? known.reopened : `after run ${known.settledIn}` };
     const isSuspect = known?.status === "open" && (state.open || state.pending === task.id);
     return known && isSuspect ? { ...task, status: known.status, verify: known.verify } : task;
   });

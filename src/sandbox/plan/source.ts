@@ -1,11 +1,12 @@
 import type { FileBacklog } from "../../config/backlog-files.js";
 import { type GitHubSource, githubSource, withIssues } from "../../config/backlog-github.js";
+import { reopenedTasks } from "../../config/backlog-reopened.js";
 import type { Walls } from "../../config/walls/resolve.js";
 import { GitHubUnavailable, RateLimited } from "../../github/failures.js";
 import { explain, UsageError } from "../../protocol/failure.js";
 import type { Progress } from "../../protocol/progress.js";
 import type { Reading } from "../../protocol/prompt.js";
-import { issuesReading, promptReading, readingOf } from "../../protocol/reading.js";
+import { issuesReading, promptReading, readingOf, withReopened } from "../../protocol/reading.js";
 import { type SourceSpec, sourceLabel } from "../../protocol/spec.js";
 import { count, list } from "../../protocol/text.js";
 import { withCommittedLineEnds } from "../../workspace/sent-files.js";
@@ -36,11 +37,16 @@ async function fromFiles({ repository, env }: PlanRequest, found: FileBacklog): 
     return { path, executable, base64: backlog.files.get(path)?.toString("base64") ?? "" };
   });
   const files = await withCommittedLineEnds(repository, onDisk, env);
-  const reading = readingOf(parsed.tasks, { ...parsed, openEnded: parsed.kind === "goal" });
+  const reopened = await reopenedTasks(repository, found);
+  const reading = readingOf(withReopened(parsed.tasks, reopened), { ...parsed, openEnded: parsed.kind === "goal" });
   const also = others.length > 0 ? `. There is also ${list(others)}: choose with --tasks` : "";
   const notices: Progress[] = [{ type: "info", text: `backlog: ${backlog.path}, ${tally(reading)}${also}` }];
   if (parsed.emptiness) notices.push({ type: "warning", text: explain(parsed.emptiness) });
-  return { source: { from: "files", path: backlog.path, files }, reading, notices };
+  return {
+    source: { from: "files", path: backlog.path, files, ...(reopened.length > 0 && { reopened }) },
+    reading,
+    notices,
+  };
 }
 
 async function fromGitHub(

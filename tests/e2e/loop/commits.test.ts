@@ -36,7 +36,7 @@ describe("a night on a project with git hooks", () => {
         stubborn: "((n > 1)) || echo FORBIDDEN >forbidden.txt; finish",
         mends: "if ((n == 1)); then echo FORBIDDEN >mends.txt; else sed -i s/FORBIDDEN/fine/ mends.txt; fi; finish",
         formats: "echo ugly >a.fmt; echo ugly >fixed.txt; finish",
-        commits: "echo 1 >own.txt; git add own.txt; git commit -qm 'feat: own'; finish",
+        commits: "echo 1 >own.txt; git add own.txt; git commit -qm 'feat: own'; rm .hook-cache; finish",
         merges: firstTime(`${CONFLICT}; git merge sidemerges`),
         rebases: firstTime(`${CONFLICT}; git rebase siderebases`),
         markers: `if ((n == 1)); then ${MARKERS} >marked.txt; else echo a >marked.txt; fi; finish`,
