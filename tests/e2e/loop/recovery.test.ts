@@ -143,7 +143,10 @@ test("a run ends at its time limit, and the unfinished work is kept", async () =
 
 test("an object that the host refuses on a side branch does not hold back the checked commits", async () => {
   const flawed = String.raw`printf 'tree %s\nauthor nobody\n\nBad\n' "$(git write-tree)" | git hash-object -t commit -w --literally --stdin`;
-  const project = await create({ a: `git update-ref refs/heads/side "$(${flawed})"; echo 1 >a.txt; finish` });
+  const project = await create(
+    { a: `git update-ref refs/heads/side "$(${flawed})"; echo 1 >a.txt; finish` },
+    { config: { checks: ["test -e agent.sh"] } },
+  );
   const up = await project.sandbox(["up"]);
   expect(up.output).toContain("The checked commits did arrive");
   expect(await branchFiles(project)).toContain("a.txt");

@@ -23,6 +23,7 @@ for (let n = 0; n < 600; n++) {
 test("a red check stops a run on a terminal; elsewhere the run goes on, and nothing calls its work checked", async () => {
   const checks = [
     { name: "unit", run: "node --test suite.mjs" },
+    { name: "guessed", run: "false", inferred: true },
     { name: "ci", run: 'test "$CI" = true' },
     { name: "flaky", run: "echo >>~/flips; (( $(wc -l <~/flips) % 2 == 0 )) || { echo heads; false; }" },
     { name: "remote", run: "test -e mended || { curl -fsS https://refused.test/; no-such-program; }" },
@@ -49,6 +50,9 @@ test("a red check stops a run on a terminal; elsewhere the run goes on, and noth
   run = await lastRun(project);
   expect(up.output).toContain('the check "unit" is red before any change, so it gates nothing');
   expect(run.task("a")).toMatchObject({ status: "done", unchecked: true, failedChecks: ["unit", "remote"] });
+  expect(run.checks.dropped).toEqual(["guessed"]);
+  expect(run.prompts("a")[0]).toMatch(/- unit: .* \(it fails without your work too\)/);
+  expect(run.prompts("a")[0]).not.toContain("guessed");
   const [status, report, fetch] = await Promise.all(["status", "report", "fetch"].map((one) => project.sandbox([one])));
   for (const { output } of [up, status, report, fetch]) expect(output).not.toMatch(CHECKED);
   for (const { output } of [up, status, report]) expect(output).toContain('the check "flaky" is flaky');
