@@ -7,6 +7,18 @@ import { checklist, each, marked, tasksOf, textOf } from "./backlogs.js";
 
 describe("reading", () => {
   test.each([
+    ["T1 Add a cart", "T1", "Add a cart"],
+    ["**US-001:** Add a cart", "US-001", "Add a cart"],
+    ["**T1: Add a cart**", "T1", "**Add a cart**"],
+    ["[T1] - Add a cart", "T1", "Add a cart"],
+    ["Task 3. Add a cart", "3", "Add a cart"],
+    ["1.2 --force skips the question", "1.2", "--force skips the question"],
+    ["T1", "T1", "T1"],
+  ])("the title of %j does not repeat its id", (text, id, title) => {
+    expect(each(checklist(`- [ ] ${text}`), "title")).toEqual({ [id]: title });
+  });
+
+  test.each([
     ...["- [ ]", "* []", "1. [~]", "2) [/]", "+ [>]", "-\t[TODO]", "> - [ ]", "### [ ]", "[ ]", "- [\u00a0]"].map(
       (box) => [box, "open"],
     ),
