@@ -12,6 +12,7 @@ const TOOL_FILES = new Map<string, string[]>([
   ["npm", ["package.json"]],
   ["pnpm", ["package.json"]],
   ["yarn", ["package.json"]],
+  ["bun", ["package.json", "bunfig.toml"]],
   ["composer", ["composer.json"]],
   ["phpunit", PHPUNIT],
   ["artisan", PHPUNIT],
@@ -41,7 +42,7 @@ export async function filesOfChecks(tree: Tree, checks: Check[]): Promise<string
   ]);
   const scriptOf = (tool: string, name: string) => {
     if (tool === "make") return recipeOf(makefile?.text ?? "", name);
-    const scripts = tool === "composer" ? composer.scripts : /^(p?npm|yarn)$/.test(tool) ? npm.scripts : {};
+    const scripts = tool === "composer" ? composer.scripts : /^(p?npm|yarn|bun)$/.test(tool) ? npm.scripts : {};
     return Object.hasOwn(scripts, name) ? scripts[name] : undefined;
   };
 

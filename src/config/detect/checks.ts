@@ -66,8 +66,9 @@ async function withoutRepeats(project: Project, candidates: Candidate[]): Promis
     const runners = tools
       .filter((tool) => purposeOfTool(tool) === "test")
       .map((tool) => `${folder}: ${identity(tool)}`);
-    const isRepeat = (purpose === "test" && runners.length > 0 ? runners : work).every((each) => done.has(each));
-    if (isRepeat && !isOwn) continue;
+    // Beside other tests, a script that is only named like one may do anything.
+    const isExtraTest = purpose === "test" && kept.some((other) => other.purpose === "test" && other.folder === folder);
+    if (!isOwn && (isExtraTest ? runners : work).every((each) => done.has(each))) continue;
     for (const each of work) done.add(each);
     kept.push(candidate);
   }

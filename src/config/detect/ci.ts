@@ -4,7 +4,7 @@ import { NODE_TOOL, objectionTo, type Purpose, purposeOf, readScripts } from "./
 import { expand, type Project, type Variables } from "./files.js";
 import { githubJobs } from "./github.js";
 import { gitlabJobs } from "./gitlab.js";
-import type { Job, Service } from "./job.js";
+import { isOtherWork, type Job, type Service, servicesOfCommand } from "./job.js";
 import { type Command, commandsOf } from "./script.js";
 import { nodeManager, within } from "./workspaces.js";
 
@@ -29,21 +29,15 @@ const ROUTINE_ACTION =
   /^actions\/|setup|install|cache|cov|upload|report|harden|postgres|mysql|mariadb|redis|mongo|filter|changed/i;
 const ENV_FILE = String.raw`(?:\./)?(\.env(?:\.\w+)*)`;
 const MAKES_ENV_FILE = new RegExp(String.raw`^(?:touch|(?:cp|mv)(?: -\w+)? (\w[\w./-]*|\.[\w./-]+)) ${ENV_FILE}$`);
-/** GitHub's Ubuntu machines come with a MySQL server whose root password is "root". */
-const RUNNER_MYSQL: Service = {
-  image: "mysql",
-  hosts: [],
-  ports: [],
-  env: { MYSQL_ROOT_PASSWORD: "root" },
-  command: "",
-};
 
 export async function readCi(project: Project): Promise<Ci> {
   const found = [...(await githubJobs(project)), ...(await gitlabJobs(project))];
   const jobs = await Promise.all(found.map((job) => readJob(project, job)));
   const useful = jobs.filter((job) => job.tests.length > 0 || job.taken.length > 0);
   const testing = jobs.filter((job) => job.tests.length > 0);
-  const main = testing.find((job) => job.services.length > 0) ?? testing[0];
+  // A job with a server runs tests, even if by a script that is not recognised.
+  const hasServer = (job: ReadJob) => job.services.length > 0;
+  const main = testing.find(hasServer) ?? testing[0] ?? jobs.find(hasServer);
   for (const job of jobs) for (const reason of job.skipped) project.skipped.add(reason);
   for (const action of useful.flatMap(({ actions }) => actions)) {
     if (!ROUTINE_ACTION.test(action)) project.skipped.add(`the action ${action}`);
@@ -57,16 +51,17 @@ export async function readCi(project: Project): Promise<Ci> {
     return purpose === "lint" || isNeeded || /\b(build|compile)$/.test(text);
   };
   const databaseWork = main?.taken.filter(({ purpose }) => purpose === "migrate") ?? [];
-  const givenEnv = [...databaseWork, ...(main?.tests.toReversed() ?? [])].flatMap(({ env }) => Object.entries(env));
+  const givenEnv = [...databaseWork, ...(main?.tests.length ? main.tests.toReversed() : (main?.all ?? []))].flatMap(
+    ({ env }) => Object.entries(env),
+  );
   return {
-    files: [...new Set(useful.map(({ file }) => file))],
+    files: [...new Set([...useful, ...jobs.filter(hasServer)].map(({ file }) => file))],
     hasTests: main !== undefined,
     commands: [...new Set([...(main ? [main] : []), ...useful])].flatMap((job) =>
       job.taken.filter((each) => isWanted(job, each)),
     ),
     env: Object.fromEntries(givenEnv),
-    // A script of the project's own may run the tests unrecognised, and its job's services still count.
-    services: [...new Set([...(main ? [main] : []), ...(main ? testing : jobs)])].flatMap(({ services }) => services),
+    services: [...new Set([...(main ? [main] : []), ...jobs])].flatMap(({ services }) => services),
     envFiles: (main?.all ?? []).flatMap(({ text, folder }) => {
       const [, source = "/dev/null", target] = MAKES_ENV_FILE.exec(text) ?? [];
       return target && folder === "." ? copyIfMissing(source, target) : [];
@@ -84,10 +79,9 @@ async function readJob(project: Project, job: Job): Promise<ReadJob> {
   const read: ReadJob = { ...job, services: [...job.services], all, taken: [], tests: [], skipped: [] };
   for (const command of all) {
     const { text, folder, env } = command;
-    const started = /\b(?:systemctl start|service|init\.d\/) ?(mysql|postgresql|redis)\b/.exec(text)?.[1];
-    if (started) read.services.push(started === "mysql" ? RUNNER_MYSQL : { ...RUNNER_MYSQL, image: started, env: {} });
+    read.services.push(...servicesOfCommand(text, env));
     const place = within(project, folder);
-    if (place.tracked.size === 0 && folder !== ".") continue;
+    if (folder !== "." && (place.tracked.size === 0 || isOtherWork(folder))) continue;
     const scripts = await readScripts(place);
     const purpose = purposeOf(text, scripts);
     if (!purpose) continue;

@@ -67,7 +67,7 @@ const SCRIPT_NAMES: [Purpose, RegExp][] = [
 ];
 /** What only launches the program that follows it. */
 const LAUNCHER =
-  /^(?:[@(-]+|\w+=\S* +|(?:npx|bunx|uvx|cross-env|c8|nyc|php|xvfb-run|(?:p?npm|yarn) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|coverage) run|python3?)(?: +--?[\w=-]*)* +)+/;
+  /^(?:[@(-]+|\w+=\S* +|(?:npx|bunx|uvx|cross-env|c8|nyc|php|xvfb-run|(?:p?npm|yarn) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|coverage) run|python3?)(?: +--(?:exclude|include|reporter|group|extra|with|python) \S+| +--?[\w=-]*)* +)+/;
 const IN_WORKSPACES = / (-r|--recursive|--filter|-F|--workspaces?|-ws|workspaces?|--prefix|--cwd|--dir|-C)([ =]|$)/;
 const OPTION_WITH_VALUE = /^(--filter|-F|--workspace|--prefix|--cwd|--dir|-C|workspace)$/;
 
@@ -115,6 +115,11 @@ function scriptsCalled(command: string, scripts: Scripts): { name: string; body:
   }
   if (program === "composer") return among(scripts.composer, names.slice(0, 1));
   if (command.startsWith("@") && Object.hasOwn(scripts.composer, program)) return among(scripts.composer, [program]);
+  const matching = (name: string) =>
+    Object.keys(scripts.node).filter((key) => key.startsWith(name.replace(/\*+$/, "")));
+  // pnpm also takes a pattern, nearly always for a prefix.
+  const prefix = program === "pnpm" ? /^\/\^([\w:-]+)(\.[*+])?\/$/.exec(names[0] ?? "")?.[1] : undefined;
+  if (prefix) return among(scripts.node, matching(prefix));
   if (/^(p?npm|yarn|bun|nr)$/.test(program) || rest[0] === "--run") {
     return among(
       IN_WORKSPACES.test(command) ? {} : scripts.node,
@@ -122,8 +127,6 @@ function scriptsCalled(command: string, scripts: Scripts): { name: string; body:
     );
   }
   if (!/^(run-[sp]|npm-run-all|turbo|lerna|nx|concurrently)$/.test(program)) return [];
-  const matching = (name: string) =>
-    Object.keys(scripts.node).filter((key) => key.startsWith(name.replace(/\*+$/, "")));
   return among(
     scripts.node,
     names.map((name) => name.replace(/^p?npm:/, "")).flatMap((name) => (name.endsWith("*") ? matching(name) : name)),

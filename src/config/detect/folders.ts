@@ -13,6 +13,7 @@ import { within, workspaceFolders } from "./workspaces.js";
 // Projects in folders of the repository, such as backend/ and frontend/, which the root's setup does not install.
 
 const MOST_FOLDERS = 6;
+const MAIN_PART = /^(back-?end|front-?end|server|client|api|web|app|ui)$/;
 const NOT_A_PROJECT =
   /(^|\/)(\..*|node_modules|vendor|third.party|(__)?(examples?|samples?|demos?|fixtures?|templates?|tests?|testdata|e2e|docs?|website|bench\w*|playgrounds?)(__)?)(\/|$)/i;
 
@@ -27,16 +28,17 @@ const STACKS = [
 
 export type Subproject = { folder: string; layers: string[]; steps: string[] };
 
-/** Those in which CI works, and where the root has no tests, those that have some. */
+/** Those in which CI works, and those with tests: any where the root has none, and else only the main parts. */
 export async function findSubprojects(project: Project, ci: Ci, layers: string[]): Promise<Subproject[]> {
   const hasTests = async (place: Project, all: string[]) =>
     (await ownTests(place, await readScripts(place), all)).length > 0;
   const members = await workspaceFolders(project);
   const manifests = [...project.tracked].filter((path) => STACKS.some(({ manifest }) => path.endsWith(`/${manifest}`)));
   const inCi = ci.commands.map(({ folder }) => folder);
-  const nearby = (await hasTests(project, layers))
-    ? []
-    : manifests.map(posix.dirname).filter((folder) => folder.split("/").length <= 3 && !NOT_A_PROJECT.test(folder));
+  const isWanted = (await hasTests(project, layers))
+    ? (folder: string) => MAIN_PART.test(folder)
+    : (folder: string) => folder.split("/").length <= 3 && !NOT_A_PROJECT.test(folder);
+  const nearby = manifests.map(posix.dirname).filter(isWanted);
 
   const found: Subproject[] = [];
   for (const folder of new Set([...inCi, ...nearby.sort()])) {
@@ -59,9 +61,10 @@ export function installCommands({ folder, steps }: Subproject): string[] {
   });
 }
 
-/** The backlog of the current folder, where that is not the root. It is a path from that folder. */
-export async function backlogHere({ root }: Tree, cwd: string): Promise<{ folder: string; path: string } | undefined> {
+/** A sandbox takes its backlog from the root, which a user in a folder with its own backlog may not expect. */
+export async function backlogHereWarning({ root }: Tree, cwd: string): Promise<string | undefined> {
   const folder = relativeTo(root, await realpath(cwd));
   const [path] = folder === "." ? [] : await inAnyCase(cwd, USUAL_PATHS);
-  return path === undefined ? undefined : { folder, path };
+  if (path === undefined || USUAL_PATHS.includes(`${folder}/${path}`)) return undefined;
+  return `${folder}/${path} is not used, because the backlog is looked for in the repository's root. To work on it, add --tasks ${path}`;
 }

@@ -3,7 +3,7 @@ import { join, posix } from "node:path";
 import * as z from "zod";
 import { locate } from "../paths.js";
 import { itemsOf, mapOf, mapValues, type Project, readYamlFile, someText, type Variables, variable } from "./files.js";
-import { isOtherWork, type Job, publishedPorts } from "./job.js";
+import { isOtherWork, type Job, plainService, publishedPorts } from "./job.js";
 
 const FOLDER = ".github/workflows";
 const EXPRESSION = /\$\{\{((?:[^{}]|\{\d\})*)\}\}/g;
@@ -50,21 +50,36 @@ type Workflow = z.infer<typeof workflowSchema>;
 export async function githubJobs(project: Project): Promise<Job[]> {
   const jobs: Job[] = [];
   const files = await workflowFiles(project);
+  const done = new Set<string>();
   const called = new Set<string>();
   const read = async (file: string, isCalled: boolean) => {
     const workflow = workflowSchema.safeParse(await readYamlFile(project, file)).data;
     if (!workflow || !(isCalled || runsOnChanges(workflow))) return;
-    files.delete(file);
+    done.add(file);
     for (const [name, job] of Object.entries(workflow.jobs)) {
       if (!job || isOtherWork(name) || job.environment || NOT_FOR_US.test(job.if)) continue;
+      // A workflow that deploys often tests first.
+      if (
+        isOtherWork(posix.basename(file)) &&
+        !/^(ci|lint|type-?check|(unit[-_]?)?tests?|unit|vitest|jest)$/.test(name)
+      )
+        continue;
       if (job.uses.startsWith("./")) called.add(posix.normalize(job.uses));
-      else if (job.uses) project.skipped.add(`the workflow ${job.uses.replace(/\.github\/workflows\/|@.*/g, "")}`);
+      else if (job.uses) jobs.push(foreignJob(project, file, job.uses));
       else if (!/windows|macos/i.test(job["runs-on"].join())) jobs.push(await readJob(project, file, workflow, job));
     }
   };
-  for (const file of files) if (!isOtherWork(posix.basename(file))) await read(file, false);
-  for (const file of called) if (files.has(file)) await read(file, true);
+  for (const file of files) await read(file, false);
+  for (const file of called) if (files.has(file) && !done.has(file)) await read(file, true);
   return jobs;
+}
+
+/** Another repository's workflow cannot be read, but a name such as ci-postgres.yml tells which server it starts. */
+function foreignJob({ skipped }: Project, file: string, uses: string): Job {
+  const name = uses.replace(/\.github\/workflows\/|@.*/g, "");
+  skipped.add(`the workflow ${name}`);
+  const kinds = posix.basename(name).match(/\b(postgres|pg|mysql|mariadb|redis|mongo)\b/g) ?? [];
+  return { file, env: {}, services: kinds.map(plainService), steps: [], actions: [] };
 }
 
 async function workflowFiles(project: Project): Promise<Set<string>> {

@@ -1,18 +1,18 @@
 import { detectTemplate, loadTemplate } from "../../image/templates.js";
-import { list, oneLine } from "../../protocol/text.js";
+import { count, list, oneLine } from "../../protocol/text.js";
 import type { Config } from "../load.js";
 import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";
 import type { CheckConfig, Settings } from "../schema.js";
 import { detectChecks, inFolder } from "./checks.js";
-import { type Ci, readCi } from "./ci.js";
+import { type Ci, readCi, type Taken } from "./ci.js";
 import { readScripts } from "./classify.js";
-import { composeServices } from "./compose.js";
-import { type Database, describeDatabases, imageName, layerOf, ofService, ofVariables, settle } from "./databases.js";
+import { type Database, describeDatabases } from "./databases.js";
 import { envFileCommands, testVariables } from "./environment.js";
-import { type EnvFile, openProject, type Project, readEnvFile } from "./files.js";
-import { findSubprojects, installCommands } from "./folders.js";
+import { openProject, type Project, readEnvFile } from "./files.js";
+import { findSubprojects, installCommands, type Subproject } from "./folders.js";
 import { shellQuote } from "./script.js";
+import { findDatabases } from "./services.js";
 import { ownTests } from "./tests.js";
 
 /** What the project's own files add to its settings. */
@@ -38,9 +38,6 @@ const SIGNS: [layer: string, file: string, sign: RegExp][] = [
   ["playwright", "package.json", /"(@playwright\/test|playwright(-core)?)"\s*:/],
   ["php-imap", "composer.json", /"ext-imap"\s*:/],
 ];
-/** Compose files also hold the app itself and tools for people, which are not worth a notice. */
-const OTHER_SERVER =
-  /mongo(?!-express)|elastic|opensearch|rabbit|kafka|memcache|minio|mssql|oracle|cassandra|clickhouse|cockroach|dynamo|localstack|meili|nats|neo4j|couch/;
 
 /** Reads how the project is built and tested. Whatever `stated` has is left to it. Nothing is run or written. */
 export async function detectProject(tree: Tree, stated: Stated = {}, { mount = false } = {}): Promise<Detected> {
@@ -56,62 +53,55 @@ export async function detectProject(tree: Tree, stated: Stated = {}, { mount = f
 
   const [ci, example] = await Promise.all([readCi(project), readEnvFile(project)]);
   const { found, files } = await findDatabases(project, ci, example);
+  const { layers, present, subprojects } = await chooseLayers(project, ci, stated, given, found);
+  const databases = found.filter(({ layer }) => present.includes(layer));
+  // With a mounted tree and no server, the database is a file of the user's.
+  if (mount && databases.length === 0) ci.commands = ci.commands.filter((command) => !loadsData(command));
+
+  const folders = subprojects.map(({ folder }) => folder);
+  const checks = stated.checks ?? (await detectChecks(project, ci, present, folders));
+  const variables = Object.entries(testVariables(project, ci)).filter(([name]) => stated.env?.[name] === undefined);
+  // These would write into a mounted tree.
+  const envFiles = mount || stated.setup ? [] : await envFileCommands(project, ci, example);
+  const installs = mount ? [] : subprojects.flatMap(installCommands);
+  const setup = new Set([...envFiles, ...installs, ...loadingInSetup(ci, checks)]);
+
+  const names = variables.map(([name]) => name);
+  const fromCi = checks.filter(({ run }) => !stated.checks && ci.commands.some((each) => inFolder(each) === run));
+  const taken = [
+    ...describeDatabases(databases),
+    names.length > 0 && `${count(names.length, "variable")} (${list(names, 3)})`,
+    envFiles.length > 0 && "an env file",
+    fromCi.length > 0 && count(fromCi.length, "check"),
+  ].filter((part) => part !== false);
+  const sources = [...ci.files, ...files, ...(example && envFiles.join().includes(example.path) ? [example.path] : [])];
+  if (databases.length > 0) variables.push(["SANDBOX_DATABASES", JSON.stringify(databases)]);
+  return {
+    ...chosen,
+    layers,
+    env: Object.fromEntries(variables),
+    setup: [...setup].map(warnOnFailure),
+    checks,
+    localHosts: [...new Set(databases.flatMap(({ hosts }) => hosts))],
+    notices: describe(sources, taken, project.skipped),
+  };
+}
+
+/** The layers to add to those `given`, and the projects in folders that the image can then serve. */
+async function chooseLayers(project: Project, ci: Ci, stated: Stated, given: string[], databases: Database[]) {
   const signed = stated.template === undefined ? await layersBySigns(project) : [];
-  const isChecked = (folder: string) =>
+  const isChecked = ({ folder }: Subproject) =>
     stated.checks?.some(({ run }) => run.startsWith(inFolder({ folder, text: "" }))) ?? true;
-  const subprojects = (await findSubprojects(project, ci, [...given, ...signed])).filter(({ folder }) =>
-    isChecked(folder),
-  );
-  const wanted = [...signed, ...subprojects.flatMap(({ layers }) => layers), ...found.map(({ layer }) => layer)];
+  const found = (await findSubprojects(project, ci, [...given, ...signed])).filter(isChecked);
+  const wanted = [...signed, ...found.flatMap(({ layers }) => layers), ...databases.map(({ layer }) => layer)];
   const missing = [...new Set(wanted)].filter((layer) => !given.includes(layer));
   const layers = stated.project?.layers ? [] : missing;
   const present = [...given, ...layers];
   for (const layer of missing) if (!present.includes(layer)) project.skipped.add(`${layer} (it is not in \`layers\`)`);
-
-  const databases = found.filter(({ layer }) => present.includes(layer));
-  const usable = subprojects.filter((each) => each.layers.every((layer) => present.includes(layer)));
-  const checks =
-    stated.checks ??
-    (await detectChecks(
-      project,
-      ci,
-      present,
-      usable.map(({ folder }) => folder),
-    ));
-  const variables = Object.entries(testVariables(project, ci)).filter(([name]) => stated.env?.[name] === undefined);
-  // In a mounted tree, setup would write into the user's own folders.
-  const placing = mount ? [] : [...(await envFileCommands(project, ci, example)), ...usable.flatMap(installCommands)];
-  const loading = ci.commands.filter(({ purpose }) => purpose === "prepare" || purpose === "migrate").map(inFolder);
-  const setup = stated.setup ? [] : [...new Set([...placing, ...loadingInSetup(loading, checks)])];
-
-  const taken = [
-    ...describeDatabases(databases),
-    ...(variables.length > 0
-      ? [
-          `the variables ${list(
-            variables.map(([name]) => name),
-            4,
-          )}`,
-        ]
-      : []),
-    ...setup.flatMap((command) => /^\[ -e (\S+) \]/.exec(command)?.[1] ?? []),
-    ...(stated.checks
-      ? []
-      : ci.commands.some((each) => checks.some(({ run, inferred }) => inferred && run === inFolder(each)))
-        ? ["checks"]
-        : []),
-  ];
   return {
-    ...chosen,
     layers,
-    env: {
-      ...Object.fromEntries(variables),
-      ...(databases.length > 0 && { SANDBOX_DATABASES: JSON.stringify(databases) }),
-    },
-    setup: setup.map(warnOnFailure),
-    checks,
-    localHosts: [...new Set(databases.flatMap(({ hosts }) => hosts))],
-    notices: describe([...ci.files, ...files], taken, [...project.skipped]),
+    present,
+    subprojects: found.filter((each) => each.layers.every((layer) => present.includes(layer))),
   };
 }
 
@@ -130,30 +120,13 @@ async function layersBySigns(project: Project): Promise<string[]> {
   return SIGNS.flatMap(([layer, , sign], index) => (files[index] && sign.test(files[index].text) ? layer : []));
 }
 
-/** CI knows best what the tests expect, so it comes first. */
-async function findDatabases(
-  project: Project,
-  ci: Ci,
-  example: EnvFile | undefined,
-): Promise<{ found: Database[]; files: string[] }> {
-  const composed = await composeServices(project, example?.values ?? {});
-  const others = [...ci.services, ...composed.filter((service) => OTHER_SERVER.test(service.image))].map(imageName);
-  for (const name of others) if (name && !layerOf(name)) project.skipped.add(`the service ${name}`);
-  if (Object.values(example?.values ?? {}).some((value) => value?.startsWith("mongodb")))
-    project.skipped.add("the service mongo");
-
-  const [inCi, inCompose] = [ci.services.flatMap(ofService), composed.flatMap(ofService)];
-  const served = [...inCi, ...inCompose].map(({ layer }) => layer);
-  const inExample = ofVariables(example?.values ?? {}, served);
-  const files = [
-    ...composed.filter((each) => ofService(each).length > 0).map(({ file }) => file),
-    ...(example ? [example.path] : []),
-  ];
-  return { found: settle(project, [...inCi, ...ofVariables(ci.env, served), ...inCompose, ...inExample]), files };
+function loadsData({ purpose }: Taken): boolean {
+  return purpose === "prepare" || purpose === "migrate";
 }
 
 /** A migration that a check runs is left to it, unless a later command needs its tables. */
-function loadingInSetup(commands: string[], checks: CheckConfig[]): string[] {
+function loadingInSetup(ci: Ci, checks: CheckConfig[]): string[] {
+  const commands = ci.commands.filter(loadsData).map(inFolder);
   const checked = new Set(checks.map(({ run }) => run));
   return commands.slice(0, commands.findLastIndex((command) => !checked.has(command)) + 1);
 }
@@ -164,14 +137,11 @@ function warnOnFailure(command: string): string {
   return `${command} || echo ${shellQuote(warning)}`;
 }
 
-function describe(files: string[], taken: string[], skipped: string[]): Notice[] {
+function describe(files: string[], taken: string[], skipped: Set<string>): Notice[] {
+  const reasons = [...skipped].map((reason) => oneLine(reason, 120));
   const lines = [
-    taken.length > 0 && `taken from ${list([...new Set(files)], 4)}: ${taken.join("; ")}`,
-    skipped.length > 0 &&
-      `not taken: ${list(
-        skipped.map((each) => oneLine(each, 120)),
-        6,
-      )}`,
+    taken.length > 0 && `taken from ${list([...new Set(files)], 3)}: ${taken.join("; ")}`,
+    reasons.length > 0 && `not taken: ${list(reasons, 6)}`,
   ];
   return lines.flatMap((text) => (text ? { type: "info", text: text.replace(/\p{C}/gu, "?") } : []));
 }

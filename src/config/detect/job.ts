@@ -1,4 +1,4 @@
-import type { Variables } from "./files.js";
+import { expand, type Variables } from "./files.js";
 
 /** A container beside the tests, from a CI file or a Compose file. */
 export type Service = { image: string; hosts: string[]; ports: number[]; env: Variables; command: string };
@@ -11,7 +11,7 @@ export type Job = { file: string; env: Variables; services: Service[]; steps: Jo
 
 /** The names of jobs and workflows that do not decide whether a change is good. */
 export function isOtherWork(name: string): boolean {
-  const other = /deploy|publish|release|\b(pages|docs?|preview|nightly|bench\w*|codeql|autofix|fuzz\w*)\b/i;
+  const other = /deploy|publish|release|\b(pages|docs?|website|preview|nightly|bench\w*|codeql|autofix|fuzz\w*)\b/i;
   return other.test(name.replaceAll("_", " ")) && !/(^|[^a-z])(tests?|ci|lint)([^a-z]|$)/i.test(name);
 }
 
@@ -21,4 +21,32 @@ export function publishedPorts(mappings: (string | undefined)[]): number[] {
     const port = /(?:^|:)(\d+):\d+(?:\/tcp)?$/.exec(mapping ?? "")?.[1];
     return port ? Number(port) : [];
   });
+}
+
+const SERVER = "postgres|postgis|mysql|mariadb|redis|valkey|mongo";
+
+/** A server of which only the kind is known. The MySQL on GitHub's Ubuntu machines has the root password "root". */
+export function plainService(kind: string): Service {
+  return { image: kind, hosts: [], ports: [], env: { MYSQL_ROOT_PASSWORD: "root" }, command: "" };
+}
+
+/** The servers that a command installs, or starts as a system service or with `docker run`. */
+export function servicesOfCommand(command: string, known: Variables): Service[] {
+  const values = (option: RegExp) => [...command.matchAll(option)].map(([, value = ""]) => value.replace(/["']/g, ""));
+  if (command.includes("docker run")) {
+    const image = values(
+      new RegExp(String.raw`(?<!--name| -v|--network) ["']?((?:[\w.]+/)*(?:${SERVER}))(?=[:"' ]|$)`, "g"),
+    ).at(0);
+    const pairs = values(/ (?:-e|--env)[ =](\S+=\S*)/g).map((pair) => [
+      pair.replace(/=.*/, ""),
+      expand(pair.replace(/.*?=/, ""), known),
+    ]);
+    const ports = publishedPorts(values(/ (?:-p|--publish)[ =](\S+)/g));
+    return image ? [{ image, hosts: [], ports, env: Object.fromEntries(pairs), command }] : [];
+  }
+  if (!/\b(apt(-get)? .*install|systemctl start|service \S+ start|init\.d\/)/.test(command)) return [];
+  const started = /\binstall\b/.test(command)
+    ? values(/ (postgresql(?=(?:-\d+)?(?: |$))|(?:mysql|mariadb|redis)(?=-server| |$))/g)
+    : values(/[ /](postgresql|mysql|mariadb|redis)\b/g);
+  return started.map(plainService);
 }

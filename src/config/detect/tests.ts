@@ -10,7 +10,19 @@ import { nodeManager } from "./workspaces.js";
 
 // The tests and linters that a folder's own manifests name.
 
-const LINT_NAMES = ["lint", "typecheck", "type-check", "types", "check-types", "analyse", "analyze", "phpstan"];
+const LINT_NAMES = [
+  "lint",
+  "typecheck",
+  "type-check",
+  "types",
+  "check-types",
+  "lint:check",
+  "types:check",
+  "format:check",
+  "analyse",
+  "analyze",
+  "phpstan",
+];
 const MAKE_TESTS = { php: ["pest", "phpunit"], python: ["pytest"], node: ["vitest", "jest"] };
 
 /** `make test` is taken to run them all. */

@@ -15,7 +15,7 @@ async function init(files: Record<string, string | object>, ...flags: string[]) 
 
 const validator = (text: string) => new Ajv({ strict: false }).compile(JSON.parse(text));
 
-test("a Laravel project gets its layers, its backlog and scoped checks, and the file is one that `up` takes", async () => {
+test("a Laravel project gets its layers, its backlog and checks that cover every file, and the file is one that `up` takes", async () => {
   const { project, config } = await init({
     ...TASKS,
     "composer.json": { require: { "ext-imap": "*" }, "require-dev": { "pestphp/pest": "^4" } },
@@ -25,10 +25,12 @@ test("a Laravel project gets its layers, its backlog and scoped checks, and the 
     Makefile: "test:\n\tdocker compose run app pest\npest:\n\tvendor/bin/pest\nlint:\n\tnpx eslint .\n",
   });
   expect(config).toMatchObject({ template: "php-8.4", layers: ["php-imap", "mariadb"], tasks: "TODO.md" });
-  expect((await loopOf(project)).checks).toMatchObject([
-    { run: "make pest", when: expect.arrayContaining(["**/*.php", "Makefile"]) },
-    { run: "pnpm test", when: expect.not.arrayContaining(["**/*.php"]) },
-    { run: "make lint", when: expect.arrayContaining([expect.stringContaining("tsx")]) },
+  expect(config.onRed).toBe("stop");
+  expect(project.read("sandbox.yaml")).toMatch(/^# +model: opus/m);
+  expect((await loopOf(project)).checks.map(({ run, when, inferred }) => [run, when, inferred])).toEqual([
+    ["make pest", [], undefined],
+    ["pnpm test", [], undefined],
+    ["make lint", [], true],
   ]);
 });
 

@@ -2,6 +2,7 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { stringify } from "yaml";
+import { readRequest } from "../../../src/sandbox/request.js";
 import { packHistory } from "../../../src/workspace/send.js";
 import { link, planOf, projectWith, TASKS } from "./planning.js";
 
@@ -219,4 +220,25 @@ it("says that a partial clone will download its history, and downloads nothing t
   const { stream, done } = await packHistory({ root: clone.path }, "HEAD");
   stream.resume();
   await expect(done).rejects.toThrow("cannot download its missing history from origin");
+});
+
+it.each([
+  ["sudo apt-get install -y redis-server postgresql-client", { layer: "redis" }],
+  ["sudo systemctl start mysql.service", { layer: "mariadb", user: "root", password: "root" }],
+  ["docker run -d --name redis -p 5544:5432 -e POSTGRES_USER=ann postgres:16", { user: "ann", ports: [5544] }],
+])("finds the server of `%s`", async (command, database) => {
+  const { databases } = await detect({ [CI]: workflow({ steps: steps(command, "./run-everything") }) });
+  expect(databases).toMatchObject([database]);
+});
+
+it("names the backlog of the folder that the user is in", async () => {
+  const project = await projectWith({ ...TASKS, "services/api/prd.json": "{}" });
+  const warnings = async (folder: string, flags = {}) => {
+    const said: string[] = [];
+    const cwd = join(project.path, folder);
+    await readRequest({ cwd, env: project.env, flags, approve: async () => true, emit: ({ text }) => said.push(text) });
+    return said;
+  };
+  expect(await warnings("services/api")).toEqual([expect.stringMatching(/^services.api.prd.json .*--tasks prd.json$/)]);
+  expect([await warnings("."), await warnings("services/api", { tasks: "prd.json" })]).toEqual([[], []]);
 });

@@ -1,0 +1,46 @@
+import type { Ci } from "./ci.js";
+import { readScripts } from "./classify.js";
+import { composeServices } from "./compose.js";
+import { type Database, imageName, layerOf, ofService, ofVariables, settle } from "./databases.js";
+import { type EnvFile, type Project, readEnvFile } from "./files.js";
+import { servicesOfCommand } from "./job.js";
+
+/** Compose files also hold the app itself and tools for people, which are not worth a notice. */
+const OTHER_SERVER =
+  /mongo(?!-express)|elastic|opensearch|rabbit|kafka|memcache|minio|mssql|oracle|cassandra|clickhouse|cockroach|dynamo|localstack|meili|nats|neo4j|couch/;
+/** Where git tracks one of these, it holds settings for tests and no secrets. */
+const COMMITTED_ENV_FILES = [".env.test", ".env.testing", ".env.ci", ".env"];
+
+/** The databases that the project expects, and the files that say so. CI knows best, so it comes first. */
+export async function findDatabases(
+  project: Project,
+  ci: Ci,
+  example: EnvFile | undefined,
+): Promise<{ found: Database[]; files: string[] }> {
+  const committed = COMMITTED_ENV_FILES.filter((path) => project.tracked.has(path));
+  const read = await Promise.all(committed.map((path) => readEnvFile(project, [path])));
+  const envFiles = [...read, example].filter((file) => file !== undefined);
+  const defaults = envFiles.find(({ path }) => path === ".env") ?? example;
+  const scripts = Object.values((await readScripts(project)).node).filter((script) => script.includes("docker run"));
+  const local = [
+    ...(await composeServices(project, defaults?.values ?? {})),
+    ...scripts
+      .flatMap((script) => servicesOfCommand(script, {}))
+      .map((service) => ({ ...service, file: "package.json" })),
+  ];
+
+  const others = [...ci.services, ...local.filter(({ image }) => OTHER_SERVER.test(image))].map(imageName);
+  const hasMongo = envFiles.some(({ values }) => Object.values(values).some((value) => value?.startsWith("mongodb")));
+  for (const name of hasMongo ? [...others, "mongo"] : others) {
+    if (name && !layerOf(name)) project.skipped.add(`the service ${name}`);
+  }
+
+  const inCi = ci.services.flatMap(ofService);
+  const served = [...inCi, ...local.flatMap(ofService)].map(({ layer }) => layer);
+  const sources = [
+    ...local.map((service) => ({ file: service.file, databases: ofService(service) })),
+    ...envFiles.map(({ path, values }) => ({ file: path, databases: ofVariables(values, served) })),
+  ].filter(({ databases }) => databases.length > 0);
+  const all = [...inCi, ...ofVariables(ci.env, served), ...sources.flatMap(({ databases }) => databases)];
+  return { found: settle(project, all), files: sources.map(({ file }) => file) };
+}
