@@ -1,3 +1,4 @@
+import { backlogHereWarning } from "../config/detect/folders.js";
 import { loadConfig } from "../config/load.js";
 import type { Emit } from "../protocol/progress.js";
 import { checkName, defaultName } from "../workspace/name.js";
@@ -28,6 +29,10 @@ export async function readRequest(options: UpOptions): Promise<UpRequest> {
 export async function planRequest(request: UpRequest, running?: RunAccess): Promise<Plan> {
   const { repository, name, flags, env, approve, emit } = request;
   const config = await loadConfig(repository, env);
+  const looksForBacklog = flags.loop !== false && (flags.tasks ?? config.tasks) === undefined;
+  // It comes before the plan, which fails where the root has no backlog.
+  const text = looksForBacklog && (await backlogHereWarning(repository, request.cwd));
+  if (text) emit({ type: "warning", text });
   const plan = await makePlan({ repository, name, config, flags, env, approve, running });
   for (const notice of plan.notices) emit(notice);
   return plan;

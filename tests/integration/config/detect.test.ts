@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { stringify } from "yaml";
-import { readRequest } from "../../../src/sandbox/request.js";
+import { planRequest, readRequest } from "../../../src/sandbox/request.js";
 import { packHistory } from "../../../src/workspace/send.js";
 import { link, planOf, projectWith, TASKS } from "./planning.js";
 
@@ -232,13 +232,14 @@ it.each([
 });
 
 it("names the backlog of the folder that the user is in", async () => {
-  const project = await projectWith({ ...TASKS, "services/api/prd.json": "{}" });
+  const project = await projectWith({ ...TASKS, "services/api/TODO.md": "- [ ] Add a route" });
   const warnings = async (folder: string, flags = {}) => {
     const said: string[] = [];
     const cwd = join(project.path, folder);
-    await readRequest({ cwd, env: project.env, flags, approve: async () => true, emit: ({ text }) => said.push(text) });
-    return said;
+    const emit = ({ text }) => said.push(text);
+    await planRequest(await readRequest({ cwd, env: project.env, flags, approve: async () => true, emit }));
+    return said.filter((text) => text.includes("is not used"));
   };
-  expect(await warnings("services/api")).toEqual([expect.stringMatching(/^services.api.prd.json .*--tasks prd.json$/)]);
-  expect([await warnings("."), await warnings("services/api", { tasks: "prd.json" })]).toEqual([[], []]);
+  expect(await warnings("services/api")).toEqual([expect.stringMatching(/^services.api.TODO.md .*--tasks TODO.md$/)]);
+  expect([await warnings("."), await warnings("services/api", { tasks: "TODO.md" })]).toEqual([[], []]);
 });
