@@ -38,7 +38,8 @@ export function issueLister({ api, repository, labels, isWriter }: Source): () =
       for (const id of task.dependsOn) if (!isOpen.has(id)) isOpen.set(id, await isStillOpen(api, id));
       const closedBlockers = task.dependsOn.filter((id) => !isOpen.get(id));
       const dependsOn = task.dependsOn.filter((id) => isOpen.get(id));
-      tasks.push({ ...task, dependsOn, ...(closedBlockers.length > 0 && { closedBlockers }) });
+      const reopened = issue.state_reason === "reopened" && { reopened: "on GitHub" };
+      tasks.push({ ...task, dependsOn, ...(closedBlockers.length > 0 && { closedBlockers }), ...reopened });
     }
     return withPriorities(tasks, issues.map(labelPriority));
   };

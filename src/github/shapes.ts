@@ -14,6 +14,7 @@ export const issueSchema = commentSchema.extend({
   number: z.number(),
   title: z.string(),
   state: z.string(),
+  state_reason: z.string().nullish(),
   labels: z.array(z.union([z.string(), z.object({ name: z.string().default("") }).transform(({ name }) => name)])),
   comments: z.number(),
   updated_at: z.string(),

@@ -18,7 +18,7 @@ export function reconcile(state: RunState, reading: Reading, trusted: boolean): 
     const { body: _, ...read } = task;
     const summary = known?.reopened && !task.reopened ? { ...read, reopened: known.reopened } : read;
     if (!known) tasks.push({ ...summary, added: !trusted || undefined });
-    else if (trusted && !reading.lastingIds && startsAfresh(known, task)) tasks.push({ ...read, afresh: true });
+    else if (trusted && startsAfresh(known, task, reading)) tasks.push({ ...read, afresh: true });
     else {
       const merged = trusted
         ? { ...summary, status: known.settledIn !== undefined && task.status !== "done" ? known.status : task.status }
@@ -51,9 +51,9 @@ export function reopenings(state: RunState, { retry, policy: { only } }: LoopSpe
 }
 
 /** Whether the id now names another task, or the user has reopened what this sandbox had done or blocked. */
-function startsAfresh(known: TaskState, task: Task): boolean {
+function startsAfresh(known: TaskState, task: Task, { lastingIds }: Reading): boolean {
   const isReopened = known.settledIn !== undefined && task.reopened !== undefined && task.reopened !== known.reopened;
-  return isReopened || !isSameTitle(task.id, known.title, task.title);
+  return isReopened || (!lastingIds && !isSameTitle(task.id, known.title, task.title));
 }
 
 function fingerprint({

@@ -1,12 +1,17 @@
 import type { FlaggedChange } from "../protocol/flagged.js";
 import type { Flag } from "./report.js";
 
-/** The journal has the runner's flags as sentences. */
+export const POSSIBLE_SECRET = "commits a possible secret";
+
+/** The journal has the runner's flags as sentences. In the shorter wording, `$<name>` stands for a captured part. */
 const SENTENCES: [RegExp, Flag["kind"], string][] = [
   [/^deleted the test file (.+)$/s, "test", "deletes this test file"],
   [/^deleted a test from (.+)$/s, "test", "deletes a test"],
   [/^skipped a test in (.+)$/s, "test", "skips a test"],
   [/^changed the protected file (.+)$/s, "protected", "changes a protected file"],
+  [/^emptied a test in (.+)$/s, "test", "empties a test"],
+  [/^changed ((?:.*\/)?\.gitignore)$/s, "other", "changes what git ignores"],
+  [/^committed a possible secret \([^)]+\) in (.+), (?<rest>line \d+.*)$/s, "other", `${POSSIBLE_SECRET} at $<rest>`],
 ];
 
 const ORDER: Flag["kind"][] = ["test", "protected", "runs", "link", "source", "dependency", "other"];
@@ -33,7 +38,7 @@ export function mergeFlags(
 function flagOf(sentence: string): Flag {
   for (const [pattern, kind, what] of SENTENCES) {
     const path = pattern.exec(sentence)?.[1];
-    if (path) return { kind, path, what, tasks: [] };
+    if (path) return { kind, path, what: sentence.replace(pattern, what), tasks: [] };
   }
   return { kind: "other", path: null, what: sentence, tasks: [] };
 }

@@ -1,4 +1,5 @@
 import type { Range } from "../compose.js";
+import { POSSIBLE_SECRET } from "../flags.js";
 import type { Change, FileChange, Report } from "../report.js";
 import { sum } from "../timeline.js";
 import { bytesOf, type Content, fold, type Html, h } from "./html.js";
@@ -18,6 +19,8 @@ export class Patches {
   /** In the order of their claim on the budget. */
   readonly ranges: Change[];
   private readonly patches = new Map<string, Patch>();
+  /** A page gets passed around, so it shows no patch of a file that may hold a secret. */
+  private readonly withheld: Set<string>;
 
   constructor(
     { work, flagged, blocked, done }: Report,
@@ -33,6 +36,9 @@ export class Patches {
       wanted.map(({ file }) => estimate(file)),
       left,
     );
+    const secret = new Set(flagged.filter(({ what }) => what.startsWith(POSSIBLE_SECRET)).map(({ path }) => path));
+    const isSecret = ({ path, renamedFrom = path }: FileChange) => secret.has(path) || secret.has(renamedFrom);
+    this.withheld = new Set(wanted.filter(({ file }) => isSecret(file)).map(({ key }) => key));
     for (const { key } of wanted) this.patches.set(key, { lines: [], left: share, cut: 0 });
     const all = [...(paths.size > 0 ? [work] : []), ...changes].filter(({ files }) => files.length > 0);
     this.ranges = [...new Map(all.map((change) => [keyOf(change, 0), change])).values()];
@@ -54,6 +60,7 @@ export class Patches {
   }
 
   of(change: Change, file: number): Content {
+    if (this.withheld.has(keyOf(change, file))) return h("p", "The patch is not shown, because it may hold a secret.");
     const { lines = [], cut = 0 } = this.patches.get(keyOf(change, file)) ?? {};
     return lines.length + cut > 0 && h("pre.patch", lines, cut > 0 && h("i", `… ${cut} more lines: see git diff`));
   }

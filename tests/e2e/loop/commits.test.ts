@@ -45,7 +45,7 @@ printf 'Heading\\n=======\\n' >notes.rst; finish`,
         badCommit: firstTime(BAD_COMMIT),
         badModules: firstTime(BAD_MODULES),
         leaks: `echo "token = ${TOKEN.slice(0, 9)}""${TOKEN.slice(9)}" >config.ini; head -c 6000000 /dev/zero >dump.bin
-git add config.ini dump.bin; git commit -qm 'feat: oops'; git rm -q config.ini dump.bin
+git add config.ini dump.bin; git commit -qm 'feat: oops'; cp config.ini kept.ini; echo >>kept.ini; git rm -q config.ini dump.bin
 echo '*.log' >>.gitignore; mkdir vendor; touch vendor/{1..600}; echo "test('a', () => {});" >a.test.js; finish`,
         strict: `echo 1 >strict.txt; ((n == 1)) || save 'feat: strict, JIRA-1'; finish`,
       },
@@ -127,13 +127,17 @@ echo '*.log' >>.gitignore; mkdir vendor; touch vendor/{1..600}; echo "test('a', 
 
   test("risky changes are flagged, also where a later commit removed them, and the secret is not shown", async () => {
     expect(run.task("leaks").flags).toEqual([
+      "committed a possible secret (github) in kept.ini, line 1",
       expect.stringMatching(/secret.*config\.ini.*still in the history/),
       expect.stringMatching(/5\.7 MiB.*dump\.bin.*still in the history/),
-      "added 600 files, 600 of them in vendor/",
+      "added 601 files, 600 of them in vendor/",
       "changed .gitignore",
       "emptied a test in a.test.js",
     ]);
     expect(run.tasks.filter(({ flags }) => flags.length > 0)).toHaveLength(1);
-    expect(up.output + (await project.sandbox(["report"])).output).not.toContain(TOKEN);
+    await project.sandbox(["report", "--html", "page.html"]);
+    const page = project.read("page.html");
+    expect(page).toContain("it may hold a secret");
+    expect(page + up.output + (await project.sandbox(["report"])).output).not.toContain(TOKEN);
   });
 });

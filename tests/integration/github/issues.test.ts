@@ -2,9 +2,12 @@ import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
 import { GitHubUnauthorized, GitHubUnavailable, RateLimited } from "../../../src/github/failures.js";
 import { type Issues, openIssues } from "../../../src/github/issues.js";
 import { parseRemote } from "../../../src/github/remote.js";
+import { issuesReading } from "../../../src/protocol/reading.js";
+import { reconcile } from "../../../src/protocol/reconcile.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { change } from "../../support/github/rest.js";
 import { type Issue, initialState, REPOSITORY } from "../../support/github/state.js";
+import { World } from "../../unit/loop/world.js";
 
 const github = await startLocalGitHub();
 const { state } = github;
@@ -28,6 +31,15 @@ const issue = (number: number) => state.repositories[REPOSITORY].issues[number -
 const ids = (tasks) => tasks.map(({ id }) => id);
 
 describe("listing", () => {
+  test("a done issue that a human closed and then reopened is open again, and one that awaits its merge is not", async () => {
+    const issues = given([{}, {}]);
+    const world = new World(await issues.list());
+    for (const id of ["1", "2"]) world.iterate(id, "done");
+    change(issue(1), { reopened: true });
+    world.add(reconcile(world.state, issuesReading(await issues.list(), "human"), true));
+    expect([...world.state.tasks.values()].map(({ status }) => status)).toEqual(["open", "done"]);
+  });
+
   test("gives open issues with the label in any letter case, and no pull requests", async () => {
     const pull = { head: "a", base: "main" };
     const issues = [

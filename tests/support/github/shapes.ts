@@ -104,6 +104,7 @@ export function issue(state: State, name: string, given: Issue) {
     number,
     title,
     state: given.state,
+    state_reason: given.reopened ? "reopened" : null,
     closed_at: given.state === "closed" ? time(given.updated) : null,
     labels: labels.map((name) => label(name)),
     comments: comments.length,

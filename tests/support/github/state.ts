@@ -7,6 +7,7 @@ export type Issue = {
   user: string;
   labels: string[];
   state: "open" | "closed";
+  reopened?: boolean;
   comments: Note[];
   /** Seconds since the stand-in's first day. Every change adds one. */
   updated: number;
