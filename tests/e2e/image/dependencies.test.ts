@@ -80,6 +80,16 @@ describe("a Node project", () => {
     },
   );
 
+  test("of Yarn 1 is installed from the user's registry where its lockfile names Yarn's own", async () => {
+    await box.reset(manifest("2.1.1"));
+    await box.sh(`yarn install; yarn cache clean; rm -r node_modules
+      sed -i -E 's#resolved ".*/ms/-/#resolved "https://registry.yarnpkg.com/ms/-/#' yarn.lock; grep -q yarnpkg.com yarn.lock`);
+    const before = await projectFiles();
+    await box.settle("node-modules");
+    expect(await installed()).toBe("2.1.1");
+    expect(await projectFiles()).toBe(before);
+  });
+
   test("of Yarn 4 is installed by that release", async () => {
     const toolchain = { node: "24", managers: { yarn: "4.9.2" }, env: {} };
     const modern = await Box.start({ template: "node-24", toolchain });
