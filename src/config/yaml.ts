@@ -59,10 +59,14 @@ export function refusePasted({ source, at }: Pick<Yaml, "source" | "at">): void 
 }
 
 function tidy(document: Document, at: Yaml["at"]): void {
-  const env = document.get("env");
+  const [env, versions] = [document.get("env"), document.get("versions")];
   // A variable's value is what was typed: 1.10 and 007 are not numbers, and nothing is the empty text.
   for (const { value } of isMap(env) ? env.items : []) {
     if (isScalar(value) && typeof value.value !== "string") value.value = value.source ?? "";
+  }
+  // Node 22.10 is not Node 22.1.
+  for (const { value } of isMap(versions) ? versions.items : []) {
+    if (isScalar(value) && typeof value.value === "number") value.value = value.source;
   }
   const anchors = new Set<string | undefined>();
   let aliases = 0;

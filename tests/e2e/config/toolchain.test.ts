@@ -25,10 +25,10 @@ for (const host of ["localhost", "127.0.0.2", hostname(), ...addresses.filter((a
 process.exit(0);
 `;
 
-async function create(files: Record<string, string | object>, REPORT: string, checks: string[]) {
+async function create(files: Record<string, string | object>, REPORT: string, config: object) {
   const project = await Project.create({
     files: { agent: AGENT, "TODO.md": "- [ ] Report\n", ".gitignore": "node_modules\nbuild\n.yarn\n", ...files },
-    config: { agent: { command: "./agent" }, checks, env: { REPORT } },
+    config: { agent: { command: "./agent" }, env: { REPORT }, ...config },
     env: { TZ: "Asia/Tokyo" },
   });
   onTestFinished(() => project.remove());
@@ -54,7 +54,7 @@ test("setup, checks and the agent use the pinned Node and pnpm, and an addon com
       "addon.cc": `#include <node.h>\n#include <uv.h>\nstatic_assert(NODE_MAJOR_VERSION == 20, "");\nNODE_MODULE_INIT() {}\n`,
     },
     "node --version; pnpm --version; date +%Z; /usr/local/bin/node --version",
-    ["pnpm test"],
+    { checks: ["pnpm test"], layers: ["codex"] },
   );
   const { output } = await run(project, "up --on-red stop");
   expect(output).toContain('Node: 20.99.0 (.nvmrc asks for "v20.99.0")');
@@ -65,7 +65,9 @@ test("setup, checks and the agent use the pinned Node and pnpm, and an addon com
     "JST",
     expect.stringMatching(/^v24\./),
   ]);
-  expect(await inside(project, "node --version; claude --version")).toMatch(/^v20\..*\n.*Claude Code/);
+  expect(await inside(project, "node --version")).toMatch(/^v20\./);
+  const withBrokenNode = "ln -s /bin/false /tmp/node; PATH=/tmp:$PATH; claude --version && codex --version";
+  expect(await inside(project, withBrokenNode)).toMatch(/Claude Code.*codex/s);
 
   const again = await run(project, "up --no-loop");
   expect(again.output).toContain("Node 20.99.0 could not be had");
@@ -82,7 +84,7 @@ test("a project gets its Yarn 4 and Bun, and its checks run once and reach their
       "own-server.mjs": OWN_SERVER,
     },
     "yarn --version; bun --version",
-    ["bun test", "node own-server.mjs", 'test "$CI" = true'],
+    { checks: ["bun test", "node own-server.mjs", 'test "$CI" = true'] },
   );
   await run(project, "up --on-red stop");
   expect(await reported(project)).toEqual(["4.5.3", "1.2.20"]);

@@ -2,6 +2,8 @@ import { mkdirSync, mkdtempSync, realpathSync, rmSync, symlinkSync, writeFileSyn
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { parseSettings } from "../../../src/config/parse.js";
+import { settingsSchema } from "../../../src/config/schema.js";
 import { timeZone } from "../../../src/config/time-zone.js";
 import { detectToolchain } from "../../../src/config/toolchain/index.js";
 import { readTree } from "../../../src/image/data.js";
@@ -94,6 +96,11 @@ test("sandbox.yaml overrides the project's pins, and the managers are told not t
     managers: { pnpm: "10.1.0" },
     env: { npm_config_engine_strict: "false", npm_config_manage_package_manager_versions: "false" },
   });
+});
+
+test.each(["22", "22.10"])("sandbox.yaml may give Node %s without quotes", (node) => {
+  const schema = settingsSchema({ templates: ["node-24"], layers: ["redis"] });
+  expect(parseSettings(Buffer.from(`versions: { node: ${node} }`), "sandbox.yaml", schema).versions).toEqual({ node });
 });
 
 test("pins that the default image satisfies need no other image, and each other pin has its own", async () => {
