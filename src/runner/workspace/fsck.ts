@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { PassThrough } from "node:stream";
 import { WORKSPACE } from "../../protocol/container.js";
 import { together } from "../../protocol/together.js";
+import { DiskFull } from "../disk.js";
 import { runTool } from "../process/tool.js";
 import { commitUncommitted, git, gitList, runGit } from "./git.js";
 
@@ -43,7 +44,13 @@ export async function fetchable<Refs extends Record<string, string | undefined>>
     tip && tip !== good && !have.includes(tip) ? { name, tip } : [],
   );
   const tips = due.map(({ tip }) => tip);
-  if (tips.length === 0 || (await fsckErrors(tips, [good])) === undefined) return refs;
+  if (tips.length === 0) return refs;
+  const errors = await fsckErrors(tips, [good]).catch((error: unknown) => {
+    // The check writes a file, and a full disk must not keep work from being fetched. The host checks for itself.
+    if (error instanceof DiskFull) return undefined;
+    throw error;
+  });
+  if (errors === undefined) return refs;
   const replaced: Record<string, string> = {};
   for (const { name, tip } of due) {
     if ((await fsckErrors([tip], [good])) !== undefined) replaced[name] = await salvage(tip, good);
