@@ -37,6 +37,12 @@ export function redOn(state: RunState, task: TaskState): string[] {
   return (task.failedChecks ?? []).filter((name) => isRed(state, name));
 }
 
+/** Names the tasks that may have broken a check without running it, if there are any. */
+export function suspectedCause({ skipped }: RunState, name: string): string | undefined {
+  const tasks = skipped.get(name);
+  return tasks && `it last passed before ${list([...tasks])}, whose changes its \`when\` does not cover`;
+}
+
 export function namedChecks(names: string[]): string {
   return `${names.length > 1 ? "the checks" : "the check"} ${list(names.map((name) => `"${name}"`))}`;
 }
@@ -98,7 +104,7 @@ function roundFinished(state: RunState, { phase, passed, failed }: EventOf<"chec
     for (const name of passed) if (state.green.has(name)) notePass(state, name);
     for (const name of failed) if (!state.green.has(name)) state.red.add(name);
   }
-  for (const name of failed) state.failing.set(name, state.failing.get(name));
+  for (const name of failed) state.failing.set(name, state.failing.get(name) ?? suspectedCause(state, name));
   const hasNoChecks = phase === "baseline" && state.green.size === 0;
   if (failed.length > 0 || hasNoChecks) state.lastUnchecked = state.good;
 }

@@ -116,8 +116,7 @@ function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: D
   const accepted = runs.flatMap((one) => one.accepted);
   const { failing = [], neverPassed = [] } = runs.findLast(({ checks }) => checks)?.checks ?? {};
   const broken = runs.findLast(({ checks }) => checks)?.summary.checks?.red.filter(({ cause }) => cause) ?? [];
-  const isUnexplained = (name: string) => !broken.some((check) => check.name === name);
-  const [failingAtEnd, redAtStart] = [failing.filter(isUnexplained), neverPassed.filter(isUnexplained)];
+  const redAtStart = neverPassed.filter((name) => !broken.some((check) => check.name === name));
   const withRed = done.filter(({ failedChecks }) => failedChecks.length > 0);
   const uncovered = done.filter((task) => task.checks.length === 0 && !withRed.includes(task)).map(({ id }) => id);
   const finished = new Set(done.map(({ id }) => id));
@@ -126,7 +125,7 @@ function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: D
   const strays = [...(history.commits ?? [])].filter((hash) => !checked.has(hash)).length;
   return [
     ...broken.map(({ name, cause }) => `${namedChecks([name])} turned red during the run: ${cause}`),
-    failingAtEnd.length > 0 && `checks fail on the finished work: ${list(failingAtEnd)}`,
+    failing.length > 0 && `checks fail on the finished work: ${list(failing)}`,
     withRed.length > 0 &&
       `a check failed on ${list(
         withRed.map(({ id }) => id),

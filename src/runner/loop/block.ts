@@ -1,15 +1,14 @@
-import { activeChecks, isRed, namedChecks } from "../../protocol/check-state.js";
+import { activeChecks, isRed, namedChecks, suspectedCause } from "../../protocol/check-state.js";
 import type { TaskState } from "../../protocol/events.js";
 import { excerpt } from "../../protocol/excerpt.js";
 import { SandboxError } from "../../protocol/failure.js";
-import type { RunState } from "../../protocol/state.js";
-import { list } from "../../protocol/text.js";
 import { position, restore } from "../workspace/branch.js";
 import { type CheckResult, runChecks } from "./checks.js";
 import type { Loop } from "./context.js";
 import { reset, shelve } from "./rollback.js";
 
 const EXCERPT_LINES = 12;
+const OUTSIDE_CAUSE = "it had passed on the same commit, so the cause lies outside the commits";
 
 /**
  * Blocks a task, unless the checks that held it back also fail on the last good commit. Then the task gets its work and
@@ -22,8 +21,10 @@ export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string)
   if (before) await shelve(loop, task.id);
 
   const broken = await failingOnGood(loop, failed);
-  const isUnexplained = broken.some(({ name }) => !state.skipped.has(name));
-  for (const { name } of broken) journal.append({ type: "check.broken", name, cause: causeOf(state, name) });
+  const isUnexplained = broken.some(({ name }) => !suspectedCause(state, name));
+  for (const { name } of broken) {
+    journal.append({ type: "check.broken", name, cause: suspectedCause(state, name) ?? OUTSIDE_CAUSE });
+  }
   const names = namedChecks(broken.map(({ name }) => name));
 
   if (broken.length === 0 || broken.length < failed.length) {
@@ -55,10 +56,4 @@ async function failingOnGood(loop: Loop, names: string[]): Promise<CheckResult[]
   if (loop.state.rolledBack) await reset(loop);
   const planned = checks.map((check) => ({ ...check, gating: false }));
   return (await runChecks(loop, planned, "recheck")).filter(({ passed }) => !passed);
-}
-
-function causeOf({ skipped }: RunState, name: string): string {
-  const tasks = [...(skipped.get(name) ?? [])];
-  if (tasks.length === 0) return "it had passed on the same commit, so the cause lies outside the commits";
-  return `it last passed before ${list(tasks)}, whose changes its \`when\` does not cover`;
 }

@@ -46,6 +46,14 @@ test("a failed attempt does not make the work that is accepted later unchecked",
   expect(summarize(world.state).checks).toEqual({ red: [], flaky: [], dropped: [] });
 });
 
+test("a check that fails at the end names the tasks that were accepted without it", () => {
+  const world = started({ passed: ["test", "css"] });
+  work(world, "a", { test: true, css: true });
+  work(world, "b", { test: true });
+  world.add({ type: "checks.finished", phase: "final", passed: ["test"], failed: ["css"] });
+  expect(summarize(world.state).checks.red).toEqual([{ name: "css", cause: expect.stringContaining("before b,") }]);
+});
+
 test("a dropped check stays dropped in a resumed run, and makes no work unchecked", () => {
   const world = new World([task("a")]);
   world.add({ type: "check.dropped", name: "lint" });
