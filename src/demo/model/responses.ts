@@ -23,9 +23,12 @@ export const responses: Api = {
   question(body) {
     const { model, stream, tools, input, text } = requestSchema.parse(body);
     const results = input.filter(({ type }) => type === "function_call_output");
+    // A resumed conversation has a later message of the user's, but is still known by its prompt.
+    const firstCall = input.findIndex(({ type }) => type === "function_call");
+    const opening = firstCall < 0 ? input : input.slice(0, firstCall);
     return {
       model,
-      prompt: textOf(input.findLast(({ role }) => role === "user")?.content ?? ""),
+      prompt: textOf(opening.findLast(({ role }) => role === "user")?.content ?? ""),
       schema: text?.format?.schema === undefined ? undefined : JSON.stringify(text.format.schema),
       turn: results.length,
       tools: tools.map(({ name, type }) => name ?? type),
