@@ -208,7 +208,8 @@ describe("waiting", () => {
     expect(isAwake()).toBe(true);
     await exec("touch /tmp/woken");
     const { output } = await logs.exited;
-    expect(output).toMatch(/a fresh agent takes over.*you now pay for extra usage.*the machine slept for/s);
+    expect(output).toMatch(/a fresh agent takes over.*the machine slept for/s);
+    expect(output).toContain("you now pay for extra usage");
     const { run } = await sandbox.project.status();
     expect(run).toMatchObject({ stopReason: "done", iterations: 1 });
     await expect.poll(isAwake, { timeout: 20_000 }).toBe(false);

@@ -91,10 +91,11 @@ describe("a model's credential", () => {
     [402, /refuses to serve the account.*no credit left/s],
     [403, /refuses to serve the account.*region/s],
     [400, /^proved$/],
-    [429, /^proved$/],
-    [529, /^proved$/],
-  ] as const)("is judged by an answer of %i", async ([status, verdict]) => {
-    await claude({ CLAUDE_CODE_OAUTH_TOKEN: `status-${status}` });
+    // These would keep Claude Code retrying for its settings, since the origin gives every path the same status.
+    [429, /^proved$/, "ANTHROPIC_API_KEY"],
+    [529, /^proved$/, "ANTHROPIC_API_KEY"],
+  ] as const)("is judged by an answer of %i", async ([status, verdict, variable = "CLAUDE_CODE_OAUTH_TOKEN"]) => {
+    await claude({ [variable]: `status-${status}` });
     expect(await prove()).toMatch(verdict);
   });
 

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { limitsOf } from "../../../src/config/agents.js";
 import { decide, runDeadline } from "../../../src/protocol/decide.js";
+import { judgeProof } from "../../../src/protocol/proof.js";
 import { apply } from "../../../src/protocol/reduce.js";
 import { emptyState } from "../../../src/protocol/state.js";
 import { Clock } from "../../../src/runner/clock.js";
@@ -32,6 +33,18 @@ test.each([
   Object.assign(time, { wall: 2000 + 9 * HOUR, monotonic: 2000 + monotonicLeap });
   expect([clock.now(), sleeps]).toEqual([time.wall, [9 * HOUR - 500]]);
   expect([clock.awake(), sleeps.length]).toEqual([2500, 1]);
+});
+
+test.each([
+  [429, "You've hit your limit", undefined],
+  [529, "Overloaded", undefined],
+  [401, "Invalid bearer token", "Renew it."],
+  [403, "OAuth token revoked", "Renew it."],
+  [400, "We've updated our Consumer Terms", expect.stringContaining("accept the new terms")],
+])("before a run, Claude Code's %i that says %j is judged by its cause", (status, result, remedy) => {
+  const proof = { variable: "TOKEN", url: "https://api.test/", headers: [], renew: "Renew it.", by: "claude" };
+  const stdout = JSON.stringify({ api_error_status: status, result });
+  expect(judgeProof(proof, { code: 1, stdout, stderr: "" }, "")?.remedy).toEqual(remedy);
 });
 
 test("sleep does not count against limits.time", () => {
