@@ -4,7 +4,7 @@ import type { Ci, Taken } from "./ci.js";
 import { type Purpose, purposeOfTool, readScripts, toolsOf } from "./classify.js";
 import type { Project } from "./files.js";
 import { shellQuote } from "./script.js";
-import { laravelAssets, ownLinters, ownTests } from "./tests.js";
+import { laravelAssets, ownBuild, ownLinters, ownTests } from "./tests.js";
 import { within } from "./workspaces.js";
 
 const MOST_INFERRED = 12;
@@ -39,6 +39,9 @@ export async function detectChecks(
       "test",
       tests.map((run) => (assets && /^(composer|vendor|make)/.test(run) ? `${assets} && ${run}` : run)),
     );
+    // Where CI does not show it, a workspace's packages are taken to need each other's build. Without tests, it is a check.
+    const needsBuild = !ci.hasTests && (tests.length === 0 || scripts.members.size > 0);
+    if (needsBuild) add("build", await ownBuild(place, scripts));
     if (!ci.commands.some((command) => command.purpose === "lint"))
       add("lint", await ownLinters(place, scripts, layers));
   }

@@ -53,7 +53,10 @@ export async function githubJobs(project: Project): Promise<Job[]> {
   const done = new Set<string>();
   const called = new Set<string>();
   const read = async (file: string, isCalled: boolean) => {
-    const workflow = workflowSchema.safeParse(await readYamlFile(project, file)).data;
+    const data = await readYamlFile(project, file);
+    const workflow = workflowSchema.safeParse(data).data;
+    const hasParts = workflow && Object.keys(workflow.on).length > 0 && Object.keys(workflow.jobs).length > 0;
+    if (data && !hasParts) project.skipped.add(`${file} (it lacks \`on\` or \`jobs\`)`);
     if (!workflow || !(isCalled || runsOnChanges(workflow))) return;
     done.add(file);
     for (const [name, job] of Object.entries(workflow.jobs)) {

@@ -35,6 +35,10 @@ export async function findDatabases(
     if (name && !layerOf(name)) project.skipped.add(`the service ${name}`);
   }
 
+  for (const name of [...ci.services, ...local].map(imageName)) {
+    if (/postgis|pgvector|timescale/.test(name)) project.skipped.add(`the Postgres extension of ${name}`);
+  }
+
   const inCi = ci.services.flatMap(ofService);
   const served = [...inCi, ...local.flatMap(ofService)].map(({ layer }) => layer);
   const sources = [

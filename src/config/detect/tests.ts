@@ -51,6 +51,11 @@ export async function ownLinters(tree: Tree, scripts: Scripts, layers: string[])
   ].filter((command) => !objectionTo(command, scripts));
 }
 
+export async function ownBuild(tree: Tree, scripts: Scripts): Promise<string[]> {
+  const command = `${nodeManager(tree, await readManifest(tree, "package.json"))} run build`;
+  return scripts.node.build && !objectionTo(command, scripts) ? [command] : [];
+}
+
 function fitTargets(scripts: Scripts, names: string[]): string[] {
   const targets = names.filter((name) => recipeOf(scripts.makefile, name) !== undefined);
   return targets.map((name) => `make ${name}`).filter((command) => !objectionTo(command, scripts));

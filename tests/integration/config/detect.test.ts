@@ -158,11 +158,14 @@ it("does not read the real .env through a link", async () => {
   expect((await detectIn(project)).databases).toEqual([]);
 });
 
-it.each(["on: [push\njobs: {", "[".repeat(20_000), "\0\0\u0001"])("a broken CI file is a notice (%#)", async (text) => {
-  const found = await detect({ ...npm({ test: "jest" }), [CI]: text });
-  expect(found.checks).toEqual(["npm test"]);
-  expect(found.said).toContain(`not taken: ${CI} (`);
-});
+it.each(["on: [push\njobs: {", "[".repeat(20_000), "\0\0\u0001", "jobs: a"])(
+  "a broken CI file is a notice (%#)",
+  async (text) => {
+    const found = await detect({ ...npm({ test: "jest" }), [CI]: text });
+    expect(found.checks).toEqual(["npm test"]);
+    expect(found.said).toContain(`not taken: ${CI} (`);
+  },
+);
 
 const member = { "packages/a/package.json": { scripts: { test: "jest" } }, "packages/b/package.json": {} };
 const workspaces = { workspaces: ["packages/*"] };
@@ -170,6 +173,7 @@ const workspaces = { workspaces: ["packages/*"] };
 it.each([
   ["Bun's script", { ...npm({ test: "vitest" }), "bun.lock": "" }, ["bun run test"]],
   ["Bun's own runner", { ...npm({}), "bun.lockb": "", "a.test.ts": "" }, ["bun test"]],
+  ["the build of a project without tests", npm({ build: "vite build" }), ["npm run build ?"]],
   ["npm workspaces", { ...npm({}, workspaces), ...member }, ["npm test --workspaces --if-present"]],
   [
     "pnpm workspaces",
