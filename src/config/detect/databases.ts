@@ -42,7 +42,7 @@ export function ofService(service: Service): Database[] {
   const setting = (suffix: string) => pick(env, `(POSTGRES|POSTGRESQL|MYSQL|MARIADB)_(${suffix})`);
   if (!layer) return [];
   if (layer === "redis") {
-    const password = /--requirepass[ =]["']?([^\s"']+)/.exec(`${command} ${env.REDIS_ARGS}`)?.[1] ?? "";
+    const password = /--requirepass[ =]["']?(?!null\b|--)([^\s"']+)/.exec(`${command} ${env.REDIS_ARGS}`)?.[1] ?? "";
     const isBitnami = service.image.includes("bitnami");
     return [{ layer, user: "", password: (isBitnami && env.REDIS_PASSWORD) || password, name: "", ports, hosts }];
   }
@@ -55,38 +55,39 @@ export function ofService(service: Service): Database[] {
 /** The logins that an app's variables describe, as a URL or one by one. `served` are the servers known so far. */
 export function ofVariables(env: Variables, served: Layer[]): Database[] {
   const fromUrls = Object.values(env).flatMap((value) => ofUrl(value ?? ""));
+  const isUsed = (layer: Layer, host: string) => served.includes(layer) || isLocal(pick(env, host));
   const named = layerOf(pick(env, "(DB|DATABASE)_(CONNECTION|DIALECT|CLIENT|DRIVER|TYPE|ADAPTER|ENGINE)"));
-  const usesRedis = Object.entries(env).some(
+  const byPort = LAYERS.find(([layer]) => USUAL_PORTS[layer] === Number(pick(env, "(DB|DATABASE)_PORT")))?.[0];
+  // Laravel names its connection, which may be SQLite, and has a Redis host whether or not anything uses it.
+  const isLaravels = pick(env, "DB_CONNECTION") !== "";
+  const main = named ?? (isLaravels ? undefined : (byPort ?? served.find((layer) => layer !== "redis")));
+  const namesRedis = Object.entries(env).some(
     ([name, value]) => /_(DRIVER|STORE|CONNECTION)$/.test(name) && value === "redis",
   );
-  const group = (layer: Layer | undefined, prefix: string): Database[] => {
-    const setting = (suffix: string) => pick(env, `(TEST_)?(${prefix})_?(${suffix})`);
-    const [host, port] = [setting("HOST|HOSTNAME"), Number(setting("PORT"))];
-    if (!layer) return [];
-    const login = {
-      user: setting("USER|USERNAME"),
-      password: setting("PASSWORD|PASS"),
-      name: setting("DATABASE|DB|NAME"),
-    };
-    return [
-      { layer, ...(layer === "redis" ? { user: "", password: "", name: "" } : login), ports: [port], hosts: [host] },
-    ];
+  const usesRedis = namesRedis || (isLaravels ? served.includes("redis") : isUsed("redis", "REDIS_HOST"));
+
+  const groups = [
+    main && ofGroup(env, main, "DB|DATABASE"),
+    isUsed("postgres", "(POSTGRES_|PG_?)HOST") && ofGroup(env, "postgres", "POSTGRES|PG"),
+    isUsed("mariadb", "(MYSQL|MARIADB)_HOST") && ofGroup(env, "mariadb", "MYSQL|MARIADB"),
+    usesRedis && ofGroup(env, "redis", "REDIS"),
+  ].flatMap((group) => group || []);
+  const saysSomething = ({ layer, user, password, name, ports, hosts }: Database) =>
+    layer === named || (layer === "redis" && namesRedis) || [user, password, name, ...ports, ...hosts].some(Boolean);
+  return [...fromUrls, ...groups.filter(saysSomething)];
+}
+
+/** The login in the variables with one prefix, such as DB_USER and DB_PASSWORD. */
+function ofGroup(env: Variables, layer: Layer, prefix: string): Database {
+  const setting = (suffix: string) => pick(env, `(TEST_)?(${prefix})_?(${suffix})`);
+  return {
+    layer,
+    user: layer === "redis" ? "" : setting("USER|USERNAME"),
+    password: setting("PASSWORD|PASS"),
+    name: layer === "redis" ? "" : setting("DATABASE|DB|NAME"),
+    ports: [Number(setting("PORT"))],
+    hosts: [setting("HOST|HOSTNAME")],
   };
-  const ifUsed = (layer: Layer, host: string) =>
-    served.includes(layer) || isLocal(pick(env, host)) ? layer : undefined;
-  const byPort = LAYERS.find(([layer]) => USUAL_PORTS[layer] === Number(pick(env, "(DB|DATABASE)_PORT")))?.[0];
-  const isOtherKind = !named && pick(env, "DB_CONNECTION") !== "";
-  return [
-    ...fromUrls,
-    ...group(isOtherKind ? undefined : (named ?? byPort ?? served.find((layer) => layer !== "redis")), "DB|DATABASE"),
-    ...group(ifUsed("postgres", "(POSTGRES_|PG_?)HOST"), "POSTGRES|PG"),
-    ...group(ifUsed("mariadb", "(MYSQL|MARIADB)_HOST"), "MYSQL|MARIADB"),
-    // Laravel's example names a Redis host whether or not anything uses it.
-    ...group(
-      usesRedis ? "redis" : env.DB_CONNECTION && !served.includes("redis") ? undefined : ifUsed("redis", "REDIS_HOST"),
-      "REDIS",
-    ),
-  ];
 }
 
 function ofUrl(text: string): Database[] {

@@ -52,7 +52,7 @@ export async function detectProject(tree: Tree, stated: Stated = {}, { mount = f
   }
 
   const [ci, example] = await Promise.all([readCi(project), readEnvFile(project)]);
-  const { found, files } = await findDatabases(project, ci, example);
+  const { found, files } = await findDatabases(project, ci, example, stated.env ?? {});
   const { layers, present, subprojects } = await chooseLayers(project, ci, stated, given, found);
   const databases = found.filter(({ layer }) => present.includes(layer));
   // With a mounted tree and no server, the database is a file of the user's.

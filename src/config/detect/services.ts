@@ -2,7 +2,7 @@ import type { Ci } from "./ci.js";
 import { readScripts } from "./classify.js";
 import { composeServices } from "./compose.js";
 import { type Database, imageName, layerOf, ofService, ofVariables, settle } from "./databases.js";
-import { type EnvFile, type Project, readEnvFile } from "./files.js";
+import { type EnvFile, type Project, readEnvFile, type Variables } from "./files.js";
 import { servicesOfCommand } from "./job.js";
 
 /** Compose files also hold the app itself and tools for people, which are not worth a notice. */
@@ -11,11 +11,12 @@ const OTHER_SERVER =
 /** Where git tracks one of these, it holds settings for tests and no secrets. */
 const COMMITTED_ENV_FILES = [".env.test", ".env.testing", ".env.ci", ".env"];
 
-/** The databases that the project expects, and the files that say so. CI knows best, so it comes first. */
+/** The databases that the project expects, and the files that say so. The `stated` variables come first, then CI. */
 export async function findDatabases(
   project: Project,
   ci: Ci,
   example: EnvFile | undefined,
+  stated: Variables,
 ): Promise<{ found: Database[]; files: string[] }> {
   const committed = COMMITTED_ENV_FILES.filter((path) => project.tracked.has(path));
   const read = await Promise.all(committed.map((path) => readEnvFile(project, [path])));
@@ -46,5 +47,6 @@ export async function findDatabases(
     ...envFiles.map(({ path, values }) => ({ file: path, databases: ofVariables(values, served) })),
   ].filter(({ databases }) => databases.length > 0);
   const all = [...inCi, ...ofVariables(ci.env, served), ...sources.flatMap(({ databases }) => databases)];
-  return { found: settle(project, all), files: sources.map(({ file }) => file) };
+  const own = ofVariables(stated, served).filter(({ layer }) => all.some((other) => other.layer === layer));
+  return { found: settle(project, [...own, ...all]), files: sources.map(({ file }) => file) };
 }

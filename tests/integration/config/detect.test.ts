@@ -247,3 +247,11 @@ it("names the backlog of the folder that the user is in", async () => {
   expect(await warnings("services/api")).toEqual([expect.stringMatching(/^services.api.TODO.md .*--tasks TODO.md$/)]);
   expect([await warnings("."), await warnings("services/api", { tasks: "TODO.md" })]).toEqual([[], []]);
 });
+
+it("gives Redis the password of the Compose file, unless sandbox.yaml connects without one", async () => {
+  const files = { "compose.yaml": "services: { cache: { image: redis, command: [--requirepass, hush] } }" };
+  const passwords = async (more: object) =>
+    (await detect({ ...files, ...more })).databases.map(({ password }) => password);
+  expect(await passwords({})).toEqual(["hush"]);
+  expect(await passwords({ "sandbox.yaml": "env: { REDIS_URL: 'redis://localhost' }" })).toEqual(["", ""]);
+});
