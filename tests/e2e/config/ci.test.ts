@@ -30,6 +30,7 @@ jobs:
 const TESTS = `#!/bin/bash
 set -eux
 cmp source.txt dist/built.txt
+node -e 'net.createServer().listen(3000, "localhost", () => net.connect(3000, "localhost", () => process.exit()))'
 grep -x COLOUR=blue .env
 psql "$DATABASE_URL" -c 'select * from entries'
 mariadb -h db -P 3307 -u shop -p"$SHOP_PASSWORD" shop-test -e 'create or replace table t (a int)'
