@@ -80,7 +80,8 @@ export async function detectProject(tree: Tree, stated: Stated = {}, { mount = f
     ...chosen,
     layers,
     env: Object.fromEntries(variables),
-    setup: [...setup].map(warnOnFailure),
+    // That script turns a failure into a warning.
+    setup: [...setup].map((command) => `sandbox-try ${shellQuote(command)}`),
     checks,
     localHosts: [...new Set(databases.flatMap(({ hosts }) => hosts))],
     notices: describe(sources, taken, project.skipped),
@@ -129,12 +130,6 @@ function loadingInSetup(ci: Ci, checks: CheckConfig[]): string[] {
   const commands = ci.commands.filter(loadsData).map(inFolder);
   const checked = new Set(checks.map(({ run }) => run));
   return commands.slice(0, commands.findLastIndex((command) => !checked.has(command)) + 1);
-}
-
-/** The user did not ask for this command, so its failure must not stop their run. */
-function warnOnFailure(command: string): string {
-  const warning = `warning: the detected setup command failed: ${oneLine(command, 80)}. To replace it, set \`setup\` in sandbox.yaml`;
-  return `${command} || echo ${shellQuote(warning)}`;
 }
 
 function describe(files: string[], taken: string[], skipped: Set<string>): Notice[] {

@@ -64,7 +64,7 @@ test("with no settings but the agent, the tests get the build, variables, .env a
   const { code, output } = await project.sandbox(["up", "--on-red", "stop"]);
   expect(code, output).toBe(0);
   expect(output).toContain("node-24 + mariadb + postgres + redis");
-  expect(output).toMatch(/detected setup command failed: psql/);
+  expect(output).toMatch(/detected setup command failed: psql.*No such file/);
   expect(output).toMatch(/npm run lint.*dropped|dropped.*npm run lint/i);
   expect(await project.git("diff", "--name-only", "main", "sandbox/main", "--", ":!TODO.md")).toBe("source.txt");
 });

@@ -20,7 +20,7 @@ async function detectIn(project, flags = {}) {
     env,
     title: plan.images.agent.title,
     checks: plan.spec.work.checks.map(({ run, inferred }) => (inferred ? `${run} ?` : run)),
-    setup: plan.spec.setup.map((line) => line.replace(/ \|\| echo 'warning.*/, "")),
+    setup: plan.spec.setup.map((line) => line.replace(/^sandbox-try '(.*)'$/, "$1")),
     databases: JSON.parse(env.SANDBOX_DATABASES ?? "[]"),
     said: plan.notices.map(({ text }) => text).join("\n"),
   };
@@ -208,7 +208,7 @@ it("installs and tests the projects in folders, where the root has no tests", as
   const tested = { scripts: { test: "jest" } };
   const found = await detect({ "services/it's/package.json": tested, "examples/a/package.json": tested });
   expect(found.checks).toEqual([String.raw`cd 'services/it'\''s' && npm test ?`]);
-  expect(found.setup).toEqual([expect.stringMatching(/^cd '\.\/services.*node-modules run/)]);
+  expect(found.setup).toEqual([expect.stringMatching(/^cd .*services.*node-modules run/)]);
 });
 
 it("says that a partial clone will download its history, and downloads nothing to find that out", async () => {
