@@ -85,10 +85,12 @@ describe("a Laravel app", () => {
     expect(await box.sh("psql -Atc 'select body from notes'")).toBe("precious");
   });
 
-  test("is warned at every start where phpunit.xml forces SQLite", async () => {
+  test("is warned at every start where phpunit.xml forces SQLite, unless the app itself uses SQLite", async () => {
     const sqlite = '<env name="DB_CONNECTION" value="sqlite"/><env name="DB_DATABASE" value=":memory:"/>';
     expect(await setUp(TESTING + sqlite)).toContainEqual(expect.stringContaining("forces SQLite"));
     expect(await box.needs("laravel-tests")).toBe(true);
+    await box.write({ ".env.example": "DB_CONNECTION=sqlite\n" });
+    expect(await box.needs("laravel-tests")).toBe(false);
   });
 
   test("keeps the .env files that it came with, and gets the databases that they name", async () => {

@@ -22,6 +22,7 @@ const GO_FILES = {
   "go.mod": "module example.com/greet\n",
   "greet.go": 'package greet\n\nfunc Greet() string { return "hello" }\n',
 };
+const GO_BUCKET = "storage.googleapis.com/proxy-golang-org-prod";
 const GO_PREFIX = "example.com/greet@v1.0.0/";
 
 let uplink: Uplink;
@@ -67,11 +68,12 @@ beforeAll(async () => {
     ...(await wheel("shout", "shout = str.upper")),
     "proxy.golang.org/example.com/greet/@v/v1.0.0.info": '{"Version": "v1.0.0"}',
     "proxy.golang.org/example.com/greet/@v/v1.0.0.mod": GO_FILES["go.mod"],
-    "proxy.golang.org/example.com/greet/@v/v1.0.0.zip": (await archive("zip", GO_PREFIX, GO_FILES)).toString("base64"),
+    "proxy.golang.org/example.com/greet/@v/v1.0.0.zip": `https://${GO_BUCKET}/v1.0.0.zip`,
+    [`${GO_BUCKET}/v1.0.0.zip`]: (await archive("zip", GO_PREFIX, GO_FILES)).toString("base64"),
     "npm.acme.example/greet.tgz": tarball.toString("base64"),
   };
   indexes = await uplink.start({
-    hosts: ["pypi.org", "files.pythonhosted.org", "proxy.golang.org", "npm.acme.example"],
+    hosts: ["pypi.org", "files.pythonhosted.org", "proxy.golang.org", "storage.googleapis.com", "npm.acme.example"],
     script: assetPath("tests/e2e/image/indexes.ts"),
     files: { "/srv/files.json": JSON.stringify(files), "/srv/downloads": "\n" },
   });
