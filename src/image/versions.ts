@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { PROJECT_NODE_BIN } from "../protocol/container.js";
 import { part } from "./dockerfile.js";
 import { type Layer, parseLayer } from "./layers.js";
 import { DEFAULT_NODE, nodeRelease } from "./node-release.js";
@@ -31,7 +32,6 @@ export type Toolchain = { node: string; managers: Partial<Record<Manager, string
 
 /** The project's own tools lie apart from the image's, on which the runner and the agent programs go on running. */
 const PROJECT_MANAGERS = "/opt/project/managers";
-const PROJECT_NODE_BIN = "/opt/project/bin";
 
 /** A layer for each agent that is wanted at another version. They go last, so that all the others stay built. */
 export function versionLayers(layers: Layer[], versions: Versions): Promise<Layer[]> {

@@ -5,6 +5,8 @@ export const AGENT_HOME = "/home/agent";
 export const DATA = "/data";
 export const ENTER = "/usr/local/bin/sandbox-enter";
 export const NODE = "/usr/local/bin/node";
+/** Exists only where the project runs on another Node than the runner does. */
+export const PROJECT_NODE_BIN = "/opt/project/bin";
 
 /** Only with --mount: where the container that passes commits to the host says how far it has got. */
 export const HANDOVER = "/run/handover";

@@ -1,4 +1,6 @@
+import { existsSync } from "node:fs";
 import { activeChecks, isRed, namedChecks } from "../../protocol/check-state.js";
+import { PROJECT_NODE_BIN } from "../../protocol/container.js";
 import { excerpt } from "../../protocol/excerpt.js";
 import { SandboxError } from "../../protocol/failure.js";
 import { type CheckResult, finishRound, runChecks } from "./checks.js";
@@ -43,7 +45,7 @@ export async function runBaseline(loop: Loop): Promise<void> {
 }
 
 function remedies({ spec }: Loop, result: CheckResult): string[] {
-  return remediesFor(result, spec.neighbours?.name);
+  return remediesFor({ ...result, isNodePinned: existsSync(PROJECT_NODE_BIN) }, spec.neighbours?.name);
 }
 
 function redAtStart(loop: Loop, red: CheckResult[]): SandboxError {

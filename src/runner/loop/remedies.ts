@@ -1,5 +1,5 @@
 /** What is known of a check that is red before any change. `refused` holds the rules that would free what it asked for. */
-export type RedCheck = { why: string; output: string; refused: string[] };
+export type RedCheck = { why: string; output: string; refused: string[]; isNodePinned?: boolean };
 
 const MOST_RULES = 8;
 const MISSING_PROGRAM =
@@ -14,16 +14,18 @@ const SERVERS: [layer: string, sign: RegExp][] = [
   ["redis", /\b6379\b|redis/i],
 ];
 const CONFUSED_BY_PROXY = /Invalid URL|ERR_INVALID_URL|\bNock:|proxy:3128/;
+const STALE_PIN =
+  "The check ran on the Node that the project pins. If its CI uses another, name that one in sandbox.yaml, such as: versions: { node: 24 }";
 
 /** The likely ways to make such a check pass, going by how it failed. */
-export function remediesFor({ why, output, refused }: RedCheck, sandbox: string | undefined): string[] {
+export function remediesFor({ why, output, refused, isNodePinned }: RedCheck, sandbox: string | undefined): string[] {
   const program = MISSING_PROGRAM.exec(output)?.slice(1).find(Boolean);
   const allow = [
     "sandbox allow",
     ...refused.slice(0, MOST_RULES).map(quoted),
     ...(sandbox ? ["--name", sandbox] : []),
   ].join(" ");
-  return [
+  const remedies = [
     refused.length > 0 && `The proxy refused a request of this check. To let it through: ${allow}`,
     program &&
       `The program ${program} is missing. Add it with \`packages:\`, \`layers:\` or \`setup:\` in sandbox.yaml.`,
@@ -35,6 +37,7 @@ export function remediesFor({ why, output, refused }: RedCheck, sandbox: string 
       "The proxy variables (HTTP_PROXY, HTTPS_PROXY) may confuse a library that mocks HTTP. If the check needs no network, " +
         "begin its `run:` with: unset HTTP_PROXY HTTPS_PROXY http_proxy https_proxy;",
   ].flatMap((remedy) => remedy || []);
+  return remedies.length === 0 && isNodePinned ? [STALE_PIN] : remedies;
 }
 
 function databaseRemedy(output: string): string | undefined {

@@ -98,3 +98,9 @@ test("an ordinary failure gets no remedy, whatever its tests are about", () => {
   const output = "✔ talks to postgres\n✖ returns 404 if the user is not found";
   expect(remediesFor({ why: "exit status 1", output, refused: [] }, "main")).toEqual([]);
 });
+
+test("a red check on a pinned Node points to `versions`, unless it shows a cause of its own", () => {
+  const red = { why: "exit status 1", output: "Snapshot mismatched", refused: [], isNodePinned: true };
+  expect(remediesFor(red, "main")).toEqual([expect.stringContaining("versions: { node:")]);
+  expect(remediesFor({ ...red, output: "sh: jq: not found" }, "main").join()).not.toContain("versions");
+});
