@@ -55,7 +55,10 @@ describe("a night with an unreliable agent", () => {
       { ...scripts, extra: "echo 1 >extra.txt; finish" },
       {
         files: { "prd.json": backlog },
-        config: { checks: [{ name: "sound", run: "! ls broken >/dev/stderr" }], limits: { attempts: 2 } },
+        config: {
+          checks: [{ name: "sound", run: "! ls broken >/dev/stderr" }],
+          limits: { attempts: 2, iterations: 60 },
+        },
       },
     );
     up = await project.sandbox(["up"]);

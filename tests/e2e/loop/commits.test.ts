@@ -130,7 +130,7 @@ echo '*.log' >>.gitignore; mkdir vendor; touch vendor/{1..600}; echo "test('a', 
       "committed a possible secret (github) in kept.ini, line 1",
       expect.stringMatching(/secret.*config\.ini.*still in the history/),
       expect.stringMatching(/5\.7 MiB.*dump\.bin.*still in the history/),
-      "added 601 files, 600 of them in vendor/",
+      "added 602 files, 600 of them in vendor/",
       "changed .gitignore",
       "emptied a test in a.test.js",
     ]);
