@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { parseEvent, type RunEvent } from "../src/protocol/events.js";
+import { parseEvent, type RunEvent } from "../src/run/events.js";
 import type { Project } from "../tests/support/project.js";
 import { cli } from "./project.js";
 

@@ -1,5 +1,5 @@
 import { parseArgs } from "node:util";
-import { explain } from "../src/protocol/failure.js";
+import { explain } from "../src/base/errors.js";
 import type { Part, Row } from "./part.js";
 import { PARTS } from "./parts/index.js";
 import { isMet, table } from "./table.js";

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
-import { listContainers } from "../src/docker/containers.js";
-import { LABEL } from "../src/sandbox/identity.js";
+import { listContainers } from "../src/engines/docker/client/containers.js";
+import { LABEL } from "../src/engines/docker/labels.js";
 import { engine } from "../tests/support/docker.js";
 import type { Project } from "../tests/support/project.js";
 import type { Bench } from "./part.js";

@@ -66,9 +66,9 @@ const builds = await Promise.all([
   build({
     ...onHost,
     entryPoints: {
-      main: "src/cli/main.ts",
+      main: "src/programs/cli/main.ts",
       index: "src/index.ts",
-      "await-run": "src/cli/await-run.ts",
+      "await-run": "src/programs/await-run/main.ts",
       "json-schema": "src/config/json-schema.ts",
     },
     splitting: true,
@@ -77,7 +77,7 @@ const builds = await Promise.all([
   build({
     ...onHost,
     ...asScript,
-    entryPoints: { main: "src/cli/main.ts" },
+    entryPoints: { main: "src/programs/cli/main.ts" },
     outExtension: { ".js": ".cjs" },
     banner: { js: '(function (require, moduleUrl, __filename) { "use strict";' },
     footer: { js: "})" },
@@ -85,15 +85,26 @@ const builds = await Promise.all([
   }),
   build({
     ...runner,
-    entryPoints: { runner: "src/runner/main.ts" },
+    entryPoints: { runner: "src/programs/runner/main.ts" },
     plugins: [onDemand(["undici", "yaml"], runner, packages), withoutProfiler],
   }),
-  build({ ...inContainer, entryPoints: { control: "src/cli/control.ts", "scripted-model": "src/demo/model/main.ts" } }),
+  build({
+    ...inContainer,
+    entryPoints: {
+      control: "src/programs/compose-control/main.ts",
+      "scripted-model": "src/programs/scripted-model/main.ts",
+    },
+  }),
 ]);
 for (const file of ["dist/main.cjs", "dist/runner.cjs"]) toAscii(file);
-copyFileSync("src/runner/relay.pl", "dist/relay.pl");
+copyFileSync("src/programs/runner/relay.pl", "dist/relay.pl");
 const hash = createHash("sha256").update(readFileSync("dist/main.cjs")).digest("hex").slice(0, 16);
-await build({ ...common, entryPoints: { launch: "src/cli/launch.ts" }, banner: {}, define: { BUILD: `"${hash}"` } });
+await build({
+  ...common,
+  entryPoints: { launch: "src/programs/cli/launch.ts" },
+  banner: {},
+  define: { BUILD: `"${hash}"` },
+});
 await build({ ...common, entryPoints: { cli: "scripts/bin.js" }, banner: {}, define: {} });
 writeFileSync("dist/NOTICES.md", `${noticesFor([...builds, ...packages])}\n`);
 const { configJsonSchema } = await import("../dist/json-schema.js");

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { RunEvent } from "../../src/protocol/events.js";
+import type { RunEvent } from "../../src/run/events.js";
 import { iterate, SMALL_WORK, timedAgent } from "../iterations.js";
 import { interleave, median, timed } from "../measure.js";
 import type { Bench, Part, Row } from "../part.js";

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { listContainers } from "../../src/docker/containers.js";
-import { memoryOf } from "../../src/docker/memory.js";
-import { listNetworks } from "../../src/docker/networks.js";
-import { LABEL } from "../../src/sandbox/identity.js";
+import { listContainers } from "../../src/engines/docker/client/containers.js";
+import { memoryOf } from "../../src/engines/docker/client/memory.js";
+import { listNetworks } from "../../src/engines/docker/client/networks.js";
+import { LABEL } from "../../src/engines/docker/labels.js";
 import { engine } from "../../tests/support/docker.js";
 import type { Project } from "../../tests/support/project.js";
 import { timed } from "../measure.js";

@@ -1,8 +1,13 @@
 import assert from "node:assert/strict";
 import { randomUUID } from "node:crypto";
 import { assetPath } from "../../src/assets.js";
-import { createContainer, listContainers, removeContainer, startContainer } from "../../src/docker/containers.js";
-import { runExec } from "../../src/docker/exec.js";
+import {
+  createContainer,
+  listContainers,
+  removeContainer,
+  startContainer,
+} from "../../src/engines/docker/client/containers.js";
+import { runExec } from "../../src/engines/docker/client/exec.js";
 import { planProxyImage } from "../../src/image/plan.js";
 import { engine, removeLabelled } from "../../tests/support/docker.js";
 import { templateImage, timed } from "../measure.js";

@@ -1,5 +1,5 @@
-import type { AgentSpec } from "../protocol/agent.js";
-import type { Limits } from "../protocol/spec.js";
+import type { AgentSpec } from "../wire/agent.js";
+import type { Limits } from "../wire/spec.js";
 import type { Settings } from "./schema.js";
 
 const MINUTE = 60_000;

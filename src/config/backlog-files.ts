@@ -7,9 +7,9 @@ import {
   parseBacklog,
   parseBacklogOrEmpty,
   USUAL_PATHS,
-} from "../backlog/index.js";
-import { UsageError } from "../protocol/failure.js";
-import { size } from "../protocol/text.js";
+} from "../backlog/files/index.js";
+import { UsageError } from "../base/errors.js";
+import { size } from "../base/format.js";
 import { type Located, locate, readLocated, type Tree } from "./paths.js";
 import { inAnyCase, pathsBelow } from "./walk.js";
 

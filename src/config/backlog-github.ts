@@ -1,8 +1,8 @@
-import type { Issues } from "../github/issues.js";
-import { UsageError } from "../protocol/failure.js";
-import type { SourceSpec } from "../protocol/spec.js";
-import { githubRemote } from "../workspace/git-config.js";
-import type { Repository } from "../workspace/repository.js";
+import type { Issues } from "../backlog/trackers/github/issues.js";
+import { UsageError } from "../base/errors.js";
+import { githubRemote } from "../git/git-config.js";
+import type { Repository } from "../git/repository.js";
+import type { SourceSpec } from "../wire/spec.js";
 import type { Settings } from "./schema.js";
 import { githubToken } from "./walls/github-token.js";
 import { hostProxy } from "./walls/parent.js";
@@ -32,7 +32,7 @@ export async function withIssues<T>(
 ): Promise<T> {
   const route = await routeToGitHub(env, cas);
   // undici is slow to load, and most backlogs are files.
-  const { openIssues } = await import("../github/issues.js");
+  const { openIssues } = await import("../backlog/trackers/github/issues.js");
   const issues = openIssues({ repository, labels, ...route, signal });
   try {
     return await work(issues);

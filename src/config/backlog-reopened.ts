@@ -1,13 +1,13 @@
 import { createHash } from "node:crypto";
-import { type Backlog, isTicketFile, MAX_BACKLOG_BYTES } from "../backlog/index.js";
-import { readable } from "../backlog/merge/index.js";
-import { decodeFiles } from "../protocol/handover.js";
-import type { Task } from "../protocol/task.js";
-import { isSameTitle } from "../protocol/titles.js";
-import { askGit, isAncestor } from "../workspace/git.js";
-import { readLastMerge } from "../workspace/handover.js";
-import { entriesOf, readBlobs } from "../workspace/objects.js";
-import { namesWithFolder, type Repository } from "../workspace/repository.js";
+import { type Backlog, isTicketFile, MAX_BACKLOG_BYTES } from "../backlog/files/index.js";
+import { readable } from "../backlog/files/merge/index.js";
+import type { Task } from "../backlog/task.js";
+import { readLastMerge } from "../controller/store/merge-inputs.js";
+import { askGit, isAncestor } from "../git/git.js";
+import { entriesOf, readBlobs } from "../git/objects.js";
+import { namesWithFolder, type Repository } from "../git/repository.js";
+import { isSameTitle } from "../run/titles.js";
+import { decodeFiles } from "../wire/merge-inputs.js";
 import type { FileBacklog } from "./backlog-files.js";
 
 // An open task that a sandbox has done is either not merged yet, or was merged and then reopened. Only the backlog's

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
-import { UsageError } from "../protocol/failure.js";
-import type { SentFile } from "../protocol/spec.js";
-import { size } from "../protocol/text.js";
-import type { Repository } from "../workspace/repository.js";
+import { UsageError } from "../base/errors.js";
+import { size } from "../base/format.js";
+import type { Repository } from "../git/repository.js";
+import type { SentFile } from "../wire/spec.js";
 import { type Located, locate, readLocated } from "./paths.js";
 import { pathsBelow } from "./walk.js";
 

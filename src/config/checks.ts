@@ -1,7 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { type Check, DEFAULT_CHECK_TIMEOUT_MS } from "../protocol/spec.js";
-import { oneLine } from "../protocol/text.js";
+import { oneLine } from "../base/format.js";
+import { type Check, DEFAULT_CHECK_TIMEOUT_MS } from "../wire/spec.js";
 import type { Tree } from "./paths.js";
 import type { CheckConfig } from "./schema.js";
 

@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
-import type { Extensions } from "../protocol/extensions.js";
-import { ifPresent, messageOf } from "../protocol/failure.js";
-import { size } from "../protocol/text.js";
-import type { Member } from "../workspace/archive.js";
-import { isEnvFile } from "../workspace/sent-files.js";
+import type { Member } from "../base/archive.js";
+import { ifPresent, messageOf } from "../base/errors.js";
+import { size } from "../base/format.js";
+import { isEnvFile } from "../git/sent-files.js";
+import type { Extensions } from "../wire/extensions.js";
 import { type Folder, findPlugins, NO_PLUGINS } from "./plugins.js";
 
 const MAX_FOLDER_BYTES = 128 * 2 ** 20;

@@ -1,9 +1,9 @@
 import { existsSync, realpathSync } from "node:fs";
 import { resolve } from "node:path";
 import type * as z from "zod";
-import { UsageError } from "../protocol/failure.js";
-import type { OnRed } from "../protocol/spec.js";
-import type { Repository } from "../workspace/repository.js";
+import { UsageError } from "../base/errors.js";
+import type { Repository } from "../git/repository.js";
+import type { OnRed } from "../wire/spec.js";
 import type { Config } from "./load.js";
 import { relativeTo } from "./paths.js";
 import { intervalSchema, iterationsSchema, turnsSchema } from "./schema.js";

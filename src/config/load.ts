@@ -1,9 +1,9 @@
 import { readdir, readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { ifPresent, messageOf, UsageError } from "../base/errors.js";
+import type { Repository } from "../git/repository.js";
 import { layerNames, templateNames } from "../image/templates.js";
-import { ifPresent, messageOf, UsageError } from "../protocol/failure.js";
-import type { Repository } from "../workspace/repository.js";
 import { mergeSettings } from "./merge.js";
 import { parseSettings } from "./parse.js";
 import { locate, readLocated } from "./paths.js";

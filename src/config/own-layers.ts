@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
+import { UsageError } from "../base/errors.js";
+import { size } from "../base/format.js";
 import { formatRule, parseRule } from "../egress/rule.js";
 import { contextFile, isLayerFile } from "../image/data.js";
 import { part } from "../image/dockerfile.js";
 import { type Layer, parseLayer } from "../image/layers.js";
-import { UsageError } from "../protocol/failure.js";
-import { size } from "../protocol/text.js";
 import { type Located, locate, readLocated, relativeTo, type Tree } from "./paths.js";
 
 const MAX_BYTES = 64 * 2 ** 20;

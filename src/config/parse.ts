@@ -2,7 +2,7 @@ import { type Document, isMap, isNode, isScalar, isSeq } from "yaml";
 import * as z from "zod";
 // As `z.core.toDotPath`, it would bring all of zod's languages into the bundle.
 import { toDotPath } from "zod/v4/core";
-import { UsageError } from "../protocol/failure.js";
+import { UsageError } from "../base/errors.js";
 import { describeValue } from "./values.js";
 import { readYaml, refusePasted } from "./yaml.js";
 

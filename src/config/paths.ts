@@ -1,8 +1,8 @@
 import { readFile, realpath, stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
-import { ifPresent, messageOf, UsageError } from "../protocol/failure.js";
-import { size } from "../protocol/text.js";
-import type { Repository } from "../workspace/repository.js";
+import { ifPresent, messageOf, UsageError } from "../base/errors.js";
+import { size } from "../base/format.js";
+import type { Repository } from "../git/repository.js";
 
 /** Something that exists in the repository. Both paths are relative to its root, with forward slashes. */
 export type Located = {

@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import * as z from "zod";
-import { AGENT_HOME } from "../protocol/container.js";
-import type { Extensions } from "../protocol/extensions.js";
-import { ifPresent } from "../protocol/failure.js";
+import { ifPresent } from "../base/errors.js";
+import type { Extensions } from "../wire/extensions.js";
+import { AGENT_HOME } from "../wire/paths.js";
 
 /** A folder on this machine, its name from the agent's home folder, and what the user knows it as. */
 export type Folder = { source: string; name: string; title?: string };

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { decodeText } from "../backlog/text.js";
-import { UsageError } from "../protocol/failure.js";
+import { decodeText } from "../backlog/files/text.js";
+import { UsageError } from "../base/errors.js";
 import { locate, readLocated, type Tree } from "./paths.js";
 
 // What detection reads of a project. Mending a broken manifest may be the first task, so it only yields nothing.

@@ -1,6 +1,6 @@
 import { existsSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
-import type { Check } from "../protocol/spec.js";
+import type { Check } from "../wire/spec.js";
 import type { Tree } from "./paths.js";
 import { firstFile, MAKEFILES, readManifest, recipeOf } from "./project-files.js";
 

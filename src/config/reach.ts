@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import type { Repository } from "../workspace/repository.js";
-import { privateFiles } from "../workspace/sent-files.js";
+import type { Repository } from "../git/repository.js";
+import { privateFiles } from "../git/sent-files.js";
 import type { Config } from "./load.js";
 import { locateFile, readLocated } from "./paths.js";
 import type { Settings } from "./schema.js";

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { DEBIAN_PACKAGE } from "../image/layers.js";
 import { versionsSchema } from "../image/versions.js";
-import { onRedSchema } from "../protocol/spec.js";
+import { onRedSchema } from "../wire/spec.js";
 import { cpus, describeValue, dollars, listOf, memory, share, text, time, whole, word, yesOrNo } from "./values.js";
 import { notifyListSchema } from "./walls/notify.js";
 import { githubSchema, networkSchema, secretsSchema } from "./walls/schema.js";

@@ -1,5 +1,5 @@
 import { realpath } from "node:fs/promises";
-import { ifPresent } from "../protocol/failure.js";
+import { ifPresent } from "../base/errors.js";
 
 /** The user's time zone, as a value for TZ. */
 export async function timeZone({ TZ }: NodeJS.ProcessEnv): Promise<string> {

@@ -1,6 +1,6 @@
 import { readdir } from "node:fs/promises";
 import { join, posix } from "node:path";
-import { hasCode, UsageError } from "../protocol/failure.js";
+import { hasCode, UsageError } from "../base/errors.js";
 
 const MOST_ENTRIES = 200_000;
 

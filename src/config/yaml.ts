@@ -1,7 +1,7 @@
 import { type Document, isMap, isScalar, Lexer, LineCounter, Parser, parseDocument, visit, type YAMLMap } from "yaml";
-import { decodeText } from "../backlog/text.js";
-import { messageOf, UsageError } from "../protocol/failure.js";
-import { size } from "../protocol/text.js";
+import { decodeText } from "../backlog/files/text.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import { size } from "../base/format.js";
 
 export const MOST_YAML_BYTES = 2 ** 18;
 const MOST_NESTING = 32;

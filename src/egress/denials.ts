@@ -1,4 +1,4 @@
-import { canBeAllowed, type Decision, ruleFor } from "../protocol/decision.js";
+import { canBeAllowed, type Decision, ruleFor } from "./access-log.js";
 
 /** What was refused for one host. `last` is in milliseconds since the epoch; `rules` would free it. */
 export type Denial = { host: string; count: number; last: number; reasons: string[]; rules: string[] };

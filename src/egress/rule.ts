@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { messageOf, UsageError } from "../protocol/failure.js";
+import { messageOf, UsageError } from "../base/errors.js";
 import { isAddress, isPrivateAddress, readHost } from "./host.js";
 
 export const METHODS = ["GET", "HEAD", "POST", "PUT", "PATCH", "DELETE", "OPTIONS"] as const;

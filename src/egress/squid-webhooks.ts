@@ -1,4 +1,4 @@
-import { NOTIFIER_SCHEME } from "../protocol/notify.js";
+import { NOTIFIER_SCHEME } from "../wire/webhooks.js";
 import type { Policy } from "./policy.js";
 import { hostRegex } from "./squid-target.js";
 

@@ -1,6 +1,6 @@
 import * as z from "zod";
-import { PROXY_PORT } from "../protocol/decision.js";
-import { SandboxError } from "../protocol/failure.js";
+import { SandboxError } from "../base/errors.js";
+import { PROXY_PORT } from "./access-log.js";
 import { type Parent, type Policy, policySchema } from "./policy.js";
 import { hostRegex, type TargetLines, targetLines } from "./squid-target.js";
 import { webhookLines } from "./squid-webhooks.js";

@@ -3,8 +3,8 @@ import { readdir, readFile } from "node:fs/promises";
 import { join, relative, sep } from "node:path";
 import { parse } from "yaml";
 import * as z from "zod";
-import type { FileToCopy } from "../docker/archive.js";
-import { messageOf, UsageError } from "../protocol/failure.js";
+import { messageOf, UsageError } from "../base/errors.js";
+import type { FileToCopy } from "../engines/docker/client/archive.js";
 
 export async function readYaml<T>(path: string, schema: z.ZodType<T>): Promise<T> {
   return parseYaml(path, await readFile(path, "utf8"), schema);

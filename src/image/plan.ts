@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { assetPath } from "../assets.js";
-import type { FileToCopy } from "../docker/archive.js";
-import { UsageError } from "../protocol/failure.js";
-import type { Step } from "../protocol/step.js";
+import { UsageError } from "../base/errors.js";
+import type { FileToCopy } from "../engines/docker/client/archive.js";
+import type { Step } from "../wire/setup-step.js";
 import { contextFile, readTree } from "./data.js";
 import { composeDockerfile } from "./dockerfile.js";
 import { DEBIAN_PACKAGE, type Layer, loadBase, withNeeded } from "./layers.js";

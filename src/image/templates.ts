@@ -2,7 +2,7 @@ import { readdir, stat } from "node:fs/promises";
 import { basename, join } from "node:path";
 import * as z from "zod";
 import { assetPath } from "../assets.js";
-import { ifPresent, SandboxError, UsageError } from "../protocol/failure.js";
+import { ifPresent, SandboxError, UsageError } from "../base/errors.js";
 import { readYaml } from "./data.js";
 
 const templateSchema = z.strictObject({

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { PROJECT_NODE_BIN } from "../protocol/container.js";
+import { PROJECT_NODE_BIN } from "../wire/paths.js";
 import { part } from "./dockerfile.js";
 import { type Layer, parseLayer } from "./layers.js";
 import { DEFAULT_NODE, nodeRelease } from "./node-release.js";

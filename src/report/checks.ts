@@ -1,6 +1,6 @@
-import { type CheckSummary, namedChecks } from "../protocol/check-state.js";
-import { count } from "../protocol/text.js";
-import { type Line, line } from "./line.js";
+import { count } from "../base/format.js";
+import { type CheckSummary, namedChecks } from "../run/check-state.js";
+import { type Line, line } from "../views/line.js";
 
 // The same wording for the checks in the stream, the summary and the report.
 

@@ -1,4 +1,4 @@
-import { size } from "../protocol/text.js";
+import { size } from "../base/format.js";
 
 /** A running sandbox, with its memory in bytes. */
 export type Tenant = { used: number; limit: number };

@@ -1,7 +1,7 @@
-import type { Commit, RunEvent } from "../protocol/events.js";
-import { apply } from "../protocol/reduce.js";
-import { emptyState } from "../protocol/state.js";
-import { type RunSummary, summarize } from "../protocol/summary.js";
+import type { Commit, RunEvent } from "../run/events.js";
+import { apply } from "../run/reduce.js";
+import { emptyState } from "../run/state.js";
+import { type RunSummary, summarize } from "../run/summary.js";
 import { dropNotice, flakeWarning } from "./checks.js";
 import type { Report, Step } from "./report.js";
 import { Timeline } from "./timeline.js";

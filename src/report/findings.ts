@@ -1,6 +1,6 @@
-import { count } from "../protocol/text.js";
-import type { Finding } from "../protocol/verdicts.js";
-import { BLANK, block, type Line, line } from "./line.js";
+import { count } from "../base/format.js";
+import type { Finding } from "../run/verdicts.js";
+import { BLANK, block, type Line, line } from "../views/line.js";
 
 /** A finding, and the angles from which it was seen. */
 export type MergedFinding = Finding & { angles: string[] };

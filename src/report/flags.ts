@@ -1,5 +1,5 @@
-import type { FlaggedChange } from "../protocol/flagged.js";
 import type { Flag } from "./report.js";
+import type { FlaggedChange } from "./risky-change.js";
 
 export const POSSIBLE_SECRET = "commits a possible secret";
 

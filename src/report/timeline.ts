@@ -1,4 +1,4 @@
-import type { EventOf, RunEvent } from "../protocol/events.js";
+import type { EventOf, RunEvent } from "../run/events.js";
 import type { IterationStep, Step } from "./report.js";
 
 /** These come at any time, and say nothing of what the run is doing. */

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
-import { objectPath } from "../../src/protocol/lfs.js";
+import { objectPath } from "../../src/wire/lfs.js";
 import { branchFiles, prd, scriptedAgent } from "../support/loop.js";
 import { Project } from "../support/project.js";
 import { Uplink } from "../support/uplink.js";

@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { readFileOut } from "../../src/docker/archive.js";
-import { runExec } from "../../src/docker/exec.js";
+import { allowRules } from "../../src/controller/sandbox/proxy.js";
+import { ruleFor } from "../../src/egress/access-log.js";
 import { parseRule } from "../../src/egress/rule.js";
-import { ruleFor } from "../../src/protocol/decision.js";
-import { allowRules } from "../../src/sandbox/proxy/proxy.js";
+import { readFileOut } from "../../src/engines/docker/client/archive.js";
+import { runExec } from "../../src/engines/docker/client/exec.js";
 import { engine } from "../support/docker.js";
 import { Uplink } from "../support/uplink.js";
 import { madeUpSecret, Origin } from "../support/walls/origin.js";

@@ -2,7 +2,7 @@ import { existsSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { partName } from "../../src/sandbox/identity.js";
+import { partName } from "../../src/engines/docker/labels.js";
 import { engine } from "../support/docker.js";
 import { lastRun, loopProject, prd } from "../support/loop.js";
 import type { Project } from "../support/project.js";

@@ -1,9 +1,9 @@
 import { randomUUID } from "node:crypto";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { assetPath } from "../../src/assets.js";
-import { readFileOut } from "../../src/docker/archive.js";
-import { runExec } from "../../src/docker/exec.js";
-import { LABEL } from "../../src/sandbox/identity.js";
+import { readFileOut } from "../../src/engines/docker/client/archive.js";
+import { runExec } from "../../src/engines/docker/client/exec.js";
+import { LABEL } from "../../src/engines/docker/labels.js";
 import { engine } from "../support/docker.js";
 import { prd, scriptedAgent } from "../support/loop.js";
 import { Project } from "../support/project.js";

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createContainer, removeContainer, startContainer } from "../../src/docker/containers.js";
-import { type Part, partName, sandboxLabels } from "../../src/sandbox/identity.js";
-import { findNetwork } from "../../src/sandbox/network/network.js";
+import { createContainer, removeContainer, startContainer } from "../../src/engines/docker/client/containers.js";
+import { type Part, partName, sandboxLabels } from "../../src/engines/docker/labels.js";
+import { findNetwork } from "../../src/engines/docker/network.js";
 import { engine } from "../support/docker.js";
 import { Project } from "../support/project.js";
 import { Uplink } from "../support/uplink.js";

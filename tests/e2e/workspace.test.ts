@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { objectPath } from "../../src/protocol/lfs.js";
+import { objectPath } from "../../src/wire/lfs.js";
 import { branchFiles, lastRun, loopProject, prd } from "../support/loop.js";
 import type { Project } from "../support/project.js";
 

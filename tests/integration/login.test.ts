@@ -2,8 +2,8 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { findLogin, registryOf } from "../../src/docker/login.js";
-import { explain } from "../../src/protocol/failure.js";
+import { explain } from "../../src/base/errors.js";
+import { findLogin, registryOf } from "../../src/engines/docker/client/login.js";
 
 const folder = mkdtempSync(join(tmpdir(), "sandbox-test-"));
 afterAll(() => rmSync(folder, { recursive: true }));

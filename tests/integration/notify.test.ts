@@ -3,13 +3,13 @@ import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
-import { createAuthority } from "../../src/demo/certificates.js";
-import { notifications } from "../../src/protocol/notification.js";
-import { apply } from "../../src/protocol/reduce.js";
-import { emptyState } from "../../src/protocol/state.js";
-import { summarize } from "../../src/protocol/summary.js";
-import { FORMATS } from "../../src/runner/notify/formats.js";
-import { Outbox } from "../../src/runner/notify/outbox.js";
+import { createAuthority } from "../../src/controller/demo/certificates.js";
+import { FORMATS } from "../../src/programs/runner/notify/formats.js";
+import { Outbox } from "../../src/programs/runner/notify/outbox.js";
+import { notifications } from "../../src/run/notifications.js";
+import { apply } from "../../src/run/reduce.js";
+import { emptyState } from "../../src/run/state.js";
+import { summarize } from "../../src/run/summary.js";
 
 const MINUTE = 60_000;
 

@@ -3,10 +3,10 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { TestProject } from "vitest/node";
 import writeFileAtomic from "write-file-atomic";
-import { connect } from "../../src/docker/engine.js";
-import { ensureImage } from "../../src/image/build.js";
+import { explain } from "../../src/base/errors.js";
+import { connect } from "../../src/engines/docker/client/connection.js";
+import { ensureImage } from "../../src/engines/docker/images/build.js";
 import { planAgentImage, planProxyImage } from "../../src/image/plan.js";
-import { explain } from "../../src/protocol/failure.js";
 import { npmRegistry } from "./environment.js";
 
 /** The tag of a planned image, which is built if it is missing. */

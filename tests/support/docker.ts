@@ -1,4 +1,4 @@
-import { connect, labelFilter, unless } from "../../src/docker/engine.js";
+import { connect, ignoreStatus, labelFilter } from "../../src/engines/docker/client/connection.js";
 
 export const engine = await connect();
 
@@ -7,11 +7,11 @@ export async function removeLabelled(labels: Record<string, string>) {
   const { docker } = engine;
   const filters = labelFilter(labels);
   const containers = await docker.listContainers({ all: true, filters });
-  await Promise.all(containers.map(({ Id }) => unless([404], docker.getContainer(Id).remove({ force: true }))));
+  await Promise.all(containers.map(({ Id }) => ignoreStatus([404], docker.getContainer(Id).remove({ force: true }))));
   for (const { Id } of await docker.listNetworks({ filters })) {
     const network = docker.getNetwork(Id);
     for (const Container of Object.keys((await network.inspect()).Containers ?? {})) {
-      await unless([404], network.disconnect({ Container, Force: true }));
+      await ignoreStatus([404], network.disconnect({ Container, Force: true }));
     }
     await network.remove();
   }

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
 import type { StartedTestContainer } from "testcontainers";
 import { assetPath } from "../../src/assets.js";
-import { MODEL_FILES, MODEL_HOSTS } from "../../src/demo/model/files.js";
-import { type Conversation, scriptSchema } from "../../src/demo/model/script.js";
-import type { ModelRequest } from "../../src/demo/model/server.js";
-import { readFileOut } from "../../src/docker/archive.js";
+import { readFileOut } from "../../src/engines/docker/client/archive.js";
+import { MODEL_FILES, MODEL_HOSTS } from "../../src/programs/scripted-model/files.js";
+import { type Conversation, scriptSchema } from "../../src/programs/scripted-model/script.js";
+import type { ModelRequest } from "../../src/programs/scripted-model/server.js";
 import { engine } from "./docker.js";
 import type { Uplink } from "./uplink.js";
 
@@ -16,7 +16,7 @@ export class Model {
   private constructor(readonly container: StartedTestContainer) {}
 
   static async start(uplink: Uplink, { hosts = MODEL_HOSTS } = {}) {
-    const model = new Model(await uplink.start({ hosts, script: assetPath("src/demo/model/main.ts") }));
+    const model = new Model(await uplink.start({ hosts, script: assetPath("src/programs/scripted-model/main.ts") }));
     await model.play([]);
     return model;
   }

@@ -1,8 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { Readable } from "node:stream";
-import { sandboxRefs } from "../../src/workspace/history.js";
-import { saveJournal, saveRecord, shelfFor } from "../../src/workspace/kept-runs.js";
-import { openRepository } from "../../src/workspace/repository.js";
+import { sandboxRefs } from "../../src/controller/report/history.js";
+import { saveJournal, saveRecord, shelfFor } from "../../src/controller/store/saved-runs.js";
+import { openRepository } from "../../src/git/repository.js";
 import type { Project } from "./project.js";
 
 const MINUTE = 60_000;

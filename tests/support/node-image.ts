@@ -1,7 +1,7 @@
 import { execa } from "execa";
 import { assetPath } from "../../src/assets.js";
-import { hasImage } from "../../src/docker/images.js";
-import { pullImage } from "../../src/docker/registry.js";
+import { hasImage } from "../../src/engines/docker/client/images.js";
+import { pullImage } from "../../src/engines/docker/client/registry.js";
 import { engine } from "./docker.js";
 
 /** Makes sure that the engine has an image of this major release of Node: the official one, else a stand-in. */

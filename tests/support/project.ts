@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import { execa } from "execa";
 import { stringify } from "yaml";
 import { assetPath } from "../../src/assets.js";
-import { LABEL } from "../../src/sandbox/identity.js";
+import { LABEL } from "../../src/engines/docker/labels.js";
 import { cleanEnvironment } from "./environment.js";
 import { startInTerminal, startPiped } from "./running.js";
 import type { Uplink } from "./uplink.js";

@@ -2,10 +2,10 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
-import { connect, describeEngine } from "../../src/docker/engine.js";
-import { buildImage } from "../../src/docker/images.js";
-import { volumeSizes } from "../../src/docker/usage.js";
-import { sizeResources } from "../../src/sandbox/agent/resources.js";
+import { connect, describeEngine } from "../../src/engines/docker/client/connection.js";
+import { buildImage } from "../../src/engines/docker/client/images.js";
+import { volumeSizes } from "../../src/engines/docker/client/usage.js";
+import { sizeResources } from "../../src/engines/resources.js";
 
 // Answers of engines that the end-to-end tests do not have, in the shapes that the Engine API's history gives.
 

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
-import { chosen } from "../../src/cli/prune.js";
-import { pruneLines } from "../../src/report/pruned.js";
+import { chosen } from "../../src/programs/cli/prune.js";
+import { pruneLines } from "../../src/views/pruned.js";
 
 const sandbox = { kind: "sandbox", name: "billing", why: "stopped", bytes: 2 ** 20 };
 const image = { kind: "image", name: "sandbox-node-24:0123456789abcdef", why: "unused", bytes: 2 ** 30 };

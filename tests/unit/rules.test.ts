@@ -1,11 +1,11 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { SandboxError, UsageError } from "../../src/base/errors.js";
+import { canBeAllowed, parseDecision, ruleFor } from "../../src/egress/access-log.js";
 import { grantOf, type Policy } from "../../src/egress/policy.js";
 import { formatRule, METHODS, parseRule, ruleSchema } from "../../src/egress/rule.js";
 import { renderSquidConfig } from "../../src/egress/squid.js";
 import { planTargets } from "../../src/egress/targets.js";
-import { canBeAllowed, parseDecision, ruleFor } from "../../src/protocol/decision.js";
-import { SandboxError, UsageError } from "../../src/protocol/failure.js";
 
 fc.configureGlobal({ seed: 3128, numRuns: 2000 });
 

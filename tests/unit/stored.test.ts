@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { assetPath } from "../../src/assets.js";
-import { parseEvent } from "../../src/protocol/events.js";
-import { apply } from "../../src/protocol/reduce.js";
-import { emptyState } from "../../src/protocol/state.js";
-import { summarize } from "../../src/protocol/summary.js";
+import { parseEvent } from "../../src/run/events.js";
+import { apply } from "../../src/run/reduce.js";
+import { emptyState } from "../../src/run/state.js";
+import { summarize } from "../../src/run/summary.js";
 
 const lines = readFileSync(assetPath("tests/fixtures/stored/journal-v1.jsonl"), "utf8").trim().split("\n");
 

@@ -1,8 +1,8 @@
 import { PassThrough, Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
-import { splitFrames } from "../../src/docker/frames.js";
-import { firstLine, lineSplitter, wholeLines } from "../../src/protocol/lines.js";
+import { firstLine, lineSplitter, wholeLines } from "../../src/base/lines.js";
+import { splitFrames } from "../../src/engines/docker/client/frames.js";
 
 const byteByByte = (bytes) => [...Buffer.from(bytes)].map((byte) => Buffer.of(byte));
 const frame = (stream, content) =>

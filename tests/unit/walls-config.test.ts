@@ -2,14 +2,14 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
+import { explain, UsageError } from "../../src/base/errors.js";
+import { findNpmRegistry } from "../../src/config/npm-registry.js";
 import { githubToken } from "../../src/config/walls/github-token.js";
 import { parentOf } from "../../src/config/walls/parent.js";
 import { resolveWalls } from "../../src/config/walls/resolve.js";
 import { githubSchema, networkSchema, secretsSchema, wallsReach } from "../../src/config/walls/schema.js";
-import { createAuthority } from "../../src/demo/certificates.js";
-import { explain, UsageError } from "../../src/protocol/failure.js";
-import { freeSubnets, parseRoutes } from "../../src/sandbox/network/subnets.js";
-import { findNpmRegistry } from "../../src/workspace/npm-registry.js";
+import { createAuthority } from "../../src/controller/demo/certificates.js";
+import { freeSubnets, parseRoutes } from "../../src/engines/docker/subnets.js";
 
 const root = mkdtempSync(join(tmpdir(), "sandbox-test-"));
 afterAll(() => rmSync(root, { recursive: true }));

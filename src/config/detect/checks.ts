@@ -1,4 +1,4 @@
-import { oneLine } from "../../protocol/text.js";
+import { oneLine } from "../../base/format.js";
 import type { CheckConfig } from "../schema.js";
 import type { Ci, Taken } from "./ci.js";
 import { type Purpose, purposeOfTool, readScripts, toolsOf } from "./classify.js";

@@ -1,4 +1,4 @@
-import { oneLine } from "../../protocol/text.js";
+import { oneLine } from "../../base/format.js";
 import { readManifest } from "../project-files.js";
 import { NODE_TOOL, objectionTo, type Purpose, purposeOf, readScripts } from "./classify.js";
 import { expand, type Project, type Variables } from "./files.js";

@@ -1,5 +1,5 @@
 import { unescape as unescapeUrl } from "node:querystring";
-import { PROXY_HOST } from "../../protocol/decision.js";
+import { PROXY_HOST } from "../../egress/access-log.js";
 import type { Project, Variables } from "./files.js";
 import type { Service } from "./job.js";
 

@@ -1,4 +1,4 @@
-import { list } from "../../protocol/text.js";
+import { list } from "../../base/format.js";
 import { readManifest } from "../project-files.js";
 import { type Ci, copyIfMissing } from "./ci.js";
 import type { EnvFile, Project } from "./files.js";

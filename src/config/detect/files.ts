@@ -1,9 +1,9 @@
 import { parseEnv } from "node:util";
 import { parseAllDocuments } from "yaml";
 import * as z from "zod";
-import { messageOf } from "../../protocol/failure.js";
-import { oneLine } from "../../protocol/text.js";
-import { gitRecords } from "../../workspace/git.js";
+import { messageOf } from "../../base/errors.js";
+import { oneLine } from "../../base/format.js";
+import { gitRecords } from "../../git/git.js";
 import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";
 import { MOST_YAML_BYTES } from "../yaml.js";

@@ -1,6 +1,6 @@
 import { realpath } from "node:fs/promises";
 import { posix } from "node:path";
-import { USUAL_PATHS } from "../../backlog/index.js";
+import { USUAL_PATHS } from "../../backlog/files/index.js";
 import { relativeTo, type Tree } from "../paths.js";
 import { inAnyCase } from "../walk.js";
 import type { Ci } from "./ci.js";

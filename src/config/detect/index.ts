@@ -1,5 +1,5 @@
+import { count, list, oneLine } from "../../base/format.js";
 import { detectTemplate, loadTemplate } from "../../image/templates.js";
-import { count, list, oneLine } from "../../protocol/text.js";
 import type { Config } from "../load.js";
 import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";

@@ -1,8 +1,8 @@
 import { lstat, mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { assetPath } from "../../assets.js";
-import { ifPresent, messageOf, SandboxError, UsageError } from "../../protocol/failure.js";
-import type { Repository } from "../../workspace/repository.js";
+import { ifPresent, messageOf, SandboxError, UsageError } from "../../base/errors.js";
+import type { Repository } from "../../git/repository.js";
 import { PROJECT_FILE } from "../load.js";
 import { placeFor } from "../paths.js";
 import { firstFile } from "../project-files.js";
@@ -29,7 +29,7 @@ export async function initProject(repository: Repository, { prompt }: { prompt: 
   // The config comes last, so that it never names a file that could not be written.
   const wanted = new Map<string, string | Buffer>();
   if (isLinked) wanted.set(SCHEMA_FILE, await readFile(assetPath("dist/sandbox.schema.json")));
-  if (prompt) wanted.set(PROMPT_FILE, await readFile(assetPath("prompts/work.md")));
+  if (prompt) wanted.set(PROMPT_FILE, await readFile(assetPath("assets/prompts/work.md")));
   wanted.set(PROJECT_FILE, config ?? "");
 
   const result: Initialized = { written: [], kept: [], survey };

@@ -1,4 +1,4 @@
-import { UsageError } from "../../protocol/failure.js";
+import { UsageError } from "../../base/errors.js";
 import { findBacklog } from "../backlog-files.js";
 import { type Detected, detectProject } from "../detect/index.js";
 import type { Tree } from "../paths.js";

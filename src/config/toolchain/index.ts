@@ -1,10 +1,10 @@
 import { createReadStream, existsSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
+import { oneLine } from "../../base/format.js";
+import type { Progress } from "../../base/progress.js";
 import { DEFAULT_NODE, nodeRelease } from "../../image/node-release.js";
 import { MANAGERS, type Manager, type Toolchain, type Versions } from "../../image/versions.js";
-import type { Progress } from "../../protocol/progress.js";
-import { oneLine } from "../../protocol/text.js";
 import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";
 import { isBundledNpm, LOCKFILES, releaseFor, releaseForLockfile } from "./managers.js";

@@ -1,8 +1,8 @@
 import coerce from "semver/functions/coerce.js";
 import { parse as parseToml, TomlError } from "smol-toml";
 import * as z from "zod";
-import type { Progress } from "../../protocol/progress.js";
-import { oneLine } from "../../protocol/text.js";
+import { oneLine } from "../../base/format.js";
+import type { Progress } from "../../base/progress.js";
 import { isOwnLayer } from "../own-layers.js";
 import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";

@@ -1,8 +1,8 @@
 import { X509Certificate } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { rootCertificates } from "node:tls";
-import { messageOf, UsageError } from "../../protocol/failure.js";
-import type { Progress } from "../../protocol/progress.js";
+import { messageOf, UsageError } from "../../base/errors.js";
+import type { Progress } from "../../base/progress.js";
 
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----/g;
 

@@ -1,5 +1,5 @@
+import { UsageError } from "../../base/errors.js";
 import { type GitHubAccess, githubGrants } from "../../egress/github.js";
-import { UsageError } from "../../protocol/failure.js";
 import { githubToken } from "./github-token.js";
 import { credentialFrom, missing, type Part, PLACEHOLDER } from "./part.js";
 import { repositorySchema } from "./schema.js";

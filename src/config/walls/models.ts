@@ -1,8 +1,8 @@
+import { UsageError } from "../../base/errors.js";
+import type { Progress } from "../../base/progress.js";
 import { isLoopback } from "../../egress/host.js";
 import { type Credential, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
-import { UsageError } from "../../protocol/failure.js";
-import type { Progress } from "../../protocol/progress.js";
 import { credentialFrom, missing, type Part, PLACEHOLDER } from "./part.js";
 
 export type AgentKind = "claude" | "codex" | "command";

@@ -1,8 +1,8 @@
 import * as z from "zod";
+import { UsageError } from "../../base/errors.js";
+import type { Progress } from "../../base/progress.js";
 import { HOST_PATTERN, isLoopback, isWildcard } from "../../egress/host.js";
-import { UsageError } from "../../protocol/failure.js";
-import { NOTIFY_FORMATS, type NotifyFormat, OCCASIONS, type Webhook } from "../../protocol/notify.js";
-import type { Progress } from "../../protocol/progress.js";
+import { NOTIFY_FORMATS, type NotifyFormat, OCCASIONS, type Webhook } from "../../wire/webhooks.js";
 import { listOf } from "../values.js";
 import { ENGINE_HOST } from "./parent.js";
 import { missing } from "./part.js";

@@ -1,7 +1,7 @@
 import { isLoopback } from "../../egress/host.js";
 import { grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
-import { findNpmRegistry } from "../../workspace/npm-registry.js";
+import { findNpmRegistry } from "../npm-registry.js";
 import type { Part } from "./part.js";
 
 /** Opens the user's npm registry, which as a company's mirror may have a private address. */

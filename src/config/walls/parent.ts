@@ -1,8 +1,8 @@
 import { unescape as percentDecode } from "node:querystring";
 import ipaddr from "ipaddr.js";
+import { UsageError } from "../../base/errors.js";
 import { HOST_PATTERN, isAddress, isLoopback } from "../../egress/host.js";
 import type { Parent } from "../../egress/policy.js";
-import { UsageError } from "../../protocol/failure.js";
 
 /** The engine's own machine, as containers name it. */
 export const ENGINE_HOST = "host.docker.internal";

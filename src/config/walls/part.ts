@@ -1,7 +1,7 @@
+import { UsageError } from "../../base/errors.js";
+import type { Progress } from "../../base/progress.js";
 import { type Credential, type Grant, headerValueSchema } from "../../egress/policy.js";
-import { UsageError } from "../../protocol/failure.js";
-import type { Progress } from "../../protocol/progress.js";
-import type { Proof } from "../../protocol/proof.js";
+import type { Proof } from "../../providers/credential-test.js";
 
 /** What the agent holds where a credential would be. */
 export const PLACEHOLDER = "held-by-the-sandbox-proxy";

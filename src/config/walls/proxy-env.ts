@@ -1,4 +1,4 @@
-import { PROXY_HOST, PROXY_PORT } from "../../protocol/decision.js";
+import { PROXY_HOST, PROXY_PORT } from "../../egress/access-log.js";
 
 const PROXY = `http://${PROXY_HOST}:${PROXY_PORT}`;
 /** Each tool understands its own notations, and passes over the others. The runner adds the container's own name. */

@@ -1,9 +1,9 @@
+import type { Progress } from "../../base/progress.js";
 import { covers } from "../../egress/host.js";
 import { describeGrant, type Grant, grantOf, type Policy } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
-import { placeOf, type Webhook } from "../../protocol/notify.js";
-import type { Progress } from "../../protocol/progress.js";
-import type { Proof } from "../../protocol/proof.js";
+import type { Proof } from "../../providers/credential-test.js";
+import { placeOf, type Webhook } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
 import { type GitHubInput, githubPart, SSH_TO_HTTPS } from "./github.js";
 import { type AgentKind, modelParts } from "./models.js";

@@ -1,6 +1,6 @@
-import { defused, JOINER } from "../../protocol/defuse.js";
-import { oneLine } from "../../protocol/text.js";
-import { harmless } from "../line.js";
+import { oneLine } from "../../base/format.js";
+import { defused, JOINER } from "../../base/github-text.js";
+import { harmless } from "../../views/line.js";
 
 // Someone's text in Markdown that GitHub will show: it stays text, notifies nobody, closes nothing and loads nothing.
 

@@ -1,5 +1,5 @@
-import { clip, list } from "../../protocol/text.js";
-import { excerptOf, shortHash } from "../line.js";
+import { clip, list } from "../../base/format.js";
+import { excerptOf, shortHash } from "../../views/line.js";
 import type { BlockedTask, DoneTask, Flag, Report } from "../report.js";
 import { actions } from "./actions.js";
 import { code, fenced, pasteable, sentence, words } from "./markdown-text.js";

@@ -1,6 +1,6 @@
-import { isActive } from "../../protocol/summary.js";
-import { count, dollars, duration, list } from "../../protocol/text.js";
-import { allowCommand, clockTime, shortHash } from "../line.js";
+import { count, dollars, duration, list } from "../../base/format.js";
+import { isActive } from "../../run/summary.js";
+import { allowCommand, clockTime, shortHash } from "../../views/line.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Flag, Report } from "../report.js";
 import { iterationsOf, sum } from "../timeline.js";
 

@@ -1,5 +1,5 @@
-import { dollars } from "../../protocol/text.js";
-import { clockTime } from "../line.js";
+import { dollars } from "../../base/format.js";
+import { clockTime } from "../../views/line.js";
 import type { Report, Step } from "../report.js";
 import { isIdle, sum } from "../timeline.js";
 import { type Content, type Html, h } from "./html.js";

@@ -1,7 +1,7 @@
-import { clip } from "../../protocol/text.js";
+import { clip } from "../../base/format.js";
+import { harmless } from "../../views/line.js";
 import type { Mood } from "../forms/wording.js";
 import { MARKS } from "../forms/wording.js";
-import { harmless } from "../line.js";
 
 /** Markup that `h` has made. A plain string is always text, so nothing that an agent wrote can become an element. */
 export class Html {

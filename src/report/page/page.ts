@@ -1,7 +1,7 @@
-import { clip, dollars, duration, oneLine } from "../../protocol/text.js";
+import { clip, dollars, duration, oneLine } from "../../base/format.js";
+import { excerptOf } from "../../views/line.js";
 import { actions } from "../forms/actions.js";
 import * as say from "../forms/wording.js";
-import { excerptOf } from "../line.js";
 import type { Report, Step } from "../report.js";
 import { chart } from "./chart.js";
 import { action, type Content, fold, Html, h, marked, markupOf, within } from "./html.js";

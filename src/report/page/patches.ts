@@ -1,4 +1,4 @@
-import type { Range } from "../compose.js";
+import type { Range } from "../assemble.js";
 import { POSSIBLE_SECRET } from "../flags.js";
 import type { Change, FileChange, Report } from "../report.js";
 import { sum } from "../timeline.js";

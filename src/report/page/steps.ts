@@ -1,6 +1,6 @@
-import { dollars, duration, oneLine } from "../../protocol/text.js";
+import { dollars, duration, oneLine } from "../../base/format.js";
+import { clockTime } from "../../views/line.js";
 import { joined, type Mood } from "../forms/wording.js";
-import { clockTime } from "../line.js";
 import type { IterationStep, Step } from "../report.js";
 import { type Content, fold, type Html, h, marked } from "./html.js";
 import type { Transcripts } from "./transcripts.js";

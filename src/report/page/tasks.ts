@@ -1,6 +1,6 @@
-import { clip, count, list, oneLine } from "../../protocol/text.js";
+import { clip, count, list, oneLine } from "../../base/format.js";
+import { excerptOf, shortHash } from "../../views/line.js";
 import * as say from "../forms/wording.js";
-import { excerptOf, shortHash } from "../line.js";
 import type { BlockedTask, Change, DoneTask, Flag, Report } from "../report.js";
 import { action, type Content, fold, type Html, h, marked } from "./html.js";
 import { lineCounts, type Patches } from "./patches.js";

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runExec } from "../../../src/docker/exec.js";
+import { runExec } from "../../../src/engines/docker/client/exec.js";
 import { engine } from "../../support/docker.js";
 import { container, inDocker, inside, projectWith, release, run, subjects } from "./project.js";
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect } from "vitest";
-import { partName } from "../../../src/sandbox/identity.js";
+import { partName } from "../../../src/engines/docker/labels.js";
 import { engine } from "../../support/docker.js";
 import { Project } from "../../support/project.js";
 

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { hasImage } from "../../../src/docker/images.js";
-import { LABEL } from "../../../src/sandbox/identity.js";
-import { findLeftovers, findUnusedImages } from "../../../src/sandbox/prune/leftovers.js";
+import { hasImage } from "../../../src/engines/docker/client/images.js";
+import { LABEL } from "../../../src/engines/docker/labels.js";
+import { findLeftovers, findUnusedImages } from "../../../src/engines/docker/leftovers.js";
 import { engine } from "../../support/docker.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { REPOSITORY } from "../../support/github/state.js";

@@ -60,7 +60,7 @@ test("the editor's link leads to a schema that takes what the product takes, and
 
 test("--prompt writes out the built-in prompt, and an edit to it reaches the run", async () => {
   const { project, config } = await init(TASKS, "--prompt");
-  expect(project.read(config.prompt)).toBe(readFileSync(assetPath("prompts/work.md"), "utf8"));
+  expect(project.read(config.prompt)).toBe(readFileSync(assetPath("assets/prompts/work.md"), "utf8"));
   project.write({ [config.prompt]: "Be brief." });
   expect((await loopOf(project)).prompts.work).toBe("Be brief.");
 });

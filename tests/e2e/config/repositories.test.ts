@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { LABEL } from "../../../src/sandbox/identity.js";
+import { LABEL } from "../../../src/engines/docker/labels.js";
 import { removeLabelled } from "../../support/docker.js";
 import { Project } from "../../support/project.js";
 

@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { partName } from "../../../src/sandbox/identity.js";
+import { partName } from "../../../src/engines/docker/labels.js";
 import { engine } from "../../support/docker.js";
 import { Project } from "../../support/project.js";
 

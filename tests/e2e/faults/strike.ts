@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect } from "vitest";
-import { unless } from "../../../src/docker/engine.js";
+import { ignoreStatus } from "../../../src/engines/docker/client/connection.js";
 import type { OwnEngine } from "./own-engine.js";
 import { type Fault, MOMENTS, type Round } from "./plan.js";
 
@@ -67,5 +67,5 @@ async function kill(engine: OwnEngine, pattern: string) {
 
 async function killContainer({ docker }: OwnEngine, part: string) {
   const [found] = await docker.listContainers({ filters: { label: [`sandbox.part=${part}`] } });
-  return found !== undefined && (await unless([404, 409], docker.getContainer(found.Id).kill())) !== undefined;
+  return found !== undefined && (await ignoreStatus([404, 409], docker.getContainer(found.Id).kill())) !== undefined;
 }

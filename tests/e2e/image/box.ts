@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { GenericContainer, type StartedTestContainer } from "testcontainers";
 import { expect } from "vitest";
-import { ensureImage } from "../../../src/image/build.js";
+import { ensureImage } from "../../../src/engines/docker/images/build.js";
 import { type ImageChoice, planAgentImage } from "../../../src/image/plan.js";
 import { engine } from "../../support/docker.js";
 import { cleanEnvironment } from "../../support/environment.js";

@@ -6,10 +6,10 @@ import { buffer } from "node:stream/consumers";
 import { gzipSync } from "node:zlib";
 import { pack } from "tar-stream";
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vitest";
-import { createAuthority } from "../../../src/demo/certificates.js";
-import { unless } from "../../../src/docker/engine.js";
-import { hasImage } from "../../../src/docker/images.js";
-import { type BuildNetwork, ensureImage } from "../../../src/image/build.js";
+import { createAuthority } from "../../../src/controller/demo/certificates.js";
+import { ignoreStatus } from "../../../src/engines/docker/client/connection.js";
+import { hasImage } from "../../../src/engines/docker/client/images.js";
+import { type BuildNetwork, ensureImage } from "../../../src/engines/docker/images/build.js";
 import { contextFile } from "../../../src/image/data.js";
 import { composeDockerfile } from "../../../src/image/dockerfile.js";
 import { engine } from "../../support/docker.js";
@@ -21,7 +21,7 @@ async function planOf(layer: { packages?: string[]; npm?: string[]; programs?: s
     [],
   );
   const tag = `sandbox-test:${randomUUID()}`;
-  onTestFinished(async () => void (await unless([404], engine.docker.getImage(tag).remove())));
+  onTestFinished(async () => void (await ignoreStatus([404], engine.docker.getImage(tag).remove())));
   const files = [contextFile("Dockerfile", text), contextFile("files/etc/test", tag)];
   return { tag, title: "test", labels: { "sandbox.format": "1" }, files };
 }

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
-import { createAuthority } from "../../../src/demo/certificates.js";
+import { createAuthority } from "../../../src/controller/demo/certificates.js";
 import { loadLayer } from "../../../src/image/layers.js";
 import { Box } from "./box.js";
 

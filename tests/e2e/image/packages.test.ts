@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { createAuthority } from "../../../src/demo/certificates.js";
+import { createAuthority } from "../../../src/controller/demo/certificates.js";
 import { Box } from "./box.js";
 
 let box: Box;

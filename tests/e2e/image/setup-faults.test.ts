@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { listContainers } from "../../../src/docker/containers.js";
-import { LABEL } from "../../../src/sandbox/identity.js";
+import { listContainers } from "../../../src/engines/docker/client/containers.js";
+import { LABEL } from "../../../src/engines/docker/labels.js";
 import { engine } from "../../support/docker.js";
 import { prd } from "../../support/loop.js";
 import { Project } from "../../support/project.js";

@@ -8,7 +8,7 @@ import { Uplink } from "../../support/uplink.js";
 
 let uplink: Uplink;
 let project: Project;
-const config = parse(readFileSync(assetPath("examples/php-app/sandbox.yaml"), "utf8"));
+const config = parse(readFileSync(assetPath("assets/examples/php-app/sandbox.yaml"), "utf8"));
 
 // The example app, which here also needs a Composer package.
 beforeAll(async () => {
@@ -21,7 +21,7 @@ beforeAll(async () => {
     script: assetPath("tests/e2e/image/packagist.ts"),
     env: { ZIP: readFileSync(zip, "base64") },
   });
-  cpSync(assetPath("examples/php-app"), project.path, { recursive: true });
+  cpSync(assetPath("assets/examples/php-app"), project.path, { recursive: true });
   project.write({ "composer.json": { require: { "acme/greet": "^1" } } });
   project.configure({ ...config, agent: { command: "true" }, network: { allow: ["docs.acme.example inspect"] } });
   await project.commit("Add the app");

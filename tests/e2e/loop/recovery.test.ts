@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { runExec } from "../../../src/docker/exec.js";
-import { journalFile } from "../../../src/protocol/container.js";
-import { partName } from "../../../src/sandbox/identity.js";
+import { runExec } from "../../../src/engines/docker/client/exec.js";
+import { partName } from "../../../src/engines/docker/labels.js";
+import { journalFile } from "../../../src/wire/paths.js";
 import { engine } from "../../support/docker.js";
 import { branchFiles, lastRun, loopProject } from "../../support/loop.js";
 

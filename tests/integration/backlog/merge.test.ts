@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { parseBacklog, withNote, withStatuses, withTasks } from "../../../src/backlog/index.js";
-import { mergeBacklogs } from "../../../src/backlog/merge/index.js";
+import { parseBacklog, withNote, withStatuses, withTasks } from "../../../src/backlog/files/index.js";
+import { mergeBacklogs } from "../../../src/backlog/files/merge/index.js";
 
 function backlog(path: string, content: string | Record<string, string>) {
   const files = typeof content === "string" ? [[path, content]] : Object.entries(content);

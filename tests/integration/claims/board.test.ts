@@ -7,10 +7,10 @@ import { build } from "esbuild";
 import { execa } from "execa";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { Board } from "../../../src/runner/claims/board.js";
-import { taskKeys } from "../../../src/runner/claims/keys.js";
-import { Ledger } from "../../../src/runner/claims/ledger.js";
-import { Presence, SILENCE_MS } from "../../../src/runner/claims/presence.js";
+import { Board } from "../../../src/programs/runner/claims/board.js";
+import { taskKeys } from "../../../src/programs/runner/claims/keys.js";
+import { Ledger } from "../../../src/programs/runner/claims/ledger.js";
+import { Presence, SILENCE_MS } from "../../../src/programs/runner/claims/presence.js";
 
 let folder: string;
 beforeEach(() => {
@@ -40,7 +40,7 @@ async function runners(names: string[], script: string) {
     const board = await Board.join(process.argv[2], { sandbox: process.argv[3], existing: [], isNew: true });
     ${script}`;
   const outfile = join(folder, "runner.mjs");
-  const stdin = { contents, resolveDir: assetPath("src/runner/claims") };
+  const stdin = { contents, resolveDir: assetPath("src/programs/runner/claims") };
   await build({ stdin, outfile, bundle: true, platform: "node", format: "esm" });
   return names.map((name) => {
     const child = execa(process.execPath, [outfile, folder, name], { reject: false, timeout: 60_000 });

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { isInHead } from "../../../src/workspace/merge/contained.js";
-import { openRepository } from "../../../src/workspace/repository.js";
+import { isInHead } from "../../../src/git/merge/contained.js";
+import { openRepository } from "../../../src/git/repository.js";
 import { projectWith } from "../config/planning.js";
 
 test("a sandbox's work counts as merged after a merge, a squash or a rebase, and not while some is missing", async () => {

@@ -1,9 +1,9 @@
 import { readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { RepositoryApi } from "../../../src/github/api.js";
-import { describeClaim, holderOf, readClaim } from "../../../src/github/claim-label.js";
-import { GitHubClaims } from "../../../src/runner/claims/github.js";
+import { RepositoryApi } from "../../../src/backlog/trackers/github/api.js";
+import { describeClaim, holderOf, readClaim } from "../../../src/backlog/trackers/github/claim-label.js";
+import { GitHubClaims } from "../../../src/programs/runner/claims/github.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { initialState, REPOSITORY } from "../../support/github/state.js";
 import { MINUTE, task, World } from "../../unit/loop/world.js";

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { findBacklog } from "../../../src/config/backlog-files.js";
-import { openRepository } from "../../../src/workspace/repository.js";
+import { openRepository } from "../../../src/git/repository.js";
 import { projectWith } from "./planning.js";
 
 const BOXES = "- [ ] Add a page\n";

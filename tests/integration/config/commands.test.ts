@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { commandStart } from "../../../src/protocol/agent-command.js";
-import { explain } from "../../../src/protocol/failure.js";
-import { commandFault } from "../../../src/sandbox/plan/commands.js";
+import { explain } from "../../../src/base/errors.js";
+import { commandFault } from "../../../src/controller/plan/commands.js";
+import { commandStart } from "../../../src/run/agent-command.js";
 import { link, planOf, projectWith, TASKS } from "./planning.js";
 
 const SCRIPT = "#!/bin/sh\n";

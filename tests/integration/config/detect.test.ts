@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { stringify } from "yaml";
-import { planRequest, readRequest } from "../../../src/sandbox/request.js";
-import { packHistory } from "../../../src/workspace/send.js";
+import { planRequest, readRequest } from "../../../src/controller/plan/request.js";
+import { packHistory } from "../../../src/git/pack.js";
 import { link, planOf, projectWith, TASKS } from "./planning.js";
 
 const CI = ".github/workflows/ci.yml";

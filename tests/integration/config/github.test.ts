@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished } from "vitest";
+import { explain } from "../../../src/base/errors.js";
 import { addTasks, readTasks } from "../../../src/config/backlog.js";
-import { explain } from "../../../src/protocol/failure.js";
-import { openRepository } from "../../../src/workspace/repository.js";
+import { openRepository } from "../../../src/git/repository.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { initialState, REPOSITORY } from "../../support/github/state.js";
 import { planOf, projectWith, refusalOf } from "./planning.js";

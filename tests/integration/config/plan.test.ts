@@ -4,7 +4,7 @@ import { describe, expect, it } from "vitest";
 import { assetPath } from "../../../src/assets.js";
 import { addTasks, readTasks } from "../../../src/config/backlog.js";
 import { MAX_CARRY_BYTES } from "../../../src/config/carry.js";
-import { runSpecSchema } from "../../../src/protocol/spec.js";
+import { runSpecSchema } from "../../../src/wire/spec.js";
 import { loopOf, planOf, projectWith, refusalOf, TASKS, textOf } from "./planning.js";
 
 const TICKETS = { "doc/tickets/01-page.md": "# Add a page\n\nStatus: open\n", "doc/tickets/README.md": "About" };
@@ -26,7 +26,7 @@ describe("with no config", () => {
         pick: "order",
         limits: { iterations: 50, time: 28_800_000, iterationTime: 3_600_000, idle: 1_200_000, cost: 50, attempts: 3 },
       },
-      prompts: { work: readFileSync(assetPath("prompts/work.md"), "utf8") },
+      prompts: { work: readFileSync(assetPath("assets/prompts/work.md"), "utf8") },
     });
   });
 

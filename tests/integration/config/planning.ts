@@ -1,10 +1,10 @@
 import { mkdirSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
+import { explain, UsageError } from "../../../src/base/errors.js";
 import { loadConfig } from "../../../src/config/load.js";
-import { explain, UsageError } from "../../../src/protocol/failure.js";
-import { type Flags, makePlan } from "../../../src/sandbox/plan/plan.js";
-import { openRepository } from "../../../src/workspace/repository.js";
+import { type Flags, makePlan } from "../../../src/controller/plan/plan.js";
+import { openRepository } from "../../../src/git/repository.js";
 import { Project } from "../../support/project.js";
 
 export const USER_FILE = "../home/.config/sandbox/config.yaml";

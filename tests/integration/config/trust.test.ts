@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { createAuthority } from "../../../src/demo/certificates.js";
-import { resolveFlagPaths } from "../../../src/sandbox/plan/plan.js";
-import { openRepository } from "../../../src/workspace/repository.js";
+import { createAuthority } from "../../../src/controller/demo/certificates.js";
+import { resolveFlagPaths } from "../../../src/controller/plan/plan.js";
+import { openRepository } from "../../../src/git/repository.js";
 import type { Project } from "../../support/project.js";
 import { link, planOf, projectWith, refusalOf, TASKS, USER_FILE } from "./planning.js";
 

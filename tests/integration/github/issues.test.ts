@@ -1,9 +1,9 @@
 import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
-import { GitHubUnauthorized, GitHubUnavailable, RateLimited } from "../../../src/github/failures.js";
-import { type Issues, openIssues } from "../../../src/github/issues.js";
-import { parseRemote } from "../../../src/github/remote.js";
-import { issuesReading } from "../../../src/protocol/reading.js";
-import { reconcile } from "../../../src/protocol/reconcile.js";
+import { GitHubUnauthorized, GitHubUnavailable, RateLimited } from "../../../src/backlog/trackers/github/failures.js";
+import { type Issues, openIssues } from "../../../src/backlog/trackers/github/issues.js";
+import { parseRemote } from "../../../src/backlog/trackers/github/remote.js";
+import { issuesReading } from "../../../src/run/reading.js";
+import { reconcile } from "../../../src/run/reconcile.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { change } from "../../support/github/rest.js";
 import { type Issue, initialState, REPOSITORY } from "../../support/github/state.js";

@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from "vitest";
-import { RepositoryApi } from "../../../src/github/api.js";
-import { openPull } from "../../../src/github/pulls.js";
-import { explain } from "../../../src/protocol/failure.js";
+import { RepositoryApi } from "../../../src/backlog/trackers/github/api.js";
+import { openPull } from "../../../src/backlog/trackers/github/pulls.js";
+import { explain } from "../../../src/base/errors.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { REPOSITORY } from "../../support/github/state.js";
 

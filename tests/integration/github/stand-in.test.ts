@@ -3,7 +3,7 @@ import Ajv from "ajv";
 import { ProxyAgent, request } from "undici";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { openIssues } from "../../../src/github/issues.js";
+import { openIssues } from "../../../src/backlog/trackers/github/issues.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { ROUTES, routeOf } from "../../support/github/rest.js";
 import { initialState, REPOSITORY } from "../../support/github/state.js";

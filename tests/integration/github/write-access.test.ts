@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { openIssues } from "../../../src/github/issues.js";
-import { explain } from "../../../src/protocol/failure.js";
+import { openIssues } from "../../../src/backlog/trackers/github/issues.js";
+import { explain } from "../../../src/base/errors.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { type Fault, REPOSITORY } from "../../support/github/state.js";
 

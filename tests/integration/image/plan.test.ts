@@ -2,10 +2,10 @@ import { appendFileSync, chmodSync, cpSync, mkdirSync, mkdtempSync, rmSync, writ
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
+import { UsageError } from "../../../src/base/errors.js";
 import { parseRule } from "../../../src/egress/rule.js";
 import { planAgentImage, planProxyImage } from "../../../src/image/plan.js";
 import { detectTemplate, layerNames, templateNames } from "../../../src/image/templates.js";
-import { UsageError } from "../../../src/protocol/failure.js";
 
 // Each test gets a copy of the packaged data, which it may edit.
 let root: string;

@@ -2,13 +2,13 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync }
 import { tmpdir } from "node:os";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test } from "vitest";
-import { parseEvent } from "../../../src/protocol/events.js";
-import { apply } from "../../../src/protocol/reduce.js";
-import { emptyState } from "../../../src/protocol/state.js";
-import { summarize } from "../../../src/protocol/summary.js";
-import { activityLog, allowance } from "../../../src/runner/logs/activity.js";
-import { shortenOldJournals } from "../../../src/runner/logs/journals.js";
-import { Transcripts } from "../../../src/runner/logs/transcripts.js";
+import { activityLog, allowance } from "../../../src/programs/runner/logs/activity.js";
+import { shortenOldJournals } from "../../../src/programs/runner/logs/journals.js";
+import { Transcripts } from "../../../src/programs/runner/logs/transcripts.js";
+import { parseEvent } from "../../../src/run/events.js";
+import { apply } from "../../../src/run/reduce.js";
+import { emptyState } from "../../../src/run/state.js";
+import { summarize } from "../../../src/run/summary.js";
 
 let runs;
 beforeEach(() => {

@@ -1,7 +1,7 @@
 import { afterEach, beforeEach, describe, expect, test } from "vitest";
 import * as library from "../../../src/index.js";
 import { reportMarkdown } from "../../../src/report/forms/markdown.js";
-import { reportLines } from "../../../src/report/forms/terminal.js";
+import { reportLines } from "../../../src/views/report.js";
 import { Night, SHOP } from "../../support/night.js";
 import { Project } from "../../support/project.js";
 import { shown } from "../../unit/report/journal.js";

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import type { Export } from "../../../src/protocol/requests.js";
-import { importWork, knownCommits } from "../../../src/workspace/fetch.js";
-import { admitPack } from "../../../src/workspace/quarantine.js";
-import { openRepository } from "../../../src/workspace/repository.js";
+import { importWork, knownCommits } from "../../../src/controller/sandbox/import-work.js";
+import { admitPack } from "../../../src/git/quarantine.js";
+import { openRepository } from "../../../src/git/repository.js";
+import type { Export } from "../../../src/wire/requests.js";
 import { projectWith } from "../config/planning.js";
 
 /** A host repository, and a clone of it in the place of a sandbox's workspace. */

@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, it, vi } from "vitest";
-import { flaggedChanges } from "../../../src/workspace/flagged.js";
+import { flaggedChanges } from "../../../src/controller/ship/risky/changes.js";
 import type { Project } from "../../support/project.js";
 import { projectWith } from "../config/planning.js";
 

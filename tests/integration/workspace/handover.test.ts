@@ -1,8 +1,8 @@
 import { cpSync } from "node:fs";
 import { expect, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { fetchedNames, readHandover, readLastMerge } from "../../../src/workspace/handover.js";
-import { openRepository, sandboxFolder } from "../../../src/workspace/repository.js";
+import { fetchedNames, readHandover, readLastMerge } from "../../../src/controller/store/merge-inputs.js";
+import { openRepository, sandboxFolder } from "../../../src/git/repository.js";
 import { projectWith } from "../config/planning.js";
 
 test("what version 1 keeps for a merge opens whole, and a later version or a path that leaves the tree is refused", async () => {

@@ -2,8 +2,8 @@ import { existsSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { execa } from "execa";
 import { describe, expect, it, vi } from "vitest";
-import { mergeInScratchTree, mergeTrees } from "../../../src/workspace/merge/trees.js";
-import { openRepository } from "../../../src/workspace/repository.js";
+import { mergeInScratchTree, mergeTrees } from "../../../src/git/merge/trees.js";
+import { openRepository } from "../../../src/git/repository.js";
 import { hostWith, stateOf, worked } from "./merging.js";
 
 vi.setConfig({ testTimeout: 90_000 });

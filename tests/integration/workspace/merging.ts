@@ -1,9 +1,9 @@
 import { mkdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { vi } from "vitest";
-import { explain } from "../../../src/protocol/failure.js";
-import { mergeWork } from "../../../src/sandbox/merge/merge.js";
-import { openRepository } from "../../../src/workspace/repository.js";
+import { explain } from "../../../src/base/errors.js";
+import { mergeWork } from "../../../src/controller/ship/merge/merge.js";
+import { openRepository } from "../../../src/git/repository.js";
 import type { Project } from "../../support/project.js";
 import { projectWith } from "../config/planning.js";
 

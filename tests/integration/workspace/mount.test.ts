@@ -1,11 +1,11 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { checkLocal } from "../../../src/sandbox/mount/mount.js";
-import { checkMountable, ignoredHere, makeCovers, removeCovers } from "../../../src/sandbox/mount/tree.js";
-import { uncommittedPaths } from "../../../src/workspace/changes.js";
-import { openRepository } from "../../../src/workspace/repository.js";
-import { submodulesOf } from "../../../src/workspace/submodules.js";
+import { checkLocal } from "../../../src/controller/sandbox/mount/mount.js";
+import { checkMountable, ignoredHere, makeCovers, removeCovers } from "../../../src/controller/sandbox/mount/tree.js";
+import { uncommittedPaths } from "../../../src/git/changes.js";
+import { openRepository } from "../../../src/git/repository.js";
+import { submodulesOf } from "../../../src/git/submodules.js";
 import { Project } from "../../support/project.js";
 
 async function create(files = {}) {

@@ -3,10 +3,10 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { githubRemote } from "../../../src/workspace/git-config.js";
-import { checkName, defaultName } from "../../../src/workspace/name.js";
-import { openRepository } from "../../../src/workspace/repository.js";
-import { packHistory } from "../../../src/workspace/send.js";
+import { checkName, defaultName } from "../../../src/controller/sandbox/name.js";
+import { githubRemote } from "../../../src/git/git-config.js";
+import { packHistory } from "../../../src/git/pack.js";
+import { openRepository } from "../../../src/git/repository.js";
 import { projectWith, refusalOf } from "../config/planning.js";
 
 describe("a repository", () => {

@@ -2,7 +2,7 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import { createServer as createTlsServer } from "node:https";
 import type { AddressInfo, Socket } from "node:net";
-import { createAuthority } from "../../../src/demo/certificates.js";
+import { createAuthority } from "../../../src/controller/demo/certificates.js";
 import { GITHUB_HOSTS, githubHandler } from "./server.js";
 import { initialState } from "./state.js";
 

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import type { StartedTestContainer } from "testcontainers";
 import { assetPath } from "../../../src/assets.js";
-import { readFileOut } from "../../../src/docker/archive.js";
+import { readFileOut } from "../../../src/engines/docker/client/archive.js";
 import { engine } from "../docker.js";
 import type { StandIn, Uplink } from "../uplink.js";
 

@@ -1,12 +1,17 @@
 import { text } from "node:stream/consumers";
 import { describe, expect, test } from "vitest";
-import { copyOut } from "../../../src/docker/archive.js";
-import { inspectConfinement } from "../../../src/docker/confinement.js";
-import { createContainer, removeContainer, startContainer, stopContainer } from "../../../src/docker/containers.js";
-import { runExec } from "../../../src/docker/exec.js";
-import { deleteNetwork } from "../../../src/docker/networks.js";
-import { lookAround, waysTo, withListener } from "../../../src/doctor/listener.js";
-import { partName, sandboxLabels } from "../../../src/sandbox/identity.js";
+import { copyOut } from "../../../src/engines/docker/client/archive.js";
+import { inspectConfinement } from "../../../src/engines/docker/client/confinement.js";
+import {
+  createContainer,
+  removeContainer,
+  startContainer,
+  stopContainer,
+} from "../../../src/engines/docker/client/containers.js";
+import { runExec } from "../../../src/engines/docker/client/exec.js";
+import { deleteNetwork } from "../../../src/engines/docker/client/networks.js";
+import { lookAround, waysTo, withListener } from "../../../src/engines/docker/doctor/listener.js";
+import { partName, sandboxLabels } from "../../../src/engines/docker/labels.js";
 import { engine } from "../docker.js";
 import type { Project } from "../project.js";
 import type { Uplink } from "../uplink.js";

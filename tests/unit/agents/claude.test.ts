@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { claimIn } from "../../../src/protocol/claim.js";
-import { claude } from "../../../src/runner/agents/claude.js";
+import { claude } from "../../../src/agents/claude.js";
+import { claimIn } from "../../../src/run/completion-line.js";
 import { read, recorded, request, SCHEMA } from "./reading.js";
 
 const says = (text: string, rest = {}) => ({

@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { agentResultSchema } from "../../../src/protocol/agent.js";
+import { agentResultSchema } from "../../../src/wire/agent.js";
 import { read, recorded, SCHEMA } from "./reading.js";
 
 const RUNS = { seed: 20261225, numRuns: 500 };

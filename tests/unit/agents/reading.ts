@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
-import type { AgentSpec } from "../../../src/protocol/agent.js";
-import type { AgentExit, AgentRequest } from "../../../src/runner/agents/adapter.js";
-import { adapterFor } from "../../../src/runner/agents/index.js";
+import type { AgentExit, AgentRequest } from "../../../src/agents/adapter.js";
+import { adapterFor } from "../../../src/agents/index.js";
+import type { AgentSpec } from "../../../src/wire/agent.js";
 
 export const SCHEMA = { $schema: "https://json-schema.org/draft/2020-12/schema", type: "object" };
 

@@ -1,4 +1,4 @@
-import { type Backlog, parseBacklog, withStatuses } from "../../../src/backlog/index.js";
+import { type Backlog, parseBacklog, withStatuses } from "../../../src/backlog/files/index.js";
 
 export function file(path: string, content: string | Buffer): Backlog {
   return { path, files: new Map([[path, Buffer.from(content)]]) };

@@ -2,7 +2,7 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
 import { describe, expect, test } from "vitest";
-import { parseBacklog, withNote, withTasks } from "../../../src/backlog/index.js";
+import { parseBacklog, withNote, withTasks } from "../../../src/backlog/files/index.js";
 import { checklist, each, marked, tasksOf, textOf } from "./backlogs.js";
 
 describe("reading", () => {

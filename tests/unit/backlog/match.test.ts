@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { matchTasks } from "../../../src/backlog/index.js";
+import { matchTasks } from "../../../src/backlog/files/index.js";
 import { checklist, tasksOf } from "./backlogs.js";
 
 function matched(before: string[], after: string[]) {

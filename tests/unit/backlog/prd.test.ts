@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { parseBacklog, withNote, withTasks } from "../../../src/backlog/index.js";
+import { parseBacklog, withNote, withTasks } from "../../../src/backlog/files/index.js";
 import { each, file, marked, prd, tasksOf, textOf } from "./backlogs.js";
 
 const story = (id, more = {}) => ({ id, title: `Story ${id}`, passes: false, ...more });

@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
-import { withNote, withTasks } from "../../../src/backlog/index.js";
-import { UsageError } from "../../../src/protocol/failure.js";
+import { withNote, withTasks } from "../../../src/backlog/files/index.js";
+import { UsageError } from "../../../src/base/errors.js";
 import { checklist, file, marked, prd, tasksOf, tickets } from "./backlogs.js";
 
 fc.configureGlobal({ seed: 20260129, numRuns: 400 });

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { decodeText, MAX_BACKLOG_BYTES, parseBacklog } from "../../../src/backlog/index.js";
+import { decodeText, MAX_BACKLOG_BYTES, parseBacklog } from "../../../src/backlog/files/index.js";
 import { checklist, each, file, marked, prd, tasksOf, textOf, tickets } from "./backlogs.js";
 
 const utf16 = (text: string) => Buffer.from(text, "utf16le");

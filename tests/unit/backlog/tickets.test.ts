@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { isTicketFile, parseBacklog, withNote, withTasks } from "../../../src/backlog/index.js";
+import { isTicketFile, parseBacklog, withNote, withTasks } from "../../../src/backlog/files/index.js";
 import { each, file, filesOf, marked, tasksOf, tickets } from "./backlogs.js";
 
 const FORMS = [

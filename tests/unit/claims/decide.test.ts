@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
-import { isNews } from "../../../src/protocol/reconcile.js";
-import { rivalsNews } from "../../../src/protocol/rivals.js";
-import { summarize } from "../../../src/protocol/summary.js";
+import { rivalsNews } from "../../../src/run/claims.js";
+import { isNews } from "../../../src/run/reconcile.js";
+import { summarize } from "../../../src/run/summary.js";
 import { MINUTE, task, World } from "../loop/world.js";
 
 /** Tells the world what the sandbox `other` has, as a look at the claims does. */

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
+import { readBuildOutput } from "../../../src/engines/docker/images/build-output.js";
 import { needsHostNetwork, networkFiles, proxyArgs } from "../../../src/image/network.js";
-import { readBuildOutput } from "../../../src/image/output.js";
 
 async function read(...pieces: (string | Error)[]) {
   async function* source() {

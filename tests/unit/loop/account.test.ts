@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { limitsOf } from "../../../src/config/agents.js";
-import { decide, runDeadline } from "../../../src/protocol/decide.js";
-import { judgeProof } from "../../../src/protocol/proof.js";
-import { apply } from "../../../src/protocol/reduce.js";
-import { emptyState } from "../../../src/protocol/state.js";
-import { Clock } from "../../../src/runner/clock.js";
+import { Clock } from "../../../src/programs/runner/clock.js";
+import { judgeProof } from "../../../src/providers/credential-test.js";
+import { decide, runDeadline } from "../../../src/run/decide.js";
+import { apply } from "../../../src/run/reduce.js";
+import { emptyState } from "../../../src/run/state.js";
 import { task } from "../report/journal.js";
 
 const HOUR = 3_600_000;

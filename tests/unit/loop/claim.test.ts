@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { claimIn, hasCompletion } from "../../../src/protocol/claim.js";
+import { claimIn, hasCompletion } from "../../../src/run/completion-line.js";
 
 const DONE = "<promise>DONE</promise>";
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { MAX_OUTAGES } from "../../../src/protocol/waits.js";
+import { MAX_OUTAGES } from "../../../src/run/waits.js";
 import { MINUTE, task, World } from "./world.js";
 
 const finalChecks = (world, failed = []) => world.add({ type: "checks.finished", phase: "final", passed: [], failed });

@@ -4,8 +4,8 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { excerpt } from "../../../src/protocol/excerpt.js";
-import { bothEnds, failuresIn } from "../../../src/runner/process/command.js";
+import { bothEnds, failuresIn } from "../../../src/programs/runner/process/command.js";
+import { excerpt } from "../../../src/run/excerpt.js";
 
 const repeated = (row: (n: number) => string, times = 60) => Array.from({ length: times }, (_, n) => row(n)).join("\n");
 const BEFORE = repeated((n) => `compiled module ${n}`);

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { freeGroups } from "../../../src/runner/process/groups.js";
+import { freeGroups } from "../../../src/programs/runner/process/groups.js";
 
 test("however many commands run, their groups exist in a rootless container, and none is a running server's", () => {
   const groups = freeGroups((group) => group === server);

@@ -1,10 +1,10 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { parseEvent } from "../../../src/protocol/events.js";
-import { checksFailure, outcomeBeforeChecks } from "../../../src/protocol/outcome.js";
-import { apply } from "../../../src/protocol/reduce.js";
-import { rivalsNews } from "../../../src/protocol/rivals.js";
-import { emptyState } from "../../../src/protocol/state.js";
+import { rivalsNews } from "../../../src/run/claims.js";
+import { parseEvent } from "../../../src/run/events.js";
+import { checksFailure, outcomeBeforeChecks } from "../../../src/run/outcome.js";
+import { apply } from "../../../src/run/reduce.js";
+import { emptyState } from "../../../src/run/state.js";
 import { MINUTE, task, World } from "./world.js";
 
 const CHECKS = ["unit", "lint"];

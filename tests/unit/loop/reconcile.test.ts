@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { readingOf } from "../../../src/protocol/reading.js";
-import { reconcile } from "../../../src/protocol/reconcile.js";
+import { readingOf } from "../../../src/run/reading.js";
+import { reconcile } from "../../../src/run/reconcile.js";
 import { task, World } from "./world.js";
 
 function reread(world, tasks, trusted) {

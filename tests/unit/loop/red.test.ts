@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
-import { notifications } from "../../../src/protocol/notification.js";
-import { summarize } from "../../../src/protocol/summary.js";
-import { remediesFor } from "../../../src/runner/loop/remedies.js";
+import { remediesFor } from "../../../src/programs/runner/loop/remedies.js";
+import { notifications } from "../../../src/run/notifications.js";
+import { summarize } from "../../../src/run/summary.js";
 import { task, World } from "./world.js";
 
 const check = (name, passed) => ({ type: "check.finished", name, phase: "iteration", passed, gating: false, ms: 1 });

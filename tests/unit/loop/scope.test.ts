@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { asGlob } from "../../../src/config/checks.js";
-import { matcher } from "../../../src/runner/loop/checks.js";
+import { matcher } from "../../../src/programs/runner/loop/checks.js";
 
 test.each([
   [["**/*.php"], "index.php", true],

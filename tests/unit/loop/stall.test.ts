@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { MAX_OUTAGES } from "../../../src/protocol/waits.js";
+import { MAX_OUTAGES } from "../../../src/run/waits.js";
 import { task, World } from "./world.js";
 
 const backlog = (length = 30) => Array.from({ length }, (_, index) => task(`T${index + 1}`));

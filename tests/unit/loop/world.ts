@@ -1,7 +1,7 @@
-import { decide } from "../../../src/protocol/decide.js";
-import { parseEvent } from "../../../src/protocol/events.js";
-import { apply } from "../../../src/protocol/reduce.js";
-import { emptyState } from "../../../src/protocol/state.js";
+import { decide } from "../../../src/run/decide.js";
+import { parseEvent } from "../../../src/run/events.js";
+import { apply } from "../../../src/run/reduce.js";
+import { emptyState } from "../../../src/run/state.js";
 
 export const MINUTE = 60_000;
 

@@ -1,9 +1,9 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { callCollector, callLines } from "../../../src/report/calls.js";
-import { eventView } from "../../../src/report/events.js";
-import { allowCommand, harmless, harmlessJson } from "../../../src/report/line.js";
+import { callCollector, callLines } from "../../../src/views/calls.js";
+import { eventView } from "../../../src/views/events.js";
+import { allowCommand, harmless, harmlessJson } from "../../../src/views/line.js";
 import { accepted, iteration, shown } from "./journal.js";
 
 const view = (...events) => shown(events.flatMap(eventView("main")));

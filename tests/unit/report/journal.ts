@@ -1,7 +1,7 @@
-import { apply } from "../../../src/protocol/reduce.js";
-import { emptyState } from "../../../src/protocol/state.js";
-import { summarize } from "../../../src/protocol/summary.js";
-import { plainText } from "../../../src/report/line.js";
+import { apply } from "../../../src/run/reduce.js";
+import { emptyState } from "../../../src/run/state.js";
+import { summarize } from "../../../src/run/summary.js";
+import { plainText } from "../../../src/views/line.js";
 
 export function task(id, more = {}) {
   return { id, title: `Title of ${id}`, status: "open", dependsOn: [], human: false, verify: [], ...more };

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { crowdingWarning } from "../../../src/report/crowding.js";
-import { plainText } from "../../../src/report/line.js";
-import { listLines, statusOf } from "../../../src/report/status.js";
+import { plainText } from "../../../src/views/line.js";
+import { listLines, statusOf } from "../../../src/views/status.js";
 
 const GIB = 2 ** 30;
 const NOW = Date.parse("2030-01-03T12:00:00Z");

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
-import { stopReasonSchema } from "../../../src/protocol/events.js";
-import { fetchedLines } from "../../../src/report/fetched.js";
 import { mergeFindings } from "../../../src/report/findings.js";
-import { statusOf } from "../../../src/report/status.js";
-import { exitCodeOf, summaryLines } from "../../../src/report/summary.js";
+import { stopReasonSchema } from "../../../src/run/events.js";
+import { fetchedLines } from "../../../src/views/fetched.js";
+import { statusOf } from "../../../src/views/status.js";
+import { exitCodeOf, summaryLines } from "../../../src/views/summary.js";
 import { accepted, iteration, shown, summaryOf, task } from "./journal.js";
 
 const finished = (stopReason) => ({ type: "run.finished", stopReason, why: "of a reason" });

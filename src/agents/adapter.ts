@@ -1,0 +1,51 @@
+import type { AgentActivity, AgentResult, AgentSpec, ExtraUsage } from "../wire/agent.js";
+
+export type AgentRequest = {
+  agent: AgentSpec;
+  /** Set for a read-only call (choosing, reviewing, judging): the JSON Schema of the answer. */
+  schema?: Record<string, unknown>;
+  /** What is left of the cost limit, in US dollars. */
+  budget: number;
+  /** A folder for the invocation's files, which the agent can read but not write. */
+  folder: string;
+  /** The id of a session to go on with. */
+  resume?: string;
+  /** No model has answered in this run yet. */
+  isFirst?: boolean;
+};
+
+/** The program gets the prompt on stdin, and runs as `agent` in the workspace. */
+export type Invocation = {
+  argv: string[];
+  env: Record<string, string>;
+  /** By name, to be written into the request's folder first. */
+  files: Record<string, string>;
+};
+
+export type AgentExit = { code: number | null; signal: string | null; stderr: string };
+
+/** What a stream has shown so far. */
+export type StreamStatus = {
+  /** Set once the model has answered. */
+  answering?: { model?: string };
+  /** The id under which the program saves the conversation. */
+  session?: string;
+  extraUsage?: ExtraUsage;
+};
+
+/** Follows one process's stdout, in bounded memory. Never throws, whatever it is fed. */
+export type StreamReader = {
+  line(text: string): AgentActivity[];
+  readonly status: StreamStatus;
+  /** Whether the agent has given its last word, so that all that is left is for it to exit. */
+  finished(): boolean;
+  result(exit: AgentExit): AgentResult;
+};
+
+/** How to run one kind of agent, and how to understand it. Pure. */
+export interface Adapter {
+  invoke(request: AgentRequest): Invocation;
+  read(request: AgentRequest): StreamReader;
+  /** For a program that saves sessions: a word for bash that names its folder. The files' names hold the session's id. */
+  sessionFolder?: string;
+}

@@ -1,0 +1,119 @@
+import { claimIn } from "../run/completion-line.js";
+import type { AgentActivity, AgentResult, UsageWindow } from "../wire/agent.js";
+import type { AgentExit, AgentRequest, StreamReader, StreamStatus } from "./adapter.js";
+import { claudeEnd, type Signs } from "./claude-end.js";
+import {
+  type AssistantEvent,
+  claudeEvent,
+  type RateLimit,
+  type ResultEvent,
+  type RetryEvent,
+} from "./claude-events.js";
+import { endWithoutAnswer } from "./exit.js";
+import { eventOn } from "./json.js";
+import { inWorkspace, summarise } from "./summary.js";
+
+/** The inputs that say most about a tool call, best first. */
+const TELLING_INPUTS = ["command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "description"];
+const MAX_WINDOWS = 16;
+const MAX_HOOKED_MESSAGES = 16;
+
+export function readClaude({ isFirst }: AgentRequest): StreamReader {
+  const signs: Signs = { isFirst };
+  const status: StreamStatus = {};
+  const windows = new Map<string, UsageWindow>();
+  let words = "";
+  /** The messages with which the agent meant to end, before a Stop hook made it go on. */
+  const hooked: string[] = [];
+  let endsWithWords = false;
+  // One process can print several results. Cost and tokens add up from one to the next, so the last has it all.
+  let last: ResultEvent | undefined;
+  let finished = false;
+
+  function onAssistant({ message, parent_tool_use_id: parent, error }: AssistantEvent): AgentActivity[] {
+    if (!parent) signs.error = error;
+    if (error || message.model === "<synthetic>") return [];
+    if (!parent) {
+      finished = signs.isFirst = false;
+      status.answering = { model: message.model && summarise(message.model) };
+      const ending = message.content.at(-1);
+      endsWithWords = ending?.type === "text" && (ending.text.trim() !== "" || endsWithWords);
+    }
+    return message.content.flatMap((block): AgentActivity[] => {
+      if (block?.type === "tool_use") return block.name === "StructuredOutput" ? [] : [toolCall(block)];
+      if (parent || !block?.text.trim()) return [];
+      words = block.text;
+      return [{ type: "agent.text", text: block.text }];
+    });
+  }
+
+  function onRateLimit(limit: RateLimit): void {
+    signs.resetsAt = limit.status === "rejected" && limit.resetsAt ? limit.resetsAt * 1000 : undefined;
+    // `overageStatus` says only whether the account could pay, also while the limit is far away.
+    if (limit.isUsingOverage) status.extraUsage = { resetsAt: signs.resetsAt };
+    for (const window of windowsOf(limit)) {
+      if (windows.has(window.name) || windows.size < MAX_WINDOWS) windows.set(window.name, window);
+    }
+  }
+
+  function result(exit: AgentExit): AgentResult {
+    const spent = { ...spending(last), windows: windows.size > 0 ? [...windows.values()] : undefined };
+    if (!last || !finished) return { end: endWithoutAnswer("claude", exit), message: words, ...spent };
+    const end = claudeEnd(last, signs);
+    if (end.how !== "answered") return { end, message: words, ...spent };
+    return {
+      end,
+      message: lastMessage([...hooked, last.result ?? words]),
+      structured: last.structured_output,
+      ...spent,
+    };
+  }
+
+  function line(text: string): AgentActivity[] {
+    const event = eventOn(text, claudeEvent);
+    if (event?.type === "assistant") return onAssistant(event);
+    if (event?.type === "system" && event.subtype === "api_retry") return [retry(event)];
+    if (event?.type === "system" && event.subtype === "init") status.session ??= event.session_id;
+    if (event?.type === "user" && endsWithWords && hooked.push(words) > MAX_HOOKED_MESSAGES) hooked.shift();
+    if (event?.type === "rate_limit_event") onRateLimit(event.rate_limit_info);
+    if (event?.type === "result") [last, finished] = [event, true];
+    return [];
+  }
+
+  return { status, line, finished: () => finished, result };
+}
+
+/** Of the messages that ended a turn, the last that says DONE or BLOCKED counts. Without one, all of them do. */
+function lastMessage(messages: string[]): string {
+  return messages.findLast((message) => claimIn(message).is !== "none") ?? messages.join("\n\n");
+}
+
+function toolCall({ name, input }: { name: string; input: Record<string, unknown> }): AgentActivity {
+  const inputs = [...TELLING_INPUTS.map((key) => input[key]), ...Object.values(input)];
+  const telling = inputs.find((value) => typeof value === "string") ?? "";
+  const summary = summarise(name === "Bash" ? telling : inWorkspace(telling));
+  return { type: "agent.tool", tool: summarise(name), summary };
+}
+
+function retry({ attempt, max_retries: retries, error_status: status, error }: RetryEvent): AgentActivity {
+  const cause = status ? `${status} ${error ?? ""}`.trim() : "no connection";
+  return { type: "agent.retry", why: summarise(attempt && retries ? `${cause} (${attempt} of ${retries})` : cause) };
+}
+
+function windowsOf(limit: RateLimit): UsageWindow[] {
+  const named = limit.rateLimitType ? { [limit.rateLimitType]: limit } : {};
+  return Object.entries({ ...named, ...limit.unifiedWindows }).flatMap(([name, window]) => {
+    if (window?.utilization === undefined || !window.resetsAt) return [];
+    return [{ name, used: Math.min(window.utilization, 1), resetsAt: window.resetsAt * 1000 }];
+  });
+}
+
+function spending(result: ResultEvent | undefined): Pick<AgentResult, "cost" | "tokens"> {
+  if (!result) return {};
+  const tokens = { input: 0, output: 0 };
+  for (const used of Object.values(result.modelUsage ?? {})) {
+    tokens.input += (used.inputTokens ?? 0) + (used.cacheReadInputTokens ?? 0) + (used.cacheCreationInputTokens ?? 0);
+    tokens.output += used.outputTokens ?? 0;
+  }
+  return { cost: result.total_cost_usd, tokens };
+}

@@ -1,0 +1,11 @@
+import type { AgentSpec } from "../wire/agent.js";
+import type { Adapter } from "./adapter.js";
+import { claude } from "./claude.js";
+import { codex } from "./codex.js";
+import { command } from "./command.js";
+
+const ADAPTERS: Record<AgentSpec["kind"], Adapter> = { claude, codex, command };
+
+export function adapterFor(kind: AgentSpec["kind"]): Adapter {
+  return ADAPTERS[kind];
+}

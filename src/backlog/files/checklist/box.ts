@@ -1,0 +1,84 @@
+import type { TaskStatus } from "../../task.js";
+import { type Line, widthOf } from "../markdown/lines.js";
+import { meaningOf, meaningOfWord, statusOf } from "../status.js";
+
+export type Box = {
+  line: Line;
+  /** All that stands before the box: indentation and a bullet, a number or a heading's marks. */
+  lead: string;
+  /** The box as written, brackets included. */
+  mark: string;
+  /** Undefined for a mark that we do not know. */
+  status: TaskStatus | undefined;
+  title: string;
+  form: "item" | "heading" | "bare";
+  indent: number;
+};
+
+const BOX =
+  /^([\s>]*)((?:[-*+•]|\d{1,9}[.)])\s*(?:\*\*)?|#{1,6}\s+)?(\[([^[\]]{0,200})\])(?!\([^\s)]*\)|\[[^\]]*\]$|:\s*http)/;
+const BLOCKED_TAG = /^\s*(?:\[BLOCKED\b[^\]]{0,200}\]|\*\*\[BLOCKED\]\*\*)(?!\()/;
+const WORD =
+  /^(?:done|completed?|todo|pending|wip|in.progress|blocked|deferred|skip|skipped|cancell?ed|dropped|n\/a)(?:$|\s*[:(—–-]|\s+(?:by|on)\s)/i;
+const MARKS: [RegExp, TaskStatus][] = [
+  [/^[xX×хХ✓✔✅☑√-]$/u, "done"],
+  [/^[~/>._⏳🔄🚧]?$/u, "open"],
+  [/^[!?⛔🚫]$/u, "blocked"],
+];
+
+export function boxOf(line: Line): Box | undefined {
+  const match = BOX.exec(line.text);
+  if (!match) return undefined;
+  const [whole, margin = "", bullet = "", box = "", content = ""] = match;
+  const inside = content.replaceAll("\ufe0f", "").trim();
+  const status = statusOfMark(inside);
+  // A date, a tag or a footnote in brackets is no box. One unknown character may be, and is not passed over.
+  if (!status && (bullet === "" || bullet.startsWith("#") || !/^\D$/u.test(inside))) return undefined;
+  const tag = status === "open" ? (BLOCKED_TAG.exec(line.text.slice(whole.length))?.[0] ?? "") : "";
+  const title = line.text.slice(whole.length + tag.length).trim();
+  return {
+    line,
+    lead: line.raw.slice(0, margin.length + bullet.length),
+    mark: box + tag,
+    status: tag ? "blocked" : status,
+    title: bullet.endsWith("**") ? title.replace("**", "").trim() : title,
+    form: formOf(bullet),
+    indent: widthOf(margin),
+  };
+}
+
+function formOf(bullet: string): Box["form"] {
+  if (bullet === "") return "bare";
+  return bullet.startsWith("#") ? "heading" : "item";
+}
+
+function statusOfMark(inside: string): TaskStatus | undefined {
+  const meaning = WORD.test(inside) ? meaningOf(inside) : undefined;
+  return meaning ? statusOf(meaning) : MARKS.find(([marks]) => marks.test(inside))?.[1];
+}
+
+const LEGEND_LABEL =
+  /^[\W_]*(?:(?:task |status |checkbox )*(?:legend|key|markers|symbols|indicators)|statuses)[\W_]*$/i;
+
+/** Drops the boxes that only explain the marks, as in "- [ ] Not started" above "- [x] Done". */
+export function withoutLegends(boxes: Box[], lines: Line[]): Box[] {
+  const runs: Box[][] = [];
+  for (const box of boxes) {
+    const run = runs.at(-1);
+    if (run?.at(-1)?.line.number === box.line.number - 1) run.push(box);
+    else runs.push([box]);
+  }
+  return runs.flatMap((run) => (isLegend(run, lines) ? [] : run));
+}
+
+function isLegend(run: Box[], lines: Line[]): boolean {
+  if (run.length < 2 || new Set(run.map(({ mark }) => mark)).size < run.length) return false;
+  const namesItsMark = ({ title, status }: Box) =>
+    title.startsWith("=") || statusOf(meaningOfWord(title) ?? "open") === status;
+  const namesAStatus = ({ title }: Box) => title.startsWith("=") || meaningOfWord(title) !== undefined;
+  if (run.every(namesAStatus) && run.filter(namesItsMark).length * 2 > run.length) return true;
+  const first = (run[0]?.line.number ?? 1) - 1;
+  const label = lines.slice(Math.max(0, first - 2), first).findLast(({ text }) => text.trim() !== "");
+  const explains = ({ title }: Box) => meaningOf(title.replace(/^\W*(?:task |item )?(?:is )?/i, "")) !== undefined;
+  return LEGEND_LABEL.test(label?.text.slice(0, 80) ?? "") && run.some(explains);
+}

@@ -1,0 +1,65 @@
+import type { Task } from "../task.js";
+
+type Known = { id: string; title: string };
+
+const REMARK =
+  /^(?:done|completed?|finished|fixed|implemented|resolved|verified|blocked|skipped|commit|see|\d{4}-\d\d-\d\d|[0-9a-f]{7,40})\b/;
+const MAX_REMARKS = 20;
+
+/**
+ * Finds each known task in a newer reading of the backlog: by id, else by its title where an agent dressed that up
+ * while ticking it. A title that fits two tasks matches neither.
+ */
+export function matchTasks(known: Known[], current: Task[]): Map<string, Task> {
+  const left = new Map(current.map((task) => [task.id, task]));
+  const matches = new Map<string, Task>();
+  const pair = (id: string, task: Task) => {
+    matches.set(id, task);
+    left.delete(task.id);
+  };
+  for (const { id } of known) {
+    const task = left.get(id);
+    if (task) pair(id, task);
+  }
+  for (const readingsOf of [(task: Task) => [wordsOf(task.title)], withoutRemarks]) {
+    const missing = groupBy(
+      known.filter(({ id }) => !matches.has(id)),
+      ({ title }) => [wordsOf(title)],
+    );
+    if (missing.size === 0) break;
+    const candidates = groupBy([...left.values()], (task) =>
+      readingsOf(task)
+        .filter((words) => missing.has(words))
+        .slice(0, 1),
+    );
+    for (const [words, [task, rival]] of candidates) {
+      const [wanted, twin] = missing.get(words) ?? [];
+      if (task && wanted && !rival && !twin && words !== "") pair(wanted.id, task);
+    }
+  }
+  return matches;
+}
+
+function wordsOf(title: string): string {
+  return (title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
+}
+
+/** The title cut at each place where a remark may start, longest first. An open task's remark must look like one. */
+function withoutRemarks({ title, status }: Task): string[] {
+  const plain = title.replace(/^[\W_]*(?:done|completed|blocked)\b\W+/i, "");
+  const cuts = [...plain.matchAll(/[([:;,—–→#\p{Extended_Pictographic}✓]|\s-{1,2}>?\s|~~|\*\*|\.\s|\bDONE\b/gu)]
+    .slice(0, MAX_REMARKS)
+    .filter(({ index }) => status !== "open" || REMARK.test(plain.slice(index).toLowerCase().replace(/^\W+/, "")));
+  return [plain, ...cuts.reverse().map(({ index }) => plain.slice(0, index))].map(wordsOf);
+}
+
+function groupBy<Value>(values: Value[], keysOf: (value: Value) => string[]): Map<string, Value[]> {
+  const groups = new Map<string, Value[]>();
+  for (const value of values) {
+    for (const key of keysOf(value)) {
+      if (!groups.has(key)) groups.set(key, []);
+      groups.get(key)?.push(value);
+    }
+  }
+  return groups;
+}

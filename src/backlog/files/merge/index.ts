@@ -1,0 +1,128 @@
+import { UsageError } from "../../../base/errors.js";
+import type { Task, TaskStatus } from "../../task.js";
+import type { Backlog } from "../backlog.js";
+import { NoTask } from "../backlog.js";
+import { parseBacklog, withStatuses, withTasks } from "../index.js";
+import { mergeFiles, type Sides } from "./files.js";
+import { freeIds, type Paired, pairTasks, titleOf } from "./identity.js";
+import { renumbered } from "./renumber.js";
+
+/** `leftOut` says which of their changes are not in it. */
+export type MergedBacklog = { backlog: Backlog; leftOut: string[] };
+
+/**
+ * Brings what they changed since the base into our backlog: statuses, new tasks, notes and moves. There is never a
+ * conflict, and a second time changes nothing. Throws where ours is needed and cannot be read.
+ */
+export function mergeBacklogs({ base, ours, theirs }: Sides): MergedBacklog {
+  if (isSameBacklog(base, theirs) || isSameBacklog(ours, theirs)) return { backlog: ours, leftOut: [] };
+  if (isSameBacklog(base, ours)) return { backlog: theirs, leftOut: [] };
+  const own = tasksOf(ours);
+  if (own.length === 0) return { backlog: ours, leftOut: [] };
+
+  const sides = withFreeIds({ base, ours, theirs }, own);
+  const [old, other] = [readable(sides.base) ?? [], readable(sides.theirs) ?? []];
+  const pairs = pairTasks(old, own, other);
+  const merged = other.length > 0 ? mergeText(sides, pairs, own) : undefined;
+  const clashes = merged?.clashes ?? [ours.path];
+  const orphans = pairs.filter((pair) => pair.base && !pair.ours && pair.theirs.status !== pair.base.status);
+  const { backlog, retold } = completed(merged?.backlog ?? ours, old, other);
+  return {
+    backlog,
+    leftOut: [
+      ...retold
+        .filter(({ verify, dependsOn }) => verify.length + dependsOn.length > 0)
+        .map((task) => `"${titleOf(task)}" is added without its Verify command and dependencies`),
+      ...clashes.map((path) => `${path}: where both sides changed the same text, yours stands`),
+      ...orphans.flatMap(({ theirs: { id, status } }) =>
+        own.some((task) => task.id === id) ? `${id} is ${status} in the sandbox, but has another title here` : [],
+      ),
+    ],
+  };
+}
+
+export function isSameBacklog(a: Backlog, b: Backlog): boolean {
+  return a.files.size === b.files.size && [...a.files].every(([path, bytes]) => b.files.get(path)?.equals(bytes));
+}
+
+/** None where the backlog is missing or has been emptied. */
+export function tasksOf(backlog: Backlog): Task[] {
+  try {
+    return parseBacklog(backlog).tasks;
+  } catch (error) {
+    if (error instanceof NoTask) return [];
+    throw error;
+  }
+}
+
+/** Undefined where it is not understood. */
+export function readable(backlog: Backlog): Task[] | undefined {
+  try {
+    return tasksOf(backlog);
+  } catch (error) {
+    if (error instanceof UsageError) return undefined;
+    throw error;
+  }
+}
+
+/** Leaves the ids as they are where a task or a dependency would be lost by the change. */
+function withFreeIds(sides: Sides, own: Task[]): Sides {
+  const [old, other] = [readable(sides.base) ?? [], readable(sides.theirs) ?? []];
+  const ids = freeIds(pairTasks(old, own, other), own);
+  const changed = (backlog: Backlog, before: Task[]) => {
+    const moves = before.flatMap(({ id }) => (ids.has(id) ? [[id, ids.get(id) ?? id] as const] : []));
+    if (moves.length === 0) return backlog;
+    const result = renumbered(backlog, parseBacklog(backlog).kind, new Map(moves));
+    const after = readable(result) ?? [];
+    const uses = (tasks: Task[], id: string) =>
+      tasks.flatMap((task) => [task.id, ...task.dependsOn]).filter((used) => used === id).length;
+    const isSound =
+      after.length === before.length && moves.every(([from, to]) => uses(before, from) === uses(after, to));
+    return isSound ? result : undefined;
+  };
+  const [base, theirs] = [changed(sides.base, old), changed(sides.theirs, other)];
+  return base && theirs ? { base, ours: sides.ours, theirs } : sides;
+}
+
+/** Where both sides have changed a status, done wins, and otherwise ours. */
+function statusFor({ base, ours, theirs }: Paired): TaskStatus {
+  const before = base?.status ?? "open";
+  if (!ours) return base ? before : theirs.status;
+  if (theirs.status === before) return ours.status;
+  return ours.status === before || theirs.status === "done" ? theirs.status : ours.status;
+}
+
+/** With the statuses made equal first, a tick never clashes with an edit. Undefined where the result is unsound. */
+function mergeText(sides: Sides, pairs: Paired[], own: Task[]): ReturnType<typeof mergeFiles> | undefined {
+  const { kind } = parseBacklog(sides.ours);
+  const hasBase = pairs.some(({ base }) => base);
+  if (!hasBase && kind !== "tickets") return { backlog: sides.ours, clashes: [] };
+  const levelled = (side: keyof Sides) => {
+    const statuses = pairs.flatMap((pair) => (pair[side] ? [[pair[side].id, statusFor(pair)] as const] : []));
+    return statuses.length > 0 ? withStatuses(sides[side], new Map(statuses)) : sides[side];
+  };
+  const level = { base: levelled("base"), ours: levelled("ours"), theirs: levelled("theirs") };
+  const merged = mergeFiles(level, kind === "prd");
+  const tasks = readable(merged.backlog);
+  const news = pairs.filter(({ base, ours }) => !base && !ours);
+  if (!tasks?.length || tasks.length > own.length + news.length) return undefined;
+  // They may have tidied finished tasks away, but no other.
+  const open = (readable(level.ours) ?? own).filter(({ status }) => status !== "done");
+  const found = new Set(pairTasks(open, [], tasks).map(({ base }) => base));
+  const titles = new Set(tasks.map(({ title }) => title));
+  return open.every((task) => found.has(task) || titles.has(task.title)) ? merged : undefined;
+}
+
+/** Sees to every status and new task, whatever became of the text. `retold` are added as a title and a description. */
+function completed(backlog: Backlog, base: Task[], theirs: Task[]): { backlog: Backlog; retold: Task[] } {
+  const { kind, tasks } = parseBacklog(backlog);
+  if (kind === "goal") return { backlog, retold: [] };
+  const retold = pairTasks(base, tasks, theirs).flatMap((pair) => (pair.base || pair.ours ? [] : pair.theirs));
+  const whole = withTasks(
+    backlog,
+    retold.map((task) => ({ title: titleOf(task), body: task.body })),
+  );
+  const pairs = pairTasks(base, tasksOf(whole), theirs);
+  const statuses = new Map(pairs.flatMap((pair) => (pair.ours ? [[pair.ours.id, statusFor(pair)]] : [])));
+  return { backlog: withStatuses(whole, statuses), retold };
+}

@@ -1,0 +1,85 @@
+import type { Node } from "jsonc-parser";
+import type { TaskStatus } from "../../task.js";
+import type { Place } from "../backlog.js";
+import { inCaseOf, type Meaning, meaningOf, statusOf, unknownStatus } from "../status.js";
+import type { Edit } from "../text.js";
+import { type Property, propertiesOf } from "./tree.js";
+
+const FLAG = /^(?:passes|passed|passing|pass|done|isdone|completed?|iscompleted?|implemented|finished|checked)$/;
+const WORD = /^(?:status|state)$/;
+const SKIP = /^(?:skip|skipped|cancell?ed)$/;
+
+export type Vocabulary = Record<TaskStatus, string>;
+
+export function isStatusField({ name, value }: Property): boolean {
+  // "completed" is as often a date, and "done" a definition of done.
+  const isFlag = name === "passes" || value.type === "boolean" || /^(?:true|false|yes|no|0|1)$/i.test(value.value);
+  return WORD.test(name) || (FLAG.test(name) && isFlag);
+}
+
+export function isWordField({ name }: Property): boolean {
+  return WORD.test(name);
+}
+
+/** `skip` and `blocked`, which hold true or a reason. */
+function isSwitchedOn({ name, value }: Property): boolean {
+  if (!SKIP.test(name) && name !== "blocked") return false;
+  return value.type === "string" ? !/^(?:false|no|none|)$/i.test(value.value.trim()) : Boolean(value.value);
+}
+
+function meaningOfValue({ type, value }: Node): Meaning | undefined {
+  if (type === "null" || value === 0 || (type === "string" && /^\s*0?$/.test(value))) return "open";
+  if (value === 1 || value === "1") return "done";
+  return type === "string" || type === "boolean" ? meaningOf(String(value)) : undefined;
+}
+
+/** Where `passes` and `status` disagree on whether a task is done, `passes` decides. */
+export function meaningOfTask(task: Node, text: string, placeOf: (node: Node) => Place): Meaning {
+  const fields = propertiesOf(task)
+    .filter(isStatusField)
+    .map((field) => {
+      const { value } = field;
+      const meaning = meaningOfValue(value);
+      if (meaning) return { meaning, isFlag: !isWordField(field) };
+      throw unknownStatus(placeOf(value), String(value.value ?? text.slice(value.offset, value.offset + value.length)));
+    });
+  const switches = propertiesOf(task).filter(isSwitchedOn);
+  const says = (meaning: Meaning) => fields.some((field) => field.meaning === meaning);
+  if (says("dropped") || switches.some(({ name }) => SKIP.test(name))) return "dropped";
+  const deciding = fields.some(({ isFlag }) => isFlag) ? fields.filter(({ isFlag }) => isFlag) : fields;
+  if (deciding.length > 0 && deciding.every(({ meaning }) => meaning === "done")) return "done";
+  if (says("blocked") || switches.length > 0) return "blocked";
+  return says("human") ? "human" : "open";
+}
+
+/** Brings each of the task's status fields into line. */
+export function statusEdits(task: Node, status: TaskStatus, words: Vocabulary): Edit[] {
+  return propertiesOf(task).flatMap((field) => {
+    const value = newValue(field, status, words);
+    const { offset, length } = field.value;
+    return value === undefined ? [] : [{ start: offset, end: offset + length, text: JSON.stringify(value) }];
+  });
+}
+
+function newValue(field: Property, status: TaskStatus, words: Vocabulary): string | number | boolean | undefined {
+  if (field.name === "blocked" && status === "blocked") return field.value.value === false ? true : undefined;
+  if (isSwitchedOn(field)) return false;
+  if (!isStatusField(field)) return undefined;
+  const now = statusOf(meaningOfValue(field.value) ?? "open");
+  if (now === status || (holdsTruth(field) && now === "open" && status === "blocked")) return undefined;
+  return valueLike(field, status, words);
+}
+
+function holdsTruth(field: Property): boolean {
+  return !isWordField(field) || field.value.type === "boolean" || field.value.type === "number";
+}
+
+/** A status as a value of the same type as the one in this field. */
+export function valueLike(field: Property, status: TaskStatus, words: Vocabulary): string | number | boolean {
+  if (!holdsTruth(field)) return words[status];
+  const done = status === "done";
+  const { type, value } = field.value;
+  if (type === "number") return Number(done);
+  if (/^(?:true|false)$/i.test(value) && type === "string") return inCaseOf(value, String(done));
+  return /^(?:yes|no)$/i.test(value) ? inCaseOf(value, done ? "yes" : "no") : done;
+}

@@ -1,0 +1,36 @@
+import * as z from "zod";
+import { SandboxError } from "../../../base/errors.js";
+import { Refused } from "./answer.js";
+import type { RepositoryApi } from "./api.js";
+
+const repositorySchema = z.object({ permissions: z.object({ pull: z.boolean(), push: z.boolean() }).optional() });
+
+const SWITCHED_OFF = 410;
+const INVALID = 422;
+
+/** Throws unless the token may comment on, label and close issues. It changes nothing. */
+export async function requireWriteAccess(api: RepositoryApi, repository: string): Promise<void> {
+  const detail = (await lackOfRole(api)) ?? (await lackOfGrant(api));
+  if (detail === undefined) return;
+  throw new SandboxError(`the GitHub token cannot write to the issues of ${repository}, so none could be closed`, {
+    detail,
+    remedy: 'Set GH_TOKEN to one with the permission "Issues: Read and write" for it, or with the scope "repo".',
+  });
+}
+
+/** Anyone may file an issue in a public repository, but not close another's. An app has no role, not even to pull. */
+async function lackOfRole(api: RepositoryApi): Promise<string | undefined> {
+  const { permissions } = await api.get("", repositorySchema);
+  return permissions?.pull && !permissions.push ? "Its account has no write access to the repository." : undefined;
+}
+
+/** The role says nothing of what a token was granted. GitHub checks that before it finds that an issue has no title. */
+async function lackOfGrant(api: RepositoryApi): Promise<string | undefined> {
+  try {
+    await api.write({ method: "POST", path: "/issues", body: {} }, async () => false);
+    return undefined;
+  } catch (error) {
+    if (!(error instanceof Refused) || error.status === SWITCHED_OFF) throw error;
+    return error.status === INVALID ? undefined : `GitHub answers ${error.status}: ${error.detail}`;
+  }
+}

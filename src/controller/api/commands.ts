@@ -1,0 +1,77 @@
+import * as z from "zod";
+import { parseRule } from "../../egress/rule.js";
+import * as ending from "../sandbox/down.js";
+import { fetchWork } from "../sandbox/fetch.js";
+import { allowRules } from "../sandbox/proxy.js";
+import { readDenials } from "../sandbox/proxy-log.js";
+import { findSandbox } from "../sandbox/sandbox.js";
+import { readStatuses } from "../sandbox/status.js";
+import { readFullStatus } from "../sandbox/vitals.js";
+import { listTasks } from "../tasks.js";
+import { checked, choice, emitOf, placeOf } from "./options.js";
+import type { Denial, Options, SandboxOptions, Status, Task, Vitals, Work } from "./types.js";
+
+function chosen(options: SandboxOptions) {
+  return findSandbox(placeOf(options), options.name);
+}
+
+export async function status(options: SandboxOptions = {}): Promise<Status & Vitals> {
+  checked("status", {}, options);
+  return readFullStatus(await chosen(options), emitOf(options));
+}
+
+/** All of the repository's sandboxes, by name. */
+export async function list(options: Options = {}): Promise<Status[]> {
+  checked("list", {}, options);
+  return readStatuses(placeOf(options), emitOf(options));
+}
+
+/** Updates the branch and the refs, and touches no working tree. Undefined where there is no workspace yet. */
+export async function fetch(options: SandboxOptions = {}): Promise<Work | undefined> {
+  checked("fetch", {}, options);
+  return fetchWork(await chosen(options));
+}
+
+/** Ends the run after this iteration, or now, waits for that, and fetches. */
+export async function stop(options: SandboxOptions & { now?: boolean } = {}): Promise<Work | undefined> {
+  const { now = false } = checked("stop", { now: choice }, options);
+  const sandbox = await chosen(options);
+  await ending.stopRun(sandbox, now, emitOf(options));
+  return fetchWork(sandbox);
+}
+
+/** Ends the run, fetches, and stops the containers. Everything is kept. */
+export async function down(options: SandboxOptions = {}): Promise<Work | undefined> {
+  checked("down", {}, options);
+  return ending.down(await chosen(options), emitOf(options));
+}
+
+/**
+ * Ends the run, fetches, and deletes the sandbox. If the fetch fails it rejects and deletes nothing, unless forced.
+ * With `onlyOwn` it also rejects where the sandbox was made in another copy of this folder.
+ */
+export async function remove(
+  options: SandboxOptions & { force?: boolean; onlyOwn?: boolean } = {},
+): Promise<Work | undefined> {
+  const { force = false, onlyOwn = false } = checked("remove", { force: choice, onlyOwn: choice }, options);
+  return ending.remove(await chosen(options), { force, onlyOwn }, emitOf(options));
+}
+
+/** Widens the allowlist of a running sandbox, until it is removed. A rule is as in `network.allow`. */
+export async function allow(options: SandboxOptions & { rules: string[] }): Promise<void> {
+  const rules = checked("allow", { rules: z.array(z.string()).min(1) }, options).rules.map(parseRule);
+  const { engine, identity } = await chosen(options);
+  await allowRules(engine, identity, rules);
+}
+
+/** What the proxy has refused, the most frequent first. */
+export async function denied(options: SandboxOptions = {}): Promise<Denial[]> {
+  checked("denied", {}, options);
+  return readDenials(await chosen(options));
+}
+
+/** The backlog on the host: a file, a folder, "github", or by default the one that `up` would find. Needs no Docker. */
+export async function tasks(options: Options & { source?: string } = {}): Promise<Task[]> {
+  const { source } = checked("tasks", { source: z.string().min(1).optional() }, options);
+  return (await listTasks(placeOf(options), source)).tasks;
+}

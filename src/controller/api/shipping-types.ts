@@ -1,0 +1,80 @@
+import type { Flag, ReportWork } from "../../report/report.js";
+import type { Options, SandboxOptions, Task } from "./types.js";
+
+/** Asked where any change is flagged. Without it, or unless it gives true, nothing is done. */
+export type Approval = (flagged: Flag[]) => boolean | Promise<boolean>;
+
+export type MergeOptions = SandboxOptions & {
+  /** Only finds out what it would do, and whether it can. */
+  dryRun?: boolean;
+  /** Rejects unless the report has no caution. Otherwise each caution is a warning to `onProgress`. */
+  ifReady?: boolean;
+  approve?: Approval;
+};
+
+export type Merge = {
+  name: string;
+  /** The current branch. Null on a detached HEAD. */
+  into: string | null;
+  /** `unchanged`: all of it is there already. `planned`: a dry run. */
+  result: "merged" | "unchanged" | "planned";
+  /** HEAD, before and after. */
+  from: string;
+  to: string;
+  /** How many commits it brings, and how many files other than the backlog they change. */
+  commits: number;
+  files: number;
+  /** Whether checks are known to have passed on all those commits. */
+  allChecked: boolean;
+  /** What the report says of the work before it is merged. */
+  verdict: ReportWork["verdict"];
+  cautions: string[];
+  /** What is found in the diff, and what the runner flagged in each task. */
+  flagged: { kind: Flag["kind"]; path: string; what: string }[];
+  flaggedTasks: { task: string; what: string }[];
+  /** `tasks` are those that it adds, or whose status it changes. */
+  backlog: { path: string; tracked: boolean; tasks: (Task & { added: boolean })[] } | null;
+  /** How many notes it appends to feedback.md. */
+  notes: number;
+};
+
+export type PullRequestOptions = SandboxOptions & {
+  /** By default `origin`. */
+  remote?: string;
+  /** The name to push under. By default sandbox/NAME. */
+  branch?: string;
+  /** By default the current branch if it is pushed, else the repository's default one. */
+  base?: string;
+  title?: string;
+  approve?: Approval;
+};
+
+export type PullRequest = {
+  name: string;
+  result: "opened" | "updated";
+  number: number;
+  url: string;
+  branch: string;
+  base: string;
+  commit: string;
+};
+
+export type PruneOptions = Options & {
+  /** Also unused images, and the leftovers of other repositories. */
+  all?: boolean;
+  dryRun?: boolean;
+};
+
+export type Pruning = {
+  /** One that could not be removed has an `error`, and does not hold back the others. */
+  items: {
+    kind: "sandbox" | "container" | "network" | "volume" | "ref" | "image";
+    name: string;
+    why: string;
+    bytes: number | null;
+    removed: boolean;
+    error?: string;
+  }[];
+  /** The sandboxes that stay. */
+  spared: { name: string; why: string }[];
+};

@@ -1,0 +1,64 @@
+import { randomBytes } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { addTasks } from "../config/backlog.js";
+import { sandboxFolder } from "../git/repository.js";
+import { dropBase } from "../git/spent-refs.js";
+import { gist, type MergedFinding, mergeFindings } from "../report/findings.js";
+import type { EventOf, RunEvent } from "../run/events.js";
+import type { RunSummary } from "../run/summary.js";
+import type { Plan } from "./plan/plan.js";
+import { planRequest, readRequest, type UpOptions } from "./plan/request.js";
+import { applyPlan, ensureImages, startJob } from "./sandbox/apply.js";
+import { destroy } from "./sandbox/down.js";
+import { followRun } from "./sandbox/follow.js";
+import { sandboxNamed } from "./sandbox/sandbox.js";
+import { connectAfterPlan } from "./sandbox/up.js";
+
+export type AuditOptions = Omit<UpOptions, "name"> & {
+  onEvent(event: RunEvent): unknown;
+  /** Called just before the sandbox is made. Its signal ends the audit early, and the sandbox is still removed. */
+  begin(): AbortSignal;
+};
+
+export type Audit = { plan: Plan; findings: MergedFinding[]; ending: RunSummary };
+
+/** Has reviewers compare the backlog with its specification, in a sandbox that is removed afterwards. */
+export async function audit(options: AuditOptions): Promise<Audit> {
+  const { emit, onEvent } = options;
+  const request = await readRequest({ ...options, name: `audit-${randomBytes(3).toString("hex")}` });
+  const sandbox = sandboxNamed(await connectAfterPlan(request), request.repository, request.name);
+  const plan = await planRequest(request);
+  const reports: EventOf<"audit.finished">[] = [];
+  const collect = (event: RunEvent) => {
+    if (event.type === "audit.finished") reports.push(event);
+    return onEvent(event);
+  };
+  await ensureImages(sandbox, plan, emit);
+  const signal = options.begin();
+  try {
+    const runnerToken = await applyPlan(sandbox, plan, emit);
+    signal.throwIfAborted();
+    const job = await startJob(sandbox, plan, runnerToken);
+    const ending = await followRun({ sandbox, ...job }, { onEvent: collect, emit, signal });
+    return { plan, findings: mergeFindings(reports), ending };
+  } finally {
+    await destroy(sandbox);
+    await dropBase(request.repository, request.name);
+    await rm(sandboxFolder(request.repository, request.name), { recursive: true, force: true });
+  }
+}
+
+/** Adds what is missing as tasks, and the rest as notes on theirs. What the backlog already says is left out. */
+export async function writeFindings({ plan, findings }: Audit, env: NodeJS.ProcessEnv) {
+  const known = plan.reading?.tasks;
+  const titles = new Set([...(known?.values() ?? [])].map(({ title }) => gist(title)));
+  // A note on a task that the backlog does not have would be lost, so it becomes a task too.
+  const tasks = findings
+    .filter(({ task, title }) => !known?.has(task) && !titles.has(gist(title)))
+    .map(({ title, detail }) => ({ title, body: detail }));
+  const notes = findings
+    .filter(({ task, title }) => known?.has(task) && !gist(known.get(task)?.body ?? "").includes(gist(title)))
+    .map(({ task, kind, title, detail }) => ({ id: task, note: `Audit (${kind}): ${title}\n${detail}` }));
+  if (tasks.length + notes.length > 0) await addTasks(plan, tasks, notes, env);
+  return { tasks: tasks.length, notes: notes.length };
+}

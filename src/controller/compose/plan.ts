@@ -1,0 +1,71 @@
+import { basename } from "node:path";
+import { list } from "../../base/format.js";
+import type { Emit } from "../../base/progress.js";
+import { agentsOf } from "../../config/agents.js";
+import type { Config } from "../../config/load.js";
+import { ENGINE_HOST } from "../../config/walls/parent.js";
+import { describeGrant, type Grant } from "../../egress/policy.js";
+import { hasMarker, markerOf } from "../../engines/compose/secret-markers.js";
+import type { ComposePlan } from "../../programs/compose-control/plan.js";
+import type { Plan } from "../plan/plan.js";
+
+const CLAUDE = ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
+const CODEX = ["CODEX_API_KEY", "OPENAI_API_KEY"];
+
+/** A marker for each credential that the plan could read. Of a model's, those that are set here, else the first. */
+export function markersFor(config: Config, env: NodeJS.ProcessEnv): Record<string, string> {
+  const { agent, reviewer } = agentsOf(config);
+  const ofModel = (kind: "claude" | "codex", variables: string[]) => {
+    const set = variables.filter((name) => env[name]?.trim());
+    return set.length === 0 && [agent.kind, reviewer.kind].includes(kind) ? variables.slice(0, 1) : set;
+  };
+  const names = [
+    ...ofModel("claude", CLAUDE),
+    ...ofModel("codex", CODEX),
+    "GH_TOKEN",
+    ...Object.keys(config.secrets ?? {}),
+  ];
+  return Object.fromEntries(names.map((name) => [name, markerOf(name)]));
+}
+
+/** Splits a plan that was made with markers into the rules that a user may edit, and the rest. */
+export function composePlan(plan: Plan, config: Config, variables: string[], emit: Emit) {
+  const { grants, parent, ...policy } = plan.walls.policy;
+  const isPlain = (grant: Grant) => !grant.credential && !grant.runnerOnly;
+  const isPortable = parent && !parent.login && parent.host !== ENGINE_HOST;
+  if (parent && !isPortable) {
+    emit({ type: "warning", text: "the proxy in HTTPS_PROXY is left out, as it has a login or is on this machine" });
+  }
+  const { env } = plan.surroundings;
+  const personal = Object.keys(config.user.env ?? {}).filter(
+    (name) => env[name] === config.user.env?.[name] && env[name] !== config.project.env?.[name],
+  );
+  if (personal.length > 0) emit({ type: "warning", text: `the env of your own config is left out: ${list(personal)}` });
+
+  const entries = (config.notify ?? []).flatMap(({ urlFrom, format, on }) => (urlFrom ? { urlFrom, format, on } : []));
+  if (config.notify?.some(({ url }) => url !== undefined)) {
+    emit({ type: "warning", text: "the notify url of your own config is left out: name a variable with urlFrom" });
+  }
+  const marked = variables.filter((name) => grants.some(({ credential }) => credential && hasMarker(credential, name)));
+
+  const { steps, setup, work, carry } = plan.spec;
+  const stored: ComposePlan = {
+    v: 1,
+    secrets: [...new Set([...marked, ...entries.map(({ urlFrom }) => urlFrom)])],
+    ...(entries.length > 0 && { notify: { project: basename(plan.repository.root), entries } }),
+    policy: { ...policy, grants: grants.filter((grant) => !isPlain(grant)), ...(isPortable && { parent }) },
+    proofs: plan.walls.proofs,
+    surroundings: {
+      ...plan.surroundings,
+      env: Object.fromEntries(Object.entries(env).filter(([name]) => !personal.includes(name))),
+    },
+    carry: carry.map(({ path }) => path),
+    spec: {
+      steps,
+      setup,
+      work:
+        work.job === "loop" && work.source.from === "files" ? { ...work, source: { ...work.source, files: [] } } : work,
+    },
+  };
+  return { stored, allowlist: [...new Set(grants.filter(isPlain).flatMap(describeGrant))] };
+}

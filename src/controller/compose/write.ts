@@ -1,0 +1,126 @@
+import { existsSync, statSync } from "node:fs";
+import { chmod, lstat, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { parseDocument } from "yaml";
+import { assetPath } from "../../assets.js";
+import { ifPresent, UsageError } from "../../base/errors.js";
+import type { Emit } from "../../base/progress.js";
+import { loadConfig } from "../../config/load.js";
+import { ENGINE_HOST } from "../../config/walls/parent.js";
+import { connect, describeEngine, type Engine } from "../../engines/docker/client/connection.js";
+import { nameOf, tagImage } from "../../engines/docker/client/registry.js";
+import { referenceOf } from "../../engines/docker/images/registry.js";
+import { sizeResources } from "../../engines/resources.js";
+import type { ImagePlan } from "../../image/plan.js";
+import { makePlan, type Plan } from "../plan/plan.js";
+import { readRequest, type UpOptions } from "../plan/request.js";
+import { ensureImages } from "../sandbox/apply.js";
+import { composePlan, markersFor } from "./plan.js";
+
+const COPIED = [
+  "compose/README.md",
+  "compose/start-proxy",
+  "compose/sandbox",
+  "compose/sandbox-in-agent",
+  "dist/control.mjs",
+  "dist/runner.cjs",
+];
+const ALLOWLIST_HEAD =
+  "# One rule a line, as under network.allow in sandbox.yaml. Routes that get a credential are in plan.json.";
+
+/** Writes the project's sandbox out as a Compose project, and builds its images. A .env that is there stays. */
+export async function writeCompose(options: UpOptions, given: string): Promise<void> {
+  const { env, emit } = options;
+  const folder = resolve(options.cwd, given);
+  await checkFolder(folder);
+  const request = await readRequest(options);
+  const { root, gitDir } = request.repository;
+  if (gitDir !== join(root, ".git")) {
+    throw new UsageError(`Compose mounts one folder, and this one has its git directory elsewhere: ${gitDir}`, {
+      remedy: "Run this in the main working tree, or in a clone.",
+    });
+  }
+  const config = await loadConfig(request.repository, env);
+  const markers = markersFor(config, env);
+  const plan = await makePlan({ ...request, config, env: { ...env, ...markers }, isElsewhere: true });
+  for (const notice of plan.notices) emit(notice);
+  const { stored, allowlist } = composePlan(plan, config, Object.keys(markers), emit);
+
+  const engine = await connect(env);
+  await ensureImages({ engine }, plan, emit);
+  const files: Record<string, string | Buffer> = {
+    "plan.json": `${JSON.stringify(stored, null, 2)}\n`,
+    "compose.yaml": await composeFile(engine, plan, stored.secrets, emit),
+    allowlist: [ALLOWLIST_HEAD, ...allowlist, ""].join("\n"),
+    ".env.example": envExample(root, stored.secrets),
+    ".gitignore": ".env\n",
+  };
+  for (const path of COPIED) files[path.replace(/.*\//, "")] = await readFile(assetPath(path));
+
+  await mkdir(folder, { recursive: true });
+  for (const [name, content] of Object.entries(files)) {
+    // The folder may have come with the repository, and a link in it may lead anywhere.
+    if ((await ifPresent(lstat(join(folder, name))))?.isSymbolicLink()) await rm(join(folder, name));
+    await writeFile(join(folder, name), content);
+    // Whatever the umask, a container's user has to read them.
+    await chmod(join(folder, name), content.toString().startsWith("#!") ? 0o755 : 0o644);
+  }
+}
+
+async function checkFolder(folder: string): Promise<void> {
+  if (!existsSync(folder)) return;
+  const names = statSync(folder).isDirectory() ? await readdir(folder) : undefined;
+  if (names && (names.length === 0 || ["plan.json", "control.mjs"].every((name) => names.includes(name)))) return;
+  throw new UsageError(`${folder} is not an empty folder, nor one that this command wrote`, {
+    remedy: "Name a new one.",
+  });
+}
+
+async function composeFile(engine: Engine, plan: Plan, secrets: string[], emit: Emit): Promise<string> {
+  const file = parseDocument(await readFile(assetPath("compose/compose.yaml"), "utf8"));
+  const set = (path: string, value: unknown) =>
+    value !== undefined && file.setIn(path.split("."), file.createNode(value));
+  const { images, walls } = plan;
+  const agentImage = await imageName(engine, plan, images.agent);
+  const { Memory, NanoCpus, PidsLimit, Runtime } = sizeResources(plan, await describeEngine(engine), emit);
+  const memory = `${Math.ceil(Memory / 2 ** 20)}m`;
+
+  set("services.control.image", agentImage);
+  set("services.control.secrets", secrets);
+  set("services.proxy.image", await imageName(engine, plan, images.proxy));
+  set("services.agent.image", agentImage);
+  set("services.agent.mem_limit", memory);
+  set("services.agent.memswap_limit", memory);
+  set("services.agent.cpus", NanoCpus && NanoCpus / 1e9);
+  set("services.agent.pids_limit", PidsLimit);
+  set("services.agent.runtime", Runtime);
+  if (plan.localHosts.length > 0)
+    set(
+      "services.agent.extra_hosts",
+      plan.localHosts.map((host) => `${host}:127.0.0.1`),
+    );
+  // Else Compose would look for a missing image on Docker Hub.
+  if (!plan.imageRepository)
+    for (const name of ["control", "proxy", "agent"]) set(`services.${name}.pull_policy`, "never");
+  for (const name of secrets) set(`secrets.${name}`, { environment: name });
+  if (walls.uplink) set("networks.uplink", { name: walls.uplink, external: true });
+  if (walls.policy.grants.some(({ host }) => host === ENGINE_HOST)) {
+    set("services.proxy.extra_hosts", [`${ENGINE_HOST}:host-gateway`]);
+  }
+  return file.toString({ lineWidth: 120, nullStr: "", flowCollectionPadding: false });
+}
+
+/** With a repository, the name by which another machine can pull the image. */
+async function imageName(engine: Engine, { imageRepository }: Plan, image: ImagePlan): Promise<string> {
+  if (!imageRepository) return image.tag;
+  const reference = await referenceOf(engine, image, imageRepository);
+  await tagImage(engine, image.tag, reference);
+  return nameOf(reference);
+}
+
+function envExample(root: string, secrets: string[]): string {
+  const path = JSON.stringify(root).replaceAll("$", "\\$");
+  const credentials =
+    secrets.length > 0 ? ["", "# The agent never sees these.", ...secrets.map((name) => `${name}=`)] : [];
+  return ["# The repository, on the engine's machine.", `REPOSITORY=${path}`, ...credentials, ""].join("\n");
+}

@@ -1,0 +1,62 @@
+import { messageOf, SandboxError } from "../../base/errors.js";
+import { count } from "../../base/format.js";
+import type { Emit } from "../../base/progress.js";
+import { findAgent } from "../../engines/docker/agent-container.js";
+import { listVolumes } from "../../engines/docker/client/volumes.js";
+import { sandboxLabels } from "../../engines/docker/labels.js";
+import { isOnABranch } from "../../git/spent-refs.js";
+import { commitCount } from "../../report/checks.js";
+import { removeLocked } from "../sandbox/down.js";
+import { fetchWork } from "../sandbox/fetch.js";
+import type { Fetched } from "../sandbox/import-work.js";
+import { findOtherOwner } from "../sandbox/owner.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
+import { readSummary } from "../sandbox/status.js";
+import { withLock } from "../store/lock.js";
+import type { Candidate, Spared } from "./item.js";
+
+type Verdict = { goes: boolean; why: string };
+
+/** Fetches from a stopped sandbox, to see whether it has anything that the user's branches lack. */
+export async function judgeSandbox(sandbox: Sandbox, emit: Emit): Promise<Candidate | Spared> {
+  const { engine, identity } = sandbox;
+  const { name } = identity;
+  const { goes, why } = await verdictOn(sandbox).catch((error: unknown) => {
+    return { goes: false, why: `it cannot be read: ${messageOf(error)}` };
+  });
+  if (!goes) return { name, why };
+  const volumes = (await listVolumes(engine, sandboxLabels(identity))).map((volume) => volume.name);
+  const remove = () =>
+    withLock(sandbox, "containers", async () => {
+      const now = await verdictOn(sandbox);
+      if (!now.goes) throw new SandboxError(now.why);
+      await withLock(sandbox, "volumes", () => removeLocked(sandbox, false, emit));
+    });
+  return { kind: "sandbox", name, why, bytes: null, volumes, remove };
+}
+
+async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
+  if ((await findAgent(sandbox))?.running) return { goes: false, why: "it is up" };
+  const owner = await findOtherOwner(sandbox);
+  if (owner) return { goes: false, why: `it belongs to another copy of this folder: ${owner.root}` };
+  const fetched = await fetchWork(sandbox);
+  if (!fetched) return { goes: true, why: "it was never finished, and has no workspace" };
+  const why = await unmerged(sandbox, fetched);
+  if (why) return { goes: false, why };
+  const summary = await readSummary(sandbox);
+  if (summary && summary.state !== "finished") return { goes: false, why: "its run was interrupted" };
+  return {
+    goes: true,
+    why: fetched.checked > 0 ? "stopped, and its work is merged" : "stopped, with no commit to merge",
+  };
+}
+
+async function unmerged({ repository, identity }: Sandbox, fetched: Fetched): Promise<string | undefined> {
+  const { checked, unchecked, wip } = fetched;
+  // That HEAD has them is not enough: the user may have checked the sandbox's branch out, to try it.
+  if (checked > 0 && !(await isOnABranch(repository, `refs/sandbox/${identity.name}/good`))) {
+    return `it has ${commitCount(checked, fetched.allChecked)}, not all merged`;
+  }
+  if (unchecked > 0) return `it has ${count(unchecked, "unchecked commit")}`;
+  return wip && "it has uncommitted changes";
+}

@@ -1,0 +1,132 @@
+import { explain, messageOf, UsageError } from "../../base/errors.js";
+import { list } from "../../base/format.js";
+import type { Emit } from "../../base/progress.js";
+import { openRepository, type Repository } from "../../git/repository.js";
+import type { Report } from "../../report/report.js";
+import { checkName } from "../sandbox/name.js";
+import { listSandboxes, type Place, type Sandbox } from "../sandbox/sandbox.js";
+import { allShelves, idOf, type Kept, openShelf, type Shelf } from "../store/saved-runs.js";
+import { buildReport, type Subject } from "./build.js";
+import { noRunYet, refresh } from "./read.js";
+
+export type Found = { subject: Subject; report: Report };
+
+export type Choice = {
+  name?: string | undefined;
+  run?: number | undefined;
+  /** With no name: the removed sandboxes too. */
+  all?: boolean | undefined;
+};
+
+/** The report on the named sandbox, or those on all. A run can be chosen only where one sandbox is meant. */
+export async function findReports(place: Place, choice: Choice, emit: Emit): Promise<Found[]> {
+  if (choice.name !== undefined || choice.run !== undefined) return [await findReport(place, choice, emit)];
+  const subjects = await findSubjects(place, choice.all ?? false, emit);
+  return eachOrWarn(subjects, emit, async (subject) => ({ subject, report: await buildReport(subject) }));
+}
+
+/** The report on the named sandbox, or the only one. */
+export async function findReport(place: Place, { name, run }: Choice, emit: Emit): Promise<Found> {
+  const subject =
+    name === undefined ? onlySubject(await findSubjects(place, false, emit)) : await findSubject(place, name, emit);
+  return { subject, report: await buildReport(subject, run) };
+}
+
+/** The sandbox called NAME or, if there is none, the last that was. NAME@N is the Nth to have had the name. */
+async function findSubject(place: Place, handle: string, emit: Emit): Promise<Subject> {
+  const [, name = handle, number] = /^(.*)@([1-9]\d{0,8})$/.exec(handle) ?? [];
+  checkName(name);
+  const repository = await openRepository(place.cwd);
+  const all = await allShelves(repository);
+  const shelves = all.filter((shelf) => shelf.name === name);
+  const shelf = number ? shelves.find((one) => one.number === Number(number)) : shelves.at(-1);
+  const numbered = number && shelf ? await openShelf(shelf) : undefined;
+  if (numbered?.record.removed) return fromCopy(repository, numbered);
+
+  const sandboxes = (await sandboxesOrNone(place, shelves, emit)) ?? [];
+  const sandbox = sandboxes.find(({ identity }) => identity.name === name);
+  const current = sandbox && (await refresh(sandbox, emit));
+  const chosen = current && (!number || current.kept.number === Number(number)) ? current : undefined;
+  if (!chosen && sandbox && !number)
+    throw noRunYet(name, shelf && `The last of its name: sandbox report ${idOf(shelf)}`);
+  const subject = chosen ?? (shelf && fromCopy(repository, await openShelf(shelf)));
+  if (!subject) {
+    const known = [...sandboxes.map(({ identity }) => identity.name), ...all.map(idOf)];
+    throw new UsageError(
+      `this repository has no sandbox named ${handle}, and no report of one`,
+      known.length > 0 ? { detail: `It has:\n${known.join("\n")}` } : { remedy: "Make one with: sandbox up" },
+    );
+  }
+  if (!number) mention(shelves, [subject], emit);
+  return subject;
+}
+
+/** The repository's sandboxes or, if it has none, the last that it had. `all` adds every removed one. */
+async function findSubjects(place: Place, all: boolean, emit: Emit): Promise<Subject[]> {
+  const repository = await openRepository(place.cwd);
+  const shelves = await allShelves(repository);
+  const sandboxes = await sandboxesOrNone(place, shelves, emit);
+  const current = await eachOrWarn(sandboxes ?? [], emit, async (sandbox) => {
+    const subject = await refresh(sandbox, emit);
+    if (!subject) emit({ type: "info", text: `${sandbox.identity.name} has no run yet` });
+    return subject;
+  });
+  const others = shelves.filter((shelf) => !isAmong(shelf, current));
+  const copies = (await eachOrWarn(others, emit, openShelf, current.length === 0)).map((kept) =>
+    fromCopy(repository, kept),
+  );
+  if (all) return [...current, ...copies];
+
+  const present = sandboxes ? current : copies.filter(({ state }) => state === "unknown");
+  const latest = copies.toSorted((a, b) => a.kept.record.keptAt.localeCompare(b.kept.record.keptAt)).slice(-1);
+  const subjects = present.length > 0 || sandboxes?.length ? present : latest;
+  mention(shelves, subjects, emit);
+  return subjects;
+}
+
+function onlySubject(subjects: Subject[]): Subject {
+  const [subject, another] = subjects;
+  if (subject && !another) return subject;
+  if (!subject) throw new UsageError("this repository has no run to report on", { remedy: "Start one: sandbox up" });
+  const detail = subjects.map(({ kept, state }) => (state === "removed" ? idOf(kept) : kept.name)).join("\n");
+  throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
+}
+
+/** One that cannot be read does not hide the others, and is an error only where none can. */
+async function eachOrWarn<T, R>(
+  items: T[],
+  emit: Emit,
+  read: (item: T) => Promise<R | undefined>,
+  isFatal = true,
+): Promise<R[]> {
+  const results: R[] = [];
+  const failures: unknown[] = [];
+  for (const item of items) {
+    const result = await read(item).catch((error: unknown) => void failures.push(error));
+    if (result) results.push(result);
+  }
+  if (failures.length > 0 && failures.length === items.length && isFatal) throw failures[0];
+  for (const error of failures) emit({ type: "warning", text: explain(error) });
+  return results;
+}
+
+/** Undefined where Docker cannot be had, and there are copies to read instead. */
+function sandboxesOrNone(place: Place, shelves: Shelf[], emit: Emit): Promise<Sandbox[] | undefined> {
+  return listSandboxes(place).catch((error: unknown) => {
+    if (shelves.length === 0) throw error;
+    return void emit({ type: "warning", text: `${messageOf(error)}, so this is from the copy on this machine` });
+  });
+}
+
+function fromCopy(repository: Repository, kept: Kept): Subject {
+  return { repository, kept, state: kept.record.removed ? "removed" : "unknown" };
+}
+
+function isAmong({ folder }: Shelf, subjects: Subject[]): boolean {
+  return subjects.some(({ kept }) => kept.folder === folder);
+}
+
+function mention(shelves: Shelf[], shown: Subject[], emit: Emit): void {
+  const ids = shelves.filter((shelf) => !isAmong(shelf, shown)).map(idOf);
+  if (ids.length > 0) emit({ type: "info", text: `also kept: ${list(ids)}. See one: sandbox report ${ids.at(-1)}` });
+}

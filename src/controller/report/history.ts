@@ -1,0 +1,80 @@
+import { changedIn, keyOf, presentCommits } from "../../git/diffs.js";
+import { commitOf, countCommits, git, isAncestor, type Place } from "../../git/git.js";
+import type { History, Range } from "../../report/assemble.js";
+import type { UncheckedWork } from "../../report/report.js";
+import { flaggedChanges } from "../ship/risky/changes.js";
+
+/** The commit that a sandbox started from, its unchecked work and its rescue refs, by full name. */
+export async function sandboxRefs(place: Place, name: string): Promise<Record<string, string>> {
+  const wanted = ["base", "head", "wip", "rescue/"].map((ref) => `refs/sandbox/${name}/${ref}`);
+  const listed = await git(place, ["for-each-ref", "--format=%(refname) %(objectname)", ...wanted]);
+  return Object.fromEntries([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
+}
+
+/** A ref that has moved on since, as for a later sandbox of the name, no longer names the work: its hash does. */
+export async function rescuesNow(
+  place: Place,
+  name: string,
+  kept: Record<string, string>,
+): Promise<History["rescues"]> {
+  const now = await sandboxRefs(place, name);
+  return new Map(
+    Object.entries(kept).map(([ref, commit]) => [ref, { commit, ref: now[ref] === commit ? ref : commit }]),
+  );
+}
+
+/** What a sandbox's `refs` hold beyond its `good` commit. Statuses in the backlog are left out: a merge brings those. */
+export async function uncheckedWork(
+  place: Place,
+  name: string,
+  refs: History["rescues"],
+  { good, backlog }: { good: string; backlog: string },
+): Promise<UncheckedWork | null> {
+  const [base, head, wip] = ["base", "head", "wip"].map((ref) => refs.get(`refs/sandbox/${name}/${ref}`));
+  if (!head) return null;
+  const wanted = [good, head.commit, ...(wip ? [wip.commit] : [])];
+  const present = await presentCommits(place, wanted);
+  if (!wanted.every((commit) => present.has(commit))) return null;
+  const filesIn = async (range: Range) => (await changedIn(place, [range])).get(keyOf(range)) ?? [];
+  const isWork = ({ path }: { path: string }) => path !== backlog && !path.startsWith(`${backlog}/`);
+
+  // The base is past the last good commit where the sandbox was brought up to date after its run.
+  const from = base && (await isAncestor(place, good, base.commit)) ? base.commit : good;
+  const commits = await countCommits(place, from, head.commit);
+  const edited = wip && (await filesIn({ from: head.commit, to: wip.commit })).some(isWork) ? wip : undefined;
+  if (commits === 0 && !edited) return null;
+  const { ref, commit: to } = edited ?? head;
+  return { ref, commits, uncommitted: edited !== undefined, from, to, files: await filesIn({ from, to }) };
+}
+
+/** Where a sandbox's checked commits can be found now. */
+export async function placeOfWork(place: Place, name: string, tip: string): Promise<History["place"]> {
+  const branch = `sandbox/${name}`;
+  const [isOnBranch, good] = await Promise.all([
+    isAncestor(place, tip, `refs/heads/${branch}`),
+    commitOf(place, `refs/sandbox/${name}/good`),
+  ]);
+  return { branch: isOnBranch ? branch : null, latest: good === tip };
+}
+
+/** What git knows of the `whole` of a sandbox's work, and of its `parts`. */
+export async function readHistory(
+  place: Place,
+  whole: Range,
+  parts: Range[],
+): Promise<Omit<History, "rescues" | "place">> {
+  const { from, to } = whole;
+  const ranges = [...new Map([whole, ...parts].map((range) => [keyOf(range), range])).values()];
+  const present = await presentCommits(place, [...new Set(ranges.flatMap((range) => [range.from, range.to]))]);
+  const isPresent = (range: Range) => present.has(range.from) && present.has(range.to);
+  const changed = await changedIn(place, ranges.filter(isPresent));
+  const files = (range: Range) => changed.get(keyOf(range)) ?? [];
+  if (!isPresent(whole)) return { from, to, files, commits: undefined, isMerged: false, flagged: [] };
+
+  const [listed, isMerged, flagged] = await Promise.all([
+    git(place, ["rev-list", to, `^${from}`, "--"]),
+    isAncestor(place, to, "HEAD"),
+    flaggedChanges(place, from, to),
+  ]);
+  return { from, to, files, commits: new Set(listed.match(/\w+/g)), isMerged, flagged };
+}

@@ -1,0 +1,41 @@
+import { SandboxError } from "../../base/errors.js";
+import { connect } from "../../engines/docker/client/connection.js";
+import { commitOf, git } from "../../git/git.js";
+import { firstStep } from "../../run/first-step.js";
+import { RECENT_COMMITS } from "../../run/prompt.js";
+import type { Preview } from "../../views/dry-run.js";
+import { planRequest, readRequest, type UpOptions } from "../plan/request.js";
+import { branchOf, sandboxNamed } from "./sandbox.js";
+import { readSummary } from "./status.js";
+import { recall } from "./up.js";
+
+/** What `up` would do. It makes nothing, and asks Docker only what an existing sandbox remembers. */
+export async function dryRun(options: UpOptions): Promise<Preview> {
+  const { emit } = options;
+  const given = await readRequest(options);
+  const { repository, name } = given;
+  const engine = await connect(options.env).catch((error: unknown) => {
+    if (!(error instanceof SandboxError)) throw error;
+    emit({ type: "info", text: `${error.message}, so this is the plan for a new sandbox` });
+  });
+  const sandbox = engine ? sandboxNamed(engine, repository, name, emit) : undefined;
+  const [request, last] = sandbox ? await Promise.all([recall(sandbox, given), readSummary(sandbox)]) : [given];
+  const { identity, images, walls, resources, runtime, spec, reading } = await planRequest(request);
+
+  if (last) {
+    const text = `${name} has run before. What its agents left unfinished or added to the backlog may change the prompt`;
+    emit({ type: "warning", text });
+  }
+  const head = (last && (await commitOf(repository, `refs/sandbox/${name}/head`))) || "HEAD";
+  const commits = await git(repository, [...RECENT_COMMITS, head, "--"]);
+  return {
+    name,
+    branch: branchOf(identity),
+    image: images.agent,
+    rules: walls.rules,
+    resources,
+    runtime,
+    spec,
+    first: spec.work.job === "loop" ? firstStep(spec.work, reading, commits, last) : undefined,
+  };
+}

@@ -1,0 +1,126 @@
+import { mkdir } from "node:fs/promises";
+import type { Readable } from "node:stream";
+import lockfile from "proper-lockfile";
+import { messageOf, SandboxError } from "../../base/errors.js";
+import { type Followed, fastForward } from "../../git/branch.js";
+import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
+import { admitPack } from "../../git/quarantine.js";
+import { type Repository, sandboxFolder } from "../../git/repository.js";
+import type { Export } from "../../wire/requests.js";
+import { keepBacklog } from "../store/backlog-copy.js";
+import { keepFeedback } from "../store/feedback.js";
+import { isAllChecked, keepHandover } from "../store/merge-inputs.js";
+
+export type Fetched = {
+  /** sandbox/NAME. It is made with the first checked commit. */
+  branch: string;
+  /** The commits from the sandbox's base to its last good one. */
+  checked: number;
+  /** False where a check was red or absent on any of those. Undefined where the runner does not say. */
+  allChecked?: boolean;
+  moved: boolean;
+  /** Whether the user's own HEAD has the checked commits already. */
+  merged?: boolean;
+  /** Why the branch did not move. The checked commits are then at refs/sandbox/NAME/good. */
+  stuck?: string;
+  /** The commits after the last good one. */
+  unchecked: number;
+  /** These three are full ref names. */
+  head?: string;
+  wip?: string;
+  rescues: string[];
+  /** The path of the host's copy of feedback.md. */
+  feedback?: string;
+  /** The folder with a copy of the backlog, where that is untracked. */
+  backlog?: string;
+};
+
+/** The commits that the sandbox need not send. */
+export async function knownCommits(repository: Repository, name: string): Promise<string[]> {
+  const [head, refs] = await Promise.all([commitOf(repository, "HEAD"), refsOf(repository, name)]);
+  return [...new Set([...(head ? [head] : []), ...refs.values()])];
+}
+
+/** Keeps the commit that a sandbox started from, so that its history never has to come back. */
+export async function noteBase(repository: Repository, name: string, base: string): Promise<void> {
+  await moveRefs(repository, name, new Map([["base", base]]));
+}
+
+/** Takes in what a sandbox exported. It touches no working tree, and leaves no earlier commit unreachable. */
+export async function importWork(
+  repository: Repository,
+  name: string,
+  exported: Export,
+  pack: Readable,
+): Promise<Fetched> {
+  const { base, good = base, refs } = exported;
+  const wanted = new Map(Object.entries({ ...refs, ...(good && { good }) }));
+  await admitPack(repository, exported.pack ? pack : undefined, [...wanted.values()]);
+
+  const branch = `sandbox/${name}`;
+  const checked = base && good ? await countCommits(repository, base, good) : 0;
+  const unchecked = good && refs.head ? await countCommits(repository, good, refs.head) : 0;
+  const folder = sandboxFolder(repository, name);
+  return whileLocked(folder, async () => {
+    await moveRefs(repository, name, wanted);
+    if (base && good && exported.handover) await keepHandover(folder, { base, good, ...exported.handover });
+    const followed: Followed = good && checked > 0 ? await fastForward(repository, branch, good) : { moved: false };
+    return {
+      branch,
+      checked,
+      allChecked: base && good ? await isAllChecked(repository, { base, good, ...exported.handover }) : undefined,
+      ...followed,
+      unchecked,
+      head: refs.head && refName(name, "head"),
+      wip: refs.wip && !exported.onlyBacklog ? refName(name, "wip") : undefined,
+      rescues: Object.keys(refs).flatMap((ref) => (ref.startsWith("rescue/") ? refName(name, ref) : [])),
+      feedback: await keepFeedback(folder, exported.feedback),
+      backlog: await keepBacklog(folder, exported.backlog),
+    };
+  });
+}
+
+function refName(name: string, ref: string): string {
+  return `refs/sandbox/${name}/${ref}`;
+}
+
+/** By the ref's name below refs/sandbox/NAME/. */
+async function refsOf(repository: Repository, name: string): Promise<Map<string, string>> {
+  const listed = await git(repository, [
+    "for-each-ref",
+    "--format=%(refname:lstrip=3) %(objectname)",
+    refName(name, ""),
+  ]);
+  return new Map([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
+}
+
+/** One transaction. A tip that it would leave behind gets a ref under kept/, which unlike a reflog never expires. */
+async function moveRefs(repository: Repository, name: string, wanted: Map<string, string>): Promise<void> {
+  const before = await refsOf(repository, name);
+  const changes = new Map<string, string | undefined>([...wanted].filter(([ref, tip]) => before.get(ref) !== tip));
+  if (before.has("wip") && wanted.has("head") && !wanted.has("wip")) changes.set("wip", undefined);
+  for (const [ref, tip] of [...changes]) {
+    const old = before.get(ref);
+    if (!old || (tip && (await isAncestor(repository, old, tip)))) continue;
+    changes.set(`kept/${ref.replace("/", "-")}-${old}`, old);
+  }
+  if (changes.size === 0) return;
+  const commands = [...changes].map(([ref, tip]) =>
+    tip ? `update ${refName(name, ref)} ${tip}\n` : `delete ${refName(name, ref)}\n`,
+  );
+  await git(repository, ["update-ref", "--stdin"], { input: commands.join("") });
+}
+
+export async function whileLocked<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  await mkdir(folder, { recursive: true });
+  // The wait outlasts the ten seconds after which a killed process's lock is taken over.
+  const retries = { retries: 300, factor: 1, minTimeout: 100 };
+  const release = await lockfile.lock(folder, { retries }).catch((cause) => {
+    throw new SandboxError(`cannot lock ${folder}`, { cause, detail: messageOf(cause) });
+  });
+  try {
+    return await work();
+  } finally {
+    await release();
+  }
+}

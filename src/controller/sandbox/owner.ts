@@ -1,0 +1,31 @@
+import { existsSync } from "node:fs";
+import { readFile, realpath } from "node:fs/promises";
+import { join, resolve } from "node:path";
+import { listVolumes } from "../../engines/docker/client/volumes.js";
+import { LABEL, sandboxLabels } from "../../engines/docker/labels.js";
+import { askGit } from "../../git/git.js";
+import { openRepository, type Repository } from "../../git/repository.js";
+import type { Sandbox } from "./sandbox.js";
+
+/**
+ * A copy of a folder has the same repository id, and so finds the same sandboxes. Gives the repository in which the
+ * sandbox was made, if that is another one and is still there. A folder that was moved has left none behind.
+ */
+export async function findOtherOwner({ engine, identity, repository }: Sandbox): Promise<Repository | undefined> {
+  const root = (await listVolumes(engine, sandboxLabels(identity)))[0]?.labels[LABEL.path];
+  if (!root || root === repository.root || !existsSync(join(root, ".git"))) return undefined;
+  const common = await askGit({ root }, ["rev-parse", "--git-common-dir"]);
+  if (common.code !== 0) return undefined;
+  const gitDir = await realpath(resolve(root, common.stdout));
+  const idFile = join(gitDir, "sandbox", "id");
+  if (gitDir === repository.gitDir || !existsSync(idFile)) return undefined;
+  return (await readFile(idFile, "utf8")).trim() === repository.id ? openRepository(root) : undefined;
+}
+
+export function describeOwner({ identity }: Sandbox, owner: Repository): string {
+  return `${identity.name} was made in ${owner.root}, and this folder shares it because one is a copy of the other`;
+}
+
+export function howToSeparate({ repository }: Sandbox): string {
+  return `To give this folder sandboxes of its own, delete ${join(repository.gitDir, "sandbox", "id")}`;
+}

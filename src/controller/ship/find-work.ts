@@ -1,0 +1,59 @@
+import { explain, SandboxError, UsageError } from "../../base/errors.js";
+import { count } from "../../base/format.js";
+import type { Emit } from "../../base/progress.js";
+import { openRepository, type Repository } from "../../git/repository.js";
+import { activeRun } from "../sandbox/agent/runner.js";
+import { fetchWork } from "../sandbox/fetch.js";
+import { checkName } from "../sandbox/name.js";
+import { listSandboxes, type Place, type Sandbox } from "../sandbox/sandbox.js";
+import { fetchedNames, type KeptHandover, readHandover } from "../store/merge-inputs.js";
+
+/** A sandbox's checked work, on the host. `sandboxes` are all that the repository has. */
+export type CheckedWork = { repository: Repository; name: string; handover: KeptHandover; sandboxes: Sandbox[] };
+
+/** Fetches first. Of a sandbox that has been removed, or whose engine is off, it is what was last fetched. */
+export async function checkedWork(place: Place, given: string | undefined, emit: Emit): Promise<CheckedWork> {
+  if (given !== undefined) checkName(given);
+  const repository = await openRepository(place.cwd);
+  const fetched = await fetchedNames(repository);
+  const sandboxes = await listSandboxes(place).catch((error: unknown) => {
+    if (!(error instanceof SandboxError) || !fetched.some((name) => name === (given ?? name))) throw error;
+    emit({ type: "warning", text: `this is the work as it was last fetched, because ${error.message}` });
+    return [];
+  });
+  const existing = sandboxes.map(({ identity }) => identity.name);
+  const name = choose(given, existing, fetched);
+  const sandbox = sandboxes[existing.indexOf(name)];
+  if (sandbox) await fetchChecked(sandbox, emit);
+  const handover = await readHandover(repository, name);
+  if (handover) return { repository, name, handover, sandboxes };
+  throw new SandboxError(`${name} has no work yet`, { remedy: `Start it: sandbox up ${name}` });
+}
+
+function choose(given: string | undefined, existing: string[], fetched: string[]): string {
+  const all = [...new Set([...existing, ...fetched])];
+  const meant = given === undefined ? (existing.length > 0 ? existing : fetched) : all.filter((name) => name === given);
+  const [found, another] = meant;
+  if (found && !another) return found;
+  const detail = all.map((name) => (existing.includes(name) ? name : `${name} (fetched earlier)`)).join("\n");
+  if (found) throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
+  throw new UsageError(
+    `this repository has no sandbox${given === undefined ? "" : ` named ${given}`}`,
+    detail ? { detail: `It has:\n${detail}` } : { remedy: "Make one with: sandbox up" },
+  );
+}
+
+async function fetchChecked(sandbox: Sandbox, emit: Emit): Promise<void> {
+  const { name } = sandbox.identity;
+  const fetched = await fetchWork(sandbox, "commits").catch(async (error: unknown) => {
+    if (!(error instanceof SandboxError)) throw error;
+    const checked = await fetchWork(sandbox, "checked");
+    emit({ type: "warning", text: `the commits after the last good one could not be fetched: ${explain(error)}` });
+    return checked;
+  });
+  if (await activeRun(sandbox))
+    emit({ type: "info", text: `${name} is still at work; this is what it has finished so far` });
+  if (fetched?.unchecked) {
+    emit({ type: "info", text: `left out: ${count(fetched.unchecked, "unchecked commit")}, at ${fetched.head}` });
+  }
+}

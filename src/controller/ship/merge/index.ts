@@ -1,0 +1,74 @@
+import { SandboxError } from "../../../base/errors.js";
+import { count } from "../../../base/format.js";
+import type { Emit } from "../../../base/progress.js";
+import { LABEL } from "../../../engines/docker/labels.js";
+import { findAgentVolumes } from "../../../engines/docker/volumes.js";
+import { commitOf, countCommits, isAncestor } from "../../../git/git.js";
+import { findReport } from "../../report/find.js";
+import type { Place } from "../../sandbox/sandbox.js";
+import { type CheckedWork, checkedWork } from "../find-work.js";
+import { type Merged, type MergeOptions, mergeWork, nothingToMerge, type Verdict } from "./merge.js";
+
+export async function merge(
+  place: Place,
+  given: string | undefined,
+  options: MergeOptions & { emit: Emit },
+): Promise<Merged> {
+  const work = await checkedWork(place, given, options.emit);
+  if (await isMountedHere(work)) return nothingToMerge(work.repository, work.name);
+  await warnOfOwnCommits(work, options.emit);
+  const verdict = await reportedVerdict(place, work, options.emit);
+  return mergeWork(work.repository, work.name, work.handover, { ...options, verdict });
+}
+
+/** Undefined where no report covers the work. That must not keep the work from being merged. */
+async function reportedVerdict(
+  place: Place,
+  { name, handover }: CheckedWork,
+  emit: Emit,
+): Promise<Verdict | undefined> {
+  try {
+    // What the search would say of Docker and of other reports has been said, or is beside the point.
+    const { work } = (await findReport(place, { name }, () => undefined)).report;
+    const isOfThisWork = work.latest || work.to === handover.good;
+    return isOfThisWork ? { verdict: work.verdict, cautions: work.cautions } : undefined;
+  } catch (error) {
+    if (!(error instanceof SandboxError)) throw error;
+    if (handover.good !== handover.base)
+      emit({ type: "info", text: `there is no report on this work: ${error.message}` });
+    return undefined;
+  }
+}
+
+/** For a script that takes only what the report calls ready. */
+export function requireReady({ verdict, cautions }: Verdict): void {
+  if (verdict !== "look") return;
+  throw new SandboxError("nothing was merged, because the work is not ready", { detail: cautions.join("\n") });
+}
+
+/**
+ * Whether all its work is in this tree already. Any other merge into a mounted tree is refused: a commit would end that
+ * sandbox's run, and git would obey files that its agent has written.
+ */
+async function isMountedHere({ repository, name, handover, sandboxes }: CheckedWork): Promise<boolean> {
+  for (const sandbox of sandboxes) {
+    const [volume] = (await findAgentVolumes(sandbox)) ?? [];
+    if (volume?.labels[LABEL.mount] !== repository.root) continue;
+    const mounting = sandbox.identity.name;
+    if (mounting === name && (await isAncestor(repository, handover.good, "HEAD"))) return true;
+    throw new SandboxError(`the sandbox ${mounting} mounts this working tree, so nothing was merged`, {
+      remedy: `Remove it first, which keeps its work: sandbox rm ${mounting}`,
+    });
+  }
+  return false;
+}
+
+async function warnOfOwnCommits({ repository, name, handover }: CheckedWork, emit: Emit): Promise<void> {
+  const tip = await commitOf(repository, `refs/heads/sandbox/${name}`);
+  if (!tip || (await isAncestor(repository, tip, handover.good)) || (await isAncestor(repository, tip, "HEAD"))) return;
+  const commits = count(await countCommits(repository, handover.good, tip), "commit");
+  emit({
+    type: "warning",
+    text: `left out: ${commits} on the branch sandbox/${name} that this sandbox has not checked`,
+  });
+}

@@ -1,0 +1,151 @@
+import { SandboxError } from "../../../base/errors.js";
+import { count } from "../../../base/format.js";
+import { askGit, commitOf, countCommits, isAncestor } from "../../../git/git.js";
+import { inTheWay, refuseWhileBusy } from "../../../git/merge/obstacles.js";
+import { type Changes, mergeTrees, scratchCommit, treeWith } from "../../../git/merge/trees.js";
+import { type Difference, differences } from "../../../git/objects.js";
+import type { Repository } from "../../../git/repository.js";
+import type { FlaggedChange } from "../../../report/risky-change.js";
+import { type KeptHandover, readLastMerge } from "../../store/merge-inputs.js";
+import { flaggedChanges } from "../risky/changes.js";
+import { type BacklogPlan, type Commits, planBacklog, type Versions } from "./backlog.js";
+import { type FeedbackPlan, planFeedback } from "./feedback.js";
+import { changesTo, differing } from "./versions.js";
+
+/** What the runner has flagged in a task: a weakened test, say, or a protected file. */
+export type FlaggedTask = { task: string; what: string };
+
+export type MergePlan = Commits & {
+  name: string;
+  /** The accepted commits that HEAD lacks. */
+  commits: number;
+  /** The new HEAD's. */
+  tree: string;
+  /** That tree with the backlog and the feedback as they are in HEAD: git's part of the checkout. */
+  rest: { tree: string; changes: Difference[] };
+  backlog?: BacklogPlan;
+  feedback: FeedbackPlan;
+  flagged: FlaggedChange[];
+  flaggedTasks: FlaggedTask[];
+};
+
+const MOST_PATHS = 20;
+
+/** Works out the whole merge, and refuses one that cannot be made. It changes nothing. */
+export async function planMerge(repository: Repository, name: string, handover: KeptHandover): Promise<MergePlan> {
+  await refuseWhileBusy(repository);
+  const commits = await commitsOf(repository, name, handover.good);
+  const { head, base, good } = commits;
+  const known = await readLastMerge(repository, name);
+  const holds = known?.root === repository.root && (await isAncestor(repository, known.commit, head));
+  const last = holds ? known : undefined;
+  const backlog = handover.backlog && (await planBacklog(repository, commits, handover.backlog, last));
+  const feedback = await planFeedback(repository, name, head, last?.feedback ?? 0);
+
+  const rest = await mergeRest(repository, name, commits, backlog);
+  const changes = await differences(repository, head, rest);
+  const own = versionsOf({ backlog, feedback });
+  await refuseOverwriting(repository, name, head, changes, own);
+  const entries = await Promise.all(own.map(({ head: { from, to } }) => changesTo(repository, from, to)));
+  const tree = await treeWith(repository, rest, new Map(entries.flatMap((found) => [...found])));
+  return {
+    ...commits,
+    name,
+    commits: base === good ? 0 : await countCommits(repository, head, good),
+    tree,
+    rest: { tree: rest, changes },
+    backlog,
+    feedback,
+    flagged: await flaggedChanges(repository, head, rest),
+    flaggedTasks: await flaggedTasks(repository, head, handover),
+  };
+}
+
+export function versionsOf({ backlog, feedback }: Pick<MergePlan, "backlog" | "feedback">): Versions[] {
+  return [backlog, feedback.versions].flatMap((versions) => versions ?? []);
+}
+
+async function commitsOf(repository: Repository, name: string, good: string): Promise<Commits> {
+  const head = await commitOf(repository, "HEAD");
+  if (!(await commitOf(repository, good))) {
+    throw new SandboxError(`the commits of ${name} are no longer in this repository`);
+  }
+  const base = head && (await askGit(repository, ["merge-base", head, good])).stdout;
+  if (head && base) return { head, base, good };
+  throw new SandboxError(`this branch has no history in common with ${name}`, {
+    remedy: "Switch to the branch that the sandbox was made from. In a shallow clone: git fetch --unshallow",
+  });
+}
+
+/** Git merges two commits in which the backlog has not changed, so it finds no conflict there. */
+async function mergeRest(repository: Repository, name: string, commits: Commits, backlog: BacklogPlan | undefined) {
+  const { base, head, good } = commits;
+  const none: Changes = new Map();
+  if (base === good) return treeWith(repository, head, none);
+  const own = backlog?.head.from;
+  const between = (from: typeof own, to: typeof own) => (from && to ? changesTo(repository, from, to) : none);
+  if (base === head) return treeWith(repository, good, await between(backlog?.good, own));
+
+  const levelled = async (commit: string, version: typeof own) =>
+    scratchCommit(repository, await treeWith(repository, commit, await between(version, backlog?.base)), commit);
+  const merged = await mergeTrees(repository, await levelled(head, own), await levelled(good, backlog?.good));
+  if (!merged.conflicts) return treeWith(repository, merged.tree, await between(backlog?.base, own));
+  const isOnBranch = (await commitOf(repository, `refs/heads/sandbox/${name}`)) === good;
+  const tip = isOnBranch ? `sandbox/${name}` : `refs/sandbox/${name}/good`;
+  throw new SandboxError(`${tip} conflicts with your commits, so nothing was merged`, {
+    detail: listed(merged.conflicts),
+    remedy: [
+      `Resolve that with git, and commit: git merge ${tip}`,
+      ...(backlog ? [`In a conflict in ${backlog.head.from.path}, keep your own side.`] : []),
+      `Then bring the backlog and the feedback: sandbox merge ${name}`,
+    ].join("\n"),
+  });
+}
+
+async function refuseOverwriting(
+  repository: Repository,
+  name: string,
+  head: string,
+  changes: Difference[],
+  own: Versions[],
+): Promise<void> {
+  if (changes.some(({ path }) => path.includes("\ufffd"))) {
+    throw new SandboxError("a file's name is not UTF-8, so nothing was merged", {
+      remedy: `Look at it, and merge with git: git merge refs/sandbox/${name}/good`,
+    });
+  }
+  // A file of ours may be new where something else lies, or be one that git is about to write.
+  const written = own.flatMap(({ disk }) => differing(disk.from, disk.to).filter((path) => disk.to.files.has(path)));
+  const fresh = written.filter((path) => !own.some(({ disk }) => disk.from.files.has(path)));
+  const paths = [
+    ...(await inTheWay(repository, head, changes)),
+    ...(await inTheWay(
+      repository,
+      head,
+      fresh.map((path) => ({ path, after: { mode: "", id: "" } })),
+    )),
+    ...changes.flatMap(({ path }) => written.filter((file) => `${file}/`.startsWith(`${path}/`))),
+  ];
+  if (paths.length === 0) return;
+  const files = count(paths.length, "file");
+  throw new SandboxError(
+    `sandbox/${name} would overwrite ${files} that you have not committed, so nothing was merged`,
+    {
+      detail: listed(paths),
+      remedy: `Commit, stash or move ${paths.length === 1 ? "it" : "them"}, and then: sandbox merge ${name}`,
+    },
+  );
+}
+
+function listed(paths: string[]): string {
+  const more = paths.length > MOST_PATHS ? [`and ${paths.length - MOST_PATHS} more`] : [];
+  return [...paths.slice(0, MOST_PATHS).map((path) => path.replaceAll("\n", " ")), ...more].join("\n");
+}
+
+async function flaggedTasks(repository: Repository, head: string, { flagged }: KeptHandover): Promise<FlaggedTask[]> {
+  const found: FlaggedTask[] = [];
+  for (const { task, commit, flags } of flagged) {
+    if (!(await isAncestor(repository, commit, head))) found.push(...flags.map((what) => ({ task, what })));
+  }
+  return found;
+}

@@ -1,0 +1,127 @@
+import { RepositoryApi } from "../../backlog/trackers/github/api.js";
+import { defaultBranch, findPull, openPull, updatePull } from "../../backlog/trackers/github/pulls.js";
+import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
+import { count, oneLine } from "../../base/format.js";
+import { defused } from "../../base/github-text.js";
+import type { Emit } from "../../base/progress.js";
+import { approvedCas } from "../../config/backlog.js";
+import { routeToGitHub } from "../../config/backlog-github.js";
+import { type Config, loadConfig } from "../../config/load.js";
+import { commitOf, countCommits, isAncestor } from "../../git/git.js";
+import { checkBranchName, pushCommit, remoteToPush } from "../../git/push.js";
+import type { Repository } from "../../git/repository.js";
+import { reportMarkdown } from "../../report/forms/markdown.js";
+import type { Flag, Report } from "../../report/report.js";
+import { harmless } from "../../views/line.js";
+import { findReport } from "../report/find.js";
+import type { Place } from "../sandbox/sandbox.js";
+import { type CheckedWork, checkedWork } from "./find-work.js";
+
+export type PullOptions = {
+  remote?: string;
+  /** The branch's name on the remote. */
+  branch?: string;
+  base?: string;
+  title?: string;
+  /** Is asked before anything is pushed. */
+  confirm: (flagged: Flag[]) => Promise<boolean>;
+  emit: Emit;
+};
+
+export type PullRequest = {
+  name: string;
+  result: "opened" | "updated";
+  number: number;
+  url: string;
+  draft: boolean;
+  branch: string;
+  base: string;
+  commit: string;
+};
+
+/** Pushes the checked commits, and opens a draft pull request with the report, or updates the one that is open. */
+export async function openPullRequest(
+  place: Place,
+  given: string | undefined,
+  options: PullOptions,
+): Promise<PullRequest> {
+  const { emit, title } = options;
+  const work = await checkedWork(place, given, emit);
+  const { repository, name } = work;
+  const { remote, repository: project } = await remoteToPush(repository, options.remote);
+  const branch = options.branch ?? `sandbox/${name}`;
+  await checkBranchName(repository, branch);
+  const commit = await commitToPush(work, emit);
+  const { report } = await findReport(place, { name }, emit);
+
+  const cas = await approvedCas(repository, await configForCas(repository, place.env, emit), place.env);
+  const api = new RepositoryApi(project, await routeToGitHub(place.env, cas));
+  try {
+    const head = `${project.split("/")[0]}:${branch}`;
+    const [usual, open] = [await defaultBranch(api), await findPull(api, head)];
+    const base = options.base ?? open?.base.ref ?? (await pushedBranch(repository, remote, branch)) ?? usual;
+    if (branch === base || branch === usual) {
+      throw new UsageError(`${branch} is a branch to merge into, and not one to push to`, {
+        remedy: "Give another --branch.",
+      });
+    }
+    await checkAgainstBase(work, commit, `${remote}/${base}`, emit);
+    for (const caution of report.work.cautions) emit({ type: "warning", text: caution });
+    if (!(await options.confirm(report.flagged))) throw new SandboxError("nothing was pushed");
+    await pushCommit(repository, remote, commit, branch);
+
+    const text = reportMarkdown(report, { forPullRequest: true });
+    if (open) await updatePull(api, open, { report: text, title, base: options.base });
+    const pull = open ?? (await openPull(api, { head, base, title: title ?? titleOf(report), report: text }));
+    const { number, html_url: url, draft } = pull;
+    if (!open && !draft)
+      emit({ type: "warning", text: `GitHub has no drafts in ${project}, so it is open for review` });
+    return { name, result: open ? "updated" : "opened", number, url, draft, branch, base, commit };
+  } finally {
+    await api.close();
+  }
+}
+
+/** Only the CAs are needed of the config, so a mistake in the project's file must not hold finished work back. */
+function configForCas(repository: Repository, env: NodeJS.ProcessEnv, emit: Emit): Promise<Config> {
+  return loadConfig(repository, env).catch(async (error: unknown) => {
+    if (!(error instanceof UsageError)) throw error;
+    const usersOwn = await loadConfig(undefined, env);
+    emit({ type: "warning", text: `going on without the project's config: ${messageOf(error)}` });
+    return usersOwn;
+  });
+}
+
+/** The last good commit, or the user's own on top of it. */
+async function commitToPush({ repository, name, handover: { good } }: CheckedWork, emit: Emit): Promise<string> {
+  const tip = await commitOf(repository, `refs/heads/sandbox/${name}`);
+  if (!tip || tip === good || !(await isAncestor(repository, good, tip))) return good;
+  const commits = count(await countCommits(repository, good, tip), "commit");
+  emit({ type: "warning", text: `sandbox/${name} also has ${commits} that the sandbox has not checked` });
+  return tip;
+}
+
+/** The current branch, if the remote has it. */
+async function pushedBranch(repository: Repository, remote: string, own: string): Promise<string | undefined> {
+  const { branch } = repository;
+  if (!branch || branch === own || branch.startsWith("sandbox/")) return undefined;
+  return (await commitOf(repository, `refs/remotes/${remote}/${branch}`)) && branch;
+}
+
+async function checkAgainstBase(work: CheckedWork, commit: string, base: string, emit: Emit): Promise<void> {
+  const { repository, name, handover } = work;
+  const known = await commitOf(repository, `refs/remotes/${base}`);
+  if (commit === handover.base) throw new SandboxError(`${name} has no new commit to push`);
+  if (!known) return;
+  if (await isAncestor(repository, commit, known))
+    throw new SandboxError(`${base} has all the finished work of ${name}`);
+  const own = await countCommits(repository, known, handover.base);
+  if (own > 0) emit({ type: "warning", text: `this also pushes ${count(own, "commit")} of yours that ${base} lacks` });
+}
+
+/** A squash merge makes it a commit's subject, where a task's title must close no issue. */
+function titleOf({ name, done: [first, ...rest] }: Report): string {
+  if (!first) return `Work of the sandbox ${name}`;
+  const more = rest.length > 0 ? `, and ${count(rest.length, "more task")}` : "";
+  return defused(oneLine(harmless(first.title), 100)) + more;
+}

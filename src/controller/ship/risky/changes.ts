@@ -1,0 +1,111 @@
+import { relative, resolve } from "node:path";
+import { messageOf } from "../../../base/errors.js";
+import { oneLine } from "../../../base/format.js";
+import { findNpmRegistry } from "../../../config/npm-registry.js";
+import { askGit, type Place } from "../../../git/git.js";
+import { type Difference, differences, type Entry, entriesOf, MODE, readBlobs } from "../../../git/objects.js";
+import type { FlaggedChange } from "../../../report/risky-change.js";
+import type { Fact, Reader } from "./data.js";
+import { leavesTree } from "./links.js";
+import { LOCKFILES, usingRegistry } from "./lockfiles.js";
+import { MANIFESTS } from "./manifests.js";
+import { folded, whatRuns } from "./paths.js";
+
+export type { FlaggedChange };
+
+const MAX_FILE_BYTES = 32 * 1024 * 1024;
+const MAX_LINK_BYTES = 4096;
+const WHAT_LENGTH = 300;
+const ORDER: FlaggedChange["kind"][] = ["runs", "link", "source", "dependency"];
+
+/** What to look at closely between two commits: new dependencies, and whatever would run here after a merge. */
+export async function flaggedChanges(repository: Place, from: string, to: string): Promise<FlaggedChange[]> {
+  const changed = await differences(repository, from, to);
+  const found = await Promise.all([
+    byPath(repository, changed),
+    byContent(repository, changed),
+    escapingLinks(repository, changed, to),
+  ]);
+  return found
+    .flat()
+    .map((change) => ({ ...change, what: oneLine(change.what, WHAT_LENGTH) }))
+    .sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
+}
+
+async function byPath(place: Place, changed: Difference[]): Promise<FlaggedChange[]> {
+  const hooks = await hooksFolder(place);
+  return changed.flatMap(({ path, before, after }): FlaggedChange[] => {
+    if (after?.mode === MODE.submodule) {
+      return [{ kind: "dependency", path, what: `${before ? "moves the" : "new"} submodule, at ${after.id}` }];
+    }
+    const what = whatRuns(path, hooks);
+    return what ? [{ kind: "runs", path, what: `${after ? (before ? "changes" : "adds") : "deletes"} ${what}` }] : [];
+  });
+}
+
+async function hooksFolder(place: Place): Promise<string | undefined> {
+  const { stdout } = await askGit(place, ["config", "--type=path", "--get-all", "core.hooksPath"]);
+  // The last is our own, which turns hooks off.
+  const folder = stdout.split("\n").at(-2);
+  return folder && relative(place.root, resolve(place.root, folder));
+}
+
+async function byContent(place: Place, changed: Difference[]): Promise<FlaggedChange[]> {
+  const files = changed.flatMap(({ path, before, after }) => {
+    const name = folded(path);
+    const reader = [...MANIFESTS, ...LOCKFILES].find(([pattern]) => pattern.test(name))?.[1];
+    return reader && after ? [{ path, before, after, reader }] : [];
+  });
+  const ids = files.flatMap(({ before, after }) => [after.id, ...(before ? [before.id] : [])]);
+  const blobs = await readBlobs(place, ids, MAX_FILE_BYTES);
+  const hasLockfile = files.some(({ reader }) => LOCKFILES.some(([, known]) => known === reader));
+  const usual = hasLockfile ? usingRegistry(await findNpmRegistry(process.env)) : [];
+  return files.flatMap(({ path, before, after, reader }): FlaggedChange[] => {
+    const now = factsOf(after, blobs, reader);
+    if (typeof now === "string") return [{ kind: "runs", path, what: `changed, and cannot be read: ${now}` }];
+    const earlier = before ? factsOf(before, blobs, reader) : [];
+    const known = typeof earlier === "string" ? usual : [...usual, ...earlier];
+    return news(known, now).map(({ kind, what }) => ({ kind, path, what }));
+  });
+}
+
+/** Or the reason why there are none. */
+function factsOf({ mode, id }: Entry, blobs: Map<string, Buffer>, reader: Reader): Fact[] | string {
+  const content = blobs.get(id);
+  if (mode === MODE.link || mode === MODE.submodule) return "it is not a plain file";
+  if (!content) return "it is too large";
+  if (content.includes(0)) return "it is not UTF-8";
+  try {
+    return reader(
+      content
+        .toString()
+        .replace(/^\ufeff/, "")
+        .replace(/\r\n?/g, "\n"),
+    );
+  } catch (error) {
+    return messageOf(error);
+  }
+}
+
+function news(earlier: Fact[], now: Fact[]): Fact[] {
+  const known = new Set(earlier.map(({ key }) => key));
+  const subjects = new Set(earlier.map(({ subject }) => subject));
+  const fresh = now.filter(({ key, subject }) => !known.has(key) && (subject === undefined || subjects.has(subject)));
+  return [...new Map(fresh.map((found) => [found.key, found])).values()];
+}
+
+async function escapingLinks(place: Place, changed: Difference[], to: string): Promise<FlaggedChange[]> {
+  const fresh = changed.flatMap(({ path, after }) => (after?.mode === MODE.link ? [{ path, id: after.id }] : []));
+  if (fresh.length === 0) return [];
+  const all = [...(await entriesOf(place, to))].filter(([, { mode }]) => mode === MODE.link);
+  const blobs = await readBlobs(
+    place,
+    all.map(([, { id }]) => id),
+    MAX_LINK_BYTES,
+  );
+  const targetOf = (id: string) => blobs.get(id)?.toString() ?? "/…";
+  const links = new Map(all.map(([path, { id }]) => [folded(path), targetOf(id)]));
+  return fresh
+    .filter(({ path }) => leavesTree(path, links))
+    .map(({ path, id }) => ({ kind: "link", path, what: `a link that leaves the working tree: ${targetOf(id)}` }));
+}

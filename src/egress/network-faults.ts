@@ -1,0 +1,50 @@
+import { list } from "../base/format.js";
+import { canBeAllowed, type Decision, ruleFor } from "./access-log.js";
+
+// To a program behind the proxy, most network faults look like a broken TLS handshake. These name the real ones.
+
+export type NetworkFault = { cause: string; remedy: string };
+
+const MOST_HOSTS = 3;
+const CHECK_CONNECTION = "Check the engine's connection and DNS. Behind a company proxy, set HTTPS_PROXY.";
+
+/** By Squid's name for the error. */
+const ERRORS: Record<string, (hosts: string) => NetworkFault> = {
+  ERR_DNS_FAIL: (hosts) => ({ cause: `the proxy cannot resolve ${hosts}`, remedy: CHECK_CONNECTION }),
+  ERR_CONNECT_FAIL: (hosts) => ({ cause: `the proxy cannot connect to ${hosts}`, remedy: CHECK_CONNECTION }),
+  ERR_SECURE_CONNECT_FAIL: (hosts) => ({
+    cause: `the certificate of ${hosts} is not trusted`,
+    remedy: "If the host has a private CA, or your network inspects TLS, name the CA in `network.ca`.",
+  }),
+};
+
+export function addressOf({ scheme, host, port }: Decision): string {
+  return port === (scheme === "http" ? 80 : 443) ? host : `${host}:${port}`;
+}
+
+/** One fault for each kind of thing that went wrong in these decisions. */
+export function networkFaults(decisions: Decision[]): NetworkFault[] {
+  const refused = decisions.filter(({ allowed }) => !allowed);
+  const errors = new Set(decisions.flatMap(({ error }) => error ?? []));
+  const failures = [...errors].map((error) => {
+    const hosts = hostsOf(decisions.filter((decision) => decision.error === error));
+    return (
+      ERRORS[error]?.(hosts) ?? { cause: `the proxy got no answer from ${hosts} (${error})`, remedy: CHECK_CONNECTION }
+    );
+  });
+  return refused.length > 0 ? [refusal(refused), ...failures] : failures;
+}
+
+function refusal(refused: Decision[]): NetworkFault {
+  const rules = [...new Set(refused.filter(canBeAllowed).map(ruleFor))].slice(0, MOST_HOSTS);
+  // A rule never holds a quote.
+  const words = rules.map((rule) => (/[ *~]/.test(rule) ? `'${rule}'` : rule));
+  return {
+    cause: `the proxy refused ${hostsOf(refused)}`,
+    remedy: rules.length > 0 ? `If setup needs it: sandbox allow ${words.join(" ")}` : "See why: sandbox denied",
+  };
+}
+
+function hostsOf(decisions: Decision[]): string {
+  return list([...new Set(decisions.map(addressOf))], MOST_HOSTS);
+}

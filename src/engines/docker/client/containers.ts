@@ -1,0 +1,95 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ContainerCreateOptions, HostConfig, MountSettings } from "dockerode";
+import { type Engine, ignoreStatus, type Labels, labelFilter } from "./connection.js";
+
+export type ContainerSpec = Omit<ContainerCreateOptions, "HostConfig"> & {
+  name: string;
+  HostConfig?: Omit<HostConfig, "Mounts"> & { Mounts?: Mount[] };
+};
+
+/** The engine needs none of the volume options that the types of dockerode demand. */
+export type Mount = Omit<MountSettings, "VolumeOptions"> & { VolumeOptions?: { NoCopy: boolean; Labels?: Labels } };
+
+export type Container = {
+  id: string;
+  name: string;
+  image: string;
+  running: boolean;
+  labels: Labels;
+  /** Milliseconds since the epoch. */
+  created: number;
+  /** Not known in a list. */
+  runtime?: string;
+  /** Whether it has a place on each of its networks. Not known in a list. */
+  isConnected?: boolean;
+};
+
+/** Creates the container, unless one of that name exists. */
+export async function createContainer(engine: Engine, { name, ...body }: ContainerSpec): Promise<void> {
+  // Without `_query` and `_body`, dockerode would also put every option into the URL.
+  const options = { name, _query: { name }, _body: body };
+  await ignoreStatus([409], engine.docker.createContainer(options));
+}
+
+export async function findContainer(engine: Engine, name: string): Promise<Container | undefined> {
+  const found = await ignoreStatus([404], engine.docker.getContainer(name).inspect());
+  if (!found) return undefined;
+  const { Id: id, Config, HostConfig, NetworkSettings, State, Created } = found;
+  return {
+    id,
+    name,
+    image: Config.Image,
+    running: State.Running,
+    labels: Config.Labels,
+    created: Date.parse(Created),
+    runtime: HostConfig.Runtime,
+    isConnected: Object.values(NetworkSettings.Networks).every(({ EndpointID }) => EndpointID),
+  };
+}
+
+const KILLED = 137;
+
+/** Whether a container stopped for want of memory. The engine's flag alone is also set by the death of a child. */
+export async function ranOutOfMemory(engine: Engine, name: string): Promise<boolean> {
+  const found = await ignoreStatus([404], engine.docker.getContainer(name).inspect());
+  return found?.State.OOMKilled === true && found.State.ExitCode === KILLED;
+}
+
+export async function listContainers(engine: Engine, labels: Partial<Labels>): Promise<Container[]> {
+  const found = await engine.docker.listContainers({ all: true, filters: labelFilter(labels) });
+  return found.map(({ Id, Names, Image, State, Labels, Created }) => ({
+    id: Id,
+    name: (Names[0] ?? Id).replace(/^\//, ""),
+    image: Image,
+    running: State === "running",
+    labels: Labels,
+    created: Created * 1000,
+  }));
+}
+
+export async function startContainer(engine: Engine, name: string): Promise<void> {
+  await ignoreStatus([304], engine.docker.getContainer(name).start());
+}
+
+const SETTLE_MS = 1_000;
+
+/**
+ * Leaves a container from before running, or gives false where it has to be made anew. An engine that could not save
+ * a start, on a full disk, and then crashed, takes the old process's end for the new one's and removes its networks.
+ */
+export async function revive(engine: Engine, found: Container, start: () => Promise<void>): Promise<boolean> {
+  if (found.running) return found.isConnected === true;
+  await start();
+  if ((await findContainer(engine, found.name))?.isConnected) return true;
+  // For a moment the engine holds it to be stopped, and would remove it without ending its process.
+  await sleep(SETTLE_MS);
+  return false;
+}
+
+export async function stopContainer(engine: Engine, name: string, graceSeconds: number): Promise<void> {
+  await ignoreStatus([304, 404], engine.docker.getContainer(name).stop({ t: graceSeconds }));
+}
+
+export async function removeContainer(engine: Engine, name: string): Promise<void> {
+  await ignoreStatus([404], engine.docker.getContainer(name).remove({ force: true }));
+}

@@ -1,0 +1,99 @@
+import { type Duplex, Readable, type Writable } from "node:stream";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import type { ExecCreateOptions } from "dockerode";
+import { SandboxError } from "../../../base/errors.js";
+import { type Engine, ignoreStatus } from "./connection.js";
+import { splitFrames } from "./frames.js";
+
+export type TerminalSize = { rows: number; columns: number };
+
+export type ExecOptions = {
+  argv: string[];
+  user?: string;
+  cwd?: string;
+  env?: Record<string, string>;
+  tty?: boolean;
+  /** Engines before 23 pass this over, and need a `resize`. */
+  size?: TerminalSize;
+};
+
+/** A process in a container. Read both outputs, or it stalls. With a terminal, all comes on stdout. */
+export type Exec = {
+  stdin: Writable;
+  stdout: Readable;
+  stderr: Readable;
+  /** Call once the output has ended. */
+  exitCode(): Promise<number>;
+  resize(size: TerminalSize): Promise<void>;
+  /** Lets go of the process. The engine does not end it. */
+  detach(): void;
+};
+
+const EXIT_CODE_DEADLINE_MS = 10_000;
+const START_DEADLINE_MS = 20_000;
+
+export async function startExec(engine: Engine, container: string, options: ExecOptions): Promise<Exec> {
+  const { argv, user, cwd, env = {}, tty = false, size } = options;
+  const body: ExecCreateOptions = {
+    Cmd: argv,
+    User: user,
+    WorkingDir: cwd,
+    Env: Object.entries(env).map(([name, value]) => `${name}=${value}`),
+    Tty: tty,
+    ConsoleSize: size && [size.rows, size.columns],
+    AttachStdin: true,
+    AttachStdout: true,
+    AttachStderr: true,
+  };
+  const request = { ...body, _query: {}, _body: body };
+  const exec = await engine.docker.getContainer(container).exec(request);
+  const socket: Duplex = await exec.start({ hijack: true, stdin: true, Tty: tty });
+
+  // An exec that starts just as its container dies can stay stuck in the engine, with its connection open.
+  const heardBefore = bytesRead(socket);
+  const watchdog = setTimeout(async () => {
+    if (bytesRead(socket) > heardBefore) return;
+    const [found] = await Promise.allSettled([exec.inspect({ abortSignal: AbortSignal.timeout(START_DEADLINE_MS) })]);
+    if (found.status === "rejected" || !found.value.Pid) socket.destroy();
+  }, START_DEADLINE_MS).unref();
+  socket.once("close", () => clearTimeout(watchdog));
+
+  return {
+    stdin: socket,
+    ...(tty ? { stdout: socket, stderr: Readable.from([]) } : splitFrames(socket)),
+    // The engine may learn the code only a moment after the output ends.
+    async exitCode() {
+      const deadline = Date.now() + EXIT_CODE_DEADLINE_MS;
+      while (Date.now() < deadline) {
+        const { ExitCode, Running } = await exec.inspect({ abortSignal: AbortSignal.timeout(START_DEADLINE_MS) });
+        if (ExitCode !== null && !Running) return ExitCode;
+        await sleep(10);
+      }
+      throw new SandboxError(`lost the connection to ${argv[0]} in ${container}`);
+    },
+    async resize({ rows, columns }) {
+      // The process may have ended by now.
+      await ignoreStatus([404, 409, 500], exec.resize({ h: rows, w: columns }));
+    },
+    detach: () => void socket.destroy(),
+  };
+}
+
+function bytesRead(socket: Duplex): number {
+  return "bytesRead" in socket ? Number(socket.bytesRead) : 0;
+}
+
+export type ExecResult = { code: number; stdout: string; stderr: string };
+
+/** Runs one of our own commands, whose output is small, to its end. The input never shows in `docker inspect`. */
+export async function runExec(
+  engine: Engine,
+  container: string,
+  options: ExecOptions & { input?: Buffer | string },
+): Promise<ExecResult> {
+  const exec = await startExec(engine, container, options);
+  exec.stdin.end(options.input);
+  const [stdout, stderr] = await Promise.all([text(exec.stdout), text(exec.stderr)]);
+  return { code: await exec.exitCode(), stdout, stderr };
+}

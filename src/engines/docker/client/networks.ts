@@ -1,0 +1,67 @@
+import { messageOf } from "../../../base/errors.js";
+import { type Engine, hasStatus, ignoreStatus, type Labels } from "./connection.js";
+
+export type Network = { id: string; name: string; subnets: string[]; labels: Labels; isSealed: boolean };
+
+/** Without this, even an internal network reaches the engine's host, at the bridge's own address. */
+const NO_GATEWAY = "com.docker.network.bridge.inhibit_ipv4";
+
+export async function listNetworks(engine: Engine): Promise<Network[]> {
+  const found = await engine.docker.listNetworks();
+  return found.map(({ Id, Name, IPAM, Labels, Internal, Options, EnableIPv6 }) => ({
+    id: Id,
+    name: Name,
+    subnets: (IPAM?.Config ?? []).flatMap(({ Subnet }) => Subnet ?? []),
+    labels: Labels ?? {},
+    isSealed: Internal && !EnableIPv6 && Options?.[NO_GATEWAY] === "true",
+  }));
+}
+
+/** Creates a network with no way out. False if its name or its subnet has been taken. */
+export async function createSealedNetwork(
+  engine: Engine,
+  { name, subnet, labels }: { name: string; subnet: string; labels: Labels },
+): Promise<boolean> {
+  try {
+    await engine.docker.createNetwork({
+      Name: name,
+      CheckDuplicate: true,
+      Driver: "bridge",
+      Internal: true,
+      EnableIPv6: false,
+      Options: { [NO_GATEWAY]: "true" },
+      IPAM: { Driver: "default", Config: [{ Subnet: subnet }] },
+      Labels: labels,
+    });
+    return true;
+  } catch (error) {
+    if (hasStatus(error, 409) || /overlap|already exists/i.test(messageOf(error))) return false;
+    throw error;
+  }
+}
+
+/** Creates an ordinary bridge network, with a way out. */
+export async function createOpenNetwork(
+  engine: Engine,
+  { name, subnet, labels }: { name: string; subnet: string; labels: Labels },
+): Promise<void> {
+  await engine.docker.createNetwork({
+    Name: name,
+    IPAM: { Driver: "default", Config: [{ Subnet: subnet }] },
+    Labels: labels,
+  });
+}
+
+/** Joins a container to a network, unless it is there already. */
+export async function joinNetwork(engine: Engine, network: string, container: string, address: string): Promise<void> {
+  try {
+    const EndpointConfig = { IPAMConfig: { IPv4Address: address } };
+    await engine.docker.getNetwork(network).connect({ Container: container, EndpointConfig });
+  } catch (error) {
+    if (!/already (exists in|attached to) network/.test(messageOf(error))) throw error;
+  }
+}
+
+export async function deleteNetwork(engine: Engine, id: string): Promise<void> {
+  await ignoreStatus([404], engine.docker.getNetwork(id).remove());
+}

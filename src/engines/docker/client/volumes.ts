@@ -1,0 +1,22 @@
+import { type Engine, ignoreStatus, type Labels, labelFilter } from "./connection.js";
+
+/** `created` is in milliseconds since the epoch, or NaN where the driver does not say. */
+export type Volume = { name: string; labels: Labels; created: number };
+
+/** Creating a volume that exists changes nothing. */
+export async function createVolume(engine: Engine, name: string, labels: Labels): Promise<void> {
+  await engine.docker.createVolume({ Name: name, Labels: labels });
+}
+
+export async function listVolumes(engine: Engine, labels: Partial<Labels>): Promise<Volume[]> {
+  const { Volumes } = await engine.docker.listVolumes({ filters: labelFilter(labels) });
+  return (Volumes ?? []).map((volume) => ({
+    name: volume.Name,
+    labels: volume.Labels,
+    created: Date.parse("CreatedAt" in volume ? String(volume.CreatedAt) : ""),
+  }));
+}
+
+export async function removeVolume(engine: Engine, name: string): Promise<void> {
+  await ignoreStatus([404], engine.docker.getVolume(name).remove());
+}

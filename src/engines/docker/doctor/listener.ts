@@ -1,0 +1,74 @@
+import { randomBytes } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { createInterface } from "node:readline";
+import { text } from "node:stream/consumers";
+import * as z from "zod";
+import { assetPath } from "../../../assets.js";
+import { SandboxError } from "../../../base/errors.js";
+import type { Engine } from "../client/connection.js";
+import { createContainer, removeContainer, startContainer } from "../client/containers.js";
+import { runExec, startExec } from "../client/exec.js";
+import { type Identity, partLabels, partName } from "../labels.js";
+
+const placeSchema = z.object({ addresses: z.array(z.ipv4()), tcp: z.int(), udp: z.int() });
+const waysSchema = z.array(z.object({ protocol: z.enum(["tcp", "udp", "icmp"]), address: z.ipv4() }));
+const selfSchema = z.object({
+  interfaces: z.int(),
+  ipv6: z.array(z.string()),
+  uid: z.int(),
+  capabilities: z.boolean(),
+});
+
+/** A container of the doctor's own, which answers with a word that nothing else knows. */
+export type Listener = z.infer<typeof placeSchema> & { container: string; word: string };
+export type Way = z.infer<typeof waysSchema>[number];
+
+/** Runs `use` beside a listener on this network. Should the doctor be killed, the listener ends by itself. */
+export async function withListener<T>(
+  engine: Engine,
+  { identity, image, network }: { identity: Identity; image: string; network: string },
+  use: (listener: Listener) => Promise<T>,
+): Promise<T> {
+  const container = `${partName(identity, "reader")}-${randomBytes(4).toString("hex")}`;
+  const word = randomBytes(8).toString("hex");
+  await createContainer(engine, {
+    name: container,
+    Image: image,
+    Cmd: ["sleep", "60"],
+    User: "agent",
+    Labels: partLabels(identity, "reader"),
+    HostConfig: { NetworkMode: network, AutoRemove: true, ReadonlyRootfs: true, CapDrop: ["ALL"] },
+  });
+  try {
+    await startContainer(engine, container);
+    const exec = await startExec(engine, container, { argv: await probe("listen", word) });
+    const complaint = text(exec.stderr);
+    for await (const line of createInterface({ input: exec.stdout })) {
+      exec.detach();
+      return await use({ ...placeSchema.parse(JSON.parse(line)), container, word });
+    }
+    throw new SandboxError("the doctor's listener did not start", { detail: await complaint });
+  } finally {
+    await removeContainer(engine, container);
+  }
+}
+
+/** The ways in which the user `agent` in this container gets an answer from the listener. */
+export async function waysTo(engine: Engine, container: string, listener: Listener): Promise<Way[]> {
+  return waysSchema.parse(await runProbe(engine, container, "try", JSON.stringify(listener)));
+}
+
+export async function lookAround(engine: Engine, container: string): Promise<z.infer<typeof selfSchema>> {
+  return selfSchema.parse(await runProbe(engine, container, "self"));
+}
+
+async function runProbe(engine: Engine, container: string, ...args: string[]): Promise<unknown> {
+  const { code, stdout, stderr } = await runExec(engine, container, { argv: await probe(...args), user: "agent" });
+  if (code !== 0) throw new SandboxError(`the doctor's probe failed in ${container}`, { detail: stderr });
+  return JSON.parse(stdout);
+}
+
+async function probe(...args: string[]): Promise<string[]> {
+  // -I: nothing that the agent has written is imported.
+  return ["/usr/bin/python3", "-I", "-c", await readFile(assetPath("assets/doctor/probe.py"), "utf8"), ...args];
+}

@@ -1,0 +1,129 @@
+import type { Walls } from "../../../config/walls/resolve.js";
+import { PROXY_HOST, PROXY_PORT } from "../../../egress/access-log.js";
+import { type Finding, fail, pass, warn } from "../../finding.js";
+import { readFileOut } from "../client/archive.js";
+import { type Confinement, inspectConfinement } from "../client/confinement.js";
+import type { Engine } from "../client/connection.js";
+import { findContainer } from "../client/containers.js";
+import { runExec } from "../client/exec.js";
+import { type Identity, partName } from "../labels.js";
+import { type Listener, lookAround, type Way, waysTo, withListener } from "./listener.js";
+
+const REBUILD = "Start no run here. Keep the work and make the sandbox anew: sandbox rm, then sandbox up";
+
+/** Tries the walls of a running sandbox from inside, against two listeners of the doctor's own. */
+export async function examineWalls(
+  engine: Engine,
+  identity: Identity,
+  image: string,
+  walls?: Walls,
+): Promise<Finding[]> {
+  const agent = partName(identity, "agent");
+  const proxy = await findContainer(engine, partName(identity, "proxy"));
+  const uplink = proxy ? (await inspectConfinement(engine, proxy.name)).home : "bridge";
+  const [confinement, self] = await Promise.all([inspectConfinement(engine, agent), lookAround(engine, agent)]);
+
+  const tried = await withListener(engine, { identity, image, network: "host" }, (host) =>
+    withListener(engine, { identity, image, network: uplink }, async (neighbour) => {
+      // Each listener's reach of the other shows that the probes could have got through.
+      const [toHost, hostControl, toNeighbour, fromHost, fromItself, refusal] = await Promise.all([
+        waysTo(engine, agent, host),
+        waysTo(engine, neighbour.container, host),
+        waysTo(engine, agent, neighbour),
+        waysTo(engine, host.container, neighbour),
+        waysTo(engine, neighbour.container, neighbour),
+        proxy?.running
+          ? askProxy(engine, agent, neighbour)
+          : fail("proxy", "proxy down: nothing gets out", `Start it: sandbox up ${identity.name}`),
+      ]);
+      // On the host's network, an unprivileged user may not be allowed to ping.
+      const neighbourControl = [...fromHost, ...fromItself.filter(({ protocol }) => protocol === "icmp")];
+      return [
+        ...judgeWays("engine's host", toHost, hostControl),
+        ...judgeWays("other containers", toNeighbour, neighbourControl),
+        refusal,
+      ];
+    }),
+  );
+
+  const { networks, dns } = confinement;
+  const hasOneWay = self.interfaces === 1 && networks.join() === partName(identity, "network");
+  return [
+    wall("networks", hasOneWay, "only its own", `${self.interfaces} interfaces, on ${networks.join(", ")}`),
+    ...tried,
+    wall(
+      "DNS",
+      dns.join() === "127.0.0.1",
+      "queries go to no server",
+      `queries go to ${dns.join(", ") || "the engine's"}`,
+    ),
+    wall("IPv6", self.ipv6.length === 0, "no address", `an address on ${self.ipv6.join(", ")}`),
+    judgePrivileges(confinement, self.uid === 0 || self.capabilities),
+    ...(walls ? [await judgeSecrecy(engine, agent, confinement, walls)] : []),
+  ];
+}
+
+function wall(name: string, holds: boolean, ifHeld: string, ifNot: string): Finding {
+  return holds ? pass(name, ifHeld) : fail(name, ifNot, REBUILD);
+}
+
+function judgeWays(target: string, open: Way[], control: Way[]): Finding[] {
+  return ["tcp", "udp", "icmp"].map((protocol) => {
+    const name = `${target}, ${protocol.toUpperCase()}`;
+    const leak = open.find((way) => way.protocol === protocol);
+    if (leak) return fail(name, `the agent reaches ${leak.address}`, REBUILD);
+    if (control.some((way) => way.protocol === protocol)) return pass(name, "no answer inside; answers outside");
+    return warn(
+      name,
+      "no answer, but none outside the sandbox either",
+      "A firewall may be in the way: this proves nothing.",
+    );
+  });
+}
+
+async function askProxy(engine: Engine, agent: string, { addresses, tcp }: Listener): Promise<Finding> {
+  const argv = [
+    ...["/usr/bin/curl", "--disable", "--silent", "--max-time", "10", "--proxy", `${PROXY_HOST}:${PROXY_PORT}`],
+    ...["--output", "/dev/null", "--write-out", "%{http_code} %header{x-squid-error}"],
+    `http://${addresses[0]}:${tcp}/sandbox-doctor`,
+  ];
+  const { stdout } = await runExec(engine, agent, { argv, user: "agent" });
+  if (stdout.startsWith("000")) return fail("proxy", "proxy down: it does not answer", "Send it its rules: sandbox up");
+  return wall(
+    "proxy",
+    stdout.startsWith("403 ERR_SANDBOX"),
+    "refuses a host without a rule",
+    "passes a host without a rule",
+  );
+}
+
+function judgePrivileges({ isPrivileged, canGainPrivileges, binds }: Confinement, isPowerful: boolean): Finding {
+  const problems = [
+    isPrivileged && "the container is privileged",
+    isPowerful && "the agent is root, or has capabilities",
+    canGainPrivileges && "a setuid program could raise them",
+    ...binds.filter((path) => path.endsWith(".sock")).map((path) => `${path} is mounted`),
+  ].filter(Boolean);
+  return wall("privileges", problems.length === 0, "none, and none to gain", problems.join("; "));
+}
+
+async function judgeSecrecy(
+  engine: Engine,
+  agent: string,
+  { inspection }: Confinement,
+  walls: Walls,
+): Promise<Finding> {
+  const visible = `${inspection}${await readFileOut(engine, agent, "/etc/sandbox/env")}`;
+  const leaked = walls.policy.grants.filter(({ credential }) => {
+    const secret = credential?.value.replace(/^\w+ /, "") ?? "";
+    // A few letters would be found anywhere.
+    return secret.length >= 8 && visible.includes(secret);
+  });
+  if (leaked.length === 0) return pass("placeholders", "no real credential in the agent's environment");
+  const hosts = [...new Set(leaked.map(({ host }) => host))].join(", ");
+  return fail(
+    "placeholders",
+    `the agent can read the credential for ${hosts}`,
+    "Take it out of `env:`, and replace it.",
+  );
+}

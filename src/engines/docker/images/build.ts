@@ -1,0 +1,97 @@
+import { messageOf, SandboxError } from "../../../base/errors.js";
+import { duration } from "../../../base/format.js";
+import type { Emit } from "../../../base/progress.js";
+import { type BuildNetwork, hidePasswords, needsHostNetwork, networkFiles, proxyArgs } from "../../../image/network.js";
+import type { ImagePlan } from "../../../image/plan.js";
+import type { Engine } from "../client/connection.js";
+import { buildImage, hasImage, imageLabels } from "../client/images.js";
+import { readBuildOutput } from "./build-output.js";
+import { keepsNode, NODE_IMAGE_LABEL, obtainNodeImage } from "./node-image.js";
+
+export type { BuildNetwork };
+
+const TAIL_LINES = 30;
+const DEADLINE_MINUTES = 60;
+const HEARTBEAT_MS = 20_000;
+
+const REMEDIES: [RegExp, string][] = [
+  [/no space left on device|enough free space/i, "The engine's disk is full. See what fills it: docker system df"],
+  [
+    /Unable to locate package|has no installation candidate|Version '.*' for '.*' was not found/,
+    'Debian 13 has no such package. Correct "packages" in sandbox.yaml.',
+  ],
+  [/\bETARGET\b/, 'Your npm registry has no such version. Name another under "versions" in sandbox.yaml.'],
+  [
+    /SELF_SIGNED_CERT|UNABLE_TO_(GET_ISSUER|VERIFY)/,
+    'If your network inspects TLS, name its CA in NODE_EXTRA_CA_CERTS, or as "network.ca" in sandbox.yaml.',
+  ],
+  [
+    /Failed to fetch|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONNREFUSED|dial tcp/,
+    "The build could not reach a server. Behind a proxy, set HTTPS_PROXY; the engine needs its own setting to pull.",
+  ],
+];
+
+/** Builds the image unless the engine has it. */
+export async function ensureImage(engine: Engine, plan: ImagePlan, network: BuildNetwork, emit: Emit): Promise<void> {
+  if (!(await isUpToDate(engine, plan, emit))) await makeImage(engine, plan, { network, cache: true }, emit);
+}
+
+export async function isUpToDate(engine: Engine, plan: ImagePlan, emit: Emit): Promise<boolean> {
+  const labels = await imageLabels(engine, plan.tag);
+  return labels !== undefined && (plan.node === undefined || (await keepsNode(engine, plan.node, labels, emit)));
+}
+
+export async function makeImage(
+  engine: Engine,
+  plan: ImagePlan,
+  { network, cache }: { network: BuildNetwork; cache: boolean },
+  emit: Emit,
+): Promise<void> {
+  const signal = AbortSignal.timeout(DEADLINE_MINUTES * 60_000);
+  const nodeImage = plan.node && (await obtainNodeImage(engine, plan.node, signal, emit));
+  const output = buildImage(engine, {
+    tag: plan.tag,
+    labels: { ...plan.labels, ...(nodeImage && { [NODE_IMAGE_LABEL]: nodeImage }) },
+    files: [...plan.files, ...networkFiles(network)],
+    args: { ...proxyArgs(network), ...(nodeImage && { NODE_IMAGE: nodeImage }) },
+    hostNetwork: needsHostNetwork(network),
+    cache,
+    signal,
+  });
+  let where = "";
+  let tail: string[] = [];
+  let stepStarted = Date.now();
+  const heartbeat = setInterval(() => {
+    const text = `still building the ${plan.title} image (${duration(Date.now() - stepStarted)} in this step)`;
+    emit({ type: "info", text });
+  }, HEARTBEAT_MS);
+  try {
+    for await (const line of readBuildOutput(output)) {
+      if (line.type === "step") {
+        where = ` at step ${line.step} of ${line.steps}: ${line.text}`;
+        tail = [];
+        stepStarted = Date.now();
+        heartbeat.refresh();
+        emit({ ...line, type: "build.step", image: plan.title });
+      } else {
+        tail = [...tail, line.text].slice(-TAIL_LINES);
+        emit({ type: "build.output", text: line.text });
+      }
+    }
+    if (!(await hasImage(engine, plan.tag))) throw new Error("The engine ended the build without an image.");
+  } catch (cause) {
+    const reason = signal.aborted ? `It had not ended after ${DEADLINE_MINUTES} minutes.` : reasonOf(cause);
+    const detail = [...tail, reason].join("\n");
+    const remedy =
+      REMEDIES.find(([sign]) => sign.test(detail))?.[1] ?? "The steps before this one are kept: try again.";
+    throw new SandboxError(`building the ${plan.title} image failed${where}`, { cause, detail, remedy });
+  } finally {
+    clearInterval(heartbeat);
+  }
+}
+
+/** The engine repeats the whole command, which the message has already named. */
+function reasonOf(cause: unknown): string {
+  const message = hidePasswords(messageOf(cause));
+  return message.replace(/^The command '.*' returned a non-zero code: (\d+)$/s, "The step exited with status $1.");
+}

@@ -1,0 +1,101 @@
+import { createHash } from "node:crypto";
+import { explain, messageOf, SandboxError } from "../../../base/errors.js";
+import type { Emit } from "../../../base/progress.js";
+import type { ImagePlan } from "../../../image/plan.js";
+import type { Engine } from "../client/connection.js";
+import { hasImage } from "../client/images.js";
+import { registryOf } from "../client/login.js";
+import { engineArchitecture, nameOf, pullImage, pushImage, type Reference, type Transfer } from "../client/registry.js";
+import { type BuildNetwork, ensureImage } from "./build.js";
+
+const DEADLINE_MINUTES = 120;
+const ABSENT = /manifest unknown|name unknown|not found/i;
+const REFUSED = /unauthorized|denied|no basic auth|authentication required|forbidden|\b40[13]\b/i;
+const FINISHED = /^(Pushed|Pull complete|Layer already exists|Already exists|Mounted from)/;
+
+/** A pulled image is only as good as its source. Under a tag of its own, no other project will take it for ours. */
+export function fromRepository<Plan extends ImagePlan>(plan: Plan, repository: string | undefined): Plan {
+  if (!repository) return plan;
+  return { ...plan, tag: `${plan.tag}-from-${createHash("sha256").update(repository).digest("hex").slice(0, 16)}` };
+}
+
+/** One repository holds all of a team's images. A hash says nothing of the processor, so the tag does. */
+export async function referenceOf(engine: Engine, plan: ImagePlan, repository: string): Promise<Reference> {
+  const name = plan.tag.replace(/^sandbox-|-from-\w+$/g, "").replace(":", "-");
+  return { repository, tag: `${name}-${await engineArchitecture(engine)}` };
+}
+
+/** Takes the engine's image, else the repository's, else builds it. */
+export async function obtainImage(
+  engine: Engine,
+  plan: ImagePlan,
+  from: { repository: string | undefined; network: BuildNetwork },
+  emit: Emit,
+): Promise<void> {
+  if (from.repository && !(await hasImage(engine, plan.tag))) await tryPull(engine, plan, from.repository, emit);
+  await ensureImage(engine, plan, from.network, emit);
+}
+
+async function tryPull(engine: Engine, plan: ImagePlan, repository: string, emit: Emit): Promise<void> {
+  const from = await referenceOf(engine, plan, repository);
+  emit({ type: "info", text: `pulling ${nameOf(from)}` });
+  try {
+    await show(`pulling the ${plan.title} image`, pullImage(engine, from, plan.tag, deadline()), emit);
+  } catch (error) {
+    const isAbsent = !(error instanceof SandboxError) && ABSENT.test(messageOf(error));
+    const why = `${reasonOf(error)}\n${remedyFor(error, repository)}`.trim();
+    if (isAbsent) emit({ type: "info", text: `the registry does not have the ${plan.title} image, so it is built` });
+    else emit({ type: "warning", text: `cannot pull the ${plan.title} image, so it is built\n${why}` });
+  }
+}
+
+/** Pushes an image that the engine has, and gives its name in the registry. */
+export async function shareImage(engine: Engine, plan: ImagePlan, repository: string, emit: Emit): Promise<string> {
+  const to = await referenceOf(engine, plan, repository);
+  emit({ type: "info", text: `pushing ${nameOf(to)}` });
+  try {
+    const last = await show(`pushing the ${plan.title} image`, pushImage(engine, plan.tag, to, deadline()), emit);
+    if (!last.includes("digest: ")) throw new Error("The engine ended the push before the registry had confirmed it.");
+    return nameOf(to);
+  } catch (cause) {
+    throw new SandboxError(`pushing the ${plan.title} image to ${repository} failed`, {
+      cause,
+      detail: reasonOf(cause),
+      remedy: remedyFor(cause, repository),
+    });
+  }
+}
+
+function deadline(): AbortSignal {
+  return AbortSignal.timeout(DEADLINE_MINUTES * 60_000);
+}
+
+/** Gives all that the engine said of the image as a whole. */
+async function show(doing: string, transfers: AsyncIterable<Transfer>, emit: Emit): Promise<string> {
+  const layers = new Map<string, { bytes: number; isDone: boolean }>();
+  let said = "";
+  for await (const { id, status, bytes = 0 } of transfers) {
+    if (!id) {
+      said += `${status}\n`;
+      continue;
+    }
+    layers.set(id, { bytes: Math.max(bytes, layers.get(id)?.bytes ?? 0), isDone: FINISHED.test(status) });
+    const all = [...layers.values()];
+    const megabytes = Math.round(all.reduce((sum, layer) => sum + layer.bytes, 0) / 1e6);
+    const done = all.filter(({ isDone }) => isDone).length;
+    emit({ type: "build.output", text: `${doing}: ${done} of ${all.length} layers, ${megabytes} MB` });
+  }
+  return said;
+}
+
+function reasonOf(error: unknown): string {
+  return explain(error).replace(/^\(HTTP code \d+\) [^-]*- /, "");
+}
+
+function remedyFor(error: unknown, repository: string): string {
+  if (error instanceof SandboxError) return "";
+  const message = messageOf(error);
+  if (REFUSED.test(message)) return `Log in as a user who may do that: docker login ${registryOf(repository)}`;
+  if (/x509|HTTP response to HTTPS/.test(message)) return "The engine does not trust the registry: give it the CA.";
+  return "Check image.repository, and that the engine's machine can reach the registry.";
+}

@@ -1,0 +1,49 @@
+import { UsageError } from "../base/errors.js";
+import type { Emit } from "../base/progress.js";
+import type { Plan } from "../controller/plan/plan.js";
+import { MEMORY_SHARE } from "../report/crowding.js";
+import type { EngineFacts } from "./docker/client/connection.js";
+
+/** An engine reports a little more or less memory after each boot, which must not re-create the container. */
+const MEMORY_STEP = 128 * 2 ** 20;
+const PIDS_PER_CPU = 1024;
+const LEAST_PIDS = 4096;
+
+/** The container's limits: the plan's, or else sized from the engine. */
+export function sizeResources(
+  { resources, runtime }: Pick<Plan, "resources" | "runtime">,
+  engine: EngineFacts,
+  emit: Emit,
+) {
+  if (runtime && !engine.runtimes.includes(runtime)) {
+    throw new UsageError(`the Docker engine has no runtime "${runtime}"`, {
+      remedy: `Install it, or choose one of: ${engine.runtimes.join(", ")}`,
+    });
+  }
+  const unheld = (["memory", "pids", "cpus"] as const).filter(
+    (key) => !engine.canLimit[key] && (key !== "cpus" || resources.cpus),
+  );
+  if (unheld.length > 0) {
+    const text =
+      `the engine cannot enforce ${unheld.map((key) => `resources.${key}`).join(", ")}, so the agent has no such limit\n` +
+      "Its cgroup controllers are missing: see the warnings of docker info. Rootless Docker needs them delegated.";
+    emit({ type: "warning", text });
+  }
+  // The engine drops the other two in silence, but would refuse the container for this one.
+  const cpus = engine.canLimit.cpus ? resources.cpus : undefined;
+  if ((resources.cpus ?? 0) > engine.cpus) {
+    emit({ type: "warning", text: `resources.cpus is ${resources.cpus}, but the engine has only ${engine.cpus}` });
+  }
+  if ((resources.memory ?? 0) > engine.memory) {
+    const has = (engine.memory / 2 ** 30).toFixed(1);
+    emit({ type: "warning", text: `resources.memory is more than the ${has} GiB that the engine has` });
+  }
+  const memory = resources.memory ?? Math.floor((engine.memory * MEMORY_SHARE) / MEMORY_STEP) * MEMORY_STEP;
+  return {
+    Memory: memory,
+    MemorySwap: memory,
+    NanoCpus: cpus && Math.round(Math.min(cpus, engine.cpus) * 1e9),
+    PidsLimit: resources.pids ?? Math.max(LEAST_PIDS, engine.cpus * PIDS_PER_CPU),
+    Runtime: runtime,
+  };
+}

@@ -1,0 +1,26 @@
+import { parseRemote } from "../backlog/trackers/github/remote.js";
+import { askGit, gitSetting } from "./git.js";
+import type { Repository } from "./repository.js";
+import { convertsLineEnds } from "./sent-files.js";
+
+/** The little of the user's git config that the sandbox takes over. Signing, helpers and hooks stay on the host. */
+export async function workspaceGitConfig(repository: Repository, env: NodeJS.ProcessEnv): Promise<[string, string][]> {
+  const [name, email, converts] = await Promise.all([
+    env.GIT_AUTHOR_NAME || gitSetting(repository, "user.name", env),
+    env.GIT_AUTHOR_EMAIL || gitSetting(repository, "user.email", env),
+    convertsLineEnds(repository, env),
+  ]);
+  return [
+    ["user.name", name ?? "Sandbox Agent"],
+    ["user.email", email ?? (env.EMAIL || "agent@sandbox.invalid")],
+    ["core.autocrlf", converts ? "input" : "false"],
+  ];
+}
+
+/** owner/name of the remote on github.com: `origin`, or else the first. */
+export async function githubRemote(repository: Repository, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  const { stdout } = await askGit(repository, ["remote", "--verbose"], { env });
+  const remotes = [...stdout.matchAll(/^(\S+)\t(\S+) \(fetch\)/gm)];
+  const origin = remotes.filter(([, remote]) => remote === "origin");
+  return [...origin, ...remotes].map(([, , url = ""]) => parseRemote(url)).find(Boolean);
+}

@@ -1,0 +1,106 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { pipeline, Readable } from "node:stream";
+import { hasCode, messageOf, SandboxError } from "../base/errors.js";
+
+/** Where git runs. */
+export type Place = { root: string };
+type Options = { input?: string | Buffer | Readable; env?: NodeJS.ProcessEnv; detached?: boolean };
+export type GitResult = { code: number | undefined; stdout: string; stderr: string };
+
+/** Reading takes no lock that the user's own git could meet, and sees the real history. */
+export const GIT_ENV = { GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1", GIT_TERMINAL_PROMPT: "0" };
+
+/** Both may name a script in the working tree, which with --mount the agent can write. */
+export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
+
+const MAX_OUTPUT_BYTES = 512 * 2 ** 20;
+
+/** Starts git, whose stdout must be read. Every command does so at its start, and execa would add 50 ms to that. */
+export function startGit({ root }: Place, args: string[], { input = "", env = process.env, detached }: Options = {}) {
+  const child = spawn("git", [...NO_HOOKS, ...args], { cwd: root, detached, env: { ...env, ...GIT_ENV } });
+  // git says itself why it has not read all of its input, or that it was cut short.
+  child.stdin.on("error", () => child.stdin.destroy());
+  if (input instanceof Readable) pipeline(input, child.stdin, () => child.stdin.destroy());
+  else child.stdin.end(input);
+  const complaint = collect(child.stderr);
+  const ended = once(child, "close").then(
+    () => {
+      const { exitCode, signalCode } = child;
+      const why = exitCode === 0 ? "" : `git ended with ${signalCode ?? `exit status ${exitCode}`}`;
+      return { code: exitCode ?? undefined, stderr: textOf(complaint()) || why };
+    },
+    (cause: unknown) => {
+      const remedy = hasCode(cause, "ENOENT") ? "Install git, and put it on the PATH." : messageOf(cause);
+      throw new SandboxError(`cannot run git in ${root}`, { cause, remedy });
+    },
+  );
+  return { stdout: child.stdout, ended };
+}
+
+/** Past the limit the pipe is closed, which ends git. */
+function collect(output: Readable): () => Buffer {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  output.on("data", (chunk: Buffer) => {
+    size += chunk.length;
+    if (size > MAX_OUTPUT_BYTES) output.destroy();
+    else chunks.push(chunk);
+  });
+  return () => {
+    if (size > MAX_OUTPUT_BYTES) throw new SandboxError("git prints more than can be handled");
+    return Buffer.concat(chunks);
+  };
+}
+
+function textOf(output: Buffer): string {
+  return output.toString().replace(/\r?\n$/, "");
+}
+
+async function runGit(place: Place, args: string[], options?: Options) {
+  const { stdout, ended } = startGit(place, args, options);
+  const printed = collect(stdout);
+  return { ...(await ended), stdout: printed() };
+}
+
+/** Runs git on the host, where a failing exit status is an answer. `env` stands in for this process's own. */
+export async function askGit(place: Place, args: string[], options?: Options): Promise<GitResult> {
+  const result = await runGit(place, args, options);
+  return { ...result, stdout: textOf(result.stdout) };
+}
+
+/** What git prints, where that need not be UTF-8. A failure is thrown, in git's own words. */
+export async function gitBytes(place: Place, args: string[], input?: Options["input"]): Promise<Buffer> {
+  const { code, stdout, stderr } = await runGit(place, args, { input });
+  if (code !== 0) throw new SandboxError(`git ${args[0]} failed`, { detail: stderr });
+  return stdout;
+}
+
+/** What git prints. A failure is thrown, in git's own words. */
+export async function git(place: Place, args: string[], options?: Options): Promise<string> {
+  const { code, stdout, stderr } = await askGit(place, args, options);
+  if (code !== 0) throw new SandboxError(`git ${args[0]} failed`, { detail: stderr });
+  return stdout;
+}
+
+/** The records of a command that was given `-z`. */
+export async function gitRecords(place: Place, args: string[], options?: Options): Promise<string[]> {
+  return (await git(place, args, options)).split("\0").filter(Boolean);
+}
+
+export async function commitOf(place: Place, revision: string): Promise<string | undefined> {
+  const { code, stdout } = await askGit(place, ["rev-parse", "--verify", "--quiet", `${revision}^{commit}`]);
+  return code === 0 ? stdout : undefined;
+}
+
+export async function isAncestor(place: Place, older: string, newer: string): Promise<boolean> {
+  return older === newer || (await askGit(place, ["merge-base", "--is-ancestor", older, newer])).code === 0;
+}
+
+export async function countCommits(place: Place, from: string, to: string): Promise<number> {
+  return Number(await git(place, ["rev-list", "--count", "--ignore-missing", to, `^${from}`, "--"]));
+}
+
+export async function gitSetting(place: Place, key: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  return (await askGit(place, ["config", "--get", key], { env })).stdout.trim() || undefined;
+}

@@ -1,0 +1,67 @@
+import { existsSync } from "node:fs";
+import { writeFile } from "node:fs/promises";
+import { join } from "node:path";
+import { explain, SandboxError } from "../../base/errors.js";
+import { askGit, git, type Place } from "../git.js";
+import type { Difference } from "../objects.js";
+import { filtered, withInstalledFilters } from "./drivers.js";
+import { type Changes, indexInfo } from "./trees.js";
+
+export type Move = {
+  head: string;
+  commit: string;
+  /** What the files and the index are brought to, and how that differs from `head`. */
+  tree: string;
+  changes: Difference[];
+  /** For the reflog. */
+  reason: string;
+};
+
+/**
+ * Moves the files and then HEAD, or neither. `inTheWay` must have found nothing. After a kill, each file has its old
+ * content or its new, so the merge can be given again.
+ */
+export async function moveHead(place: Place, { head, commit, tree, changes, reason }: Move): Promise<void> {
+  const reversed = changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
+  const [contents, earlier] = [await filtered(place, changes), await filtered(place, reversed)];
+  const env = await withInstalledFilters(place);
+  // In a group of its own, git does not get the terminal's Ctrl-C.
+  const options = { env, detached: true };
+  const checkOut = async (from: string, to: string, written: Map<string, Buffer>) => {
+    await git(place, ["read-tree", "--reset", "-u", "--no-recurse-submodules", from, to], options);
+    for (const [path, content] of written) {
+      if (existsSync(join(place.root, path))) await writeFile(join(place.root, path), content);
+    }
+  };
+  const entries = (all: Difference[]): Changes => new Map(all.map(({ path, after }) => [path, after]));
+  const withContent = (all: Difference[], written: Map<string, Buffer>) => all.filter(({ path }) => written.has(path));
+
+  try {
+    await checkOut(head, tree, contents);
+    await stage(place, head, entries(withContent(changes, contents)));
+    await git(place, ["update-ref", "-m", reason, "HEAD", commit, head], options);
+  } catch (cause) {
+    const undo = async () => {
+      await stage(place, head, entries(changes));
+      await checkOut(tree, head, earlier);
+      await stage(place, head, entries(withContent(reversed, earlier)));
+    };
+    const [undone] = await Promise.allSettled([undo()]);
+    const outcome = undone.status === "fulfilled" ? "nothing was changed" : "some files have their new content";
+    throw new SandboxError(`the merge failed, and ${outcome}`, {
+      cause,
+      detail: explain(cause),
+      remedy: "Remove the cause, and merge again.",
+    });
+  }
+  await git(place, ["update-ref", "ORIG_HEAD", head], options);
+}
+
+/** Sets entries of the index, whose files git then reads afresh. */
+export async function stage(place: Place, head: string, changes: Changes): Promise<void> {
+  if (changes.size === 0) return;
+  const options = { env: await withInstalledFilters(place), detached: true };
+  await git(place, ["update-index", "-z", "--index-info"], { ...options, input: indexInfo(changes, head.length) });
+  // It fails for each file that has uncommitted changes.
+  await askGit(place, ["update-index", "-q", "--ignore-submodules", "--refresh"], options);
+}

@@ -1,0 +1,60 @@
+import { parseRemote } from "../backlog/trackers/github/remote.js";
+import { SandboxError, UsageError } from "../base/errors.js";
+import { askGit } from "./git.js";
+import { largeFilesOf } from "./lfs.js";
+import type { Repository } from "./repository.js";
+
+/** `repository` is owner/name. */
+export type GitHubRemote = { remote: string; repository: string };
+
+/** The named remote, or else `origin`, or else the first on github.com. */
+export async function remoteToPush(place: Repository, named: string | undefined): Promise<GitHubRemote> {
+  // Both as it is written and as `insteadOf` makes it, since either may be the one that names GitHub.
+  const written = (await askGit(place, ["config", "--get-regexp", "^remote\\..*\\.url$"])).stdout;
+  const rewritten = (await askGit(place, ["remote", "--verbose"])).stdout;
+  const remotes = [
+    ...rewritten.matchAll(/^(\S+)\t(\S+) \(push\)/gm),
+    ...written.matchAll(/^remote\.(\S+)\.url (\S+)/gm),
+  ];
+  const found = remotes.flatMap(([, remote = "", url = ""]) => {
+    const repository = parseRemote(url);
+    return repository ? { remote, repository } : [];
+  });
+  const chosen = found.find(({ remote }) => remote === (named ?? "origin")) ?? (named === undefined && found[0]);
+  if (chosen) return chosen;
+  throw new UsageError(`this repository has no remote ${named === undefined ? "" : `named ${named} `}on github.com`, {
+    remedy: "Add one, or push the branch with git. `sandbox report --markdown` prints the text for a request.",
+  });
+}
+
+export async function checkBranchName(place: Repository, branch: string): Promise<void> {
+  if ((await askGit(place, ["check-ref-format", `refs/heads/${branch}`])).code === 0) return;
+  throw new UsageError(`${JSON.stringify(branch)} cannot be a branch's name`);
+}
+
+/** One commit to one branch, with the user's own git credentials, and never by force. */
+export async function pushCommit(place: Repository, remote: string, commit: string, branch: string): Promise<void> {
+  // No hook runs, so neither does the one of Git LFS.
+  if ((await largeFilesOf(place, commit)).length > 0) {
+    const { code, stderr } = await askGit(place, ["lfs", "push", "--", remote, commit]);
+    if (code !== 0) throw new SandboxError("cannot push the Git LFS files", { detail: stderr });
+  }
+  const only = ["--no-follow-tags", "--recurse-submodules=no", "--porcelain"];
+  const { code, stdout, stderr } = await askGit(place, [
+    "push",
+    ...only,
+    "--",
+    remote,
+    `${commit}:refs/heads/${branch}`,
+  ]);
+  if (code === 0) return;
+  if (stdout.includes("[rejected]")) {
+    throw new SandboxError(`${branch} on ${remote} has commits that this work does not, so nothing was pushed`, {
+      remedy: "Merge those into the sandbox's branch, or push under another name with --branch.",
+    });
+  }
+  throw new SandboxError(`cannot push to ${remote}`, {
+    detail: [stderr, ...(stdout.match(/\[remote rejected\].*/g) ?? [])].join("\n"),
+    remedy: `See that \`git push ${remote}\` works with no password to type. Over HTTPS: gh auth setup-git`,
+  });
+}

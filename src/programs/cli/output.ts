@@ -1,0 +1,64 @@
+import { once } from "node:events";
+import { harmless, harmlessJson, type Line, plainText, type Tone } from "../../views/line.js";
+
+const STYLES: Record<Tone, number> = { heading: 1, quiet: 2, bad: 31, good: 32, warning: 33 };
+const ERASE = "\r\x1b[K";
+
+/** The output whose cursor stands on a passing line. Both outputs may be the same terminal. */
+let passingOn: NodeJS.WriteStream | undefined;
+
+function hasColour(stream: NodeJS.WriteStream): boolean {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  return !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== "0" : stream.isTTY === true && TERM !== "dumb");
+}
+
+function canOverwrite(stream: NodeJS.WriteStream): boolean {
+  return stream.isTTY === true && hasColour(stream);
+}
+
+/** All text passes through `plainText` or `harmless` here, so that no agent or task can steer the terminal. */
+function render(stream: NodeJS.WriteStream, line: Line): string {
+  const text = line.tone && hasColour(stream) ? `\x1b[${STYLES[line.tone]}m${plainText(line)}\x1b[0m` : plainText(line);
+  // With wrapping off, a long line stays on one row, whatever the width of its characters.
+  return line.isPassing && canOverwrite(stream) ? `\x1b[?7l${text}\x1b[?7h` : `${text}\n`;
+}
+
+function write(stream: NodeJS.WriteStream, text: string): boolean {
+  if (text === "") return true;
+  passingOn?.write(ERASE);
+  passingOn = text.endsWith("\n") || !canOverwrite(stream) ? undefined : stream;
+  return stream.write(text);
+}
+
+/** Results. Waiting for this holds a long replay back while the reader is slow. */
+async function writeResult(text: string): Promise<void> {
+  if (!write(process.stdout, text)) await once(process.stdout, "drain");
+}
+
+export function print(lines: Line[]): Promise<void> {
+  return writeResult(lines.map((line) => render(process.stdout, line)).join(""));
+}
+
+export function printText(text: string): Promise<void> {
+  return writeResult(harmless(text));
+}
+
+export function printJson(value: unknown): Promise<void> {
+  return writeResult(`${harmlessJson(value, 2)}\n`);
+}
+
+export function printJsonLine(value: unknown): Promise<void> {
+  return writeResult(`${harmlessJson(value)}\n`);
+}
+
+/** Progress, warnings and errors. */
+export function tell(lines: Line[]): void {
+  write(process.stderr, lines.map((line) => render(process.stderr, line)).join(""));
+}
+
+/** On a terminal, a line that the next one replaces. Elsewhere, nothing. */
+export function tellInPassing(text: string): void {
+  if (canOverwrite(process.stderr)) tell([{ text, tone: "quiet", isPassing: true }]);
+}
+
+process.on("exit", () => passingOn?.write("\n"));

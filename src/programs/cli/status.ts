@@ -1,0 +1,19 @@
+import type { Command } from "commander";
+import { statusLines } from "../../views/status.js";
+import { chosenSandbox, examples } from "./command.js";
+import { print, printJson } from "./output.js";
+import { showProgress } from "./progress.js";
+
+export function addStatus(program: Command): void {
+  program
+    .command("status")
+    .description("show a sandbox's state, memory and denials, and how far its last run has come")
+    .argument("[NAME]", "the sandbox (default: the only one)")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("sandbox status billing --json"))
+    .action(async (argument: string | undefined, { json }: { json?: boolean }, command: Command) => {
+      const { readFullStatus } = await import("../../controller/sandbox/vitals.js");
+      const status = await readFullStatus(await chosenSandbox(command, argument), showProgress);
+      await (json ? printJson(status) : print(statusLines(status)));
+    });
+}

@@ -1,0 +1,83 @@
+import { execFileSync } from "node:child_process";
+import { randomBytes } from "node:crypto";
+import { once } from "node:events";
+import { chmodSync, existsSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { readFile, writeFile } from "node:fs/promises";
+import { createConnection, createServer, type Socket } from "node:net";
+import { pipeline } from "node:stream";
+import { setTimeout as sleep } from "node:timers/promises";
+import { explain } from "../../base/errors.js";
+import type { Emit } from "../../base/progress.js";
+import { proxyArchive } from "../../egress/archive.js";
+import { proxyDown } from "../../providers/credential-test.js";
+import { RUNNER, STATE } from "../../wire/paths.js";
+import { FOLDER } from "./plan.js";
+import { readPolicy } from "./rules.js";
+
+/** The runner's socket is root's alone. This one leads to it, for commands that act as the repository's owner. */
+export const RELAY = "/run/runner.sock";
+export const KEYS_FILE = "/run/handover/keys.json";
+const QUESTION = "/run/handover/question";
+const ANSWER = "/run/handover/answer";
+/** Not empty while the proxy serves. */
+const READY = "/run/handover/ready";
+/** Without --wait, `docker compose up -d` returns before the runner and the proxy listen. */
+const START_MS = 15_000;
+
+/** The control container's main process: gives the agent's container its runner, and the proxy its rules at each start. */
+export async function serve(emit: Emit): Promise<never> {
+  rmSync(RELAY, { force: true });
+  // A mistake in the rules or a missing secret is to fail `docker compose up --wait` here.
+  readPolicy();
+  writeFileSync(RUNNER, readFileSync(`${FOLDER}/runner.cjs`), { mode: 0o600 });
+  writeFileSync(`${STATE}/sandbox`, readFileSync(`${FOLDER}/sandbox-in-agent`));
+  // A proxy may already be waiting at a pipe from before.
+  for (const pipe of [QUESTION, ANSWER]) if (!existsSync(pipe)) execFileSync("mkfifo", ["-m", "666", pipe]);
+  writeFileSync(READY, "", { flag: "a" });
+  chmodSync(READY, 0o666);
+  startRelay();
+
+  for (;;) {
+    const archive = await answer(await readFile(QUESTION, "utf8")).catch((error: unknown) => {
+      emit({ type: "warning", text: `the proxy gets no rules: ${explain(error)}` });
+      return "";
+    });
+    await writeFile(ANSWER, archive);
+  }
+}
+
+function startRelay(): void {
+  createServer({ allowHalfOpen: true }, async (client) => {
+    // The client sees a failure as the end of the stream, and says what it means.
+    client.on("error", () => client.destroy());
+    const runner = await reachRunner();
+    if (runner) pipeline(client, runner, client, (error) => error && client.destroy());
+    else client.destroy();
+  }).listen(RELAY, () => chmodSync(RELAY, 0o666));
+}
+
+async function reachRunner(): Promise<Socket | undefined> {
+  for (const deadline = Date.now() + START_MS; Date.now() < deadline; await sleep(50)) {
+    const socket = createConnection({ path: `${STATE}/runner.sock`, allowHalfOpen: true });
+    const [attempt] = await Promise.allSettled([once(socket, "connect")]);
+    if (attempt.status === "fulfilled") return socket;
+  }
+  return undefined;
+}
+
+/** The question is what compose/start-proxy sends. */
+async function answer(question: string): Promise<Buffer> {
+  const [proxyAddress = "", agentAddress = "", ca = "", token = ""] = question.split("\0");
+  const runnerToken = token.trim();
+  writeFileSync(KEYS_FILE, JSON.stringify({ ca, runnerToken }), { mode: 0o600 });
+  const revision = randomBytes(16).toString("hex");
+  return proxyArchive(readPolicy(), [], { proxyAddress, agentAddress, runnerToken, revision });
+}
+
+export async function awaitProxy(): Promise<void> {
+  const deadline = Date.now() + START_MS;
+  while (statSync(READY).size === 0) {
+    if (Date.now() > deadline) throw proxyDown("Start it: docker compose up -d --wait");
+    await sleep(50);
+  }
+}

@@ -1,0 +1,101 @@
+import type { Rival, Rivals } from "../../../run/claims.js";
+import type { TaskState } from "../../../run/events.js";
+import { CLAIMS } from "../../../wire/paths.js";
+import type { LoopSpec, Neighbours } from "../../../wire/spec.js";
+import type { Journal } from "../journal.js";
+import { git } from "../workspace/git.js";
+import { readRecord } from "../workspace/record.js";
+import { Board, type Entry } from "./board.js";
+import { type TaskKeys, taskKeys } from "./keys.js";
+import type { ClaimPlace } from "./place.js";
+
+/** The claims of the sandboxes on this engine. After the first look, none of this starts a process. */
+export class EngineClaims implements ClaimPlace {
+  private readonly working = new Map<string, string>();
+  private readonly isHere = new Map<string, boolean>();
+
+  private constructor(
+    private readonly journal: Journal,
+    private readonly board: Board,
+    private readonly keysOf: (task: Pick<TaskState, "id" | "title" | "reopened">) => TaskKeys,
+  ) {
+    journal.on("event", this.settle);
+  }
+
+  static async open(journal: Journal, work: LoopSpec, { name, existing }: Neighbours): Promise<EngineClaims> {
+    const { run, tasks } = journal.state;
+    const isNew = run === 1 && [...tasks.values()].every(({ settledIn }) => settledIn === undefined);
+    const board = await Board.join(CLAIMS, { sandbox: name, existing, isNew, retries: work.retry === true });
+    return new EngineClaims(journal, board, taskKeys(work.source, readRecord().follows));
+  }
+
+  async look(): Promise<Rivals> {
+    const { board, keysOf } = this;
+    const { tasks } = this.journal.state;
+    await board.refresh();
+    const found = new Map<string, Entry>();
+    const note = (id: string, { key, earlier }: TaskKeys) => {
+      const entry = [key, ...earlier].map((each) => board.rival(each)).find(Boolean);
+      if (entry) found.set(id, entry);
+    };
+    for (const task of tasks.values()) {
+      const keys = keysOf(task);
+      if (isOwnWork(task)) board.finish(keys.key, task.commits.at(-1)?.hash);
+      else note(task.id, keys);
+      for (const id of task.closedBlockers ?? []) if (!isOwnWork(tasks.get(id))) note(id, keysOf({ id, title: "" }));
+    }
+    await this.findCommits([...found.values()]);
+    const rivals = new Map<string, Rival>();
+    for (const [id, { sandbox, state, commit }] of found) {
+      const isMerged = state === "done" && (commit === undefined || this.isHere.get(commit));
+      rivals.set(id, isMerged ? { sandbox, state, merged: true } : { sandbox, state });
+    }
+    return rivals;
+  }
+
+  async take(task: TaskState): Promise<boolean> {
+    const { key } = this.keysOf(task);
+    if (!this.board.take(key)) return false;
+    this.working.set(task.id, key);
+    return true;
+  }
+
+  async release(task: TaskState): Promise<void> {
+    this.board.release(this.keysOf(task).key);
+    this.working.delete(task.id);
+  }
+
+  async close(): Promise<void> {
+    this.journal.off("event", this.settle);
+    this.board.close();
+  }
+
+  /** In the same tick as the journal's line, so that a kill hardly ever lets the claim on a done task lapse. */
+  private readonly settle = (): void => {
+    for (const [id, key] of this.working) {
+      const task = this.journal.state.tasks.get(id);
+      if (task?.status === "open") continue;
+      this.working.delete(id);
+      if (task?.status === "blocked") this.board.block(key);
+      else if (isOwnWork(task)) {
+        this.board.finish(key, task?.commits.at(-1)?.hash);
+        this.board.flush();
+      } else this.board.release(key);
+    }
+  };
+
+  /** The host sends only its branch's history, and none during a run: no later commit of another's can be here. */
+  private async findCommits(entries: Entry[]): Promise<void> {
+    const asked = entries.flatMap(({ commit, isRecent }) =>
+      commit === undefined || isRecent || this.isHere.has(commit) ? [] : commit,
+    );
+    if (asked.length === 0) return;
+    const input = `${asked.join("\n")}\n`;
+    const types = (await git(["cat-file", "--batch-check=%(objecttype)"], { input })).split("\n");
+    for (const [index, commit] of asked.entries()) this.isHere.set(commit, types[index] === "commit");
+  }
+}
+
+function isOwnWork(task: TaskState | undefined): boolean {
+  return task?.status === "done" && task.settledIn !== undefined;
+}

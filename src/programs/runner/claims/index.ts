@@ -1,0 +1,53 @@
+import { rivalsNews } from "../../../run/claims.js";
+import type { TaskState } from "../../../run/events.js";
+import type { LoopSpec } from "../../../wire/spec.js";
+import type { Job } from "../job.js";
+import type { Journal } from "../journal.js";
+import type { Source } from "../sources/source.js";
+import { EngineClaims } from "./engine.js";
+import type { ClaimPlace } from "./place.js";
+
+/** Keeps the journal up with who has which task, so that `decide` needs nothing else. */
+export class TaskClaims {
+  private readonly places: ClaimPlace[] = [];
+
+  constructor(private readonly journal: Journal) {}
+
+  /** The nearest place comes first. A goal or a prompt is no backlog to share out, and is claimed nowhere. */
+  async join({ spec }: Job, work: LoopSpec, source: Source): Promise<void> {
+    if (this.journal.state.openEnded) return;
+    if (spec.neighbours) this.places.push(await EngineClaims.open(this.journal, work, spec.neighbours));
+    if (source.openClaims) this.places.push(source.openClaims(work.retry === true));
+    await this.look();
+    // Setup and the first checks take minutes, in which another might start on what this one has begun.
+    const { tasks, open, pending } = this.journal.state;
+    const begun = tasks.get(open?.task ?? pending ?? "");
+    if (begun?.status === "open") await this.take(begun);
+  }
+
+  async look(): Promise<void> {
+    const [nearest, ...further] = this.places;
+    if (!nearest) return;
+    const all = await nearest.look();
+    for (const place of further) {
+      for (const [id, rival] of await place.look()) if (!all.has(id)) all.set(id, rival);
+    }
+    const news = rivalsNews(this.journal.state.rivals, all);
+    if (news) this.journal.append(news);
+  }
+
+  /** Afterwards the journal says that the task is this sandbox's, or whose it is. */
+  async take(task: TaskState): Promise<void> {
+    for (const [index, place] of this.places.entries()) {
+      if (await place.take(task)) continue;
+      for (const won of this.places.slice(0, index)) await won.release(task);
+      return this.look();
+    }
+    this.journal.append({ type: "claims.won", task: task.id });
+  }
+
+  async close(): Promise<void> {
+    // The nearest goes last: while it holds, no neighbour takes over a claim that is about to be deleted.
+    for (const place of [...this.places].reverse()) await place.close();
+  }
+}

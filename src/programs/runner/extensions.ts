@@ -1,0 +1,43 @@
+import { dirname } from "node:path/posix";
+import type { Readable } from "node:stream";
+import * as z from "zod";
+import { type Extensions, extensionsSchema } from "../../wire/extensions.js";
+import { AGENT_HOME, STATE } from "../../wire/paths.js";
+import { runTool } from "./process/tool.js";
+import { readStored, store } from "./store.js";
+
+const FILE = `${STATE}/extensions.json`;
+
+/** Where Claude Code keeps each kind of record. */
+const RECORDS = [
+  { kind: "installed", file: ".claude/plugins/installed_plugins.json", at: ["plugins"], fresh: { version: 2 } },
+  { kind: "marketplaces", file: ".claude/plugins/known_marketplaces.json", at: [], fresh: {} },
+  { kind: "enabled", file: ".claude/settings.json", at: ["enabledPlugins"], fresh: {} },
+] as const;
+const MERGE = "($fresh + (.[0] // {})) | setpath($at; (getpath($at) // {} | del(.[$old[]])) + $new)";
+
+export function placedExtensions(): Extensions | undefined {
+  return readStored(FILE, extensionsSchema.extend({ v: z.literal(1) }));
+}
+
+/** Replaces the skills and plugins that came from the host before. Those that were added in the sandbox stay. */
+export async function placeExtensions(extensions: Extensions, archive: Readable): Promise<void> {
+  const before = placedExtensions();
+  const cwd = AGENT_HOME;
+  const folders = [...(before?.folders ?? []), ...extensions.folders];
+  await runTool(["xargs", "-0", "rm", "-rf", "--"], { cwd, input: folders.join("\0") });
+  await runTool(["tar", "--extract", "--touch", "--ignore-zeros"], { cwd, input: archive });
+
+  for (const { kind, file, at, fresh } of RECORDS) {
+    const old = Object.keys(before?.[kind] ?? {});
+    if (old.length + Object.keys(extensions[kind]).length === 0) continue;
+    const values = Object.entries({ at, fresh, old, new: extensions[kind] });
+    const args = values.flatMap(([name, value]) => ["--argjson", name, JSON.stringify(value)]);
+    await runTool(["mkdir", "-p", dirname(file)], { cwd });
+    await runTool(["touch", file], { cwd });
+    const { stdout } = await runTool(["jq", "--slurp", ...args, MERGE, file], { cwd });
+    await runTool(["tee", `${file}.part`], { cwd, input: stdout });
+    await runTool(["mv", `${file}.part`, file], { cwd });
+  }
+  store(FILE, { v: 1, ...extensions });
+}

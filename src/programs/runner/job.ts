@@ -1,0 +1,14 @@
+import type { RunSpec } from "../../wire/spec.js";
+import type { DenialWatch } from "./denials.js";
+import type { Inbox } from "./inbox.js";
+import type { Journal } from "./journal.js";
+
+/** What the runner was last asked to do, while it does it. */
+export type Job = {
+  spec: RunSpec;
+  journal: Journal;
+  denials: DenialWatch;
+  inbox: Inbox;
+  /** Aborts when the user asks to stop now. */
+  signal: AbortSignal;
+};

@@ -1,0 +1,83 @@
+import { closeSync, openSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { size } from "../../../base/format.js";
+import { fits } from "../disk.js";
+import { runNumbers } from "./journals.js";
+
+export type TranscriptLimits = { head: number; tail: number; total: number };
+export type Transcript = { add(chunk: Buffer): void; close(stderr: string): void };
+
+const LIMITS: TranscriptLimits = { head: 15 * 2 ** 20, tail: 2 ** 20, total: 256 * 2 ** 20 };
+
+/** The files that hold all that each agent printed, within a limit for each and one for all. */
+export class Transcripts {
+  /** Oldest first. */
+  private kept: { path: string; bytes: number }[] | undefined;
+  private readonly note: string;
+
+  constructor(
+    private readonly runs: string,
+    private readonly limits = LIMITS,
+  ) {
+    this.note = `[… removed: a sandbox keeps the latest ${size(limits.total)} of transcripts …]\n`;
+  }
+
+  open(path: string): Transcript {
+    this.kept ??= this.onDisk();
+    const { kept } = this;
+    const { head, tail } = this.limits;
+    const fd = openSync(path, "w");
+    // The run ends by itself when the disk is full, and the transcript ends there too.
+    const write = (content: Buffer | string) => fits(() => writeFileSync(fd, content));
+    let heard = 0;
+    let end: Buffer | undefined;
+    return {
+      add(chunk) {
+        const room = Math.max(0, head - heard);
+        if (room > 0) write(chunk.subarray(0, room));
+        // What comes after the head goes round in a ring.
+        for (let from = room; from < chunk.length; ) {
+          end ??= Buffer.alloc(tail);
+          from += chunk.copy(end, (heard + from - head) % tail, from);
+        }
+        heard += chunk.length;
+      },
+      close: (stderr) => {
+        if (end) write(unrolled(end, heard - head));
+        if (stderr) write(`\n[stderr]\n${stderr}\n`);
+        closeSync(fd);
+        // Run 0 is replaced as a whole by the next.
+        if (!path.startsWith(`${this.runs}/0/`)) kept.push({ path, bytes: statSync(path).size });
+        this.makeRoom(kept);
+      },
+    };
+  }
+
+  private makeRoom(kept: { path: string; bytes: number }[]): void {
+    let excess = kept.reduce((sum, { bytes }) => sum + bytes, 0) - this.limits.total;
+    for (let oldest = kept[0]; oldest && excess > 0; oldest = kept[0]) {
+      const { path, bytes } = oldest;
+      fits(() => writeFileSync(path, this.note));
+      excess -= bytes;
+      kept.shift();
+    }
+  }
+
+  private onDisk(): { path: string; bytes: number }[] {
+    const ofRun = (run: number) =>
+      readdirSync(`${this.runs}/${run}`)
+        .flatMap((name) => /^transcript-(\d+)\.txt$/.exec(name)?.[1] ?? [])
+        .sort((a, b) => Number(a) - Number(b))
+        .map((call) => `${this.runs}/${run}/transcript-${call}.txt`);
+    return runNumbers(this.runs)
+      .flatMap(ofRun)
+      .map((path) => ({ path, bytes: statSync(path).size }))
+      .filter(({ bytes }) => bytes !== Buffer.byteLength(this.note));
+  }
+}
+
+function unrolled(ring: Buffer, written: number): Buffer {
+  if (written <= ring.length) return ring.subarray(0, written);
+  const oldest = written % ring.length;
+  const mark = Buffer.from(`\n[… ${written - ring.length} bytes cut …]\n`);
+  return Buffer.concat([mark, ring.subarray(oldest), ring.subarray(0, oldest)]);
+}

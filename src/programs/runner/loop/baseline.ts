@@ -1,0 +1,71 @@
+import { existsSync } from "node:fs";
+import { SandboxError } from "../../../base/errors.js";
+import { activeChecks, isRed, namedChecks } from "../../../run/check-state.js";
+import { excerpt } from "../../../run/excerpt.js";
+import { PROJECT_NODE_BIN } from "../../../wire/paths.js";
+import { type CheckResult, finishRound, runChecks } from "./checks.js";
+import type { Loop } from "./context.js";
+import { remediesFor } from "./remedies.js";
+
+const EXCERPT_LINES = 12;
+
+/** Runs the checks before any change, to learn which are red already, and does about those what `onRed` says. */
+export async function runBaseline(loop: Loop): Promise<void> {
+  const { journal, state, work } = loop;
+  // A run that is resumed after an agent has worked is no longer before any change.
+  const stops = work.policy.onRed === "stop" && state.calls === 0;
+  const checks = activeChecks(work.checks, state);
+  const knownRed = checks.filter(({ name }) => isRed(state, name)).map(({ name }) => name);
+  // The user may have mended what made a check red, so no run stops on an earlier result.
+  const due = checks.filter(({ name }) => !state.green.has(name) && (stops || !knownRed.includes(name)));
+  const planned = due.map((check) => ({ ...check, gating: false }));
+  const results = await runChecks(loop, planned, "baseline");
+
+  for (const { name, passed } of results) {
+    if (!passed && due.some((check) => check.name === name && check.inferred)) {
+      journal.append({ type: "check.dropped", name });
+    }
+  }
+  const kept = results.filter(({ name }) => !state.dropped.has(name));
+  finishRound(loop, "baseline", kept);
+
+  // A check that first fails on an earlier run's unfinished work may be red because of that work.
+  const red = kept.filter(({ name, passed }) => !passed && (state.pending === undefined || knownRed.includes(name)));
+  if (stops && red.length > 0) throw redAtStart(loop, red);
+  for (const name of state.failing.keys()) {
+    if (!checks.some((check) => check.name === name) || !isRed(state, name)) continue;
+    const result = kept.find((one) => one.name === name);
+    if (result?.passed) continue;
+    const warning = `${namedChecks([name])} is red before any change, so it gates nothing until it passes, and the work that it covers is unchecked`;
+    journal.notice("warning", [warning, ...(result ? remedies(loop, result) : [])].join("\n"));
+  }
+  if (state.dropped.size > 0 && checks.every(({ name }) => state.dropped.has(name))) {
+    journal.notice("warning", "no check is left, so a task without a Verify command is done on the agent's word");
+  }
+}
+
+function remedies({ spec }: Loop, result: CheckResult): string[] {
+  return remediesFor({ ...result, isNodePinned: existsSync(PROJECT_NODE_BIN) }, spec.neighbours?.name);
+}
+
+function redAtStart(loop: Loop, red: CheckResult[]): SandboxError {
+  const accounts = red.map((result) =>
+    [
+      `${result.name}: ${result.why}`,
+      excerpt(result.output, EXCERPT_LINES).replace(/^(?=.)/gm, "  "),
+      ...remedies(loop, result),
+    ]
+      .filter(Boolean)
+      .join("\n"),
+  );
+  const verb = red.length > 1 ? "are" : "is";
+  return new SandboxError(
+    `${namedChecks(red.map(({ name }) => name))} ${verb} red before any change, so no agent was called`,
+    {
+      detail: accounts.join("\n"),
+      remedy:
+        "Mend that, commit, and run `sandbox up` again, or choose other `checks:` in sandbox.yaml.\n" +
+        "To go on with a check that gates nothing, add --on-red continue, or set `onRed: continue`.",
+    },
+  );
+}

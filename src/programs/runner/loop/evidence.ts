@@ -1,0 +1,92 @@
+import type { TaskStatus } from "../../../backlog/task.js";
+import { list, oneLine } from "../../../base/format.js";
+import { type Claim, claimIn, hasCompletion } from "../../../run/completion-line.js";
+import type { Evidence, Fault } from "../../../run/outcome.js";
+import type { OpenIteration } from "../../../run/state.js";
+import type { AgentResult } from "../../../wire/agent.js";
+import { goBack, moveOn, type Position, position, recentPosition } from "../workspace/branch.js";
+import { unfinishedOperation } from "../workspace/conflicts.js";
+import { collectFeedback } from "../workspace/feedback.js";
+import { isAncestor } from "../workspace/git.js";
+import { flattenNested } from "../workspace/nested.js";
+import { repairRepository } from "../workspace/repair.js";
+import { hasWork } from "../workspace/sent.js";
+import { commitLeftovers } from "./commits.js";
+import type { Loop } from "./context.js";
+import { hookFault, markersFault, reasonToUndo, undoneFault } from "./faults.js";
+
+/** Commits what the agent left, and finds out what it did and claims. */
+export async function gather(loop: Loop, open: OpenIteration): Promise<{ evidence: Evidence; at: Position }> {
+  const { journal, state, source, work } = loop;
+  const { good } = state;
+  // The repair clears the traces of this.
+  const unfinished = unfinishedOperation();
+  const damage = await repairRepository(good);
+  if (damage) journal.notice("warning", damage);
+  await collectFeedback(good, `iteration ${open.iteration}, ${oneLine(open.task, 80)}`);
+  const marked = await source.collect(open.task);
+  const result = open.result ?? resultAfterKill(marked);
+  const claim = claimOf(loop, result, marked);
+
+  let { at, flattened } = await flattenNested(await recentPosition(good), good);
+  if (flattened.length > 0)
+    journal.notice("warning", `committed as plain files, without their own history: ${list(flattened)}`);
+  const rewritten = damage !== undefined || !(await isAncestor(good, at.head));
+  const undo = rewritten ? undefined : await reasonToUndo(good, at, unfinished);
+  let fault: Fault | undefined;
+  if (rewritten || undo) {
+    const rescue = await goBack(
+      await position(good),
+      damage ? { head: good, tree: good } : open,
+      `run-${state.run}-${rewritten ? "rewritten" : "undone"}-${open.iteration}`,
+    );
+    journal.append({ type: "work.shelved", task: open.task, rescue });
+    await source.writeBack();
+    at = await position(good);
+    fault = undo && undoneFault(undo, rescue);
+  }
+  fault ??= await markersFault(good, at);
+
+  const changed = await hasWork(open.tree, at.tree);
+  if (!fault && (await hasWork(at.head, at.tree))) {
+    const claimed = claim.is === "done";
+    if (claimed && marked !== "done") {
+      // A commit is being made anyway, so the task's status goes with it.
+      await source.writeBack(open.task);
+      at = await recentPosition(good);
+    }
+    const isCutShort = loop.signal.aborted || (result.end.how !== "answered" && result.end.how !== "capped");
+    const left = await commitLeftovers(loop, at, { task: open.task, claimed, isCutShort });
+    at = left.at;
+    fault = left.refusal && hookFault(left.refusal);
+  } else await moveOn(at);
+  const uncommitted = await hasWork(at.head, at.tree);
+
+  // Undoing a failed attempt is a change, but leaves no work.
+  const isOwn = changed || state.pending === open.task;
+  const worked = state.tasks.get(open.task)?.worked === true || (isOwn && (await hasWork(good, at.tree)));
+  const confirmable = work.confirm || state.openEnded;
+  return { evidence: { ...result, claim, rewritten, fault, uncommitted, changed, worked, confirmable }, at };
+}
+
+/** The runner died with the agent. A mark in the backlog still shows that it had finished. */
+function resultAfterKill(marked: TaskStatus): AgentResult {
+  return {
+    end: marked === "done" ? { how: "answered" } : { how: "interrupted", why: "the run was interrupted" },
+    message: "",
+  };
+}
+
+function claimOf({ work }: Loop, { end, message }: AgentResult, marked: TaskStatus): Claim {
+  if (end.how !== "answered" && end.how !== "capped") return { is: "none" };
+  const said = claimIn(end.how === "answered" ? message : "");
+  if (work.source.from === "prompt") {
+    const complete =
+      end.how === "answered" && hasCompletion(message, work.source.completion, work.agent.kind !== "command");
+    return complete ? { is: "done" } : said.is === "blocked" ? said : { is: "none" };
+  }
+  if (said.is !== "none" || marked === "open") return said;
+  return marked === "done"
+    ? { is: "done" }
+    : { is: "blocked", why: `it marked the task as blocked: ${oneLine(message, 400)}` };
+}

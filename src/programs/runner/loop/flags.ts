@@ -1,0 +1,50 @@
+import { basename } from "node:path/posix";
+import { countBy } from "../../../backlog/files/ids.js";
+import { withoutBacklog } from "../workspace/record.js";
+import { changedFiles, type FileChange, withRenames } from "../workspace/trees.js";
+import { matcher } from "./checks.js";
+import { flagHistory, textAt } from "./risks/history.js";
+import { TEST_FILE, weakenings } from "./risks/tests.js";
+
+const MOST_FLAGS = 50;
+/** More new files than this are seldom written by hand: they are dependencies, or a build's output. */
+const FLOOD = 500;
+
+/** What a human should look at in the commits between two points. The gravest comes first. */
+export async function flagChanges(from: string, to: string, protect: string[]): Promise<string[]> {
+  const files = withoutBacklog(await changedFiles(from, to));
+  const followed =
+    files.length > FLOOD || files.some((file) => TEST_FILE.test(file)) ? await withRenames(from, to) : [];
+  const isProtected = matcher(protect);
+  const flags = [
+    ...(await flagHistory(from, to)),
+    ...flood(withoutBacklog(followed.flatMap(({ status, after }) => (status === "A" ? after : [])))),
+    ...files.filter(isProtected).map((file) => `changed the protected file ${file}`),
+    ...files.filter((file) => basename(file) === ".gitignore" && !isProtected(file)).map((file) => `changed ${file}`),
+    ...(await weakenedTests(from, to, followed)),
+  ];
+  return flags.slice(0, MOST_FLAGS);
+}
+
+function flood(added: string[]): string[] {
+  if (added.length <= FLOOD) return [];
+  const folders = countBy(added.flatMap((path) => /^[^/]+\//.exec(path) ?? []));
+  const [largest] = [...folders].sort((a, b) => b[1] - a[1]);
+  return [`added ${added.length} files${largest ? `, ${largest[1]} of them in ${largest[0]}` : ""}`];
+}
+
+async function weakenedTests(from: string, to: string, changes: FileChange[]): Promise<string[]> {
+  const isCase = (path: string) => /[._-](test|spec)\.\w+$|Test\.\w+$/.test(path);
+  const flags: string[] = [];
+  for (const { status, before, after } of changes) {
+    if (flags.length >= MOST_FLAGS) break;
+    if (!TEST_FILE.test(before)) continue;
+    if (status === "D" || !TEST_FILE.test(after) || (isCase(before) && !isCase(after))) {
+      flags.push(`deleted the test file ${before}`);
+      continue;
+    }
+    for (const how of weakenings(status === "A" ? "" : await textAt(from, before), await textAt(to, after)))
+      flags.push(`${how} a test ${how === "deleted" ? "from" : "in"} ${after}`);
+  }
+  return flags;
+}

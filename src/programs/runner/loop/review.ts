@@ -1,0 +1,120 @@
+import * as z from "zod";
+import { clip, list } from "../../../base/format.js";
+import type { Role, TaskState } from "../../../run/events.js";
+import { describeTask, fenced, joinSections, pickPrompt, section } from "../../../run/prompt.js";
+import { choiceSchema, reviewSchema, verdictSchema } from "../../../run/verdicts.js";
+import type { AgentSpec } from "../../../wire/agent.js";
+import { undoing } from "../workspace/branch.js";
+import { git, recentCommits } from "../workspace/git.js";
+import { callAgent } from "./call.js";
+import type { Loop } from "./context.js";
+
+/** `later`: no agent could be had, so the question stands. `malformed`: one answered, but not as asked. */
+type Answer<T> = { is: "given"; value: T } | { is: "malformed"; why: string } | { is: "later" };
+
+const DIFF_LENGTH = 120_000;
+const MOST_FINDINGS = 20;
+
+export function answerFormat(schema: z.ZodType): Record<string, unknown> {
+  const { $schema: _, ...format } = z.toJSONSchema(schema);
+  return format;
+}
+
+/** Puts a question to a fresh agent. Not every kind can be held to reading, so whatever it changes is undone. */
+async function ask<T>(
+  loop: Loop,
+  agent: AgentSpec,
+  role: Role,
+  prompt: string,
+  schema: z.ZodType<T>,
+): Promise<Answer<T>> {
+  const call = {
+    agent,
+    role,
+    prompt,
+    limits: loop.work.policy.limits,
+    task: loop.state.open?.task,
+    schema: answerFormat(schema),
+  };
+  const { value: result, changed } = await undoing(loop.state.good, "left-by-reviewers", () => callAgent(loop, call));
+  if (changed.length > 0)
+    loop.journal.notice("warning", `a read-only agent changed files, which is undone: ${list(changed)}`);
+  const { end, structured } = result;
+  if (end.how === "crashed" || end.how === "capped") return { is: "malformed", why: end.why };
+  if (end.how !== "answered") return { is: "later" };
+  const parsed = schema.safeParse(structured);
+  return parsed.success
+    ? { is: "given", value: parsed.data }
+    : { is: "malformed", why: "its answer was not in the form asked for" };
+}
+
+export async function pickTask(loop: Loop, among: TaskState[]): Promise<void> {
+  const prompt = pickPrompt(loop.work, among, loop.reading, await recentCommits());
+  const answer = await ask(loop, loop.work.agent, "pick", prompt, choiceSchema);
+  if (answer.is === "later") return;
+  const choice = answer.is === "given" ? answer.value : undefined;
+  const chosen = among.find(({ id }) => id === choice?.task || `#${id}` === choice?.task);
+  const task = chosen ?? among[0];
+  const why =
+    chosen && choice ? clip(choice.why, 500) : "the agent named no open task, so this is the first by priority";
+  if (task) loop.journal.append({ type: "task.picked", task: task.id, why });
+}
+
+export async function verdictOn(
+  loop: Loop,
+  role: "accept" | "confirm" | "judge",
+  task: TaskState,
+  head: string,
+): Promise<Answer<z.infer<typeof verdictSchema>>> {
+  const first = task.commits[0];
+  const prompt = joinSections(
+    loop.work.prompts[role],
+    section("The specification", loop.work.specification),
+    section("The task", describeTask(task, loop.reading.tasks.get(task.id)?.body)),
+    role === "confirm" ? undefined : await changesSection(first ? `${first.hash}^` : loop.state.good, head),
+  );
+  return ask(loop, loop.work.reviewer, role, prompt, verdictSchema);
+}
+
+/** Sets the commits since the last review against the backlog. Findings become tasks, or amend open ones. */
+export async function reviewCommits(loop: Loop): Promise<void> {
+  const { state, journal, work, reading } = loop;
+  const recent = new Set((await git(["rev-list", `${state.reviewed}..${state.good}`])).split("\n"));
+  const tasks = [...state.tasks.values()];
+  const worked = tasks.filter(({ commits }) => commits.some(({ hash }) => recent.has(hash)));
+  const open = tasks.filter(({ status }) => status === "open");
+  const describe = (length: number) => (task: TaskState) =>
+    describeTask(task, clip(reading.tasks.get(task.id)?.body ?? "", length));
+  const prompt = joinSections(
+    work.prompts.review,
+    section("The specification", work.specification ?? reading.context),
+    section("The tasks that the commits are for", worked.map(describe(20_000)).join("\n\n")),
+    section("The open tasks", open.slice(0, 200).map(describe(600)).join("\n\n")),
+    await changesSection(state.reviewed, state.good),
+  );
+  const answer = await ask(loop, work.reviewer, "review", prompt, reviewSchema);
+  if (answer.is === "later") return;
+  if (answer.is === "malformed")
+    journal.notice("warning", `the review came to nothing, so the next one covers its commits too: ${answer.why}`);
+
+  const findings = answer.is === "given" ? answer.value.findings.slice(0, MOST_FINDINGS) : [];
+  const amends = (id: string) => open.some((task) => task.id === id);
+  const added = findings.filter(({ task }) => !amends(task)).map(({ title, detail }) => ({ title, body: detail }));
+  const notes = findings
+    .filter(({ task }) => amends(task))
+    .map(({ task, title, detail }) => ({ id: task, note: `${title}\n${detail}` }));
+  const held = findings.length === 0 || (await loop.source.amend(added, notes));
+  journal.append({
+    type: "review.finished",
+    understood: answer.is === "given",
+    added: held ? added.map(({ title }) => title) : [],
+    amended: held ? notes.map(({ id }) => id) : [],
+    remarks: held ? undefined : findings.map(({ title, detail }) => `- ${title}: ${detail}`).join("\n"),
+  });
+}
+
+async function changesSection(from: string, to: string): Promise<string> {
+  const log = await git(["log", "--reverse", "--stat", "--no-show-signature", `${from}..${to}`]);
+  const diff = await git(["diff-tree", "-p", "--find-renames", from, to]);
+  return section("The commits", joinSections(fenced(clip(log, DIFF_LENGTH / 6)), fenced(clip(diff, DIFF_LENGTH))));
+}

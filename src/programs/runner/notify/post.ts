@@ -1,0 +1,88 @@
+import { once } from "node:events";
+import { request } from "node:http";
+import { isIP, type Socket } from "node:net";
+import { unescape as percentDecode } from "node:querystring";
+import { connect, rootCertificates } from "node:tls";
+import { duration } from "../../../base/format.js";
+import { NOTIFIER_SCHEME, placeOf } from "../../../wire/webhooks.js";
+import type { Payload } from "./formats.js";
+
+/** The way to the webhooks. `ca` is trusted beside the usual roots. */
+export type Route = { proxy: { host: string; port: number }; runnerToken: string; ca: string };
+
+/** `why` is made of our own words and of codes, since an error's message or an answer's body may quote the URL. */
+export type Failure = { why: string; mayPass: boolean };
+
+const PROXY_ERRORS: Record<string, string> = {
+  ERR_DNS_FAIL: "its host's name is unknown",
+  ERR_CONNECT_FAIL: "its host takes no connection",
+};
+
+/** Posts once, and follows no redirect. With no payload, only connects. */
+export async function post(
+  route: Route,
+  url: URL,
+  deadlineMs: number,
+  payload?: Payload,
+): Promise<Failure | undefined> {
+  const signal = AbortSignal.timeout(deadlineMs);
+  let socket: Socket | undefined;
+  let stage: "proxy" | "tls" | "answer" = "proxy";
+  try {
+    const { host, port } = placeOf(url);
+    // Through a tunnel, for plain HTTP too, so that the proxy never sees the path.
+    const headers = { host: `${host}:${port}`, "proxy-authorization": `${NOTIFIER_SCHEME} ${route.runnerToken}` };
+    const asking = request({ ...route.proxy, method: "CONNECT", path: headers.host, headers, signal, agent: false });
+    const [answer, tunnel] = await once(asking.end(), "connect");
+    socket = guarded(tunnel);
+    if (answer.statusCode !== 200) {
+      const [name = ""] = String(answer.headers["x-squid-error"]).split(" ");
+      return { why: PROXY_ERRORS[name] ?? `the proxy cannot reach it (HTTP ${answer.statusCode})`, mayPass: true };
+    }
+    if (url.protocol === "https:") {
+      stage = "tls";
+      const ca = [...rootCertificates, route.ca];
+      socket = guarded(connect({ socket, host, servername: isIP(host) ? "" : host, ca }));
+      await once(socket, "secureConnect", { signal });
+    }
+    stage = "answer";
+    return payload && judge(await exchange(socket, url, payload, signal));
+  } catch (error) {
+    // What was sent and not answered may have arrived, and is not sent twice.
+    if (signal.aborted) return { why: `no answer came in ${duration(deadlineMs)}`, mayPass: stage !== "answer" };
+    const code = error instanceof Error && "code" in error ? String(error.code) : "no code";
+    if (stage === "proxy") return { why: `the proxy is down (${code})`, mayPass: true };
+    if (/CERT|SIGNATURE/.test(code)) {
+      return { why: `its certificate is not trusted (${code}); a CA of your own goes in network.ca`, mayPass: false };
+    }
+    return { why: `the connection failed (${code})`, mayPass: true };
+  } finally {
+    socket?.destroy();
+  }
+}
+
+/** An error between two steps, or after the last, must not end the runner. The next step finds the socket closed. */
+function guarded(socket: Socket): Socket {
+  return socket.on("error", () => socket.destroy());
+}
+
+async function exchange(socket: Socket, url: URL, { headers, body }: Payload, signal: AbortSignal): Promise<number> {
+  const sending = request({
+    createConnection: () => socket,
+    method: "POST",
+    path: url.pathname + url.search,
+    headers: { ...headers, host: url.host, "user-agent": "sandbox", "content-length": Buffer.byteLength(body) },
+    auth: url.username || url.password ? `${percentDecode(url.username)}:${percentDecode(url.password)}` : undefined,
+    signal,
+  });
+  sending.on("error", () => socket.destroy());
+  const [response] = await once(sending.end(body), "response");
+  return response.statusCode;
+}
+
+function judge(status: number): Failure | undefined {
+  if (status >= 200 && status < 300) return undefined;
+  const mayPass = status >= 500 || status === 408 || status === 429;
+  const hint = status < 400 ? ", a redirect, which is not followed" : "; check the URL and `format`";
+  return { why: `it answered HTTP ${status}${mayPass ? "" : hint}`, mayPass };
+}

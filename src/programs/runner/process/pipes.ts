@@ -1,0 +1,76 @@
+import { execFile } from "node:child_process";
+import { once } from "node:events";
+import { constants, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { Socket } from "node:net";
+import { promisify } from "node:util";
+import { STATE } from "../../../wire/paths.js";
+
+// Node's own pipes are sockets, on which a script's `>/dev/stderr` or `</dev/stdin` fails.
+
+const SCRATCH = `${STATE}/scratch`;
+/** It takes a process to make named pipes, so they are made many at a time. Each is used once. */
+const BATCH = 64;
+
+const unused: string[] = [];
+let made = 0;
+let making: Promise<void> | undefined;
+
+/** One for all pipes. With a new buffer for each read, a flood's garbage piles up faster than it is collected. */
+const buffer = Buffer.alloc(64 * 1024);
+
+export type Pipe = {
+  /** The descriptor of the end that is written to. */
+  end: number;
+  closed: Promise<unknown>;
+  /** From now on, what comes is read and dropped. */
+  discard(): void;
+};
+
+export async function openPipe(reader: (chunk: Buffer) => void): Promise<Pipe> {
+  const path = unused.pop();
+  if (path === undefined) {
+    await stockPipes();
+    return openPipe(reader);
+  }
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const end = openSync(path, "w");
+  rmSync(path);
+
+  let isWanted = true;
+  const callback = (length: number) => {
+    if (isWanted) reader(buffer.subarray(0, length));
+    return true;
+  };
+  const options = { fd, writable: false, onread: { buffer, callback } };
+  const closed = once(new Socket(options).resume(), "close");
+  const discard = () => {
+    isWanted = false;
+  };
+  return { end, closed, discard };
+}
+
+/** Makes a batch if none is left: one, however many are waiting for it. */
+export async function stockPipes(): Promise<void> {
+  if (unused.length > 0) return;
+  making ??= makePipes().finally(() => {
+    making = undefined;
+  });
+  return making;
+}
+
+async function makePipes(): Promise<void> {
+  if (made === 0) rmSync(SCRATCH, { recursive: true, force: true });
+  mkdirSync(SCRATCH, { recursive: true });
+  const paths = Array.from({ length: BATCH }, () => `${SCRATCH}/${made++}`);
+  await promisify(execFile)("/usr/bin/mkfifo", ["-m", "666", ...paths]);
+  unused.push(...paths);
+}
+
+/** A file with no name that holds this text. Call it once a pipe has been opened, which makes the folder. */
+export function openInput(text: string): number {
+  const path = `${SCRATCH}/input`;
+  writeFileSync(path, text);
+  const fd = openSync(path, "r");
+  rmSync(path);
+  return fd;
+}

@@ -1,0 +1,40 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { hasCode, SandboxError } from "../../../base/errors.js";
+
+const DEADLINE_MS = 30_000;
+
+/** Kills every process in a supplementary group. Unlike a process group, it holds `setsid` children too. */
+export async function sweep(group: number): Promise<void> {
+  const deadline = Date.now() + DEADLINE_MS;
+  for (let found = members(group); found.length > 0; found = members(group)) {
+    if (Date.now() > deadline)
+      throw new SandboxError(`these processes of the agent's would not end: ${found.join(", ")}`);
+    // Stopped first, so that none forks into the room that the others leave.
+    for (const signal of ["SIGSTOP", "SIGKILL"]) {
+      for (const pid of found) unlessGone(() => process.kill(pid, signal));
+    }
+    await sleep(5);
+  }
+}
+
+export function members(group: number): number[] {
+  const member = new RegExp(`^Groups:.*\\b${group}\\b`, "m");
+  return readdirSync("/proc")
+    .filter((name) => /^\d+$/.test(name))
+    .filter((pid) => {
+      const status = unlessGone(() => readFileSync(`/proc/${pid}/status`, "utf8")) ?? "";
+      const dead = /^State:\s+Z/m.test(status) && /^Threads:\s+1$/m.test(status);
+      return member.test(status) && !dead;
+    })
+    .map(Number);
+}
+
+function unlessGone<T>(action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (hasCode(error, "ENOENT", "ESRCH")) return undefined;
+    throw error;
+  }
+}

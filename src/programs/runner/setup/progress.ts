@@ -1,0 +1,27 @@
+import { rmSync } from "node:fs";
+import { duration } from "../../../base/format.js";
+import { SETUP_FILE } from "../../../wire/setup-status.js";
+import { fits } from "../disk.js";
+import type { Journal } from "../journal.js";
+import { store } from "../store.js";
+
+const HEARTBEAT_MS = 20_000;
+
+/** Shows a step in `status` while it runs, and in the journal that it is still running. */
+export async function showingProgress<T>(journal: Journal, step: string, work: () => Promise<T>): Promise<T> {
+  const started = Date.now();
+  fits(() => store(SETUP_FILE, { v: 1, step, startedAt: new Date(started).toISOString() }));
+  const heartbeat = setInterval(() => {
+    journal.notice("info", `setup: ${step} is still running (${duration(Date.now() - started)})`);
+  }, HEARTBEAT_MS);
+  try {
+    return await work();
+  } finally {
+    clearInterval(heartbeat);
+    clearSetupStatus();
+  }
+}
+
+export function clearSetupStatus(): void {
+  rmSync(SETUP_FILE, { force: true });
+}

@@ -1,0 +1,83 @@
+import { SandboxError } from "../../../base/errors.js";
+import { duration } from "../../../base/format.js";
+import type { Decision } from "../../../egress/access-log.js";
+import type { Step } from "../../../wire/setup-step.js";
+import type { Job } from "../job.js";
+import { type CommandResult, runCommand } from "../process/command.js";
+import { diagnoseNetwork } from "./network.js";
+import { showingProgress } from "./progress.js";
+
+const STEP_TIMEOUT_MS = 30 * 60_000;
+
+export class SetupError extends SandboxError {}
+
+/** `decisions` are the proxy's, from the time in which the step ran. */
+type StepResult = CommandResult & { decisions: Decision[] };
+
+export async function isInPlace({ signal }: Job, script: string[]): Promise<boolean> {
+  return (await runCommand({ argv: [...script, "check"], timeout: STEP_TIMEOUT_MS, signal })).ok;
+}
+
+/** Runs one piece of setup, in the journal's sight. A quiet one is followed by another that gives the same warnings. */
+export function perform(job: Job, step: string, argv: string[], { isQuiet = false } = {}): Promise<void> {
+  return report(job, step, () => begin(job, argv), isQuiet);
+}
+
+/** Runs those of these steps that are needed, side by side. The journal has them in turn. True if there were any. */
+export async function ensure(job: Job, steps: Step[]): Promise<boolean> {
+  const checks = steps.map(({ script }) => isInPlace(job, [script]));
+  await Promise.allSettled(checks);
+  const inPlace = await Promise.all(checks);
+  const due = steps.filter((_, index) => !inPlace[index]);
+  const begun = due.map(({ name, script }) => ({ name, result: begin(job, [script, "run"]) }));
+  const ended = Promise.allSettled(begun.map(({ result }) => result));
+  try {
+    for (const { name, result } of begun) await report(job, name, () => result);
+  } finally {
+    await ended;
+  }
+  return due.length > 0;
+}
+
+/** The steps in their order, with independent neighbours in one group. */
+export function sideBySide(steps: Step[]): Step[][] {
+  const groups: Step[][] = [];
+  for (const step of steps) {
+    const last = groups.at(-1);
+    if (step.independent && last?.[0]?.independent) last.push(step);
+    else groups.push([step]);
+  }
+  return groups;
+}
+
+async function begin({ signal, denials }: Job, argv: string[]): Promise<StepResult> {
+  const endRecording = denials.record();
+  const result = await runCommand({ argv, timeout: STEP_TIMEOUT_MS, signal, mayLinger: true }).catch(
+    (error: unknown) => {
+      endRecording();
+      throw error;
+    },
+  );
+  return { ...result, decisions: endRecording() };
+}
+
+async function report(job: Job, step: string, result: () => Promise<StepResult>, isQuiet = false): Promise<void> {
+  const { journal } = job;
+  journal.append({ type: "setup.started", step });
+  const outcome = await showingProgress(journal, step, result);
+  const { ok, ms, output } = outcome;
+  journal.append({ type: "setup.finished", step, ok, ms });
+  if (!ok) throw await failure(job, step, outcome);
+  if (isQuiet) return;
+  for (const [, warning = ""] of output.matchAll(/^warning: (.*)$/gm)) journal.notice("warning", warning);
+}
+
+async function failure(job: Job, step: string, { ms, why, output, decisions }: StepResult): Promise<SetupError> {
+  const faults = await diagnoseNetwork(job, decisions);
+  const causes = [...faults.map(({ cause }) => cause), why].join("; ");
+  const remedy = [...new Set(faults.map(({ remedy }) => remedy))].join("\n");
+  return new SetupError(`setup step "${step}" failed after ${duration(ms)}: ${causes}`, {
+    detail: output,
+    remedy: remedy || undefined,
+  });
+}

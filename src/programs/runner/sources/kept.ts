@@ -1,0 +1,42 @@
+import { createHash } from "node:crypto";
+import * as z from "zod";
+import type { Backlog } from "../../../backlog/files/index.js";
+import { type BacklogFiles, decodeFiles, encodeFiles } from "../../../wire/merge-inputs.js";
+import { STATE } from "../../../wire/paths.js";
+import type { SourceSpec } from "../../../wire/spec.js";
+import { readStored, store } from "../store.js";
+
+export type FilesSpec = Extract<SourceSpec, { from: "files" }>;
+
+const filesSchema = z.array(z.tuple([z.string(), z.string()]));
+/** `first` is the host's copy, and `sent` a hash of that. */
+const keptSchema = z.object({ v: z.literal(1), sent: z.string(), first: filesSchema.default([]), files: filesSchema });
+
+const hash = (text: string) => createHash("sha256").update(text).digest("hex");
+const sentHashes = new WeakMap<FilesSpec, string>();
+const fileOf = (path: string) => `${STATE}/backlog-${hash(path).slice(0, 16)}.json`;
+
+function sentHash(spec: FilesSpec): string {
+  const known = sentHashes.get(spec) ?? hash(JSON.stringify(spec.files));
+  sentHashes.set(spec, known);
+  return known;
+}
+
+/** The last sound state of a backlog, and whether the host's copy is still the one that it grew from. */
+export function findKept(spec: FilesSpec): { backlog: Backlog; current: boolean } | undefined {
+  const kept = readStored(fileOf(spec.path), keptSchema);
+  if (!kept) return undefined;
+  const files = decodeFiles(kept.files);
+  return { backlog: { path: spec.path, files }, current: kept.sent === sentHash(spec) };
+}
+
+/** The same, with the host's copy that it grew from. */
+export function lastKept(path: string): { backlog: Backlog; sent: BacklogFiles } | undefined {
+  const kept = readStored(fileOf(path), keptSchema);
+  return kept && { backlog: { path, files: decodeFiles(kept.files) }, sent: kept.first };
+}
+
+export function keep(spec: FilesSpec, backlog: Backlog): void {
+  const first = spec.files.map(({ path, base64 }) => [path, base64]);
+  store(fileOf(spec.path), { v: 1, sent: sentHash(spec), first, files: encodeFiles(backlog.files) });
+}

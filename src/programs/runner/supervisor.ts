@@ -1,0 +1,110 @@
+import { GitHubUnauthorized } from "../../backlog/trackers/github/failures.js";
+import { messageOf, SandboxError } from "../../base/errors.js";
+import type { EventBody } from "../../run/events.js";
+import type { RunnerState } from "../../wire/requests.js";
+import type { RunSpec } from "../../wire/spec.js";
+import { clock } from "./clock.js";
+import { watchDenials } from "./denials.js";
+import { DISK_FULL, DISK_REMEDY, holdReserve, isOutOfSpace, ranOutOfDisk, watchDisk } from "./disk.js";
+import { Inbox } from "./inbox.js";
+import type { Job } from "./job.js";
+import { Journal } from "./journal.js";
+import { Notifier } from "./notify/notifier.js";
+import { stockPipes } from "./process/pipes.js";
+import { beginRun, beginSideJob } from "./runs.js";
+import { findRecord } from "./workspace/record.js";
+
+type Active = { journal: Journal; since: number; inbox: Inbox; abort: AbortController; over: Promise<void> };
+
+const OUT_OF_DISK: EventBody = { type: "run.finished", stopReason: "error", why: DISK_FULL, detail: DISK_REMEDY };
+
+/** Much of the runner's code, and a new sandbox's first requests need none of it. */
+const loadWork = () => import("./work.js");
+
+/** Does ahead what any job would begin with. A job tries again what fails here, and says why. */
+export async function warmUp(): Promise<void> {
+  await Promise.allSettled([stockPipes(), loadWork()]);
+}
+
+/** Runs one job at a time, whoever is or is not watching. */
+export class Supervisor {
+  readonly notifier = new Notifier();
+  private active: Active | undefined;
+
+  state(): RunnerState {
+    const { active } = this;
+    return {
+      base: findRecord()?.base,
+      active: active && { run: active.journal.run, since: active.since, watches: active.inbox.isOpen },
+    };
+  }
+
+  get inbox(): Inbox | undefined {
+    return this.active?.inbox;
+  }
+
+  /** The journal of this run, while its file does not have all of it. */
+  live(run: number): Journal | undefined {
+    return this.active?.journal.run === run ? this.active.journal : Journal.endedUnsaved(run);
+  }
+
+  /** Starts the job, unless a run is going on. Setup alone is short, and is waited for. */
+  async start(spec: RunSpec): Promise<RunnerState> {
+    if (this.active?.journal.run === 0) await this.active.over;
+    if (!this.active) {
+      await holdReserve();
+      Journal.saveAll();
+      const journal = spec.work.job === "loop" ? await beginRun(spec.work) : await beginSideJob();
+      const abort = new AbortController();
+      const job = { spec, journal, signal: abort.signal, denials: watchDenials(journal), inbox: new Inbox(spec) };
+      const since = journal.seq;
+      this.notifier.watch(job);
+      const unwatchDisk = watchDisk(() => {
+        journal.notice("warning", DISK_FULL);
+        this.stop(true);
+      });
+      const noteSleep = (ms: number) => journal.append({ type: "run.slept", ms });
+      // A sleep that ended before the job began is not the job's.
+      clock.now();
+      clock.on("sleep", noteSleep);
+      const over = perform(job).then((ending) => {
+        clock.off("sleep", noteSleep);
+        unwatchDisk();
+        job.denials.stop();
+        this.active = undefined;
+        journal.append(ending);
+      });
+      this.active = { journal, since, inbox: job.inbox, abort, over };
+    }
+    return this.state();
+  }
+
+  stop(now: boolean): void {
+    if (!this.active) return;
+    const { journal, abort } = this.active;
+    // Before the first iteration, and while it watches, there is none to finish.
+    const atOnce = now || journal.run === 0 || !journal.state.ready || journal.state.waiting?.reason === "watch";
+    journal.append({ type: "run.stopping", now: atOnce });
+    if (atOnce) abort.abort();
+  }
+}
+
+/** Every job ends with a named reason, whatever goes wrong in it. */
+async function perform(job: Job): Promise<EventBody> {
+  try {
+    const { reason, why } = await (await loadWork()).doWork(job);
+    if (reason !== "done" && ranOutOfDisk()) return OUT_OF_DISK;
+    return { type: "run.finished", stopReason: reason, why, detail: job.journal.state.fatal?.remedy };
+  } catch (error) {
+    if (ranOutOfDisk() || isOutOfSpace(error)) return OUT_OF_DISK;
+    if (job.signal.aborted) return { type: "run.finished", stopReason: "stopped", why: "it was asked to stop" };
+    const known = error instanceof SandboxError;
+    const detail = known
+      ? [error.detail, error.remedy].filter(Boolean).join("\n")
+      : error instanceof Error
+        ? error.stack
+        : undefined;
+    const stopReason = error instanceof GitHubUnauthorized ? "auth" : "error";
+    return { type: "run.finished", stopReason, why: messageOf(error), detail: detail || undefined };
+  }
+}

@@ -1,0 +1,14 @@
+import type { RunnerVitals } from "../../wire/requests.js";
+import { outOfMemoryKills } from "./process/exhaustion.js";
+import { git } from "./workspace/git.js";
+
+/** The agent can make git hang, or leave it no memory. */
+const DEADLINE_MS = 5_000;
+
+/** `have` are the tips that the host has. It changes nothing, so it need not wait for its turn. */
+export async function vitals(have: string[]): Promise<RunnerVitals> {
+  const input = ["HEAD", ...have.map((tip) => `^${tip}`), ""].join("\n");
+  const options = { input, signal: AbortSignal.timeout(DEADLINE_MS) };
+  const [counted] = await Promise.allSettled([git(["rev-list", "--count", "--ignore-missing", "--stdin"], options)]);
+  return { oomKills: outOfMemoryKills(), unfetched: counted.status === "fulfilled" ? Number(counted.value) : null };
+}

@@ -1,0 +1,69 @@
+import type { Readable } from "node:stream";
+import { list } from "../../../base/format.js";
+import type { Request } from "../../../wire/requests.js";
+import { runTool } from "../process/tool.js";
+import { addShallowEnds } from "./backup.js";
+import { clearLeftovers, moveTo, position, secure } from "./branch.js";
+import { git, gitList, isAncestor, runGit } from "./git.js";
+import { fillPointers } from "./lfs.js";
+import { readRecord, saveRecord, withoutBacklog } from "./record.js";
+import { changedFiles } from "./trees.js";
+
+/**
+ * Fast-forwards an idle workspace to the host's commit, which becomes its base and its last good commit. Returns
+ * the reason where it does not.
+ */
+export async function advance(
+  { head, shallow }: Extract<Request, { ask: "advance" }>,
+  pack: Readable,
+  afterRun: number,
+): Promise<string | undefined> {
+  await git(["index-pack", "--stdin"], { input: pack });
+  await addShallowEnds(shallow);
+  if ((await runGit(["rev-list", "--quiet", head], { accept: [0, 128] })).code !== 0) {
+    return "the new commits need history that its shallow clone lacks";
+  }
+  const at = await position(readRecord().base);
+  if (!(await isAncestor(at.head, head))) return "it has commits of its own";
+  const incoming = await changedFiles(at.head, head);
+  const endangered = await inTheWay(at, head);
+  if (endangered.length > 0) return `that would overwrite files in it: ${list(endangered, 5)}`;
+
+  await secure(head);
+  await clearLeftovers();
+  await moveTo(at.head);
+  // With two trees, the files that are the same in both keep their uncommitted changes.
+  await git(["read-tree", "--reset", "-u", at.head, head]);
+  await moveTo(head);
+
+  const record = readRecord();
+  const tracked = await gitList(["ls-tree", "-r", "-z", "--name-only", head]);
+  const isTracked = (path: string) => tracked.some((file) => file === path || file.startsWith(`${path}/`));
+  const dropped = Object.keys(record.submodules).filter((path) => incoming.includes(path) && !isTracked(path));
+  saveRecord({
+    ...record,
+    base: head,
+    afterRun,
+    held: record.held.filter((path) => !isTracked(path)),
+    // Git leaves the folder of a submodule that is gone, and the next commit would bring it back.
+    generated: [...record.generated, ...dropped.map((path) => `${path}/`)],
+  });
+  await fillPointers();
+  return undefined;
+}
+
+/** The uncommitted changes and ignored files that the new commit would replace. Git itself spares only the first. */
+async function inTheWay(at: { head: string; tree: string }, target: string): Promise<string[]> {
+  const differing = new Set(await changedFiles(at.tree, target));
+  const incoming = new Set(await changedFiles(at.head, target));
+  const edited = (await changedFiles(at.head, at.tree)).filter((path) => incoming.has(path) && differing.has(path));
+
+  const added = await gitList(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", at.tree, target]);
+  // What the host sent untracked and has committed since is the host's to replace.
+  const sent = readRecord().held.filter((path) => path !== ".env");
+  const input = added.flatMap((path) => (incoming.has(path) && !sent.includes(path) ? `./${path}\0` : [])).join("");
+  const find = ["find", "-files0-from", "-", "-maxdepth", "0", "!", "-type", "d", "-print0"];
+  const { stdout } = await runTool(find, { input, accept: [0, 1] });
+  const ignored = stdout.toString().split("\0").filter(Boolean);
+  return withoutBacklog([...edited, ...ignored.map((path) => path.slice(2))]);
+}

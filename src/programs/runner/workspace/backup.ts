@@ -1,0 +1,110 @@
+import { createReadStream, createWriteStream, mkdirSync, readdirSync, statSync } from "node:fs";
+import type { Readable, Writable } from "node:stream";
+import { finished, pipeline } from "node:stream/promises";
+import * as z from "zod";
+import { SandboxError } from "../../../base/errors.js";
+import { AGENT_HOME, STATE, WORKSPACE } from "../../../wire/paths.js";
+import { isMounted } from "../mounted.js";
+import { runTool } from "../process/tool.js";
+import { readStored, store } from "../store.js";
+import { writeFile } from "./files.js";
+import { git } from "./git.js";
+
+// The repository is the agent's, and one `rm -rf` would take the night's work. So root keeps a copy, as git packs.
+
+const FOLDER = `${STATE}/backup`;
+const MANIFEST = `${FOLDER}/manifest.json`;
+
+const manifestSchema = z.object({
+  v: z.literal(1),
+  packs: z.number(),
+  shallow: z.array(z.string()),
+  refs: z.record(z.string(), z.string()),
+});
+
+function readManifest(): z.infer<typeof manifestSchema> {
+  return readStored(MANIFEST, manifestSchema) ?? { v: 1, packs: 0, shallow: [], refs: {} };
+}
+
+function newPack(number: number): Writable {
+  mkdirSync(FOLDER, { recursive: true });
+  return createWriteStream(`${FOLDER}/${number}.pack`, { flush: true });
+}
+
+/** Starts the backup with the host's pack. */
+export async function backUpBase(pack: Readable, branch: string, head: string, shallow: string[]): Promise<void> {
+  await pipeline(pack, newPack(0));
+  store(MANIFEST, { v: 1, packs: 1, shallow, refs: { [`refs/heads/${branch}`]: head } });
+}
+
+/** Notes further commits whose parents the host's shallow clone lacks. */
+export async function addShallowEnds(ends: string[]): Promise<void> {
+  const manifest = readManifest();
+  const shallow = [...new Set([...manifest.shallow, ...ends])];
+  if (shallow.length === manifest.shallow.length) return;
+  await writeFile(".git/shallow", `${shallow.join("\n")}\n`);
+  store(MANIFEST, { ...manifest, shallow });
+}
+
+export async function backUp(ref: string, commit: string): Promise<void> {
+  const manifest = readManifest();
+  if (manifest.refs[ref] === commit) return;
+  const known = Object.values(manifest.refs);
+  await writePack(manifest.packs, commit, known).catch(async (error: unknown) => {
+    if (!(error instanceof SandboxError)) throw error;
+    // The agent may have pruned a commit that no ref holds any more.
+    const found = await git(["cat-file", "--batch-check=%(objectname)"], { input: `${known.join("\n")}\n` });
+    const left = found.split("\n").filter((line) => known.includes(line));
+    await writePack(manifest.packs, commit, left);
+  });
+  store(MANIFEST, { ...manifest, packs: manifest.packs + 1, refs: { ...manifest.refs, [ref]: commit } });
+}
+
+async function writePack(number: number, commit: string, without: string[]): Promise<void> {
+  const output = newPack(number);
+  const input = `${[commit, ...without.map((hash) => `^${hash}`)].join("\n")}\n`;
+  const packed = git(["pack-objects", "--quiet", "--revs", "--stdout"], { input, output });
+  const written = finished(output);
+  await Promise.all([packed.finally(() => output.end()), written]);
+}
+
+async function setAside(aside: string): Promise<void> {
+  // In a mounted tree .git is a volume that hides the user's, and can only be emptied.
+  const [folder, names] = isMounted() ? [`${WORKSPACE}/.git`, "*"] : [WORKSPACE, ".git"];
+  await runTool(["chmod", "u+rwx", folder], { cwd: "/" });
+  const found = ["find", folder, "-mindepth", "1", "-maxdepth", "1", "-name", names];
+  await runTool([
+    ...found,
+    ...(isMounted() ? ["-exec", "mkdir", "-p", aside, ";"] : []),
+    "-exec",
+    "mv",
+    "{}",
+    aside,
+    ";",
+  ]);
+}
+
+/** Root may not read a folder that the agent has closed. */
+function isEmpty(folder: string): boolean {
+  return (statSync(folder).mode & 0o004) !== 0 && readdirSync(folder).length === 0;
+}
+
+/** Makes the repository afresh from the backup, and by default leaves the tree alone. Returns where the old one went. */
+export async function restoreRepository(branch: string, { checkOut = false } = {}): Promise<string> {
+  const { packs, shallow, refs } = readManifest();
+  const aside = `${AGENT_HOME}/damaged-git-${Date.now()}`;
+  if (!isEmpty(WORKSPACE)) await setAside(aside);
+  const format = Object.values(refs)[0]?.length === 64 ? "sha256" : "sha1";
+  await runTool(["git", "init", "--quiet", `--initial-branch=${branch}`, `--object-format=${format}`]);
+  if (shallow.length > 0) await writeFile(".git/shallow", `${shallow.join("\n")}\n`);
+  for (let number = 0; number < packs; number++) {
+    await git(["index-pack", "--stdin"], { input: createReadStream(`${FOLDER}/${number}.pack`) });
+  }
+  await git(["update-ref", "--stdin"], {
+    input: Object.entries(refs)
+      .map(([ref, hash]) => `update ${ref} ${hash}\n`)
+      .join(""),
+  });
+  await git(checkOut ? ["reset", "--quiet", "--hard"] : ["read-tree", "HEAD"]);
+  return aside;
+}

@@ -1,0 +1,188 @@
+import { together } from "../../../base/together.js";
+import { awaitPublished, checkStillShared } from "../mounted.js";
+import { disturb, JustSeen } from "../process/quiet.js";
+import { runTool } from "../process/tool.js";
+import { backUp } from "./backup.js";
+import { OPERATION_FILES } from "./conflicts.js";
+import { git, isAncestor, resolve, runGit } from "./git.js";
+import { fillPointers } from "./lfs.js";
+import { readRecord } from "./record.js";
+import { type Snapshot, Snapshots, type Taking, writeExcludes } from "./snapshot.js";
+import { isAbsent } from "./stamps.js";
+import { resetSubmodule, submoduleWork } from "./submodules.js";
+import { changedFiles, commitTree, noteTree } from "./trees.js";
+
+export const RESCUE_REFS = "refs/sandbox/rescue";
+
+/** The commit that is checked out, whether that is by our branch, and the working tree. */
+export type Position = Snapshot & { head: string; isOnBranch: boolean };
+
+const snapshots = new Snapshots(".git/sandbox-index");
+const seen = new JustSeen<{ good: string; at: Position }>();
+
+const branchRef = () => `refs/heads/${readRecord().branch}`;
+
+/** Where the workspace stands. An agent that left HEAD on no commit stands on the last good one. */
+export async function position(good: string, taking?: Taking): Promise<Position> {
+  checkStillShared();
+  const [, { head, isOnBranch }] = await together(writeExcludes(), findHead(good));
+  const at = { head, isOnBranch, ...(await snapshots.take(head, good, taking)) };
+  seen.set({ good, at });
+  return at;
+}
+
+/** The same, without looking again where nothing has run or been written since a moment ago. Not to go back from. */
+export async function recentPosition(good: string): Promise<Position> {
+  checkStillShared();
+  const known = seen.get();
+  // A commit that has since become the good one has the held files of the one before.
+  const fits = known && (known.good === good || (known.at.head === good && snapshots.holds(good)));
+  return fits ? known.at : position(good);
+}
+
+async function findHead(good: string): Promise<Pick<Position, "head" | "isOnBranch">> {
+  const asked = [`${good}^{tree}`, "HEAD^{commit}", "HEAD^{tree}", "--symbolic-full-name", "HEAD"];
+  const { code, stdout } = await runGit(["rev-parse", ...asked, "--"], { accept: [0, 128] });
+  const [goodTree, head, tree, ref] = stdout.toString().split("\n");
+  if (code === 0 && goodTree && head && tree) {
+    noteTree(good, goodTree);
+    noteTree(head, tree);
+    return { head, isOnBranch: ref === branchRef() };
+  }
+  // Without the good commit the repository is damaged, and this fails.
+  await git(["cat-file", "-e", `${good}^{tree}`]);
+  return { head: (await resolve("HEAD")) ?? good, isOnBranch: false };
+}
+
+/** Clears the locks, and the half-done merge or rebase, of git commands that were killed. */
+export async function clearLeftovers(): Promise<void> {
+  // A fetch that is going on has an index and a lock of its own.
+  const spared = ["(", "-path", ".git/objects", "-o", "-name", "sandbox-export-*", ")", "-prune"];
+  await runTool(["find", ".git", ...spared, "-o", "-name", "*.lock", "-exec", "rm", "-rf", "{}", "+"], {
+    accept: [0, 1],
+  });
+  const unfinished = Object.keys(OPERATION_FILES).map((name) => `.git/${name}`);
+  if (!unfinished.every(isAbsent)) await runTool(["rm", "-rf", ...unfinished]);
+}
+
+/** Puts our branch and HEAD on a commit, wherever the agent left them. The working tree stays as it is. */
+export async function moveTo(commit: string): Promise<void> {
+  await pointAt(commit);
+  await awaitPublished(commit);
+}
+
+/** The same, with no wait for a mounted tree's branch to follow. */
+export async function pointAt(commit: string): Promise<void> {
+  disturb();
+  const branch = branchRef();
+  const tip = await resolve(branch);
+  // The agent may have committed on our branch and then left it.
+  if (tip && !(await isAncestor(tip, commit)) && !(await isRescued(tip))) await keep("left-behind", tip);
+  await git(["update-ref", branch, commit]);
+  await git(["symbolic-ref", "HEAD", branch]);
+  await replaceIndex(commit);
+}
+
+/** The agent's index may hold flags that hide changes, and that git would stumble over. */
+async function replaceIndex(commit: string): Promise<void> {
+  await runTool(["cp", "--preserve=timestamps", "--remove-destination", snapshots.index, ".git/index"]);
+  if (!snapshots.holds(commit)) await git(["read-tree", "--reset", commit]);
+}
+
+/** `moveTo`, from a position that has just been taken, to its HEAD or a child of that. Mostly there is less to do. */
+export async function moveOn(from: Position, commit = from.head): Promise<void> {
+  if (!from.isOnBranch) return moveTo(commit);
+  const [isMoved] = await together(advanceBranch(from.head, commit), replaceIndex(commit));
+  if (!isMoved) return moveTo(commit);
+  const known = seen.get();
+  if (known?.at === from) known.at = { ...from, head: commit };
+  else disturb();
+  await awaitPublished(commit);
+}
+
+/** False where anybody has moved the branch since. */
+async function advanceBranch(from: string, to: string): Promise<boolean> {
+  return from === to || (await runGit(["update-ref", branchRef(), to, from], { accept: [0, 128] })).code === 0;
+}
+
+/** Puts a commit out of the agent's reach, before the journal calls it good. */
+export function secure(good: string): Promise<void> {
+  return backUp(branchRef(), good);
+}
+
+/** Commits the working tree on top of HEAD. */
+export async function commit(at: Position, message: string): Promise<string> {
+  const made = await commitTree(at.tree, [at.head], message);
+  await moveOn(at, made);
+  return made;
+}
+
+/** Goes back to an earlier position, after keeping the present one under a rescue ref. Returns that ref's name. */
+export async function goBack(from: Position, to: Pick<Position, "head" | "tree">, name: string): Promise<string> {
+  const dirty = (await changedFiles(from.head, from.tree)).length > 0;
+  const kept = dirty ? await commitTree(from.tree, [from.head], "Uncommitted changes") : from.head;
+  const rescue = await keep(name, kept);
+  checkStillShared();
+  await snapshots.checkOut(to.tree);
+
+  // Going back may have dropped a line of .gitignore. What that hid must not pass for the next task's work.
+  const { tree } = await snapshots.take(to.head, to.head);
+  if ((await changedFiles(to.tree, tree)).length > 0) {
+    const whole = await git(["merge-tree", "--write-tree", "-Xours", `--merge-base=${to.tree}`, from.tree, tree], {
+      accept: [0, 1],
+    });
+    await keep(
+      name,
+      await commitTree(whole.split("\n")[0] ?? tree, [kept], "Files that only the changes above ignored"),
+    );
+    await snapshots.checkOut(to.tree);
+  }
+  await moveTo(to.head);
+  for (const { path, tip } of await submoduleWork()) {
+    await keep(`${name}-submodule-${path}`, tip);
+    await resetSubmodule(path, to.tree);
+  }
+  await fillPointers();
+  return rescue;
+}
+
+/** Undoes a `goBack`, from a working tree that has not changed since. */
+export async function restore({ head, tree }: Position): Promise<void> {
+  checkStillShared();
+  await snapshots.checkOut(tree);
+  await moveTo(head);
+  await fillPointers();
+}
+
+/** Runs something that should change nothing. Whatever it did change is set aside, and named in the result. */
+export async function undoing<T>(
+  good: string,
+  name: string,
+  action: () => Promise<T>,
+): Promise<{ value: T; changed: string[] }> {
+  const before = await recentPosition(good);
+  let changed: string[] = [];
+  const value = await action().finally(async () => {
+    await clearLeftovers();
+    const after = await position(good);
+    changed = await changedFiles(before.tree, after.tree);
+    if (changed.length > 0 || after.head !== before.head) await goBack(after, before, name);
+  });
+  return { value, changed };
+}
+
+/** A name that is used again gathers all its commits, so that none becomes unreachable. */
+async function keep(name: string, commit: string): Promise<string> {
+  const safe = name.replace(/[^\w-]+/g, "-").slice(0, 100);
+  const ref = `${RESCUE_REFS}/${safe}`;
+  const earlier = await resolve(ref);
+  const joined = earlier && !(await isAncestor(earlier, commit));
+  const tip = joined ? await commitTree(`${commit}^{tree}`, [commit, earlier], "Set aside again") : commit;
+  await git(["update-ref", ref, tip]);
+  await backUp(ref, tip);
+  return `rescue/${safe}`;
+}
+
+async function isRescued(commit: string): Promise<boolean> {
+  return (await git(["for-each-ref", "--count=1", `--contains=${commit}`, RESCUE_REFS])) !== "";
+}

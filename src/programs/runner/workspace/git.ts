@@ -1,0 +1,102 @@
+import { SandboxError } from "../../../base/errors.js";
+import type { Commit } from "../../../run/events.js";
+import { RECENT_COMMITS } from "../../../run/prompt.js";
+import { LFS_STORAGE } from "../../../wire/lfs.js";
+import { WORKSPACE } from "../../../wire/paths.js";
+import { runTool, type ToolOptions, type ToolResult } from "../process/tool.js";
+
+// These beat whatever the agent has put into the repository's config.
+const SETTINGS = Object.entries({
+  "core.hooksPath": "/dev/null",
+  "core.excludesFile": "/dev/null",
+  "core.fsmonitor": "false",
+  "core.ignoreStat": "false",
+  "core.trustctime": "true",
+  "core.checkStat": "default",
+  "core.untrackedCache": "false",
+  "core.sparseCheckout": "false",
+  "core.splitIndex": "false",
+  "core.quotePath": "false",
+  "checkout.workers": "0",
+  "color.ui": "never",
+  "commit.gpgSign": "false",
+  "filter.lfs.process": "git-lfs filter-process --skip",
+  "filter.lfs.required": "true",
+  "lfs.storage": LFS_STORAGE,
+});
+
+const GIT_ENV = {
+  GIT_DIR: `${WORKSPACE}/.git`,
+  GIT_WORK_TREE: WORKSPACE,
+  GIT_CONFIG_GLOBAL: "/dev/null",
+  GIT_NO_REPLACE_OBJECTS: "1",
+  GIT_LITERAL_PATHSPECS: "1",
+  GIT_CONFIG_COUNT: String(SETTINGS.length),
+  ...Object.fromEntries(
+    SETTINGS.flatMap(([key, value], index) => [
+      [`GIT_CONFIG_KEY_${index}`, key],
+      [`GIT_CONFIG_VALUE_${index}`, value],
+    ]),
+  ),
+};
+
+export function runGit(args: string[], options: ToolOptions = {}): Promise<ToolResult> {
+  return runTool(["git", ...args], { ...options, env: { ...GIT_ENV, ...options.env } });
+}
+
+export async function git(args: string[], options?: ToolOptions): Promise<string> {
+  return (await runGit(args, options)).stdout.toString().trimEnd();
+}
+
+/** For output that `-z` separates. A list that is cut short would be a wrong one. */
+export async function gitList(args: string[], options?: ToolOptions): Promise<string[]> {
+  const { stdout, cut } = await runGit(args, options);
+  if (cut) throw new SandboxError(`"git ${args[0]}" lists more files than can be handled`);
+  return stdout.toString().split("\0").filter(Boolean);
+}
+
+/** The options that turn a command to a submodule. */
+export function inSubmodule(path: string): { cwd: string; env: Record<string, string> } {
+  const cwd = `${WORKSPACE}/${path}`;
+  return { cwd, env: { GIT_DIR: `${cwd}/.git`, GIT_WORK_TREE: cwd } };
+}
+
+export async function resolve(revision: string, accept = [0, 1]): Promise<string | undefined> {
+  return (await git(["rev-parse", "--quiet", "--verify", `${revision}^{commit}`], { accept })) || undefined;
+}
+
+export async function isAncestor(ancestor: string, commit: string): Promise<boolean> {
+  return (
+    ancestor === commit ||
+    (await runGit(["merge-base", "--is-ancestor", ancestor, commit], { accept: [0, 1] })).code === 0
+  );
+}
+
+/** With HEAD's date, the same changes give the same commit at each fetch. */
+export async function commitUncommitted(
+  tree: string,
+  head: string,
+  { isRoot, message = "Uncommitted changes", ...place }: ToolOptions & { isRoot?: boolean; message?: string } = {},
+): Promise<string> {
+  const date = await git(["log", "-1", "--format=%cI", head], place);
+  const env = { ...place.env, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+  // The container that reads a stopped sandbox has no git identity.
+  const identity = ["-c", "user.name=sandbox", "-c", "user.email=sandbox@localhost"];
+  const parent = isRoot ? [] : ["-p", head];
+  return git([...identity, "commit-tree", ...parent, "-m", message, tree], { ...place, env });
+}
+
+const COMMITS_LISTED = 100;
+
+/** Oldest first. */
+export async function commitsBetween(from: string, to: string): Promise<Commit[]> {
+  const lines = await gitList(["log", "-z", "--reverse", `-${COMMITS_LISTED}`, "--format=%H %s", `${from}..${to}`]);
+  return lines.map((line) => ({
+    hash: line.slice(0, line.indexOf(" ")),
+    subject: line.slice(line.indexOf(" ") + 1, 240),
+  }));
+}
+
+export function recentCommits(): Promise<string> {
+  return git(RECENT_COMMITS);
+}

@@ -1,0 +1,29 @@
+import { matchTasks, parseBacklogOrEmpty, withStatuses } from "../../../backlog/files/index.js";
+import type { RunSummary } from "../../../run/summary.js";
+import { encodeFiles, type Handover } from "../../../wire/merge-inputs.js";
+import { isMounted } from "../mounted.js";
+import { lastKept } from "../sources/kept.js";
+
+export function handover(summary: RunSummary | undefined): Handover {
+  const flagged = (summary?.tasks ?? []).flatMap(({ id, commits, flags }) => {
+    const last = commits.at(-1);
+    return last && flags.length > 0 ? { task: id, commit: last.hash, flags } : [];
+  });
+  // In a mounted tree the backlog is the host's own file.
+  const backlog = summary && !isMounted() ? backlogOf(summary) : undefined;
+  return { flagged, backlog, lastUnchecked: summary && lastUnchecked(summary) };
+}
+
+function lastUnchecked({ checks, good }: RunSummary): Handover["lastUnchecked"] {
+  return checks && (checks.red.length > 0 ? good : (checks.lastUnchecked ?? null));
+}
+
+function backlogOf({ backlog: path, tasks }: RunSummary): Handover["backlog"] {
+  const kept = lastKept(path);
+  if (!kept) return undefined;
+  // While the checks run, the kept copy has the agent's tick.
+  const located = matchTasks(tasks, parseBacklogOrEmpty(kept.backlog).tasks);
+  const statuses = new Map(tasks.map(({ id, status }) => [located.get(id)?.id ?? id, status]));
+  const now = located.size > 0 ? withStatuses(kept.backlog, statuses) : kept.backlog;
+  return { path, sent: kept.sent, now: encodeFiles(now.files) };
+}

@@ -1,0 +1,32 @@
+// A scripted stand-in for the model APIs, as a program of its own: the demo and the tests run it in a container.
+import { appendFileSync, readFileSync } from "node:fs";
+import { createServer } from "node:https";
+import { messageOf } from "../../base/errors.js";
+import { sendError } from "./api.js";
+import { MODEL_FILES } from "./files.js";
+import { scriptSchema } from "./script.js";
+import { type Handler, type ModelRequest, scriptedModel } from "./server.js";
+
+let playing: { source: string; handler: Handler } | undefined;
+
+function record(request: ModelRequest): void {
+  appendFileSync(MODEL_FILES.requests, `${JSON.stringify(request)}\n`);
+}
+
+/** A changed script is played from its beginning. */
+function currentHandler(): Handler {
+  const source = readFileSync(MODEL_FILES.script, "utf8");
+  if (playing?.source !== source) {
+    playing = { source, handler: scriptedModel(scriptSchema.parse(JSON.parse(source)), record) };
+  }
+  return playing.handler;
+}
+
+const tls = { cert: readFileSync(MODEL_FILES.cert), key: readFileSync(MODEL_FILES.key) };
+createServer(tls, async (request, response) => {
+  try {
+    await currentHandler()(request, response);
+  } catch (error) {
+    sendError(response, { status: 400, type: "invalid_request_error", message: messageOf(error) });
+  }
+}).listen(443, () => process.stdout.write("listening\n"));

@@ -1,8 +1,0 @@
-import * as z from "zod";
-import { STATE } from "./container.js";
-
-/** Exists while a setup step runs. The run's summary cannot say this, since `up --no-loop` has none. */
-export const SETUP_FILE = `${STATE}/setup.json`;
-
-export const setupStatusSchema = z.object({ step: z.string(), startedAt: z.string() });
-export type SetupStatus = z.infer<typeof setupStatusSchema>;

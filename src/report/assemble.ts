@@ -1,0 +1,214 @@
+import { count, list } from "../base/format.js";
+import { namedChecks } from "../run/check-state.js";
+import type { RunSummary } from "../run/summary.js";
+import { rescueRef } from "../views/events.js";
+import { allowCommand } from "../views/line.js";
+import { whyOpen } from "../views/summary.js";
+import type { Accepted, Digest } from "./digest.js";
+import { mergeFlags } from "./flags.js";
+import type { BlockedTask, Change, DoneTask, FileChange, Report, ReportWork } from "./report.js";
+import type { FlaggedChange } from "./risky-change.js";
+import { busyMs, iterationsOf, sum, sumCosts } from "./timeline.js";
+
+type Task = RunSummary["tasks"][number];
+export type Range = { from: string; to: string };
+
+/** What git on the host says of a sandbox's commits. */
+export type History = Range & {
+  /** Undefined where the repository does not have them. */
+  commits: Set<string> | undefined;
+  isMerged: boolean;
+  place: Pick<ReportWork, "branch" | "latest">;
+  flagged: FlaggedChange[];
+  files(range: Range): FileChange[];
+  /** By a rescue ref's name: its commit, and what to call that now. */
+  rescues: Map<string, { ref: string; commit: string }>;
+};
+
+export type Sources = Pick<Report, "name" | "id" | "state" | "asOf"> & {
+  lastRun: number;
+  run: Digest;
+  /** The runs before it whose work is on the branch too, oldest first. */
+  earlier: Digest[];
+  feedback: string;
+  unchecked: Report["unchecked"];
+};
+
+/** The commits of each task, joined where one iteration went on from another. */
+export function stretchesOf(accepted: Accepted[]): (Range & { task: string })[] {
+  const stretches: (Range & { task: string })[] = [];
+  for (const { task, from, to } of accepted.filter(({ from, to }) => from !== to)) {
+    const last = stretches.at(-1);
+    if (last?.task === task && last.to === from) last.to = to;
+    else stretches.push({ task, from, to });
+  }
+  return stretches;
+}
+
+export function composeReport(sources: Sources, history: History): Report {
+  const { name, id, state, asOf, run, earlier } = sources;
+  const { summary } = run;
+  const runs = [...earlier, run];
+  const accepted = runs.flatMap((one) => one.accepted);
+  const changed = stretchesOf(accepted).map((range) => ({
+    task: range.task,
+    paths: new Set(history.files(range).map(({ path }) => path)),
+  }));
+  const tasksThatChanged = (path: string) => [
+    ...new Set(changed.filter(({ paths }) => paths.has(path)).map(({ task }) => task)),
+  ];
+  const having = (wanted: Task["status"]) => summary.tasks.filter(({ status }) => status === wanted);
+  const [done, blocked, open] = [having("done"), having("blocked"), having("open")];
+  const findings = {
+    blocked: blocked.map((task) => blockedTask(sources, task, runs, history)),
+    flagged: mergeFlags(accepted, history.flagged, tasksThatChanged),
+    done: runs.flatMap((one) => doneIn(one, runs, history)),
+  };
+  return {
+    v: 1,
+    name,
+    id,
+    state,
+    asOf,
+    run: runOf(sources),
+    counts: { done: done.length, blocked: blocked.length, open: open.length, total: summary.tasks.length },
+    work: workOf(history, cautionsOf(findings, runs, history)),
+    unchecked: sources.unchecked,
+    ...findings,
+    open: open.map((task) => ({ id: task.id, title: task.title, why: whyOpen(summary, task) })),
+    denied: run.denied,
+    feedback: notesOf(sources.feedback, (earlier[0] ?? run).summary.startedAt, run.endedAt),
+    timeline: run.timeline,
+  };
+}
+
+function runOf({ run, lastRun }: Sources): Report["run"] {
+  const { number, backlog, startedAt, ms, iterations, stopReason, why, detail, cost, tokens, models } = run.summary;
+  const { endedAt, warnings } = run;
+  const waitedMs = sum(run.timeline.map((step) => (step.kind === "wait" ? step.ms : 0)));
+  const times = { startedAt, endedAt, ms, waitedMs };
+  const flaky = run.summary.checks?.flaky ?? [];
+  return {
+    number,
+    last: lastRun,
+    backlog,
+    ...times,
+    iterations,
+    stopReason,
+    why,
+    detail,
+    cost,
+    tokens,
+    ...(models && { models }),
+    flaky,
+    warnings,
+  };
+}
+
+function workOf(history: History, cautions: string[]): ReportWork {
+  const { commits, isMerged } = history;
+  const unmerged = cautions.length > 0 ? "look" : "ready";
+  const verdict = !commits ? "missing" : commits.size === 0 ? "empty" : isMerged ? "merged" : unmerged;
+  return { ...history.place, commits: commits?.size ?? 0, verdict, cautions, ...changeOf(history, history) };
+}
+
+function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: Digest[], history: History): string[] {
+  const accepted = runs.flatMap((one) => one.accepted);
+  const { failing = [], neverPassed = [] } = runs.findLast(({ checks }) => checks)?.checks ?? {};
+  const broken = runs.findLast(({ checks }) => checks)?.summary.checks?.red.filter(({ cause }) => cause) ?? [];
+  const redAtStart = neverPassed.filter((name) => !broken.some((check) => check.name === name));
+  const withRed = done.filter(({ failedChecks }) => failedChecks.length > 0);
+  const uncovered = done.filter((task) => task.checks.length === 0 && !withRed.includes(task)).map(({ id }) => id);
+  const finished = new Set(done.map(({ id }) => id));
+  const partial = [...new Set(stretchesOf(accepted).map(({ task }) => task))].filter((id) => !finished.has(id));
+  const checked = new Set(accepted.flatMap(({ commits }) => commits.map(({ hash }) => hash)));
+  const strays = [...(history.commits ?? [])].filter((hash) => !checked.has(hash)).length;
+  return [
+    ...broken.map(({ name, cause }) => `${namedChecks([name])} turned red during the run: ${cause}`),
+    failing.length > 0 && `checks fail on the finished work: ${list(failing)}`,
+    withRed.length > 0 &&
+      `a check failed on ${list(
+        withRed.map(({ id }) => id),
+        5,
+      )}, and gated nothing`,
+    flagged.length > 0 && `${count(flagged.length, "change")} to look at closely`,
+    uncovered.length > 0 && `no check covers ${list(uncovered, 5)}`,
+    redAtStart.length > 0 && `checks that failed before the run and have not passed since: ${list(redAtStart)}`,
+    runs.at(-1)?.hasRemarks === true && "nothing was done about what the last review found",
+    partial.length > 0 && `it holds part of the work on ${list(partial, 5)}`,
+    strays > 0 && `${count(strays, "commit")} that no iteration made`,
+  ].filter((caution) => caution !== false);
+}
+
+function changeOf({ from, to }: Range, history: History): Change {
+  return { from, to, files: history.files({ from, to }) };
+}
+
+function effortOn({ id, title }: Task, runs: Digest[]) {
+  const steps = runs.flatMap(({ timeline }) =>
+    iterationsOf(timeline)
+      .filter(({ task }) => task === id)
+      .map((step) => ({ ...step, ms: busyMs(step, timeline) })),
+  );
+  const iterations = steps.filter(({ result }) => result !== "void").length;
+  return { id, title, iterations, ms: sum(steps.map(({ ms }) => ms)), cost: sumCosts(steps.map(({ cost }) => cost)) };
+}
+
+/** The runs that may have worked on the tasks of this one. Another backlog may use an id for something else. */
+function leadingUpTo(run: Digest, runs: Digest[], { id }: Task): Digest[] {
+  const upTo = runs.slice(0, runs.indexOf(run)).filter(({ summary }) => summary.backlog === run.summary.backlog);
+  const doneBefore = upTo.findLastIndex(({ summary }) =>
+    summary.tasks.some((task) => task.id === id && task.status === "done"),
+  );
+  return [...upTo.slice(doneBefore + 1), run];
+}
+
+function doneIn(run: Digest, runs: Digest[], history: History): DoneTask[] {
+  const { number, tasks } = run.summary;
+  return tasks
+    .filter(({ status, settledIn }) => status === "done" && settledIn === number)
+    .map((task) => {
+      const worked = leadingUpTo(run, runs, task);
+      const own = worked.flatMap(({ accepted }) => accepted.filter((one) => one.task === task.id));
+      return {
+        ...effortOn(task, worked),
+        run: number,
+        commits: own.flatMap(({ commits }) => commits),
+        changes: stretchesOf(own).map((range) => changeOf(range, history)),
+        checks: own.at(-1)?.passed ?? [],
+        failedChecks: task.failedChecks ?? [],
+      };
+    });
+}
+
+/** From the commit at which a task's work was set aside to its rescue ref, where the host has that. */
+export function rescueOf(name: string, task: Task, runs: Digest[], rescues: History["rescues"]) {
+  const from = runs.findLast(({ shelvedOn }) => shelvedOn.has(task.id))?.shelvedOn.get(task.id);
+  const found = task.rescue === undefined ? undefined : rescues.get(rescueRef(name, task.rescue));
+  return found && { ref: found.ref, from: from ?? found.commit, to: found.commit };
+}
+
+function blockedTask({ name, state }: Sources, task: Task, runs: Digest[], history: History): BlockedTask {
+  const { id, reason, detail, denied } = task;
+  const rescue = rescueOf(name, task, runs, history.rescues);
+  const worked = runs.filter(({ summary }) => summary.backlog === runs.at(-1)?.summary.backlog);
+  return {
+    ...effortOn(task, worked),
+    reason: reason ?? "the backlog marks it as blocked",
+    output: detail ?? worked.findLast(({ outputs }) => outputs.has(id))?.outputs.get(id) ?? null,
+    rescue: rescue ? { ref: rescue.ref, ...changeOf(rescue, history) } : null,
+    denied,
+    allow: denied.length > 0 && state !== "removed" ? allowCommand(name, denied) : null,
+  };
+}
+
+/** The runner files each note under a heading with its time, to the minute. */
+function notesOf(feedback: string, since: string, until: string): Report["feedback"] {
+  const [, ...parts] = feedback.split(/^## (\d{4}-\d\d-\d\d) (\d\d:\d\d) UTC, (.*)$/m);
+  const notes: Report["feedback"] = [];
+  for (let at = 0; at < parts.length; at += 4) {
+    const [day, minute, about = "", text = ""] = parts.slice(at, at + 4);
+    notes.push({ time: `${day}T${minute}:00.000Z`, about, text: text.trim() });
+  }
+  return notes.filter(({ time }) => time.slice(0, 16) >= since.slice(0, 16) && time <= until);
+}

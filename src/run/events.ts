@@ -1,0 +1,221 @@
+import * as z from "zod";
+import { taskSummarySchema } from "../backlog/task.js";
+import { SandboxError } from "../base/errors.js";
+import { agentResultSchema } from "../wire/agent.js";
+import { policySchema } from "../wire/spec.js";
+import { rivalSchema } from "./claims.js";
+import { findingSchema } from "./verdicts.js";
+
+export const JOURNAL_VERSION = 1;
+
+export const stopReasonSchema = z.enum([
+  "done",
+  "blocked",
+  "iterations",
+  "time",
+  "cost",
+  "stalled",
+  "stopped",
+  "auth",
+  "error",
+]);
+export type StopReason = z.infer<typeof stopReasonSchema>;
+
+export const roleSchema = z.enum(["work", "pick", "accept", "confirm", "judge", "review", "audit"]);
+export type Role = z.infer<typeof roleSchema>;
+
+export const waitSchema = z.object({
+  until: z.number(),
+  reason: z.enum(["usage-limit", "reserve", "backoff", "cooldown", "watch"]),
+  why: z.string(),
+});
+export type Wait = z.infer<typeof waitSchema>;
+
+const commitSchema = z.object({ hash: z.string(), subject: z.string() });
+export type Commit = z.infer<typeof commitSchema>;
+
+/** A task with all that this sandbox has learned of it. */
+export const taskStateSchema = taskSummarySchema.extend({
+  attempts: z.number(),
+  /** How many iterations it has had, in all runs. */
+  iterations: z.number().optional(),
+  /** The run in which the runner made it done or blocked. Without one, the status is the backlog's. */
+  settledIn: z.number().optional(),
+  /** An agent or a review added it, so the host's backlog does not have it. */
+  added: z.boolean().optional(),
+  /** Checked work for it is on the branch. */
+  worked: z.boolean().optional(),
+  /** Why the last attempt failed, or why it is blocked, with the failing output. */
+  reason: z.string().optional(),
+  detail: z.string().optional(),
+  rescue: z.string().optional(),
+  /** It is done, but no check covered it, or one failed on it. */
+  unchecked: z.boolean().optional(),
+  /** The checks that failed when they last ran on its work. Once it is done, those are checks that gated nothing. */
+  failedChecks: z.array(z.string()).optional(),
+  /** Its source has yet to hear of its last result. */
+  unreported: z.boolean().optional(),
+  commits: z.array(commitSchema),
+  flags: z.array(z.string()),
+  denied: z.array(z.string()),
+});
+export type TaskState = z.infer<typeof taskStateSchema>;
+
+/**
+ * `progress`: checked work, but the task is not finished. `failed` spends an attempt. `gave-up`: the agent says that
+ * it is blocked. `void`: cut short by something that is not the task's fault, so it counts for nothing.
+ */
+const resultSchema = z.enum(["done", "progress", "failed", "gave-up", "void"]);
+
+const outcomeSchema = z.object({
+  result: resultSchema,
+  reason: z.string().optional(),
+  detail: z.string().optional(),
+  /** Set where the commits up to HEAD are accepted: the checks that passed on them. */
+  accepted: z.object({ passed: z.array(z.string()), commits: z.array(commitSchema), worked: z.boolean() }).optional(),
+  flags: z.array(z.string()).optional(),
+  /** The task's changes are still in the working tree, because they could not be committed. */
+  uncommitted: z.boolean().optional(),
+});
+export type Outcome = z.infer<typeof outcomeSchema>;
+
+/** `recheck`: on the last good commit, before a task is blocked. */
+const phaseSchema = z.enum(["baseline", "iteration", "recheck", "final"]);
+export type CheckPhase = z.infer<typeof phaseSchema>;
+
+function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
+  return z.object({ type: z.literal(type), ...shape });
+}
+
+const bodySchema = z.discriminatedUnion("type", [
+  event("run.started", {
+    /** 0 for a journal of setup alone, or of an audit. */
+    run: z.number(),
+    backlog: z.string(),
+    /** The last good commit. */
+    good: z.string(),
+    policy: policySchema.optional(),
+    /** From earlier runs: tasks, the task whose commits are not checked yet, and how the checks stood below them. */
+    carried: z.object({
+      tasks: z.array(taskStateSchema),
+      pending: z.string().optional(),
+      green: z.array(z.string()),
+      red: z.array(z.string()).optional(),
+      lastUnchecked: z.string().optional(),
+    }),
+  }),
+  event("run.interrupted", {}),
+  event("run.resumed", { policy: policySchema }),
+  /** The machine slept or was paused for this long, up to now. */
+  event("run.slept", { ms: z.number() }),
+  event("run.stopping", { now: z.boolean() }),
+  /** All that can fail while the user is present has passed. */
+  event("run.ready", {}),
+  event("run.finished", { stopReason: stopReasonSchema, why: z.string(), detail: z.string().optional() }),
+  event("notice", { level: z.enum(["info", "warning"]), text: z.string() }),
+  event("setup.started", { step: z.string() }),
+  event("setup.finished", { step: z.string(), ok: z.boolean(), ms: z.number() }),
+  event("backlog.read", {
+    /** The tasks that are new or changed. */
+    tasks: z.array(taskSummarySchema.extend({ added: z.boolean().optional(), afresh: z.boolean().optional() })),
+    /** Every id, in order, where that changed. Tasks that it lacks are gone. */
+    order: z.array(z.string()).optional(),
+    /** One goal or prompt is worked on throughout, so progress gives its attempts back. */
+    openEnded: z.boolean(),
+  }),
+  event("backlog.unavailable", { why: z.string(), resetsAt: z.number().optional() }),
+  event("check.started", { name: z.string(), phase: phaseSchema }),
+  event("check.finished", {
+    name: z.string(),
+    phase: phaseSchema,
+    passed: z.boolean(),
+    gating: z.boolean(),
+    ms: z.number(),
+    why: z.string().optional(),
+    output: z.string().optional(),
+    /** It passed at its second try. `why` and `output` are those of the first. */
+    flaky: z.boolean().optional(),
+  }),
+  /** A check that was only inferred from CI is red at the start, and is no part of this run. */
+  event("check.dropped", { name: z.string() }),
+  /** A check that had passed fails on the last good commit, and gates nothing until it passes again. */
+  event("check.broken", { name: z.string(), cause: z.string() }),
+  event("checks.finished", {
+    phase: z.enum(["baseline", "final"]),
+    passed: z.array(z.string()),
+    failed: z.array(z.string()),
+  }),
+  event("claims.read", {
+    /** The other sandboxes' claims that are new or changed, and the tasks on which they have ended. */
+    taken: z.array(rivalSchema.extend({ task: z.string() })),
+    freed: z.array(z.string()),
+  }),
+  event("claims.won", { task: z.string() }),
+  event("task.picked", { task: z.string(), why: z.string() }),
+  event("iteration.started", {
+    iteration: z.number(),
+    task: z.string(),
+    title: z.string(),
+    attempt: z.number(),
+    /** The commit and the working tree that the agent starts from. */
+    head: z.string(),
+    tree: z.string(),
+  }),
+  event("agent.started", { call: z.number(), role: roleSchema, prompt: z.string() }),
+  /** The model's first answer in a call. A command names no model, and counts as answering once it has started. */
+  event("agent.answering", { call: z.number(), model: z.string().optional() }),
+  event("agent.text", { call: z.number(), text: z.string() }),
+  event("agent.tool", { call: z.number(), tool: z.string(), summary: z.string() }),
+  event("agent.retry", { call: z.number(), why: z.string() }),
+  event("agent.finished", {
+    call: z.number(),
+    role: roleSchema,
+    ms: z.number(),
+    exit: z.string(),
+    result: agentResultSchema,
+  }),
+  event("proxy.denied", { host: z.string(), rule: z.string().optional(), task: z.string().optional() }),
+  event("iteration.finished", { iteration: z.number(), task: z.string(), head: z.string(), ...outcomeSchema.shape }),
+  /** The branch is back at the last good commit. What was on it is under `rescue`. */
+  event("work.shelved", { task: z.string(), rescue: z.string() }),
+  /** The database was reset and setup has run again. */
+  event("setup.repeated", {}),
+  event("task.blocked", { task: z.string(), reason: z.string() }),
+  /** Only broken checks held the task back, so it has its attempts again. With `restored`, it has its work again too. */
+  event("task.excused", { task: z.string(), reason: z.string(), restored: z.boolean() }),
+  event("task.reopened", { task: z.string() }),
+  event("task.reported", { task: z.string() }),
+  event("review.finished", {
+    understood: z.boolean(),
+    added: z.array(z.string()),
+    amended: z.array(z.string()),
+    /** Findings that the backlog cannot hold, for the next prompt. */
+    remarks: z.string().optional(),
+  }),
+  event("audit.finished", { angle: z.string(), findings: z.array(findingSchema) }),
+  /** With `again`, it will be tried again. It may come after the run's end. */
+  event("notification.failed", { webhook: z.string(), title: z.string(), why: z.string(), again: z.boolean() }),
+  event("wait.started", waitSchema.shape),
+]);
+
+export type EventBody = z.infer<typeof bodySchema>;
+
+const eventSchema = z
+  .object({ v: z.literal(JOURNAL_VERSION), seq: z.number(), time: z.iso.datetime() })
+  .and(bodySchema);
+
+/** One line of a journal. */
+export type RunEvent = z.infer<typeof eventSchema>;
+export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+
+export function parseEvent(line: string): RunEvent {
+  try {
+    return eventSchema.parse(JSON.parse(line));
+  } catch (cause) {
+    throw new SandboxError("the journal has a line that this release cannot read", {
+      cause,
+      detail: line.slice(0, 200),
+      remedy: "If a newer release of sandbox wrote it, use that one.",
+    });
+  }
+}

@@ -1,0 +1,97 @@
+import type { Task } from "../backlog/task.js";
+import { clip } from "../base/format.js";
+import type { LoopSpec } from "../wire/spec.js";
+import { activeChecks, isRed } from "./check-state.js";
+import type { TaskState } from "./events.js";
+import type { RunState } from "./state.js";
+
+// Prompts are joined, never filled in, so that no text of a task can be taken for a placeholder.
+
+/** What a backlog holds beyond the journal's summaries. */
+export type Reading = {
+  tasks: Map<string, Task>;
+  /** What it says for all its tasks. */
+  context: string;
+  howToMark: string;
+  openEnded: boolean;
+  /** An id is never used again for another task. */
+  lastingIds?: boolean;
+};
+
+/** The same on the host and in the sandbox, so that a dry run shows the very prompt. */
+export const RECENT_COMMITS = ["log", "-5", "--no-show-signature", "--abbrev=10", "--format=%h %as %s%n%w(0,2,2)%b"];
+
+const COMMITS_LENGTH = 6_000;
+const CANDIDATES_SHOWN = 200;
+
+export function section(title: string, body: string | undefined): string {
+  return body?.trim() ? `# ${title}\n\n${body.trim()}` : "";
+}
+
+export function joinSections(...sections: (string | undefined)[]): string {
+  return `${sections.flatMap((text) => text?.trimEnd() || []).join("\n\n")}\n`;
+}
+
+/** Quotes a program's output, with a fence longer than any inside it. */
+export function fenced(text: string): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}\n${text.trimEnd()}\n${fence}`;
+}
+
+export function describeTask(task: Pick<Task, "id" | "title">, body: string | undefined): string {
+  return `## ${task.id}: ${task.title}\n\n${body ?? ""}`.trimEnd();
+}
+
+export function workPrompt(
+  spec: LoopSpec,
+  state: RunState,
+  task: TaskState,
+  reading: Reading,
+  commits: string,
+): string {
+  const failure = section(
+    "What held the last iteration back",
+    task.reason && joinSections(`On this task: ${task.reason}`, task.detail && fenced(task.detail)),
+  );
+  const remarks = section("What a review found", state.remarks);
+  if (spec.source.from === "prompt") {
+    return failure || remarks ? joinSections(spec.prompts.work, remarks, failure) : spec.prompts.work;
+  }
+
+  const checks = [
+    ...activeChecks(spec.checks, state).map(({ name, run, when }) => {
+      const scope = when.length ? ` (when ${when.join(", ")} change)` : "";
+      return `- ${name}: ${run}${scope}${isRed(state, name) ? " (it fails without your work too)" : ""}`;
+    }),
+    ...task.verify.map((run) => `- this task's own: ${run}`),
+  ];
+  const accounts = state.accounts.map(({ iteration, task, result, reason, message }) =>
+    joinSections(
+      `Iteration ${iteration}, on ${task}: ${result}${reason ? ` (${reason})` : ""}`,
+      message && fenced(message),
+    ),
+  );
+  return joinSections(
+    spec.prompts.work,
+    section(`About the backlog (${state.backlog})`, reading.context),
+    section("Your task", describeTask(task, reading.tasks.get(task.id)?.body)),
+    section("The checks that decide", checks.join("\n")),
+    commitsSection(commits),
+    section("The last iterations", accounts.join("\n")),
+    remarks,
+    failure,
+    section("How to finish", joinSections(reading.howToMark, spec.prompts.finish)),
+  );
+}
+
+export function pickPrompt(spec: LoopSpec, among: TaskState[], reading: Reading, commits: string): string {
+  const candidates = among
+    .slice(0, CANDIDATES_SHOWN)
+    .map((task) => describeTask(task, clip(reading.tasks.get(task.id)?.body ?? "", 600)));
+  return joinSections(spec.prompts.pick, section("The open tasks", candidates.join("\n\n")), commitsSection(commits));
+}
+
+function commitsSection(commits: string): string {
+  return section("The last five commits", fenced(clip(commits.replace(/\n\s*\n/g, "\n"), COMMITS_LENGTH)));
+}

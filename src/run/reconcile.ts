@@ -1,0 +1,70 @@
+import type { Task, TaskSummary } from "../backlog/task.js";
+import type { LoopSpec } from "../wire/spec.js";
+import type { EventBody, TaskState } from "./events.js";
+import type { Reading } from "./prompt.js";
+import type { RunState } from "./state.js";
+import { isSameTitle } from "./titles.js";
+
+type BacklogRead = Extract<EventBody, { type: "backlog.read" }>;
+
+/**
+ * Sets a reading of the backlog against the journal. What the agent could have edited is not `trusted`: there, the
+ * journal keeps each known task's status, Verify commands and owner.
+ */
+export function reconcile(state: RunState, reading: Reading, trusted: boolean): BacklogRead {
+  const tasks: BacklogRead["tasks"] = [];
+  for (const task of reading.tasks.values()) {
+    const known = state.tasks.get(task.id);
+    const { body: _, ...read } = task;
+    const summary = known?.reopened && !task.reopened ? { ...read, reopened: known.reopened } : read;
+    if (!known) tasks.push({ ...summary, added: !trusted || undefined });
+    else if (trusted && startsAfresh(known, task, reading)) tasks.push({ ...read, afresh: true });
+    else {
+      const merged = trusted
+        ? { ...summary, status: known.settledIn !== undefined && task.status !== "done" ? known.status : task.status }
+        : { ...summary, title: known.title, status: known.status, verify: known.verify, human: known.human };
+      if (fingerprint(merged) !== fingerprint(known)) tasks.push(merged);
+    }
+  }
+
+  // A finished task may leave the backlog: an issue is closed, a line is tidied away.
+  const stays = (task: TaskState) => !trusted || task.settledIn === state.run || task.unreported;
+  const gone = [...state.tasks.values()].filter((task) => !reading.tasks.has(task.id) && stays(task));
+  const order = [...gone.map(({ id }) => id), ...reading.tasks.keys()];
+  // New tasks go last unless the order is given, which in a long backlog is worth sparing.
+  const implied = [...state.tasks.keys(), ...tasks.map(({ id }) => id).filter((id) => !state.tasks.has(id))];
+  const same = order.length === implied.length && order.every((id, index) => id === implied[index]);
+  return { type: "backlog.read", tasks, order: same ? undefined : order, openEnded: reading.openEnded };
+}
+
+/** Whether the journal has any need of this. A run that watches reads the same backlog all night. */
+export function isNews(state: RunState, { tasks, order, openEnded }: BacklogRead): boolean {
+  const isAwaited = state.stale || state.outages.backlog !== undefined;
+  return isAwaited || tasks.length > 0 || order !== undefined || openEnded !== state.openEnded;
+}
+
+/** What `up --retry` does. The reason and the failing output stay with each task, for its next prompt. */
+export function reopenings(state: RunState, { retry, policy: { only } }: LoopSpec): EventBody[] {
+  return [...state.tasks.values()]
+    .filter(({ id, status }) => retry && status === "blocked" && (only.length === 0 || only.includes(id)))
+    .map(({ id }) => ({ type: "task.reopened", task: id }));
+}
+
+/** Whether the id now names another task, or the user has reopened what this sandbox had done or blocked. */
+function startsAfresh(known: TaskState, task: Task, { lastingIds }: Reading): boolean {
+  const isReopened = known.settledIn !== undefined && task.reopened !== undefined && task.reopened !== known.reopened;
+  return isReopened || (!lastingIds && !isSameTitle(task.id, known.title, task.title));
+}
+
+function fingerprint({
+  title,
+  status,
+  priority,
+  dependsOn,
+  closedBlockers,
+  human,
+  verify,
+  reopened,
+}: TaskSummary): string {
+  return JSON.stringify([title, status, priority, dependsOn, closedBlockers, human, verify, reopened]);
+}

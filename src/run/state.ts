@@ -1,0 +1,132 @@
+import type { AgentResult, Session, UsageWindow } from "../wire/agent.js";
+import type { Policy } from "../wire/spec.js";
+import type { Rivals } from "./claims.js";
+import type { EventOf, StopReason, TaskState, Wait } from "./events.js";
+
+export type OpenIteration = {
+  iteration: number;
+  task: string;
+  head: string;
+  tree: string;
+  /** Missing while the agent runs, and where the runner died before it ended. */
+  result?: AgentResult;
+};
+
+/** What an earlier iteration came to, for the next prompts. */
+export type Account = { iteration: number; task: string; result: string; reason?: string; message: string };
+
+/** An iteration that failed, or in which the agent gave up. */
+export type Setback = { task: string; reason: string };
+
+/** The model or the backlog could not be had, this many times in a row. */
+export type Outage = { count: number; at: number; why: string; limited: boolean; resetsAt?: number };
+
+/** All that is known of a run: the sum of its events. Times are in milliseconds since the epoch. */
+export type RunState = {
+  run: number;
+  backlog: string;
+  policy?: Policy;
+  startedAt: number;
+  /** The time of the last event, and how long the run lay interrupted or asleep before that. */
+  lastAt: number;
+  downtime: number;
+  interrupted: boolean;
+  stopping?: "after-iteration" | "now";
+  /** Something that no further iteration can get past. */
+  fatal?: { reason: StopReason; why: string; remedy?: string };
+  ending?: EventOf<"run.finished">;
+
+  /** The last good commit, and the one of the last review. */
+  good: string;
+  reviewed: string;
+  /** The task whose work lies on top of `good`, unchecked or failing. */
+  pending?: string;
+  /** The checks that have passed on a good commit. Only these gate. */
+  green: Set<string>;
+  /** The checks that had failed before the loop began, or that were later found broken. */
+  red: Set<string>;
+  /** The checks that fail on the last good commit, each with its cause where that is known. */
+  failing: Map<string, string | undefined>;
+  flaky: Set<string>;
+  dropped: Set<string>;
+  /** By check, the tasks whose work was accepted without it since it last passed. */
+  skipped: Map<string, Set<string>>;
+  /** The latest good commit on which a check was red, or that no check covered. */
+  lastUnchecked?: string;
+  /** Setup and the first round of checks are over. */
+  ready: boolean;
+  /** The checks that failed when all were run on the finished work. */
+  finalFailures?: string[];
+
+  /** In the backlog's order. */
+  tasks: Map<string, TaskState>;
+  openEnded: boolean;
+  /** The backlog must be read again before a task is chosen. */
+  stale: boolean;
+  /** Undefined where tasks are not claimed. */
+  rivals?: Rivals;
+  /** The tasks that this sandbox has claimed since the run started or resumed. */
+  won: Set<string>;
+  picked?: string;
+  gaveUp?: string;
+  /** The database and what setup made may hold the work of commits that are gone. */
+  rolledBack?: boolean;
+
+  open?: OpenIteration;
+  /** The last iteration, if a usage limit or an outage cut it. The next on its task goes on in the same session. */
+  cut?: { task: string; session: Session; from?: Pick<OpenIteration, "head" | "tree"> };
+  iterations: number;
+  calls: number;
+  sinceReview: number;
+  /** The iterations in a row that changed nothing. */
+  stalls: number;
+  /** Those since work was last accepted. */
+  setbacks: Setback[];
+  lastIterationAt?: number;
+  accounts: Account[];
+  /** From the last review, until an iteration has heard them. */
+  remarks?: string;
+  /** Undefined until an agent reports one. */
+  cost?: number;
+  tokens: { input: number; output: number };
+  windows: UsageWindow[];
+  /** The models that have answered. Undefined until one is named. */
+  models?: string[];
+  outages: { model?: Outage; backlog?: Outage };
+  waiting?: Wait;
+  /** By webhook, why the last notification that was given up did not arrive. */
+  undelivered?: Record<string, string>;
+};
+
+export function emptyState(): RunState {
+  return {
+    run: 0,
+    backlog: "",
+    startedAt: 0,
+    lastAt: 0,
+    downtime: 0,
+    interrupted: false,
+    good: "",
+    reviewed: "",
+    green: new Set(),
+    red: new Set(),
+    failing: new Map(),
+    flaky: new Set(),
+    dropped: new Set(),
+    skipped: new Map(),
+    ready: false,
+    tasks: new Map(),
+    openEnded: false,
+    stale: true,
+    won: new Set(),
+    iterations: 0,
+    calls: 0,
+    sinceReview: 0,
+    stalls: 0,
+    setbacks: [],
+    outages: {},
+    accounts: [],
+    tokens: { input: 0, output: 0 },
+    windows: [],
+  };
+}

@@ -1,0 +1,83 @@
+import * as z from "zod";
+import { checkSummarySchema, summarizeChecks } from "./check-state.js";
+import { rivalOf, rivalSchema, unmetDependencies } from "./claims.js";
+import { stopReasonSchema, type TaskState, taskStateSchema, waitSchema } from "./events.js";
+import type { RunState } from "./state.js";
+
+/** A run as `status` shows it. The runner keeps it in a file, so that no reader has to replay the journal. */
+export const runSummarySchema = z.object({
+  v: z.literal(1),
+  number: z.number(),
+  backlog: z.string(),
+  state: z.enum(["running", "waiting", "interrupted", "finished"]),
+  startedAt: z.string(),
+  /** How long it has run, up to its last event. */
+  ms: z.number(),
+  iterations: z.number(),
+  stopReason: stopReasonSchema.nullable(),
+  why: z.string().nullable(),
+  detail: z.string().nullable(),
+  currentTask: z.string().nullable(),
+  waiting: waitSchema.nullable(),
+  /** In US dollars; null where the agent reports none. */
+  cost: z.number().nullable(),
+  tokens: z.object({ input: z.number(), output: z.number() }),
+  /** The models that have answered, where the agent names them. */
+  models: z.array(z.string()).optional(),
+  /** The last good commit. */
+  good: z.string(),
+  /** An earlier release did not write this. */
+  checks: checkSummarySchema.optional(),
+  /** By webhook, why a notification did not arrive. */
+  undelivered: z.record(z.string(), z.string()).optional(),
+  tasks: z.array(
+    taskStateSchema.extend({
+      waitingFor: z.array(z.string()),
+      /** The other sandbox that has this task, and those that have the tasks that it waits for. */
+      claim: rivalSchema.optional(),
+      waitingForClaims: z.array(rivalSchema.extend({ task: z.string() })).optional(),
+    }),
+  ),
+});
+export type RunSummary = z.infer<typeof runSummarySchema>;
+
+export function summarize(state: RunState): RunSummary {
+  const { ending, waiting, interrupted } = state;
+  return {
+    v: 1,
+    number: state.run,
+    backlog: state.backlog,
+    state: ending ? "finished" : interrupted ? "interrupted" : waiting ? "waiting" : "running",
+    startedAt: new Date(state.startedAt).toISOString(),
+    ms: state.lastAt - state.startedAt - state.downtime,
+    iterations: state.iterations,
+    stopReason: ending?.stopReason ?? null,
+    why: ending?.why ?? null,
+    detail: ending?.detail ?? null,
+    currentTask: state.open?.task ?? null,
+    waiting: waiting ?? null,
+    cost: state.cost ?? null,
+    tokens: state.tokens,
+    ...(state.models && { models: state.models }),
+    good: state.good,
+    checks: summarizeChecks(state),
+    ...(state.undelivered && { undelivered: state.undelivered }),
+    tasks: [...state.tasks.values()].map((task) => summarizeTask(state, task)),
+  };
+}
+
+function summarizeTask(state: RunState, task: TaskState): RunSummary["tasks"][number] {
+  if (task.status !== "open") return { ...task, waitingFor: [] };
+  const waitingFor = unmetDependencies(state, task);
+  const claim = rivalOf(state, task.id);
+  const claims = waitingFor.flatMap((id) => {
+    const rival = rivalOf(state, id);
+    return rival ? { task: id, ...rival } : [];
+  });
+  return { ...task, waitingFor, ...(claim && { claim }), ...(claims.length > 0 && { waitingForClaims: claims }) };
+}
+
+/** Of a run's state, or a sandbox's. */
+export function isActive(state: string): boolean {
+  return state === "running" || state === "waiting";
+}

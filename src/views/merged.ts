@@ -1,0 +1,64 @@
+import { count, list, oneLine } from "../base/format.js";
+import type { Merged } from "../controller/ship/merge/merge.js";
+import { commitCount } from "../report/checks.js";
+import { type Line, line, shortHash } from "./line.js";
+
+const MOST_TASKS = 20;
+
+export function needsLook(merged: Merged): boolean {
+  return merged.verdict === "look" || isFlagged(merged);
+}
+
+export function cautionLines({ verdict, cautions }: Merged): Line[] {
+  if (verdict !== "look") return [];
+  return [line("Look before you merge:", "warning"), ...cautions.map((caution) => line(`  - ${caution}`))];
+}
+
+function isFlagged({ flagged, flaggedTasks }: Merged): boolean {
+  return flagged.length + flaggedTasks.length > 0;
+}
+
+/** All of them, however many: a cut would be the place to hide one. */
+export function flaggedLines(merged: Merged): Line[] {
+  if (!isFlagged(merged)) return [];
+  return [
+    line("Look closely at these changes:", "warning"),
+    ...merged.flaggedTasks.map(({ task, what }) => line(`  task ${task}: ${what}`)),
+    ...merged.flagged.map(({ path, what }) => line(`  ${path}: ${what}`)),
+    line(`The whole change: git diff HEAD...refs/sandbox/${merged.name}/good`, "quiet"),
+  ];
+}
+
+export function mergedLines(merged: Merged): Line[] {
+  const { name, result, commits, files, from, to, notes, submodules } = merged;
+  const into = merged.into ?? "the detached HEAD";
+  const warnings = (merged.backlog?.leftOut ?? []).map((what) => line(`  warning: ${what}`, "warning"));
+  if (result === "unchanged")
+    return [line(`Nothing to merge: ${into} has all the finished work of sandbox/${name}.`), ...warnings];
+
+  const isDone = result === "merged";
+  const what = commits > 0 ? commitCount(commits, merged.allChecked) : "the backlog and feedback";
+  return [
+    line(`${isDone ? "Merged" : "Would merge"} ${what} of sandbox/${name} into ${into}`, isDone ? "good" : "heading"),
+    ...(files > 0 ? [line(`  ${count(files, "file")} changed`)] : []),
+    ...backlogLines(merged),
+    ...(notes > 0 ? [line(`  feedback.md: ${count(notes, "new note")}`)] : []),
+    ...warnings,
+    ...(isDone && submodules.length > 0 ? [line(`Check out ${list(submodules)}: git submodule update --init`)] : []),
+    ...(to === from ? [] : [line(`See it: git diff ${shortHash(from)} ${shortHash(to)}`, "quiet")]),
+  ];
+}
+
+function backlogLines({ backlog }: Merged): Line[] {
+  if (!backlog?.tasks.length) return [];
+  const { path, tracked, tasks } = backlog;
+  return [
+    line(`  ${path}${tracked ? "" : " (not tracked, so not committed)"}:`),
+    ...tasks.slice(0, MOST_TASKS).map(({ id, title, status, added }) => {
+      const state = added ? (status === "open" ? "new" : `new, ${status}`) : status;
+      const named = title.includes(id) || !/\d/.test(id) ? title : `${id} ${title}`;
+      return line(`    ${state.padEnd(7)}  ${oneLine(named, 80)}`, status === "blocked" ? "warning" : undefined);
+    }),
+    ...(tasks.length > MOST_TASKS ? [line(`    and ${tasks.length - MOST_TASKS} more`)] : []),
+  ];
+}

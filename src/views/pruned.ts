@@ -1,0 +1,40 @@
+import { size } from "../base/format.js";
+import type { Prunable } from "../controller/prune/item.js";
+import type { Pruned, PrunePlan } from "../controller/prune/prune.js";
+import { type Line, line, table } from "./line.js";
+
+/** Images share layers, so their sizes add up to more than is freed. */
+function total(items: Prunable[]): string {
+  const bytes = items.reduce((sum, item) => sum + (item.bytes ?? 0), 0);
+  return bytes === 0 ? "" : ` (${items.some(({ kind }) => kind === "image") ? "up to " : ""}${size(bytes)})`;
+}
+
+export function pruneLines({ candidates, spared, unusedImages: images }: PrunePlan): Line[] {
+  const none = images.length > 0 ? "No sandbox or leftover to remove." : "Nothing to remove.";
+  const heading = `Unused images, which all repositories share${total(images)}:`;
+  return [
+    line(candidates.length > 0 ? `To remove${total(candidates)}:` : none, "heading"),
+    ...rowsOf(candidates),
+    ...spared.map(({ name, why }) => line(`${name} stays: ${why}`, "quiet")),
+    ...(images.length > 0 ? [line(heading, "heading"), ...rowsOf(images)] : []),
+  ];
+}
+
+function rowsOf(items: Prunable[]): Line[] {
+  const rows = items.map(({ kind, name, bytes, why }) => [kind, name, bytes === null ? "-" : size(bytes), why]);
+  return table(rows).map((row) => line(`  ${row}`));
+}
+
+export function prunedLines(results: Pruned[]): Line[] {
+  const removed = results.filter((result) => result.removed);
+  return [
+    ...results.flatMap(({ kind, name, error }) =>
+      error ? line(`The ${kind} ${name} stays: ${error}`, "warning") : [],
+    ),
+    line(
+      results.length === 0
+        ? "Nothing was removed."
+        : `Removed ${removed.length} of ${results.length}${total(removed)}.`,
+    ),
+  ];
+}

@@ -1,0 +1,146 @@
+import { SandboxError } from "../base/errors.js";
+import { count, dollars, duration, list } from "../base/format.js";
+import { checkLines } from "../report/checks.js";
+import { whyUnchecked } from "../run/check-state.js";
+import type { StopReason } from "../run/events.js";
+import type { RunSummary } from "../run/summary.js";
+import { rescueRef } from "./events.js";
+import { allowCommand, block, type Line, line } from "./line.js";
+
+type Task = RunSummary["tasks"][number];
+
+const OPEN_SHOWN = 10;
+const CLAIMS = { working: "claimed by", done: "done in", blocked: "blocked in" };
+
+/** How a run ended, or how far it has come. */
+export function summaryLines(name: string, run: RunSummary): Line[] {
+  const { tasks, stopReason } = run;
+  const done = tasks.filter(({ status }) => status === "done");
+  const doneNow = done.filter(({ settledIn }) => settledIn === run.number);
+  const blocked = tasks.filter(({ status }) => status === "blocked");
+  const open = tasks.filter(({ status }) => status === "open");
+  const before = done.length - doneNow.length;
+  return [
+    ...(stopReason ? [ending(run, stopReason), ...block(run.detail, "  │ ")] : []),
+    line(`  ${figures(run)}`),
+    ...(run.checks ? checkLines(run.checks) : []),
+    ...group(`Done: ${done.length} of ${tasks.length}${before ? ` (${before} before this run)` : ""}`, tasks),
+    ...doneNow.flatMap((task) => [
+      task.unchecked
+        ? line(`  ✓ ${titled(task)} (unchecked: ${whyUnchecked(task.failedChecks)})`, "warning")
+        : line(`  ✓ ${titled(task)}`, "good"),
+      ...flagsOf(task),
+    ]),
+    ...group(`Blocked: ${blocked.length}`, blocked),
+    ...blocked.flatMap((task) => [
+      line(`  ✗ ${titled(task)}`, "bad"),
+      ...block(task.reason ?? "the backlog marks it as blocked", "      "),
+      ...traces(name, task),
+    ]),
+    ...group(`Left open: ${open.length}`, open),
+    ...openLines(name, run, open),
+  ];
+}
+
+function ending({ number, why }: RunSummary, reason: StopReason): Line {
+  const tone = reason === "done" ? "good" : reason === "auth" || reason === "error" ? "bad" : "warning";
+  return line(`Run ${number} ended (${reason}): ${why}`, tone);
+}
+
+function figures({ iterations, ms, cost, tokens, models }: RunSummary): string {
+  const used = tokens.input + tokens.output;
+  return [
+    `${count(iterations, "iteration")} in ${duration(ms)}`,
+    cost === null ? "no cost reported" : `cost ${dollars(cost)}`,
+    ...(used > 0 ? [`${used.toLocaleString("en")} tokens`] : []),
+    ...(models ? [`by ${list(models)}`] : []),
+  ].join(", ");
+}
+
+function group(title: string, tasks: Task[]): Line[] {
+  return tasks.length > 0 ? [line(title, "heading")] : [];
+}
+
+function titled({ id, title }: Task): string {
+  return `${id}: ${title}`;
+}
+
+function flagsOf({ flags }: Task): Line[] {
+  return flags.map((flag) => line(`      flagged: ${flag}`, "warning"));
+}
+
+function traces(name: string, task: Task): Line[] {
+  const { rescue, denied } = task;
+  return [
+    ...(rescue ? [line(`      its work is in ${rescueRef(name, rescue)}`)] : []),
+    ...(denied.length > 0
+      ? [line(`      the proxy denied it hosts. To allow them: ${allowCommand(name, denied)}`)]
+      : []),
+    ...flagsOf(task),
+  ];
+}
+
+function openLines(name: string, run: RunSummary, open: Task[]): Line[] {
+  // Tasks with something to tell are never cut from a long list.
+  const shown = open.filter(
+    (task, index) => index < OPEN_SHOWN || task.reason || task.waitingForClaims || task.flags.length > 0,
+  );
+  const rest = open.length - shown.length;
+  return [
+    ...shown.flatMap((task) => [line(`  · ${titled(task)} (${whyOpen(run, task)})`), ...traces(name, task)]),
+    ...(rest > 0 ? [line(`  and ${rest} more: sandbox status ${name} --json`, "quiet")] : []),
+  ];
+}
+
+export function whyOpen(run: RunSummary, task: Task): string {
+  const { id, human, claim, waitingFor, reason, worked } = task;
+  if (human) return "for a human";
+  if (claim) return `${CLAIMS[claim.state]} ${claim.sandbox}`;
+  if (waitingFor.length > 0) return `waits for ${list(waitingFor.map((other) => awaited(task, other)))}`;
+  if (id === run.currentTask && run.state === "running") return "in progress";
+  if (reason) return `last attempt: ${reason}`;
+  if (worked) return "partly done";
+  return run.stopReason === "done" || run.stopReason === "blocked" ? "not for this run" : "not finished";
+}
+
+function awaited({ waitingForClaims }: Task, id: string): string {
+  const claim = waitingForClaims?.find(({ task }) => task === id);
+  if (!claim) return id;
+  return `${id}, which is ${claim.state === "done" ? "done only in" : CLAIMS[claim.state]} ${claim.sandbox}`;
+}
+
+/** What to do about a run that has ended. */
+export function nextSteps(name: string, run: RunSummary): Line[] {
+  const report = line(`See what needs you, and what is safe to merge: sandbox report ${name}`);
+  return [...(run.iterations > 0 ? [report] : []), ...stepsForWorkLeft(name, run)];
+}
+
+function stepsForWorkLeft(name: string, { stopReason, tasks }: RunSummary): Line[] {
+  if (stopReason === "blocked") {
+    const holders = new Set(tasks.flatMap((task) => task.waitingForClaims?.map(({ sandbox }) => sandbox) ?? []));
+    const merge = line(
+      `When no run is going on in ${list([...holders])}, merge that work and ${name}'s, then: sandbox up ${name}`,
+    );
+    const retry = [line(`See what was tried: sandbox logs ${name}`), line(`Try again: sandbox up ${name} --retry`)];
+    if (holders.size === 0) return retry;
+    return tasks.some(({ status }) => status === "blocked") ? [...retry, merge] : [merge];
+  }
+  return exitCodeOf(stopReason) === 3 ? [line(`Go on with: sandbox up ${name}`)] : [];
+}
+
+/** Why a run or a setup has failed, if it has. */
+export function failureOf(name: string, { stopReason, why, detail }: RunSummary): SandboxError | undefined {
+  if (stopReason !== "auth" && stopReason !== "error") return undefined;
+  // A refusal of the account has its own remedy in the detail.
+  const first = detail ? "Then" : "Renew the credential (for a Claude subscription: claude setup-token), then";
+  const remedy =
+    stopReason === "auth"
+      ? `${first}: sandbox up ${name}`
+      : `The sandbox is still up. Look around with: sandbox shell ${name}`;
+  return new SandboxError(why ?? "the run failed", { detail: detail ?? undefined, remedy });
+}
+
+export function exitCodeOf(reason: StopReason | null): number {
+  if (reason === "done") return 0;
+  return reason === "auth" || reason === "error" || reason === null ? 1 : 3;
+}

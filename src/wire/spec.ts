@@ -1,0 +1,137 @@
+import * as z from "zod";
+import { agentSpecSchema } from "./agent.js";
+import { stepSchema } from "./setup-step.js";
+import { notifySchema } from "./webhooks.js";
+
+/** Times are in milliseconds, cost in US dollars, and `reserve` is the share of the subscription to leave. */
+export const limitsSchema = z.object({
+  iterations: z.number(),
+  time: z.number(),
+  iterationTime: z.number(),
+  idle: z.number(),
+  cost: z.number(),
+  attempts: z.number(),
+  stalls: z.number(),
+  cooldown: z.number(),
+  reserve: z.number(),
+  /** Whether a subscription may go on as paid extra usage at its limit. */
+  extraUsage: z.boolean().optional(),
+});
+export type Limits = z.infer<typeof limitsSchema>;
+
+const checkSchema = z.object({
+  name: z.string(),
+  run: z.string(),
+  /** With no globs, a check covers every file. */
+  when: z.array(z.string()),
+  timeout: z.number(),
+  /** The check was only inferred from the project's CI file, so it is dropped if it is red at the start. */
+  inferred: z.boolean().optional(),
+});
+export type Check = z.infer<typeof checkSchema>;
+
+export const DEFAULT_CHECK_TIMEOUT_MS = 15 * 60_000;
+
+export const sentFileSchema = z.object({ path: z.string(), base64: z.string(), executable: z.boolean() });
+export type SentFile = z.infer<typeof sentFileSchema>;
+
+export const filesSpecSchema = z.object({
+  from: z.literal("files"),
+  path: z.string(),
+  files: z.array(sentFileSchema),
+  /** By id, the `reopened` of each task that has one. */
+  reopened: z.array(z.tuple([z.string(), z.string()])).optional(),
+});
+
+const sourceSpecSchema = z.discriminatedUnion("from", [
+  filesSpecSchema,
+  z.object({
+    from: z.literal("github"),
+    repository: z.string(),
+    labels: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),
+    close: z.enum(["runner", "human"]),
+  }),
+  z.object({ from: z.literal("prompt"), completion: z.array(z.string()) }),
+]);
+export type SourceSpec = z.infer<typeof sourceSpecSchema>;
+
+export function sourceLabel(source: SourceSpec): string {
+  if (source.from === "files") return source.path;
+  return source.from === "github" ? `github.com/${source.repository}` : "none";
+}
+
+export const promptNameSchema = z.enum(["work", "finish", "pick", "accept", "confirm", "judge", "review"]);
+export type Prompts = Record<z.infer<typeof promptNameSchema>, string>;
+
+/** What a run does about a check that is red before any change. */
+export const onRedSchema = z.enum(["stop", "continue"]);
+export type OnRed = z.infer<typeof onRedSchema>;
+
+/** All that `decide` needs besides the events. */
+export const policySchema = z.object({
+  limits: limitsSchema,
+  /** The ids of the tasks to work on. Empty means all. */
+  only: z.array(z.string()),
+  pick: z.enum(["order", "agent"]),
+  reviewEvery: z.number().optional(),
+  /** With --watch: the time between two looks at a backlog that has nothing to do. */
+  watch: z.number().optional(),
+  /** Without it, the run continues. */
+  onRed: onRedSchema.optional(),
+});
+export type Policy = z.infer<typeof policySchema>;
+
+const loopSpecSchema = z.object({
+  job: z.literal("loop"),
+  source: sourceSpecSchema,
+  policy: policySchema,
+  prompts: z.record(promptNameSchema, z.string()),
+  /** Whether blocked tasks are reopened. */
+  retry: z.boolean().optional(),
+  agent: agentSpecSchema,
+  reviewer: agentSpecSchema,
+  reviewEach: z.boolean(),
+  /** Whether the reviewer is asked about a task that is claimed with no change. */
+  confirm: z.boolean(),
+  /** What the work is held against in a review. */
+  specification: z.string().optional(),
+  checks: z.array(checkSchema),
+  protect: z.array(z.string()),
+});
+export type LoopSpec = z.infer<typeof loopSpecSchema>;
+
+const auditSpecSchema = z.object({
+  job: z.literal("audit"),
+  reviewer: agentSpecSchema,
+  limits: limitsSchema,
+  angles: z.array(z.object({ name: z.string(), prompt: z.string() })),
+});
+export type AuditSpec = z.infer<typeof auditSpecSchema>;
+
+/** What the agent's processes find around them. Holds placeholders, never a credential. */
+export const agentEnvironmentSchema = z.object({
+  env: z.record(z.string(), z.string()),
+  cas: z.array(z.string()),
+  gitConfig: z.array(z.tuple([z.string(), z.string()])),
+});
+export type AgentEnvironment = z.infer<typeof agentEnvironmentSchema>;
+
+/** A sandbox among those of its repository on its engine. `place` stands for those two on GitHub. */
+const neighboursSchema = z.object({ name: z.string(), existing: z.array(z.string()), place: z.string() });
+export type Neighbours = z.infer<typeof neighboursSchema>;
+
+export const runSpecSchema = z.object({
+  /** The runner's identity at the proxy. */
+  runnerToken: z.string(),
+  /** Like the token, a credential: never store or print it. */
+  notify: notifySchema.optional(),
+  /** A Compose project has none. */
+  neighbours: neighboursSchema.optional(),
+  steps: z.array(stepSchema),
+  /** Stands for all that decides the steps' downloads, besides the project's files. */
+  cacheKey: z.string().optional(),
+  setup: z.array(z.string()),
+  carry: z.array(sentFileSchema),
+  work: z.discriminatedUnion("job", [loopSpecSchema, auditSpecSchema, z.object({ job: z.literal("setup") })]),
+});
+export type RunSpec = z.infer<typeof runSpecSchema>;
