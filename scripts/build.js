@@ -1,7 +1,7 @@
 // Bundles the programs into dist/. With --types, also writes the library's declarations.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { copyFileSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { build } from "esbuild";
 import { noticesFor } from "./notices.js";
 import { onDemand } from "./on-demand.js";
@@ -97,7 +97,6 @@ const builds = await Promise.all([
   }),
 ]);
 for (const file of ["dist/main.cjs", "dist/runner.cjs"]) toAscii(file);
-copyFileSync("src/programs/runner/relay.pl", "dist/relay.pl");
 const hash = createHash("sha256").update(readFileSync("dist/main.cjs")).digest("hex").slice(0, 16);
 await build({
   ...common,

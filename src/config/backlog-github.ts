@@ -1,11 +1,11 @@
 import type { Issues } from "../backlog/trackers/github/issues.js";
 import { UsageError } from "../base/errors.js";
+import { hostProxy } from "../base/host-proxy.js";
 import { githubRemote } from "../git/git-config.js";
 import type { Repository } from "../git/repository.js";
 import type { SourceSpec } from "../wire/spec.js";
 import type { Settings } from "./schema.js";
 import { githubToken } from "./walls/github-token.js";
-import { hostProxy } from "./walls/parent.js";
 
 export type GitHubSource = Extract<SourceSpec, { from: "github" }>;
 

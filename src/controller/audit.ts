@@ -6,13 +6,12 @@ import { dropBase } from "../git/spent-refs.js";
 import { gist, type MergedFinding, mergeFindings } from "../report/findings.js";
 import type { EventOf, RunEvent } from "../run/events.js";
 import type { RunSummary } from "../run/summary.js";
+import { ensureImages } from "./images.js";
 import type { Plan } from "./plan/plan.js";
 import { planRequest, readRequest, type UpOptions } from "./plan/request.js";
-import { applyPlan, ensureImages, startJob } from "./sandbox/apply.js";
 import { destroy } from "./sandbox/down.js";
 import { followRun } from "./sandbox/follow.js";
-import { sandboxNamed } from "./sandbox/sandbox.js";
-import { connectAfterPlan } from "./sandbox/up.js";
+import { applyPlan, openSandbox } from "./sandbox/up.js";
 
 export type AuditOptions = Omit<UpOptions, "name"> & {
   onEvent(event: RunEvent): unknown;
@@ -26,20 +25,18 @@ export type Audit = { plan: Plan; findings: MergedFinding[]; ending: RunSummary 
 export async function audit(options: AuditOptions): Promise<Audit> {
   const { emit, onEvent } = options;
   const request = await readRequest({ ...options, name: `audit-${randomBytes(3).toString("hex")}` });
-  const sandbox = sandboxNamed(await connectAfterPlan(request), request.repository, request.name);
+  await using sandbox = await openSandbox(request);
   const plan = await planRequest(request);
   const reports: EventOf<"audit.finished">[] = [];
   const collect = (event: RunEvent) => {
     if (event.type === "audit.finished") reports.push(event);
     return onEvent(event);
   };
-  await ensureImages(sandbox, plan, emit);
+  await ensureImages(sandbox.engine, plan, emit);
   const signal = options.begin();
   try {
-    const runnerToken = await applyPlan(sandbox, plan, emit);
-    signal.throwIfAborted();
-    const job = await startJob(sandbox, plan, runnerToken);
-    const ending = await followRun({ sandbox, ...job }, { onEvent: collect, emit, signal });
+    const job = await applyPlan(sandbox, plan, () => signal.throwIfAborted());
+    const ending = await followRun(sandbox, job, { onEvent: collect, signal });
     return { plan, findings: mergeFindings(reports), ending };
   } finally {
     await destroy(sandbox);

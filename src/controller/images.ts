@@ -1,12 +1,12 @@
+import { UsageError } from "../base/errors.js";
+import type { Emit } from "../base/progress.js";
+import { together } from "../base/together.js";
 import { loadConfig } from "../config/load.js";
-import { connect } from "../engines/docker/client/connection.js";
-import { listImages, type StoredImage } from "../engines/docker/client/registry.js";
-import { isUpToDate, makeImage } from "../engines/docker/images/build.js";
-import { FORMAT, LABEL } from "../engines/docker/labels.js";
+import { connectEngine } from "../engines/connect.js";
+import type { Engine, ImageSource, StoredImage } from "../engines/engine.js";
 import { makePlan, type Plan } from "./plan/plan.js";
 import { readRequest, type UpOptions } from "./plan/request.js";
-import { pushPlanned } from "./sandbox/apply.js";
-import type { Place } from "./sandbox/sandbox.js";
+import type { Context } from "./sandbox/sandbox.js";
 
 /** The plan's notices are left out: they are about a run, and images need no credential. */
 async function planImages(options: UpOptions): Promise<Plan> {
@@ -14,26 +14,50 @@ async function planImages(options: UpOptions): Promise<Plan> {
   return makePlan({ ...request, config: await loadConfig(request.repository, options.env) });
 }
 
-/** Builds the project's two images, and gives their names. With the cache, one that the engine has stays. */
+export function imageSource({ imageRepository, walls }: Plan): ImageSource {
+  return { repository: imageRepository, network: walls.build };
+}
+
+/** Pulls or builds those of the plan's two images that the engine lacks. */
+export async function ensureImages({ images }: Engine, plan: Plan, emit: Emit): Promise<void> {
+  const source = imageSource(plan);
+  await together(images.ensure(plan.images.agent, source, emit), images.ensure(plan.images.proxy, source, emit));
+}
+
+/** Returns the names of the two images in the registry. */
+export async function pushPlanned(engine: Engine, plan: Plan, emit: Emit): Promise<string[]> {
+  const { imageRepository, images } = plan;
+  if (!imageRepository) {
+    throw new UsageError("there is no repository to push the images to", {
+      remedy: "Name one in sandbox.yaml: image: { repository: registry.example.com/team/sandbox }",
+    });
+  }
+  await ensureImages(engine, plan, emit);
+  return [
+    await engine.images.push(images.agent, imageRepository, emit),
+    await engine.images.push(images.proxy, imageRepository, emit),
+  ];
+}
+
+/** Builds the project's two images, and returns their names. With the cache, one that the engine has stays. */
 export async function buildImages(options: UpOptions, { cache }: { cache: boolean }): Promise<string[]> {
+  const { emit } = options;
   const { images, walls } = await planImages(options);
-  const engine = await connect(options.env);
+  const engine = await connectEngine(options);
   for (const image of [images.agent, images.proxy]) {
-    if (cache && (await isUpToDate(engine, image, options.emit))) {
-      options.emit({ type: "info", text: `the ${image.title} image is up to date` });
-    } else await makeImage(engine, image, { network: walls.build, cache }, options.emit);
+    if (cache && (await engine.images.isUpToDate(image, emit)))
+      emit({ type: "info", text: `the ${image.title} image is up to date` });
+    else await engine.images.build(image, { network: walls.build, cache }, emit);
   }
   return [images.agent.tag, images.proxy.tag];
 }
 
-/** Pushes the project's two images, and gives their names in the registry. */
+/** Pushes the project's two images, and returns their names in the registry. */
 export async function pushImages(options: UpOptions): Promise<string[]> {
   const plan = await planImages(options);
-  return pushPlanned(await connect(options.env), plan, options.emit);
+  return pushPlanned(await connectEngine(options), plan, options.emit);
 }
 
-/** The images that sandbox has built or pulled on this engine, for any project, newest first. */
-export async function findImages({ env }: Place): Promise<StoredImage[]> {
-  const all = await listImages(await connect(env), { [LABEL.format]: FORMAT });
-  return all.filter(({ names }) => names.length > 0).sort((a, b) => b.created - a.created);
+export async function findImages(context: Context): Promise<StoredImage[]> {
+  return (await connectEngine(context)).images.list();
 }

@@ -2,11 +2,11 @@ import type { Task } from "../backlog/task.js";
 import { UsageError } from "../base/errors.js";
 import { readTasks } from "../config/backlog.js";
 import { openRepository } from "../git/repository.js";
-import type { Place } from "./sandbox/sandbox.js";
+import type { Context } from "./sandbox/sandbox.js";
 
 /** The backlog on the host. A named file needs no repository. */
 export async function listTasks(
-  { cwd, env }: Place,
+  { cwd, env }: Context,
   source: string | undefined,
 ): Promise<{ label: string; tasks: Task[] }> {
   const repository = await openRepository(cwd).catch((error: unknown) => {

@@ -49,3 +49,6 @@ function isSharedSuffix(name: string): boolean {
   if (name === "githubusercontent.com") return false;
   return publicSuffix === name && Boolean(isIcann || isPrivate || !name.includes("."));
 }
+
+/** The engine's own machine, as containers name it. */
+export const ENGINE_HOST = "host.docker.internal";

@@ -29,3 +29,9 @@ export async function attempt(name: string, test: () => Promise<Finding | Findin
     return [failureOf(name, error)];
   }
 }
+
+/** Whether the first version number in this text is at least that one. */
+export function isAtLeast(version: string, major: number, minor: number): boolean {
+  const [, foundMajor, foundMinor] = /(\d+)\.(\d+)/.exec(version) ?? [];
+  return Number(foundMajor) > major || (Number(foundMajor) === major && Number(foundMinor) >= minor);
+}

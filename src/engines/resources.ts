@@ -1,9 +1,10 @@
 import { UsageError } from "../base/errors.js";
 import type { Emit } from "../base/progress.js";
-import type { Plan } from "../controller/plan/plan.js";
-import { MEMORY_SHARE } from "../report/crowding.js";
-import type { EngineFacts } from "./docker/client/connection.js";
+import type { EngineFacts } from "./engine.js";
+import type { ResourceLimits } from "./spec.js";
 
+/** What a sandbox may take by default. The rest is for its proxy and the engine itself. */
+const MEMORY_SHARE = 0.9;
 /** An engine reports a little more or less memory after each boot, which must not re-create the container. */
 const MEMORY_STEP = 128 * 2 ** 20;
 const PIDS_PER_CPU = 1024;
@@ -11,10 +12,10 @@ const LEAST_PIDS = 4096;
 
 /** The container's limits: the plan's, or else sized from the engine. */
 export function sizeResources(
-  { resources, runtime }: Pick<Plan, "resources" | "runtime">,
+  { resources, runtime }: { resources: Partial<ResourceLimits>; runtime?: string | undefined },
   engine: EngineFacts,
   emit: Emit,
-) {
+): ResourceLimits {
   if (runtime && !engine.runtimes.includes(runtime)) {
     throw new UsageError(`the Docker engine has no runtime "${runtime}"`, {
       remedy: `Install it, or choose one of: ${engine.runtimes.join(", ")}`,
@@ -39,11 +40,6 @@ export function sizeResources(
     emit({ type: "warning", text: `resources.memory is more than the ${has} GiB that the engine has` });
   }
   const memory = resources.memory ?? Math.floor((engine.memory * MEMORY_SHARE) / MEMORY_STEP) * MEMORY_STEP;
-  return {
-    Memory: memory,
-    MemorySwap: memory,
-    NanoCpus: cpus && Math.round(Math.min(cpus, engine.cpus) * 1e9),
-    PidsLimit: resources.pids ?? Math.max(LEAST_PIDS, engine.cpus * PIDS_PER_CPU),
-    Runtime: runtime,
-  };
+  const pids = resources.pids ?? Math.max(LEAST_PIDS, engine.cpus * PIDS_PER_CPU);
+  return { memory, pids, cpus: cpus && Math.min(cpus, engine.cpus), runtime };
 }

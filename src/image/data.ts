@@ -4,7 +4,8 @@ import { join, relative, sep } from "node:path";
 import { parse } from "yaml";
 import * as z from "zod";
 import { messageOf, UsageError } from "../base/errors.js";
-import type { FileToCopy } from "../engines/docker/client/archive.js";
+
+export type FileToCopy = { name: string; content: Buffer | string; mode: number };
 
 export async function readYaml<T>(path: string, schema: z.ZodType<T>): Promise<T> {
   return parseYaml(path, await readFile(path, "utf8"), schema);

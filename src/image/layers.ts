@@ -1,8 +1,8 @@
 import * as z from "zod";
 import { assetPath } from "../assets.js";
 import { UsageError } from "../base/errors.js";
-import type { FileToCopy } from "../engines/docker/client/archive.js";
 import { type Step, stepCacheSchema } from "../wire/setup-step.js";
+import type { FileToCopy } from "./data.js";
 import { parseYaml, readTree } from "./data.js";
 import { layerNames } from "./templates.js";
 

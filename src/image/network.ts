@@ -1,5 +1,5 @@
 import { UsageError } from "../base/errors.js";
-import type { FileToCopy } from "../engines/docker/client/archive.js";
+import type { FileToCopy } from "./data.js";
 import { contextFile } from "./data.js";
 
 /** How this machine reaches its package mirrors. It is no part of an image, nor of its tag. */

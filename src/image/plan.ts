@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { assetPath } from "../assets.js";
 import { UsageError } from "../base/errors.js";
-import type { FileToCopy } from "../engines/docker/client/archive.js";
 import type { Step } from "../wire/setup-step.js";
+import type { FileToCopy } from "./data.js";
 import { contextFile, readTree } from "./data.js";
 import { composeDockerfile } from "./dockerfile.js";
 import { DEBIAN_PACKAGE, type Layer, loadBase, withNeeded } from "./layers.js";
@@ -77,6 +77,12 @@ function filesOf(layers: Layer[]): FileToCopy[] {
     }
   }
   return layers.flatMap((layer) => layer.files);
+}
+
+/** A pulled image is only as good as its source. Under a tag of its own, no other project will take it for ours. */
+export function fromRepository<Plan extends ImagePlan>(plan: Plan, repository: string | undefined): Plan {
+  if (!repository) return plan;
+  return { ...plan, tag: `${plan.tag}-from-${createHash("sha256").update(repository).digest("hex").slice(0, 16)}` };
 }
 
 export async function planProxyImage(): Promise<ImagePlan> {

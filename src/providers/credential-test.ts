@@ -8,17 +8,17 @@ import { accountFault, type Refusal } from "./account-faults.js";
 // to the API, on a path to which the proxy adds no credential, and Claude Code then asks for one word.
 
 /** `headers` hold a placeholder, and `renew` says what to do about a refusal. */
-export const proofSchema = z.object({
+export const credentialTestSchema = z.object({
   variable: z.string(),
   url: z.url(),
   headers: z.array(z.string()),
   renew: z.string(),
   by: z.enum(["no-credential", "claude"]).optional(),
 });
-export type Proof = z.infer<typeof proofSchema>;
+export type CredentialTest = z.infer<typeof credentialTestSchema>;
 
-export const proofReplySchema = z.object({ code: z.number(), stdout: z.string(), stderr: z.string() });
-export type ProofReply = z.infer<typeof proofReplySchema>;
+export const testOutputSchema = z.object({ code: z.number(), stdout: z.string(), stderr: z.string() });
+export type TestOutput = z.infer<typeof testOutputSchema>;
 
 const DEADLINE_SECONDS = 30;
 const REPORT = "%{time_connect} %{http_code} %header{x-squid-error}";
@@ -38,7 +38,7 @@ const claudeRefusalSchema = z.object({
 });
 
 /** To be run as `agent`. */
-export function proofCommand({ url, headers, by }: Proof): string[] {
+export function proofCommand({ url, headers, by }: CredentialTest): string[] {
   if (by === "claude") return CLAUDE_PROOF;
   return [
     // --disable: the agent's ~/.curlrc has no say.
@@ -52,8 +52,8 @@ export function proofCommand({ url, headers, by }: Proof): string[] {
 
 /** The answer's body is never shown: some APIs quote the key that they refuse. `restart` says how to start the proxy. */
 export function judgeProof(
-  proof: Proof,
-  { code, stdout, stderr }: ProofReply,
+  proof: CredentialTest,
+  { code, stdout, stderr }: TestOutput,
   restart: string,
 ): SandboxError | undefined {
   if (proof.by === "claude") return judgeClaude(proof, stdout);
@@ -89,13 +89,13 @@ export function judgeProof(
 }
 
 /** Anything but a refusal by the API is left to the run's first call, which waits it out or names it. */
-function judgeClaude(proof: Proof, stdout: string): SandboxError | undefined {
+function judgeClaude(proof: CredentialTest, stdout: string): SandboxError | undefined {
   const refusal = claudeRefusalSchema.safeParse(parseJson(stdout)).data;
   if (!refusal) return undefined;
   return judgeRefusal(proof, { status: refusal.api_error_status, code: refusal.api_error, text: refusal.result });
 }
 
-function judgeRefusal({ variable, url, renew }: Proof, refusal: Refusal): SandboxError | undefined {
+function judgeRefusal({ variable, url, renew }: CredentialTest, refusal: Refusal): SandboxError | undefined {
   const { host } = new URL(url);
   const { status } = refusal;
   const fault = accountFault(refusal);

@@ -26,8 +26,8 @@ export const REMOVAL_NOTE = /^(removed|merged)\.([a-z0-9-]+)$/;
 export const SUMMARY_FILE = `${STATE}/summary.json`;
 /** What the runner knows of the workspace. It exists once the clone is whole. */
 export const RECORD_FILE = `${STATE}/workspace.json`;
-/** The flags that `up` remembers. */
-export const FLAGS_FILE = `${STATE}/flags.json`;
+/** Where the first release kept the flags that `up` remembers. */
+export const VERSION_1_FLAGS_FILE = `${STATE}/flags.json`;
 
 export const PROXY_URL = "http://proxy:3128";
 

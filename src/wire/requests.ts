@@ -1,114 +1,96 @@
 import * as z from "zod";
-import { proofSchema } from "../providers/credential-test.js";
+import { credentialTestSchema, testOutputSchema } from "../providers/credential-test.js";
 import { extensionsSchema } from "./extensions.js";
 import { oidSchema } from "./lfs.js";
-import { handoverSchema, innerPathSchema } from "./merge-inputs.js";
+import { exportSchema, hashSchema, inventorySchema, runnerStateSchema } from "./replies.js";
 import { agentEnvironmentSchema, filesSpecSchema, runSpecSchema } from "./spec.js";
-import { notifySchema } from "./webhooks.js";
+import { notifySchema, unreachableSchema } from "./webhooks.js";
 
-// The controller sends the runner one line of JSON, and gets one back. A stream may follow either.
+/** `status` is what a user runs when the runner is stuck, so it must not wait long. */
+const STATUS_MS = 10_000;
+const SHORT_MS = 3 * 60_000;
+/** These wait for a very large repository to be packed or checked out, or for a setup to end. */
+const LONG_MS = 30 * 60_000;
 
-export const hashSchema = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
-
-const history = { head: hashSchema, shallow: z.array(hashSchema) };
-
-/** A git pack follows each of the first four, and a tar archive the others. */
-const deliverySchema = z.discriminatedUnion("ask", [
-  z.object({ ask: z.literal("receive"), ...history, branch: z.string(), follows: z.string().optional() }),
-  z.object({ ask: z.literal("advance"), ...history }),
-  z.object({ ask: z.literal("adopt"), ...history, follows: z.string() }),
-  z.object({ ask: z.literal("submodule"), ...history, path: z.string() }),
-  z.object({ ask: z.literal("lfs") }),
-  z.object({ ask: z.literal("extensions"), extensions: extensionsSchema }),
-]);
-export type Delivery = z.infer<typeof deliverySchema>;
-
-export function isDelivery(request: Request): request is Delivery {
-  return deliverySchema.options.some(({ shape }) => shape.ask.value === request.ask);
+function request<Params extends z.ZodRawShape, Reply>(params: Params, reply: z.ZodType<Reply>, deadlineMs: number) {
+  return { params: z.object(params), reply, deadlineMs };
 }
 
-export const receiptSchema = z.object({ refused: z.string().optional() });
+const empty = z.object({});
+const found = z.object({ found: z.boolean() });
+const receipt = z.object({ refused: z.string().optional() });
+const history = { head: hashSchema, shallow: z.array(hashSchema) };
+const commits = z.array(hashSchema);
 
-export const backlogReceiptSchema = receiptSchema.extend({ isNew: z.boolean().optional() });
-export type BacklogReceipt = z.infer<typeof backlogReceiptSchema>;
+const definitions = {
+  // These only read, so a runner that is started over a stopped sandbox's volumes answers them too.
 
-/** What is uncommitted in a mounted tree, and whether an interrupted run may have left it. */
-export const surveySchema = z.object({ uncommitted: z.array(z.string()), resumes: z.boolean() });
+  state: request({}, runnerStateSchema, SHORT_MS),
+  /** `have` are the tips that the host has. */
+  vitals: request(
+    { have: commits },
+    z.object({ oomKills: z.number().nullable(), unfetched: z.number().nullable() }),
+    STATUS_MS,
+  ),
+  /** When each run began, in order, and the agents' notes. */
+  history: request({}, z.object({ runStarts: z.array(z.string()), feedback: z.string() }), SHORT_MS),
+  /** The run's journal so far follows the reply. */
+  journal: request({ run: z.int() }, found, SHORT_MS),
+  /** The run's journal follows the reply, until the run ends. */
+  follow: request({ run: z.int() }, empty, SHORT_MS),
+  /** All that one agent process printed follows the reply. */
+  transcript: request({ run: z.int(), call: z.int() }, found, SHORT_MS),
+  /**
+   * A git pack of what the host lacks follows the reply. The scope `commits` leaves out what is uncommitted, and
+   * `checked` all but the last good commit.
+   */
+  export: request({ have: commits, scope: z.enum(["all", "commits", "checked"]) }, exportSchema, LONG_MS),
+  /** A tar archive of these Git LFS objects follows the reply. */
+  exportLfs: request({ oids: z.array(oidSchema) }, empty, SHORT_MS),
 
-export const inventorySchema = z.object({
-  workspace: z
-    .object({
-      base: hashSchema,
-      head: hashSchema.optional(),
-      follows: z.string().optional(),
-      submodules: z.record(z.string(), hashSchema),
-    })
-    .optional(),
-  lfs: z.array(oidSchema),
-  /** With --mount, the last commit that reached the host's branch. */
-  published: hashSchema.optional(),
-  /** The hash of the user's skills and plugins. */
-  extensions: z.string().optional(),
-});
-export type Inventory = z.infer<typeof inventorySchema>;
+  // These bring the project in. A git pack follows clone, advance, adopt and submodule, and a tar archive lfs and
+  // extensions.
 
-export const requestSchema = z.discriminatedUnion("ask", [
-  ...deliverySchema.options,
-  z.object({ ask: z.literal("inventory") }),
-  z.object({ ask: z.literal("survey"), ignored: z.array(z.string()), patterns: z.string(), sent: z.array(z.string()) }),
-  z.object({ ask: z.literal("state") }),
-  z.object({ ask: z.literal("vitals"), have: z.array(hashSchema) }),
-  z.object({ ask: z.literal("prepare"), surroundings: agentEnvironmentSchema }),
-  z.object({ ask: z.literal("start"), spec: runSpecSchema }),
-  /** For a controller that cannot start a process in the container. An export request and its reply follow. */
-  z.object({ ask: z.literal("export") }),
-  /** For the same. A tar archive of these Git LFS objects follows the reply. */
-  z.object({ ask: z.literal("large-files"), oids: z.array(oidSchema) }),
-  z.object({ ask: z.literal("prove"), proof: proofSchema }),
+  prepare: request({ environment: agentEnvironmentSchema }, inventorySchema, LONG_MS),
+  clone: request({ ...history, branch: z.string(), follows: z.string().optional() }, receipt, LONG_MS),
+  advance: request(history, receipt, LONG_MS),
+  adopt: request({ ...history, follows: z.string() }, receipt, LONG_MS),
+  submodule: request({ ...history, path: z.string() }, receipt, LONG_MS),
+  lfs: request({}, receipt, LONG_MS),
+  extensions: request({ extensions: extensionsSchema }, receipt, LONG_MS),
+  /** What is uncommitted in a mounted tree, and whether an interrupted run may have left it. */
+  uncommitted: request(
+    { ignored: z.array(z.string()), patterns: z.string(), sent: z.array(z.string()) },
+    z.object({ uncommitted: z.array(z.string()), resumes: z.boolean() }),
+    LONG_MS,
+  ),
+
+  // These start and steer a run.
+
+  testCredential: request({ test: credentialTestSchema }, testOutputSchema, SHORT_MS),
   /** Tries the way to each webhook. A run that is going on takes them in place of its own. */
-  z.object({ ask: z.literal("notify"), notify: notifySchema, runnerToken: z.string() }),
+  notify: request({ notify: notifySchema, runnerToken: z.string() }, unreachableSchema, SHORT_MS),
+  start: request({ spec: runSpecSchema }, runnerStateSchema, LONG_MS),
   /** For a run that watches: the backlog as it now is on this branch of the host. */
-  z.object({ ask: z.literal("backlog"), source: filesSpecSchema, branch: z.string().optional() }),
-  z.object({ ask: z.literal("stop"), now: z.boolean() }),
-  /** The journal's lines follow the reply, until the run ends. */
-  z.object({ ask: z.literal("follow"), run: z.number() }),
-]);
-export type Request = z.infer<typeof requestSchema>;
+  backlog: request(
+    { source: filesSpecSchema, branch: z.string().optional() },
+    receipt.extend({ isNew: z.boolean().optional() }),
+    SHORT_MS,
+  ),
+  stop: request({ now: z.boolean() }, empty, SHORT_MS),
+};
 
-export const runnerStateSchema = z.object({
-  /** The commit that the workspace started from, once there is one. */
-  base: z.string().optional(),
-  /** The run that is going on, and the `seq` of the event that started or resumed it. */
-  active: z.object({ run: z.number(), since: z.number(), watches: z.boolean().optional() }).optional(),
-});
-export type RunnerState = z.infer<typeof runnerStateSchema>;
+export type RequestName = keyof typeof definitions;
+export type UploadName = "clone" | "advance" | "adopt" | "submodule" | "lfs" | "extensions";
+export type Params<Name extends RequestName> = z.infer<(typeof definitions)[Name]["params"]>;
+export type Reply<Name extends RequestName> = z.infer<(typeof definitions)[Name]["reply"]>;
+export type ExportScope = Params<"export">["scope"];
 
-export const runnerVitalsSchema = z.object({ oomKills: z.number().nullable(), unfetched: z.number().nullable() });
-export type RunnerVitals = z.infer<typeof runnerVitalsSchema>;
+/** All that the controller can ask of the runner. `deadlineMs` is how long it waits for the reply. */
+export const REQUESTS: {
+  [Name in RequestName]: { params: z.ZodType<Params<Name>>; reply: z.ZodType<Reply<Name>>; deadlineMs: number };
+} = definitions;
 
-/** Asked of a process of its own, so that it works where no runner is running. */
-export const exportRequestSchema = z.object({
-  have: z.array(hashSchema),
-  /** `commits` leaves out what is uncommitted, and `checked` all but the last good commit. */
-  scope: z.enum(["all", "commits", "checked"]).default("all"),
-});
-export type ExportScope = z.infer<typeof exportRequestSchema>["scope"];
-
-/** The reply to that. Where `pack` is set, a git pack follows. Refs are named as below refs/sandbox/NAME/. */
-export const exportSchema = z.object({
-  base: hashSchema.optional(),
-  good: hashSchema.optional(),
-  refs: z.record(z.string().regex(/^(head|wip|rescue\/[\w-]+)$/), hashSchema),
-  /** The uncommitted changes are nothing but statuses that the runner wrote back. */
-  onlyBacklog: z.boolean(),
-  feedback: z.string(),
-  /** The files of a backlog that is in no commit. */
-  backlog: z.array(z.object({ path: innerPathSchema, base64: z.string() })).optional(),
-  handover: handoverSchema.optional(),
-  pack: z.boolean(),
-  /** The Git LFS objects that the sandbox has. */
-  lfs: z.array(oidSchema).optional(),
-});
-export type Export = z.infer<typeof exportSchema>;
-
-export const refusalSchema = z.object({ error: z.string() });
+export function isRequestName(name: string): name is RequestName {
+  return Object.hasOwn(REQUESTS, name);
+}

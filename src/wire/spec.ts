@@ -120,7 +120,20 @@ export type AgentEnvironment = z.infer<typeof agentEnvironmentSchema>;
 const neighboursSchema = z.object({ name: z.string(), existing: z.array(z.string()), place: z.string() });
 export type Neighbours = z.infer<typeof neighboursSchema>;
 
+/** What a run needs of the proxy, whatever the config and the flags say by the time that a second `up` joins it. */
+export const runAccessSchema = z.object({
+  agents: z.array(agentSpecSchema.shape.kind),
+  /** The repository whose issues are the backlog. */
+  github: z.string().optional(),
+  layerHosts: z.array(z.string()),
+  /** The host and header of each model credential, and the variables that they came from. It holds no value. */
+  credentials: z.array(z.string()),
+  variables: z.array(z.string()),
+});
+export type RunAccess = z.infer<typeof runAccessSchema>;
+
 export const runSpecSchema = z.object({
+  access: runAccessSchema.optional(),
   /** The runner's identity at the proxy. */
   runnerToken: z.string(),
   /** Like the token, a credential: never store or print it. */

@@ -262,7 +262,7 @@ test("each refusal is logged once, with its reason and the rule that frees it", 
   ]);
 
   const freeing = decisions.filter(({ allowed }) => !allowed).slice(0, 4);
-  await allowRules(engine, rig.identity, freeing.map(ruleFor).map(parseRule));
+  await allowRules(rig.sandbox, freeing.map(ruleFor).map(parseRule));
   for (const raw of refused) expect(await rig.send(raw)).toContain("hello from the origin");
 });
 

@@ -1,13 +1,11 @@
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { explain } from "../../src/base/errors.js";
-import { proveCredentials } from "../../src/controller/sandbox/proxy/proof.js";
-import { allowRules } from "../../src/controller/sandbox/proxy.js";
+import { allowRules, openProxy } from "../../src/controller/sandbox/proxy.js";
 import { parseRule } from "../../src/egress/rule.js";
 import { startContainer, stopContainer } from "../../src/engines/docker/client/containers.js";
 import { runExec, startExec } from "../../src/engines/docker/client/exec.js";
 import { sandboxLabels } from "../../src/engines/docker/labels.js";
 import { ensureNetwork } from "../../src/engines/docker/network.js";
-import { configureProxy } from "../../src/engines/docker/proxy-control.js";
 import { engine, removeLabelled } from "../support/docker.js";
 import { Uplink } from "../support/uplink.js";
 import { madeUpSecret, Origin } from "../support/walls/origin.js";
@@ -42,7 +40,7 @@ afterAll(async () => {
 });
 
 const headersOf = async (...curl: string[]) => (await origin.during(() => rig.curl(...curl))).seen.at(-1)?.headers;
-const prove = () => proveCredentials(engine, rig.identity, rig.walls).then(() => "proved", explain);
+const prove = () => rig.testCredentials().then(() => "proved", explain);
 const claude = (env: Record<string, string>, rest?: Setting) => rig.apply({ agents: ["claude"], env, ...rest });
 
 describe("a model's credential", () => {
@@ -210,7 +208,7 @@ describe("changing the rules", () => {
     await flow();
     expect(await rig.curl("https://later.test/")).toContain("later.test, port 443, is not on the allowlist");
 
-    await allowRules(engine, rig.identity, [parseRule("later.test")]);
+    await allowRules(rig.sandbox, [parseRule("later.test")]);
     expect(await rig.curl("https://later.test/")).toBe(HELLO);
     expect((await headersOf("https://b.test/"))?.authorization).toBe(`Bearer ${SECRET}`);
     await flow();
@@ -220,7 +218,7 @@ describe("changing the rules", () => {
 
   test("two at once both count", async () => {
     const hosts = ["first.test", "second.test"];
-    await Promise.all(hosts.map((host) => allowRules(engine, rig.identity, [parseRule(host)])));
+    await Promise.all(hosts.map((host) => allowRules(rig.sandbox, [parseRule(host)])));
     for (const host of hosts) expect(await rig.curl(`https://${host}/`)).toBe(HELLO);
   });
 
@@ -239,7 +237,7 @@ describe("changing the rules", () => {
     // This range has the right shape, and only Squid knows that it is none.
     const parent = { host: "parent.test", port: 8080, tls: false, directDomains: [], directRanges: ["1.2.3.4.5/8"] };
     const policy = { ...rig.walls.policy, parent };
-    const error = await configureProxy(engine, rig.identity, { network: rig.network, policy }).then(String, explain);
+    const error = await (await openProxy(rig.sandbox)).configure({ policy }).then(String, explain);
     expect(error).toContain("Squid rejects the new rules");
     expect(error).not.toContain(SECRET);
     expect(await rig.curl("https://a.test/")).toBe(HELLO);
@@ -266,14 +264,14 @@ describe("changing the rules", () => {
     const { ca, runnerToken } = rig;
     await stopContainer(engine, rig.proxy, 0);
     expect(await origin.during(prove)).toEqual({ result: expect.stringContaining("proxy down"), seen: [] });
-    await expect(allowRules(engine, rig.identity, [])).rejects.toThrow("is down");
+    await expect(allowRules(rig.sandbox, [])).rejects.toThrow("is down");
     expect((await rig.decisions()).length).toBeGreaterThan(0);
 
     await startContainer(engine, rig.proxy);
     expect(await inProxy(`grep -rl -e ${SECRET} -e later.test /run/proxy /var/lib/proxy`)).toBe(
       "/var/lib/proxy/allowed\n",
     );
-    await expect(allowRules(engine, rig.identity, [])).rejects.toThrow("has no rules yet");
+    await expect(allowRules(rig.sandbox, [])).rejects.toThrow("has no rules yet");
     await rig.apply(setting);
     expect([rig.ca, rig.runnerToken]).toEqual([ca, runnerToken]);
     expect(await rig.curl("https://later.test/")).toBe(HELLO);

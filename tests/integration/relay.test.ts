@@ -20,7 +20,7 @@ async function relayTo(handle, input: Buffer) {
     rmSync(folder, { recursive: true });
   });
   const options = { input, encoding: "buffer", stripFinalNewline: false, timeout: 20_000 } as const;
-  const relay = execa("perl", ["-T", assetPath("src/programs/runner/relay.pl"), path], options);
+  const relay = execa("perl", ["-T", assetPath("assets/relay.pl"), path], options);
   await sleep(100);
   server.listen(path);
   return Buffer.from((await relay).stdout);

@@ -1,6 +1,10 @@
+import { connectEngine } from "../../src/engines/connect.js";
 import { connect, ignoreStatus, labelFilter } from "../../src/engines/docker/client/connection.js";
 
+/** Docker's own API, with which tests look behind the product. */
 export const engine = await connect();
+/** The engine as the controller sees it. */
+export const sandboxEngine = await connectEngine({ env: process.env, emit: () => undefined });
 
 /** Removes every container, network and volume that has these labels. */
 export async function removeLabelled(labels: Record<string, string>) {

@@ -42,7 +42,7 @@ async function sizedOn(controllers: object, resources: object) {
   const engine = await engineWith(() => [{ ServerVersion: "29.1.0", MemTotal: 2 ** 33, NCPU: 4, ...controllers }]);
   const warnings = [];
   const limits = sizeResources({ resources }, await describeEngine(engine), ({ text }) => warnings.push(text));
-  return { cpus: limits.NanoCpus, warnings };
+  return { cpus: limits.cpus && limits.cpus * 1e9, warnings };
 }
 
 test("a limit that the engine would drop in silence gets a warning", async () => {

@@ -1,10 +1,9 @@
 import * as z from "zod";
 import { UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
-import { HOST_PATTERN, isLoopback, isWildcard } from "../../egress/host.js";
+import { ENGINE_HOST, HOST_PATTERN, isLoopback, isWildcard } from "../../egress/host.js";
 import { NOTIFY_FORMATS, type NotifyFormat, OCCASIONS, type Webhook } from "../../wire/webhooks.js";
 import { listOf } from "../values.js";
-import { ENGINE_HOST } from "./parent.js";
 import { missing } from "./part.js";
 
 // A webhook's URL is a credential, and may be typed in any of these places. So no message here quotes a value.

@@ -1,21 +1,9 @@
 import { unescape as percentDecode } from "node:querystring";
 import ipaddr from "ipaddr.js";
 import { UsageError } from "../../base/errors.js";
-import { HOST_PATTERN, isAddress, isLoopback } from "../../egress/host.js";
+import type { HostProxy } from "../../base/host-proxy.js";
+import { ENGINE_HOST, HOST_PATTERN, isAddress, isLoopback } from "../../egress/host.js";
 import type { Parent } from "../../egress/policy.js";
-
-/** The engine's own machine, as containers name it. */
-export const ENGINE_HOST = "host.docker.internal";
-
-/** The host's proxy variables. They may hold a login. */
-export type HostProxy = { http?: string; https?: string; no?: string };
-
-export function hostProxy(env: NodeJS.ProcessEnv): HostProxy | undefined {
-  const https = env.https_proxy || env.HTTPS_PROXY;
-  const http = env.http_proxy || env.HTTP_PROXY;
-  const no = env.no_proxy || env.NO_PROXY;
-  return https || http ? { ...(http && { http }), ...(https && { https }), ...(no && { no }) } : undefined;
-}
 
 export function parentOf({ http, https = http, no = "" }: HostProxy = {}): Parent | undefined {
   const exceptions = no.toLowerCase().split(/[\s,]+/);

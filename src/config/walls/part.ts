@@ -1,13 +1,13 @@
 import { UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
 import { type Credential, type Grant, headerValueSchema } from "../../egress/policy.js";
-import type { Proof } from "../../providers/credential-test.js";
+import type { CredentialTest } from "../../providers/credential-test.js";
 
 /** What the agent holds where a credential would be. */
 export const PLACEHOLDER = "held-by-the-sandbox-proxy";
 
 /** What one source (a model's API, GitHub, a secret, npm) adds to the walls. */
-export type Part = { grants?: Grant[]; env?: Record<string, string>; notices?: Progress[]; proofs?: Proof[] };
+export type Part = { grants?: Grant[]; env?: Record<string, string>; notices?: Progress[]; proofs?: CredentialTest[] };
 
 /** Checks a header's value, and names the variable but never its content. */
 export function credentialFrom(variable: string, header: string, value: string): Credential {

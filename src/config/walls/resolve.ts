@@ -1,15 +1,17 @@
+import type { HostProxy } from "../../base/host-proxy.js";
+import { hostProxy } from "../../base/host-proxy.js";
 import type { Progress } from "../../base/progress.js";
 import { covers } from "../../egress/host.js";
 import { describeGrant, type Grant, grantOf, type Policy } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
-import type { Proof } from "../../providers/credential-test.js";
+import type { CredentialTest } from "../../providers/credential-test.js";
 import { placeOf, type Webhook } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
 import { type GitHubInput, githubPart, SSH_TO_HTTPS } from "./github.js";
 import { type AgentKind, modelParts } from "./models.js";
 import { type NotifyEntry, resolveWebhooks } from "./notify.js";
 import { npmPart } from "./npm.js";
-import { type HostProxy, hostProxy, parentOf } from "./parent.js";
+import { parentOf } from "./parent.js";
 import type { Part } from "./part.js";
 import { PROXY_ENV } from "./proxy-env.js";
 import type { NetworkConfig, SecretsConfig } from "./schema.js";
@@ -43,7 +45,7 @@ export type Walls = {
   build: { cas: string[]; npmRegistry?: string; proxy?: HostProxy };
   uplink?: string;
   notices: Progress[];
-  proofs: Proof[];
+  proofs: CredentialTest[];
 };
 
 /** Gathers all that the walls let through, from the config and the host's environment. */

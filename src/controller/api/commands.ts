@@ -2,48 +2,50 @@ import * as z from "zod";
 import { parseRule } from "../../egress/rule.js";
 import * as ending from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
-import { allowRules } from "../sandbox/proxy.js";
-import { readDenials } from "../sandbox/proxy-log.js";
-import { findSandbox } from "../sandbox/sandbox.js";
+import { withSandbox } from "../sandbox/find.js";
+import { allowRules, readDenials } from "../sandbox/proxy.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { readStatuses } from "../sandbox/status.js";
+import { stopRun } from "../sandbox/stop.js";
 import { readFullStatus } from "../sandbox/vitals.js";
 import { listTasks } from "../tasks.js";
-import { checked, choice, emitOf, placeOf } from "./options.js";
+import { checked, choice, placeOf } from "./options.js";
 import type { Denial, Options, SandboxOptions, Status, Task, Vitals, Work } from "./types.js";
 
-function chosen(options: SandboxOptions) {
-  return findSandbox(placeOf(options), options.name);
+function withChosen<T>(options: SandboxOptions, work: (sandbox: Sandbox) => Promise<T>): Promise<T> {
+  return withSandbox(placeOf(options), options.name, work);
 }
 
 export async function status(options: SandboxOptions = {}): Promise<Status & Vitals> {
   checked("status", {}, options);
-  return readFullStatus(await chosen(options), emitOf(options));
+  return withChosen(options, readFullStatus);
 }
 
 /** All of the repository's sandboxes, by name. */
 export async function list(options: Options = {}): Promise<Status[]> {
   checked("list", {}, options);
-  return readStatuses(placeOf(options), emitOf(options));
+  return readStatuses(placeOf(options));
 }
 
 /** Updates the branch and the refs, and touches no working tree. Undefined where there is no workspace yet. */
 export async function fetch(options: SandboxOptions = {}): Promise<Work | undefined> {
   checked("fetch", {}, options);
-  return fetchWork(await chosen(options));
+  return withChosen(options, fetchWork);
 }
 
 /** Ends the run after this iteration, or now, waits for that, and fetches. */
 export async function stop(options: SandboxOptions & { now?: boolean } = {}): Promise<Work | undefined> {
   const { now = false } = checked("stop", { now: choice }, options);
-  const sandbox = await chosen(options);
-  await ending.stopRun(sandbox, now, emitOf(options));
-  return fetchWork(sandbox);
+  return withChosen(options, async (sandbox) => {
+    await stopRun(sandbox, now);
+    return fetchWork(sandbox);
+  });
 }
 
 /** Ends the run, fetches, and stops the containers. Everything is kept. */
 export async function down(options: SandboxOptions = {}): Promise<Work | undefined> {
   checked("down", {}, options);
-  return ending.down(await chosen(options), emitOf(options));
+  return withChosen(options, ending.down);
 }
 
 /**
@@ -54,20 +56,19 @@ export async function remove(
   options: SandboxOptions & { force?: boolean; onlyOwn?: boolean } = {},
 ): Promise<Work | undefined> {
   const { force = false, onlyOwn = false } = checked("remove", { force: choice, onlyOwn: choice }, options);
-  return ending.remove(await chosen(options), { force, onlyOwn }, emitOf(options));
+  return withChosen(options, (sandbox) => ending.remove(sandbox, { force, onlyOwn }));
 }
 
 /** Widens the allowlist of a running sandbox, until it is removed. A rule is as in `network.allow`. */
 export async function allow(options: SandboxOptions & { rules: string[] }): Promise<void> {
   const rules = checked("allow", { rules: z.array(z.string()).min(1) }, options).rules.map(parseRule);
-  const { engine, identity } = await chosen(options);
-  await allowRules(engine, identity, rules);
+  await withChosen(options, (sandbox) => allowRules(sandbox, rules));
 }
 
 /** What the proxy has refused, the most frequent first. */
 export async function denied(options: SandboxOptions = {}): Promise<Denial[]> {
   checked("denied", {}, options);
-  return readDenials(await chosen(options));
+  return withChosen(options, readDenials);
 }
 
 /** The backlog on the host: a file, a folder, "github", or by default the one that `up` would find. Needs no Docker. */

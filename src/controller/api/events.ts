@@ -4,11 +4,11 @@ import * as z from "zod";
 import { UsageError } from "../../base/errors.js";
 import type { RunEvent } from "../../run/events.js";
 import { isActive } from "../../run/summary.js";
+import { findSandbox } from "../sandbox/find.js";
 import { followRun } from "../sandbox/follow.js";
 import { readJournal } from "../sandbox/journal.js";
-import { findSandbox } from "../sandbox/sandbox.js";
 import { readStatus } from "../sandbox/status.js";
-import { checked, emitOf, placeOf, runOption } from "./options.js";
+import { checked, placeOf, runOption } from "./options.js";
 import { isPublic } from "./public-events.js";
 import type { Event, EventOptions } from "./types.js";
 
@@ -22,7 +22,7 @@ export async function* events(options: EventOptions = {}): AsyncGenerator<Event,
     { run: runOption, signal: z.instanceof(AbortSignal).optional() },
     options,
   );
-  const sandbox = await findSandbox(placeOf(options), options.name);
+  await using sandbox = await findSandbox(placeOf(options), options.name);
   const { name, state, run: last } = await readStatus(sandbox);
   const run = chosen ?? last?.number;
   if (!last || !run || run > last.number) {
@@ -31,9 +31,7 @@ export async function* events(options: EventOptions = {}): AsyncGenerator<Event,
   }
   const isLive = run === last.number && isActive(state);
   const read: Source = (onEvent, signal) =>
-    isLive
-      ? followRun({ sandbox, run, since: 1 }, { onEvent, emit: emitOf(options), signal })
-      : readJournal(sandbox, run, onEvent);
+    isLive ? followRun(sandbox, { run, since: 1 }, { onEvent, signal }) : readJournal(sandbox, run, onEvent);
   for await (const event of pulled(read, signal)) if (isPublic(event)) yield event;
 }
 

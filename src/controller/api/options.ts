@@ -1,10 +1,10 @@
 import * as z from "zod";
 import { UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
-import type { Place } from "../sandbox/sandbox.js";
+import type { Context } from "../sandbox/sandbox.js";
 import type { Options } from "./types.js";
 
-export function placeOf(options: Options): Place {
+export function placeOf(options: Options): Context {
   const { cwd = process.cwd(), env = process.env } = options;
   return { cwd, env, emit: emitOf(options) };
 }

@@ -51,7 +51,7 @@ export async function pr(options: PullRequestOptions = {}): Promise<PullRequest>
 export async function prune(options: PruneOptions = {}): Promise<Pruning> {
   const { all = false, dryRun } = checked("prune", { all: choice, dryRun: choice }, options);
   if ("name" in options) throw new UsageError("prune takes no name", { remedy: "For one sandbox, call remove." });
-  const { candidates, spared } = await planPrune(placeOf(options), all, emitOf(options));
+  const { candidates, spared } = await planPrune(placeOf(options), all);
   return { items: dryRun ? candidates.map(listed) : await removeAll(candidates), spared };
 }
 

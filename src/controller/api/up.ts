@@ -2,12 +2,13 @@ import * as z from "zod";
 import type { RunEvent } from "../../run/events.js";
 import { failureOf } from "../../views/summary.js";
 import { onRedSchema } from "../../wire/spec.js";
+import { readRequest } from "../plan/request.js";
 import { keepRuns } from "../report/keep.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { followRun } from "../sandbox/follow.js";
 import { keepAwake } from "../sandbox/keep-awake.js";
 import { readStatus } from "../sandbox/status.js";
-import { up as bringUp } from "../sandbox/up.js";
+import { up as bringUp, openSandbox } from "../sandbox/up.js";
 import { checked, emitOf, placeOf } from "./options.js";
 import { isPublic } from "./public-events.js";
 import type { Status, UpOptions } from "./types.js";
@@ -46,13 +47,15 @@ export async function up(options: UpOptions = {}): Promise<Status> {
 
   const emit = emitOf({ onProgress });
   const ask = async (lines: string[]) => (await approve?.(lines)) === true;
-  const started = await bringUp({ ...placeOf({ cwd, env }), name, flags, approve: ask, emit });
-  await keepAwake(started, env ?? process.env, emit);
-  const { sandbox, run, wasActive } = started;
-  if (wasActive && (detach || flags.loop === false)) return readStatus(sandbox);
+  const request = await readRequest({ ...placeOf({ cwd, env }), name, flags, approve: ask, emit });
+  await using sandbox = await openSandbox(request);
+  const started = await bringUp(sandbox, request);
+  await keepAwake(sandbox, started);
+  const { run, wasActive } = started;
+  if (wasActive && (detach || flags.loop === false)) return await readStatus(sandbox);
 
   const pass = (event: RunEvent) => isPublic(event) && onEvent?.(event);
-  const summary = await followRun(started, { onEvent: pass, emit, untilReady: detach && run > 0, signal }).catch(
+  const summary = await followRun(sandbox, started, { onEvent: pass, untilReady: detach && run > 0, signal }).catch(
     (error: unknown) => {
       signal?.throwIfAborted();
       throw error;
@@ -62,7 +65,7 @@ export async function up(options: UpOptions = {}): Promise<Status> {
   if (failure) throw failure;
   if (run > 0 && summary.stopReason) {
     await fetchWork(sandbox);
-    await keepRuns(sandbox, emit);
+    await keepRuns(sandbox);
   }
-  return readStatus(sandbox);
+  return await readStatus(sandbox);
 }

@@ -3,7 +3,7 @@ import { list } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { agentsOf } from "../../config/agents.js";
 import type { Config } from "../../config/load.js";
-import { ENGINE_HOST } from "../../config/walls/parent.js";
+import { ENGINE_HOST } from "../../egress/host.js";
 import { describeGrant, type Grant } from "../../egress/policy.js";
 import { hasMarker, markerOf } from "../../engines/compose/secret-markers.js";
 import type { ComposePlan } from "../../programs/compose-control/plan.js";

@@ -1,20 +1,18 @@
 import { existsSync, statSync } from "node:fs";
 import { chmod, lstat, mkdir, readdir, readFile, rm, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { parseDocument } from "yaml";
 import { assetPath } from "../../assets.js";
 import { ifPresent, UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
 import { loadConfig } from "../../config/load.js";
-import { ENGINE_HOST } from "../../config/walls/parent.js";
-import { connect, describeEngine, type Engine } from "../../engines/docker/client/connection.js";
-import { nameOf, tagImage } from "../../engines/docker/client/registry.js";
-import { referenceOf } from "../../engines/docker/images/registry.js";
-import { sizeResources } from "../../engines/resources.js";
+import { renderComposeFile } from "../../engines/compose/compose-file.js";
+import { connectEngine } from "../../engines/connect.js";
+import type { Engine } from "../../engines/engine.js";
 import type { ImagePlan } from "../../image/plan.js";
+import { ensureImages } from "../images.js";
 import { makePlan, type Plan } from "../plan/plan.js";
 import { readRequest, type UpOptions } from "../plan/request.js";
-import { ensureImages } from "../sandbox/apply.js";
+import { sandboxSpec } from "../sandbox/ensure.js";
 import { composePlan, markersFor } from "./plan.js";
 
 const COPIED = [
@@ -46,8 +44,8 @@ export async function writeCompose(options: UpOptions, given: string): Promise<v
   for (const notice of plan.notices) emit(notice);
   const { stored, allowlist } = composePlan(plan, config, Object.keys(markers), emit);
 
-  const engine = await connect(env);
-  await ensureImages({ engine }, plan, emit);
+  const engine = await connectEngine(options);
+  await ensureImages(engine, plan, emit);
   const files: Record<string, string | Buffer> = {
     "plan.json": `${JSON.stringify(stored, null, 2)}\n`,
     "compose.yaml": await composeFile(engine, plan, stored.secrets, emit),
@@ -77,45 +75,15 @@ async function checkFolder(folder: string): Promise<void> {
 }
 
 async function composeFile(engine: Engine, plan: Plan, secrets: string[], emit: Emit): Promise<string> {
-  const file = parseDocument(await readFile(assetPath("compose/compose.yaml"), "utf8"));
-  const set = (path: string, value: unknown) =>
-    value !== undefined && file.setIn(path.split("."), file.createNode(value));
-  const { images, walls } = plan;
-  const agentImage = await imageName(engine, plan, images.agent);
-  const { Memory, NanoCpus, PidsLimit, Runtime } = sizeResources(plan, await describeEngine(engine), emit);
-  const memory = `${Math.ceil(Memory / 2 ** 20)}m`;
-
-  set("services.control.image", agentImage);
-  set("services.control.secrets", secrets);
-  set("services.proxy.image", await imageName(engine, plan, images.proxy));
-  set("services.agent.image", agentImage);
-  set("services.agent.mem_limit", memory);
-  set("services.agent.memswap_limit", memory);
-  set("services.agent.cpus", NanoCpus && NanoCpus / 1e9);
-  set("services.agent.pids_limit", PidsLimit);
-  set("services.agent.runtime", Runtime);
-  if (plan.localHosts.length > 0)
-    set(
-      "services.agent.extra_hosts",
-      plan.localHosts.map((host) => `${host}:127.0.0.1`),
-    );
-  // Else Compose would look for a missing image on Docker Hub.
-  if (!plan.imageRepository)
-    for (const name of ["control", "proxy", "agent"]) set(`services.${name}.pull_policy`, "never");
-  for (const name of secrets) set(`secrets.${name}`, { environment: name });
-  if (walls.uplink) set("networks.uplink", { name: walls.uplink, external: true });
-  if (walls.policy.grants.some(({ host }) => host === ENGINE_HOST)) {
-    set("services.proxy.extra_hosts", [`${ENGINE_HOST}:host-gateway`]);
-  }
-  return file.toString({ lineWidth: 120, nullStr: "", flowCollectionPadding: false });
-}
-
-/** With a repository, the name by which another machine can pull the image. */
-async function imageName(engine: Engine, { imageRepository }: Plan, image: ImagePlan): Promise<string> {
-  if (!imageRepository) return image.tag;
-  const reference = await referenceOf(engine, image, imageRepository);
-  await tagImage(engine, image.tag, reference);
-  return nameOf(reference);
+  const { imageRepository, images } = plan;
+  // With a repository, an image goes by the name by which another machine can pull it.
+  const imageName = async (image: ImagePlan) =>
+    imageRepository ? engine.images.nameIn(imageRepository, image) : image.tag;
+  const spec = sandboxSpec(plan, await engine.facts(), emit);
+  const agent = { ...spec.agent, image: await imageName(images.agent) };
+  const proxy = { ...spec.proxy, image: await imageName(images.proxy) };
+  const template = await readFile(assetPath("compose/compose.yaml"), "utf8");
+  return renderComposeFile(template, { ...spec, agent, proxy }, { secrets, canPull: imageRepository !== undefined });
 }
 
 function envExample(root: string, secrets: string[]): string {

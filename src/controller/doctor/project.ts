@@ -5,12 +5,12 @@ import type { Walls } from "../../config/walls/resolve.js";
 import { attempt, type Finding, failureOf, pass } from "../../engines/finding.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import { makePlan } from "../plan/plan.js";
-import type { Place } from "../sandbox/sandbox.js";
+import type { Context } from "../sandbox/sandbox.js";
 
 export type ProjectFindings = { findings: Finding[]; isRepository: boolean; walls?: Walls | undefined };
 
 /** Reads the repository, the config and the credentials as `up --dry-run` does, so nothing is approved or sent. */
-export async function examineProject({ cwd, env }: Place): Promise<ProjectFindings> {
+export async function examineProject({ cwd, env }: Context): Promise<ProjectFindings> {
   let repository: Repository | undefined;
   let config: Config | undefined;
   let walls: Walls | undefined;

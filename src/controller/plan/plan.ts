@@ -11,17 +11,21 @@ import { timeZone } from "../../config/time-zone.js";
 import { detectToolchain } from "../../config/toolchain/index.js";
 import { languageNotices } from "../../config/toolchain/languages.js";
 import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
-import { fromRepository } from "../../engines/docker/images/registry.js";
-import type { Identity } from "../../engines/docker/labels.js";
+import type { Identity } from "../../engines/spec.js";
 import { githubRemote, workspaceGitConfig } from "../../git/git-config.js";
 import { headCommit } from "../../git/pack.js";
 import { partialCloneWarning } from "../../git/partial-clone.js";
 import type { Repository } from "../../git/repository.js";
-import { type AgentImagePlan, type ImagePlan, planAgentImage, planProxyImage } from "../../image/plan.js";
+import {
+  type AgentImagePlan,
+  fromRepository,
+  type ImagePlan,
+  planAgentImage,
+  planProxyImage,
+} from "../../image/plan.js";
 import { loadTemplate } from "../../image/templates.js";
 import type { Reading } from "../../run/prompt.js";
-import type { AgentEnvironment, RunSpec, SourceSpec } from "../../wire/spec.js";
-import type { RunAccess } from "../sandbox/run-access.js";
+import type { AgentEnvironment, RunAccess, RunSpec, SourceSpec } from "../../wire/spec.js";
 import { type Approve, requireApproval, unapproved } from "../store/approvals.js";
 import { type Inputs, readInputs } from "./inputs.js";
 import { planSource } from "./source.js";

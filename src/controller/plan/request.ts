@@ -2,12 +2,12 @@ import type { Emit } from "../../base/progress.js";
 import { backlogHereWarning } from "../../config/detect/folders.js";
 import { loadConfig } from "../../config/load.js";
 import { openRepository, type Repository } from "../../git/repository.js";
+import type { RunAccess } from "../../wire/spec.js";
 import { checkName, defaultName } from "../sandbox/name.js";
-import type { RunAccess } from "../sandbox/run-access.js";
-import type { Place } from "../sandbox/sandbox.js";
+import type { Context } from "../sandbox/sandbox.js";
 import { type Flags, makePlan, type Plan, resolveFlagPaths } from "./plan.js";
 
-export type UpOptions = Place & {
+export type UpOptions = Context & {
   /** By default the branch's. */
   name?: string | undefined;
   flags: Flags;

@@ -1,13 +1,9 @@
-export type Prunable = {
-  kind: "sandbox" | "container" | "network" | "volume" | "ref" | "image";
-  name: string;
-  why: string;
-  /** Null where it takes no room to speak of, or the engine does not say. */
-  bytes: number | null;
-};
+import type { Leftover } from "../../engines/engine.js";
 
 /** `remove` throws where the thing has come into use since it was listed. */
-export type Candidate = Prunable & { volumes?: string[]; remove(): Promise<void> };
+export type Candidate = Omit<Leftover, "kind"> & { kind: Leftover["kind"] | "sandbox" | "ref" };
+
+export type Prunable = Omit<Candidate, "remove">;
 
 /** A sandbox that stays. */
 export type Spared = { name: string; why: string };

@@ -1,11 +1,9 @@
 import { messageOf } from "../../base/errors.js";
-import type { Emit } from "../../base/progress.js";
-import { connect } from "../../engines/docker/client/connection.js";
-import { volumeSizes } from "../../engines/docker/client/usage.js";
-import { findLeftovers, findUnusedImages } from "../../engines/docker/leftovers.js";
+import { connectEngine } from "../../engines/connect.js";
 import { openRepository } from "../../git/repository.js";
 import { deleteRef, spentRefs } from "../../git/spent-refs.js";
-import { listSandboxes, type Place } from "../sandbox/sandbox.js";
+import { listSandboxes } from "../sandbox/find.js";
+import type { Context } from "../sandbox/sandbox.js";
 import type { Candidate, Prunable, Spared } from "./item.js";
 import { judgeSandbox } from "./sandboxes.js";
 
@@ -15,17 +13,20 @@ export type PrunePlan = { candidates: Candidate[]; spared: Spared[]; unusedImage
 export type Pruned = Prunable & { removed: boolean; error?: string };
 
 /** Of this repository. `all` adds what is the whole engine's, but never another repository's sandboxes. */
-export async function planPrune(place: Place, all: boolean, emit: Emit): Promise<PrunePlan> {
-  const repository = await openRepository(place.cwd);
-  const engine = await connect(place.env);
-  const candidates = await findLeftovers(engine, all ? undefined : repository.id);
+export async function planPrune(context: Context, all: boolean): Promise<PrunePlan> {
+  const repository = await openRepository(context.cwd);
+  const engine = await connectEngine(context);
+  const candidates: Candidate[] = await engine.leftovers(all ? undefined : repository.id);
   const spared: Spared[] = [];
-  const sandboxes = await listSandboxes(place);
-  for (const sandbox of sandboxes) {
-    const judged = await judgeSandbox(sandbox, emit);
-    if ("remove" in judged) candidates.push(judged);
+  const sandboxes = await listSandboxes(context);
+  const finished: Candidate[] = [];
+  for (await using sandbox of sandboxes) {
+    const judged = await judgeSandbox(sandbox);
+    if ("remove" in judged) finished.push(judged);
     else spared.push(judged);
   }
+  const sizes = await engine.diskUsage(finished.map(({ name }) => ({ repository: repository.id, name })));
+  candidates.push(...finished.map((candidate, index) => ({ ...candidate, bytes: sizes[index] ?? null })));
   const existing = sandboxes.map(({ identity }) => identity.name);
   for (const spent of await spentRefs(repository, existing)) {
     candidates.push({
@@ -36,12 +37,7 @@ export async function planPrune(place: Place, all: boolean, emit: Emit): Promise
       remove: () => deleteRef(repository, spent),
     });
   }
-  const sizes = candidates.some(({ volumes }) => volumes) ? await volumeSizes(engine) : new Map<string, number>();
-  for (const candidate of candidates) {
-    const known = (candidate.volumes ?? []).flatMap((name) => sizes.get(name) ?? []);
-    if (known.length > 0) candidate.bytes = known.reduce((sum, bytes) => sum + bytes);
-  }
-  const images = await findUnusedImages(engine);
+  const images = await engine.images.unused();
   return { candidates: all ? [...candidates, ...images] : candidates, spared, unusedImages: all ? [] : images };
 }
 

@@ -1,13 +1,10 @@
 import { messageOf, SandboxError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
-import type { Emit } from "../../base/progress.js";
-import { findAgent } from "../../engines/docker/agent-container.js";
-import { listVolumes } from "../../engines/docker/client/volumes.js";
-import { sandboxLabels } from "../../engines/docker/labels.js";
 import { isOnABranch } from "../../git/spent-refs.js";
 import { commitCount } from "../../report/checks.js";
 import { removeLocked } from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
+import { observe } from "../sandbox/find.js";
 import type { Fetched } from "../sandbox/import-work.js";
 import { findOtherOwner } from "../sandbox/owner.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
@@ -18,26 +15,26 @@ import type { Candidate, Spared } from "./item.js";
 type Verdict = { goes: boolean; why: string };
 
 /** Fetches from a stopped sandbox, to see whether it has anything that the user's branches lack. */
-export async function judgeSandbox(sandbox: Sandbox, emit: Emit): Promise<Candidate | Spared> {
-  const { engine, identity } = sandbox;
-  const { name } = identity;
+export async function judgeSandbox(sandbox: Sandbox): Promise<Candidate | Spared> {
+  const { name } = sandbox;
   const { goes, why } = await verdictOn(sandbox).catch((error: unknown) => {
     return { goes: false, why: `it cannot be read: ${messageOf(error)}` };
   });
   if (!goes) return { name, why };
-  const volumes = (await listVolumes(engine, sandboxLabels(identity))).map((volume) => volume.name);
   const remove = () =>
     withLock(sandbox, "containers", async () => {
+      await using _ = sandbox;
       const now = await verdictOn(sandbox);
       if (!now.goes) throw new SandboxError(now.why);
-      await withLock(sandbox, "volumes", () => removeLocked(sandbox, false, emit));
+      await withLock(sandbox, "volumes", () => removeLocked(sandbox, false));
     });
-  return { kind: "sandbox", name, why, bytes: null, volumes, remove };
+  return { kind: "sandbox", name, why, bytes: null, remove };
 }
 
 async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
-  if ((await findAgent(sandbox))?.running) return { goes: false, why: "it is up" };
-  const owner = await findOtherOwner(sandbox);
+  const observed = await observe(sandbox);
+  if (observed?.agent?.isRunning) return { goes: false, why: "it is up" };
+  const owner = await findOtherOwner(sandbox.repository, observed);
   if (owner) return { goes: false, why: `it belongs to another copy of this folder: ${owner.root}` };
   const fetched = await fetchWork(sandbox);
   if (!fetched) return { goes: true, why: "it was never finished, and has no workspace" };

@@ -3,8 +3,9 @@ import { list } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import type { Report } from "../../report/report.js";
+import { listSandboxes } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
-import { listSandboxes, type Place, type Sandbox } from "../sandbox/sandbox.js";
+import type { Context, Sandbox } from "../sandbox/sandbox.js";
 import { allShelves, idOf, type Kept, openShelf, type Shelf } from "../store/saved-runs.js";
 import { buildReport, type Subject } from "./build.js";
 import { noRunYet, refresh } from "./read.js";
@@ -19,32 +20,32 @@ export type Choice = {
 };
 
 /** The report on the named sandbox, or those on all. A run can be chosen only where one sandbox is meant. */
-export async function findReports(place: Place, choice: Choice, emit: Emit): Promise<Found[]> {
-  if (choice.name !== undefined || choice.run !== undefined) return [await findReport(place, choice, emit)];
-  const subjects = await findSubjects(place, choice.all ?? false, emit);
+export async function findReports(context: Context, choice: Choice, emit: Emit): Promise<Found[]> {
+  if (choice.name !== undefined || choice.run !== undefined) return [await findReport(context, choice, emit)];
+  const subjects = await findSubjects(context, choice.all ?? false, emit);
   return eachOrWarn(subjects, emit, async (subject) => ({ subject, report: await buildReport(subject) }));
 }
 
 /** The report on the named sandbox, or the only one. */
-export async function findReport(place: Place, { name, run }: Choice, emit: Emit): Promise<Found> {
+export async function findReport(context: Context, { name, run }: Choice, emit: Emit): Promise<Found> {
   const subject =
-    name === undefined ? onlySubject(await findSubjects(place, false, emit)) : await findSubject(place, name, emit);
+    name === undefined ? onlySubject(await findSubjects(context, false, emit)) : await findSubject(context, name, emit);
   return { subject, report: await buildReport(subject, run) };
 }
 
 /** The sandbox called NAME or, if there is none, the last that was. NAME@N is the Nth to have had the name. */
-async function findSubject(place: Place, handle: string, emit: Emit): Promise<Subject> {
+async function findSubject(context: Context, handle: string, emit: Emit): Promise<Subject> {
   const [, name = handle, number] = /^(.*)@([1-9]\d{0,8})$/.exec(handle) ?? [];
   checkName(name);
-  const repository = await openRepository(place.cwd);
+  const repository = await openRepository(context.cwd);
   const all = await allShelves(repository);
   const shelves = all.filter((shelf) => shelf.name === name);
   const shelf = number ? shelves.find((one) => one.number === Number(number)) : shelves.at(-1);
   const numbered = number && shelf ? await openShelf(shelf) : undefined;
   if (numbered?.record.removed) return fromCopy(repository, numbered);
 
-  const sandboxes = (await sandboxesOrNone(place, shelves, emit)) ?? [];
-  const sandbox = sandboxes.find(({ identity }) => identity.name === name);
+  const sandboxes = (await sandboxesOrNone(context, shelves, emit)) ?? [];
+  await using sandbox = sandboxes.find(({ identity }) => identity.name === name);
   const current = sandbox && (await refresh(sandbox, emit));
   const chosen = current && (!number || current.kept.number === Number(number)) ? current : undefined;
   if (!chosen && sandbox && !number)
@@ -62,11 +63,12 @@ async function findSubject(place: Place, handle: string, emit: Emit): Promise<Su
 }
 
 /** The repository's sandboxes or, if it has none, the last that it had. `all` adds every removed one. */
-async function findSubjects(place: Place, all: boolean, emit: Emit): Promise<Subject[]> {
-  const repository = await openRepository(place.cwd);
+async function findSubjects(context: Context, all: boolean, emit: Emit): Promise<Subject[]> {
+  const repository = await openRepository(context.cwd);
   const shelves = await allShelves(repository);
-  const sandboxes = await sandboxesOrNone(place, shelves, emit);
-  const current = await eachOrWarn(sandboxes ?? [], emit, async (sandbox) => {
+  const sandboxes = await sandboxesOrNone(context, shelves, emit);
+  const current = await eachOrWarn(sandboxes ?? [], emit, async (handle) => {
+    await using sandbox = handle;
     const subject = await refresh(sandbox, emit);
     if (!subject) emit({ type: "info", text: `${sandbox.identity.name} has no run yet` });
     return subject;
@@ -111,8 +113,8 @@ async function eachOrWarn<T, R>(
 }
 
 /** Undefined where Docker cannot be had, and there are copies to read instead. */
-function sandboxesOrNone(place: Place, shelves: Shelf[], emit: Emit): Promise<Sandbox[] | undefined> {
-  return listSandboxes(place).catch((error: unknown) => {
+function sandboxesOrNone(context: Context, shelves: Shelf[], emit: Emit): Promise<Sandbox[] | undefined> {
+  return listSandboxes(context).catch((error: unknown) => {
     if (shelves.length === 0) throw error;
     return void emit({ type: "warning", text: `${messageOf(error)}, so this is from the copy on this machine` });
   });

@@ -1,26 +1,31 @@
 import { SandboxError } from "../../base/errors.js";
-import { connect } from "../../engines/docker/client/connection.js";
+import { connectEngine } from "../../engines/connect.js";
 import { commitOf, git } from "../../git/git.js";
+import { branchOf } from "../../git/names.js";
 import { firstStep } from "../../run/first-step.js";
 import { RECENT_COMMITS } from "../../run/prompt.js";
 import type { Preview } from "../../views/dry-run.js";
 import { planRequest, readRequest, type UpOptions } from "../plan/request.js";
-import { branchOf, sandboxNamed } from "./sandbox.js";
+import { observe } from "./find.js";
+import { rememberedFlags, withRemembered } from "./recall.js";
+import { Sandbox } from "./sandbox.js";
 import { readSummary } from "./status.js";
-import { recall } from "./up.js";
 
-/** What `up` would do. It makes nothing, and asks Docker only what an existing sandbox remembers. */
+/** What `up` would do. It makes nothing, and asks the engine only what an existing sandbox remembers. */
 export async function dryRun(options: UpOptions): Promise<Preview> {
   const { emit } = options;
   const given = await readRequest(options);
   const { repository, name } = given;
-  const engine = await connect(options.env).catch((error: unknown) => {
+  const engine = await connectEngine(options).catch((error: unknown) => {
     if (!(error instanceof SandboxError)) throw error;
     emit({ type: "info", text: `${error.message}, so this is the plan for a new sandbox` });
   });
-  const sandbox = engine ? sandboxNamed(engine, repository, name, emit) : undefined;
-  const [request, last] = sandbox ? await Promise.all([recall(sandbox, given), readSummary(sandbox)]) : [given];
-  const { identity, images, walls, resources, runtime, spec, reading } = await planRequest(request);
+  const sandbox = engine ? new Sandbox(engine, repository, name, options) : undefined;
+  const observed = sandbox && (await observe(sandbox));
+  const [remembered, last] =
+    sandbox && observed ? await Promise.all([rememberedFlags(sandbox, observed), readSummary(sandbox)]) : [{}];
+  const request = withRemembered(given, remembered);
+  const { images, walls, resources, runtime, spec, reading } = await planRequest(request);
 
   if (last) {
     const text = `${name} has run before. What its agents left unfinished or added to the backlog may change the prompt`;
@@ -30,7 +35,7 @@ export async function dryRun(options: UpOptions): Promise<Preview> {
   const commits = await git(repository, [...RECENT_COMMITS, head, "--"]);
   return {
     name,
-    branch: branchOf(identity),
+    branch: branchOf(name),
     image: images.agent,
     rules: walls.rules,
     resources,

@@ -1,79 +1,96 @@
-import { SandboxError } from "../../base/errors.js";
-import { findAgent } from "../../engines/docker/agent-container.js";
-import { runExec } from "../../engines/docker/client/exec.js";
-import { withReader } from "../../engines/docker/reader.js";
-import { orCheckedAlone } from "../../git/checked-alone.js";
+import { explain, SandboxError } from "../../base/errors.js";
 import { isAncestor } from "../../git/git.js";
-import { NODE, RECORD_FILE, RUNNER } from "../../wire/paths.js";
-import { type ExportScope, exportSchema } from "../../wire/requests.js";
+import { admitObjects, isStored, lfsStore } from "../../git/lfs.js";
+import type { Repository } from "../../git/repository.js";
+import type { ExportScope } from "../../wire/requests.js";
+import type { Download, RunnerClient } from "../runner-client/client.js";
+import { ConnectionLost } from "../runner-client/client.js";
 import { withLock } from "../store/lock.js";
-import { dialRunner, type Line, nothingSchema, openLine } from "./agent/runner.js";
 import { type Fetched, importWork, knownCommits } from "./import-work.js";
-import { fetchLargeFiles } from "./large-files.js";
-import type { Sandbox } from "./sandbox.js";
+import type { BasicSandbox } from "./sandbox.js";
 
-/** `commits` leaves out what is uncommitted: of an agent at work, each snapshot would be kept under a ref for ever. */
-type Scope = ExportScope;
+/** After this long, the runner is taken to be stuck. */
+const PATIENCE_MS = 5_000;
 
-const RUNNER_PATIENCE_MS = 5_000;
-
-/** Brings every commit and uncommitted change to the host. Undefined where the sandbox has no workspace yet. */
-export function fetchWork(sandbox: Sandbox, scope: Scope = "all"): Promise<Fetched | undefined> {
+/**
+ * Brings every commit and uncommitted change to the host. Undefined where the sandbox has no workspace yet. Use the
+ * scope `commits` while an agent is at work, or each snapshot of its changes would be kept under a ref for ever.
+ */
+export function fetchWork(sandbox: BasicSandbox, scope: ExportScope = "all"): Promise<Fetched | undefined> {
   return withLock(sandbox, "volumes", () => fetchLocked(sandbox, scope));
 }
 
-/** The same, for a caller that has the lock on the volumes. */
-export async function fetchLocked(sandbox: Sandbox, scope: Scope = "all"): Promise<Fetched | undefined> {
-  const agent = await findAgent(sandbox);
-  if (agent?.running) {
-    // The runner answers soonest. A process of its own works whatever state that is in, and says more of a failure.
-    return transfer(sandbox, agent.name, scope, askRunnerToExport).catch((error: unknown) => {
-      if (!(error instanceof SandboxError)) throw error;
-      return fetchFrom(sandbox, agent.name, scope);
-    });
+/** Does the same for a caller that has the lock on the volumes. */
+export async function fetchLocked(sandbox: BasicSandbox, scope: ExportScope = "all"): Promise<Fetched | undefined> {
+  const runner = await responsiveRunner(sandbox);
+  if (!runner) return undefined;
+  try {
+    return await transfer(sandbox, runner, scope);
+  } catch (cause) {
+    if (!(cause instanceof SandboxError)) throw cause;
+    const reader = cause instanceof ConnectionLost ? await sandbox.reader() : undefined;
+    if (reader) return transfer(sandbox, reader, scope);
+    throw scope === "checked" ? cause : await salvageGoodCommits(sandbox, runner, cause);
   }
-  return withReader(sandbox, async (container) => {
-    // An `up` that was cut short may have sent neither the runner nor a workspace.
-    const { code } = await runExec(sandbox.engine, container, { argv: ["test", "-e", RECORD_FILE] });
-    return code === 1 ? undefined : fetchFrom(sandbox, container, scope);
-  });
 }
 
-function fetchFrom(sandbox: Sandbox, container: string, scope: Scope): Promise<Fetched | undefined> {
-  return orCheckedAlone((part) => transfer(sandbox, container, part), scope);
+/** The running runner answers soonest, but a reader works whatever state that is in. */
+export async function responsiveRunner(sandbox: BasicSandbox): Promise<RunnerClient | undefined> {
+  const live = await sandbox.liveRunner();
+  const [answer] = await Promise.allSettled([live?.ask("state", {}, { deadlineMs: PATIENCE_MS })]);
+  return live && answer.status === "fulfilled" ? live : sandbox.reader();
 }
 
-function startExport(sandbox: Sandbox, request: object, container: string): Promise<Line> {
-  const onSilence = { message: "cannot read the work" };
-  return openLine(sandbox, { container, argv: [NODE, RUNNER, "export"], requests: [request], onSilence });
-}
-
-async function askRunnerToExport(sandbox: Sandbox, request: object): Promise<Line> {
-  const line = await dialRunner(sandbox, [{ ask: "export" }, request]);
-  await line.reply(nothingSchema, RUNNER_PATIENCE_MS);
-  return line;
+/** One object that the host refuses, anywhere in the later work, must not hold back the good commits. */
+async function salvageGoodCommits(
+  sandbox: BasicSandbox,
+  runner: RunnerClient,
+  cause: SandboxError,
+): Promise<SandboxError> {
+  const [second] = await Promise.allSettled([transfer(sandbox, runner, "checked")]);
+  if (second.status === "rejected" || !second.value?.checked) return cause;
+  const commits = second.value.allChecked ? "checked" : "accepted";
+  const detail = [cause.detail, `The ${commits} commits did arrive, on ${second.value.branch}.`]
+    .filter(Boolean)
+    .join("\n");
+  return new SandboxError(cause.message, { cause, detail, remedy: cause.remedy });
 }
 
 async function transfer(
-  sandbox: Sandbox,
-  container: string,
+  { repository, name }: BasicSandbox,
+  runner: RunnerClient,
   scope: ExportScope,
-  open = startExport,
 ): Promise<Fetched | undefined> {
-  const { repository, identity } = sandbox;
-  const request = { have: await knownCommits(repository, identity.name), scope };
-  const { exec, complaint, reply: readReply } = await open(sandbox, request, container);
-  const reply = await readReply(exportSchema);
+  const download = await runner.download("export", { have: await knownCommits(repository, name), scope });
+  const { reply, body } = download;
   try {
     if (!reply.base) return undefined;
-    const fetched = await importWork(repository, identity.name, reply, exec.stdout);
-    await fetchLargeFiles(sandbox, container, reply.lfs ?? []);
+    const fetched = await importWork(repository, name, reply, body).catch((error: unknown) =>
+      blameSender(download, error),
+    );
+    await fetchLargeFiles(repository, runner, reply.lfs ?? []);
     return { ...fetched, merged: await isAncestor(repository, reply.good ?? reply.base, "HEAD") };
-  } catch (cause) {
-    if (!(cause instanceof SandboxError) || !complaint()) throw cause;
-    const detail = [cause.detail, `In the sandbox: ${complaint()}`].filter(Boolean).join("\n");
-    throw new SandboxError(cause.message, { cause, detail, remedy: cause.remedy });
   } finally {
-    exec.detach();
+    download.close();
   }
+}
+
+/** A pack that was cut short fails here, but the cause is in the sandbox. */
+async function blameSender(download: Download<unknown>, error: unknown): Promise<never> {
+  if (!(error instanceof SandboxError) || !download.body.readableEnded) throw error;
+  const [sent] = await Promise.allSettled([download.finish()]);
+  if (sent.status === "fulfilled") throw error;
+  if (sent.reason instanceof ConnectionLost) throw sent.reason;
+  const detail = [error.detail, `In the sandbox: ${explain(sent.reason)}`].filter(Boolean).join("\n");
+  throw new SandboxError(error.message, { cause: error, detail, remedy: error.remedy });
+}
+
+/** Brings back those of the sandbox's LFS objects that this machine lacks. */
+async function fetchLargeFiles(repository: Repository, runner: RunnerClient, held: string[]): Promise<void> {
+  if (held.length === 0) return;
+  const store = await lfsStore(repository);
+  const oids = held.filter((oid) => !isStored(store, oid));
+  if (oids.length === 0) return;
+  const { body, close } = await runner.download("exportLfs", { oids });
+  await admitObjects(store, oids, body).finally(close);
 }

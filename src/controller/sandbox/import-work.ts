@@ -6,7 +6,7 @@ import { type Followed, fastForward } from "../../git/branch.js";
 import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
 import { admitPack } from "../../git/quarantine.js";
 import { type Repository, sandboxFolder } from "../../git/repository.js";
-import type { Export } from "../../wire/requests.js";
+import type { Export } from "../../wire/replies.js";
 import { keepBacklog } from "../store/backlog-copy.js";
 import { keepFeedback } from "../store/feedback.js";
 import { isAllChecked, keepHandover } from "../store/merge-inputs.js";

@@ -1,59 +1,74 @@
 import { createInterface } from "node:readline";
-import { addAbortSignal, Readable } from "node:stream";
+import { addAbortSignal, type Readable } from "node:stream";
 import { wholeLines } from "../../base/lines.js";
-import { copyOut } from "../../engines/docker/client/archive.js";
-import { withState } from "../../engines/docker/reader.js";
 import { parseEvent, type RunEvent } from "../../run/events.js";
-import { journalFile, transcriptFile } from "../../wire/paths.js";
-import { nothingSchema, openRunner } from "./agent/runner.js";
-import type { Sandbox } from "./sandbox.js";
+import type { ActiveRun } from "../../wire/replies.js";
+import type { Download } from "../runner-client/client.js";
+import type { BasicSandbox } from "./sandbox.js";
 
-/** False if there is no such file. */
-async function readFile(sandbox: Sandbox, path: string, read: (content: AsyncIterable<Buffer>) => Promise<void>) {
-  let found = false;
-  await withState(sandbox, async (container) => {
-    for await (const { content } of copyOut(sandbox.engine, container, path)) {
-      found = true;
-      await read(content);
-    }
-  });
-  return found;
+/** Has `read` take a file that the runner sends. False if there is no such file. */
+async function readDownload(
+  download: Download<{ found: boolean }> | undefined,
+  read: (content: Readable) => Promise<unknown>,
+): Promise<boolean> {
+  try {
+    if (!download?.reply.found) return false;
+    await read(download.body);
+    await download.finish();
+    return true;
+  } finally {
+    download?.close();
+  }
 }
 
-/** Hands over a run's events so far. Works on a stopped sandbox. False if there is no such run. */
-export function readJournal(sandbox: Sandbox, run: number, onEvent: (event: RunEvent) => unknown): Promise<boolean> {
-  return readFile(sandbox, journalFile(run), async (content) => {
+/** Hands over a run's events so far. It works on a stopped sandbox. False if there is no such run. */
+export async function readJournal(
+  sandbox: BasicSandbox,
+  run: number,
+  onEvent: (event: RunEvent) => unknown,
+): Promise<boolean> {
+  const runner = await sandbox.anyRunner();
+  return readDownload(await runner?.download("journal", { run }), async (content) => {
     for await (const line of wholeLines(content)) await onEvent(parseEvent(line));
   });
 }
 
 /** Hands over the lines that one agent process printed. False if there is no such call. */
-export function readTranscript(sandbox: Sandbox, run: number, call: number, onLine: (line: string) => unknown) {
-  return readFile(sandbox, transcriptFile(run, call), async (content) => {
-    for await (const line of createInterface({ input: Readable.from(content), crlfDelay: Infinity }))
-      await onLine(line);
+export async function readTranscript(
+  sandbox: BasicSandbox,
+  run: number,
+  call: number,
+  onLine: (line: string) => unknown,
+) {
+  const runner = await sandbox.anyRunner();
+  return readDownload(await runner?.download("transcript", { run, call }), async (input) => {
+    for await (const line of createInterface({ input, crlfDelay: Infinity })) await onLine(line);
   });
 }
 
-/** A run's events from the first, as they come, until it is over or the container dies. */
-export async function* liveJournal(sandbox: Sandbox, run: number, signal?: AbortSignal): AsyncGenerator<RunEvent> {
-  const { exec } = await openRunner(sandbox, { ask: "follow", run }, nothingSchema);
+/** A run's events from the first, as they come, until it is over or the connection ends. */
+export async function* liveJournal(sandbox: BasicSandbox, run: number, signal?: AbortSignal): AsyncGenerator<RunEvent> {
+  const { body, close } = await (await sandbox.runner()).download("follow", { run });
   try {
-    for await (const line of wholeLines(signal ? addAbortSignal(signal, exec.stdout) : exec.stdout)) {
-      yield parseEvent(line);
-    }
+    for await (const line of wholeLines(signal ? addAbortSignal(signal, body) : body)) yield parseEvent(line);
   } finally {
-    exec.detach();
+    close();
   }
 }
 
 /** Returns when the run is over, however it ends. */
-export async function awaitRun(sandbox: Sandbox, run: number, signal?: AbortSignal): Promise<void> {
+export async function awaitRun(sandbox: BasicSandbox, run: number, signal?: AbortSignal): Promise<void> {
   for await (const _ of liveJournal(sandbox, run, signal));
 }
 
+/** Waits for a job of setup alone, which is run 0. */
+export async function awaitSetup(sandbox: BasicSandbox): Promise<void> {
+  sandbox.emit({ type: "info", text: "waiting for the setup that is going on" });
+  await awaitRun(sandbox, 0);
+}
+
 /** Where to join a run that may have gone on for hours: the `seq` at which its latest iteration began. */
-export async function currentStretch(sandbox: Sandbox, { run, since }: { run: number; since: number }) {
+export async function latestIteration(sandbox: BasicSandbox, { run, since }: ActiveRun): Promise<number> {
   let start = since;
   await readJournal(sandbox, run, ({ type, seq }) => {
     if (type === "iteration.started") start = Math.max(start, seq);

@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { assetPath } from "../../assets.js";
 import { hasCode } from "../../base/errors.js";
-import type { Emit } from "../../base/progress.js";
+import type { Sandbox } from "./sandbox.js";
 import type { Started } from "./up.js";
 
 // Each holds the machine awake for as long as its command runs.
@@ -23,11 +23,8 @@ export function stayAwake(): void {
 }
 
 /** With a local engine, keeps the machine awake until a new run ends, whether or not this process lives that long. */
-export async function keepAwake(
-  { sandbox, run, wasActive }: Started,
-  env: NodeJS.ProcessEnv,
-  emit: Emit,
-): Promise<void> {
+export async function keepAwake(sandbox: Sandbox, { run, wasActive }: Started): Promise<void> {
+  const { env, emit } = sandbox;
   if (!PROGRAM || !sandbox.engine.isLocal || run === 0 || wasActive) return;
   const options = { cwd: sandbox.repository.root, env, detached: true, stdio: "ignore" } as const;
   try {

@@ -1,21 +1,24 @@
-import type { Emit } from "../../base/progress.js";
-import { describeEngine } from "../../engines/docker/client/connection.js";
-import { listContainers } from "../../engines/docker/client/containers.js";
-import { memoryOf } from "../../engines/docker/client/memory.js";
-import { LABEL } from "../../engines/docker/labels.js";
-import { crowdingWarning } from "../../report/crowding.js";
+import { size } from "../../base/format.js";
+import type { EngineFacts, Memory } from "../../engines/engine.js";
 import type { Sandbox } from "./sandbox.js";
 
-/** Call it once the sandbox's own container runs, so that of two that start at once, at least one sees the other. */
-export async function warnOfCrowding({ engine }: Sandbox, emit: Emit): Promise<void> {
-  const running = (await listContainers(engine, { [LABEL.part]: "agent" })).filter(({ running }) => running);
+/** Call it once the sandbox runs, so that of two that start at once, at least one sees the other. */
+export async function warnIfMemoryIsShort({ engine, emit }: Sandbox, facts: EngineFacts): Promise<void> {
+  const running = (await engine.list()).filter(({ agent }) => agent?.isRunning);
   if (running.length < 2) return;
-  const [facts, tenants] = await Promise.all([
-    describeEngine(engine),
-    // Another sandbox may be on its way out, and must not fail this one.
-    Promise.allSettled(running.map(({ id }) => memoryOf(engine, id))),
-  ]);
-  const known = tenants.flatMap((tenant) => (tenant.status === "fulfilled" ? (tenant.value ?? []) : []));
-  const text = crowdingWarning(known, facts.memory);
+  // Another sandbox may be on its way out, and must not fail this one.
+  const readings = await Promise.allSettled(running.map(({ identity }) => engine.memory(identity)));
+  const known = readings.flatMap((reading) => (reading.status === "fulfilled" ? (reading.value ?? []) : []));
+  const text = memoryWarning(known, facts.memory);
   if (text) emit({ type: "warning", text });
+}
+
+/**
+ * Two default limits always add up to more than the engine has, and that alone does no harm. So this warns only when
+ * the sandboxes also use more than half of it already.
+ */
+export function memoryWarning(sandboxes: Memory[], engineMemory: number): string | undefined {
+  const sum = (key: keyof Memory) => sandboxes.reduce((total, memory) => total + memory[key], 0);
+  if (sandboxes.length < 2 || sum("limit") <= engineMemory || sum("used") <= engineMemory / 2) return undefined;
+  return `${sandboxes.length} sandboxes use ${size(sum("used"))} of the engine's ${size(engineMemory)} of memory. See them: sandbox ls --all`;
 }

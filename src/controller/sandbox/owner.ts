@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { readFile, realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
-import { listVolumes } from "../../engines/docker/client/volumes.js";
-import { LABEL, sandboxLabels } from "../../engines/docker/labels.js";
+import type { Observed } from "../../engines/engine.js";
 import { askGit } from "../../git/git.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import type { Sandbox } from "./sandbox.js";
@@ -11,8 +10,11 @@ import type { Sandbox } from "./sandbox.js";
  * A copy of a folder has the same repository id, and so finds the same sandboxes. Gives the repository in which the
  * sandbox was made, if that is another one and is still there. A folder that was moved has left none behind.
  */
-export async function findOtherOwner({ engine, identity, repository }: Sandbox): Promise<Repository | undefined> {
-  const root = (await listVolumes(engine, sandboxLabels(identity)))[0]?.labels[LABEL.path];
+export async function findOtherOwner(
+  repository: Repository,
+  observed: Observed | undefined,
+): Promise<Repository | undefined> {
+  const root = observed?.projectPath;
   if (!root || root === repository.root || !existsSync(join(root, ".git"))) return undefined;
   const common = await askGit({ root }, ["rev-parse", "--git-common-dir"]);
   if (common.code !== 0) return undefined;
@@ -20,6 +22,11 @@ export async function findOtherOwner({ engine, identity, repository }: Sandbox):
   const idFile = join(gitDir, "sandbox", "id");
   if (gitDir === repository.gitDir || !existsSync(idFile)) return undefined;
   return (await readFile(idFile, "utf8")).trim() === repository.id ? openRepository(root) : undefined;
+}
+
+export async function warnOfOtherOwner(sandbox: Sandbox, observed: Observed | undefined): Promise<void> {
+  const owner = await findOtherOwner(sandbox.repository, observed);
+  if (owner) sandbox.emit({ type: "warning", text: `${describeOwner(sandbox, owner)}\n${howToSeparate(sandbox)}` });
 }
 
 export function describeOwner({ identity }: Sandbox, owner: Repository): string {

@@ -1,53 +1,93 @@
-import { UsageError } from "../../base/errors.js";
+import pLimit from "p-limit";
+import { SandboxError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
-import { connect, type Engine } from "../../engines/docker/client/connection.js";
-import { listVolumes } from "../../engines/docker/client/volumes.js";
-import { FORMAT, type Identity, LABEL } from "../../engines/docker/labels.js";
-import { openRepository, type Repository } from "../../git/repository.js";
-import { checkName } from "./name.js";
+import type { BasicEngine, Engine, RunnerConnection } from "../../engines/engine.js";
+import type { Identity } from "../../engines/spec.js";
+import { branchOf } from "../../git/names.js";
+import type { Repository } from "../../git/repository.js";
+import type { ActiveRun } from "../../wire/replies.js";
+import { RunnerClient } from "../runner-client/client.js";
 
 /** Where a command is given, and where it shows its progress. */
-export type Place = { cwd: string; env: NodeJS.ProcessEnv; emit?: Emit };
+export type Context = { cwd: string; env: NodeJS.ProcessEnv; emit: Emit };
 
-/** All that is needed to reach one sandbox. `emit` hears of an image that has to be built for that. */
-export type Sandbox = { engine: Engine; repository: Repository; identity: Identity; emit?: Emit | undefined };
+/** A sandbox that a Compose project's control container can drive too. */
+export type BasicSandbox = Sandbox<BasicEngine>;
 
-export function sandboxNamed(engine: Engine, repository: Repository, name: string, emit?: Emit): Sandbox {
-  return { engine, repository, identity: { repository: repository.id, name }, emit };
-}
+type ConnectionKind = "live" | "reader";
 
-export function branchOf({ name }: Identity): string {
-  return `sandbox/${name}`;
-}
+/**
+ * A handle on one sandbox, which need not exist yet. It connects to the runner when first asked, and shares that
+ * connection between all requests. Declare it with `await using`, so that the connection is closed.
+ */
+export class Sandbox<E extends BasicEngine = Engine> {
+  readonly identity: Identity;
+  readonly branch: string;
+  readonly env: NodeJS.ProcessEnv;
+  readonly emit: Emit;
+  private readonly clients = new Map<ConnectionKind, RunnerClient>();
+  private readonly oneAtATime = pLimit(1);
 
-/** The sandboxes of this repository, by name. Volumes are made first and removed last, so they say which exist. */
-export async function listSandboxes({ cwd, env, emit }: Place): Promise<Sandbox[]> {
-  const repository = await openRepository(cwd);
-  const engine = await connect(env);
-  const volumes = await listVolumes(engine, { [LABEL.repository]: repository.id });
-  for (const { labels } of volumes) checkFormat(labels);
-  const names = new Set(volumes.flatMap(({ labels }) => labels[LABEL.name] ?? []));
-  return [...names].sort().map((name) => sandboxNamed(engine, repository, name, emit));
-}
+  constructor(
+    readonly engine: E,
+    readonly repository: Repository,
+    readonly name: string,
+    { env, emit }: Omit<Context, "cwd">,
+  ) {
+    this.identity = { repository: repository.id, name };
+    this.branch = branchOf(name);
+    this.env = env;
+    this.emit = emit;
+  }
 
-/** The sandbox of this name or, with no name, the only one. */
-export async function findSandbox(place: Place, name: string | undefined): Promise<Sandbox> {
-  if (name !== undefined) checkName(name);
-  const all = await listSandboxes(place);
-  const [found, another] = all.filter(({ identity }) => name === undefined || identity.name === name);
-  if (found && !another) return found;
+  /** The running runner. Undefined where the sandbox is stopped. */
+  liveRunner(): Promise<RunnerClient | undefined> {
+    return this.client("live", () => this.engine.connect(this.identity));
+  }
 
-  const detail = all.map(({ identity }) => identity.name).join("\n");
-  if (found) throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
-  throw new UsageError(
-    `this repository has no sandbox${name === undefined ? "" : ` named ${name}`}`,
-    detail ? { detail: `It has:\n${detail}` } : { remedy: "Make one with: sandbox up" },
-  );
-}
+  /** A runner that only reads, and that works where the sandbox is stopped or stuck. Undefined without volumes. */
+  reader(): Promise<RunnerClient | undefined> {
+    return this.client("reader", () => this.engine.connectReader(this.identity));
+  }
 
-export function checkFormat(labels: Record<string, string>): void {
-  if (labels[LABEL.format] === FORMAT) return;
-  throw new UsageError(`the sandbox ${labels[LABEL.name]} was made by a release that keeps its data in another form`, {
-    remedy: "Use that release, or a newer one.",
-  });
+  /** The running runner if there is one, and else a reader. */
+  async anyRunner(): Promise<RunnerClient | undefined> {
+    return (await this.liveRunner()) ?? this.reader();
+  }
+
+  /** The running runner, for a request that no reader can answer. */
+  async runner(): Promise<RunnerClient> {
+    const runner = await this.liveRunner();
+    if (runner) return runner;
+    throw new SandboxError(`${this.name} has stopped`, { remedy: `Start it again: sandbox up ${this.name}` });
+  }
+
+  async activeRun(): Promise<ActiveRun | undefined> {
+    return (await (await this.liveRunner())?.ask("state", {}))?.active;
+  }
+
+  /** Call it before the sandbox's containers change. The next request connects again. */
+  disconnect(): Promise<void> {
+    return this.oneAtATime(async () => {
+      const open = [...this.clients.values()];
+      this.clients.clear();
+      await Promise.all(open.map((client) => client.close()));
+    });
+  }
+
+  [Symbol.asyncDispose](): Promise<void> {
+    return this.disconnect();
+  }
+
+  private client(kind: ConnectionKind, connect: () => Promise<RunnerConnection | undefined>) {
+    return this.oneAtATime(async () => {
+      const known = this.clients.get(kind);
+      if (known?.isOpen) return known;
+      this.clients.delete(kind);
+      await known?.close();
+      const connection = await connect();
+      if (connection) this.clients.set(kind, new RunnerClient(connection));
+      return this.clients.get(kind);
+    });
+  }
 }

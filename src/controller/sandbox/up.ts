@@ -1,114 +1,106 @@
 import { existsSync } from "node:fs";
 import { messageOf } from "../../base/errors.js";
+import { together } from "../../base/together.js";
 import { loadConfig } from "../../config/load.js";
-import { connect } from "../../engines/docker/client/connection.js";
+import { connectEngine } from "../../engines/connect.js";
 import { sandboxFolder } from "../../git/repository.js";
+import { pushPlanned } from "../images.js";
 import type { Plan } from "../plan/plan.js";
-import { planRequest, readRequest, type UpOptions, type UpRequest } from "../plan/request.js";
+import { planRequest, type UpRequest } from "../plan/request.js";
 import { withLock } from "../store/lock.js";
-import { describeFlags, recallFlags, rememberFlags } from "../store/remembered-flags.js";
-import { expectingRequests } from "./agent/relay.js";
-import { activeRun } from "./agent/runner.js";
-import { applyPlan, pushPlanned, startJob } from "./apply.js";
-import { type EndedMeanwhile, noteLastRun } from "./concurrent-up.js";
+import { readFlags, rememberFlags, stillInForce } from "../store/remembered-flags.js";
+import { ensureSandbox } from "./ensure.js";
+import { observe } from "./find.js";
+import type { RunToFollow } from "./follow.js";
 import { joinRun } from "./join.js";
-import { awaitRun, currentStretch } from "./journal.js";
-import { describeOwner, findOtherOwner, howToSeparate } from "./owner.js";
-import { recordAccess } from "./run-access.js";
-import { type Sandbox, sandboxNamed } from "./sandbox.js";
-import { type HostBacklog, sentBacklog } from "./send/backlog.js";
+import { awaitSetup } from "./journal.js";
+import { warnOfOtherOwner } from "./owner.js";
+import { rememberedFlags, withRemembered } from "./recall.js";
+import { Sandbox } from "./sandbox.js";
+import { hostBacklog } from "./send/backlog.js";
+import { sendProject } from "./send/project.js";
+import { startPlanned } from "./start.js";
+import { readSummary } from "./status.js";
 
-export type { UpOptions };
+/** `wasActive` says that the run was going on already. */
+export type Started = RunToFollow & { wasActive: boolean };
 
-/** A run to follow, and the `seq` of the first event that is news. Run 0 is setup alone. */
-export type Started = {
-  sandbox: Sandbox;
-  run: number;
-  since: number;
-  wasActive: boolean;
-  /** For a run that watches a backlog on this machine. */
-  watched?: HostBacklog | undefined;
-};
-
-/** Does whatever is missing for a run to be going on. A second call repairs, resumes or re-attaches. */
-export async function up(options: UpOptions): Promise<Started> {
-  const { emit } = options;
-  const request = await readRequest(options);
-  const sandbox = sandboxNamed(await connectAfterPlan(request), request.repository, request.name, emit);
-  const owner = await findOtherOwner(sandbox);
-  if (owner) emit({ type: "warning", text: `${describeOwner(sandbox, owner)}\n${howToSeparate(sandbox)}` });
-  let ended: EndedMeanwhile | undefined;
+/** Does whatever is missing for a run to be going on. A second call repairs, resumes or joins it. */
+export async function up(sandbox: Sandbox, given: UpRequest): Promise<Started> {
+  let findEndedRun: (() => Promise<number | undefined>) | undefined;
   const onWait = async () => {
-    emit({ type: "info", text: `waiting for another command to finish with ${request.name}` });
-    if (request.flags.loop !== false && request.flags.audit === undefined) ended = await noteLastRun(sandbox);
+    sandbox.emit({ type: "info", text: `waiting for another command to finish with ${sandbox.name}` });
+    if (given.flags.loop !== false) findEndedRun = await watchForOtherRun(sandbox);
   };
-  return withLock(sandbox, "containers", () => bringUp(sandbox, request, ended), onWait);
+  return withLock(sandbox, "containers", () => upLocked(sandbox, given, findEndedRun), onWait);
 }
 
-/** Adds the flags that the sandbox remembers. */
-export async function recall(sandbox: Sandbox, request: UpRequest): Promise<UpRequest> {
-  const recalled = await recallFlags(sandbox, request.flags);
-  const text = describeFlags(recalled);
-  if (text) request.emit({ type: "info", text: `remembered from before: ${text}` });
-  return { ...request, flags: { ...request.flags, ...recalled } };
+async function upLocked(
+  sandbox: Sandbox,
+  given: UpRequest,
+  findEndedRun?: () => Promise<number | undefined>,
+): Promise<Started> {
+  const { emit } = sandbox;
+  const [observed, active] = await together(observe(sandbox), sandbox.activeRun());
+  await warnOfOtherOwner(sandbox, observed);
+  const remembered = await rememberedFlags(sandbox, observed);
+  const request = withRemembered(given, remembered);
+  if (active && active.run > 0) return { ...(await joinRun(sandbox, request, active, remembered)), wasActive: true };
+  const ended = await findEndedRun?.();
+  if (ended) {
+    emit({ type: "info", text: `the other command's run in ${sandbox.name} is over already, so none is started` });
+    return { run: ended, since: 1, wasActive: false };
+  }
+
+  const plan = await planRequest(request);
+  if (request.flags.pushImage) await pushPlanned(sandbox.engine, plan, emit);
+  if (active) await awaitSetup(sandbox);
+  const { run, since, watches } = await applyPlan(sandbox, plan, () => rememberFlags(sandbox, request.flags));
+  return { run, since, wasActive: false, watched: watches ? hostBacklog(request, plan) : undefined };
 }
 
-/** With no Docker, a mistake in the config still comes first, unless the flags that Docker remembers could explain it. */
-export async function connectAfterPlan(request: UpRequest) {
-  const { repository, name, env, emit } = request;
-  try {
-    return await connect(env);
-  } catch (noEngine) {
-    const mayHaveFlags = existsSync(sandboxFolder(repository, name));
-    const checking = mayHaveFlags ? loadConfig(repository, env) : planRequest({ ...request, emit: () => undefined });
-    await checking.catch((error: unknown) => {
-      emit({ type: "warning", text: messageOf(noEngine) });
-      throw error;
+/** Makes the sandbox, sends it the project, and starts the plan's job. */
+export async function applyPlan(sandbox: Sandbox, plan: Plan, beforeStart: () => unknown) {
+  const { spec, proxy } = await ensureSandbox(sandbox, plan);
+  // Nothing that is sent needs the network, so it goes in while Squid starts.
+  await together(proxy.configure({ policy: plan.walls.policy }), sendProject(sandbox, plan, spec, proxy.keys.ca));
+  await beforeStart();
+  return startPlanned(sandbox, plan, proxy.keys.runnerToken);
+}
+
+/** Connects to the engine. If none answers, a mistake in the project is still reported first. */
+export async function openSandbox(request: UpRequest): Promise<Sandbox> {
+  const engine = await connectEngine(request).catch(async (noEngine: unknown) => {
+    await checkWithoutEngine(request).catch((mistake: unknown) => {
+      request.emit({ type: "warning", text: messageOf(noEngine) });
+      throw mistake;
     });
     throw noEngine;
-  }
-}
-
-async function bringUp(sandbox: Sandbox, given: UpRequest, ended?: EndedMeanwhile): Promise<Started> {
-  const [request, active] = await Promise.all([recall(sandbox, given), activeRun(sandbox)]);
-  if (active && active.run > 0) {
-    if (request.flags.pushImage)
-      await pushPlanned(sandbox.engine, await planRequest({ ...request, emit: () => undefined }), request.emit);
-    const plan = await joinRun(sandbox, request, active.watches === true);
-    const watched = plan && hostBacklog(request, plan);
-    return { sandbox, run: active.run, since: await currentStretch(sandbox, active), wasActive: true, watched };
-  }
-  const over = await ended?.();
-  if (over) {
-    request.emit({
-      type: "info",
-      text: `the other command's run in ${request.name} is over already, so none is started`,
-    });
-    return { sandbox, run: over, since: 1, wasActive: false };
-  }
-  const plan = await planRequest(request);
-  if (request.flags.pushImage) await pushPlanned(sandbox.engine, plan, request.emit);
-  if (active) {
-    request.emit({ type: "info", text: "waiting for the setup that is going on" });
-    await awaitRun(sandbox, active.run);
-  }
-  // The surroundings, the clone and the start.
-  const { run, since, watches } = await expectingRequests(sandbox, 3, async (sandbox) => {
-    const runnerToken = await applyPlan(sandbox, plan, request.emit);
-    await Promise.all([rememberFlags(sandbox, request.flags), recordAccess(sandbox, plan)]);
-    return startJob(sandbox, plan, runnerToken);
   });
-  return { sandbox, run, since, wasActive: false, watched: watches ? hostBacklog(request, plan) : undefined };
+  return new Sandbox(engine, request.repository, request.name, request);
 }
 
-function hostBacklog(request: UpRequest, plan: Plan): HostBacklog | undefined {
-  const source = sentBacklog(plan);
-  // Nobody may be there to ask, and --trust was given for the files as they were then.
-  const unattended = {
-    ...request,
-    flags: { ...request.flags, only: [], watch: true },
-    approve: async () => false,
-    emit: () => undefined,
+async function checkWithoutEngine(request: UpRequest): Promise<unknown> {
+  const remembered = await readFlags(request);
+  // A sandbox of the first release has its flags in a volume, and they may be what names the backlog.
+  if (!remembered && existsSync(sandboxFolder(request.repository, request.name))) {
+    return loadConfig(request.repository, request.env);
+  }
+  const flags = { ...request.flags, ...stillInForce(remembered ?? {}, request.flags) };
+  return planRequest({ ...request, flags, emit: () => undefined });
+}
+
+/**
+ * Two `up`s at once mean one run, even if it is so short that the second finds it over. The returned function gives
+ * the run that has ended by itself since this call, if there is one.
+ */
+async function watchForOtherRun(sandbox: Sandbox): Promise<() => Promise<number | undefined>> {
+  const lastRun = async () => ((await observe(sandbox))?.agent ? readSummary(sandbox) : undefined);
+  // The other command may be replacing or removing the container just now.
+  const [before] = await Promise.allSettled([lastRun()]);
+  return async () => {
+    const after = await lastRun();
+    if (before.status === "rejected" || !after?.stopReason || after.stopReason === "stopped") return undefined;
+    return after.number === before.value?.number && before.value.stopReason ? undefined : after.number;
   };
-  return source && { path: source.path, replan: () => planRequest(unattended) };
 }

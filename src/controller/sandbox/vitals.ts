@@ -1,21 +1,16 @@
 import { explain } from "../../base/errors.js";
-import type { Emit } from "../../base/progress.js";
-import { findAgent } from "../../engines/docker/agent-container.js";
-import { ranOutOfMemory } from "../../engines/docker/client/containers.js";
-import { memoryOf } from "../../engines/docker/client/memory.js";
-import { partName } from "../../engines/docker/labels.js";
+import { together } from "../../base/together.js";
 import { git } from "../../git/git.js";
 import type { Status, Vitals } from "../../views/status.js";
-import { type RunnerVitals, runnerVitalsSchema } from "../../wire/requests.js";
-import { askRunner } from "./agent/runner.js";
+import type { Reply } from "../../wire/requests.js";
 import { knownCommits } from "./import-work.js";
-import { readDenialCounts } from "./proxy-log.js";
+import { readDenialCounts } from "./proxy.js";
 import type { Sandbox } from "./sandbox.js";
 import { readStatus } from "./status.js";
 
 /** All that `status` shows. A figure that cannot be had is null, and hides nothing else. */
-export async function readFullStatus(sandbox: Sandbox, emit: Emit): Promise<Status & Vitals> {
-  const { engine } = sandbox;
+export async function readFullStatus(sandbox: Sandbox): Promise<Status & Vitals> {
+  const { engine, identity, emit } = sandbox;
   const orNull = <T>(what: string, reading: Promise<T | undefined>) =>
     reading.then(
       (value) => value ?? null,
@@ -24,17 +19,18 @@ export async function readFullStatus(sandbox: Sandbox, emit: Emit): Promise<Stat
         return null;
       },
     );
-  const agent = await findAgent(sandbox);
-  const status = readStatus(sandbox);
-  const inner = agent?.running ? askVitals(sandbox) : status.then((found) => recallVitals(sandbox, found));
-  const [found, memory, denials, counted] = await Promise.all([
-    status,
-    agent?.running ? orNull("the memory in use", memoryOf(engine, agent.id)) : null,
+  const reading = readStatus(sandbox);
+  const [status, memory, denials, counted] = await Promise.all([
+    reading,
+    orNull("the memory in use", engine.memory(identity)),
     orNull("what was denied", readDenialCounts(sandbox)),
-    orNull("what is not fetched", inner),
+    orNull(
+      "what is not fetched",
+      askVitals(sandbox).then(async (live) => live ?? inferVitals(sandbox, await reading)),
+    ),
   ]);
   return {
-    ...found,
+    ...status,
     memory,
     oomKills: counted?.oomKills ?? null,
     denials: denials?.map(({ host, count }) => ({ host, count })) ?? null,
@@ -42,18 +38,18 @@ export async function readFullStatus(sandbox: Sandbox, emit: Emit): Promise<Stat
   };
 }
 
-async function askVitals(sandbox: Sandbox): Promise<RunnerVitals> {
-  const have = await knownCommits(sandbox.repository, sandbox.identity.name);
-  return askRunner(sandbox, { ask: "vitals", have }, runnerVitalsSchema);
+async function askVitals(sandbox: Sandbox): Promise<Reply<"vitals"> | undefined> {
+  const [runner, have] = await together(sandbox.liveRunner(), knownCommits(sandbox.repository, sandbox.name));
+  return runner?.ask("vitals", { have });
 }
 
-/** A stopped container is not started for this, so only the commits that the journal names are counted. */
-async function recallVitals({ engine, identity, repository }: Sandbox, { run }: Status): Promise<RunnerVitals> {
+/** A stopped sandbox is not started for this, so only the commits that the journal names are counted. */
+async function inferVitals({ engine, identity, repository }: Sandbox, { run }: Status): Promise<Reply<"vitals">> {
   const named = run ? [run.good, ...run.tasks.flatMap(({ commits }) => commits.map(({ hash }) => hash))] : [];
   const input = [...new Set(named)].map((hash) => `${hash}\n`).join("");
-  const [wasKilled, found] = await Promise.all([
-    ranOutOfMemory(engine, partName(identity, "agent")),
+  const [state, found] = await Promise.all([
+    engine.runnerState(identity),
     git(repository, ["cat-file", "--batch-check"], { input }),
   ]);
-  return { oomKills: wasKilled ? 1 : null, unfetched: found.match(/ missing$/gm)?.length ?? 0 };
+  return { oomKills: state === "out-of-memory" ? 1 : null, unfetched: found.match(/ missing$/gm)?.length ?? 0 };
 }

@@ -2,28 +2,28 @@ import { explain, SandboxError, UsageError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { openRepository, type Repository } from "../../git/repository.js";
-import { activeRun } from "../sandbox/agent/runner.js";
 import { fetchWork } from "../sandbox/fetch.js";
+import { listSandboxes } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
-import { listSandboxes, type Place, type Sandbox } from "../sandbox/sandbox.js";
+import type { Context, Sandbox } from "../sandbox/sandbox.js";
 import { fetchedNames, type KeptHandover, readHandover } from "../store/merge-inputs.js";
 
 /** A sandbox's checked work, on the host. `sandboxes` are all that the repository has. */
 export type CheckedWork = { repository: Repository; name: string; handover: KeptHandover; sandboxes: Sandbox[] };
 
 /** Fetches first. Of a sandbox that has been removed, or whose engine is off, it is what was last fetched. */
-export async function checkedWork(place: Place, given: string | undefined, emit: Emit): Promise<CheckedWork> {
+export async function checkedWork(context: Context, given: string | undefined, emit: Emit): Promise<CheckedWork> {
   if (given !== undefined) checkName(given);
-  const repository = await openRepository(place.cwd);
+  const repository = await openRepository(context.cwd);
   const fetched = await fetchedNames(repository);
-  const sandboxes = await listSandboxes(place).catch((error: unknown) => {
+  const sandboxes = await listSandboxes(context).catch((error: unknown) => {
     if (!(error instanceof SandboxError) || !fetched.some((name) => name === (given ?? name))) throw error;
     emit({ type: "warning", text: `this is the work as it was last fetched, because ${error.message}` });
     return [];
   });
   const existing = sandboxes.map(({ identity }) => identity.name);
   const name = choose(given, existing, fetched);
-  const sandbox = sandboxes[existing.indexOf(name)];
+  await using sandbox = sandboxes[existing.indexOf(name)];
   if (sandbox) await fetchChecked(sandbox, emit);
   const handover = await readHandover(repository, name);
   if (handover) return { repository, name, handover, sandboxes };
@@ -51,7 +51,7 @@ async function fetchChecked(sandbox: Sandbox, emit: Emit): Promise<void> {
     emit({ type: "warning", text: `the commits after the last good one could not be fetched: ${explain(error)}` });
     return checked;
   });
-  if (await activeRun(sandbox))
+  if (await sandbox.activeRun())
     emit({ type: "info", text: `${name} is still at work; this is what it has finished so far` });
   if (fetched?.unchecked) {
     emit({ type: "info", text: `left out: ${count(fetched.unchecked, "unchecked commit")}, at ${fetched.head}` });

@@ -14,7 +14,7 @@ import { reportMarkdown } from "../../report/forms/markdown.js";
 import type { Flag, Report } from "../../report/report.js";
 import { harmless } from "../../views/line.js";
 import { findReport } from "../report/find.js";
-import type { Place } from "../sandbox/sandbox.js";
+import type { Context } from "../sandbox/sandbox.js";
 import { type CheckedWork, checkedWork } from "./find-work.js";
 
 export type PullOptions = {
@@ -41,21 +41,21 @@ export type PullRequest = {
 
 /** Pushes the checked commits, and opens a draft pull request with the report, or updates the one that is open. */
 export async function openPullRequest(
-  place: Place,
+  context: Context,
   given: string | undefined,
   options: PullOptions,
 ): Promise<PullRequest> {
   const { emit, title } = options;
-  const work = await checkedWork(place, given, emit);
+  const work = await checkedWork(context, given, emit);
   const { repository, name } = work;
   const { remote, repository: project } = await remoteToPush(repository, options.remote);
   const branch = options.branch ?? `sandbox/${name}`;
   await checkBranchName(repository, branch);
   const commit = await commitToPush(work, emit);
-  const { report } = await findReport(place, { name }, emit);
+  const { report } = await findReport(context, { name }, emit);
 
-  const cas = await approvedCas(repository, await configForCas(repository, place.env, emit), place.env);
-  const api = new RepositoryApi(project, await routeToGitHub(place.env, cas));
+  const cas = await approvedCas(repository, await configForCas(repository, context.env, emit), context.env);
+  const api = new RepositoryApi(project, await routeToGitHub(context.env, cas));
   try {
     const head = `${project.split("/")[0]}:${branch}`;
     const [usual, open] = [await defaultBranch(api), await findPull(api, head)];

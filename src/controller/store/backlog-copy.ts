@@ -1,6 +1,6 @@
 import { mkdir, rm, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import type { Export } from "../../wire/requests.js";
+import type { Export } from "../../wire/replies.js";
 
 /** An untracked backlog is in no commit, so its ticks, notes and added tasks come back as a copy. Gives its folder. */
 export async function keepBacklog(folder: string, files: Export["backlog"]): Promise<string | undefined> {

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
 import { hasCode, SandboxError } from "../../base/errors.js";
+import type { Repository } from "../../git/repository.js";
 import { sandboxFolder } from "../../git/repository.js";
-import type { Sandbox } from "../sandbox/sandbox.js";
 
 /** `containers`: making, stopping or removing them. `volumes`: fetching from them. Taken in this order. */
 type Subject = "containers" | "volumes";
@@ -16,12 +16,12 @@ const DEADLINE_MINUTES = 90;
 
 /** Makes the commands on one sandbox take turns. */
 export async function withLock<T>(
-  { repository, identity }: Sandbox,
+  { repository, name }: { repository: Repository; name: string },
   subject: Subject,
   work: () => Promise<T>,
   onWait?: () => unknown,
 ): Promise<T> {
-  const folder = sandboxFolder(repository, identity.name);
+  const folder = sandboxFolder(repository, name);
   await mkdir(folder, { recursive: true });
   const path = join(folder, subject);
   // A laptop that sleeps may lose the lock. Every step can be repeated, so going on is safer than failing half-way.
@@ -43,7 +43,7 @@ export async function withLock<T>(
     if (attempt === 0) await onWait?.();
     await sleep(100);
   }
-  throw new SandboxError(`another command has been busy with ${identity.name} for ${DEADLINE_MINUTES} minutes`, {
+  throw new SandboxError(`another command has been busy with ${name} for ${DEADLINE_MINUTES} minutes`, {
     remedy: "End it, and try again.",
   });
 }

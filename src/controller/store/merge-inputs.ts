@@ -7,7 +7,7 @@ import { messageOf, SandboxError } from "../../base/errors.js";
 import { commitOf, isAncestor } from "../../git/git.js";
 import { namesWithFolder, type Repository, sandboxFolder } from "../../git/repository.js";
 import { backlogFilesSchema, type Handover, handoverSchema } from "../../wire/merge-inputs.js";
-import { hashSchema } from "../../wire/requests.js";
+import { hashSchema } from "../../wire/replies.js";
 
 // What the host keeps of a sandbox for a merge, which so works after `rm` too.
 

@@ -1,12 +1,13 @@
-import { basename } from "node:path/posix";
+import { readFile, rm } from "node:fs/promises";
+import { join } from "node:path";
+import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
-import { copyIn } from "../../engines/docker/client/archive.js";
-import { partName } from "../../engines/docker/labels.js";
-import { readStateFile } from "../../engines/docker/reader.js";
-import { FLAGS_FILE, STATE } from "../../wire/paths.js";
-import type { Flags } from "../plan/plan.js";
-import { parseStored } from "../sandbox/agent/runner.js";
-import type { Sandbox } from "../sandbox/sandbox.js";
+import { ifPresent } from "../../base/errors.js";
+import { parseStored } from "../../base/stored.js";
+import type { Flags } from "../../config/flags.js";
+import { type Repository, sandboxFolder } from "../../git/repository.js";
+
+type Owner = { repository: Repository; name: string };
 
 /** The flags that `up` remembers, and no others. */
 const rememberedSchema = z
@@ -22,23 +23,37 @@ const rememberedSchema = z
   .partial();
 const fileSchema = z.object({ v: z.literal(1), flags: rememberedSchema });
 
-/** The flags of earlier `up`s that these do not replace. */
-export async function recallFlags(sandbox: Sandbox, given: Flags): Promise<Flags> {
-  const text = await readStateFile(sandbox, FLAGS_FILE);
-  if (!text) return {};
-  const { flags } = parseStored(text, fileSchema, "the remembered flags");
-  // Whether the tree is mounted holds for the sandbox's life.
-  if (given.forget) return flags.mount && given.mount === undefined ? { mount: true } : {};
+function flagsFile({ repository, name }: Owner): string {
+  return join(sandboxFolder(repository, name), "flags.json");
+}
+
+export function parseFlags(text: string): Flags {
+  return parseStored(text, fileSchema, "the remembered flags").flags;
+}
+
+/** Undefined where none were saved on this machine. */
+export async function readFlags(owner: Owner): Promise<Flags | undefined> {
+  const text = await ifPresent(readFile(flagsFile(owner), "utf8"));
+  return text === undefined ? undefined : parseFlags(text);
+}
+
+/** Call it with the lock on the containers, which makes the folder. */
+export async function rememberFlags(owner: Owner, flags: Flags): Promise<void> {
+  await writeFileAtomic(flagsFile(owner), `${JSON.stringify(fileSchema.parse({ v: 1, flags }))}\n`);
+}
+
+export async function forgetFlags(owner: Owner): Promise<void> {
+  await rm(flagsFile(owner), { force: true });
+}
+
+/** The remembered flags that the given ones do not replace. `--forget` drops all but `--mount`. */
+export function stillInForce(remembered: Flags, given: Flags): Flags {
   const replaced = Object.entries(given).flatMap(([name, value]) => (value === undefined ? [] : name));
-  return Object.fromEntries(Object.entries(flags).filter(([name]) => !replaced.includes(name)));
+  const kept = Object.entries(remembered).filter(([name]) => !given.forget || name === "mount");
+  return Object.fromEntries(kept.filter(([name, value]) => value !== undefined && !replaced.includes(name)));
 }
 
-export async function rememberFlags({ engine, identity }: Sandbox, flags: Flags): Promise<void> {
-  const content = JSON.stringify(fileSchema.parse({ v: 1, flags }));
-  await copyIn(engine, partName(identity, "agent"), STATE, [{ name: basename(FLAGS_FILE), content, mode: 0o600 }]);
-}
-
-/** As they would be typed. */
+/** The flags as they would be typed. */
 export function describeFlags(flags: Flags): string {
   const option = (name: string) => `--${name.replace(/[A-Z]/g, (letter) => `-${letter.toLowerCase()}`)}`;
   return Object.entries(rememberedSchema.parse(flags))

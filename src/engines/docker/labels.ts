@@ -1,7 +1,5 @@
+import type { Identity } from "../spec.js";
 import type { Labels } from "./client/connection.js";
-
-/** Which sandbox: the random id of its repository, and its name there. */
-export type Identity = { repository: string; name: string };
 
 /** The version of all that a sandbox keeps in Docker: its labels, its volumes and the files in them. */
 export const FORMAT = "1";
@@ -13,6 +11,10 @@ export const LABEL = {
   part: "sandbox.part",
   config: "sandbox.config",
   image: "sandbox.image",
+  /** On the agent's container: the version of the protocol that its runner speaks. Without it, that is version 1. */
+  protocol: "sandbox.protocol",
+  /** On the agent's container, with --mount: UID:GID of the tree's owner, as the engine sees it. */
+  owner: "sandbox.owner",
   /** On the volumes: the working tree in which the sandbox was made. Only for display, as it may have moved. */
   path: "sandbox.path",
   /** On the volumes of a sandbox that mounts a working tree: its path. */
@@ -21,26 +23,12 @@ export const LABEL = {
   submodule: "sandbox.submodule",
 } as const;
 
-export type Part =
-  | "agent"
-  | "proxy"
-  | "network"
-  /** A short-lived container that reads a stopped sandbox's volumes. */
-  | "reader"
-  /** With --mount: a short-lived container, the one that passes commits on, and the volume in which that reports. */
-  | "fitter"
-  | "publisher"
-  | "handover"
-  /** With --mount: a volume over a folder of dependencies, or over a submodule. */
-  | `cover-${string}`
-  | "workspace"
-  | "home"
-  | "data"
-  | "state"
-  /** The proxy's own volume: its CA and the runner's identity. */
-  | "proxy-keys"
-  /** The proxy writes its access log here, and the runner reads it. */
-  | "proxy-log";
+/**
+ * A sandbox's containers are `agent` and `proxy`, a short-lived `reader` of its volumes and, with --mount, a
+ * short-lived `fitter` that gives its volumes the tree's owner and a `publisher` that passes commits on. Its network is
+ * `network`. Its volumes are named by their roles.
+ */
+export type Part = string;
 
 /** The name in Docker of one of a sandbox's containers, networks or volumes. */
 export function partName({ repository, name }: Identity, part: Part): string {

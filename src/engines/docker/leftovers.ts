@@ -1,12 +1,13 @@
 import { SandboxError } from "../../base/errors.js";
-import type { Candidate } from "../../controller/prune/item.js";
-import type { Engine, Labels } from "./client/connection.js";
+import type { Leftover } from "../engine.js";
+import type { Identity } from "../spec.js";
+import type { DockerClient, Labels } from "./client/connection.js";
 import { listContainers, removeContainer } from "./client/containers.js";
 import { deleteNetwork } from "./client/networks.js";
 import { listImages } from "./client/registry.js";
-import { imagesInUse, labelledNetworks, removeImage } from "./client/usage.js";
+import { imagesInUse, labelledNetworks, removeImage, volumeSizes } from "./client/usage.js";
 import { listVolumes, removeVolume } from "./client/volumes.js";
-import { FORMAT, LABEL } from "./labels.js";
+import { FORMAT, LABEL, partName } from "./labels.js";
 
 /** A younger part may belong to a command that is still at work. */
 const SETTLED_MS = 10 * 60_000;
@@ -21,13 +22,21 @@ const WHY_UNSHARED = new Map([
 
 /** The parts that no sandbox has, of one repository or of all. Containers come first, as they hold the others. */
 export async function findLeftovers(
-  engine: Engine,
+  client: DockerClient,
   repository: string | undefined,
   now = Date.now(),
-): Promise<Candidate[]> {
+): Promise<Leftover[]> {
+  const leftovers = await listLeftovers(client, repository, now);
+  const sizes = leftovers.some(({ kind }) => kind === "volume") ? await volumeSizes(client) : undefined;
+  return leftovers.map((found) =>
+    found.kind === "volume" ? { ...found, bytes: sizes?.get(found.name) ?? null } : found,
+  );
+}
+
+async function listLeftovers(client: DockerClient, repository: string | undefined, now: number): Promise<Leftover[]> {
   const scope = { [LABEL.repository]: repository };
-  const [containers, networks] = await Promise.all([listContainers(engine, scope), labelledNetworks(engine, scope)]);
-  const volumes = await listVolumes(engine, scope);
+  const [containers, networks] = await Promise.all([listContainers(client, scope), labelledNetworks(client, scope)]);
+  const volumes = await listVolumes(client, scope);
   const owner = (labels: Labels) => `${labels[LABEL.repository]} ${labels[LABEL.name]}`;
   const named = volumes.filter(({ labels }) => LABEL.name in labels);
   const existing = new Set(named.map(({ labels }) => owner(labels)));
@@ -41,12 +50,12 @@ export async function findLeftovers(
     if (name.endsWith("_scripted-model")) return "left by a demo that was killed";
     return existing.has(owner(labels)) ? undefined : "its sandbox is gone";
   };
-  const found = (kind: Candidate["kind"], name: string, why: string | undefined, removeIt: () => Promise<void>) => {
+  const found = (kind: Leftover["kind"], name: string, why: string | undefined, removeIt: () => Promise<void>) => {
     const remove = async () => {
       // While the question stood, an `up` may have taken it over.
-      const still = await findLeftovers(engine, repository, now);
+      const still = await listLeftovers(client, repository, now);
       if (!still.some((other) => other.kind === kind && other.name === name)) {
-        throw new SandboxError("it has come into use, or is gone");
+        throw new SandboxError("it is in use again, or was removed by another command");
       }
       await removeIt();
     };
@@ -57,31 +66,37 @@ export async function findLeftovers(
   );
   return [
     ...containers.flatMap((part) =>
-      found("container", part.name, whyLeft(part), () => removeContainer(engine, part.id)),
+      found("container", part.name, whyLeft(part), () => removeContainer(client, part.id)),
     ),
-    ...networks.flatMap((part) => found("network", part.name, whyLeft(part), () => deleteNetwork(engine, part.id))),
-    ...unshared
-      .flatMap(({ name, labels }) =>
-        found("volume", name, WHY_UNSHARED.get(labels[LABEL.part] ?? ""), () => removeVolume(engine, name)),
-      )
-      .map((volume) => ({ ...volume, volumes: [volume.name] })),
+    ...networks.flatMap((part) => found("network", part.name, whyLeft(part), () => deleteNetwork(client, part.id))),
+    ...unshared.flatMap(({ name, labels }) =>
+      found("volume", name, WHY_UNSHARED.get(labels[LABEL.part] ?? ""), () => removeVolume(client, name)),
+    ),
   ];
 }
 
+export async function diskUsage(client: DockerClient, ids: Identity[]): Promise<(number | null)[]> {
+  const sizes = [...(ids.length > 0 ? await volumeSizes(client) : [])];
+  return ids.map((id) => {
+    const own = sizes.filter(([name]) => name.startsWith(partName(id, "")));
+    return own.length > 0 ? own.reduce((sum, [, bytes]) => sum + bytes, 0) : null;
+  });
+}
+
 /** Our images that no container is made from, and that no sandbox's volumes need in order to be read. */
-export async function findUnusedImages(engine: Engine): Promise<Candidate[]> {
+export async function findUnusedImages(client: DockerClient): Promise<Leftover[]> {
   const [images, used, volumes] = await Promise.all([
-    listImages(engine, { [LABEL.format]: FORMAT }),
-    imagesInUse(engine),
-    listVolumes(engine, { [LABEL.image]: undefined }),
+    listImages(client, { [LABEL.format]: FORMAT }),
+    imagesInUse(client),
+    listVolumes(client, { [LABEL.image]: undefined }),
   ]);
   const needed = new Set(volumes.map(({ labels }) => labels[LABEL.image]));
-  return images.flatMap(({ id, names, bytes }): Candidate[] => {
+  return images.flatMap(({ id, names, bytes }): Leftover[] => {
     const [name, hash = ""] = names.map((name) => OUR_NAME.exec(name)).find(Boolean) ?? [];
     // Its name in a registry has the hash too. Any other name is one that the user gave it.
     if (!name || used.has(id) || names.some((other) => needed.has(other) || !other.includes(hash))) return [];
     const remove = async () => {
-      for (const tag of names) if (!(await removeImage(engine, tag))) throw new SandboxError("it is in use");
+      for (const tag of names) if (!(await removeImage(client, tag))) throw new SandboxError("it is in use");
     };
     return [{ kind: "image", name, why: "no sandbox uses it", bytes, remove }];
   });

@@ -1,101 +1,111 @@
 import { createHash } from "node:crypto";
+import { lstat } from "node:fs/promises";
+import { join } from "node:path";
 import { SandboxError } from "../../base/errors.js";
-import type { Plan } from "../../controller/plan/plan.js";
-import { type Covers, makeCovers } from "../../controller/sandbox/mount/tree.js";
-import { branchOf, type Sandbox } from "../../controller/sandbox/sandbox.js";
+import { branchOf } from "../../git/names.js";
 import { HANDOVER, MOUNT_TOOLS, WORKSPACE } from "../../wire/paths.js";
-import { createContainer, type Mount, removeContainer, startContainer, stopContainer } from "./client/containers.js";
+import { type ContainerSpec, type Mount, workMounts } from "../containers.js";
+import type { Identity, MountedTree, SandboxSpec } from "../spec.js";
+import type { DockerClient } from "./client/connection.js";
+import { createContainer, findContainer, removeContainer, startContainer, stopContainer } from "./client/containers.js";
 import { runExec } from "./client/exec.js";
-import { createVolume } from "./client/volumes.js";
-import { LABEL, type Part, partLabels, partName } from "./labels.js";
-import { agentMounts, volumeMount } from "./volumes.js";
+import { createVolume, type Volume } from "./client/volumes.js";
+import { createOptions } from "./create-options.js";
+import { LABEL, partLabels, partName } from "./labels.js";
 
-/** `owner` is UID:GID as the engine sees the tree, and `mounts` are the agent container's. */
-export type Shared = { owner: string; covers: Covers; mounts: Mount[] };
+// The containers and volumes that --mount adds.
 
-const CONFINED = {
-  Init: true,
-  CapDrop: ["ALL"],
-  SecurityOpt: ["no-new-privileges"],
-  NetworkMode: "none",
-  Memory: 4 * 2 ** 30,
-  PidsLimit: 256,
-  LogConfig: { Type: "json-file", Config: { "max-size": "1m", "max-file": "2" } },
-};
+/** `owner` is UID:GID as the engine sees the tree, and `mounts` are those of the agent's container. */
+export type TreeMounts = { owner: string; mounts: Mount[] };
+
+const LIMITS = { memory: 4 * 2 ** 30, pids: 256 };
 const GRACE_SECONDS = 60;
 
-/** Makes what covers parts of the tree, and fits the sandbox's volumes to the tree's owner. */
-export async function prepareTree(sandbox: Sandbox, { images }: Plan): Promise<Shared> {
-  const { engine, identity, repository } = sandbox;
-  await stopPublisher(sandbox);
-  const covers = await makeCovers(repository, identity.name);
-  const mounts = agentMounts(identity, repository.root);
-  for (const folder of [...covers.folders, ...covers.submodules]) {
-    const isSubmodule = covers.submodules.includes(folder);
+/** Makes the volumes that hide parts of the tree, and gives all the sandbox's volumes to the tree's owner. */
+export async function prepareTree(
+  client: DockerClient,
+  { identity, agent }: SandboxSpec,
+  tree: MountedTree,
+): Promise<TreeMounts> {
+  await stopPublisher(client, identity);
+  const mounts = workMounts(tree.path);
+  for (const folder of [...tree.folders, ...tree.submodules]) {
+    const isSubmodule = tree.submodules.includes(folder);
     const hash = createHash("sha256").update(folder).digest("hex").slice(0, 12);
-    const part: Part = `cover-${isSubmodule ? "submodule-" : ""}${hash}`;
-    await createVolume(engine, partName(identity, part), {
-      ...partLabels(identity, part),
-      [LABEL.image]: images.agent.tag,
+    const volume = `cover-${isSubmodule ? "submodule-" : ""}${hash}`;
+    await createVolume(client, partName(identity, volume), {
+      ...partLabels(identity, volume),
+      [LABEL.image]: agent.image,
       ...(isSubmodule && { [LABEL.submodule]: folder }),
     });
-    mounts.push(volumeMount(identity, part, `${WORKSPACE}/${folder}`));
+    mounts.push({ volume, path: `${WORKSPACE}/${folder}`, startsEmpty: true });
   }
-  if (covers.env) mounts.push({ Type: "bind", Source: covers.env, Target: `${WORKSPACE}/.env` });
+  if (tree.envFile) mounts.push({ hostPath: tree.envFile, path: `${WORKSPACE}/.env` });
 
-  const name = partName(identity, "fitter");
-  await removeContainer(engine, name);
-  await createContainer(engine, {
-    name,
-    Image: images.agent.tag,
-    Cmd: ["sleep", "3600"],
-    Labels: partLabels(identity, "fitter"),
-    HostConfig: {
-      ...CONFINED,
-      CapAdd: ["CHOWN", "DAC_OVERRIDE", "FOWNER"],
-      Mounts: mounts.map((mount) => ({ ...mount, ReadOnly: false })),
-    },
+  const name = await replaceContainer(client, identity, "fitter", {
+    image: agent.image,
+    command: ["sleep", "3600"],
+    capabilities: ["CHOWN", "DAC_OVERRIDE", "FOWNER"],
+    mounts: mounts.map((mount) => ({ ...mount, readOnly: false })),
   });
   try {
-    await startContainer(engine, name);
-    const covered = mounts.map(({ Target }) => Target).filter((path) => path.startsWith(`${WORKSPACE}/`));
-    const { code, stdout, stderr } = await runExec(engine, name, { argv: [`${MOUNT_TOOLS}/prepare`, ...covered] });
+    await startContainer(client, name);
+    const hidden = mounts.map(({ path }) => path).filter((path) => path.startsWith(`${WORKSPACE}/`));
+    const { code, stdout, stderr } = await runExec(client, name, { argv: [`${MOUNT_TOOLS}/prepare`, ...hidden] });
     if (code !== 0) throw new SandboxError("cannot make the working tree ready for the agent", { detail: stderr });
-    return { owner: stdout.trim(), covers, mounts };
+    return { owner: stdout.trim(), mounts };
   } finally {
-    await removeContainer(engine, name);
+    await removeContainer(client, name);
   }
 }
 
 /** Starts the one container that has the host's .git. It passes the sandbox's commits on, whoever is watching. */
 export async function startPublisher(
-  { engine, identity, repository }: Sandbox,
-  { images }: Plan,
-  { owner }: Shared,
+  client: DockerClient,
+  { identity, agent, tree }: SandboxSpec,
   { branch, base, head }: { branch: string; base: string; head: string },
 ): Promise<void> {
-  const name = partName(identity, "publisher");
-  await removeContainer(engine, name);
-  await createContainer(engine, {
-    name,
-    Image: images.agent.tag,
-    User: owner,
-    Cmd: [`${MOUNT_TOOLS}/publish`, branchOf(identity), branch, base, head],
-    Env: ["HOME=/nonexistent"],
-    Labels: partLabels(identity, "publisher"),
-    HostConfig: {
-      ...CONFINED,
-      Mounts: [
-        { Type: "bind", Source: repository.gitDir, Target: "/host-git" },
-        { ...volumeMount(identity, "workspace", "/sandbox-git"), ReadOnly: true },
-        volumeMount(identity, "handover", HANDOVER),
-      ],
-    },
+  const owner = (await findContainer(client, partName(identity, "agent")))?.labels[LABEL.owner];
+  if (!tree || !owner) throw new SandboxError(`${identity.name} does not mount a working tree`);
+  const name = await replaceContainer(client, identity, "publisher", {
+    image: agent.image,
+    user: owner,
+    command: ["env", "HOME=/nonexistent", `${MOUNT_TOOLS}/publish`, branchOf(identity.name), branch, base, head],
+    capabilities: [],
+    mounts: [
+      { hostPath: tree.gitDir, path: "/host-git" },
+      { volume: "workspace", path: "/sandbox-git", startsEmpty: true, readOnly: true },
+      { volume: "handover", path: HANDOVER, startsEmpty: true },
+    ],
   });
-  await startContainer(engine, name);
+  await startContainer(client, name);
 }
 
-/** Gently, as a kill could leave a lock in the user's repository. */
-export function stopPublisher({ engine, identity }: Sandbox): Promise<void> {
-  return stopContainer(engine, partName(identity, "publisher"), GRACE_SECONDS);
+/** It gets time to finish, since a kill could leave a lock in the user's repository. */
+export function stopPublisher(client: DockerClient, id: Identity): Promise<void> {
+  return stopContainer(client, partName(id, "publisher"), GRACE_SECONDS);
+}
+
+/** The sandbox's own checkouts of submodules, which may hold work. The engine must not remake a folder that is gone. */
+export async function submoduleMounts(volumes: Volume[], tree: string): Promise<Mount[]> {
+  const mounts: Mount[] = [];
+  for (const { [LABEL.submodule]: path, [LABEL.part]: volume } of volumes.map(({ labels }) => labels)) {
+    if (path === undefined || volume === undefined) continue;
+    const [folder] = await Promise.allSettled([lstat(join(tree, path))]);
+    if (folder.status === "fulfilled" && folder.value.isDirectory())
+      mounts.push({ volume, path: `${WORKSPACE}/${path}` });
+  }
+  return mounts;
+}
+
+async function replaceContainer(
+  client: DockerClient,
+  id: Identity,
+  part: string,
+  spec: ContainerSpec,
+): Promise<string> {
+  const options = createOptions(id, part, { ...spec, limits: LIMITS }, "none");
+  await removeContainer(client, options.name);
+  await createContainer(client, options);
+  return options.name;
 }

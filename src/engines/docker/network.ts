@@ -1,8 +1,9 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SandboxError } from "../../base/errors.js";
-import type { Engine } from "./client/connection.js";
-import { createSealedNetwork, deleteNetwork, listNetworks, type Network } from "./client/networks.js";
-import { type Identity, partLabels, partName } from "./labels.js";
+import type { Identity } from "../spec.js";
+import type { DockerClient } from "./client/connection.js";
+import { createSealedNetwork, listNetworks, type Network } from "./client/networks.js";
+import { partLabels, partName } from "./labels.js";
 import { freeSubnets, hostRanges } from "./subnets.js";
 
 export type SandboxNetwork = { id: string; name: string; subnet: string; proxyAddress: string; agentAddress: string };
@@ -10,11 +11,11 @@ export type SandboxNetwork = { id: string; name: string; subnet: string; proxyAd
 const ATTEMPTS = 10;
 
 /** The sandbox's own network: internal, with no gateway, and with fixed addresses for its two containers. */
-export async function ensureNetwork(engine: Engine, identity: Identity): Promise<SandboxNetwork> {
+export async function ensureNetwork(client: DockerClient, identity: Identity): Promise<SandboxNetwork> {
   const name = partName(identity, "network");
   const tried: string[] = [];
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
-    const networks = await listNetworks(engine);
+    const networks = await listNetworks(client);
     const found = networks.find((network) => network.name === name);
     if (found) return describe(found);
 
@@ -26,7 +27,7 @@ export async function ensureNetwork(engine: Engine, identity: Identity): Promise
     if (!subnet) break;
     tried.push(subnet);
     // A second `up` of this sandbox picks the same subnet. It loses here, and then finds the winner's network.
-    if (!(await createSealedNetwork(engine, { name, subnet, labels: partLabels(identity, "network") })))
+    if (!(await createSealedNetwork(client, { name, subnet, labels: partLabels(identity, "network") })))
       await sleep(300);
   }
   throw new SandboxError("cannot find a free subnet for the sandbox's network", {
@@ -34,14 +35,9 @@ export async function ensureNetwork(engine: Engine, identity: Identity): Promise
   });
 }
 
-export async function findNetwork(engine: Engine, identity: Identity): Promise<SandboxNetwork | undefined> {
-  const found = (await listNetworks(engine)).find(({ name }) => name === partName(identity, "network"));
+export async function findNetwork(client: DockerClient, identity: Identity): Promise<SandboxNetwork | undefined> {
+  const found = (await listNetworks(client)).find(({ name }) => name === partName(identity, "network"));
   return found && describe(found);
-}
-
-export async function removeNetwork(engine: Engine, identity: Identity): Promise<void> {
-  const found = (await listNetworks(engine)).filter(({ name }) => name === partName(identity, "network"));
-  await Promise.all(found.map(({ id }) => deleteNetwork(engine, id)));
 }
 
 function describe({ id, name, subnets: [subnet], isSealed }: Network): SandboxNetwork {

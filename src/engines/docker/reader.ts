@@ -1,89 +1,73 @@
-import { hostProxy } from "../../config/walls/parent.js";
-import { submoduleMounts } from "../../controller/sandbox/mount/submodules.js";
-import type { Sandbox } from "../../controller/sandbox/sandbox.js";
-import { withLock } from "../../controller/store/lock.js";
+import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
+import { assetPath } from "../../assets.js";
+import { hostProxy } from "../../base/host-proxy.js";
+import type { Emit } from "../../base/progress.js";
 import { planReaderImage } from "../../image/reader.js";
-import { findAgent, PRIVILEGES } from "./agent-container.js";
-import { readFileOut } from "./client/archive.js";
+import { type Mount, PROXY_LOG_FOLDER, RUNNER_CAPABILITIES, WORK_ROLES, workMounts } from "../containers.js";
+import type { Identity } from "../spec.js";
+import { type DockerClient, ignoreStatus } from "./client/connection.js";
 import { createContainer, findContainer, removeContainer, startContainer } from "./client/containers.js";
 import { hasImage } from "./client/images.js";
 import { listVolumes } from "./client/volumes.js";
+import { createOptions, temporary } from "./create-options.js";
 import { makeImage } from "./images/build.js";
-import { LABEL, partLabels, partName } from "./labels.js";
-import { PROXY_LOG_FOLDER } from "./proxy-container.js";
-import { agentMounts, findAgentVolumes, volumeMount } from "./volumes.js";
+import { LABEL, partName, sandboxLabels } from "./labels.js";
+import { submoduleMounts } from "./mounted-tree.js";
+
+/** A container with a sandbox's volumes and no network, for when the sandbox's own is stopped or gone. */
+export type Reader = { container: string; remove(): Promise<void> };
 
 /** A reader whose command was killed ends by itself after this long. */
 const LIFETIME_SECONDS = 3600;
-const MEMORY_BYTES = 4 * 2 ** 30;
 
-/**
- * Lends a running container that has the agent's volumes, the proxy's log and no network. Undefined where there are no such volumes.
- * Call it with the lock on the volumes.
- */
-export async function withReader<T>(sandbox: Sandbox, read: (container: string) => Promise<T>): Promise<T | undefined> {
-  const { engine, identity } = sandbox;
-  const [volumes, agent] = await Promise.all([findAgentVolumes(sandbox), findAgent(sandbox)]);
-  if (!volumes) return undefined;
-  const own = agent?.image ?? volumes[0]?.labels[LABEL.image];
-  const image = own && (await hasImage(engine, own)) ? own : await ensureReaderImage(sandbox);
-
-  const tree = volumes[0]?.labels[LABEL.mount];
-  const logs = await listVolumes(engine, partLabels(identity, "proxy-log"));
-  const mounts = [
-    ...agentMounts(identity, tree),
-    ...(tree ? await submoduleMounts(sandbox, tree) : []),
-    ...logs.map(() => ({ ...volumeMount(identity, "proxy-log", PROXY_LOG_FOLDER), ReadOnly: true })),
-  ];
-  const name = partName(identity, "reader");
-  await removeContainer(engine, name);
-  await createContainer(engine, {
-    name,
-    Image: image,
-    Cmd: ["sleep", `${LIFETIME_SECONDS}`],
-    Labels: partLabels(identity, "reader"),
-    HostConfig: {
-      ...PRIVILEGES,
-      NetworkMode: "none",
-      Memory: MEMORY_BYTES,
-      PidsLimit: 1024,
-      Runtime: agent?.runtime,
-      // A volume that is still empty must take its first files from the sandbox's own image, and not from this one.
-      Mounts: mounts.map((mount) => (mount.Type === "volume" ? { ...mount, VolumeOptions: { NoCopy: true } } : mount)),
-    },
-  });
-  try {
-    await startContainer(engine, name);
-    return await read(name);
-  } finally {
-    await removeContainer(engine, name);
-  }
+export async function runnerProgram(): Promise<{ content: Buffer; hash: string }> {
+  const content = await readFile(assetPath("dist/runner.cjs"));
+  return { content, hash: createHash("sha256").update(content).digest("hex").slice(0, 16) };
 }
 
-async function ensureReaderImage({ engine, identity, emit = () => undefined }: Sandbox): Promise<string> {
+/** Undefined unless all of the volumes that hold the sandbox's work exist. */
+export async function startReader(client: DockerClient, id: Identity, emit: Emit): Promise<Reader | undefined> {
+  const [volumes, agent] = await Promise.all([
+    listVolumes(client, sandboxLabels(id)),
+    findContainer(client, partName(id, "agent")),
+  ]);
+  const volumeFor = (role: string) => volumes.find(({ name }) => name === partName(id, role));
+  if (!WORK_ROLES.every(volumeFor)) return undefined;
+
+  const { [LABEL.mount]: tree, [LABEL.image]: firstImage } = volumeFor("workspace")?.labels ?? {};
+  const own = agent?.image ?? firstImage;
+  const mounts: Mount[] = [
+    ...workMounts(tree),
+    ...(tree ? await submoduleMounts(volumes, tree) : []),
+    ...(volumeFor("proxy-log") ? [{ volume: "proxy-log", path: PROXY_LOG_FOLDER, readOnly: true }] : []),
+  ];
+  const spec = {
+    image: own && (await hasImage(client, own)) ? own : await ensureReaderImage(client, id, emit),
+    command: ["sleep", `${LIFETIME_SECONDS}`],
+    capabilities: RUNNER_CAPABILITIES,
+    limits: { memory: 4 * 2 ** 30, pids: 1024, runtime: agent?.runtime },
+    // A volume that is still empty must take its first files from the sandbox's own image, and not from this one.
+    mounts: mounts.map((mount) => ({ ...mount, startsEmpty: true })),
+  };
+  const options = temporary(createOptions(id, "reader", spec, "none"));
+  // `rm` may be removing it at the same moment.
+  const remove = () => ignoreStatus([409], removeContainer(client, options.name));
+  await createContainer(client, options);
+  try {
+    await startContainer(client, options.name);
+  } catch (error) {
+    await remove();
+    throw error;
+  }
+  return { container: options.name, remove };
+}
+
+async function ensureReaderImage(client: DockerClient, { name }: Identity, emit: Emit): Promise<string> {
   const plan = await planReaderImage();
-  if (!(await hasImage(engine, plan.tag))) {
-    emit({ type: "info", text: `the image of ${identity.name} is gone, so a small one is built to read its work` });
-    await makeImage(engine, plan, { network: { cas: [], proxy: hostProxy(engine.env) }, cache: true }, emit);
+  if (!(await hasImage(client, plan.tag))) {
+    emit({ type: "info", text: `the image of ${name} is gone, so a small one is built to read its work` });
+    await makeImage(client, plan, { network: { cas: [], proxy: hostProxy(client.env) }, cache: true }, emit);
   }
   return plan.tag;
-}
-
-/** Lends a container, running or not, from which the proxy's log can be copied. */
-export async function withProxyLog<T>(
-  sandbox: Sandbox,
-  read: (container: string) => Promise<T>,
-): Promise<T | undefined> {
-  const proxy = await findContainer(sandbox.engine, partName(sandbox.identity, "proxy"));
-  return proxy ? read(proxy.id) : withLock(sandbox, "volumes", () => withReader(sandbox, read));
-}
-
-/** Lends a container, running or not, from which the runner's files can be copied. */
-export async function withState<T>(sandbox: Sandbox, read: (container: string) => Promise<T>): Promise<T | undefined> {
-  const agent = await findAgent(sandbox);
-  return agent ? read(agent.id) : withLock(sandbox, "volumes", () => withReader(sandbox, read));
-}
-
-export async function readStateFile(sandbox: Sandbox, path: string): Promise<string | undefined> {
-  return (await withState(sandbox, (container) => readFileOut(sandbox.engine, container, path)))?.toString();
 }

@@ -1,50 +1,43 @@
-import { checkFormat, type Sandbox } from "../../controller/sandbox/sandbox.js";
-import { AGENT_HOME, DATA, HANDOVER, STATE, WORKSPACE } from "../../wire/paths.js";
-import type { Mount } from "./client/containers.js";
-import { createVolume, listVolumes, type Volume } from "./client/volumes.js";
-import { type Identity, LABEL, type Part, partLabels, partName, sandboxLabels } from "./labels.js";
+import { CACHE, CLAIMS } from "../../wire/paths.js";
+import { type Mount, WORK_ROLES } from "../containers.js";
+import type { Identity, SandboxSpec } from "../spec.js";
+import { type DockerClient, ignoreStatus, type Labels } from "./client/connection.js";
+import { createVolume, listVolumes, removeVolume } from "./client/volumes.js";
+import { FORMAT, LABEL, partLabels, partName } from "./labels.js";
 
-const AGENT_VOLUMES: [Part, string][] = [
-  ["workspace", WORKSPACE],
-  ["home", AGENT_HOME],
-  ["data", DATA],
-  ["state", STATE],
-];
-const VOLUMES: Part[] = [...AGENT_VOLUMES.map(([part]) => part), "proxy-keys", "proxy-log"];
+/** A repository's sandboxes share these: their runners keep downloads in one, and claim tasks in the other. */
+const SHARED = { cache: CACHE, claims: CLAIMS };
 
-/** They name an image that can read them, for when the agent's container is gone. */
-export async function ensureVolumes(sandbox: Sandbox, image: string, tree?: string): Promise<void> {
-  const { engine, identity, repository } = sandbox;
-  const parts: Part[] = tree ? [...VOLUMES, "handover"] : VOLUMES;
-  const labels = { [LABEL.image]: image, [LABEL.path]: repository.root, ...(tree && { [LABEL.mount]: tree }) };
+export const SHARED_MOUNTS: Mount[] = Object.entries(SHARED).map(([volume, path]) => ({
+  volume,
+  path,
+  startsEmpty: true,
+}));
+
+export function volumeNamed(id: Identity, role: string): { name: string; labels: Labels } {
+  if (!Object.hasOwn(SHARED, role)) return { name: partName(id, role), labels: partLabels(id, role) };
+  const labels = { [LABEL.repository]: id.repository, [LABEL.format]: FORMAT, [LABEL.part]: role };
+  return { name: `sandbox_${id.repository}_${role}`, labels };
+}
+
+/** Volumes are made first and removed last, so they say which sandboxes exist. They name an image that can read them. */
+export async function ensureVolumes(
+  client: DockerClient,
+  { identity, projectPath, agent, tree }: SandboxSpec,
+): Promise<void> {
+  const roles = [...WORK_ROLES, "proxy-keys", "proxy-log", ...(tree ? ["handover"] : [])];
+  const labels = { [LABEL.image]: agent.image, [LABEL.path]: projectPath, ...(tree && { [LABEL.mount]: tree.path }) };
   await Promise.all(
-    parts.map((part) => createVolume(engine, partName(identity, part), { ...partLabels(identity, part), ...labels })),
+    roles.map((role) => createVolume(client, partName(identity, role), { ...partLabels(identity, role), ...labels })),
   );
 }
 
-/** The agent's volumes, or undefined unless all of them exist. Mounting a missing one would make it, with no labels. */
-export async function findAgentVolumes({ engine, identity }: Sandbox): Promise<Volume[] | undefined> {
-  const all = await listVolumes(engine, sandboxLabels(identity));
-  for (const { labels } of all) checkFormat(labels);
-  const found = AGENT_VOLUMES.flatMap(([part]) => all.filter(({ name }) => name === partName(identity, part)));
-  return found.length === AGENT_VOLUMES.length ? found : undefined;
-}
-
-/** Over a mounted `tree`, the workspace's volume holds only the sandbox's .git, and hides the user's. */
-export function agentMounts(identity: Identity, tree?: string): Mount[] {
-  const volumes = AGENT_VOLUMES.map(
-    ([part, Target]): Mount => ({ Type: "volume", Source: partName(identity, part), Target }),
+/** The shared volumes go with the repository's last sandbox. */
+export async function removeSharedVolumes(client: DockerClient, id: Identity): Promise<void> {
+  const volumes = await listVolumes(client, { [LABEL.repository]: id.repository });
+  if (volumes.some(({ labels }) => LABEL.name in labels)) return;
+  // A sandbox that was made just now may have them in use.
+  await Promise.all(
+    Object.keys(SHARED).map((role) => ignoreStatus([409], removeVolume(client, volumeNamed(id, role).name))),
   );
-  if (!tree) return volumes;
-  return [
-    ...volumes.filter(({ Target }) => Target !== WORKSPACE),
-    { Type: "bind", Source: tree, Target: WORKSPACE },
-    volumeMount(identity, "workspace", `${WORKSPACE}/.git`),
-    { ...volumeMount(identity, "handover", HANDOVER), ReadOnly: true },
-  ];
-}
-
-/** A volume that takes nothing from the image. */
-export function volumeMount(identity: Identity, part: Part, Target: string): Mount {
-  return { Type: "volume", Source: partName(identity, part), Target, VolumeOptions: { NoCopy: true } };
 }

@@ -15,13 +15,13 @@ export function addAllow(program: Command): void {
     .action(async (typed: string[], _options: unknown, command: Command) => {
       const { formatRule, parseRule } = await import("../../egress/rule.js");
       const rules = typed.map(parseRule);
-      const { engine, identity } = await chosenSandbox(command);
+      const sandbox = await chosenSandbox(command);
       const { allowRules } = await import("../../controller/sandbox/proxy.js");
-      await allowRules(engine, identity, rules);
+      await allowRules(sandbox, rules);
 
       const written = [...new Set(rules.map(formatRule))];
       await print([
-        line(`Allowed in ${identity.name}: ${written.join("; ")}`, "good"),
+        line(`Allowed in ${sandbox.name}: ${written.join("; ")}`, "good"),
         line("For every sandbox of this project, add to sandbox.yaml:"),
         line("  network:"),
         line("    allow:"),

@@ -1,6 +1,6 @@
 import { finished } from "node:stream/promises";
 import { messageOf } from "../../base/errors.js";
-import { enter } from "../../controller/sandbox/enter.js";
+import { enter } from "../../controller/sandbox/exec.js";
 import type { Sandbox } from "../../controller/sandbox/sandbox.js";
 import { showProgress } from "./progress.js";
 

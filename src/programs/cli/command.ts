@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../base/errors.js";
-import type { Place, Sandbox } from "../../controller/sandbox/sandbox.js";
+import type { Context, Sandbox } from "../../controller/sandbox/sandbox.js";
 import { showProgress } from "./progress.js";
 
 // What the command files share. Each loads its heavy modules inside its action, so that --help and typos are quick.
@@ -12,7 +12,7 @@ export function examples(...lines: string[]): string {
   return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((text) => `  ${text}`).join("\n")}`;
 }
 
-export function here(): Place {
+export function here(): Context {
   return { cwd: process.cwd(), env: process.env, emit: showProgress };
 }
 
@@ -28,7 +28,7 @@ export function nameOf(command: Command, argument?: string): string | undefined 
 /** The sandbox that a command means: the named one, or the only one. */
 export async function chosenSandbox(command: Command, argument?: string): Promise<Sandbox> {
   const name = nameOf(command, argument);
-  const { findSandbox } = await import("../../controller/sandbox/sandbox.js");
+  const { findSandbox } = await import("../../controller/sandbox/find.js");
   return findSandbox(here(), name);
 }
 

@@ -1,7 +1,8 @@
 import { basename } from "node:path";
 import { assetPath } from "../../assets.js";
 import { type DemoOptions, prepareDemo, runDemo } from "../../controller/demo/demo.js";
-import { branchOf, type Sandbox } from "../../controller/sandbox/sandbox.js";
+import type { Sandbox } from "../../controller/sandbox/sandbox.js";
+import { branchOf } from "../../git/names.js";
 import type { RunEvent } from "../../run/events.js";
 import { eventView } from "../../views/events.js";
 import { BLANK, type Line, line, shellWord } from "../../views/line.js";
@@ -41,7 +42,7 @@ export async function showDemo(given: Pick<DemoOptions, "folder" | "name" | "liv
 }
 
 function whatNext({ repository, identity }: Sandbox): Line[] {
-  const branch = branchOf(identity);
+  const branch = branchOf(identity.name);
   const { DOCKER_HOST } = process.env;
   const commands = [
     `cd ${shellWord(repository.root)}`,

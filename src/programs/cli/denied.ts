@@ -12,8 +12,8 @@ export function addDenied(program: Command): void {
     .option("--json", "print JSON")
     .addHelpText("after", examples("sandbox denied billing"))
     .action(async (argument: string | undefined, { json }: { json?: boolean }, command: Command) => {
-      const sandbox = await chosenSandbox(command, argument);
-      const { readDenials } = await import("../../controller/sandbox/proxy-log.js");
+      await using sandbox = await chosenSandbox(command, argument);
+      const { readDenials } = await import("../../controller/sandbox/proxy.js");
       const denials = await readDenials(sandbox);
       await (json ? printJson(denials) : print(denialLines(sandbox.identity.name, denials)));
     });

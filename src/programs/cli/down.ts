@@ -3,7 +3,6 @@ import { fetchedLines } from "../../views/fetched.js";
 import { line } from "../../views/line.js";
 import { chosenSandbox, examples } from "./command.js";
 import { print } from "./output.js";
-import { showProgress } from "./progress.js";
 
 export function addDown(program: Command): void {
   program
@@ -13,9 +12,9 @@ export function addDown(program: Command): void {
     .addHelpText("after", examples("sandbox down billing"))
     .action(async (argument: string | undefined, _: unknown, command: Command) => {
       const { down } = await import("../../controller/sandbox/down.js");
-      const sandbox = await chosenSandbox(command, argument);
+      await using sandbox = await chosenSandbox(command, argument);
       const { name } = sandbox.identity;
-      const fetched = await down(sandbox, showProgress);
+      const fetched = await down(sandbox);
       await print([...fetchedLines(name, fetched), line(`${name} is stopped. Start it again: sandbox up ${name}`)]);
     });
 }

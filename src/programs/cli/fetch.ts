@@ -13,7 +13,7 @@ export function addFetch(program: Command): void {
     .addHelpText("after", examples("sandbox fetch billing"))
     .action(async (argument: string | undefined, { json }: { json?: boolean }, command: Command) => {
       const { fetchWork } = await import("../../controller/sandbox/fetch.js");
-      const sandbox = await chosenSandbox(command, argument);
+      await using sandbox = await chosenSandbox(command, argument);
       const { name } = sandbox.identity;
       const fetched = await fetchWork(sandbox);
       if (json) await printJson(fetched ?? null);

@@ -3,7 +3,7 @@ import { keepHeapSmall } from "../../base/heap.js";
 import { fetchWork } from "../../controller/sandbox/fetch.js";
 import { followRun } from "../../controller/sandbox/follow.js";
 import { readJournal, readTranscript } from "../../controller/sandbox/journal.js";
-import { forEachDecision } from "../../controller/sandbox/proxy-log.js";
+import { readDecisions } from "../../controller/sandbox/proxy.js";
 import type { Sandbox } from "../../controller/sandbox/sandbox.js";
 import { readStatus } from "../../controller/sandbox/status.js";
 import type { RunEvent } from "../../run/events.js";
@@ -16,7 +16,6 @@ import { BLANK, block, line } from "../../views/line.js";
 import { decisionLine } from "../../views/proxy-log.js";
 import { summaryLines } from "../../views/summary.js";
 import { print, printJsonLine, printText, tell } from "./output.js";
-import { showProgress } from "./progress.js";
 import { closeRun } from "./watch.js";
 
 export type LogOptions = {
@@ -39,7 +38,7 @@ export async function showLogs(sandbox: Sandbox, options: LogOptions): Promise<v
   const view = viewFor(name, options);
   const summary =
     isLive && options.follow
-      ? await followRun({ sandbox, run, since: 1 }, { onEvent: view.show, emit: showProgress })
+      ? await followRun(sandbox, { run, since: 1 }, { onEvent: view.show })
       : await replay(sandbox, run, view.show);
   if (!summary) {
     const remedy = last ? `Its last run is ${last.number}.` : `Start one: sandbox up ${name}`;
@@ -94,6 +93,7 @@ async function showTranscript(sandbox: Sandbox, run: number, call: number): Prom
   });
 }
 
-function showDecisions(sandbox: Sandbox, { json }: LogOptions): Promise<void> {
-  return forEachDecision(sandbox, (decision) => (json ? printJsonLine(decision) : print([decisionLine(decision)])));
+async function showDecisions(sandbox: Sandbox, { json }: LogOptions): Promise<void> {
+  for await (const decision of readDecisions(sandbox))
+    await (json ? printJsonLine(decision) : print([decisionLine(decision)]));
 }

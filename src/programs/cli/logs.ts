@@ -21,7 +21,8 @@ export function addLogs(program: Command): void {
     .option("--json", "print JSON Lines")
     .addHelpText("after", examples("sandbox logs -f", "sandbox logs billing --run 2 --prompts"))
     .action(async (argument: string | undefined, options: LogOptions, command: Command) => {
-      const [sandbox, { showLogs }] = await Promise.all([chosenSandbox(command, argument), import("./log-views.js")]);
+      const { showLogs } = await import("./log-views.js");
+      await using sandbox = await chosenSandbox(command, argument);
       await showLogs(sandbox, options);
     });
 }

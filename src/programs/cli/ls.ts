@@ -15,7 +15,7 @@ export function addLs(program: Command): void {
       const { readAllStatuses, readStatuses } = await import("../../controller/sandbox/status.js");
       const wanted = nameOf(command);
       const read = all ? readAllStatuses : readStatuses;
-      const found = (await read(here(), showProgress)).filter(({ name }) => name === (wanted ?? name));
+      const found = (await read(here())).filter(({ name }) => name === (wanted ?? name));
       if (json) await printJson(found);
       else if (found.length > 0) await print(listLines(found, Date.now(), all));
       else showProgress({ type: "info", text: "There is no sandbox here yet. Make one with: sandbox up" });

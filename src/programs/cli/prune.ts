@@ -8,7 +8,6 @@ import { prunedLines, pruneLines } from "../../views/pruned.js";
 import { examples, here, nameOf } from "./command.js";
 import { canAsk, confirm } from "./confirm.js";
 import { print, printJson, tell } from "./output.js";
-import { showProgress } from "./progress.js";
 
 type Options = { all?: boolean; yes?: boolean; dryRun?: boolean; json?: boolean };
 
@@ -26,7 +25,7 @@ export function addPrune(program: Command): void {
       if (name !== undefined)
         throw new UsageError("prune takes no name", { remedy: `For one sandbox: sandbox rm ${name}` });
       const { listed, planPrune, prune } = await import("../../controller/prune/prune.js");
-      const plan = await planPrune(here(), all, showProgress);
+      const plan = await planPrune(here(), all);
       const { candidates, spared, unusedImages } = plan;
       const ask = !yes && canAsk() ? confirm : undefined;
       const hint = unusedImages.length > 0 ? [line("To remove the images too: sandbox prune --all")] : [];

@@ -4,7 +4,6 @@ import { line } from "../../views/line.js";
 import { chosenSandbox, examples } from "./command.js";
 import { canAsk } from "./confirm.js";
 import { print } from "./output.js";
-import { showProgress } from "./progress.js";
 
 export function addRm(program: Command): void {
   program
@@ -20,9 +19,9 @@ export function addRm(program: Command): void {
     .action(async (argument: string | undefined, options: { force?: boolean; onlyOwn?: boolean }, command: Command) => {
       const { force = false, onlyOwn = canAsk() && !force } = options;
       const { remove } = await import("../../controller/sandbox/down.js");
-      const sandbox = await chosenSandbox(command, argument);
+      await using sandbox = await chosenSandbox(command, argument);
       const { name } = sandbox.identity;
-      const fetched = await remove(sandbox, { force, onlyOwn }, showProgress);
+      const fetched = await remove(sandbox, { force, onlyOwn });
       await print([...fetchedLines(name, fetched), line(`Removed ${name}.`)]);
     });
 }

@@ -2,7 +2,6 @@ import type { Command } from "commander";
 import { statusLines } from "../../views/status.js";
 import { chosenSandbox, examples } from "./command.js";
 import { print, printJson } from "./output.js";
-import { showProgress } from "./progress.js";
 
 export function addStatus(program: Command): void {
   program
@@ -13,7 +12,8 @@ export function addStatus(program: Command): void {
     .addHelpText("after", examples("sandbox status billing --json"))
     .action(async (argument: string | undefined, { json }: { json?: boolean }, command: Command) => {
       const { readFullStatus } = await import("../../controller/sandbox/vitals.js");
-      const status = await readFullStatus(await chosenSandbox(command, argument), showProgress);
+      await using sandbox = await chosenSandbox(command, argument);
+      const status = await readFullStatus(sandbox);
       await (json ? printJson(status) : print(statusLines(status)));
     });
 }

@@ -3,7 +3,6 @@ import { fetchedLines } from "../../views/fetched.js";
 import { line } from "../../views/line.js";
 import { chosenSandbox, examples } from "./command.js";
 import { print } from "./output.js";
-import { showProgress } from "./progress.js";
 
 export function addStop(program: Command): void {
   program
@@ -13,13 +12,13 @@ export function addStop(program: Command): void {
     .option("--now", "end the agent at once; what it has done so far is kept")
     .addHelpText("after", examples("sandbox stop billing --now"))
     .action(async (argument: string | undefined, { now = false }: { now?: boolean }, command: Command) => {
-      const sandbox = await chosenSandbox(command, argument);
+      await using sandbox = await chosenSandbox(command, argument);
       const { name } = sandbox.identity;
       const [{ stopRun }, { fetchWork }] = await Promise.all([
-        import("../../controller/sandbox/down.js"),
+        import("../../controller/sandbox/stop.js"),
         import("../../controller/sandbox/fetch.js"),
       ]);
-      const wasActive = await stopRun(sandbox, now, showProgress);
+      const wasActive = await stopRun(sandbox, now);
       await print([line(wasActive ? `The run in ${name} has stopped.` : `No run is going on in ${name}.`)]);
       await print(fetchedLines(name, await fetchWork(sandbox)));
     });

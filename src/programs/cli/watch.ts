@@ -1,12 +1,14 @@
 import { messageOf } from "../../base/errors.js";
 import { keepHeapSmall } from "../../base/heap.js";
+import type { UpOptions } from "../../controller/plan/request.js";
+import { readRequest } from "../../controller/plan/request.js";
 import { keepRuns } from "../../controller/report/keep.js";
-import { askToStop } from "../../controller/sandbox/agent/runner.js";
 import { fetchWork } from "../../controller/sandbox/fetch.js";
 import { followRun } from "../../controller/sandbox/follow.js";
 import { keepAwake, stayAwake } from "../../controller/sandbox/keep-awake.js";
 import type { Sandbox } from "../../controller/sandbox/sandbox.js";
-import { type UpOptions, up } from "../../controller/sandbox/up.js";
+import { askToStop } from "../../controller/sandbox/stop.js";
+import { openSandbox, up } from "../../controller/sandbox/up.js";
 import type { RunSummary } from "../../run/summary.js";
 import { eventView } from "../../views/events.js";
 import { fetchedLines } from "../../views/fetched.js";
@@ -20,16 +22,18 @@ import { showProgress } from "./progress.js";
 /** All of `sandbox up`: starts the run, shows it, and closes with its summary. Gives the exit status. */
 export async function upAndWatch(options: UpOptions, detach = false): Promise<number> {
   stayAwake();
-  const started = await up(options);
-  await keepAwake(started, options.env, showProgress);
-  const { sandbox, run, wasActive } = started;
+  const request = await readRequest(options);
+  await using sandbox = await openSandbox(request);
+  const started = await up(sandbox, request);
+  await keepAwake(sandbox, started);
+  const { run, wasActive } = started;
   const { name } = sandbox.identity;
   if (wasActive && (detach || options.flags.loop === false)) return leave(name);
 
   keepHeapSmall();
   const view = eventView(name);
   const summary = await stoppingOnCtrlC(sandbox, () =>
-    followRun(started, { onEvent: (event) => print(view(event)), emit: showProgress, untilReady: detach && run > 0 }),
+    followRun(sandbox, started, { onEvent: (event) => print(view(event)), untilReady: detach && run > 0 }),
   );
   if (!summary.stopReason) return leave(name);
   if (run === 0) return closeSetup(name, summary);
@@ -44,7 +48,7 @@ export async function closeRun(sandbox: Sandbox, summary: RunSummary): Promise<v
   await print([BLANK, ...summaryLines(name, failure ? { ...summary, detail: null } : summary), BLANK]);
   try {
     await print([...fetchedLines(name, await fetchWork(sandbox)), ...nextSteps(name, summary)]);
-    await keepRuns(sandbox, showProgress);
+    await keepRuns(sandbox);
   } finally {
     // Last and on stderr, so that it is seen wherever the run's view went.
     if (failure) showFailure(failure, false);

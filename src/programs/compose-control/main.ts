@@ -1,11 +1,11 @@
 import { text } from "node:stream/consumers";
 import { Command, CommanderError, Option } from "commander";
-import { explain, SandboxError, UsageError } from "../../base/errors.js";
-import { isUnderway } from "../../run/detach.js";
-import type { RunEvent } from "../../run/events.js";
-import { apply } from "../../run/reduce.js";
-import { emptyState } from "../../run/state.js";
-import { summarize } from "../../run/summary.js";
+import { SandboxError, UsageError } from "../../base/errors.js";
+import { fetchWork } from "../../controller/sandbox/fetch.js";
+import type { RunToFollow } from "../../controller/sandbox/follow.js";
+import { followRun } from "../../controller/sandbox/follow.js";
+import type { BasicSandbox } from "../../controller/sandbox/sandbox.js";
+import { askToStop } from "../../controller/sandbox/stop.js";
 import { eventView } from "../../views/events.js";
 import { fetchedLines } from "../../views/fetched.js";
 import { BLANK, line } from "../../views/line.js";
@@ -15,8 +15,7 @@ import { canAsk } from "../cli/confirm.js";
 import { showFailure } from "../cli/failure.js";
 import { print, printJson } from "../cli/output.js";
 import { showProgress } from "../cli/progress.js";
-import { activeRun, type Control, follow, stop, takeControl } from "./control.js";
-import { fetch } from "./fetch.js";
+import { type Control, takeControl } from "./control.js";
 import { startKeeper } from "./keeper.js";
 import { awaitProxy, serve } from "./serve.js";
 import { type StartFlags, start } from "./start.js";
@@ -42,57 +41,65 @@ program
   .action(async (name: string | undefined, { detach, ...flags }: StartFlags & { detach?: boolean }) => {
     await awaitProxy();
     const keep = startKeeper();
-    const control = await takeControl(process.env, name);
-    const started = await start(control, { ...flags, interactive: canAsk() }, showProgress);
-    keep(started.run);
-    process.exitCode = await watch(control, started, detach && started.run > 0);
+    await withControl(name, async (control) => {
+      const started = await start(control, { ...flags, interactive: canAsk() });
+      keep(started.run);
+      process.exitCode = await watch(control.sandbox, started, detach && started.run > 0);
+    });
   });
-program.command("keep", { hidden: true }).action(async () => {
-  const control = await takeControl(process.env);
-  const run = Number(await text(process.stdin));
-  if (!run) return;
-  for await (const event of follow(run)) await keepUp(control, event);
-  await fetch(control, "all");
-});
+program.command("keep", { hidden: true }).action(() =>
+  withControl(undefined, async ({ sandbox }) => {
+    const run = Number(await text(process.stdin));
+    if (!run) return;
+    await followRun(sandbox, { run, since: 0 }, { onEvent: () => undefined });
+    await fetchWork(sandbox);
+  }),
+);
 program
   .command("logs [NAME]")
   .description("show the last run, and follow it while it goes on")
   .addOption(new Option("-f, --follow").hideHelp())
-  .action(async (name: string | undefined) => {
-    const control = await takeControl(process.env, name);
-    await watch(control, { run: (await activeRun())?.run ?? control.lastRun?.number ?? 0, since: 0 });
-  });
+  .action((name: string | undefined) =>
+    withControl(name, async ({ sandbox, lastRun }) => {
+      await watch(sandbox, { run: (await sandbox.activeRun())?.run ?? lastRun?.number ?? 0, since: 0 });
+    }),
+  );
 program
   .command("status [NAME]")
   .description("show how far the last run has come")
   .option("--json", "print JSON")
-  .action(async (given: string | undefined, { json }: { json?: boolean }) => {
-    // This fails unless the agent's container is running. Only Compose knows about the proxy's.
-    await activeRun();
-    const { name, repository, lastRun } = await takeControl(process.env, given);
-    const known = { name, branch: `sandbox/${name}`, repository: { id: repository.id, path: null }, createdAt: null };
-    const containers = { agent: true, proxy: true };
-    const status = statusOf({ ...known, containers }, lastRun);
-    await (json ? printJson({ ...status, containers: undefined }) : print(statusLines(status)));
-  });
+  .action((given: string | undefined, { json }: { json?: boolean }) =>
+    withControl(given, async ({ sandbox, lastRun }) => {
+      // This fails unless the agent's container is running. Only Compose knows about the proxy's.
+      await sandbox.activeRun();
+      const { name, branch, repository } = sandbox;
+      const known = { name, branch, repository: { id: repository.id, path: null }, createdAt: null };
+      const status = statusOf({ ...known, containers: { agent: true, proxy: true } }, lastRun);
+      await (json ? printJson({ ...status, containers: undefined }) : print(statusLines(status)));
+    }),
+  );
 program
   .command("stop [NAME]")
   .description("end the run after this iteration")
   .option("--now", "end it at once")
-  .action(async (name: string | undefined, { now = false }: { now?: boolean }) => {
-    await takeControl(process.env, name);
-    const isRunning = await activeRun();
-    if (isRunning) await stop(now);
-    await print([line(isRunning ? "The run was asked to stop. Watch it end: sandbox logs" : "No run is going on")]);
-  });
+  .action((name: string | undefined, { now = false }: { now?: boolean }) =>
+    withControl(name, async ({ sandbox }) => {
+      const isRunning = await sandbox.activeRun();
+      if (isRunning) await askToStop(sandbox, now);
+      await print([line(isRunning ? "The run was asked to stop. Watch it end: sandbox logs" : "No run is going on")]);
+    }),
+  );
 program
   .command("fetch [NAME]")
   .description("bring the work into the repository")
-  .action(async (name: string | undefined) => {
-    const control = await takeControl(process.env, name);
-    const fetched = await fetch(control, "all");
-    await print(fetched ? fetchedLines(control.name, fetched) : [line("There is no work yet. Start with: sandbox up")]);
-  });
+  .action((name: string | undefined) =>
+    withControl(name, async ({ sandbox }) => {
+      const fetched = await fetchWork(sandbox);
+      await print(
+        fetched ? fetchedLines(sandbox.name, fetched) : [line("There is no work yet. Start with: sandbox up")],
+      );
+    }),
+  );
 
 /** Commands that a run's view names, and that are done otherwise here. */
 const ELSEWHERE = {
@@ -110,34 +117,27 @@ for (const [name, remedy] of Object.entries(ELSEWHERE)) {
     });
 }
 
-async function keepUp(control: Control, event: RunEvent): Promise<void> {
-  if (event.type !== "iteration.finished" || !event.accepted) return;
-  await fetch(control, "commits").catch((error: unknown) => {
-    showProgress({ type: "warning", text: `could not fetch yet: ${explain(error)}` });
-  });
-}
-
-/** Shows a run, and fetches its work when it ends. Gives the exit status. */
-async function watch(control: Control, { run, since }: { run: number; since: number }, untilReady = false) {
-  const { name } = control;
+/** Shows a run, and fetches its work when it ends. Returns the exit status. */
+async function watch(sandbox: BasicSandbox, started: RunToFollow, untilReady = false): Promise<number> {
+  const { name } = sandbox;
   const view = eventView(name);
-  const state = emptyState();
-  for await (const event of follow(run)) {
-    apply(state, event);
-    if (event.seq < since) continue;
-    await print(view(event));
-    if (!untilReady || !isUnderway(event)) continue;
+  const summary = await followRun(sandbox, started, { onEvent: (event) => print(view(event)), untilReady });
+  if (!summary.stopReason) {
     await print([BLANK, line("The run goes on, and its commits arrive. Follow it: sandbox logs", "good")]);
     return 0;
   }
-  const summary = summarize(state);
-  if (!state.ending) throw new SandboxError("the run was interrupted", { remedy: "Resume it with: sandbox up" });
-  if (run > 0) {
+  if (started.run > 0) {
     await print([BLANK, ...summaryLines(name, summary), BLANK]);
-    await print(fetchedLines(name, await fetch(control, "all")));
+    await print(fetchedLines(name, await fetchWork(sandbox)));
   } else if (summary.stopReason === "done") await print([line(`${name} is set up`, "good")]);
   else throw new SandboxError(summary.why ?? "setup failed", { detail: summary.detail ?? undefined });
   return exitCodeOf(summary.stopReason);
+}
+
+async function withControl(name: string | undefined, work: (control: Control) => Promise<unknown>): Promise<void> {
+  const control = await takeControl({ env: process.env, emit: showProgress }, name);
+  await using _ = control.sandbox;
+  await work(control);
 }
 
 try {

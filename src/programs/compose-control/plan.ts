@@ -3,7 +3,7 @@ import * as z from "zod";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { portableEntrySchema } from "../../config/walls/notify.js";
 import { policySchema } from "../../egress/policy.js";
-import { proofSchema } from "../../providers/credential-test.js";
+import { credentialTestSchema } from "../../providers/credential-test.js";
 import { agentEnvironmentSchema, runSpecSchema } from "../../wire/spec.js";
 
 /** Where the control container finds the folder that `sandbox compose` wrote. */
@@ -15,7 +15,7 @@ export const composePlanSchema = z.object({
   /** The variables whose markers stand in the policy's credentials, and those that hold a webhook's URL. */
   secrets: z.array(z.string()),
   policy: policySchema,
-  proofs: z.array(proofSchema),
+  proofs: z.array(credentialTestSchema),
   notify: z.object({ project: z.string(), entries: z.array(portableEntrySchema) }).optional(),
   surroundings: agentEnvironmentSchema,
   carry: z.array(z.string()),

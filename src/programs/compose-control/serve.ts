@@ -9,13 +9,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { explain } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
 import { proxyArchive } from "../../egress/archive.js";
+import { RELAY_SOCKET, START_PROJECT } from "../../engines/compose/compose-engine.js";
 import { proxyDown } from "../../providers/credential-test.js";
-import { RUNNER, STATE } from "../../wire/paths.js";
+import { RUNNER, SOCKET, STATE } from "../../wire/paths.js";
 import { FOLDER } from "./plan.js";
 import { readPolicy } from "./rules.js";
 
-/** The runner's socket is root's alone. This one leads to it, for commands that act as the repository's owner. */
-export const RELAY = "/run/runner.sock";
 export const KEYS_FILE = "/run/handover/keys.json";
 const QUESTION = "/run/handover/question";
 const ANSWER = "/run/handover/answer";
@@ -26,7 +25,7 @@ const START_MS = 15_000;
 
 /** The control container's main process: gives the agent's container its runner, and the proxy its rules at each start. */
 export async function serve(emit: Emit): Promise<never> {
-  rmSync(RELAY, { force: true });
+  rmSync(RELAY_SOCKET, { force: true });
   // A mistake in the rules or a missing secret is to fail `docker compose up --wait` here.
   readPolicy();
   writeFileSync(RUNNER, readFileSync(`${FOLDER}/runner.cjs`), { mode: 0o600 });
@@ -47,18 +46,18 @@ export async function serve(emit: Emit): Promise<never> {
 }
 
 function startRelay(): void {
-  createServer({ allowHalfOpen: true }, async (client) => {
+  createServer(async (client) => {
     // The client sees a failure as the end of the stream, and says what it means.
     client.on("error", () => client.destroy());
     const runner = await reachRunner();
     if (runner) pipeline(client, runner, client, (error) => error && client.destroy());
     else client.destroy();
-  }).listen(RELAY, () => chmodSync(RELAY, 0o666));
+  }).listen(RELAY_SOCKET, () => chmodSync(RELAY_SOCKET, 0o666));
 }
 
 async function reachRunner(): Promise<Socket | undefined> {
   for (const deadline = Date.now() + START_MS; Date.now() < deadline; await sleep(50)) {
-    const socket = createConnection({ path: `${STATE}/runner.sock`, allowHalfOpen: true });
+    const socket = createConnection(SOCKET);
     const [attempt] = await Promise.allSettled([once(socket, "connect")]);
     if (attempt.status === "fulfilled") return socket;
   }
@@ -77,7 +76,7 @@ async function answer(question: string): Promise<Buffer> {
 export async function awaitProxy(): Promise<void> {
   const deadline = Date.now() + START_MS;
   while (statSync(READY).size === 0) {
-    if (Date.now() > deadline) throw proxyDown("Start it: docker compose up -d --wait");
+    if (Date.now() > deadline) throw proxyDown(START_PROJECT);
     await sleep(50);
   }
 }

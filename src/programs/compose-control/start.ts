@@ -1,20 +1,18 @@
 import { SandboxError, UsageError } from "../../base/errors.js";
-import type { Emit } from "../../base/progress.js";
 import { findBacklog } from "../../config/backlog-files.js";
 import { reopenedTasks } from "../../config/backlog-reopened.js";
 import { carriedBy, readCarried } from "../../config/carry.js";
-import { headContent } from "../../controller/sandbox/send/submodules-and-lfs.js";
-import type { Recipient } from "../../controller/sandbox/send/upload.js";
+import { awaitSetup } from "../../controller/sandbox/journal.js";
+import { sendEnvironment } from "../../controller/sandbox/send/project.js";
+import { sentPaths } from "../../controller/sandbox/send/upload.js";
 import { ensureWorkspace } from "../../controller/sandbox/send/workspace.js";
+import { startRun } from "../../controller/sandbox/start.js";
 import { isMounted } from "../../controller/store/mounted.js";
+import { START_PROJECT } from "../../engines/compose/compose-engine.js";
 import type { Repository } from "../../git/repository.js";
 import { withCommittedLineEnds } from "../../git/sent-files.js";
-import { judgeProof, type Proof, proofReplySchema } from "../../providers/credential-test.js";
-import { inventorySchema, receiptSchema, runnerStateSchema } from "../../wire/requests.js";
 import type { LoopSpec, OnRed, RunSpec } from "../../wire/spec.js";
-import { unreachableSchema } from "../../wire/webhooks.js";
-import { ask, nothingSchema, START } from "./ask.js";
-import { activeRun, type Control, follow } from "./control.js";
+import type { Control } from "./control.js";
 
 export type StartFlags = {
   loop: boolean;
@@ -25,21 +23,19 @@ export type StartFlags = {
 };
 
 /** Starts setup or the loop, or gives the run that is going on. */
-export async function start(control: Control, flags: StartFlags, emit: Emit) {
-  const { name, repository, plan, keys, notify } = control;
-  if (!keys) throw new SandboxError("the proxy has not started", { remedy: START });
+export async function start(control: Control, flags: StartFlags) {
+  const { sandbox, plan, keys, notify } = control;
+  const { name, repository, emit } = sandbox;
+  if (!keys) throw new SandboxError("the proxy has not started", { remedy: START_PROJECT });
   // `git add` would enter a repository that an agent has put into the tree, and run its filters.
   if (flags.withChanges && (await isMounted(repository)))
     throw new UsageError("--with-changes cannot be used in a mounted tree");
-  const before = await activeRun();
+  const before = await sandbox.activeRun();
   if (before?.run) {
     emit({ type: "info", text: `a run is going on in ${name}, and keeps what it started with` });
     return before;
   }
-  if (before) {
-    emit({ type: "info", text: "waiting for the setup that is going on" });
-    for await (const event of follow(before.run)) if (event.type === "run.finished") break;
-  }
+  if (before) await awaitSetup(sandbox);
 
   const carried = await Promise.all(plan.carry.map((item) => carriedBy(repository, item)));
   // A link that has taken an approved file's place would lead to one that nobody approved.
@@ -52,34 +48,19 @@ export async function start(control: Control, flags: StartFlags, emit: Emit) {
   const work: RunSpec["work"] = flags.loop
     ? await withBacklog(repository, planned.job === "loop" ? withFlags(planned, flags) : planned)
     : { job: "setup" };
-  const backlog = work.job === "loop" && work.source.from === "files" ? work.source.files : [];
-  const sending = { sent: [...carry, ...backlog].map(({ path }) => path), withChanges: flags.withChanges === true };
+  const spec = { ...plan.spec, runnerToken: keys.runnerToken, notify, carry, work };
 
-  const surroundings = { ...plan.surroundings, cas: [...plan.surroundings.cas, keys.ca] };
-  await ask({ ask: "prepare", surroundings }, nothingSchema);
-  const runner: Recipient = { repository, name, ask: (request, body) => ask(request, receiptSchema, body) };
-  const inventory = await ask({ ask: "inventory" }, inventorySchema);
-  await ensureWorkspace(runner, sending, { inventory, head: await headContent(runner.repository) }, emit);
-  if (flags.loop) await Promise.all(plan.proofs.map(prove));
-  const { runnerToken } = keys;
-  const tried = notify && (await ask({ ask: "notify", notify, runnerToken }, unreachableSchema));
-  for (const text of tried?.warnings ?? []) emit({ type: "warning", text });
-
-  const spec = { ...plan.spec, runnerToken, notify, carry, work };
-  const { active } = await ask({ ask: "start", spec }, runnerStateSchema);
-  if (!active) throw new SandboxError("the runner did not start the run");
-  return active;
+  const sides = await sendEnvironment(sandbox, plan.surroundings, keys.ca);
+  await ensureWorkspace(sandbox, { sent: sentPaths(spec), withChanges: flags.withChanges === true }, sides);
+  const tests = plan.proofs.map((test) => {
+    return { ...test, renew: `Put a valid ${test.variable} in .env, then: docker compose up -d --force-recreate` };
+  });
+  return startRun(sandbox, spec, { tests, restartProxy: START_PROJECT });
 }
 
 function withFlags(work: LoopSpec, flags: StartFlags): LoopSpec {
   const onRed = flags.onRed ?? work.policy.onRed ?? (flags.interactive ? "stop" : undefined);
   return { ...work, retry: flags.retry, policy: { ...work.policy, onRed } };
-}
-
-async function prove(proof: Proof): Promise<void> {
-  const renew = `Put a valid ${proof.variable} in .env, then: docker compose up -d --force-recreate`;
-  const failure = judgeProof({ ...proof, renew }, await ask({ ask: "prove", proof }, proofReplySchema), START);
-  if (failure) throw failure;
 }
 
 async function withBacklog(repository: Repository, work: RunSpec["work"]): Promise<RunSpec["work"]> {

@@ -1,4 +1,4 @@
-import type { BacklogReceipt, Request } from "../../wire/requests.js";
+import type { Params, Reply } from "../../wire/requests.js";
 import type { RunSpec, SourceSpec } from "../../wire/spec.js";
 import { readRecord } from "./workspace/record.js";
 
@@ -15,7 +15,7 @@ export class Inbox {
     return this.latest !== undefined;
   }
 
-  put({ source, branch }: Extract<Request, { ask: "backlog" }>): BacklogReceipt {
+  put({ source, branch }: Params<"backlog">): Reply<"backlog"> {
     const { latest } = this;
     if (latest?.from !== "files" || latest.path !== source.path) return { refused: "it does not watch that backlog" };
     if (JSON.stringify(latest.files) === JSON.stringify(source.files)) return {};

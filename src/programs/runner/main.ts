@@ -1,12 +1,12 @@
 import { explain } from "../../base/errors.js";
+import { serveReader } from "./server/reader.js";
+import { serve } from "./server/serve.js";
+import { version1Handlers } from "./server/version-1.js";
 
-// Each command loads only what it needs.
 const commands: Record<string, () => Promise<void>> = {
-  serve: async () => (await import("./server.js")).serve(),
-  async export() {
-    await (await import("./workspace/export.js")).exportWork(process.stdin, process.stdout);
-    process.stdin.destroy();
-  },
+  serve,
+  read: () => serveReader({}),
+  bridge: () => serveReader(version1Handlers),
 };
 
 async function main(name = ""): Promise<void> {

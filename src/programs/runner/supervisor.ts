@@ -1,7 +1,7 @@
 import { GitHubUnauthorized } from "../../backlog/trackers/github/failures.js";
 import { messageOf, SandboxError } from "../../base/errors.js";
 import type { EventBody } from "../../run/events.js";
-import type { RunnerState } from "../../wire/requests.js";
+import type { RunnerState } from "../../wire/replies.js";
 import type { RunSpec } from "../../wire/spec.js";
 import { clock } from "./clock.js";
 import { watchDenials } from "./denials.js";
@@ -10,21 +10,19 @@ import { Inbox } from "./inbox.js";
 import type { Job } from "./job.js";
 import { Journal } from "./journal.js";
 import { Notifier } from "./notify/notifier.js";
-import { stockPipes } from "./process/pipes.js";
 import { beginRun, beginSideJob } from "./runs.js";
-import { findRecord } from "./workspace/record.js";
+import { doWork } from "./work.js";
 
-type Active = { journal: Journal; since: number; inbox: Inbox; abort: AbortController; over: Promise<void> };
+type Active = {
+  journal: Journal;
+  since: number;
+  access: RunSpec["access"];
+  inbox: Inbox;
+  abort: AbortController;
+  over: Promise<void>;
+};
 
 const OUT_OF_DISK: EventBody = { type: "run.finished", stopReason: "error", why: DISK_FULL, detail: DISK_REMEDY };
-
-/** Much of the runner's code, and a new sandbox's first requests need none of it. */
-const loadWork = () => import("./work.js");
-
-/** Does ahead what any job would begin with. A job tries again what fails here, and says why. */
-export async function warmUp(): Promise<void> {
-  await Promise.allSettled([stockPipes(), loadWork()]);
-}
 
 /** Runs one job at a time, whoever is or is not watching. */
 export class Supervisor {
@@ -34,8 +32,12 @@ export class Supervisor {
   state(): RunnerState {
     const { active } = this;
     return {
-      base: findRecord()?.base,
-      active: active && { run: active.journal.run, since: active.since, watches: active.inbox.isOpen },
+      active: active && {
+        run: active.journal.run,
+        since: active.since,
+        watches: active.inbox.isOpen,
+        access: active.access,
+      },
     };
   }
 
@@ -74,7 +76,7 @@ export class Supervisor {
         this.active = undefined;
         journal.append(ending);
       });
-      this.active = { journal, since, inbox: job.inbox, abort, over };
+      this.active = { journal, since, access: spec.access, inbox: job.inbox, abort, over };
     }
     return this.state();
   }
@@ -92,7 +94,7 @@ export class Supervisor {
 /** Every job ends with a named reason, whatever goes wrong in it. */
 async function perform(job: Job): Promise<EventBody> {
   try {
-    const { reason, why } = await (await loadWork()).doWork(job);
+    const { reason, why } = await doWork(job);
     if (reason !== "done" && ranOutOfDisk()) return OUT_OF_DISK;
     return { type: "run.finished", stopReason: reason, why, detail: job.journal.state.fatal?.remedy };
   } catch (error) {

@@ -1,4 +1,4 @@
-import type { RunnerVitals } from "../../wire/requests.js";
+import type { Reply } from "../../wire/requests.js";
 import { outOfMemoryKills } from "./process/exhaustion.js";
 import { git } from "./workspace/git.js";
 
@@ -6,7 +6,7 @@ import { git } from "./workspace/git.js";
 const DEADLINE_MS = 5_000;
 
 /** `have` are the tips that the host has. It changes nothing, so it need not wait for its turn. */
-export async function vitals(have: string[]): Promise<RunnerVitals> {
+export async function vitals(have: string[]): Promise<Reply<"vitals">> {
   const input = ["HEAD", ...have.map((tip) => `^${tip}`), ""].join("\n");
   const options = { input, signal: AbortSignal.timeout(DEADLINE_MS) };
   const [counted] = await Promise.allSettled([git(["rev-list", "--count", "--ignore-missing", "--stdin"], options)]);

@@ -9,9 +9,10 @@ import { afterAll, beforeAll, describe, expect, onTestFinished, test } from "vit
 import { createAuthority } from "../../../src/controller/demo/certificates.js";
 import { ignoreStatus } from "../../../src/engines/docker/client/connection.js";
 import { hasImage } from "../../../src/engines/docker/client/images.js";
-import { type BuildNetwork, ensureImage } from "../../../src/engines/docker/images/build.js";
+import { ensureImage } from "../../../src/engines/docker/images/build.js";
 import { contextFile } from "../../../src/image/data.js";
 import { composeDockerfile } from "../../../src/image/dockerfile.js";
+import type { BuildNetwork } from "../../../src/image/network.js";
 import { engine } from "../../support/docker.js";
 
 /** The real Dockerfile around one small layer, which builds in seconds. */

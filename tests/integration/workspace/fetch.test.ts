@@ -6,7 +6,7 @@ import { describe, expect, it } from "vitest";
 import { importWork, knownCommits } from "../../../src/controller/sandbox/import-work.js";
 import { admitPack } from "../../../src/git/quarantine.js";
 import { openRepository } from "../../../src/git/repository.js";
-import type { Export } from "../../../src/wire/requests.js";
+import type { Export } from "../../../src/wire/replies.js";
 import { projectWith } from "../config/planning.js";
 
 /** A host repository, and a clone of it in the place of a sandbox's workspace. */

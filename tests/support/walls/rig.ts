@@ -5,8 +5,9 @@ import { join } from "node:path";
 import { assetPath } from "../../../src/assets.js";
 import { resolveWalls, type Walls, type WallsInput } from "../../../src/config/walls/resolve.js";
 import { networkSchema, secretsSchema } from "../../../src/config/walls/schema.js";
-import { ensureProxy } from "../../../src/controller/sandbox/proxy.js";
-import { readDecisions } from "../../../src/controller/sandbox/proxy-log.js";
+import { proxySpec } from "../../../src/controller/sandbox/ensure.js";
+import { openProxy, readDecisions } from "../../../src/controller/sandbox/proxy.js";
+import { Sandbox } from "../../../src/controller/sandbox/sandbox.js";
 import { copyIn } from "../../../src/engines/docker/client/archive.js";
 import { createContainer, startContainer } from "../../../src/engines/docker/client/containers.js";
 import { runExec } from "../../../src/engines/docker/client/exec.js";
@@ -15,7 +16,8 @@ import { ensureImage } from "../../../src/engines/docker/images/build.js";
 import { partLabels, partName, sandboxLabels } from "../../../src/engines/docker/labels.js";
 import { ensureNetwork, type SandboxNetwork } from "../../../src/engines/docker/network.js";
 import { type ImagePlan, planAgentImage, planProxyImage } from "../../../src/image/plan.js";
-import { engine, removeLabelled } from "../docker.js";
+import { judgeProof, proofCommand } from "../../../src/providers/credential-test.js";
+import { engine, removeLabelled, sandboxEngine } from "../docker.js";
 import { cleanEnvironment } from "../environment.js";
 import type { Uplink } from "../uplink.js";
 
@@ -35,6 +37,10 @@ export async function sendRaw(container: string, via: { host: string; port: numb
 /** The real network and proxy, with a bare container in the agent's place: the walls without the runner. */
 export class Rig {
   readonly identity = { repository: randomBytes(4).toString("hex"), name: "walls" };
+  readonly sandbox = new Sandbox(sandboxEngine, { id: this.identity.repository }, "walls", {
+    env: {},
+    emit: () => undefined,
+  });
   readonly agent = partName(this.identity, "agent");
   readonly proxy = partName(this.identity, "proxy");
   private readonly home = mkdtempSync(join(tmpdir(), "sandbox-test-"));
@@ -82,8 +88,10 @@ export class Rig {
       ...rest,
     });
     const image = await built(await planProxyImage(), this.home);
-    const plan = { identity: this.identity, image, network: this.network, walls: this.walls };
-    Object.assign(this, await ensureProxy(engine, plan));
+    await sandboxEngine.ensureProxy(this.identity, proxySpec({ images: { proxy: { tag: image } }, walls: this.walls }));
+    const proxy = await openProxy(this.sandbox);
+    await proxy.configure({ policy: this.walls.policy });
+    Object.assign(this, proxy.keys);
     const pairs = Object.entries(this.walls.agentEnv).map(([name, value]) => `${name}=${value}\0`);
     const content = [this.ca, ...this.walls.cas].join("");
     await copyIn(engine, this.agent, "/etc", [
@@ -105,13 +113,22 @@ export class Rig {
     return (await this.run("curl", "-sS", "--max-time", "20", "--write-out", "%{http_code}", ...args)).output;
   }
 
+  /** Tries each credential as `up` has the runner do it, and throws the first failure. */
+  async testCredentials() {
+    for (const test of this.walls.proofs) {
+      const output = await runExec(engine, this.agent, { argv: proofCommand(test), user: "agent" });
+      const failure = judgeProof(test, output, "Run sandbox up again.");
+      if (failure) throw failure;
+    }
+  }
+
   send(raw: Raw) {
     return sendRaw(this.agent, { host: "proxy", port: 3128 }, raw);
   }
 
   async decisions() {
     const all = [];
-    for await (const decision of readDecisions(engine, partName(this.identity, "proxy"))) all.push(decision);
+    for await (const decision of readDecisions(this.sandbox)) all.push(decision);
     return all;
   }
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { crowdingWarning } from "../../../src/report/crowding.js";
+import { memoryWarning } from "../../../src/controller/sandbox/memory-warning.js";
 import { plainText } from "../../../src/views/line.js";
 import { listLines, statusOf } from "../../../src/views/status.js";
 
@@ -32,12 +32,12 @@ test("ls has a row for each sandbox, in which a task's id cannot steer the termi
 const tenant = (used: number, limit: number) => ({ used: used * GIB, limit: limit * GIB });
 
 test("memory gets no warning where the limits fit the engine, or most of it is free", () => {
-  expect(crowdingWarning([tenant(3, 4), tenant(3, 4)], 8 * GIB)).toBeUndefined();
-  expect(crowdingWarning([tenant(1, 7), tenant(1, 7)], 8 * GIB)).toBeUndefined();
+  expect(memoryWarning([tenant(3, 4), tenant(3, 4)], 8 * GIB)).toBeUndefined();
+  expect(memoryWarning([tenant(1, 7), tenant(1, 7)], 8 * GIB)).toBeUndefined();
 });
 
 test("sandboxes that use most of it, and may take more than it has, get one line", () => {
-  expect(crowdingWarning([tenant(4, 7), tenant(1, 7)], 8 * GIB)).toBe(
+  expect(memoryWarning([tenant(4, 7), tenant(1, 7)], 8 * GIB)).toBe(
     "2 sandboxes use 5 GiB of the engine's 8 GiB of memory. See them: sandbox ls --all",
   );
 });

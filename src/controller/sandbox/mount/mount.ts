@@ -1,24 +1,17 @@
 import { UsageError } from "../../../base/errors.js";
 import { list } from "../../../base/format.js";
-import type { Emit } from "../../../base/progress.js";
-import type { Engine } from "../../../engines/docker/client/connection.js";
-import { listVolumes } from "../../../engines/docker/client/volumes.js";
-import { LABEL } from "../../../engines/docker/labels.js";
-import { type Shared, startPublisher } from "../../../engines/docker/mounted-tree.js";
-import { ensureVolumes } from "../../../engines/docker/volumes.js";
+import type { Engine } from "../../../engines/engine.js";
+import type { MountedTree, SandboxSpec } from "../../../engines/spec.js";
 import { commitOf } from "../../../git/git.js";
 import { packHistory } from "../../../git/pack.js";
-import { type Request, surveySchema } from "../../../wire/requests.js";
 import type { Plan } from "../../plan/plan.js";
 import { withLock } from "../../store/lock.js";
-import { askRunner } from "../agent/runner.js";
 import { noteBase } from "../import-work.js";
 import type { Sandbox } from "../sandbox.js";
-import { recipientOf, sentPaths } from "../send/recipient.js";
 import { type Sides, sendContent } from "../send/submodules-and-lfs.js";
-import { deliver } from "../send/upload.js";
+import { sentPaths, upload } from "../send/upload.js";
 import { clone } from "../send/workspace.js";
-import { checkMountable, ignoredHere } from "./tree.js";
+import { checkMountable, ignoredHere, makeCovers } from "./tree.js";
 
 const GIVEN_UP =
   "--mount: the agent can read, change and delete every file in this tree, ignored ones too, and your own tools may run what it writes there";
@@ -27,25 +20,37 @@ export function checkLocal({ isLocal, address }: Engine): void {
   if (!isLocal) throw new UsageError(`--mount needs an engine on this machine, and this one is at ${address}`);
 }
 
-/** Settles whether the sandbox mounts the tree, which is so for all its life, and makes its volumes. */
-export async function claimTree(sandbox: Sandbox, plan: Plan, emit: Emit): Promise<boolean> {
-  const { engine, repository, identity } = sandbox;
-  const claim = async () => {
-    const volumes = await listVolumes(engine, { [LABEL.repository]: identity.repository, [LABEL.part]: "workspace" });
-    const own = volumes.find(({ labels }) => labels[LABEL.name] === identity.name);
-    const tree = own ? own.labels[LABEL.mount] : plan.mount ? repository.root : undefined;
-    const mounter = volumes.find(({ labels }) => labels[LABEL.mount] === repository.root);
-    // `git add` would enter a repository that the agent has put into the tree, and run its filters.
-    if (plan.withChanges && (tree || mounter)) throw new UsageError("--with-changes cannot be used in a mounted tree");
-    if (tree || plan.mount) {
-      await checkClaim(sandbox, tree, mounter === own ? undefined : mounter?.labels[LABEL.name]);
-      emit({ type: "warning", text: GIVEN_UP });
-    }
-    await ensureVolumes(sandbox, plan.images.agent.tag, tree);
-    return tree !== undefined;
-  };
+/**
+ * Has `make` create the sandbox, with the working tree that it mounts if it has one. Only one sandbox may mount a tree,
+ * so others wait meanwhile.
+ */
+export function withTree<T>(
+  sandbox: Sandbox,
+  plan: Plan,
+  make: (tree: MountedTree | undefined) => Promise<T>,
+): Promise<T> {
+  const work = async () => make(plan.mount || plan.withChanges ? await claimTree(sandbox, plan) : undefined);
   // No sandbox can have this name, so the lock is the repository's.
-  return plan.mount ? withLock({ ...sandbox, identity: { ...identity, name: "_tree" } }, "volumes", claim) : claim();
+  return plan.mount ? withLock({ repository: sandbox.repository, name: "_tree" }, "volumes", work) : work();
+}
+
+async function claimTree(sandbox: Sandbox, plan: Plan): Promise<MountedTree | undefined> {
+  const { engine, repository, name } = sandbox;
+  const all = await engine.list(repository.id);
+  const own = all.find(({ identity }) => identity.name === name);
+  const mounter = all.find(({ mountedTree }) => mountedTree === repository.root);
+  // `git add` would enter a repository that the agent has put into the tree, and run its filters.
+  if (plan.withChanges && (plan.mount || mounter))
+    throw new UsageError("--with-changes cannot be used in a mounted tree");
+  if (!plan.mount) return undefined;
+  await checkClaim(
+    sandbox,
+    own ? own.mountedTree : repository.root,
+    mounter === own ? undefined : mounter?.identity.name,
+  );
+  sandbox.emit({ type: "warning", text: GIVEN_UP });
+  const { folders, submodules, env } = await makeCovers(repository, name);
+  return { path: repository.root, gitDir: repository.gitDir, folders, submodules, envFile: env };
 }
 
 async function checkClaim({ repository, identity }: Sandbox, tree?: string, other?: string) {
@@ -67,29 +72,28 @@ async function checkClaim({ repository, identity }: Sandbox, tree?: string, othe
 }
 
 /** Puts the sandbox's repository on the tree's commit, and starts passing its commits on. No run may be going on. */
-export async function shareTree(sandbox: Sandbox, plan: Plan, shared: Shared, sides: Sides, emit: Emit): Promise<void> {
+export async function shareTree(sandbox: Sandbox, plan: Plan, spec: SandboxSpec, sides: Sides): Promise<void> {
   const { repository, identity } = sandbox;
-  const to = recipientOf(sandbox);
   const { workspace, published } = sides.inventory;
   const head = sides.head.commit;
   const follows = repository.branch ?? "HEAD";
   const isInStep = workspace && (workspace.follows ?? "HEAD") === follows && [published, workspace.head].includes(head);
-  if (!workspace) await clone(to, head);
+  if (!workspace) await clone(sandbox, head);
   else if (!isInStep) {
     const { shallow, ...parcel } = await packHistory(repository, head, await commitOf(repository, workspace.base));
-    await deliver(to, { ask: "adopt", head, shallow, follows }, parcel);
+    await upload(sandbox, "adopt", { head, shallow, follows }, parcel);
   }
   const base = isInStep ? workspace.base : head;
   await noteBase(repository, identity.name, base);
   // A rollback takes the content of LFS files from the sandbox's store.
-  await sendContent(to, base, sides, emit);
-  await startPublisher(sandbox, plan, shared, { branch: follows, base, head });
+  await sendContent(sandbox, base, sides);
+  await sandbox.engine.publishCommits(spec, { branch: follows, base, head });
 
   const { ignored, patterns } = await ignoredHere(repository);
-  const own = [...shared.covers.folders, ...(shared.covers.env ? [".env"] : [])];
-  const sent = sentPaths(plan);
-  const request: Request = { ask: "survey", ignored: [...new Set([...ignored, ...own])], patterns, sent };
-  const { uncommitted, resumes } = await askRunner(sandbox, request, surveySchema);
+  const own = [...(spec.tree?.folders ?? []), ...(spec.tree?.envFile ? [".env"] : [])];
+  const sent = sentPaths(plan.spec);
+  const request = { ignored: [...new Set([...ignored, ...own])], patterns, sent };
+  const { uncommitted, resumes } = await (await sandbox.runner()).ask("uncommitted", request);
   const backlog = plan.source?.from === "files" ? plan.source.path : undefined;
   const dirty = uncommitted.filter((path) => !backlog || !`${path}/`.startsWith(`${backlog}/`));
   if (plan.spec.work.job !== "loop" || resumes || dirty.length === 0) return;

@@ -1,15 +1,15 @@
 import { join } from "node:path";
 import { archiveOf } from "../../../base/archive.js";
 import { list } from "../../../base/format.js";
-import type { Emit } from "../../../base/progress.js";
 import { together } from "../../../base/together.js";
 import { isStored, largeFilesOf, lfsStore } from "../../../git/lfs.js";
 import { headCommit, packHistory } from "../../../git/pack.js";
 import type { Repository } from "../../../git/repository.js";
 import { type Submodule, submodulesOf } from "../../../git/submodules.js";
 import { objectPath } from "../../../wire/lfs.js";
-import type { Inventory } from "../../../wire/requests.js";
-import { deliver, type Recipient } from "./upload.js";
+import type { Inventory } from "../../../wire/replies.js";
+import type { BasicSandbox } from "../sandbox.js";
+import { upload } from "./upload.js";
 
 // What a commit names but does not hold.
 
@@ -28,13 +28,13 @@ async function contentOf(repository: Repository, commit: string): Promise<Conten
 }
 
 /** Sends what the sandbox lacks of all that its base names. */
-export async function sendContent(to: Recipient, base: string, { inventory, head }: Sides, emit: Emit): Promise<void> {
-  const content = base === head.commit ? head : await contentOf(to.repository, base);
-  await sendSubmodules(to, content, inventory.workspace?.submodules ?? {}, emit);
-  await sendLargeFiles(to, content, inventory.lfs, emit);
+export async function sendContent(sandbox: BasicSandbox, base: string, { inventory, head }: Sides): Promise<void> {
+  const content = base === head.commit ? head : await contentOf(sandbox.repository, base);
+  await sendSubmodules(sandbox, content, inventory.workspace?.submodules ?? {});
+  await sendLargeFiles(sandbox, content, inventory.lfs);
 }
 
-async function sendSubmodules(to: Recipient, { submodules }: Content, has: Record<string, string>, emit: Emit) {
+async function sendSubmodules(sandbox: BasicSandbox, { submodules }: Content, has: Record<string, string>) {
   const missing: string[] = [];
   for (const { path, head, root } of submodules) {
     if (has[path] === head) continue;
@@ -43,26 +43,29 @@ async function sendSubmodules(to: Recipient, { submodules }: Content, has: Recor
       continue;
     }
     const { shallow, ...parcel } = await packHistory({ root }, head);
-    await deliver(to, { ask: "submodule", path, head, shallow }, parcel);
+    await upload(sandbox, "submodule", { path, head, shallow }, parcel);
     if ((await largeFilesOf({ root }, head)).length === 0) continue;
-    emit({ type: "warning", text: `the Git LFS files of the submodule ${path} are in the sandbox only as pointers` });
+    sandbox.emit({
+      type: "warning",
+      text: `the Git LFS files of the submodule ${path} are in the sandbox only as pointers`,
+    });
   }
   if (missing.length === 0) return;
   const text = `the content of these submodules is not in the sandbox: ${list(missing, 5)}. Run \`git submodule update --init --recursive\` here, and \`up\` again`;
-  emit({ type: "warning", text });
+  sandbox.emit({ type: "warning", text });
 }
 
-async function sendLargeFiles(to: Recipient, { largeFiles }: Content, has: string[], emit: Emit): Promise<void> {
+async function sendLargeFiles(sandbox: BasicSandbox, { largeFiles }: Content, has: string[]): Promise<void> {
   const inSandbox = new Set(has);
   const wanted = largeFiles.filter(({ oid }) => !inSandbox.has(oid));
   if (wanted.length === 0) return;
-  const store = await lfsStore(to.repository);
+  const store = await lfsStore(sandbox.repository);
   const here = new Set(wanted.map(({ oid }) => oid).filter((oid) => isStored(store, oid)));
   const members = [...here].map(objectPath).map((name) => ({ name, source: join(store, name) }));
-  if (members.length > 0) await deliver(to, { ask: "lfs" }, archiveOf(members));
+  if (members.length > 0) await upload(sandbox, "lfs", {}, archiveOf(members));
 
   const missing = wanted.filter(({ oid }) => !here.has(oid)).map(({ path }) => path);
   if (missing.length === 0) return;
   const text = `these Git LFS files are in the sandbox only as pointers: ${list(missing, 5)}. Run \`git lfs fetch\` here, and \`up\` again`;
-  emit({ type: "warning", text });
+  sandbox.emit({ type: "warning", text });
 }

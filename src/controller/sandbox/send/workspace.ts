@@ -1,13 +1,13 @@
 import { count, list } from "../../../base/format.js";
-import type { Emit } from "../../../base/progress.js";
 import { together } from "../../../base/together.js";
 import { commitChanges, uncommittedPaths } from "../../../git/changes.js";
 import { isAncestor } from "../../../git/git.js";
 import { commitsMissing, packHistory } from "../../../git/pack.js";
-import type { Inventory } from "../../../wire/requests.js";
+import type { Inventory } from "../../../wire/replies.js";
 import { noteBase } from "../import-work.js";
+import type { BasicSandbox } from "../sandbox.js";
 import { type Sides, sendContent } from "./submodules-and-lfs.js";
-import { deliver, type Recipient } from "./upload.js";
+import { upload } from "./upload.js";
 
 type Workspace = NonNullable<Inventory["workspace"]>;
 
@@ -16,52 +16,51 @@ type Sending = { sent: string[]; withChanges: boolean };
 
 /** Makes the private clone, or brings it up to date where that is a fast-forward. No run may be going on. */
 export async function ensureWorkspace(
-  to: Recipient,
+  sandbox: BasicSandbox,
   { sent, withChanges }: Sending,
   sides: Sides,
-  emit: Emit,
 ): Promise<void> {
   const { workspace } = sides.inventory;
   const head = sides.head.commit;
   const untouched = workspace?.head === workspace?.base ? workspace?.base : undefined;
-  const wanted = withChanges ? await commitChanges(to.repository, { head, sent, untouched }) : head;
+  const wanted = withChanges ? await commitChanges(sandbox.repository, { head, sent, untouched }) : head;
 
-  const leftOut = async () => (withChanges ? [] : uncommittedPaths(to.repository));
+  const leftOut = async () => (withChanges ? [] : uncommittedPaths(sandbox.repository));
   const [base, paths] = workspace
-    ? [await catchUp(to, workspace, { head, wanted }, emit)]
-    : await together(clone(to, wanted), leftOut());
+    ? [await catchUp(sandbox, workspace, { head, wanted })]
+    : await together(clone(sandbox, wanted), leftOut());
   if (base !== workspace?.base) {
-    await noteBase(to.repository, to.name, base);
-    if (wanted !== head) emit({ type: "info", text: `your uncommitted changes went in as commit ${base.slice(0, 7)}` });
-    noteChanges(paths ?? (await leftOut()), emit);
+    await noteBase(sandbox.repository, sandbox.name, base);
+    if (wanted !== head)
+      sandbox.emit({ type: "info", text: `your uncommitted changes went in as commit ${base.slice(0, 7)}` });
+    noteChanges(sandbox, paths ?? (await leftOut()));
   }
-  await sendContent(to, base, sides, emit);
+  await sendContent(sandbox, base, sides);
 }
 
-export async function clone(to: Recipient, head: string): Promise<string> {
-  const { repository, name } = to;
+export async function clone(sandbox: BasicSandbox, head: string): Promise<string> {
+  const { repository, branch } = sandbox;
   const { shallow, ...parcel } = await packHistory(repository, head);
-  const branch = `sandbox/${name}`;
-  await deliver(to, { ask: "receive", head, shallow, branch, follows: repository.branch }, parcel);
+  await upload(sandbox, "clone", { head, shallow, branch, follows: repository.branch }, parcel);
   return head;
 }
 
 /** Gives the workspace's base, new or old. */
 async function catchUp(
-  to: Recipient,
+  sandbox: BasicSandbox,
   workspace: Workspace,
   { head, wanted }: { head: string; wanted: string },
-  emit: Emit,
 ): Promise<string> {
-  const { repository, name } = to;
+  const { repository, name } = sandbox;
   const { base, head: at = base } = workspace;
   if (wanted === base || (await isAncestor(repository, wanted, at))) return base;
   const branch = repository.branch ?? "HEAD";
   const behind = await commitsMissing(repository, head, [base, at, `refs/sandbox/${name}/head`]);
 
-  const refused = await fastForward(to, workspace, wanted);
+  const refused = await fastForward(sandbox, workspace, wanted);
   if (!refused) {
-    if (behind > 0) emit({ type: "info", text: `brought up to date with ${branch}: ${count(behind, "new commit")}` });
+    if (behind > 0)
+      sandbox.emit({ type: "info", text: `brought up to date with ${branch}: ${count(behind, "new commit")}` });
     return wanted;
   }
   const lacks = [
@@ -69,23 +68,22 @@ async function catchUp(
     ...(wanted === head ? [] : ["lacks your uncommitted changes"]),
   ];
   const text = `this sandbox ${lacks.join(" and ")}, and stays so: ${refused}`;
-  if (lacks.length > 0) emit({ type: "warning", text });
+  if (lacks.length > 0) sandbox.emit({ type: "warning", text });
   return base;
 }
 
-async function fastForward(to: Recipient, { head: at, follows }: Workspace, head: string) {
-  const { repository, name } = to;
-  const own = `sandbox/${name}`;
+async function fastForward(sandbox: BasicSandbox, { head: at, follows }: Workspace, head: string) {
+  const { repository, branch: own } = sandbox;
   if (repository.branch !== follows && repository.branch !== own) return `it follows ${follows ?? "a detached HEAD"}`;
   if (!at || !(await isAncestor(repository, at, head))) {
     return `it has commits that you lack. Merge ${own} and run \`up\` again, or use another name`;
   }
   const { shallow, ...parcel } = await packHistory(repository, head, at);
-  return deliver(to, { ask: "advance", head, shallow }, parcel);
+  return upload(sandbox, "advance", { head, shallow }, parcel);
 }
 
-function noteChanges(paths: string[], emit: Emit): void {
+function noteChanges(sandbox: BasicSandbox, paths: string[]): void {
   if (paths.length === 0) return;
   const text = `uncommitted changes stay on this machine unless you give --with-changes: ${list(paths, 5)}. The backlog, the prompt and \`carry:\` files go in as they are`;
-  emit({ type: "warning", text });
+  sandbox.emit({ type: "warning", text });
 }

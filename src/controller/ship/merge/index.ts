@@ -1,35 +1,34 @@
 import { SandboxError } from "../../../base/errors.js";
 import { count } from "../../../base/format.js";
 import type { Emit } from "../../../base/progress.js";
-import { LABEL } from "../../../engines/docker/labels.js";
-import { findAgentVolumes } from "../../../engines/docker/volumes.js";
 import { commitOf, countCommits, isAncestor } from "../../../git/git.js";
 import { findReport } from "../../report/find.js";
-import type { Place } from "../../sandbox/sandbox.js";
+import { observe } from "../../sandbox/find.js";
+import type { Context } from "../../sandbox/sandbox.js";
 import { type CheckedWork, checkedWork } from "../find-work.js";
 import { type Merged, type MergeOptions, mergeWork, nothingToMerge, type Verdict } from "./merge.js";
 
 export async function merge(
-  place: Place,
+  context: Context,
   given: string | undefined,
   options: MergeOptions & { emit: Emit },
 ): Promise<Merged> {
-  const work = await checkedWork(place, given, options.emit);
+  const work = await checkedWork(context, given, options.emit);
   if (await isMountedHere(work)) return nothingToMerge(work.repository, work.name);
   await warnOfOwnCommits(work, options.emit);
-  const verdict = await reportedVerdict(place, work, options.emit);
+  const verdict = await reportedVerdict(context, work, options.emit);
   return mergeWork(work.repository, work.name, work.handover, { ...options, verdict });
 }
 
 /** Undefined where no report covers the work. That must not keep the work from being merged. */
 async function reportedVerdict(
-  place: Place,
+  context: Context,
   { name, handover }: CheckedWork,
   emit: Emit,
 ): Promise<Verdict | undefined> {
   try {
     // What the search would say of Docker and of other reports has been said, or is beside the point.
-    const { work } = (await findReport(place, { name }, () => undefined)).report;
+    const { work } = (await findReport(context, { name }, () => undefined)).report;
     const isOfThisWork = work.latest || work.to === handover.good;
     return isOfThisWork ? { verdict: work.verdict, cautions: work.cautions } : undefined;
   } catch (error) {
@@ -52,8 +51,7 @@ export function requireReady({ verdict, cautions }: Verdict): void {
  */
 async function isMountedHere({ repository, name, handover, sandboxes }: CheckedWork): Promise<boolean> {
   for (const sandbox of sandboxes) {
-    const [volume] = (await findAgentVolumes(sandbox)) ?? [];
-    if (volume?.labels[LABEL.mount] !== repository.root) continue;
+    if ((await observe(sandbox))?.mountedTree !== repository.root) continue;
     const mounting = sandbox.identity.name;
     if (mounting === name && (await isAncestor(repository, handover.good, "HEAD"))) return true;
     throw new SandboxError(`the sandbox ${mounting} mounts this working tree, so nothing was merged`, {

@@ -1,25 +1,29 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { extract, pack } from "tar-stream";
-import { type Engine, ignoreStatus } from "./connection.js";
-
-export type FileToCopy = { name: string; content: Buffer | string; mode: number };
+import type { FileToCopy } from "../../../image/data.js";
+import { type DockerClient, ignoreStatus } from "./connection.js";
 
 /** Copying follows symlinks and writes as root, so the folder must be one that only root can write. */
-export async function copyIn(engine: Engine, container: string, folder: string, files: FileToCopy[]): Promise<void> {
+export async function copyIn(
+  client: DockerClient,
+  container: string,
+  folder: string,
+  files: FileToCopy[],
+): Promise<void> {
   const archive = pack();
   for (const { name, content, mode } of files) archive.entry({ name, mode }, content);
   archive.finalize();
-  await engine.docker.getContainer(container).putArchive(await buffer(archive), { path: folder });
+  await client.docker.getContainer(container).putArchive(await buffer(archive), { path: folder });
 }
 
 /** The files at or below a path, one after the other. Works on a stopped container. A missing path has none. */
 export async function* copyOut(
-  engine: Engine,
+  client: DockerClient,
   container: string,
   path: string,
 ): AsyncGenerator<{ name: string; content: AsyncIterable<Buffer> }> {
-  const archive = await ignoreStatus([404], engine.docker.getContainer(container).getArchive({ path }));
+  const archive = await ignoreStatus([404], client.docker.getContainer(container).getArchive({ path }));
   if (!archive) return;
   const entries = extract();
   archive.on("error", (error) => entries.destroy(error)).pipe(entries);
@@ -34,8 +38,13 @@ export async function* copyOut(
   }
 }
 
-export async function readFileOut(engine: Engine, container: string, path: string): Promise<Buffer | undefined> {
+export async function readFileOut(client: DockerClient, container: string, path: string): Promise<Buffer | undefined> {
   let found: Buffer | undefined;
-  for await (const { content } of copyOut(engine, container, path)) found = await buffer(content);
+  for await (const { content } of copyOut(client, container, path)) found = await buffer(content);
   return found;
+}
+
+export async function hasFile(client: DockerClient, container: string, path: string): Promise<boolean> {
+  for await (const _ of copyOut(client, container, path)) return true;
+  return false;
 }

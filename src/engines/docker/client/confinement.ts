@@ -1,4 +1,4 @@
-import type { Engine } from "./connection.js";
+import type { DockerClient } from "./connection.js";
 
 /** The settings of a container on which its walls rest, as the engine has them now. */
 export type Confinement = {
@@ -14,8 +14,8 @@ export type Confinement = {
   inspection: string;
 };
 
-export async function inspectConfinement(engine: Engine, container: string): Promise<Confinement> {
-  const found = await engine.docker.getContainer(container).inspect();
+export async function inspectConfinement(client: DockerClient, container: string): Promise<Confinement> {
+  const found = await client.docker.getContainer(container).inspect();
   const options: string[] = found.HostConfig.SecurityOpt ?? [];
   return {
     home: found.HostConfig.NetworkMode ?? "bridge",

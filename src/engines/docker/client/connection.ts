@@ -1,11 +1,12 @@
 import Docker, { type DockerOptions } from "dockerode";
 import * as z from "zod";
 import { messageOf, SandboxError } from "../../../base/errors.js";
+import type { EngineFacts } from "../../engine.js";
 import { findEndpoint } from "./endpoint.js";
 import { findLogin, type Login } from "./login.js";
 
-/** A connection to a Docker engine. Only this folder looks inside. */
-export type Engine = {
+/** A connection to a Docker engine. */
+export type DockerClient = {
   readonly docker: Docker;
   readonly address: string;
   /** Whether it is reached by a Unix socket, and so sees this machine's files. A TCP port may be a tunnel. */
@@ -18,9 +19,9 @@ export type Engine = {
 
 const PING_DEADLINE_MS = 20_000;
 
-export async function connect(env: NodeJS.ProcessEnv = process.env): Promise<Engine> {
+export async function connect(env: NodeJS.ProcessEnv = process.env): Promise<DockerClient> {
   const { address, options } = await findEndpoint(env);
-  const engine: Engine = {
+  const client: DockerClient = {
     docker: newClient(options),
     address,
     isLocal: address.startsWith("unix://"),
@@ -28,7 +29,7 @@ export async function connect(env: NodeJS.ProcessEnv = process.env): Promise<Eng
     login: (registry) => findLogin(registry, env),
   };
   try {
-    await request(engine, "/_ping", { abortSignal: AbortSignal.timeout(PING_DEADLINE_MS) });
+    await request(client, "/_ping", { abortSignal: AbortSignal.timeout(PING_DEADLINE_MS) });
   } catch (cause) {
     throw new SandboxError(`no Docker engine answers at ${address}`, {
       cause,
@@ -36,7 +37,7 @@ export async function connect(env: NodeJS.ProcessEnv = process.env): Promise<Eng
       remedy: remedyFor(messageOf(cause)),
     });
   }
-  return engine;
+  return client;
 }
 
 /** dockerode reads this process's DOCKER_HOST whatever it is given, and then demands files that `docker` does not. */
@@ -69,18 +70,8 @@ const infoSchema = z.object({
   CpuCfsQuota: z.boolean().default(true),
 });
 
-export type EngineFacts = {
-  version: string;
-  memory: number;
-  cpus: number;
-  runtimes: string[];
-  dataFolder?: string;
-  /** A rootless engine has only the controllers that its user was given, and some kernels boot without one. */
-  canLimit: { memory: boolean; pids: boolean; cpus: boolean };
-};
-
-export async function describeEngine(engine: Engine): Promise<EngineFacts> {
-  const info = infoSchema.parse(await engine.docker.info());
+export async function describeEngine(client: DockerClient): Promise<EngineFacts & { dataFolder: string | undefined }> {
+  const info = infoSchema.parse(await client.docker.info());
   const runtimes = Object.keys(info.Runtimes ?? {});
   return {
     version: info.ServerVersion,
@@ -116,7 +107,7 @@ export function labelFilter(labels: Partial<Labels>): { label: string[] } {
 
 /** A GET for which dockerode has no call, or none that takes a query. */
 export function request(
-  { docker }: Engine,
+  { docker }: DockerClient,
   path: string,
   { query, abortSignal }: { query?: Record<string, string>; abortSignal?: AbortSignal },
 ): Promise<unknown> {

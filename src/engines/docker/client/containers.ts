@@ -1,14 +1,16 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ContainerCreateOptions, HostConfig, MountSettings } from "dockerode";
-import { type Engine, ignoreStatus, type Labels, labelFilter } from "./connection.js";
+import { type DockerClient, ignoreStatus, type Labels, labelFilter } from "./connection.js";
 
-export type ContainerSpec = Omit<ContainerCreateOptions, "HostConfig"> & {
+export type CreateOptions = Omit<ContainerCreateOptions, "HostConfig"> & {
   name: string;
-  HostConfig?: Omit<HostConfig, "Mounts"> & { Mounts?: Mount[] };
+  HostConfig?: Omit<HostConfig, "Mounts"> & { Mounts?: DockerMount[] };
 };
 
 /** The engine needs none of the volume options that the types of dockerode demand. */
-export type Mount = Omit<MountSettings, "VolumeOptions"> & { VolumeOptions?: { NoCopy: boolean; Labels?: Labels } };
+export type DockerMount = Omit<MountSettings, "VolumeOptions"> & {
+  VolumeOptions?: { NoCopy: boolean; Labels?: Labels };
+};
 
 export type Container = {
   id: string;
@@ -25,14 +27,14 @@ export type Container = {
 };
 
 /** Creates the container, unless one of that name exists. */
-export async function createContainer(engine: Engine, { name, ...body }: ContainerSpec): Promise<void> {
+export async function createContainer(client: DockerClient, { name, ...body }: CreateOptions): Promise<void> {
   // Without `_query` and `_body`, dockerode would also put every option into the URL.
   const options = { name, _query: { name }, _body: body };
-  await ignoreStatus([409], engine.docker.createContainer(options));
+  await ignoreStatus([409], client.docker.createContainer(options));
 }
 
-export async function findContainer(engine: Engine, name: string): Promise<Container | undefined> {
-  const found = await ignoreStatus([404], engine.docker.getContainer(name).inspect());
+export async function findContainer(client: DockerClient, name: string): Promise<Container | undefined> {
+  const found = await ignoreStatus([404], client.docker.getContainer(name).inspect());
   if (!found) return undefined;
   const { Id: id, Config, HostConfig, NetworkSettings, State, Created } = found;
   return {
@@ -50,13 +52,13 @@ export async function findContainer(engine: Engine, name: string): Promise<Conta
 const KILLED = 137;
 
 /** Whether a container stopped for want of memory. The engine's flag alone is also set by the death of a child. */
-export async function ranOutOfMemory(engine: Engine, name: string): Promise<boolean> {
-  const found = await ignoreStatus([404], engine.docker.getContainer(name).inspect());
+export async function ranOutOfMemory(client: DockerClient, name: string): Promise<boolean> {
+  const found = await ignoreStatus([404], client.docker.getContainer(name).inspect());
   return found?.State.OOMKilled === true && found.State.ExitCode === KILLED;
 }
 
-export async function listContainers(engine: Engine, labels: Partial<Labels>): Promise<Container[]> {
-  const found = await engine.docker.listContainers({ all: true, filters: labelFilter(labels) });
+export async function listContainers(client: DockerClient, labels: Partial<Labels>): Promise<Container[]> {
+  const found = await client.docker.listContainers({ all: true, filters: labelFilter(labels) });
   return found.map(({ Id, Names, Image, State, Labels, Created }) => ({
     id: Id,
     name: (Names[0] ?? Id).replace(/^\//, ""),
@@ -67,8 +69,8 @@ export async function listContainers(engine: Engine, labels: Partial<Labels>): P
   }));
 }
 
-export async function startContainer(engine: Engine, name: string): Promise<void> {
-  await ignoreStatus([304], engine.docker.getContainer(name).start());
+export async function startContainer(client: DockerClient, name: string): Promise<void> {
+  await ignoreStatus([304], client.docker.getContainer(name).start());
 }
 
 const SETTLE_MS = 1_000;
@@ -77,19 +79,19 @@ const SETTLE_MS = 1_000;
  * Leaves a container from before running, or gives false where it has to be made anew. An engine that could not save
  * a start, on a full disk, and then crashed, takes the old process's end for the new one's and removes its networks.
  */
-export async function revive(engine: Engine, found: Container, start: () => Promise<void>): Promise<boolean> {
+export async function revive(client: DockerClient, found: Container, start: () => Promise<void>): Promise<boolean> {
   if (found.running) return found.isConnected === true;
   await start();
-  if ((await findContainer(engine, found.name))?.isConnected) return true;
+  if ((await findContainer(client, found.name))?.isConnected) return true;
   // For a moment the engine holds it to be stopped, and would remove it without ending its process.
   await sleep(SETTLE_MS);
   return false;
 }
 
-export async function stopContainer(engine: Engine, name: string, graceSeconds: number): Promise<void> {
-  await ignoreStatus([304, 404], engine.docker.getContainer(name).stop({ t: graceSeconds }));
+export async function stopContainer(client: DockerClient, name: string, graceSeconds: number): Promise<void> {
+  await ignoreStatus([304, 404], client.docker.getContainer(name).stop({ t: graceSeconds }));
 }
 
-export async function removeContainer(engine: Engine, name: string): Promise<void> {
-  await ignoreStatus([404], engine.docker.getContainer(name).remove({ force: true }));
+export async function removeContainer(client: DockerClient, name: string): Promise<void> {
+  await ignoreStatus([404], client.docker.getContainer(name).remove({ force: true }));
 }

@@ -1,12 +1,11 @@
-import { type Duplex, Readable, type Writable } from "node:stream";
+import { type Duplex, Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExecCreateOptions } from "dockerode";
 import { SandboxError } from "../../../base/errors.js";
-import { type Engine, ignoreStatus } from "./connection.js";
+import type { Process, TerminalSize } from "../../engine.js";
+import { type DockerClient, ignoreStatus } from "./connection.js";
 import { splitFrames } from "./frames.js";
-
-export type TerminalSize = { rows: number; columns: number };
 
 export type ExecOptions = {
   argv: string[];
@@ -18,22 +17,10 @@ export type ExecOptions = {
   size?: TerminalSize;
 };
 
-/** A process in a container. Read both outputs, or it stalls. With a terminal, all comes on stdout. */
-export type Exec = {
-  stdin: Writable;
-  stdout: Readable;
-  stderr: Readable;
-  /** Call once the output has ended. */
-  exitCode(): Promise<number>;
-  resize(size: TerminalSize): Promise<void>;
-  /** Lets go of the process. The engine does not end it. */
-  detach(): void;
-};
-
 const EXIT_CODE_DEADLINE_MS = 10_000;
 const START_DEADLINE_MS = 20_000;
 
-export async function startExec(engine: Engine, container: string, options: ExecOptions): Promise<Exec> {
+export async function startExec(client: DockerClient, container: string, options: ExecOptions): Promise<Process> {
   const { argv, user, cwd, env = {}, tty = false, size } = options;
   const body: ExecCreateOptions = {
     Cmd: argv,
@@ -47,7 +34,7 @@ export async function startExec(engine: Engine, container: string, options: Exec
     AttachStderr: true,
   };
   const request = { ...body, _query: {}, _body: body };
-  const exec = await engine.docker.getContainer(container).exec(request);
+  const exec = await client.docker.getContainer(container).exec(request);
   const socket: Duplex = await exec.start({ hijack: true, stdin: true, Tty: tty });
 
   // An exec that starts just as its container dies can stay stuck in the engine, with its connection open.
@@ -88,11 +75,11 @@ export type ExecResult = { code: number; stdout: string; stderr: string };
 
 /** Runs one of our own commands, whose output is small, to its end. The input never shows in `docker inspect`. */
 export async function runExec(
-  engine: Engine,
+  client: DockerClient,
   container: string,
   options: ExecOptions & { input?: Buffer | string },
 ): Promise<ExecResult> {
-  const exec = await startExec(engine, container, options);
+  const exec = await startExec(client, container, options);
   exec.stdin.end(options.input);
   const [stdout, stderr] = await Promise.all([text(exec.stdout), text(exec.stderr)]);
   return { code: await exec.exitCode(), stdout, stderr };

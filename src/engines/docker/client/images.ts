@@ -3,16 +3,16 @@ import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { pack } from "tar-stream";
 import * as z from "zod";
-import type { FileToCopy } from "./archive.js";
-import { type Engine, ignoreStatus, type Labels } from "./connection.js";
+import type { FileToCopy } from "../../../image/data.js";
+import { type DockerClient, ignoreStatus, type Labels } from "./connection.js";
 
-export async function hasImage(engine: Engine, tag: string): Promise<boolean> {
-  return (await ignoreStatus([404], engine.docker.getImage(tag).inspect())) !== undefined;
+export async function hasImage(client: DockerClient, tag: string): Promise<boolean> {
+  return (await ignoreStatus([404], client.docker.getImage(tag).inspect())) !== undefined;
 }
 
 /** Gives undefined where the engine has no such image. */
-export async function imageLabels(engine: Engine, tag: string): Promise<Labels | undefined> {
-  const image = await ignoreStatus([404], engine.docker.getImage(tag).inspect());
+export async function imageLabels(client: DockerClient, tag: string): Promise<Labels | undefined> {
+  const image = await ignoreStatus([404], client.docker.getImage(tag).inspect());
   return image && { ...image.Config.Labels };
 }
 
@@ -38,11 +38,11 @@ const messageSchema = z.object({
  * Builds with the classic builder, which needs no session with the client, and yields its output in pieces of any size.
  * The engine reports a failed build as one more message in a successful response; here it is thrown.
  */
-export async function* buildImage(engine: Engine, build: Build): AsyncGenerator<string> {
+export async function* buildImage(client: DockerClient, build: Build): AsyncGenerator<string> {
   const archive = pack();
   for (const { name, content, mode } of build.files) archive.entry({ name, mode, mtime: new Date(0) }, content);
   archive.finalize();
-  const response = await engine.docker.buildImage(Readable.from([await buffer(archive)]), {
+  const response = await client.docker.buildImage(Readable.from([await buffer(archive)]), {
     t: build.tag,
     labels: build.labels,
     buildargs: build.args,

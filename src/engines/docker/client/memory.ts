@@ -1,7 +1,6 @@
 import * as z from "zod";
-import { type Engine, ignoreStatus } from "./connection.js";
-
-export type Memory = { used: number; limit: number };
+import type { Memory } from "../../engine.js";
+import { type DockerClient, ignoreStatus } from "./connection.js";
 
 const statsSchema = z.object({
   memory_stats: z.object({
@@ -13,9 +12,9 @@ const statsSchema = z.object({
 });
 
 /** In bytes, as `docker stats` counts them. Undefined where the container has stopped, or the engine does not count. */
-export async function memoryOf(engine: Engine, container: string): Promise<Memory | undefined> {
+export async function memoryOf(client: DockerClient, container: string): Promise<Memory | undefined> {
   // Otherwise the engine takes two samples, a second apart.
-  const asked = engine.docker.getContainer(container).stats({ stream: false, "one-shot": true });
+  const asked = client.docker.getContainer(container).stats({ stream: false, "one-shot": true });
   const found = statsSchema.safeParse(await ignoreStatus([404, 409], asked)).data?.memory_stats;
   if (!found) return undefined;
   const cache = found.stats?.total_inactive_file ?? found.stats?.inactive_file ?? 0;

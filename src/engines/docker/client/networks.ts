@@ -1,13 +1,13 @@
 import { messageOf } from "../../../base/errors.js";
-import { type Engine, hasStatus, ignoreStatus, type Labels } from "./connection.js";
+import { type DockerClient, hasStatus, ignoreStatus, type Labels } from "./connection.js";
 
 export type Network = { id: string; name: string; subnets: string[]; labels: Labels; isSealed: boolean };
 
 /** Without this, even an internal network reaches the engine's host, at the bridge's own address. */
 const NO_GATEWAY = "com.docker.network.bridge.inhibit_ipv4";
 
-export async function listNetworks(engine: Engine): Promise<Network[]> {
-  const found = await engine.docker.listNetworks();
+export async function listNetworks(client: DockerClient): Promise<Network[]> {
+  const found = await client.docker.listNetworks();
   return found.map(({ Id, Name, IPAM, Labels, Internal, Options, EnableIPv6 }) => ({
     id: Id,
     name: Name,
@@ -19,11 +19,11 @@ export async function listNetworks(engine: Engine): Promise<Network[]> {
 
 /** Creates a network with no way out. False if its name or its subnet has been taken. */
 export async function createSealedNetwork(
-  engine: Engine,
+  client: DockerClient,
   { name, subnet, labels }: { name: string; subnet: string; labels: Labels },
 ): Promise<boolean> {
   try {
-    await engine.docker.createNetwork({
+    await client.docker.createNetwork({
       Name: name,
       CheckDuplicate: true,
       Driver: "bridge",
@@ -42,10 +42,10 @@ export async function createSealedNetwork(
 
 /** Creates an ordinary bridge network, with a way out. */
 export async function createOpenNetwork(
-  engine: Engine,
+  client: DockerClient,
   { name, subnet, labels }: { name: string; subnet: string; labels: Labels },
 ): Promise<void> {
-  await engine.docker.createNetwork({
+  await client.docker.createNetwork({
     Name: name,
     IPAM: { Driver: "default", Config: [{ Subnet: subnet }] },
     Labels: labels,
@@ -53,15 +53,20 @@ export async function createOpenNetwork(
 }
 
 /** Joins a container to a network, unless it is there already. */
-export async function joinNetwork(engine: Engine, network: string, container: string, address: string): Promise<void> {
+export async function joinNetwork(
+  client: DockerClient,
+  network: string,
+  container: string,
+  address: string,
+): Promise<void> {
   try {
     const EndpointConfig = { IPAMConfig: { IPv4Address: address } };
-    await engine.docker.getNetwork(network).connect({ Container: container, EndpointConfig });
+    await client.docker.getNetwork(network).connect({ Container: container, EndpointConfig });
   } catch (error) {
     if (!/already (exists in|attached to) network/.test(messageOf(error))) throw error;
   }
 }
 
-export async function deleteNetwork(engine: Engine, id: string): Promise<void> {
-  await ignoreStatus([404], engine.docker.getNetwork(id).remove());
+export async function deleteNetwork(client: DockerClient, id: string): Promise<void> {
+  await ignoreStatus([404], client.docker.getNetwork(id).remove());
 }

@@ -1,15 +1,14 @@
 import { Readable } from "node:stream";
 import * as z from "zod";
 import { wholeLines } from "../../../base/lines.js";
-import { type Engine, ignoreStatus, type Labels, labelFilter } from "./connection.js";
+import type { StoredImage } from "../../engine.js";
+import { type DockerClient, ignoreStatus, type Labels, labelFilter } from "./connection.js";
 import { registryOf } from "./login.js";
 
 export type Reference = { repository: string; tag: string };
 
 /** News of one layer, or with no `id`, of the whole image. */
 export type Transfer = { id?: string | undefined; status: string; bytes?: number | undefined };
-
-export type StoredImage = { id: string; names: string[]; bytes: number; created: number };
 
 const messageSchema = z.object({
   id: z.string().optional(),
@@ -22,23 +21,23 @@ export function nameOf({ repository, tag }: Reference): string {
   return `${repository}:${tag}`;
 }
 
-export async function tagImage(engine: Engine, local: string, { repository, tag }: Reference): Promise<void> {
-  await engine.docker.getImage(local).tag({ repo: repository, tag });
+export async function tagImage(client: DockerClient, local: string, { repository, tag }: Reference): Promise<void> {
+  await client.docker.getImage(local).tag({ repo: repository, tag });
 }
 
-export async function* pushImage(engine: Engine, local: string, to: Reference, signal: AbortSignal) {
-  const authconfig = await engine.login(registryOf(to.repository));
-  await tagImage(engine, local, to);
+export async function* pushImage(client: DockerClient, local: string, to: Reference, signal: AbortSignal) {
+  const authconfig = await client.login(registryOf(to.repository));
+  await tagImage(client, local, to);
   const options = { tag: to.tag, abortSignal: signal, authconfig: encode(authconfig) };
-  yield* transfers(await engine.docker.getImage(to.repository).push(options));
+  yield* transfers(await client.docker.getImage(to.repository).push(options));
 }
 
-export async function* pullImage(engine: Engine, from: Reference, local: string, signal: AbortSignal) {
-  const authconfig = encode(await engine.login(registryOf(from.repository)));
+export async function* pullImage(client: DockerClient, from: Reference, local: string, signal: AbortSignal) {
+  const authconfig = encode(await client.login(registryOf(from.repository)));
   const options = { fromImage: from.repository, tag: from.tag, abortSignal: signal };
-  yield* transfers(await engine.docker.createImage(authconfig, options));
+  yield* transfers(await client.docker.createImage(authconfig, options));
   const [repo = "", tag] = local.split(":");
-  await engine.docker.getImage(nameOf(from)).tag({ repo, tag });
+  await client.docker.getImage(nameOf(from)).tag({ repo, tag });
 }
 
 /** The engine wants the URL alphabet, and its padding too. */
@@ -57,16 +56,16 @@ async function* transfers(response: NodeJS.ReadableStream): AsyncGenerator<Trans
 }
 
 /** As Go names it: amd64, arm64. */
-export async function engineArchitecture(engine: Engine): Promise<string> {
-  return (await engine.docker.version()).Arch;
+export async function engineArchitecture(client: DockerClient): Promise<string> {
+  return (await client.docker.version()).Arch;
 }
 
-export async function imageId(engine: Engine, name: string): Promise<string | undefined> {
-  return (await ignoreStatus([404], engine.docker.getImage(name).inspect()))?.Id;
+export async function imageId(client: DockerClient, name: string): Promise<string | undefined> {
+  return (await ignoreStatus([404], client.docker.getImage(name).inspect()))?.Id;
 }
 
-export async function listImages(engine: Engine, labels: Labels): Promise<StoredImage[]> {
-  const found = await engine.docker.listImages({ filters: labelFilter(labels) });
+export async function listImages(client: DockerClient, labels: Labels): Promise<StoredImage[]> {
+  const found = await client.docker.listImages({ filters: labelFilter(labels) });
   return found.map(({ Id, RepoTags, Size, Created }) => ({
     id: Id,
     names: (RepoTags ?? []).filter((name) => name !== "<none>:<none>"),

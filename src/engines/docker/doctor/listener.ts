@@ -5,10 +5,11 @@ import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { assetPath } from "../../../assets.js";
 import { SandboxError } from "../../../base/errors.js";
-import type { Engine } from "../client/connection.js";
+import type { Identity } from "../../spec.js";
+import type { DockerClient } from "../client/connection.js";
 import { createContainer, removeContainer, startContainer } from "../client/containers.js";
 import { runExec, startExec } from "../client/exec.js";
-import { type Identity, partLabels, partName } from "../labels.js";
+import { createOptions, temporary } from "../create-options.js";
 
 const placeSchema = z.object({ addresses: z.array(z.ipv4()), tcp: z.int(), udp: z.int() });
 const waysSchema = z.array(z.object({ protocol: z.enum(["tcp", "udp", "icmp"]), address: z.ipv4() }));
@@ -25,23 +26,18 @@ export type Way = z.infer<typeof waysSchema>[number];
 
 /** Runs `use` beside a listener on this network. Should the doctor be killed, the listener ends by itself. */
 export async function withListener<T>(
-  engine: Engine,
+  client: DockerClient,
   { identity, image, network }: { identity: Identity; image: string; network: string },
   use: (listener: Listener) => Promise<T>,
 ): Promise<T> {
-  const container = `${partName(identity, "reader")}-${randomBytes(4).toString("hex")}`;
+  const spec = { image, command: ["sleep", "60"], user: "agent", capabilities: [], mounts: [], readOnlyRoot: true };
+  const options = temporary(createOptions(identity, "reader", spec, network));
+  const container = options.name;
   const word = randomBytes(8).toString("hex");
-  await createContainer(engine, {
-    name: container,
-    Image: image,
-    Cmd: ["sleep", "60"],
-    User: "agent",
-    Labels: partLabels(identity, "reader"),
-    HostConfig: { NetworkMode: network, AutoRemove: true, ReadonlyRootfs: true, CapDrop: ["ALL"] },
-  });
+  await createContainer(client, options);
   try {
-    await startContainer(engine, container);
-    const exec = await startExec(engine, container, { argv: await probe("listen", word) });
+    await startContainer(client, container);
+    const exec = await startExec(client, container, { argv: await probe("listen", word) });
     const complaint = text(exec.stderr);
     for await (const line of createInterface({ input: exec.stdout })) {
       exec.detach();
@@ -49,21 +45,21 @@ export async function withListener<T>(
     }
     throw new SandboxError("the doctor's listener did not start", { detail: await complaint });
   } finally {
-    await removeContainer(engine, container);
+    await removeContainer(client, container);
   }
 }
 
 /** The ways in which the user `agent` in this container gets an answer from the listener. */
-export async function waysTo(engine: Engine, container: string, listener: Listener): Promise<Way[]> {
-  return waysSchema.parse(await runProbe(engine, container, "try", JSON.stringify(listener)));
+export async function waysTo(client: DockerClient, container: string, listener: Listener): Promise<Way[]> {
+  return waysSchema.parse(await runProbe(client, container, "try", JSON.stringify(listener)));
 }
 
-export async function lookAround(engine: Engine, container: string): Promise<z.infer<typeof selfSchema>> {
-  return selfSchema.parse(await runProbe(engine, container, "self"));
+export async function lookAround(client: DockerClient, container: string): Promise<z.infer<typeof selfSchema>> {
+  return selfSchema.parse(await runProbe(client, container, "self"));
 }
 
-async function runProbe(engine: Engine, container: string, ...args: string[]): Promise<unknown> {
-  const { code, stdout, stderr } = await runExec(engine, container, { argv: await probe(...args), user: "agent" });
+async function runProbe(client: DockerClient, container: string, ...args: string[]): Promise<unknown> {
+  const { code, stdout, stderr } = await runExec(client, container, { argv: await probe(...args), user: "agent" });
   if (code !== 0) throw new SandboxError(`the doctor's probe failed in ${container}`, { detail: stderr });
   return JSON.parse(stdout);
 }

@@ -1,39 +1,42 @@
-import type { Walls } from "../../../config/walls/resolve.js";
+import { SandboxError } from "../../../base/errors.js";
 import { PROXY_HOST, PROXY_PORT } from "../../../egress/access-log.js";
+import type { Policy } from "../../../egress/policy.js";
 import { type Finding, fail, pass, warn } from "../../finding.js";
+import type { Identity } from "../../spec.js";
 import { readFileOut } from "../client/archive.js";
 import { type Confinement, inspectConfinement } from "../client/confinement.js";
-import type { Engine } from "../client/connection.js";
+import type { DockerClient } from "../client/connection.js";
 import { findContainer } from "../client/containers.js";
 import { runExec } from "../client/exec.js";
-import { type Identity, partName } from "../labels.js";
+import { partName } from "../labels.js";
 import { type Listener, lookAround, type Way, waysTo, withListener } from "./listener.js";
 
 const REBUILD = "Start no run here. Keep the work and make the sandbox anew: sandbox rm, then sandbox up";
 
 /** Tries the walls of a running sandbox from inside, against two listeners of the doctor's own. */
 export async function examineWalls(
-  engine: Engine,
+  client: DockerClient,
   identity: Identity,
-  image: string,
-  walls?: Walls,
+  policy: Policy | undefined,
 ): Promise<Finding[]> {
   const agent = partName(identity, "agent");
-  const proxy = await findContainer(engine, partName(identity, "proxy"));
-  const uplink = proxy ? (await inspectConfinement(engine, proxy.name)).home : "bridge";
-  const [confinement, self] = await Promise.all([inspectConfinement(engine, agent), lookAround(engine, agent)]);
+  const image = (await findContainer(client, agent))?.image;
+  if (!image) throw new SandboxError(`${identity.name} is no longer running`);
+  const proxy = await findContainer(client, partName(identity, "proxy"));
+  const uplink = proxy ? (await inspectConfinement(client, proxy.name)).home : "bridge";
+  const [confinement, self] = await Promise.all([inspectConfinement(client, agent), lookAround(client, agent)]);
 
-  const tried = await withListener(engine, { identity, image, network: "host" }, (host) =>
-    withListener(engine, { identity, image, network: uplink }, async (neighbour) => {
+  const tried = await withListener(client, { identity, image, network: "host" }, (host) =>
+    withListener(client, { identity, image, network: uplink }, async (neighbour) => {
       // Each listener's reach of the other shows that the probes could have got through.
       const [toHost, hostControl, toNeighbour, fromHost, fromItself, refusal] = await Promise.all([
-        waysTo(engine, agent, host),
-        waysTo(engine, neighbour.container, host),
-        waysTo(engine, agent, neighbour),
-        waysTo(engine, host.container, neighbour),
-        waysTo(engine, neighbour.container, neighbour),
+        waysTo(client, agent, host),
+        waysTo(client, neighbour.container, host),
+        waysTo(client, agent, neighbour),
+        waysTo(client, host.container, neighbour),
+        waysTo(client, neighbour.container, neighbour),
         proxy?.running
-          ? askProxy(engine, agent, neighbour)
+          ? askProxy(client, agent, neighbour)
           : fail("proxy", "proxy down: nothing gets out", `Start it: sandbox up ${identity.name}`),
       ]);
       // On the host's network, an unprivileged user may not be allowed to ping.
@@ -59,7 +62,7 @@ export async function examineWalls(
     ),
     wall("IPv6", self.ipv6.length === 0, "no address", `an address on ${self.ipv6.join(", ")}`),
     judgePrivileges(confinement, self.uid === 0 || self.capabilities),
-    ...(walls ? [await judgeSecrecy(engine, agent, confinement, walls)] : []),
+    ...(policy ? [await judgeSecrecy(client, agent, confinement, policy)] : []),
   ];
 }
 
@@ -81,13 +84,13 @@ function judgeWays(target: string, open: Way[], control: Way[]): Finding[] {
   });
 }
 
-async function askProxy(engine: Engine, agent: string, { addresses, tcp }: Listener): Promise<Finding> {
+async function askProxy(client: DockerClient, agent: string, { addresses, tcp }: Listener): Promise<Finding> {
   const argv = [
     ...["/usr/bin/curl", "--disable", "--silent", "--max-time", "10", "--proxy", `${PROXY_HOST}:${PROXY_PORT}`],
     ...["--output", "/dev/null", "--write-out", "%{http_code} %header{x-squid-error}"],
     `http://${addresses[0]}:${tcp}/sandbox-doctor`,
   ];
-  const { stdout } = await runExec(engine, agent, { argv, user: "agent" });
+  const { stdout } = await runExec(client, agent, { argv, user: "agent" });
   if (stdout.startsWith("000")) return fail("proxy", "proxy down: it does not answer", "Send it its rules: sandbox up");
   return wall(
     "proxy",
@@ -108,13 +111,13 @@ function judgePrivileges({ isPrivileged, canGainPrivileges, binds }: Confinement
 }
 
 async function judgeSecrecy(
-  engine: Engine,
+  client: DockerClient,
   agent: string,
   { inspection }: Confinement,
-  walls: Walls,
+  policy: Policy,
 ): Promise<Finding> {
-  const visible = `${inspection}${await readFileOut(engine, agent, "/etc/sandbox/env")}`;
-  const leaked = walls.policy.grants.filter(({ credential }) => {
+  const visible = `${inspection}${await readFileOut(client, agent, "/etc/sandbox/env")}`;
+  const leaked = policy.grants.filter(({ credential }) => {
     const secret = credential?.value.replace(/^\w+ /, "") ?? "";
     // A few letters would be found anywhere.
     return secret.length >= 8 && visible.includes(secret);

@@ -3,12 +3,10 @@ import { duration } from "../../../base/format.js";
 import type { Emit } from "../../../base/progress.js";
 import { type BuildNetwork, hidePasswords, needsHostNetwork, networkFiles, proxyArgs } from "../../../image/network.js";
 import type { ImagePlan } from "../../../image/plan.js";
-import type { Engine } from "../client/connection.js";
+import type { DockerClient } from "../client/connection.js";
 import { buildImage, hasImage, imageLabels } from "../client/images.js";
 import { readBuildOutput } from "./build-output.js";
 import { keepsNode, NODE_IMAGE_LABEL, obtainNodeImage } from "./node-image.js";
-
-export type { BuildNetwork };
 
 const TAIL_LINES = 30;
 const DEADLINE_MINUTES = 60;
@@ -32,24 +30,29 @@ const REMEDIES: [RegExp, string][] = [
 ];
 
 /** Builds the image unless the engine has it. */
-export async function ensureImage(engine: Engine, plan: ImagePlan, network: BuildNetwork, emit: Emit): Promise<void> {
-  if (!(await isUpToDate(engine, plan, emit))) await makeImage(engine, plan, { network, cache: true }, emit);
+export async function ensureImage(
+  client: DockerClient,
+  plan: ImagePlan,
+  network: BuildNetwork,
+  emit: Emit,
+): Promise<void> {
+  if (!(await isUpToDate(client, plan, emit))) await makeImage(client, plan, { network, cache: true }, emit);
 }
 
-export async function isUpToDate(engine: Engine, plan: ImagePlan, emit: Emit): Promise<boolean> {
-  const labels = await imageLabels(engine, plan.tag);
-  return labels !== undefined && (plan.node === undefined || (await keepsNode(engine, plan.node, labels, emit)));
+export async function isUpToDate(client: DockerClient, plan: ImagePlan, emit: Emit): Promise<boolean> {
+  const labels = await imageLabels(client, plan.tag);
+  return labels !== undefined && (plan.node === undefined || (await keepsNode(client, plan.node, labels, emit)));
 }
 
 export async function makeImage(
-  engine: Engine,
+  client: DockerClient,
   plan: ImagePlan,
   { network, cache }: { network: BuildNetwork; cache: boolean },
   emit: Emit,
 ): Promise<void> {
   const signal = AbortSignal.timeout(DEADLINE_MINUTES * 60_000);
-  const nodeImage = plan.node && (await obtainNodeImage(engine, plan.node, signal, emit));
-  const output = buildImage(engine, {
+  const nodeImage = plan.node && (await obtainNodeImage(client, plan.node, signal, emit));
+  const output = buildImage(client, {
     tag: plan.tag,
     labels: { ...plan.labels, ...(nodeImage && { [NODE_IMAGE_LABEL]: nodeImage }) },
     files: [...plan.files, ...networkFiles(network)],
@@ -78,7 +81,7 @@ export async function makeImage(
         emit({ type: "build.output", text: line.text });
       }
     }
-    if (!(await hasImage(engine, plan.tag))) throw new Error("The engine ended the build without an image.");
+    if (!(await hasImage(client, plan.tag))) throw new Error("The engine ended the build without an image.");
   } catch (cause) {
     const reason = signal.aborted ? `It had not ended after ${DEADLINE_MINUTES} minutes.` : reasonOf(cause);
     const detail = [...tail, reason].join("\n");

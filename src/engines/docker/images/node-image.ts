@@ -2,7 +2,7 @@ import { messageOf } from "../../../base/errors.js";
 import { oneLine } from "../../../base/format.js";
 import type { Emit } from "../../../base/progress.js";
 import { DEFAULT_NODE } from "../../../image/node-release.js";
-import type { Engine, Labels } from "../client/connection.js";
+import type { DockerClient, Labels } from "../client/connection.js";
 import { hasImage } from "../client/images.js";
 import { pullImage } from "../client/registry.js";
 
@@ -24,18 +24,18 @@ function choicesFor(release: string): string[] {
   return [...new Set([release, release.replace(/\..*/, "")])].filter((choice) => choice !== DEFAULT_NODE);
 }
 
-async function findLocal(engine: Engine, release: string): Promise<string | undefined> {
-  for (const image of imagesOf(release)) if (await hasImage(engine, image)) return image;
+async function findLocal(client: DockerClient, release: string): Promise<string | undefined> {
+  for (const image of imagesOf(release)) if (await hasImage(client, image)) return image;
   return undefined;
 }
 
 /** Gives the image that comes closest to the release, of those that the engine has or can pull. */
-export async function obtainNodeImage(engine: Engine, release: string, signal: AbortSignal, emit: Emit) {
+export async function obtainNodeImage(client: DockerClient, release: string, signal: AbortSignal, emit: Emit) {
   let image = DEFAULT_IMAGE;
   let failure = "";
   for (const choice of choicesFor(release)) {
     try {
-      image = (await findLocal(engine, choice)) ?? (await pull(engine, choice, signal, emit));
+      image = (await findLocal(client, choice)) ?? (await pull(client, choice, signal, emit));
       break;
     } catch (error) {
       failure ||= `\nThe pull failed: ${oneLine(messageOf(error).replace(/^\(HTTP code \d+\) [^-]*- /, ""), 200)}`;
@@ -45,22 +45,22 @@ export async function obtainNodeImage(engine: Engine, release: string, signal: A
   return image;
 }
 
-async function pull(engine: Engine, release: string, signal: AbortSignal, emit: Emit): Promise<string> {
+async function pull(client: DockerClient, release: string, signal: AbortSignal, emit: Emit): Promise<string> {
   const [image] = imagesOf(release);
   emit({ type: "info", text: `pulling ${image}` });
-  for await (const { status } of pullImage(engine, { repository: "node", tag: `${release}-slim` }, image, signal)) {
+  for await (const { status } of pullImage(client, { repository: "node", tag: `${release}-slim` }, image, signal)) {
     emit({ type: "build.output", text: `pulling ${image}: ${status}` });
   }
   return image;
 }
 
 /** An image that was built with another release stays, with a warning, until the engine has a closer one. */
-export async function keepsNode(engine: Engine, release: string, labels: Labels, emit: Emit): Promise<boolean> {
+export async function keepsNode(client: DockerClient, release: string, labels: Labels, emit: Emit): Promise<boolean> {
   const used = labels[NODE_IMAGE_LABEL] ?? DEFAULT_IMAGE;
   if (imagesOf(release).includes(used)) return true;
   for (const choice of choicesFor(release)) {
     if (imagesOf(choice).includes(used)) break;
-    if (await findLocal(engine, choice)) return false;
+    if (await findLocal(client, choice)) return false;
   }
   emit({ type: "warning", text: describeFallback(release, used) });
   return true;

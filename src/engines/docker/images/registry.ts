@@ -1,46 +1,35 @@
-import { createHash } from "node:crypto";
 import { explain, messageOf, SandboxError } from "../../../base/errors.js";
 import type { Emit } from "../../../base/progress.js";
 import type { ImagePlan } from "../../../image/plan.js";
-import type { Engine } from "../client/connection.js";
+import type { ImageSource } from "../../engine.js";
+import type { DockerClient } from "../client/connection.js";
 import { hasImage } from "../client/images.js";
 import { registryOf } from "../client/login.js";
 import { engineArchitecture, nameOf, pullImage, pushImage, type Reference, type Transfer } from "../client/registry.js";
-import { type BuildNetwork, ensureImage } from "./build.js";
+import { ensureImage } from "./build.js";
 
 const DEADLINE_MINUTES = 120;
 const ABSENT = /manifest unknown|name unknown|not found/i;
 const REFUSED = /unauthorized|denied|no basic auth|authentication required|forbidden|\b40[13]\b/i;
 const FINISHED = /^(Pushed|Pull complete|Layer already exists|Already exists|Mounted from)/;
 
-/** A pulled image is only as good as its source. Under a tag of its own, no other project will take it for ours. */
-export function fromRepository<Plan extends ImagePlan>(plan: Plan, repository: string | undefined): Plan {
-  if (!repository) return plan;
-  return { ...plan, tag: `${plan.tag}-from-${createHash("sha256").update(repository).digest("hex").slice(0, 16)}` };
-}
-
 /** One repository holds all of a team's images. A hash says nothing of the processor, so the tag does. */
-export async function referenceOf(engine: Engine, plan: ImagePlan, repository: string): Promise<Reference> {
+export async function referenceOf(client: DockerClient, plan: ImagePlan, repository: string): Promise<Reference> {
   const name = plan.tag.replace(/^sandbox-|-from-\w+$/g, "").replace(":", "-");
-  return { repository, tag: `${name}-${await engineArchitecture(engine)}` };
+  return { repository, tag: `${name}-${await engineArchitecture(client)}` };
 }
 
 /** Takes the engine's image, else the repository's, else builds it. */
-export async function obtainImage(
-  engine: Engine,
-  plan: ImagePlan,
-  from: { repository: string | undefined; network: BuildNetwork },
-  emit: Emit,
-): Promise<void> {
-  if (from.repository && !(await hasImage(engine, plan.tag))) await tryPull(engine, plan, from.repository, emit);
-  await ensureImage(engine, plan, from.network, emit);
+export async function obtainImage(client: DockerClient, plan: ImagePlan, from: ImageSource, emit: Emit): Promise<void> {
+  if (from.repository && !(await hasImage(client, plan.tag))) await tryPull(client, plan, from.repository, emit);
+  await ensureImage(client, plan, from.network, emit);
 }
 
-async function tryPull(engine: Engine, plan: ImagePlan, repository: string, emit: Emit): Promise<void> {
-  const from = await referenceOf(engine, plan, repository);
+async function tryPull(client: DockerClient, plan: ImagePlan, repository: string, emit: Emit): Promise<void> {
+  const from = await referenceOf(client, plan, repository);
   emit({ type: "info", text: `pulling ${nameOf(from)}` });
   try {
-    await show(`pulling the ${plan.title} image`, pullImage(engine, from, plan.tag, deadline()), emit);
+    await show(`pulling the ${plan.title} image`, pullImage(client, from, plan.tag, deadline()), emit);
   } catch (error) {
     const isAbsent = !(error instanceof SandboxError) && ABSENT.test(messageOf(error));
     const why = `${reasonOf(error)}\n${remedyFor(error, repository)}`.trim();
@@ -50,11 +39,16 @@ async function tryPull(engine: Engine, plan: ImagePlan, repository: string, emit
 }
 
 /** Pushes an image that the engine has, and gives its name in the registry. */
-export async function shareImage(engine: Engine, plan: ImagePlan, repository: string, emit: Emit): Promise<string> {
-  const to = await referenceOf(engine, plan, repository);
+export async function shareImage(
+  client: DockerClient,
+  plan: ImagePlan,
+  repository: string,
+  emit: Emit,
+): Promise<string> {
+  const to = await referenceOf(client, plan, repository);
   emit({ type: "info", text: `pushing ${nameOf(to)}` });
   try {
-    const last = await show(`pushing the ${plan.title} image`, pushImage(engine, plan.tag, to, deadline()), emit);
+    const last = await show(`pushing the ${plan.title} image`, pushImage(client, plan.tag, to, deadline()), emit);
     if (!last.includes("digest: ")) throw new Error("The engine ended the push before the registry had confirmed it.");
     return nameOf(to);
   } catch (cause) {

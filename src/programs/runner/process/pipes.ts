@@ -50,7 +50,7 @@ export async function openPipe(reader: (chunk: Buffer) => void): Promise<Pipe> {
 }
 
 /** Makes a batch if none is left: one, however many are waiting for it. */
-export async function stockPipes(): Promise<void> {
+async function stockPipes(): Promise<void> {
   if (unused.length > 0) return;
   making ??= makePipes().finally(() => {
     making = undefined;

@@ -1,6 +1,6 @@
 import type { Readable } from "node:stream";
 import { list } from "../../../base/format.js";
-import type { Request } from "../../../wire/requests.js";
+import type { Params } from "../../../wire/requests.js";
 import { runTool } from "../process/tool.js";
 import { addShallowEnds } from "./backup.js";
 import { clearLeftovers, moveTo, position, secure } from "./branch.js";
@@ -14,7 +14,7 @@ import { changedFiles } from "./trees.js";
  * the reason where it does not.
  */
 export async function advance(
-  { head, shallow }: Extract<Request, { ask: "advance" }>,
+  { head, shallow }: Params<"advance">,
   pack: Readable,
   afterRun: number,
 ): Promise<string | undefined> {

@@ -1,11 +1,12 @@
 import { randomUUID } from "node:crypto";
-import type { Readable, Writable } from "node:stream";
+import type { Writable } from "node:stream";
 import { isTicketFile } from "../../../backlog/files/paths.js";
-import { firstLine } from "../../../base/lines.js";
 import { runSummarySchema } from "../../../run/summary.js";
 import { SUMMARY_FILE } from "../../../wire/paths.js";
-import { type Export, type ExportScope, exportRequestSchema } from "../../../wire/requests.js";
-import { adoptOwner, isMounted } from "../mounted.js";
+import type { Export } from "../../../wire/replies.js";
+import type { ExportScope, Params } from "../../../wire/requests.js";
+import { isMounted } from "../mounted.js";
+import type { Exchange } from "../server/http2.js";
 import { readStored } from "../store.js";
 import { RESCUE_REFS } from "./branch.js";
 import { keptFeedback } from "./feedback.js";
@@ -19,31 +20,25 @@ import { Snapshots } from "./snapshot.js";
 import { submoduleWork } from "./submodules.js";
 import { changedFiles } from "./trees.js";
 
-/** Answers the host's fetch: every commit and uncommitted change that it lacks. Safe while an agent is at work. */
-export async function exportWork(input: Readable, output: Writable): Promise<void> {
-  const { have, scope } = exportRequestSchema.parse(JSON.parse((await firstLine(input)) ?? ""));
-  adoptOwner();
+/** Answers the host's fetch: every commit and uncommitted change that it lacks. It is safe while an agent is at work. */
+export async function exportWork({ have, scope }: Params<"export">, { thenSend }: Exchange): Promise<Export> {
   const record = findRecord();
+  if (!record) return { refs: {}, onlyBacklog: false, feedback: "", pack: false };
   const summary = readStored(SUMMARY_FILE, runSummarySchema);
-  const work = record
-    ? { handover: handover(summary), ...(await describeWork(record, lastGood(summary), scope, have)) }
-    : { refs: {}, onlyBacklog: false };
-  const tips = [...Object.values<string>(work.refs), ...("good" in work && work.good ? [work.good] : [])];
+  const work = { handover: handover(summary), ...(await describeWork(record, lastGood(summary), scope, have)) };
+  const tips = [...Object.values(work.refs), ...(work.good ? [work.good] : [])];
   const wanted = [...new Set(tips)].filter((tip) => !have.includes(tip));
-  const reply: Export = { ...work, feedback: keptFeedback(), lfs: await storedObjects(), pack: wanted.length > 0 };
-  output.write(`${JSON.stringify(reply)}\n`);
-  if (!reply.pack) return;
+  if (wanted.length > 0) thenSend((output, signal) => writePack(wanted, have, output, signal));
+  return { ...work, feedback: keptFeedback(), lfs: await storedObjects(), pack: wanted.length > 0 };
+}
 
+async function writePack(wanted: string[], have: string[], output: Writable, signal: AbortSignal): Promise<void> {
   const known = await git(["cat-file", "--batch-check=%(objectname)"], {
     input: have.map((hash) => `${hash}\n`).join(""),
   });
   const excluded = known.split("\n").filter((line) => have.includes(line));
-  const revisions = [...wanted, ...excluded.map((hash) => `^${hash}`)];
-  if (output.destroyed) return;
-  await git(["pack-objects", "--quiet", "--revs", "--thin", "--stdout"], {
-    input: `${revisions.join("\n")}\n`,
-    output,
-  });
+  const input = `${[...wanted, ...excluded.map((hash) => `^${hash}`)].join("\n")}\n`;
+  await git(["pack-objects", "--quiet", "--revs", "--thin", "--stdout"], { input, output, signal });
 }
 
 async function describeWork(

@@ -25,10 +25,8 @@ export async function receiveObjects(archive: Readable): Promise<void> {
 }
 
 /** The receiver names those that did not arrive. */
-export async function sendObjects(oids: string[], output: Writable): Promise<void> {
-  const gone = new AbortController();
-  output.once("close", () => gone.abort());
-  await runTool(ARCHIVE_OBJECTS, { input: objectList(oids), output, accept: [0, 1, 2], signal: gone.signal });
+export async function sendObjects(oids: string[], output: Writable, signal: AbortSignal): Promise<void> {
+  await runTool(ARCHIVE_OBJECTS, { input: objectList(oids), output, accept: [0, 1, 2], signal });
 }
 
 /** The runner's git checks out pointers, so that it never tries a download. This puts in the content that is here. */

@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { SandboxError } from "../../../base/errors.js";
 import { WORKSPACE } from "../../../wire/paths.js";
-import type { Request } from "../../../wire/requests.js";
+import type { Params } from "../../../wire/requests.js";
 import { runTool } from "../process/tool.js";
 import { addShallowEnds } from "./backup.js";
 import { pointAt, position, secure } from "./branch.js";
@@ -12,7 +12,7 @@ import { changedFiles } from "./trees.js";
 
 /** The user has committed or switched in the mounted tree. The sandbox's repository follows, and no file changes. */
 export async function adopt(
-  { head, shallow, follows }: Extract<Request, { ask: "adopt" }>,
+  { head, shallow, follows }: Params<"adopt">,
   pack: Readable,
   afterRun: number,
 ): Promise<void> {
@@ -25,7 +25,7 @@ export async function adopt(
 }
 
 /** Learns which of the tree's files are not the sandbox's to commit or to roll back. Returns what is uncommitted. */
-export async function survey({ ignored, patterns, sent }: Extract<Request, { ask: "survey" }>): Promise<string[]> {
+export async function survey({ ignored, patterns, sent }: Params<"uncommitted">): Promise<string[]> {
   if ((await runTool(["test", "-w", WORKSPACE], { cwd: "/", accept: [0, 1] })).code !== 0) {
     throw new SandboxError(
       "the agent cannot write to the mounted tree. One that root owns needs a file system with ACLs",

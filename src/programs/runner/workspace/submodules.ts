@@ -1,16 +1,13 @@
 import type { Readable } from "node:stream";
 import { WORKSPACE } from "../../../wire/paths.js";
-import type { Request } from "../../../wire/requests.js";
+import type { Params } from "../../../wire/requests.js";
 import { runTool } from "../process/tool.js";
 import { removeFiles, writeFile } from "./files.js";
 import { commitUncommitted, git, inSubmodule, runGit } from "./git.js";
 import { readRecord, saveRecord } from "./record.js";
 
 /** Checks out a submodule from the host's pack. Its repository lies in its own folder. */
-export async function receiveSubmodule(
-  { path, head, shallow }: Extract<Request, { ask: "submodule" }>,
-  pack: Readable,
-): Promise<void> {
+export async function receiveSubmodule({ path, head, shallow }: Params<"submodule">, pack: Readable): Promise<void> {
   const format = head.length === 64 ? "sha256" : "sha1";
   await runTool(["git", "init", "--quiet", `--object-format=${format}`, "--", path]);
   const place = inSubmodule(path);

@@ -1,17 +1,15 @@
-import { PassThrough, type Readable } from "node:stream";
-import { finished } from "node:stream/promises";
-import type { Delivery, Inventory, Request } from "../../../wire/requests.js";
-import { placedExtensions, placeExtensions } from "../extensions.js";
+import type { Readable } from "node:stream";
+import type { Inventory } from "../../../wire/replies.js";
+import type { Params } from "../../../wire/requests.js";
+import { placedExtensions } from "../extensions.js";
 import { publishedCommit } from "../mounted.js";
 import { lastRun } from "../runs.js";
 import { advance } from "./advance.js";
 import { resolve } from "./git.js";
-import { receiveObjects, storedObjects } from "./lfs.js";
-import { receive } from "./receive.js";
+import { storedObjects } from "./lfs.js";
 import { findRecord, lastGood, readRecord } from "./record.js";
 import { repairRepository } from "./repair.js";
 import { adopt, survey } from "./share.js";
-import { receiveSubmodule } from "./submodules.js";
 
 /** What the sandbox has from the host, so that only the rest is sent. */
 export async function inventory(): Promise<Inventory> {
@@ -24,7 +22,7 @@ export async function inventory(): Promise<Inventory> {
   return { extensions, lfs, published: publishedCommit(), workspace: { base, head, follows, submodules } };
 }
 
-export async function surveyTree(request: Extract<Request, { ask: "survey" }>) {
+export async function listUncommitted(request: Params<"uncommitted">) {
   const last = await lastRun();
   await repairRepository(lastGood(last && { number: last.run, good: last.state.good }));
   const resumes = last !== undefined && !last.state.ending;
@@ -33,28 +31,17 @@ export async function surveyTree(request: Extract<Request, { ask: "survey" }>) {
   return { uncommitted: await survey({ ...request, ignored }), resumes };
 }
 
-/** Takes in a request's stream. */
-export async function takeDelivery(request: Delivery, socket: Readable): Promise<{ refused?: string }> {
-  // Read through a stream of its own, as the socket has to stay open for the reply.
-  const body = socket.pipe(new PassThrough());
-  socket.on("error", (error) => body.destroy(error));
-  try {
-    if (request.ask === "receive") await receive(request, body);
-    if (request.ask === "submodule") await receiveSubmodule(request, body);
-    if (request.ask === "lfs") await receiveObjects(body);
-    if (request.ask === "extensions") await placeExtensions(request.extensions, body);
-    if (request.ask !== "advance" && request.ask !== "adopt") return {};
-    const last = await lastRun();
-    if (request.ask === "adopt") {
-      const why = "your branch moved while it lay interrupted";
-      if (last && !last.state.ending) last.append({ type: "run.finished", stopReason: "stopped", why });
-      await adopt(request, body, last?.run ?? 0);
-      return {};
-    }
-    if (last && !last.state.ending) return { refused: "its interrupted run has to end first" };
-    return { refused: await advance(request, body, last?.run ?? 0) };
-  } finally {
-    // The sender listens only once it has been heard out.
-    if (!body.destroyed) await finished(body.unpipe().resume());
-  }
+/** Moves a mounted sandbox to the commit that the user's branch is on now. */
+export async function adoptBranch(request: Params<"adopt">, pack: Readable): Promise<void> {
+  const last = await lastRun();
+  const why = "your branch moved while the run was interrupted";
+  if (last && !last.state.ending) last.append({ type: "run.finished", stopReason: "stopped", why });
+  await adopt(request, pack, last?.run ?? 0);
+}
+
+/** Fast-forwards the clone. Returns the reason if it cannot. */
+export async function advanceBranch(request: Params<"advance">, pack: Readable): Promise<string | undefined> {
+  const last = await lastRun();
+  if (last && !last.state.ending) return "its interrupted run has to end first";
+  return advance(request, pack, last?.run ?? 0);
 }

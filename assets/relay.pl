@@ -1,5 +1,5 @@
-# Joins an exec's stdin and stdout to the runner's socket, whose path is the argument. The controller starts this for
-# each request. Perl is part of every Debian, starts in a tenth of Node's time, and needs no thread.
+# Joins an exec's stdin and stdout to the runner's socket, whose path is the argument. The controller starts this once
+# for each command. Perl is part of every Debian, starts in a tenth of Node's time, and needs no thread.
 use strict;
 use Errno qw(EAGAIN ECONNREFUSED ENOENT);
 use Fcntl qw(F_SETFL O_NONBLOCK);

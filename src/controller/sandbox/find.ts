@@ -1,0 +1,55 @@
+import { UsageError } from "../../base/errors.js";
+import { connectEngine } from "../../engines/connect.js";
+import type { Observed } from "../../engines/engine.js";
+import { openRepository } from "../../git/repository.js";
+import { checkName } from "./name.js";
+import { type Context, Sandbox } from "./sandbox.js";
+
+/** The sandboxes of this repository, by name. */
+export async function listSandboxes(context: Context): Promise<Sandbox[]> {
+  const repository = await openRepository(context.cwd);
+  const engine = await connectEngine(context);
+  const all = await engine.list(repository.id);
+  return all.map((observed) => new Sandbox(engine, repository, checkFormat(observed).identity.name, context));
+}
+
+/** The sandbox of this name or, with no name, the only one. */
+export async function findSandbox(context: Context, name: string | undefined): Promise<Sandbox> {
+  if (name !== undefined) checkName(name);
+  const all = await listSandboxes(context);
+  const [found, another] = all.filter((sandbox) => name === undefined || sandbox.name === name);
+  if (found && !another) return found;
+
+  const detail = all.map((sandbox) => sandbox.name).join("\n");
+  if (found) throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
+  throw new UsageError(
+    `this repository has no sandbox${name === undefined ? "" : ` named ${name}`}`,
+    detail ? { detail: `It has:\n${detail}` } : { remedy: "Make one with: sandbox up" },
+  );
+}
+
+/** Does the work with that sandbox, and then closes its connections. */
+export async function withSandbox<T>(
+  context: Context,
+  name: string | undefined,
+  work: (sandbox: Sandbox) => Promise<T>,
+): Promise<T> {
+  await using sandbox = await findSandbox(context, name);
+  return await work(sandbox);
+}
+
+/** What the engine knows of the sandbox. Undefined where it does not exist. */
+export async function observe({ engine, identity }: Sandbox): Promise<Observed | undefined> {
+  const found = (await engine.list(identity.repository)).find((other) => other.identity.name === identity.name);
+  return found && checkFormat(found);
+}
+
+export function checkFormat(observed: Observed): Observed {
+  if (!observed.isForeign) return observed;
+  throw new UsageError(
+    `the sandbox ${observed.identity.name} was made by a release that keeps its data in another form`,
+    {
+      remedy: "Use that release, or a newer one.",
+    },
+  );
+}

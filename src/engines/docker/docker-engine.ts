@@ -1,0 +1,67 @@
+import type { Emit } from "../../base/progress.js";
+import { ENTER, WORKSPACE } from "../../wire/paths.js";
+import type { Engine } from "../engine.js";
+import { connect, describeEngine } from "./client/connection.js";
+import { findContainer, ranOutOfMemory } from "./client/containers.js";
+import { startExec } from "./client/exec.js";
+import { memoryOf } from "./client/memory.js";
+import { examineEngine } from "./doctor/engine.js";
+import { examineWalls } from "./doctor/walls.js";
+import { ensureProxy, ensureSandbox } from "./ensure.js";
+import { readProxyLog, readStatusFile } from "./files.js";
+import { imageStore } from "./images/store.js";
+import { partName } from "./labels.js";
+import { diskUsage, findLeftovers } from "./leftovers.js";
+import { startPublisher } from "./mounted-tree.js";
+import { ensureNetwork } from "./network.js";
+import { observeSandboxes } from "./observe.js";
+import { openProxy } from "./proxy-control.js";
+import { connectReader, connectRunner } from "./runner-connection.js";
+import { removeStandIn, startStandIn } from "./stand-in.js";
+import { destroySandbox, stopSandbox } from "./teardown.js";
+
+/** Connects to the engine that the `docker` command would use. `emit` hears of an image that a read has to build. */
+export async function connectDocker(env: NodeJS.ProcessEnv, emit: Emit): Promise<Engine> {
+  const client = await connect(env);
+  return {
+    name: "Docker",
+    address: client.address,
+    isLocal: client.isLocal,
+    images: imageStore(client),
+    doctor: {
+      examineEngine: () => examineEngine(client),
+      examineWalls: (id, policy) => examineWalls(client, id, policy),
+    },
+    facts: () => describeEngine(client),
+
+    list: (repository) => observeSandboxes(client, repository),
+    ensure: (spec, emit) => ensureSandbox(client, spec, emit),
+    ensureProxy: async (id, spec) => ensureProxy(client, id, spec, await ensureNetwork(client, id)),
+    publishCommits: (spec, start) => startPublisher(client, spec, start),
+    stop: (id) => stopSandbox(client, id),
+    destroy: (id, { isMerged }) => destroySandbox(client, id, isMerged),
+
+    connect: (id) => connectRunner(client, id),
+    connectReader: (id) => connectReader(client, id, emit),
+    async runnerState(id) {
+      const agent = partName(id, "agent");
+      if ((await findContainer(client, agent))?.running) return "running";
+      return (await ranOutOfMemory(client, agent)) ? "out-of-memory" : "stopped";
+    },
+    openProxy: (id) => openProxy(client, id),
+    proxyLog: (id) => readProxyLog(client, id, emit),
+    readStatusFile: (id, path) => readStatusFile(client, id, path, emit),
+    memory: (id) => memoryOf(client, partName(id, "agent")),
+    async exec(id, argv, terminal) {
+      const agent = await findContainer(client, partName(id, "agent"));
+      if (!agent?.running) return undefined;
+      const tty = terminal && { tty: true, size: terminal, env: { TERM: terminal.type } };
+      return startExec(client, agent.id, { argv: [ENTER, ...argv], user: "agent", cwd: WORKSPACE, ...tty });
+    },
+
+    diskUsage: (ids) => diskUsage(client, ids),
+    leftovers: (repository) => findLeftovers(client, repository),
+    startStandIn: (standIn) => startStandIn(client, standIn),
+    removeStandIn: (name) => removeStandIn(client, name),
+  };
+}

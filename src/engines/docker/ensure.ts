@@ -1,0 +1,114 @@
+import { createHash } from "node:crypto";
+import { basename } from "node:path/posix";
+import { UsageError } from "../../base/errors.js";
+import type { Emit } from "../../base/progress.js";
+import { together } from "../../base/together.js";
+import { PROXY_HOST } from "../../egress/access-log.js";
+import { RUNNER, STATE } from "../../wire/paths.js";
+import { PROTOCOL_VERSION } from "../../wire/transport.js";
+import { agentContainer, proxyContainer, workMounts } from "../containers.js";
+import type { Identity, ProxySpec, SandboxSpec } from "../spec.js";
+import { copyIn } from "./client/archive.js";
+import type { DockerClient } from "./client/connection.js";
+import {
+  type Container,
+  type CreateOptions,
+  createContainer,
+  findContainer,
+  removeContainer,
+  revive,
+  startContainer,
+} from "./client/containers.js";
+import { joinNetwork, listNetworks } from "./client/networks.js";
+import { imageId } from "./client/registry.js";
+import { createOptions } from "./create-options.js";
+import { LABEL } from "./labels.js";
+import { prepareTree, type TreeMounts } from "./mounted-tree.js";
+import { ensureNetwork, type SandboxNetwork } from "./network.js";
+import { runnerProgram } from "./reader.js";
+import { ensureVolumes, SHARED_MOUNTS } from "./volumes.js";
+
+export async function ensureSandbox(client: DockerClient, spec: SandboxSpec, emit: Emit): Promise<void> {
+  await ensureVolumes(client, spec);
+  const tree = spec.tree && (await prepareTree(client, spec, spec.tree));
+  const network = await ensureNetwork(client, spec.identity);
+  await together(
+    ensureProxy(client, spec.identity, spec.proxy, network),
+    ensureAgent(client, spec, network, tree, emit),
+  );
+}
+
+export async function ensureProxy(
+  client: DockerClient,
+  id: Identity,
+  spec: ProxySpec,
+  network: SandboxNetwork,
+): Promise<void> {
+  const options = createOptions(id, "proxy", proxyContainer(spec), spec.uplink ?? "bridge");
+  // A container cannot start on a network that has been made anew, so the networks' ids count too.
+  const inputs = [network, spec.uplink && (await findUplink(client, spec.uplink))];
+  await ensureContainer(client, options, JSON.stringify(inputs), async () => {
+    await joinNetwork(client, network.name, options.name, network.proxyAddress);
+    await startContainer(client, options.name);
+  });
+}
+
+async function ensureAgent(
+  client: DockerClient,
+  { identity, agent }: SandboxSpec,
+  network: SandboxNetwork,
+  tree: TreeMounts | undefined,
+  emit: Emit,
+): Promise<void> {
+  const container = agentContainer(agent, [...(tree?.mounts ?? workMounts()), ...SHARED_MOUNTS]);
+  const hosts = { ...container.hosts, [PROXY_HOST]: network.proxyAddress };
+  const rendered = createOptions(identity, "agent", { ...container, hosts }, network.name);
+  const options: CreateOptions = {
+    ...rendered,
+    Hostname: `sandbox-${identity.name}`.slice(0, 63),
+    Labels: { ...rendered.Labels, [LABEL.protocol]: `${PROTOCOL_VERSION}`, ...(tree && { [LABEL.owner]: tree.owner }) },
+    NetworkingConfig: { EndpointsConfig: { [network.name]: { IPAMConfig: { IPv4Address: network.agentAddress } } } },
+  };
+  const runner = await runnerProgram();
+  const start = async () => {
+    await copyIn(client, options.name, STATE, [{ name: basename(RUNNER), content: runner.content, mode: 0o600 }]);
+    await startContainer(client, options.name);
+  };
+  await ensureContainer(client, options, network.id + runner.hash, start, (old, isCurrent) => {
+    const changed = old.image === agent.image ? "its settings, its image's build or the release have" : "its image has";
+    const why = isCurrent ? "it has lost its network" : `${changed} changed`;
+    emit({ type: "info", text: `re-creating the container, as ${why}; the workspace stays` });
+  });
+}
+
+/** Leaves the container running. One that was made from other options or other `inputs` is replaced. */
+async function ensureContainer(
+  client: DockerClient,
+  options: CreateOptions,
+  inputs: string,
+  start: () => Promise<void>,
+  onReplace?: (old: Container, isCurrent: boolean) => void,
+): Promise<void> {
+  // A build without the cache gives the same tag to another image, so the image's id counts too.
+  const [found, image] = await Promise.all([findContainer(client, options.name), imageId(client, options.Image ?? "")]);
+  const hash = createHash("sha256")
+    .update(JSON.stringify([options, inputs, image]))
+    .digest("hex");
+  const isCurrent = found?.labels[LABEL.config] === hash;
+  if (isCurrent && (await revive(client, found, start))) return;
+  if (found) {
+    onReplace?.(found, isCurrent);
+    await removeContainer(client, found.id);
+  }
+  await createContainer(client, { ...options, Labels: { ...options.Labels, [LABEL.config]: hash } });
+  await start();
+}
+
+async function findUplink(client: DockerClient, name: string): Promise<string> {
+  const found = (await listNetworks(client)).find((network) => network.name === name);
+  if (found && !found.labels[LABEL.part]) return found.id;
+  const problem = found ? `${name} belongs to a sandbox` : `there is no Docker network ${name}`;
+  throw new UsageError(`network.uplink: ${problem}`, {
+    remedy: "Name another (docker network ls), or leave the key out.",
+  });
+}

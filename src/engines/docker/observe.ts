@@ -1,0 +1,40 @@
+import type { Observed } from "../engine.js";
+import type { Identity } from "../spec.js";
+import type { DockerClient, Labels } from "./client/connection.js";
+import { listContainers } from "./client/containers.js";
+import { listVolumes, type Volume } from "./client/volumes.js";
+import { FORMAT, LABEL, partName } from "./labels.js";
+
+/** It takes two requests, however many sandboxes there are. */
+export async function observeSandboxes(client: DockerClient, repository: string | undefined): Promise<Observed[]> {
+  const scope = { [LABEL.repository]: repository, [LABEL.name]: undefined };
+  const [volumes, containers] = await Promise.all([listVolumes(client, scope), listContainers(client, scope)]);
+  const groups = new Map<string, { identity: Identity; volumes: Volume[] }>();
+  for (const volume of volumes) {
+    const identity = identityIn(volume.labels);
+    if (!identity) continue;
+    const key = partName(identity, "");
+    groups.set(key, { identity, volumes: [...(groups.get(key)?.volumes ?? []), volume] });
+  }
+
+  const byName = new Map(containers.map((container) => [container.name, container]));
+  const observed = [...groups.values()].map(({ identity, volumes }): Observed => {
+    const label = (name: string) => volumes.map(({ labels }) => labels[name]).find(Boolean);
+    const created = Math.min(...volumes.map((volume) => volume.created));
+    const agent = byName.get(partName(identity, "agent"));
+    return {
+      identity,
+      isForeign: volumes.some(({ labels }) => labels[LABEL.format] !== FORMAT),
+      createdAt: Number.isFinite(created) ? new Date(created).toISOString() : null,
+      projectPath: label(LABEL.path),
+      mountedTree: label(LABEL.mount),
+      agent: agent && { isRunning: agent.running, image: agent.image },
+      isProxyRunning: byName.get(partName(identity, "proxy"))?.running ?? false,
+    };
+  });
+  return observed.sort((a, b) => (a.identity.name < b.identity.name ? -1 : 1));
+}
+
+function identityIn({ [LABEL.repository]: repository, [LABEL.name]: name }: Labels): Identity | undefined {
+  return repository && name ? { repository, name } : undefined;
+}

@@ -1,0 +1,40 @@
+import { SandboxError } from "../../base/errors.js";
+import type { StandIn } from "../engine.js";
+import { copyIn } from "./client/archive.js";
+import type { DockerClient } from "./client/connection.js";
+import { createContainer, removeContainer, startContainer } from "./client/containers.js";
+import { runExec } from "./client/exec.js";
+import { createOpenNetwork, deleteNetwork } from "./client/networks.js";
+import { createOptions } from "./create-options.js";
+import { onFreeSubnet } from "./documentation-subnets.js";
+import { sandboxLabels } from "./labels.js";
+
+/** The image is any that has Node and curl. */
+export async function startStandIn(
+  client: DockerClient,
+  { name, owner, image, hosts, files, program }: StandIn,
+): Promise<void> {
+  const labels = sandboxLabels(owner);
+  // The network has a way out, because the proxy reaches the npm registry through it too.
+  await onFreeSubnet((subnet) => createOpenNetwork(client, { name, subnet, labels }));
+  const spec = { image, command: ["node", program], user: "root", capabilities: ["NET_BIND_SERVICE"], mounts: [] };
+  await createContainer(client, {
+    ...createOptions(owner, "stand-in", spec, name),
+    name,
+    Labels: labels,
+    NetworkingConfig: { EndpointsConfig: { [name]: { Aliases: hosts } } },
+  });
+  const entries = Object.entries(files).map(([path, content]) => ({ name: path.slice(1), content, mode: 0o600 }));
+  await copyIn(client, name, "/", entries);
+  await startContainer(client, name);
+
+  const retry = ["--retry-connrefused", "--retry", "30", "--retry-delay", "1", "--max-time", "10"];
+  const argv = ["curl", "--silent", "--show-error", "--insecure", ...retry, "https://127.0.0.1/"];
+  const { code, stderr } = await runExec(client, name, { argv });
+  if (code !== 0) throw new SandboxError("the scripted model did not start", { detail: stderr });
+}
+
+export async function removeStandIn(client: DockerClient, name: string): Promise<void> {
+  await removeContainer(client, name);
+  await deleteNetwork(client, name);
+}

@@ -1,0 +1,39 @@
+// A sandbox as plain data: what the controller asks of an engine.
+
+/** Which sandbox: the random id of its repository, and its name there. */
+export type Identity = { repository: string; name: string };
+
+export type SandboxSpec = {
+  identity: Identity;
+  /** The working tree in which the sandbox is made. */
+  projectPath: string;
+  agent: AgentContainerSpec;
+  proxy: ProxySpec;
+  /** With --mount. */
+  tree?: MountedTree | undefined;
+};
+
+/** `loopbackHosts` are the names under which the project expects its databases. */
+export type AgentContainerSpec = { image: string; limits: ResourceLimits; loopbackHosts: string[] };
+
+/** `memory` is in bytes, and includes swap. `runtime` is a container runtime such as gVisor. */
+export type ResourceLimits = { memory: number; pids: number; cpus?: number | undefined; runtime?: string | undefined };
+
+export type ProxySpec = {
+  image: string;
+  /** The engine's network through which the proxy reaches the outside, if not the default one. */
+  uplink?: string | undefined;
+  /** Whether a rule, a webhook or the parent proxy names the engine's own machine. */
+  reachesEngineHost: boolean;
+};
+
+/** A working tree that the sandbox shares, and the parts of it that the sandbox keeps private copies of. */
+export type MountedTree = {
+  path: string;
+  gitDir: string;
+  /** Folders of dependencies, from the top of the tree. */
+  folders: string[];
+  submodules: string[];
+  /** The file on this machine that the sandbox sees as its .env. */
+  envFile?: string | undefined;
+};

@@ -1,0 +1,4 @@
+/** The branch that holds a sandbox's finished work. */
+export function branchOf(name: string): string {
+  return `sandbox/${name}`;
+}

@@ -1,0 +1,48 @@
+import { createReadStream, existsSync } from "node:fs";
+import { pipeline } from "node:stream/promises";
+import { SandboxError } from "../../../base/errors.js";
+import { wholeLines } from "../../../base/lines.js";
+import { parseEvent } from "../../../run/events.js";
+import { journalFile, transcriptFile } from "../../../wire/paths.js";
+import { vitals } from "../vitals.js";
+import { exportWork } from "../workspace/export.js";
+import { keptFeedback } from "../workspace/feedback.js";
+import { sendObjects } from "../workspace/lfs.js";
+import type { Exchange, Handlers } from "./http2.js";
+
+/** The requests that need only the sandbox's volumes. */
+export const readHandlers = {
+  state: () => ({}),
+  vitals: ({ have }) => vitals(have),
+  history: async () => ({ runStarts: await runStarts(), feedback: keptFeedback() }),
+  journal: ({ run }, exchange) => sendFile(journalFile(run), exchange),
+  transcript: ({ run, call }, exchange) => sendFile(transcriptFile(run, call), exchange),
+  follow({ run }, exchange) {
+    if (!sendFile(journalFile(run), exchange).found) throw new SandboxError(`there is no run ${run}`);
+    return {};
+  },
+  export: exportWork,
+  exportLfs({ oids }, { thenSend }) {
+    thenSend((output, signal) => sendObjects(oids, output, signal));
+    return {};
+  },
+} satisfies Handlers;
+
+function sendFile(path: string, { thenSend }: Exchange): { found: boolean } {
+  const found = existsSync(path);
+  if (found) thenSend((output, signal) => pipeline(createReadStream(path), output, { end: false, signal }));
+  return { found };
+}
+
+async function runStarts(): Promise<string[]> {
+  const starts: string[] = [];
+  for (let start = await startOf(1); start; start = await startOf(starts.length + 1)) starts.push(start);
+  return starts;
+}
+
+/** Undefined where there is no such run, or a kill left its journal empty. */
+async function startOf(run: number): Promise<string | undefined> {
+  if (!existsSync(journalFile(run))) return undefined;
+  for await (const line of wholeLines(createReadStream(journalFile(run)))) return parseEvent(line).time;
+  return undefined;
+}

@@ -1,0 +1,55 @@
+import * as z from "zod";
+import { oidSchema } from "./lfs.js";
+import { handoverSchema, innerPathSchema } from "./merge-inputs.js";
+import { runAccessSchema } from "./spec.js";
+
+export const hashSchema = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+
+const activeRunSchema = z.object({
+  /** Run 0 is setup alone, or an audit. */
+  run: z.number(),
+  /** The `seq` of the event that started or resumed it. */
+  since: z.number(),
+  watches: z.boolean().optional(),
+  /** A runner of version 1 of the protocol does not say. */
+  access: runAccessSchema.optional(),
+});
+export type ActiveRun = z.infer<typeof activeRunSchema>;
+
+export const runnerStateSchema = z.object({ active: activeRunSchema.optional() });
+export type RunnerState = z.infer<typeof runnerStateSchema>;
+
+/** What the sandbox has from the host already, so that only the rest is sent. */
+export const inventorySchema = z.object({
+  workspace: z
+    .object({
+      base: hashSchema,
+      head: hashSchema.optional(),
+      follows: z.string().optional(),
+      submodules: z.record(z.string(), hashSchema),
+    })
+    .optional(),
+  lfs: z.array(oidSchema),
+  /** With --mount, the last commit that reached the host's branch. */
+  published: hashSchema.optional(),
+  /** The hash of the user's skills and plugins. */
+  extensions: z.string().optional(),
+});
+export type Inventory = z.infer<typeof inventorySchema>;
+
+/** Where `pack` is set, a git pack follows. Refs are named as below refs/sandbox/NAME/. */
+export const exportSchema = z.object({
+  base: hashSchema.optional(),
+  good: hashSchema.optional(),
+  refs: z.record(z.string().regex(/^(head|wip|rescue\/[\w-]+)$/), hashSchema),
+  /** The uncommitted changes are nothing but statuses that the runner wrote back. */
+  onlyBacklog: z.boolean(),
+  feedback: z.string(),
+  /** The files of a backlog that is in no commit. */
+  backlog: z.array(z.object({ path: innerPathSchema, base64: z.string() })).optional(),
+  handover: handoverSchema.optional(),
+  pack: z.boolean(),
+  /** The Git LFS objects that the sandbox has. */
+  lfs: z.array(oidSchema).optional(),
+});
+export type Export = z.infer<typeof exportSchema>;
