@@ -1,4 +1,4 @@
-import { claimIn } from "../run/completion-line.js";
+import { declarationIn } from "../run/completion-line.js";
 import type { AgentActivity, AgentResult, UsageWindow } from "../wire/agent.js";
 import type { AgentExit, AgentRequest, StreamReader, StreamStatus } from "./adapter.js";
 import { claudeEnd, type Signs } from "./claude-end.js";
@@ -85,7 +85,7 @@ export function readClaude({ isFirst }: AgentRequest): StreamReader {
 
 /** Of the messages that ended a turn, the last that says DONE or BLOCKED counts. Without one, all of them do. */
 function lastMessage(messages: string[]): string {
-  return messages.findLast((message) => claimIn(message).is !== "none") ?? messages.join("\n\n");
+  return messages.findLast((message) => declarationIn(message).is !== "none") ?? messages.join("\n\n");
 }
 
 function toolCall({ name, input }: { name: string; input: Record<string, unknown> }): AgentActivity {

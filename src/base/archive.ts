@@ -6,13 +6,13 @@ import { pack } from "tar-stream";
 import { messageOf, SandboxError } from "./errors.js";
 
 /** A stream for the runner. `done` rejects if it was cut short. */
-export type Parcel = { stream: Readable; done: Promise<void> };
+export type Upload = { stream: Readable; done: Promise<void> };
 
 /** A file on this machine, and its name in an archive. */
 export type Member = { source: string; name: string };
 
 /** Reads the files one at a time, at the receiver's pace. */
-export function archiveOf(members: Member[]): Parcel {
+export function tarStream(members: Member[]): Upload {
   const archive = pack();
   const stream = new PassThrough();
   archive.on("error", (error) => stream.destroy(error)).pipe(stream);

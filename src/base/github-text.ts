@@ -4,6 +4,6 @@ const LIVE =
   /@(?=\w)|<(?=[!/?a-z])|!(?=\[)|&(?=#|commat)|\b(?:clos|fi|resolv)(?=(?:e[sd]?|x(?:e[sd])?)\b:?\s+(?:#|gh-|https?:|[\w.-]+\/[\w.-]+#))/gi;
 
 /** Text that notifies nobody, closes nothing, and loads no image when GitHub shows it. */
-export function defused(text: string): string {
+export function escapeGitHubTriggers(text: string): string {
   return text.replace(LIVE, `$&${JOINER}`);
 }

@@ -3,7 +3,7 @@ import { type Backlog, isTicketFile, MAX_BACKLOG_BYTES } from "../backlog/files/
 import { readable } from "../backlog/files/merge/index.js";
 import type { Task } from "../backlog/task.js";
 import { readLastMerge } from "../controller/store/merge-inputs.js";
-import { askGit, isAncestor } from "../git/git.js";
+import { isAncestor, tryGit } from "../git/git.js";
 import { entriesOf, readBlobs } from "../git/objects.js";
 import { namesWithFolder, type Repository } from "../git/repository.js";
 import { isSameTitle } from "../run/titles.js";
@@ -59,7 +59,7 @@ function markOf(event: string, tasks: Task[]): string {
 /** Newest first. A commit is named by its author's date, which a rebase keeps. */
 async function committedVersions(repository: Repository, path: string): Promise<Version[]> {
   const log = ["rev-list", "--date-order", `--max-count=${MOST_VERSIONS}`, "--format=%H %at", "HEAD", "--", path];
-  const { stdout } = await askGit(repository, ["--literal-pathspecs", ...log]);
+  const { stdout } = await tryGit(repository, ["--literal-pathspecs", ...log]);
   const versions: Version[] = [];
   let filesRead = 0;
   for (const [, commit = "", event = ""] of stdout.matchAll(/^([0-9a-f]{40,}) (\d+)$/gm)) {

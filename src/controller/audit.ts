@@ -1,8 +1,8 @@
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { addTasks } from "../config/backlog.js";
+import { dropBase } from "../git/merged-refs.js";
 import { sandboxFolder } from "../git/repository.js";
-import { dropBase } from "../git/spent-refs.js";
 import { gist, type MergedFinding, mergeFindings } from "../report/findings.js";
 import type { EventOf, RunEvent } from "../run/events.js";
 import type { RunSummary } from "../run/summary.js";

@@ -7,7 +7,7 @@ export const PROXY_PORT = 3128;
 export const ACCESS_LOGS = ["access.log.1", "access.log"] as const;
 
 /** What the proxy did with one tunnel or request. Every text in it is printable ASCII. */
-export type Decision = {
+export type ProxyLogEntry = {
   /** Milliseconds since the epoch. */
   time: number;
   scheme: "https" | "http";
@@ -43,7 +43,7 @@ const lineSchema = z.object({
 });
 
 /** Reads a line of the access log. Undefined for one that is no decision, or repeats one. */
-export function parseDecision(line: string): Decision | undefined {
+export function parseLogEntry(line: string): ProxyLogEntry | undefined {
   const entry = lineSchema.safeParse(parseJson(line)).data;
   const url = /^(?:([a-z]+):\/\/)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?]+)(?::(\d+))?(\/[^?]*)?/.exec(entry?.url ?? "");
   if (!entry?.method || !url?.[2] || entry.url?.startsWith("error:")) return undefined;
@@ -84,12 +84,12 @@ function parseJson(line: string): unknown {
 }
 
 /** Whether `sandbox allow` could free what was refused here. */
-export function canBeAllowed({ allowed, reason, host }: Decision): boolean {
+export function canBeAllowed({ allowed, reason, host }: ProxyLogEntry): boolean {
   return !allowed && ["host", "private-address", "request"].includes(reason) && /^[\w.-]+$/.test(host);
 }
 
 /** The narrowest rule that would free this, in the form that `sandbox allow` takes. It may hold spaces. */
-export function ruleFor({ scheme, host, port, method, path, reason }: Decision): string {
+export function ruleFor({ scheme, host, port, method, path, reason }: ProxyLogEntry): string {
   const isUsual = port === (scheme === "http" ? 80 : 443);
   // The agent chose these words, and the user may paste them into a shell.
   const place = `${scheme === "http" ? "http://" : ""}${host.replace(/[^\w.-]/g, "_")}${isUsual ? "" : `:${port}`}`;

@@ -1,4 +1,4 @@
-import { canBeAllowed, type Decision, ruleFor } from "./access-log.js";
+import { canBeAllowed, type ProxyLogEntry, ruleFor } from "./access-log.js";
 
 /** What was refused for one host. `last` is in milliseconds since the epoch; `rules` would free it. */
 export type Denial = { host: string; count: number; last: number; reasons: string[]; rules: string[] };
@@ -6,7 +6,7 @@ export type Denial = { host: string; count: number; last: number; reasons: strin
 const MOST_RULES = 5;
 
 /** The refusals among these decisions by host, the most frequent first. */
-export async function countDenials(decisions: AsyncIterable<Decision>): Promise<Denial[]> {
+export async function countDenials(decisions: AsyncIterable<ProxyLogEntry>): Promise<Denial[]> {
   const hosts = new Map<string, Denial>();
   for await (const decision of decisions) {
     if (decision.allowed) continue;

@@ -1,5 +1,5 @@
 import { list } from "../base/format.js";
-import { canBeAllowed, type Decision, ruleFor } from "./access-log.js";
+import { canBeAllowed, type ProxyLogEntry, ruleFor } from "./access-log.js";
 
 // To a program behind the proxy, most network faults look like a broken TLS handshake. These name the real ones.
 
@@ -18,12 +18,12 @@ const ERRORS: Record<string, (hosts: string) => NetworkFault> = {
   }),
 };
 
-export function addressOf({ scheme, host, port }: Decision): string {
+export function addressOf({ scheme, host, port }: ProxyLogEntry): string {
   return port === (scheme === "http" ? 80 : 443) ? host : `${host}:${port}`;
 }
 
 /** One fault for each kind of thing that went wrong in these decisions. */
-export function networkFaults(decisions: Decision[]): NetworkFault[] {
+export function networkFaults(decisions: ProxyLogEntry[]): NetworkFault[] {
   const refused = decisions.filter(({ allowed }) => !allowed);
   const errors = new Set(decisions.flatMap(({ error }) => error ?? []));
   const failures = [...errors].map((error) => {
@@ -35,7 +35,7 @@ export function networkFaults(decisions: Decision[]): NetworkFault[] {
   return refused.length > 0 ? [refusal(refused), ...failures] : failures;
 }
 
-function refusal(refused: Decision[]): NetworkFault {
+function refusal(refused: ProxyLogEntry[]): NetworkFault {
   const rules = [...new Set(refused.filter(canBeAllowed).map(ruleFor))].slice(0, MOST_HOSTS);
   // A rule never holds a quote.
   const words = rules.map((rule) => (/[ *~]/.test(rule) ? `'${rule}'` : rule));
@@ -45,6 +45,6 @@ function refusal(refused: Decision[]): NetworkFault {
   };
 }
 
-function hostsOf(decisions: Decision[]): string {
+function hostsOf(decisions: ProxyLogEntry[]): string {
   return list([...new Set(decisions.map(addressOf))], MOST_HOSTS);
 }

@@ -42,7 +42,7 @@ const parentSchema = z.strictObject({
   directRanges: z.array(z.string().regex(/^[\d.]+\/\d+$/)),
 });
 
-export const policySchema = z.strictObject({
+export const egressPolicySchema = z.strictObject({
   grants: z.array(grantSchema),
   /** Rules that `network.inspect` names: they allow nothing, and have the hosts that they cover inspected. */
   inspect: z.union([z.literal("all"), z.array(host)]),
@@ -59,7 +59,7 @@ export type Credential = NonNullable<Grant["credential"]>;
 /** A company's proxy, through which ours goes. */
 export type Parent = z.infer<typeof parentSchema>;
 /** All that the proxy enforces. It holds the real credentials: never print it, and store it only in the proxy's memory. */
-export type Policy = z.infer<typeof policySchema>;
+export type EgressPolicy = z.infer<typeof egressPolicySchema>;
 
 export function grantOf({ path, ...rule }: Rule, credential?: Credential): Grant {
   return { ...rule, ...(path && { paths: [path] }), ...(credential && { credential }) };

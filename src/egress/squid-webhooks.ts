@@ -1,12 +1,12 @@
 import { NOTIFIER_SCHEME } from "../wire/webhooks.js";
-import type { Policy } from "./policy.js";
+import type { EgressPolicy } from "./policy.js";
 import { hostRegex } from "./squid-target.js";
 
 /**
  * The runner's tunnels to its webhooks, by the section of the config. They are never read or logged, whatever other
  * rules say of their hosts, and may lead to a private address: the user alone chooses them.
  */
-export function webhookLines({ webhooks = [] }: Policy, runnerToken: string) {
+export function webhookLines({ webhooks = [] }: EgressPolicy, runnerToken: string) {
   return {
     beforeLog: ["acl notifier note notifier", "access_log none notifier"],
     access: [

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { SandboxError } from "../base/errors.js";
 import { PROXY_PORT } from "./access-log.js";
-import { type Parent, type Policy, policySchema } from "./policy.js";
+import { type EgressPolicy, egressPolicySchema, type Parent } from "./policy.js";
 import { hostRegex, type TargetLines, targetLines } from "./squid-target.js";
 import { webhookLines } from "./squid-webhooks.js";
 import { planTargets } from "./targets.js";
@@ -18,8 +18,8 @@ const siteSchema = z.object({
 export type Site = z.infer<typeof siteSchema>;
 
 /** The config that enforces a policy, around the fixed part in proxy/squid.conf. It holds the credentials. */
-export function renderSquidConfig(policy: Policy, site: Site): string {
-  const checked = z.object({ policy: policySchema, site: siteSchema }).safeParse({ policy, site });
+export function renderSquidConfig(policy: EgressPolicy, site: Site): string {
+  const checked = z.object({ policy: egressPolicySchema, site: siteSchema }).safeParse({ policy, site });
   if (!checked.success) {
     const places = checked.error.issues.map(({ path }) => path.join("."));
     throw new SandboxError("these rules cannot be given to the proxy", { detail: `Not valid: ${places.join(", ")}` });

@@ -1,5 +1,5 @@
 import { covers, isWildcard } from "./host.js";
-import type { Grant, Policy } from "./policy.js";
+import type { EgressPolicy, Grant } from "./policy.js";
 
 /** A host pattern and port, with all that is allowed there. Each connection belongs to at most one. */
 export type Target = Pick<Grant, "scheme" | "host" | "port"> & {
@@ -11,7 +11,7 @@ export type Target = Pick<Grant, "scheme" | "host" | "port"> & {
 };
 
 /** Resolves the overlaps between grants. Rules only ever add up: a narrow one takes nothing from a wide one. */
-export function planTargets({ grants, inspect }: Pick<Policy, "grants" | "inspect">): Target[] {
+export function planTargets({ grants, inspect }: Pick<EgressPolicy, "grants" | "inspect">): Target[] {
   const inspectedHosts = inspect === "all" ? [] : inspect;
   const places = new Map<string, Pick<Grant, "scheme" | "host" | "port">>();
   for (const { scheme, port, host: granted } of grants) {

@@ -1,6 +1,6 @@
 import type { Duplex, Readable, Writable } from "node:stream";
 import type { Emit } from "../base/progress.js";
-import type { Policy } from "../egress/policy.js";
+import type { EgressPolicy } from "../egress/policy.js";
 import type { Rule } from "../egress/rule.js";
 import type { BuildNetwork } from "../image/network.js";
 import type { ImagePlan } from "../image/plan.js";
@@ -103,7 +103,7 @@ export type ProxyControl = {
   /** False where the proxy has restarted and still waits for its rules. */
   isServing: boolean;
   /** Returns once the proxy enforces the change. Without a policy, the one in force stays. Added rules always stay. */
-  configure(change: { policy?: Policy; allow?: Rule[] }): Promise<void>;
+  configure(change: { policy?: EgressPolicy; allow?: Rule[] }): Promise<void>;
 };
 
 export type TerminalSize = { rows: number; columns: number };
@@ -155,7 +155,7 @@ export type Leftover = {
 export interface EngineDoctor {
   examineEngine(): Promise<Finding[]>;
   /** Tries the walls of a running sandbox from inside. With a policy, it also looks for that policy's credentials. */
-  examineWalls(id: Identity, policy: Policy | undefined): Promise<Finding[]>;
+  examineWalls(id: Identity, policy: EgressPolicy | undefined): Promise<Finding[]>;
 }
 
 /** `name` is also the name of the uplink. `program` is the one of `files` that Node runs. */

@@ -1,4 +1,4 @@
-import { askGit, commitOf, git, isAncestor } from "./git.js";
+import { commitOf, git, isAncestor, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 
 export type Followed = { moved: boolean; stuck?: string };
@@ -10,7 +10,7 @@ export async function fastForward(repository: Repository, branch: string, good: 
   const stuck = await obstacle(repository, branch, current, good);
   if (stuck) return { moved: false, stuck };
   // Unlike update-ref, this also refuses a branch that is being rebased or bisected.
-  const { code, stderr } = await askGit(repository, ["branch", "--force", "--no-track", branch, good]);
+  const { code, stderr } = await tryGit(repository, ["branch", "--force", "--no-track", branch, good]);
   return code === 0 ? { moved: true } : { moved: false, stuck: stderr.replace(/^fatal: /, "") };
 }
 

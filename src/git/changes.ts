@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { cp, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { askGit, git, gitRecords, isAncestor } from "./git.js";
+import { git, gitRecords, isAncestor, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 import { isEnvFile } from "./sent-files.js";
 
@@ -17,7 +17,7 @@ export async function uncommittedPaths(repository: Repository): Promise<string[]
 
 /** A filter other than Git LFS may be a script in the tree, which a sandbox that mounts it can rewrite. */
 async function withoutFilters(repository: Repository): Promise<NodeJS.ProcessEnv> {
-  const { stdout } = await askGit(repository, ["config", "--name-only", "--get-regexp", "^filter\\."]);
+  const { stdout } = await tryGit(repository, ["config", "--name-only", "--get-regexp", "^filter\\."]);
   const keys = stdout.split("\n").filter((key) => key && !key.startsWith("filter.lfs."));
   const given = Number(process.env.GIT_CONFIG_COUNT ?? 0);
   const blanks = keys.flatMap((key, index) => [
@@ -45,7 +45,7 @@ export async function commitChanges(repository: Repository, { head, sent, untouc
   // With HEAD's date, the same changes give the same commit each time.
   const date = await git(repository, ["log", "-1", "--no-show-signature", "--format=%cI", head]);
   const env = { ...process.env, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
-  const hasIdentity = (await askGit(repository, ["var", "GIT_COMMITTER_IDENT"])).code === 0;
+  const hasIdentity = (await tryGit(repository, ["var", "GIT_COMMITTER_IDENT"])).code === 0;
   const identity = hasIdentity ? [] : ["-c", "user.name=sandbox", "-c", "user.email=sandbox@localhost"];
   const links = parents.flatMap((parent) => ["-p", parent]);
   return git(repository, [...identity, "commit-tree", "--no-gpg-sign", ...links, "-m", SUBJECT, tree], { env });
@@ -54,7 +54,7 @@ export async function commitChanges(repository: Repository, { head, sent, untouc
 /** New changes go on top of those that were sent before, so that they are a fast-forward. */
 async function parentsFor(repository: Repository, head: string, base: string | undefined): Promise<string[]> {
   if (!base) return [head];
-  const { stdout } = await askGit(repository, ["log", "-1", "--no-show-signature", "--format=%s", base, "--"]);
+  const { stdout } = await tryGit(repository, ["log", "-1", "--no-show-signature", "--format=%s", base, "--"]);
   if (stdout !== SUBJECT) return [head];
   return (await isAncestor(repository, head, base)) ? [base] : [head, base];
 }

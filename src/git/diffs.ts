@@ -2,7 +2,7 @@ import { SandboxError } from "../base/errors.js";
 import { lineSplitter } from "../base/lines.js";
 import type { Range } from "../report/assemble.js";
 import type { FileChange } from "../report/report.js";
-import { git, type Place, startGit } from "./git.js";
+import { type GitFolder, git, startGit } from "./git.js";
 
 /** One git compares any number of pairs, and prints the newer commit's hash before each. */
 const COMPARE = ["diff-tree", "--stdin", "--always", "-r", "--find-renames", "--no-ext-diff", "--no-textconv"];
@@ -14,7 +14,7 @@ function pairs(ranges: Range[]): string {
 }
 
 /** Those of these commits that the repository has. */
-export async function presentCommits(place: Place, hashes: string[]): Promise<Set<string>> {
+export async function presentCommits(place: GitFolder, hashes: string[]): Promise<Set<string>> {
   const input = hashes.flatMap((hash) => (HASH.test(hash) ? `${hash}\n` : [])).join("");
   const listed = await git(place, ["cat-file", "--batch-check"], { input });
   return new Set(listed.match(/^\w+(?= commit )/gm));
@@ -39,7 +39,7 @@ export function keyOf({ from, to }: Range): string {
 }
 
 /** The files that each range changes, by `keyOf`. The repository must have the commits. */
-export async function changedIn(place: Place, ranges: Range[]): Promise<Map<string, FileChange[]>> {
+export async function changedIn(place: GitFolder, ranges: Range[]): Promise<Map<string, FileChange[]>> {
   const found = new Map<string, FileChange[]>();
   for (const batch of batches(ranges)) {
     const records = (await git(place, [...COMPARE, "--numstat", "-z"], { input: pairs(batch) })).split("\0").values();
@@ -66,7 +66,7 @@ export async function changedIn(place: Place, ranges: Range[]): Promise<Map<stri
  * Nothing is held, so a patch may be of any size.
  */
 export async function readPatches(
-  place: Place,
+  place: GitFolder,
   ranges: Range[],
   onLine: (range: Range, file: number, line: string) => void,
 ): Promise<void> {

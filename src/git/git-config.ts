@@ -1,5 +1,5 @@
 import { parseRemote } from "../backlog/trackers/github/remote.js";
-import { askGit, gitSetting } from "./git.js";
+import { gitSetting, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 import { convertsLineEnds } from "./sent-files.js";
 
@@ -19,7 +19,7 @@ export async function workspaceGitConfig(repository: Repository, env: NodeJS.Pro
 
 /** owner/name of the remote on github.com: `origin`, or else the first. */
 export async function githubRemote(repository: Repository, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  const { stdout } = await askGit(repository, ["remote", "--verbose"], { env });
+  const { stdout } = await tryGit(repository, ["remote", "--verbose"], { env });
   const remotes = [...stdout.matchAll(/^(\S+)\t(\S+) \(fetch\)/gm)];
   const origin = remotes.filter(([, remote]) => remote === "origin");
   return [...origin, ...remotes].map(([, , url = ""]) => parseRemote(url)).find(Boolean);

@@ -4,7 +4,7 @@ import { pipeline, Readable } from "node:stream";
 import { hasCode, messageOf, SandboxError } from "../base/errors.js";
 
 /** Where git runs. */
-export type Place = { root: string };
+export type GitFolder = { root: string };
 type Options = { input?: string | Buffer | Readable; env?: NodeJS.ProcessEnv; detached?: boolean };
 export type GitResult = { code: number | undefined; stdout: string; stderr: string };
 
@@ -17,7 +17,11 @@ export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor
 const MAX_OUTPUT_BYTES = 512 * 2 ** 20;
 
 /** Starts git, whose stdout must be read. Every command does so at its start, and execa would add 50 ms to that. */
-export function startGit({ root }: Place, args: string[], { input = "", env = process.env, detached }: Options = {}) {
+export function startGit(
+  { root }: GitFolder,
+  args: string[],
+  { input = "", env = process.env, detached }: Options = {},
+) {
   const child = spawn("git", [...NO_HOOKS, ...args], { cwd: root, detached, env: { ...env, ...GIT_ENV } });
   // git says itself why it has not read all of its input, or that it was cut short.
   child.stdin.on("error", () => child.stdin.destroy());
@@ -57,50 +61,50 @@ function textOf(output: Buffer): string {
   return output.toString().replace(/\r?\n$/, "");
 }
 
-async function runGit(place: Place, args: string[], options?: Options) {
+async function runGit(place: GitFolder, args: string[], options?: Options) {
   const { stdout, ended } = startGit(place, args, options);
   const printed = collect(stdout);
   return { ...(await ended), stdout: printed() };
 }
 
 /** Runs git on the host, where a failing exit status is an answer. `env` stands in for this process's own. */
-export async function askGit(place: Place, args: string[], options?: Options): Promise<GitResult> {
+export async function tryGit(place: GitFolder, args: string[], options?: Options): Promise<GitResult> {
   const result = await runGit(place, args, options);
   return { ...result, stdout: textOf(result.stdout) };
 }
 
 /** What git prints, where that need not be UTF-8. A failure is thrown, in git's own words. */
-export async function gitBytes(place: Place, args: string[], input?: Options["input"]): Promise<Buffer> {
+export async function gitBytes(place: GitFolder, args: string[], input?: Options["input"]): Promise<Buffer> {
   const { code, stdout, stderr } = await runGit(place, args, { input });
   if (code !== 0) throw new SandboxError(`git ${args[0]} failed`, { detail: stderr });
   return stdout;
 }
 
 /** What git prints. A failure is thrown, in git's own words. */
-export async function git(place: Place, args: string[], options?: Options): Promise<string> {
-  const { code, stdout, stderr } = await askGit(place, args, options);
+export async function git(place: GitFolder, args: string[], options?: Options): Promise<string> {
+  const { code, stdout, stderr } = await tryGit(place, args, options);
   if (code !== 0) throw new SandboxError(`git ${args[0]} failed`, { detail: stderr });
   return stdout;
 }
 
 /** The records of a command that was given `-z`. */
-export async function gitRecords(place: Place, args: string[], options?: Options): Promise<string[]> {
+export async function gitRecords(place: GitFolder, args: string[], options?: Options): Promise<string[]> {
   return (await git(place, args, options)).split("\0").filter(Boolean);
 }
 
-export async function commitOf(place: Place, revision: string): Promise<string | undefined> {
-  const { code, stdout } = await askGit(place, ["rev-parse", "--verify", "--quiet", `${revision}^{commit}`]);
+export async function commitOf(place: GitFolder, revision: string): Promise<string | undefined> {
+  const { code, stdout } = await tryGit(place, ["rev-parse", "--verify", "--quiet", `${revision}^{commit}`]);
   return code === 0 ? stdout : undefined;
 }
 
-export async function isAncestor(place: Place, older: string, newer: string): Promise<boolean> {
-  return older === newer || (await askGit(place, ["merge-base", "--is-ancestor", older, newer])).code === 0;
+export async function isAncestor(place: GitFolder, older: string, newer: string): Promise<boolean> {
+  return older === newer || (await tryGit(place, ["merge-base", "--is-ancestor", older, newer])).code === 0;
 }
 
-export async function countCommits(place: Place, from: string, to: string): Promise<number> {
+export async function countCommits(place: GitFolder, from: string, to: string): Promise<number> {
   return Number(await git(place, ["rev-list", "--count", "--ignore-missing", to, `^${from}`, "--"]));
 }
 
-export async function gitSetting(place: Place, key: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  return (await askGit(place, ["config", "--get", key], { env })).stdout.trim() || undefined;
+export async function gitSetting(place: GitFolder, key: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  return (await tryGit(place, ["config", "--get", key], { env })).stdout.trim() || undefined;
 }

@@ -8,7 +8,7 @@ import { extract } from "tar-stream";
 import { SandboxError } from "../base/errors.js";
 import { list } from "../base/format.js";
 import { objectPath } from "../wire/lfs.js";
-import { askGit, git, gitRecords, gitSetting } from "./git.js";
+import { git, gitRecords, gitSetting, tryGit } from "./git.js";
 import { MAX_PACK_BYTES } from "./quarantine.js";
 import type { Repository } from "./repository.js";
 
@@ -24,7 +24,7 @@ export async function lfsStore(repository: Repository): Promise<string> {
 /** The Git LFS files of a commit. */
 export async function largeFilesOf(place: { root: string }, commit: string): Promise<{ path: string; oid: string }[]> {
   const args = ["grep", "--quiet", "--extended-regexp", "^[^#]*filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
-  if ((await askGit(place, args)).code !== 0) return [];
+  if ((await tryGit(place, args)).code !== 0) return [];
   const small = (await gitRecords(place, ["ls-tree", "-r", "-l", "-z", commit])).flatMap((entry) => {
     const [, blob = "", size, path = ""] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(entry) ?? [];
     return Number(size) >= POINTER_BYTES.least && Number(size) <= POINTER_BYTES.most ? { blob, path } : [];
@@ -43,7 +43,7 @@ export function isStored(store: string, oid: string): boolean {
 }
 
 /** Takes objects from an archive that the agent may have made. Each is filed by its own hash, whatever its name. */
-export async function admitObjects(store: string, wanted: string[], archive: Readable): Promise<void> {
+export async function importObjects(store: string, wanted: string[], archive: Readable): Promise<void> {
   await mkdir(join(store, "tmp"), { recursive: true });
   const waiting = await mkdtemp(join(store, "tmp", "sandbox-"));
   const draft = join(waiting, "object");

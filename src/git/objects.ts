@@ -1,4 +1,4 @@
-import { git, gitBytes, gitRecords, type Place } from "./git.js";
+import { type GitFolder, git, gitBytes, gitRecords } from "./git.js";
 
 // Trees and blobs as they are stored: no filter, no attribute and no working tree plays a part.
 
@@ -9,7 +9,7 @@ export type Difference = { path: string; before?: Entry; after?: Entry };
 
 const MAX_READ_BYTES = 256 * 1024 * 1024;
 
-export async function differences(place: Place, from: string, to: string): Promise<Difference[]> {
+export async function differences(place: GitFolder, from: string, to: string): Promise<Difference[]> {
   const args = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--"];
   const listed = await git(place, args);
   const entry = (mode = "", id = "") => (/^0+$/.test(mode) ? undefined : { mode, id });
@@ -23,7 +23,7 @@ export async function differences(place: Place, from: string, to: string): Promi
 }
 
 /** The files of a commit or tree, by path: all of them, or those at and below some paths. */
-export async function entriesOf(place: Place, tree: string, ...paths: string[]): Promise<Map<string, Entry>> {
+export async function entriesOf(place: GitFolder, tree: string, ...paths: string[]): Promise<Map<string, Entry>> {
   const records = await gitRecords(place, ["--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", ...paths]);
   return new Map(
     records.map((record) => {
@@ -34,7 +34,7 @@ export async function entriesOf(place: Place, tree: string, ...paths: string[]):
 }
 
 /** By id. A blob of more than `maxBytes` is left out, and so is whatever does not fit in memory with the others. */
-export async function readBlobs(place: Place, ids: string[], maxBytes: number): Promise<Map<string, Buffer>> {
+export async function readBlobs(place: GitFolder, ids: string[], maxBytes: number): Promise<Map<string, Buffer>> {
   const blobs = new Map<string, Buffer>();
   if (ids.length === 0) return blobs;
   const listed = await git(place, ["cat-file", "--batch-check"], { input: `${[...new Set(ids)].join("\n")}\n` });

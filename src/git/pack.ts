@@ -2,13 +2,13 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { resolve } from "node:path";
 import { PassThrough } from "node:stream";
-import type { Parcel } from "../base/archive.js";
+import type { Upload } from "../base/archive.js";
 import { SandboxError, UsageError } from "../base/errors.js";
 import { commitOf, git, startGit } from "./git.js";
 import { promisorRemote } from "./partial-clone.js";
 import type { Repository } from "./repository.js";
 
-export type Packed = Parcel & {
+export type Packed = Upload & {
   /** In a shallow clone, the commits whose parents are missing. */
   shallow: string[];
 };

@@ -1,15 +1,15 @@
-import { askGit, git, type Place } from "./git.js";
+import { type GitFolder, git, tryGit } from "./git.js";
 
 /** The remote from which a partial clone downloads the objects that it lacks. Undefined in a full clone. */
-export async function promisorRemote(place: Place): Promise<string | undefined> {
+export async function promisorRemote(place: GitFolder): Promise<string | undefined> {
   const keys = String.raw`^(remote\..*\.promisor|extensions\.partialclone)$`;
-  const { stdout } = await askGit(place, ["config", "--get-regexp", keys]);
+  const { stdout } = await tryGit(place, ["config", "--get-regexp", keys]);
   const [, marked, named] = /^(?:remote\.(.*)\.promisor true|extensions\.partialclone (.*))$/m.exec(stdout) ?? [];
   return marked ?? named;
 }
 
 /** Says that git is going to download history, where that is so. Asking downloads nothing. */
-export async function partialCloneWarning(place: Place): Promise<string | undefined> {
+export async function partialCloneWarning(place: GitFolder): Promise<string | undefined> {
   const remote = await promisorRemote(place);
   if (remote === undefined) return undefined;
   const listed = await git(place, ["rev-list", "--objects", "--missing=print", "--quiet", "HEAD", "--"]);

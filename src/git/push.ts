@@ -1,6 +1,6 @@
 import { parseRemote } from "../backlog/trackers/github/remote.js";
 import { SandboxError, UsageError } from "../base/errors.js";
-import { askGit } from "./git.js";
+import { tryGit } from "./git.js";
 import { largeFilesOf } from "./lfs.js";
 import type { Repository } from "./repository.js";
 
@@ -10,8 +10,8 @@ export type GitHubRemote = { remote: string; repository: string };
 /** The named remote, or else `origin`, or else the first on github.com. */
 export async function remoteToPush(place: Repository, named: string | undefined): Promise<GitHubRemote> {
   // Both as it is written and as `insteadOf` makes it, since either may be the one that names GitHub.
-  const written = (await askGit(place, ["config", "--get-regexp", "^remote\\..*\\.url$"])).stdout;
-  const rewritten = (await askGit(place, ["remote", "--verbose"])).stdout;
+  const written = (await tryGit(place, ["config", "--get-regexp", "^remote\\..*\\.url$"])).stdout;
+  const rewritten = (await tryGit(place, ["remote", "--verbose"])).stdout;
   const remotes = [
     ...rewritten.matchAll(/^(\S+)\t(\S+) \(push\)/gm),
     ...written.matchAll(/^remote\.(\S+)\.url (\S+)/gm),
@@ -28,7 +28,7 @@ export async function remoteToPush(place: Repository, named: string | undefined)
 }
 
 export async function checkBranchName(place: Repository, branch: string): Promise<void> {
-  if ((await askGit(place, ["check-ref-format", `refs/heads/${branch}`])).code === 0) return;
+  if ((await tryGit(place, ["check-ref-format", `refs/heads/${branch}`])).code === 0) return;
   throw new UsageError(`${JSON.stringify(branch)} cannot be a branch's name`);
 }
 
@@ -36,11 +36,11 @@ export async function checkBranchName(place: Repository, branch: string): Promis
 export async function pushCommit(place: Repository, remote: string, commit: string, branch: string): Promise<void> {
   // No hook runs, so neither does the one of Git LFS.
   if ((await largeFilesOf(place, commit)).length > 0) {
-    const { code, stderr } = await askGit(place, ["lfs", "push", "--", remote, commit]);
+    const { code, stderr } = await tryGit(place, ["lfs", "push", "--", remote, commit]);
     if (code !== 0) throw new SandboxError("cannot push the Git LFS files", { detail: stderr });
   }
   const only = ["--no-follow-tags", "--recurse-submodules=no", "--porcelain"];
-  const { code, stdout, stderr } = await askGit(place, [
+  const { code, stdout, stderr } = await tryGit(place, [
     "push",
     ...only,
     "--",

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, readdir, rename, rm, writeFile } from "node:fs/promises
 import { join } from "node:path";
 import type { Readable } from "node:stream";
 import { SandboxError } from "../base/errors.js";
-import { askGit, git } from "./git.js";
+import { git, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 
 export const MAX_PACK_BYTES = 2 * 1024 ** 3;
@@ -11,7 +11,7 @@ export const MAX_PACK_BYTES = 2 * 1024 ** 3;
  * Takes in a pack that the agent may have made. Its objects wait in a folder of their own, and join the repository
  * only if all are well formed and every tip is a commit with its whole history.
  */
-export async function admitPack(
+export async function importPack(
   repository: Repository,
   pack: Readable | undefined,
   tips: string[],
@@ -26,7 +26,7 @@ export async function admitPack(
     const env = { ...process.env, GIT_OBJECT_DIRECTORY: waiting };
     if (pack) {
       const args = ["index-pack", "--stdin", "--strict", "--fix-thin", `--max-input-size=${maxBytes}`];
-      const { code, stderr } = await askGit(repository, args, { input: pack, env });
+      const { code, stderr } = await tryGit(repository, args, { input: pack, env });
       if (code !== 0) throw refusal(stderr);
     }
     await checkTips(repository, tips, env);
@@ -47,7 +47,7 @@ async function checkTips(repository: Repository, tips: string[], env: NodeJS.Pro
   const types = await git(repository, ["cat-file", "--batch-check=%(objectname) %(objecttype)"], options);
   const wrong = types.split("\n").find((line) => !line.endsWith(" commit"));
   if (wrong) throw refusal(`expected a commit, and got: ${wrong}`);
-  const walk = await askGit(repository, ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"], options);
+  const walk = await tryGit(repository, ["rev-list", "--objects", "--quiet", "--stdin", "--not", "--all"], options);
   if (walk.code !== 0) throw refusal(walk.stderr);
 }
 

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { link, mkdir, readdir, readFile, realpath, rm, writeFile } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
 import { hasCode, messageOf, SandboxError, UsageError } from "../base/errors.js";
-import { askGit, git } from "./git.js";
+import { git, tryGit } from "./git.js";
 
 export type Repository = {
   /** The top of the working tree, with no symbolic link in it. */
@@ -16,7 +16,7 @@ export type Repository = {
 };
 
 export async function openRepository(cwd: string): Promise<Repository> {
-  const top = await askGit({ root: cwd }, ["rev-parse", "--show-toplevel"]);
+  const top = await tryGit({ root: cwd }, ["rev-parse", "--show-toplevel"]);
   if (top.code !== 0 || !top.stdout) {
     throw new UsageError(`${cwd} is not in a git repository`, {
       detail: top.stderr,
@@ -26,7 +26,7 @@ export async function openRepository(cwd: string): Promise<Repository> {
   const root = await realpath(top.stdout);
   const [common, head] = await Promise.all([
     git({ root }, ["rev-parse", "--git-common-dir"]),
-    askGit({ root }, ["symbolic-ref", "--quiet", "HEAD"]),
+    tryGit({ root }, ["symbolic-ref", "--quiet", "HEAD"]),
   ]);
   const gitDir = await realpath(resolve(root, common));
   const branch = head.code === 0 ? head.stdout.replace(/^refs\/heads\//, "") : undefined;

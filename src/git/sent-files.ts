@@ -1,5 +1,5 @@
 import type { SentFile } from "../wire/spec.js";
-import { askGit, gitRecords } from "./git.js";
+import { gitRecords, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 
 const MOST_PATHSPECS = 200;
@@ -29,7 +29,7 @@ export async function privateFiles(repository: Repository, paths: string[], env:
 
 /** Whether the user's git turns CRLF into LF when it commits. */
 export async function convertsLineEnds(repository: Repository, env: NodeJS.ProcessEnv): Promise<boolean> {
-  const { stdout } = await askGit(repository, ["config", "--type=bool-or-str", "--get", "core.autocrlf"], { env });
+  const { stdout } = await tryGit(repository, ["config", "--type=bool-or-str", "--get", "core.autocrlf"], { env });
   return stdout === "true" || stdout === "input";
 }
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { lstat, readFile, realpath } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
 import { isMounted } from "../controller/store/mounted.js";
-import { askGit, commitOf, gitRecords } from "./git.js";
+import { commitOf, gitRecords, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 
 // Git obeys the config of a repository that it enters, and a mounted sandbox's agent can put one into the tree.
@@ -13,7 +13,7 @@ export type Submodule = { path: string; head: string; root?: string };
 /** The submodules of a commit, each before those inside it. */
 export async function submodulesOf(repository: Repository, commit: string): Promise<Submodule[]> {
   const below = async (root: string, tree: string, prefix: string): Promise<Submodule[]> => {
-    if ((await askGit({ root }, ["cat-file", "-e", `${tree}:.gitmodules`])).code !== 0) return [];
+    if ((await tryGit({ root }, ["cat-file", "-e", `${tree}:.gitmodules`])).code !== 0) return [];
     const found: Submodule[] = [];
     for (const link of await gitlinksOf({ root }, tree)) {
       const { head } = link;
@@ -52,6 +52,6 @@ async function gitDirOf(repository: Repository, parent: string, path: string): P
   const tree = join(repository.root, path);
   if (absorbed || !existsSync(join(tree, ".git")) || (await isMounted(repository))) return absorbed;
   // An agent may have left one before its sandbox was removed, but cannot have written this setting.
-  const { stdout } = await askGit({ root: parent }, ["config", "--local", "--get-regexp", "^submodule\\."]);
+  const { stdout } = await tryGit({ root: parent }, ["config", "--local", "--get-regexp", "^submodule\\."]);
   return stdout ? tree : undefined;
 }

@@ -38,7 +38,7 @@ const claudeRefusalSchema = z.object({
 });
 
 /** To be run as `agent`. */
-export function proofCommand({ url, headers, by }: CredentialTest): string[] {
+export function credentialTestCommand({ url, headers, by }: CredentialTest): string[] {
   if (by === "claude") return CLAUDE_PROOF;
   return [
     // --disable: the agent's ~/.curlrc has no say.
@@ -51,7 +51,7 @@ export function proofCommand({ url, headers, by }: CredentialTest): string[] {
 }
 
 /** The answer's body is never shown: some APIs quote the key that they refuse. `restart` says how to start the proxy. */
-export function judgeProof(
+export function judgeCredentialTest(
   proof: CredentialTest,
   { code, stdout, stderr }: TestOutput,
   restart: string,

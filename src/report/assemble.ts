@@ -5,9 +5,9 @@ import { rescueRef } from "../views/events.js";
 import { allowCommand } from "../views/line.js";
 import { whyOpen } from "../views/summary.js";
 import type { Accepted, Digest } from "./digest.js";
-import { mergeFlags } from "./flags.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Report, ReportWork } from "./report.js";
-import type { FlaggedChange } from "./risky-change.js";
+import { mergeFlags } from "./risks.js";
+import type { RiskyChange } from "./risky-change.js";
 import { busyMs, iterationsOf, sum, sumCosts } from "./timeline.js";
 
 type Task = RunSummary["tasks"][number];
@@ -19,7 +19,7 @@ export type History = Range & {
   commits: Set<string> | undefined;
   isMerged: boolean;
   place: Pick<ReportWork, "branch" | "latest">;
-  flagged: FlaggedChange[];
+  flagged: RiskyChange[];
   files(range: Range): FileChange[];
   /** By a rescue ref's name: its commit, and what to call that now. */
   rescues: Map<string, { ref: string; commit: string }>;
@@ -35,7 +35,7 @@ export type Sources = Pick<Report, "name" | "id" | "state" | "asOf"> & {
 };
 
 /** The commits of each task, joined where one iteration went on from another. */
-export function stretchesOf(accepted: Accepted[]): (Range & { task: string })[] {
+export function commitRanges(accepted: Accepted[]): (Range & { task: string })[] {
   const stretches: (Range & { task: string })[] = [];
   for (const { task, from, to } of accepted.filter(({ from, to }) => from !== to)) {
     const last = stretches.at(-1);
@@ -45,12 +45,12 @@ export function stretchesOf(accepted: Accepted[]): (Range & { task: string })[] 
   return stretches;
 }
 
-export function composeReport(sources: Sources, history: History): Report {
+export function assembleReport(sources: Sources, history: History): Report {
   const { name, id, state, asOf, run, earlier } = sources;
   const { summary } = run;
   const runs = [...earlier, run];
   const accepted = runs.flatMap((one) => one.accepted);
-  const changed = stretchesOf(accepted).map((range) => ({
+  const changed = commitRanges(accepted).map((range) => ({
     task: range.task,
     paths: new Set(history.files(range).map(({ path }) => path)),
   }));
@@ -120,7 +120,7 @@ function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: D
   const withRed = done.filter(({ failedChecks }) => failedChecks.length > 0);
   const uncovered = done.filter((task) => task.checks.length === 0 && !withRed.includes(task)).map(({ id }) => id);
   const finished = new Set(done.map(({ id }) => id));
-  const partial = [...new Set(stretchesOf(accepted).map(({ task }) => task))].filter((id) => !finished.has(id));
+  const partial = [...new Set(commitRanges(accepted).map(({ task }) => task))].filter((id) => !finished.has(id));
   const checked = new Set(accepted.flatMap(({ commits }) => commits.map(({ hash }) => hash)));
   const strays = [...(history.commits ?? [])].filter((hash) => !checked.has(hash)).length;
   return [
@@ -174,7 +174,7 @@ function doneIn(run: Digest, runs: Digest[], history: History): DoneTask[] {
         ...effortOn(task, worked),
         run: number,
         commits: own.flatMap(({ commits }) => commits),
-        changes: stretchesOf(own).map((range) => changeOf(range, history)),
+        changes: commitRanges(own).map((range) => changeOf(range, history)),
         checks: own.at(-1)?.passed ?? [],
         failedChecks: task.failedChecks ?? [],
       };

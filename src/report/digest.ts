@@ -1,5 +1,5 @@
 import type { Commit, RunEvent } from "../run/events.js";
-import { apply } from "../run/reduce.js";
+import { applyEvent } from "../run/reduce.js";
 import { emptyState } from "../run/state.js";
 import { type RunSummary, summarize } from "../run/summary.js";
 import { dropNotice, flakeWarning } from "./checks.js";
@@ -68,7 +68,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
       if (detail) outputs.set(task, detail);
       if (event.accepted) accepted.push({ task, from: state.good, to: head, ...event.accepted, flags });
     }
-    apply(state, event);
+    applyEvent(state, event);
     timeline.push(event);
   }
 

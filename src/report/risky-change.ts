@@ -1,7 +1,7 @@
 import * as z from "zod";
 
 /** A change that a human should look at before a merge. */
-export const flaggedChangeSchema = z.object({
+export const riskyChangeSchema = z.object({
   /**
    * `dependency`: a new one. `source`: packages come from somewhere new. `runs`: it would run on the user's machine
    * or in their CI. `link`: a symbolic link that leaves the tree.
@@ -11,4 +11,4 @@ export const flaggedChangeSchema = z.object({
   /** One line, which reads after the path. It quotes the agent's text. */
   what: z.string(),
 });
-export type FlaggedChange = z.infer<typeof flaggedChangeSchema>;
+export type RiskyChange = z.infer<typeof riskyChangeSchema>;

@@ -1,7 +1,7 @@
-export type Claim = { is: "done" } | { is: "blocked"; why: string } | { is: "none" };
+export type Declaration = { is: "done" } | { is: "blocked"; why: string } | { is: "none" };
 
 /** What the agent's last message says of its task. Only its last line counts, and only outside a code block. */
-export function claimIn(message: string): Claim {
+export function declarationIn(message: string): Declaration {
   const last = ownLines(message).at(-1) ?? "";
   if (last === "<promise>DONE</promise>") return { is: "done" };
   const blocked = /^<promise>BLOCKED(?::(.*))?<\/promise>$/.exec(last);

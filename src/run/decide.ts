@@ -1,6 +1,6 @@
 import { count, dollars, duration, list } from "../base/format.js";
-import type { Limits, Policy } from "../wire/spec.js";
-import { rivalOf, unmetDependencies } from "./claims.js";
+import type { Limits, RunPolicy } from "../wire/spec.js";
+import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import type { StopReason, TaskState, Wait } from "./events.js";
 import { stallReason } from "./stall.js";
 import type { RunState } from "./state.js";
@@ -29,7 +29,7 @@ export type Next =
   | Stop;
 
 /** What the loop does next: a function of the events so far and the clock, and of nothing else. */
-export function decide(state: RunState, policy: Policy, now: number): Next {
+export function decide(state: RunState, policy: RunPolicy, now: number): Next {
   const { limits } = policy;
   if (state.fatal) return stop(state.fatal.reason, state.fatal.why);
   if (state.stopping === "now") return stop("stopped", "it was asked to stop");
@@ -40,14 +40,14 @@ export function decide(state: RunState, policy: Policy, now: number): Next {
   }
 
   // The claim lapses while a run lies interrupted.
-  const rival = state.open && rivalOf(state, state.open.task);
+  const rival = state.open && foreignClaimOn(state, state.open.task);
   if (rival) return { do: "conclude", cutShort: `${rival.sandbox} has taken the task over` };
-  if (state.open) return hindrance(state, limits, now) ?? { do: "conclude" };
+  if (state.open) return reasonToHoldOff(state, limits, now) ?? { do: "conclude" };
 
   const chore = nextChore(state, limits);
   if (chore) {
     const needsBacklog = (chore.do === "read" || chore.do === "report") && state.outages.backlog;
-    return (needsBacklog && hindrance(state, limits, now)) || chore;
+    return (needsBacklog && reasonToHoldOff(state, limits, now)) || chore;
   }
 
   const ready = readyTasks(state, policy);
@@ -57,13 +57,13 @@ export function decide(state: RunState, policy: Policy, now: number): Next {
   const reviewDue = !pending && state.sinceReview >= (policy.reviewEvery ?? Infinity) && state.good !== state.reviewed;
   const [first] = ready;
   if (!first) {
-    const hindered = reviewDue ? hindrance(state, limits, now) : undefined;
+    const hindered = reviewDue ? reasonToHoldOff(state, limits, now) : undefined;
     if (reviewDue && hindered?.do !== "stop") return hindered ?? { do: "review" };
     const end = ending(state, policy);
     return end.do === "stop" && policy.watch !== undefined ? watching(state, limits, now, end, policy.watch) : end;
   }
 
-  const hindered = exhaustion(state, limits) ?? hindrance(state, limits, now);
+  const hindered = iterationLimitStop(state, limits) ?? reasonToHoldOff(state, limits, now);
   if (hindered) return hindered;
   if (reviewDue) return { do: "review" };
 
@@ -74,7 +74,7 @@ export function decide(state: RunState, policy: Policy, now: number): Next {
   return { do: state.rivals && !state.won.has(chosen.id) ? "take" : "work", task: chosen };
 }
 
-function exhaustion(state: RunState, limits: Limits): Stop | undefined {
+function iterationLimitStop(state: RunState, limits: Limits): Stop | undefined {
   if (state.iterations >= limits.iterations) {
     return stop("iterations", `it reached its limit of ${count(limits.iterations, "iteration")}`);
   }
@@ -86,22 +86,22 @@ function exhaustion(state: RunState, limits: Limits): Stop | undefined {
 function watching(state: RunState, limits: Limits, now: number, { why }: Stop, interval: number): Next {
   const wait: Wait = { until: runDeadline(state, limits), reason: "watch", why };
   if (state.stopping) return stop("stopped", "it was asked to stop");
-  return exhaustion(state, limits) ?? overrun(state, limits, now) ?? { do: "watch", wait, interval };
+  return iterationLimitStop(state, limits) ?? budgetStop(state, limits, now) ?? { do: "watch", wait, interval };
 }
 
 export function runDeadline(state: RunState, limits: Limits): number {
   return state.startedAt + state.downtime + limits.time;
 }
 
-function overrun(state: RunState, limits: Limits, now: number): Stop | undefined {
+function budgetStop(state: RunState, limits: Limits, now: number): Stop | undefined {
   if (now >= runDeadline(state, limits)) return stop("time", `it reached its time limit of ${duration(limits.time)}`);
   if ((state.cost ?? 0) >= limits.cost) return stop("cost", `it reached its cost limit of ${dollars(limits.cost)}`);
   return undefined;
 }
 
 /** Why no agent may be called now, if anything. */
-export function hindrance(state: RunState, limits: Limits, now: number): Next | undefined {
-  const over = overrun(state, limits, now);
+export function reasonToHoldOff(state: RunState, limits: Limits, now: number): Next | undefined {
+  const over = budgetStop(state, limits, now);
   if (over) return over;
   // "After this iteration" lets an open one finish, though it does not wait for it.
   const wait = dueWait(state, limits, now);
@@ -128,7 +128,7 @@ function nextChore(state: RunState, limits: Limits): Next | undefined {
   return state.stale ? { do: "read" } : undefined;
 }
 
-function ourTasks(state: RunState, { only }: Policy): TaskState[] {
+function ourTasks(state: RunState, { only }: RunPolicy): TaskState[] {
   return [...state.tasks.values()].filter((task) => !task.human && (only.length === 0 || only.includes(task.id)));
 }
 
@@ -140,21 +140,24 @@ function turnsTaken({ iterations = 0 }: TaskState): number {
 }
 
 /** The tasks that can be worked on: those with the fewest turns first, then by priority and the backlog's order. */
-function readyTasks(state: RunState, policy: Policy): TaskState[] {
+function readyTasks(state: RunState, policy: RunPolicy): TaskState[] {
   const rank = (task: TaskState) => task.priority ?? Number.MAX_SAFE_INTEGER;
   return ourTasks(state, policy)
-    .filter((task) => task.status === "open" && !rivalOf(state, task.id) && unmetDependencies(state, task).length === 0)
+    .filter(
+      (task) =>
+        task.status === "open" && !foreignClaimOn(state, task.id) && unmetDependencies(state, task).length === 0,
+    )
     .sort((a, b) => turnsTaken(a) - turnsTaken(b) || rank(a) - rank(b));
 }
 
-function ending(state: RunState, policy: Policy): Next {
+function ending(state: RunState, policy: RunPolicy): Next {
   // A task that only waits for another sandbox's is nobody's yet, and no run may ever come to it.
-  const left = ourTasks(state, policy).filter((task) => task.status !== "done" && !rivalOf(state, task.id));
+  const left = ourTasks(state, policy).filter((task) => task.status !== "done" && !foreignClaimOn(state, task.id));
   const blocked = left.filter((task) => task.status === "blocked").length;
   if (left.length > 0) {
     const waiting = left.length - blocked;
     const needed = left.flatMap((task) => (task.status === "open" ? unmetDependencies(state, task) : []));
-    const holders = new Set(needed.flatMap((id) => rivalOf(state, id)?.sandbox ?? []));
+    const holders = new Set(needed.flatMap((id) => foreignClaimOn(state, id)?.sandbox ?? []));
     const awaited = holders.size > 0 ? `work in ${list([...holders])}` : "others";
     const parts = [
       blocked && `${count(blocked, "task")} blocked`,

@@ -2,8 +2,8 @@ import * as z from "zod";
 import { taskSummarySchema } from "../backlog/task.js";
 import { SandboxError } from "../base/errors.js";
 import { agentResultSchema } from "../wire/agent.js";
-import { policySchema } from "../wire/spec.js";
-import { rivalSchema } from "./claims.js";
+import { runPolicySchema } from "../wire/spec.js";
+import { foreignClaimSchema } from "./claims.js";
 import { findingSchema } from "./verdicts.js";
 
 export const JOURNAL_VERSION = 1;
@@ -94,7 +94,7 @@ const bodySchema = z.discriminatedUnion("type", [
     backlog: z.string(),
     /** The last good commit. */
     good: z.string(),
-    policy: policySchema.optional(),
+    policy: runPolicySchema.optional(),
     /** From earlier runs: tasks, the task whose commits are not checked yet, and how the checks stood below them. */
     carried: z.object({
       tasks: z.array(taskStateSchema),
@@ -105,7 +105,7 @@ const bodySchema = z.discriminatedUnion("type", [
     }),
   }),
   event("run.interrupted", {}),
-  event("run.resumed", { policy: policySchema }),
+  event("run.resumed", { policy: runPolicySchema }),
   /** The machine slept or was paused for this long, up to now. */
   event("run.slept", { ms: z.number() }),
   event("run.stopping", { now: z.boolean() }),
@@ -147,7 +147,7 @@ const bodySchema = z.discriminatedUnion("type", [
   }),
   event("claims.read", {
     /** The other sandboxes' claims that are new or changed, and the tasks on which they have ended. */
-    taken: z.array(rivalSchema.extend({ task: z.string() })),
+    taken: z.array(foreignClaimSchema.extend({ task: z.string() })),
     freed: z.array(z.string()),
   }),
   event("claims.won", { task: z.string() }),

@@ -1,21 +1,26 @@
 import { type LoopSpec, sourceLabel } from "../wire/spec.js";
 import { decide } from "./decide.js";
 import { type EventBody, JOURNAL_VERSION } from "./events.js";
-import { pickPrompt, type Reading, workPrompt } from "./prompt.js";
+import { type BacklogContent, pickPrompt, workPrompt } from "./prompt.js";
 import { reconcile, reopenings } from "./reconcile.js";
-import { apply } from "./reduce.js";
+import { applyEvent } from "./reduce.js";
 import { emptyState } from "./state.js";
 import type { RunSummary } from "./summary.js";
 
 export type FirstStep = { about: string; prompt?: string };
 
 /** Takes the runner's own decisions up to its first agent call. `last` is the sandbox's last run. */
-export function firstStep(spec: LoopSpec, reading: Reading | undefined, commits: string, last?: RunSummary): FirstStep {
+export function firstStep(
+  spec: LoopSpec,
+  reading: BacklogContent | undefined,
+  commits: string,
+  last?: RunSummary,
+): FirstStep {
   if (!reading)
     return { about: "There is no first prompt yet: the backlog is read only once sandbox.yaml is approved." };
   const state = emptyState();
   const add = (body: EventBody) =>
-    apply(state, { v: JOURNAL_VERSION, seq: 0, time: new Date(0).toISOString(), ...body });
+    applyEvent(state, { v: JOURNAL_VERSION, seq: 0, time: new Date(0).toISOString(), ...body });
   const backlog = sourceLabel(spec.source);
   const tasks = last?.backlog === backlog && !reading.openEnded ? last.tasks : [];
   add({ type: "run.started", run: (last?.number ?? 0) + 1, backlog, good: "", carried: { tasks, green: [] } });

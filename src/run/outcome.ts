@@ -1,6 +1,6 @@
 import { list, oneLine } from "../base/format.js";
 import type { AgentEnd } from "../wire/agent.js";
-import type { Claim } from "./completion-line.js";
+import type { Declaration } from "./completion-line.js";
 import type { Outcome } from "./events.js";
 
 /** `detail` goes into the next prompt. */
@@ -10,7 +10,7 @@ export type Fault = { reason: string; detail: string };
 export type Evidence = {
   end: AgentEnd;
   message: string;
-  claim: Claim;
+  claim: Declaration;
   /** The last good commit is no longer on the branch. */
   rewritten: boolean;
   /** Why the work cannot be accepted as it is, whatever the checks would say. */

@@ -8,7 +8,7 @@ import type { RunState } from "./state.js";
 // Prompts are joined, never filled in, so that no text of a task can be taken for a placeholder.
 
 /** What a backlog holds beyond the journal's summaries. */
-export type Reading = {
+export type BacklogContent = {
   tasks: Map<string, Task>;
   /** What it says for all its tasks. */
   context: string;
@@ -47,7 +47,7 @@ export function workPrompt(
   spec: LoopSpec,
   state: RunState,
   task: TaskState,
-  reading: Reading,
+  reading: BacklogContent,
   commits: string,
 ): string {
   const failure = section(
@@ -85,7 +85,7 @@ export function workPrompt(
   );
 }
 
-export function pickPrompt(spec: LoopSpec, among: TaskState[], reading: Reading, commits: string): string {
+export function pickPrompt(spec: LoopSpec, among: TaskState[], reading: BacklogContent, commits: string): string {
   const candidates = among
     .slice(0, CANDIDATES_SHOWN)
     .map((task) => describeTask(task, clip(reading.tasks.get(task.id)?.body ?? "", 600)));

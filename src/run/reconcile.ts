@@ -1,7 +1,7 @@
 import type { Task, TaskSummary } from "../backlog/task.js";
 import type { LoopSpec } from "../wire/spec.js";
 import type { EventBody, TaskState } from "./events.js";
-import type { Reading } from "./prompt.js";
+import type { BacklogContent } from "./prompt.js";
 import type { RunState } from "./state.js";
 import { isSameTitle } from "./titles.js";
 
@@ -11,7 +11,7 @@ type BacklogRead = Extract<EventBody, { type: "backlog.read" }>;
  * Sets a reading of the backlog against the journal. What the agent could have edited is not `trusted`: there, the
  * journal keeps each known task's status, Verify commands and owner.
  */
-export function reconcile(state: RunState, reading: Reading, trusted: boolean): BacklogRead {
+export function reconcile(state: RunState, reading: BacklogContent, trusted: boolean): BacklogRead {
   const tasks: BacklogRead["tasks"] = [];
   for (const task of reading.tasks.values()) {
     const known = state.tasks.get(task.id);
@@ -38,7 +38,7 @@ export function reconcile(state: RunState, reading: Reading, trusted: boolean): 
 }
 
 /** Whether the journal has any need of this. A run that watches reads the same backlog all night. */
-export function isNews(state: RunState, { tasks, order, openEnded }: BacklogRead): boolean {
+export function hasChanges(state: RunState, { tasks, order, openEnded }: BacklogRead): boolean {
   const isAwaited = state.stale || state.outages.backlog !== undefined;
   return isAwaited || tasks.length > 0 || order !== undefined || openEnded !== state.openEnded;
 }
@@ -51,7 +51,7 @@ export function reopenings(state: RunState, { retry, policy: { only } }: LoopSpe
 }
 
 /** Whether the id now names another task, or the user has reopened what this sandbox had done or blocked. */
-function startsAfresh(known: TaskState, task: Task, { lastingIds }: Reading): boolean {
+function startsAfresh(known: TaskState, task: Task, { lastingIds }: BacklogContent): boolean {
   const isReopened = known.settledIn !== undefined && task.reopened !== undefined && task.reopened !== known.reopened;
   return isReopened || (!lastingIds && !isSameTitle(task.id, known.title, task.title));
 }

@@ -9,7 +9,7 @@ const ACCOUNT_LENGTH = 800;
 const DENIALS_KEPT = 20;
 
 /** Adds an event to the state, in place: a copy per event would not scale to long backlogs. */
-export function apply(state: RunState, event: RunEvent): void {
+export function applyEvent(state: RunState, event: RunEvent): void {
   const time = Date.parse(event.time);
   // Noticing an interruption says nothing of how long the run had gone on.
   if (event.type === "run.interrupted") {

@@ -1,6 +1,6 @@
 import type { AgentResult, Session, UsageWindow } from "../wire/agent.js";
-import type { Policy } from "../wire/spec.js";
-import type { Rivals } from "./claims.js";
+import type { RunPolicy } from "../wire/spec.js";
+import type { ForeignClaims } from "./claims.js";
 import type { EventOf, StopReason, TaskState, Wait } from "./events.js";
 
 export type OpenIteration = {
@@ -13,7 +13,7 @@ export type OpenIteration = {
 };
 
 /** What an earlier iteration came to, for the next prompts. */
-export type Account = { iteration: number; task: string; result: string; reason?: string; message: string };
+export type IterationNote = { iteration: number; task: string; result: string; reason?: string; message: string };
 
 /** An iteration that failed, or in which the agent gave up. */
 export type Setback = { task: string; reason: string };
@@ -25,7 +25,7 @@ export type Outage = { count: number; at: number; why: string; limited: boolean;
 export type RunState = {
   run: number;
   backlog: string;
-  policy?: Policy;
+  policy?: RunPolicy;
   startedAt: number;
   /** The time of the last event, and how long the run lay interrupted or asleep before that. */
   lastAt: number;
@@ -64,7 +64,7 @@ export type RunState = {
   /** The backlog must be read again before a task is chosen. */
   stale: boolean;
   /** Undefined where tasks are not claimed. */
-  rivals?: Rivals;
+  rivals?: ForeignClaims;
   /** The tasks that this sandbox has claimed since the run started or resumed. */
   won: Set<string>;
   picked?: string;
@@ -83,7 +83,7 @@ export type RunState = {
   /** Those since work was last accepted. */
   setbacks: Setback[];
   lastIterationAt?: number;
-  accounts: Account[];
+  accounts: IterationNote[];
   /** From the last review, until an iteration has heard them. */
   remarks?: string;
   /** Undefined until an agent reports one. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { checkSummarySchema, summarizeChecks } from "./check-state.js";
-import { rivalOf, rivalSchema, unmetDependencies } from "./claims.js";
+import { foreignClaimOn, foreignClaimSchema, unmetDependencies } from "./claims.js";
 import { stopReasonSchema, type TaskState, taskStateSchema, waitSchema } from "./events.js";
 import type { RunState } from "./state.js";
 
@@ -34,8 +34,8 @@ export const runSummarySchema = z.object({
     taskStateSchema.extend({
       waitingFor: z.array(z.string()),
       /** The other sandbox that has this task, and those that have the tasks that it waits for. */
-      claim: rivalSchema.optional(),
-      waitingForClaims: z.array(rivalSchema.extend({ task: z.string() })).optional(),
+      claim: foreignClaimSchema.optional(),
+      waitingForClaims: z.array(foreignClaimSchema.extend({ task: z.string() })).optional(),
     }),
   ),
 });
@@ -69,9 +69,9 @@ export function summarize(state: RunState): RunSummary {
 function summarizeTask(state: RunState, task: TaskState): RunSummary["tasks"][number] {
   if (task.status !== "open") return { ...task, waitingFor: [] };
   const waitingFor = unmetDependencies(state, task);
-  const claim = rivalOf(state, task.id);
+  const claim = foreignClaimOn(state, task.id);
   const claims = waitingFor.flatMap((id) => {
-    const rival = rivalOf(state, id);
+    const rival = foreignClaimOn(state, id);
     return rival ? { task: id, ...rival } : [];
   });
   return { ...task, waitingFor, ...(claim && { claim }), ...(claims.length > 0 && { waitingForClaims: claims }) };

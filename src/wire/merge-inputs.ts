@@ -10,7 +10,7 @@ export const backlogFilesSchema = z.array(z.tuple([innerPathSchema, z.string()])
 export type BacklogFiles = z.infer<typeof backlogFilesSchema>;
 
 /** What a merge needs besides the commits. It is of the same moment as the last good commit. */
-export const handoverSchema = z.object({
+export const mergeInputsSchema = z.object({
   /** As the host last sent it, and as it is now, with the journal's statuses. */
   backlog: z.object({ path: innerPathSchema, sent: backlogFilesSchema, now: backlogFilesSchema }).optional(),
   /** What the runner has flagged in each task's accepted work, which ends at `commit`. */
@@ -25,7 +25,7 @@ export const handoverSchema = z.object({
     .nullable()
     .optional(),
 });
-export type Handover = z.infer<typeof handoverSchema>;
+export type MergeInputs = z.infer<typeof mergeInputsSchema>;
 
 export function encodeFiles(files: Map<string, Buffer>): BacklogFiles {
   return [...files].map(([path, content]) => [path, content.toString("base64")]);

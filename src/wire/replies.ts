@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { oidSchema } from "./lfs.js";
-import { handoverSchema, innerPathSchema } from "./merge-inputs.js";
+import { innerPathSchema, mergeInputsSchema } from "./merge-inputs.js";
 import { runAccessSchema } from "./spec.js";
 
 export const hashSchema = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
@@ -47,7 +47,7 @@ export const exportSchema = z.object({
   feedback: z.string(),
   /** The files of a backlog that is in no commit. */
   backlog: z.array(z.object({ path: innerPathSchema, base64: z.string() })).optional(),
-  handover: handoverSchema.optional(),
+  handover: mergeInputsSchema.optional(),
   pack: z.boolean(),
   /** The Git LFS objects that the sandbox has. */
   lfs: z.array(oidSchema).optional(),

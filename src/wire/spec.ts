@@ -68,7 +68,7 @@ export const onRedSchema = z.enum(["stop", "continue"]);
 export type OnRed = z.infer<typeof onRedSchema>;
 
 /** All that `decide` needs besides the events. */
-export const policySchema = z.object({
+export const runPolicySchema = z.object({
   limits: limitsSchema,
   /** The ids of the tasks to work on. Empty means all. */
   only: z.array(z.string()),
@@ -79,12 +79,12 @@ export const policySchema = z.object({
   /** Without it, the run continues. */
   onRed: onRedSchema.optional(),
 });
-export type Policy = z.infer<typeof policySchema>;
+export type RunPolicy = z.infer<typeof runPolicySchema>;
 
 const loopSpecSchema = z.object({
   job: z.literal("loop"),
   source: sourceSpecSchema,
-  policy: policySchema,
+  policy: runPolicySchema,
   prompts: z.record(promptNameSchema, z.string()),
   /** Whether blocked tasks are reopened. */
   retry: z.boolean().optional(),

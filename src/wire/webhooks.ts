@@ -25,6 +25,6 @@ export type Notify = z.infer<typeof notifySchema>;
 /** The answer to a `notify` request: a warning for each webhook that cannot be reached. */
 export const unreachableSchema = z.object({ warnings: z.array(z.string()) });
 
-export function placeOf(url: URL): { host: string; port: number } {
+export function hostAndPort(url: URL): { host: string; port: number } {
   return { host: url.hostname, port: Number(url.port || (url.protocol === "https:" ? 443 : 80)) };
 }

@@ -199,6 +199,8 @@ test("a commit that the repository refuses does not hold back the checked ones",
   const commit = "git cat-file commit HEAD | sed '/^author/s/ </</' | git hash-object -t commit -w --literally --stdin";
   await succeed("b", "exec", "-T", "agent", "sandbox", "exec", "--", "bash", "-c", `git update-ref HEAD $(${commit})`);
   const { exitCode, all } = await compose("b", "exec", "-T", "control", "sandbox", "fetch");
-  expect([exitCode, all]).toEqual([1, expect.stringContaining("The checked commits did arrive")]);
+  expect(exitCode, all).toBe(0);
+  const head = await project.git("log", "-1", "--format=%s", `refs/${branch}/head`);
+  expect(head).toMatch(/^Keep the files of \w+, which git refuses to fetch$/);
   expect(await branchFiles(project, branch)).toContain("B.psd");
 });

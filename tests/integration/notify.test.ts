@@ -7,7 +7,7 @@ import { createAuthority } from "../../src/controller/demo/certificates.js";
 import { FORMATS } from "../../src/programs/runner/notify/formats.js";
 import { Outbox } from "../../src/programs/runner/notify/outbox.js";
 import { notifications } from "../../src/run/notifications.js";
-import { apply } from "../../src/run/reduce.js";
+import { applyEvent } from "../../src/run/reduce.js";
 import { emptyState } from "../../src/run/state.js";
 import { summarize } from "../../src/run/summary.js";
 
@@ -19,7 +19,7 @@ function begin({ project = "shop", title = "Add a cart" } = {}) {
   const notificationOf = notifications(state);
   const add = (body) => {
     const event = { v: 1, seq: 1, time: new Date(0).toISOString(), ...body };
-    apply(state, event);
+    applyEvent(state, event);
     return notificationOf(event, { project, sandbox: "main" });
   };
   add({ type: "run.started", run: 3, backlog: "prd.json", good: "a", carried: { tasks: [], green: [] } });

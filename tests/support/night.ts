@@ -1,7 +1,7 @@
 import { execFileSync } from "node:child_process";
 import { Readable } from "node:stream";
 import { sandboxRefs } from "../../src/controller/report/history.js";
-import { saveJournal, saveRecord, shelfFor } from "../../src/controller/store/saved-runs.js";
+import { savedRunsSince, saveJournal, saveRecord } from "../../src/controller/store/saved-runs.js";
 import { openRepository } from "../../src/git/repository.js";
 import type { Project } from "./project.js";
 
@@ -124,7 +124,7 @@ export class Night {
 
     const repository = await openRepository(project.path);
     const since = JSON.parse(journals[0][0]).time;
-    const shelf = await shelfFor(repository, name, since);
+    const shelf = await savedRunsSince(repository, name, since);
     for (const [index, lines] of journals.entries()) {
       const text = `${lines.join("\n")}\n`.replace(/«(?:main\^0|:(\d+))»/g, (_, mark) =>
         mark ? hashes[mark - 1] : base,

@@ -1,8 +1,8 @@
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
 import { SandboxError, UsageError } from "../../src/base/errors.js";
-import { canBeAllowed, parseDecision, ruleFor } from "../../src/egress/access-log.js";
-import { grantOf, type Policy } from "../../src/egress/policy.js";
+import { canBeAllowed, parseLogEntry, ruleFor } from "../../src/egress/access-log.js";
+import { type EgressPolicy, grantOf } from "../../src/egress/policy.js";
 import { formatRule, METHODS, parseRule, ruleSchema } from "../../src/egress/rule.js";
 import { renderSquidConfig } from "../../src/egress/squid.js";
 import { planTargets } from "../../src/egress/targets.js";
@@ -10,7 +10,7 @@ import { planTargets } from "../../src/egress/targets.js";
 fc.configureGlobal({ seed: 3128, numRuns: 2000 });
 
 const SITE = { proxyAddress: "10.213.0.2", agentAddress: "10.213.0.3", runnerToken: "abc", revision: "def" };
-const policyOf = (...rules: string[]): Policy => ({
+const policyOf = (...rules: string[]): EgressPolicy => ({
   grants: rules.map((text) => grantOf(parseRule(text))),
   inspect: [],
   cas: [],
@@ -111,7 +111,7 @@ describe("a rule", () => {
 });
 
 describe("Squid's config", () => {
-  const render = (change: (policy: Policy) => void) => {
+  const render = (change: (policy: EgressPolicy) => void) => {
     const policy = policyOf("a.test/x");
     policy.grants[0].credential = { header: "X-Key", value: "key" };
     policy.parent = { host: "parent.test", port: 1, tls: false, directDomains: ["b.test"], directRanges: [] };
@@ -121,7 +121,7 @@ describe("Squid's config", () => {
   const shape = (lines: string[]) =>
     lines.map((line) => line.replace(/"(?:[^"\\%]|\\["\\]|%%)*"/, "Q").split(/\s/).length);
 
-  test.for<[string, (policy: Policy, value: string) => unknown]>([
+  test.for<[string, (policy: EgressPolicy, value: string) => unknown]>([
     ["host", (policy, host) => Object.assign(policy.grants[0], { host })],
     ["path", (policy, path) => Object.assign(policy.grants[0], { paths: [`/${path}`] })],
     ["method", (policy, method) => Object.assign(policy.grants[0], { methods: [method] })],
@@ -156,7 +156,7 @@ describe("Squid's config", () => {
     );
   });
 
-  test.for<[string[], Policy["inspect"], string[]]>([
+  test.for<[string[], EgressPolicy["inspect"], string[]]>([
     [["*.a.test", "x.a.test/only/*", "x.a.test", "x.a.test"], [], []],
     [["a.test/only/*", "GET b.test", "c.test inspect", "d.test"], [], ["a.test", "b.test", "c.test"]],
     [["*.a.test", "x.a.test/only/* private"], [], ["x.a.test"]],
@@ -175,25 +175,25 @@ describe("the access log", () => {
   const line = (fields: object) => JSON.stringify({ ...EMPTY, ...fields });
 
   test("counts a refused tunnel once", () => {
-    expect(parseDecision(line({ refused: "host", method: "CONNECT", url: "a.test:80" }))).toEqual({
+    expect(parseLogEntry(line({ refused: "host", method: "CONNECT", url: "a.test:80" }))).toEqual({
       ...{ time: 1500, scheme: "http", host: "a.test", port: 80, method: "CONNECT" },
       ...{ allowed: false, reason: "host", by: "agent" },
     });
-    expect(parseDecision(line({ refused: "host", method: "GET", url: "https://a.test/" }))).toBeUndefined();
+    expect(parseLogEntry(line({ refused: "host", method: "GET", url: "https://a.test/" }))).toBeUndefined();
   });
 
   test("makes nothing of a torn or foreign line", () => {
     const whole = line({ method: "GET", url: "https://a.test/" });
-    for (const torn of [whole.slice(0, -1), "", "null", "[]", "{}"]) expect(parseDecision(torn)).toBeUndefined();
+    for (const torn of [whole.slice(0, -1), "", "null", "[]", "{}"]) expect(parseLogEntry(torn)).toBeUndefined();
   });
 
   test("yields printable decisions, and rules that are safe to paste, whatever the agent asked for", () => {
     fc.assert(
       fc.property(text, text, fc.oneof(text, fc.constantFrom(...METHODS)), (host, path, method) => {
-        const anywhere = parseDecision(line({ denied: "request", method, url: `https://${host}/${path}` }));
+        const anywhere = parseLogEntry(line({ denied: "request", method, url: `https://${host}/${path}` }));
         if (anywhere) expect(JSON.stringify(anywhere)).toMatch(/^[ -~]*$/);
         if (anywhere) expect(ruleFor(anywhere)).toMatch(/^[\w /*.~@+=:,%-]*$/);
-        const known = parseDecision(line({ denied: "request", method, url: `https://a.test/${path}` }));
+        const known = parseLogEntry(line({ denied: "request", method, url: `https://a.test/${path}` }));
         if (known && canBeAllowed(known)) expect(parseRule(ruleFor(known)).host).toBe("a.test");
       }),
     );

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { assetPath } from "../../src/assets.js";
 import { parseEvent } from "../../src/run/events.js";
-import { apply } from "../../src/run/reduce.js";
+import { applyEvent } from "../../src/run/reduce.js";
 import { emptyState } from "../../src/run/state.js";
 import { summarize } from "../../src/run/summary.js";
 
@@ -12,7 +12,7 @@ test("a journal of version 1 opens whole", () => {
   const state = emptyState();
   for (const line of lines) {
     expect(parseEvent(line)).toMatchObject(JSON.parse(line));
-    apply(state, parseEvent(line));
+    applyEvent(state, parseEvent(line));
   }
   expect(summarize(state)).toMatchObject({
     iterations: 3,

@@ -30,13 +30,13 @@ export const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
 export const MAX_NESTING = 64;
 const MAX_CONTEXT_CHARS = 8000;
 
-export type Place = { file: string; line?: number };
+export type SourceLine = { file: string; line?: number };
 
-export function describePlace({ file, line }: Place): string {
+export function describePlace({ file, line }: SourceLine): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-export function refusal(place: Place, problem: string, remedy?: string): UsageError {
+export function refusal(place: SourceLine, problem: string, remedy?: string): UsageError {
   return new UsageError(`${describePlace(place)}: ${problem}`, remedy === undefined ? {} : { remedy });
 }
 

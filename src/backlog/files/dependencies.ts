@@ -1,5 +1,5 @@
 import type { Task } from "../task.js";
-import { type Place, quoted, refusal } from "./backlog.js";
+import { quoted, refusal, type SourceLine } from "./backlog.js";
 
 /** One spelling for "#01", "1" and " 001", or for "us-1" and "US-001". */
 export function referenceKey(reference: string): string {
@@ -24,7 +24,7 @@ export class Names {
   }
 }
 
-export function unknownDependency(place: Place, id: string, reference: string): Error {
+export function unknownDependency(place: SourceLine, id: string, reference: string): Error {
   return refusal(
     place,
     `task ${quoted(id)} depends on ${quoted(reference)}, which names no task`,
@@ -33,7 +33,7 @@ export function unknownDependency(place: Place, id: string, reference: string): 
 }
 
 /** A depth-first search with a stack of its own, since a chain can be as long as the backlog. */
-export function refuseCycles(tasks: Task[], placeOf: (index: number) => Place): void {
+export function refuseCycles(tasks: Task[], placeOf: (index: number) => SourceLine): void {
   const indexes = new Map(tasks.map(({ id }, index) => [id, index]));
   const state = new Map<string, "entered" | "left">();
   for (const root of tasks) {
@@ -57,7 +57,7 @@ export function refuseCycles(tasks: Task[], placeOf: (index: number) => Place): 
   }
 }
 
-function cycle(place: Place, path: string[]): Error {
+function cycle(place: SourceLine, path: string[]): Error {
   const ids = path.slice(path.indexOf(path.at(-1) ?? ""));
   const shown = ids.length > 12 ? [...ids.slice(0, 10), "…", ...ids.slice(-1)] : ids;
   return refusal(place, `the dependencies form a cycle: ${shown.join(" → ")}`, "Remove one of these dependencies.");

@@ -1,5 +1,5 @@
 import type { TaskStatus } from "../task.js";
-import { type Place, quoted, refusal } from "./backlog.js";
+import { quoted, refusal, type SourceLine } from "./backlog.js";
 
 /** `dropped` counts as done, and `human` as open. */
 export type Meaning = TaskStatus | "dropped" | "human";
@@ -53,7 +53,7 @@ export function statusOf(meaning: Meaning): TaskStatus {
   return meaning === "human" ? "open" : meaning;
 }
 
-export function unknownStatus(place: Place, value: string): Error {
+export function unknownStatus(place: SourceLine, value: string): Error {
   return refusal(
     place,
     `the status ${quoted(value)} is not understood`,

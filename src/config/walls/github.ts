@@ -1,7 +1,7 @@
 import { UsageError } from "../../base/errors.js";
 import { type GitHubAccess, githubGrants } from "../../egress/github.js";
 import { githubToken } from "./github-token.js";
-import { credentialFrom, missing, type Part, PLACEHOLDER } from "./part.js";
+import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./part.js";
 import { repositorySchema } from "./schema.js";
 
 export type GitHubInput = {
@@ -23,7 +23,11 @@ export const SSH_TO_HTTPS: [key: string, value: string][] = [
   ]),
 ];
 
-export async function githubPart(github: GitHubInput, env: NodeJS.ProcessEnv, needCredential: boolean): Promise<Part> {
+export async function githubPart(
+  github: GitHubInput,
+  env: NodeJS.ProcessEnv,
+  needCredential: boolean,
+): Promise<WallsContribution> {
   const { access, runnerWrites } = github;
   if (access === "none" && !runnerWrites) return {};
   const repository = repositorySchema.safeParse(github.repository).data;

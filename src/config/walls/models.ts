@@ -3,7 +3,7 @@ import type { Progress } from "../../base/progress.js";
 import { isLoopback } from "../../egress/host.js";
 import { type Credential, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
-import { credentialFrom, missing, type Part, PLACEHOLDER } from "./part.js";
+import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./part.js";
 
 export type AgentKind = "claude" | "codex" | "command";
 
@@ -35,8 +35,8 @@ const ONLY_FOR_CLAUDE: Progress = {
 };
 
 /** The model APIs that these agents need. A command needs none, and gets each one whose credential is set. */
-export function modelParts(agents: AgentKind[], env: NodeJS.ProcessEnv, needCredential: boolean): Part[] {
-  const parts: Part[] = [];
+export function modelParts(agents: AgentKind[], env: NodeJS.ProcessEnv, needCredential: boolean): WallsContribution[] {
+  const parts: WallsContribution[] = [];
   if (agents.includes("claude")) {
     const remedy =
       "Run `claude setup-token` and export the result as CLAUDE_CODE_OAUTH_TOKEN, or set ANTHROPIC_API_KEY.";
@@ -54,7 +54,7 @@ export function modelParts(agents: AgentKind[], env: NodeJS.ProcessEnv, needCred
 }
 
 /** A command may never use the credential, so one that is stale or unusable must not stop it. */
-function offered(read: () => Part | undefined): Part {
+function offered(read: () => WallsContribution | undefined): WallsContribution {
   try {
     const part = read();
     const notices = [...(part?.notices ?? []), ...(part?.env?.[SUBSCRIPTION.variable] ? [ONLY_FOR_CLAUDE] : [])];
@@ -78,7 +78,7 @@ export function usesSubscription(env: NodeJS.ProcessEnv): boolean {
   return claudeAccount(env).kind === SUBSCRIPTION;
 }
 
-function claudePart(env: NodeJS.ProcessEnv): Part | undefined {
+function claudePart(env: NodeJS.ProcessEnv): WallsContribution | undefined {
   const { base, isGateway, kind, unused } = claudeAccount(env);
   if (!kind) return undefined;
   if (isGateway) checkGateway(base);
@@ -127,7 +127,7 @@ function checkGateway(base: string): void {
   });
 }
 
-function codexPart(env: NodeJS.ProcessEnv): Part | undefined {
+function codexPart(env: NodeJS.ProcessEnv): WallsContribution | undefined {
   const variable = ["CODEX_API_KEY", "OPENAI_API_KEY"].find((name) => env[name]?.trim());
   if (!variable) return undefined;
   const credential = credentialFrom(variable, "Authorization", `Bearer ${env[variable]?.trim()}`);

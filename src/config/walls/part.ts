@@ -7,7 +7,12 @@ import type { CredentialTest } from "../../providers/credential-test.js";
 export const PLACEHOLDER = "held-by-the-sandbox-proxy";
 
 /** What one source (a model's API, GitHub, a secret, npm) adds to the walls. */
-export type Part = { grants?: Grant[]; env?: Record<string, string>; notices?: Progress[]; proofs?: CredentialTest[] };
+export type WallsContribution = {
+  grants?: Grant[];
+  env?: Record<string, string>;
+  notices?: Progress[];
+  proofs?: CredentialTest[];
+};
 
 /** Checks a header's value, and names the variable but never its content. */
 export function credentialFrom(variable: string, header: string, value: string): Credential {
@@ -17,7 +22,7 @@ export function credentialFrom(variable: string, header: string, value: string):
 }
 
 /** A run cannot start without its credential; a sandbox without a run can. */
-export function missing(isNeeded: boolean, message: string, remedy: string): Part {
+export function missing(isNeeded: boolean, message: string, remedy: string): WallsContribution {
   if (isNeeded) throw new UsageError(message, { remedy });
   return { notices: [{ type: "warning", text: `${message}. ${remedy}` }] };
 }

@@ -2,17 +2,17 @@ import type { HostProxy } from "../../base/host-proxy.js";
 import { hostProxy } from "../../base/host-proxy.js";
 import type { Progress } from "../../base/progress.js";
 import { covers } from "../../egress/host.js";
-import { describeGrant, type Grant, grantOf, type Policy } from "../../egress/policy.js";
+import { describeGrant, type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import type { CredentialTest } from "../../providers/credential-test.js";
-import { placeOf, type Webhook } from "../../wire/webhooks.js";
+import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
 import { type GitHubInput, githubPart, SSH_TO_HTTPS } from "./github.js";
 import { type AgentKind, modelParts } from "./models.js";
 import { type NotifyEntry, resolveWebhooks } from "./notify.js";
 import { npmPart } from "./npm.js";
 import { parentOf } from "./parent.js";
-import type { Part } from "./part.js";
+import type { WallsContribution } from "./part.js";
 import { PROXY_ENV } from "./proxy-env.js";
 import type { NetworkConfig, SecretsConfig } from "./schema.js";
 import { secretParts } from "./secrets.js";
@@ -33,7 +33,7 @@ export type WallsInput = {
 
 export type Walls = {
   /** Holds the real credentials. */
-  policy: Policy;
+  policy: EgressPolicy;
   /** Their URLs are credentials too, and only for the runner. */
   webhooks: Webhook[];
   /** For display. */
@@ -53,7 +53,7 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
   const { network = {}, secrets = {}, env, needCredential } = input;
   const models = modelParts(input.agents, env, needCredential);
   const { webhooks, ...notify } = resolveWebhooks(input.notify ?? [], env, needCredential);
-  const places = webhooks.map(({ url }) => placeOf(new URL(url)));
+  const places = webhooks.map(({ url }) => hostAndPort(new URL(url)));
   const proxy = hostProxy(env);
   const parent = parentOf(proxy);
   const [github, npm, { cas, notices }] = await Promise.all([
@@ -64,7 +64,7 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
   if (parent) notices.push({ type: "info", text: `the proxy goes through ${parent.host}:${parent.port}` });
 
   const defaults = [...(npm.grants ?? []), ...input.layerHosts.map((text) => grantOf(parseRule(text)))];
-  const parts: Part[] = [
+  const parts: WallsContribution[] = [
     ...models,
     github,
     ...secretParts(secrets, env, needCredential),
@@ -92,7 +92,7 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
   return Object.defineProperty(walls, "toJSON", { value: () => ({ rules: walls.rules, uplink: walls.uplink }) });
 }
 
-function keptDefaults(defaults: Grant[], { defaults: isWanted = true, remove = [] }: NetworkConfig): Part {
+function keptDefaults(defaults: Grant[], { defaults: isWanted = true, remove = [] }: NetworkConfig): WallsContribution {
   const idle = remove.filter((host) => !defaults.some((grant) => covers(host, grant.host)));
   return {
     grants: defaults.filter((grant) => isWanted && !remove.some((host) => covers(host, grant.host))),

@@ -1,8 +1,12 @@
 import { grantOf } from "../../egress/policy.js";
-import { credentialFrom, missing, type Part, PLACEHOLDER } from "./part.js";
+import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./part.js";
 import { type SecretsConfig, secretShape } from "./schema.js";
 
-export function secretParts(secrets: SecretsConfig, env: NodeJS.ProcessEnv, needCredential: boolean): Part[] {
+export function secretParts(
+  secrets: SecretsConfig,
+  env: NodeJS.ProcessEnv,
+  needCredential: boolean,
+): WallsContribution[] {
   return Object.entries(secrets).map(([name, secret]) => {
     const real = env[name]?.trim();
     if (!real)

@@ -8,7 +8,7 @@ import { findSandbox } from "../sandbox/find.js";
 import { followRun } from "../sandbox/follow.js";
 import { readJournal } from "../sandbox/journal.js";
 import { readStatus } from "../sandbox/status.js";
-import { checked, placeOf, runOption } from "./options.js";
+import { contextFrom, parseOptions, runOption } from "./options.js";
 import { isPublic } from "./public-events.js";
 import type { Event, EventOptions } from "./types.js";
 
@@ -17,12 +17,12 @@ import type { Event, EventOptions } from "./types.js";
  * interrupted meanwhile. Leaving the loop leaves the run going.
  */
 export async function* events(options: EventOptions = {}): AsyncGenerator<Event, void, undefined> {
-  const { run: chosen, signal } = checked(
+  const { run: chosen, signal } = parseOptions(
     "events",
     { run: runOption, signal: z.instanceof(AbortSignal).optional() },
     options,
   );
-  await using sandbox = await findSandbox(placeOf(options), options.name);
+  await using sandbox = await findSandbox(contextFrom(options), options.name);
   const { name, state, run: last } = await readStatus(sandbox);
   const run = chosen ?? last?.number;
   if (!last || !run || run > last.number) {

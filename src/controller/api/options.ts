@@ -4,7 +4,7 @@ import type { Emit } from "../../base/progress.js";
 import type { Context } from "../sandbox/sandbox.js";
 import type { Options } from "./types.js";
 
-export function placeOf(options: Options): Context {
+export function contextFrom(options: Options): Context {
   const { cwd = process.cwd(), env = process.env } = options;
   return { cwd, env, emit: emitOf(options) };
 }
@@ -16,7 +16,7 @@ export function emitOf({ onProgress }: Options): Emit {
 const COMMON = ["cwd", "env", "onProgress", "name"];
 
 /** A function's own options. One that is mistyped is refused: it must not mean no limit, or no dry run. */
-export function checked<Shape extends z.ZodRawShape>(what: string, shape: Shape, options: object) {
+export function parseOptions<Shape extends z.ZodRawShape>(what: string, shape: Shape, options: object) {
   const own = Object.entries(options).filter(([key]) => !COMMON.includes(key));
   const parsed = z.strictObject(shape).safeParse(Object.fromEntries(own));
   if (parsed.success) return parsed.data;

@@ -1,11 +1,11 @@
 import * as z from "zod";
 import { SandboxError, UsageError } from "../../base/errors.js";
-import { mergeFlags } from "../../report/flags.js";
 import type { Flag } from "../../report/report.js";
+import { mergeFlags } from "../../report/risks.js";
 import { listed, planPrune, prune as removeAll } from "../prune/prune.js";
 import { merge as mergeSandbox, requireReady } from "../ship/merge/index.js";
 import { openPullRequest } from "../ship/pull-request.js";
-import { checked, choice, emitOf, placeOf } from "./options.js";
+import { choice, contextFrom, emitOf, parseOptions } from "./options.js";
 import type {
   Approval,
   Merge,
@@ -21,8 +21,8 @@ const approve = z.custom<Approval>((value) => typeof value === "function").optio
 
 /** Brings the finished work, the backlog's statuses and the feedback into the current branch, or changes nothing. */
 export async function merge(options: MergeOptions = {}): Promise<Merge> {
-  const given = checked("merge", { dryRun: choice, ifReady: choice, approve }, options);
-  return mergeSandbox(placeOf(options), options.name, {
+  const given = parseOptions("merge", { dryRun: choice, ifReady: choice, approve }, options);
+  return mergeSandbox(contextFrom(options), options.name, {
     emit: emitOf(options),
     confirm: async ({ flagged, flaggedTasks, verdict, cautions }) => {
       if (given.ifReady) requireReady({ verdict, cautions });
@@ -42,16 +42,16 @@ export async function merge(options: MergeOptions = {}): Promise<Merge> {
 
 /** Pushes the finished work, and opens a draft pull request with the report, or updates the one that is open. */
 export async function pr(options: PullRequestOptions = {}): Promise<PullRequest> {
-  const given = checked("pr", { remote: text, branch: text, base: text, title: text, approve }, options);
+  const given = parseOptions("pr", { remote: text, branch: text, base: text, title: text, approve }, options);
   const confirm = (flagged: Flag[]) => approved(flagged, given.approve, "pushed");
-  return openPullRequest(placeOf(options), options.name, { ...given, confirm, emit: emitOf(options) });
+  return openPullRequest(contextFrom(options), options.name, { ...given, confirm, emit: emitOf(options) });
 }
 
 /** Removes the stopped sandboxes whose work is merged, and leftovers. It does not ask. */
 export async function prune(options: PruneOptions = {}): Promise<Pruning> {
-  const { all = false, dryRun } = checked("prune", { all: choice, dryRun: choice }, options);
+  const { all = false, dryRun } = parseOptions("prune", { all: choice, dryRun: choice }, options);
   if ("name" in options) throw new UsageError("prune takes no name", { remedy: "For one sandbox, call remove." });
-  const { candidates, spared } = await planPrune(placeOf(options), all);
+  const { candidates, spared } = await planPrune(contextFrom(options), all);
   return { items: dryRun ? candidates.map(listed) : await removeAll(candidates), spared };
 }
 

@@ -3,13 +3,13 @@ import type { RunEvent } from "../../run/events.js";
 import { failureOf } from "../../views/summary.js";
 import { onRedSchema } from "../../wire/spec.js";
 import { readRequest } from "../plan/request.js";
-import { keepRuns } from "../report/keep.js";
+import { saveRuns } from "../report/save-runs.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { followRun } from "../sandbox/follow.js";
 import { keepAwake } from "../sandbox/keep-awake.js";
 import { readStatus } from "../sandbox/status.js";
 import { up as bringUp, openSandbox } from "../sandbox/up.js";
-import { checked, emitOf, placeOf } from "./options.js";
+import { contextFrom, emitOf, parseOptions } from "./options.js";
 import { isPublic } from "./public-events.js";
 import type { Status, UpOptions } from "./types.js";
 
@@ -42,12 +42,12 @@ const { shape } = z
  */
 export async function up(options: UpOptions = {}): Promise<Status> {
   const { cwd, env, onProgress, name, approve, onEvent, signal, ...rest } = options;
-  const { detach, ...flags } = checked("up", shape, rest);
+  const { detach, ...flags } = parseOptions("up", shape, rest);
   signal?.throwIfAborted();
 
   const emit = emitOf({ onProgress });
   const ask = async (lines: string[]) => (await approve?.(lines)) === true;
-  const request = await readRequest({ ...placeOf({ cwd, env }), name, flags, approve: ask, emit });
+  const request = await readRequest({ ...contextFrom({ cwd, env }), name, flags, approve: ask, emit });
   await using sandbox = await openSandbox(request);
   const started = await bringUp(sandbox, request);
   await keepAwake(sandbox, started);
@@ -65,7 +65,7 @@ export async function up(options: UpOptions = {}): Promise<Status> {
   if (failure) throw failure;
   if (run > 0 && summary.stopReason) {
     await fetchWork(sandbox);
-    await keepRuns(sandbox);
+    await saveRuns(sandbox);
   }
   return await readStatus(sandbox);
 }

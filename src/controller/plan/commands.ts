@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { ifPresent, UsageError } from "../../base/errors.js";
-import { askGit } from "../../git/git.js";
+import { tryGit } from "../../git/git.js";
 import { entriesOf, MODE } from "../../git/objects.js";
 import { commandsOf } from "../../run/agent-command.js";
 import { shellWord } from "../../views/line.js";
@@ -33,7 +33,7 @@ async function fileFault(plan: Plan, path: string, mustExecute: boolean) {
   if (isIndirect) return undefined;
 
   const onDisk = await ifPresent(stat(join(repository.root, path)));
-  const isIgnored = (await askGit(repository, ["check-ignore", "--quiet", "--", path])).code === 0;
+  const isIgnored = (await tryGit(repository, ["check-ignore", "--quiet", "--", path])).code === 0;
   const isFromDisk = mount || (withChanges && !isIgnored) || spec.carry.some((file) => file.path === path);
   const committed = entries.get(path);
   const word = shellWord(path);

@@ -24,7 +24,7 @@ import {
   planProxyImage,
 } from "../../image/plan.js";
 import { loadTemplate } from "../../image/templates.js";
-import type { Reading } from "../../run/prompt.js";
+import type { BacklogContent } from "../../run/prompt.js";
 import type { AgentEnvironment, RunAccess, RunSpec, SourceSpec } from "../../wire/spec.js";
 import { type Approve, requireApproval, unapproved } from "../store/approvals.js";
 import { type Inputs, readInputs } from "./inputs.js";
@@ -69,7 +69,7 @@ export type Plan = {
   spec: Omit<RunSpec, "runnerToken" | "notify">;
   source?: SourceSpec;
   /** The backlog as this machine sees it. Missing with --no-loop, and where GitHub was not asked. */
-  reading?: Reading;
+  reading?: BacklogContent;
   notices: Progress[];
 };
 

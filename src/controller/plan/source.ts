@@ -7,15 +7,15 @@ import { type GitHubSource, githubSource, withIssues } from "../../config/backlo
 import { reopenedTasks } from "../../config/backlog-reopened.js";
 import type { Walls } from "../../config/walls/resolve.js";
 import { withCommittedLineEnds } from "../../git/sent-files.js";
-import type { Reading } from "../../run/prompt.js";
-import { issuesReading, promptReading, readingOf, withReopened } from "../../run/reading.js";
+import { backlogContent, issuesContent, promptContent, withReopened } from "../../run/backlog-content.js";
+import type { BacklogContent } from "../../run/prompt.js";
 import { type SourceSpec, sourceLabel } from "../../wire/spec.js";
 import type { Inputs } from "./inputs.js";
 import type { PlanRequest } from "./plan.js";
 
 const USUAL_COMPLETION = ["<promise>NO MORE TASKS</promise>", "<promise>COMPLETE</promise>"];
 
-export type PlannedSource = { source: SourceSpec; reading?: Reading; notices: Progress[] };
+export type PlannedSource = { source: SourceSpec; reading?: BacklogContent; notices: Progress[] };
 
 /** Where the tasks come from, and what is there now. Without `walls`, GitHub is not asked. */
 export async function planSource(
@@ -28,7 +28,7 @@ export async function planSource(
   if (config.tasks === "github") return fromGitHub(request, await githubSource(repository, config, env), walls);
   const completion = config.completion?.length ? config.completion.map((line) => line.trim()) : USUAL_COMPLETION;
   const text = `no backlog: ${config.prompt} runs until it ends with ${completion.join(" or ")}`;
-  return { source: { from: "prompt", completion }, reading: promptReading(), notices: [{ type: "info", text }] };
+  return { source: { from: "prompt", completion }, reading: promptContent(), notices: [{ type: "info", text }] };
 }
 
 async function fromFiles({ repository, env }: PlanRequest, found: FileBacklog): Promise<PlannedSource> {
@@ -38,7 +38,10 @@ async function fromFiles({ repository, env }: PlanRequest, found: FileBacklog): 
   });
   const files = await withCommittedLineEnds(repository, onDisk, env);
   const reopened = await reopenedTasks(repository, found);
-  const reading = readingOf(withReopened(parsed.tasks, reopened), { ...parsed, openEnded: parsed.kind === "goal" });
+  const reading = backlogContent(withReopened(parsed.tasks, reopened), {
+    ...parsed,
+    openEnded: parsed.kind === "goal",
+  });
   const also = others.length > 0 ? `. There is also ${list(others)}: choose with --tasks` : "";
   const notices: Progress[] = [{ type: "info", text: `backlog: ${backlog.path}, ${tally(reading)}${also}` }];
   if (parsed.emptiness) notices.push({ type: "warning", text: explain(parsed.emptiness) });
@@ -61,7 +64,7 @@ async function fromGitHub(
   if (!walls || (walls.uplink && !mustRead)) return { source, notices: [{ type: "info", text: `backlog: ${label}` }] };
   try {
     const tasks = await withIssues(source, { env, cas: walls.cas }, (issues) => issues.list());
-    const reading = issuesReading(tasks, source.close);
+    const reading = issuesContent(tasks, source.close);
     const wanted = source.labels.include.length > 0 ? ` labelled ${source.labels.include.join(" or ")}` : "";
     const notice: Progress =
       tasks.length > 0
@@ -74,7 +77,7 @@ async function fromGitHub(
   }
 }
 
-function tally({ tasks }: Reading): string {
+function tally({ tasks }: BacklogContent): string {
   const counts = new Map([["open", 0]]);
   for (const { status, human } of tasks.values()) {
     const group = human && status === "open" ? "for a human" : status;

@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/errors.js";
 import { connectEngine } from "../../engines/connect.js";
+import { deleteRef, mergedRefs } from "../../git/merged-refs.js";
 import { openRepository } from "../../git/repository.js";
-import { deleteRef, spentRefs } from "../../git/spent-refs.js";
 import { listSandboxes } from "../sandbox/find.js";
 import type { Context } from "../sandbox/sandbox.js";
 import type { Candidate, Prunable, Spared } from "./item.js";
@@ -28,7 +28,7 @@ export async function planPrune(context: Context, all: boolean): Promise<PrunePl
   const sizes = await engine.diskUsage(finished.map(({ name }) => ({ repository: repository.id, name })));
   candidates.push(...finished.map((candidate, index) => ({ ...candidate, bytes: sizes[index] ?? null })));
   const existing = sandboxes.map(({ identity }) => identity.name);
-  for (const spent of await spentRefs(repository, existing)) {
+  for (const spent of await mergedRefs(repository, existing)) {
     candidates.push({
       kind: "ref",
       name: spent.ref,

@@ -1,6 +1,6 @@
 import { messageOf, SandboxError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
-import { isOnABranch } from "../../git/spent-refs.js";
+import { isOnABranch } from "../../git/merged-refs.js";
 import { commitCount } from "../../report/checks.js";
 import { removeLocked } from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";

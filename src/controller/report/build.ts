@@ -1,24 +1,24 @@
 import { UsageError } from "../../base/errors.js";
 import { isAncestor } from "../../git/git.js";
 import type { Repository } from "../../git/repository.js";
-import { composeReport, rescueOf, stretchesOf } from "../../report/assemble.js";
+import { assembleReport, commitRanges, rescueOf } from "../../report/assemble.js";
 import { type Digest, digestOf } from "../../report/digest.js";
 import type { Report } from "../../report/report.js";
 import { isActive } from "../../run/summary.js";
-import { idOf, type Kept, keptEvents } from "../store/saved-runs.js";
-import { placeOfWork, readHistory, rescuesNow, uncheckedWork } from "./history.js";
+import { reportId, type SavedRuns, savedEvents } from "../store/saved-runs.js";
+import { locateWork, readHistory, rescuesNow, uncheckedWork } from "./history.js";
 
 /** A sandbox whose journals are on the host. */
-export type Subject = { repository: Repository; kept: Kept; state: Report["state"] };
+export type ReportSource = { repository: Repository; kept: SavedRuns; state: Report["state"] };
 
 /** Needs no Docker. */
-export async function buildReport(subject: Subject, number = subject.kept.record.runs): Promise<Report> {
+export async function buildReport(subject: ReportSource, number = subject.kept.record.runs): Promise<Report> {
   const { repository, kept, state } = subject;
   const { name, record } = kept;
   if (number > record.runs) {
     throw new UsageError(`${name} has no run ${number}`, { remedy: `Its last run is ${record.runs}.` });
   }
-  const run = await digestOf(keptEvents(kept, number));
+  const run = await digestOf(savedEvents(kept, number));
   const isGoing = isActive(state);
   // A runner that dies cannot write that down.
   if (!run.summary.stopReason && !isGoing) run.summary.state = "interrupted";
@@ -28,25 +28,32 @@ export async function buildReport(subject: Subject, number = subject.kept.record
   const rescues = await rescuesNow(repository, name, record.refs);
   const blocked = run.summary.tasks.filter(({ status }) => status === "blocked");
   const history = await readHistory(repository, { from, to: run.summary.good }, [
-    ...stretchesOf(runs.flatMap(({ accepted }) => accepted)),
+    ...commitRanges(runs.flatMap(({ accepted }) => accepted)),
     ...blocked.flatMap((task) => rescueOf(name, task, runs, rescues) ?? []),
   ]);
-  const about = { name, id: idOf(kept), state, asOf: record.keptAt, lastRun: record.runs, feedback: record.feedback };
-  const place = await placeOfWork(repository, name, run.summary.good);
+  const about = {
+    name,
+    id: reportId(kept),
+    state,
+    asOf: record.keptAt,
+    lastRun: record.runs,
+    feedback: record.feedback,
+  };
+  const place = await locateWork(repository, name, run.summary.good);
   const isLeft = number === record.runs && !isGoing;
   const unchecked = isLeft ? await uncheckedWork(repository, name, rescues, run.summary) : null;
-  return composeReport({ ...about, run, earlier, unchecked }, { ...history, rescues, place });
+  return assembleReport({ ...about, run, earlier, unchecked }, { ...history, rescues, place });
 }
 
 /** A merge takes the whole branch, so a report goes back to where the sandbox last stood level with the user's. */
-async function lineage({ repository, kept }: Subject, run: Digest): Promise<{ from: string; earlier: Digest[] }> {
+async function lineage({ repository, kept }: ReportSource, run: Digest): Promise<{ from: string; earlier: Digest[] }> {
   const noted = kept.record.refs[`refs/sandbox/${kept.name}/base`];
   // The base has moved past an earlier run where the sandbox was brought up to date after it.
   const base = noted && (await isAncestor(repository, noted, run.start)) ? noted : undefined;
   const earlier: Digest[] = [];
   let first = run;
   while (first.summary.number > 1 && first.start !== base) {
-    const before = await digestOf(keptEvents(kept, first.summary.number - 1));
+    const before = await digestOf(savedEvents(kept, first.summary.number - 1));
     const belongs = base ? await isAncestor(repository, base, before.start) : before.summary.good === first.start;
     if (!belongs) break;
     earlier.unshift(before);

@@ -6,11 +6,11 @@ import type { Report } from "../../report/report.js";
 import { listSandboxes } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
 import type { Context, Sandbox } from "../sandbox/sandbox.js";
-import { allShelves, idOf, type Kept, openShelf, type Shelf } from "../store/saved-runs.js";
-import { buildReport, type Subject } from "./build.js";
+import { allSavedFolders, openSavedRuns, reportId, type SavedRuns, type SavedRunsFolder } from "../store/saved-runs.js";
+import { buildReport, type ReportSource } from "./build.js";
 import { noRunYet, refresh } from "./read.js";
 
-export type Found = { subject: Subject; report: Report };
+export type FoundReport = { subject: ReportSource; report: Report };
 
 export type Choice = {
   name?: string | undefined;
@@ -20,28 +20,28 @@ export type Choice = {
 };
 
 /** The report on the named sandbox, or those on all. A run can be chosen only where one sandbox is meant. */
-export async function findReports(context: Context, choice: Choice, emit: Emit): Promise<Found[]> {
+export async function findReports(context: Context, choice: Choice, emit: Emit): Promise<FoundReport[]> {
   if (choice.name !== undefined || choice.run !== undefined) return [await findReport(context, choice, emit)];
   const subjects = await findSubjects(context, choice.all ?? false, emit);
   return eachOrWarn(subjects, emit, async (subject) => ({ subject, report: await buildReport(subject) }));
 }
 
 /** The report on the named sandbox, or the only one. */
-export async function findReport(context: Context, { name, run }: Choice, emit: Emit): Promise<Found> {
+export async function findReport(context: Context, { name, run }: Choice, emit: Emit): Promise<FoundReport> {
   const subject =
     name === undefined ? onlySubject(await findSubjects(context, false, emit)) : await findSubject(context, name, emit);
   return { subject, report: await buildReport(subject, run) };
 }
 
 /** The sandbox called NAME or, if there is none, the last that was. NAME@N is the Nth to have had the name. */
-async function findSubject(context: Context, handle: string, emit: Emit): Promise<Subject> {
+async function findSubject(context: Context, handle: string, emit: Emit): Promise<ReportSource> {
   const [, name = handle, number] = /^(.*)@([1-9]\d{0,8})$/.exec(handle) ?? [];
   checkName(name);
   const repository = await openRepository(context.cwd);
-  const all = await allShelves(repository);
+  const all = await allSavedFolders(repository);
   const shelves = all.filter((shelf) => shelf.name === name);
   const shelf = number ? shelves.find((one) => one.number === Number(number)) : shelves.at(-1);
-  const numbered = number && shelf ? await openShelf(shelf) : undefined;
+  const numbered = number && shelf ? await openSavedRuns(shelf) : undefined;
   if (numbered?.record.removed) return fromCopy(repository, numbered);
 
   const sandboxes = (await sandboxesOrNone(context, shelves, emit)) ?? [];
@@ -49,10 +49,10 @@ async function findSubject(context: Context, handle: string, emit: Emit): Promis
   const current = sandbox && (await refresh(sandbox, emit));
   const chosen = current && (!number || current.kept.number === Number(number)) ? current : undefined;
   if (!chosen && sandbox && !number)
-    throw noRunYet(name, shelf && `The last of its name: sandbox report ${idOf(shelf)}`);
-  const subject = chosen ?? (shelf && fromCopy(repository, await openShelf(shelf)));
+    throw noRunYet(name, shelf && `The last of its name: sandbox report ${reportId(shelf)}`);
+  const subject = chosen ?? (shelf && fromCopy(repository, await openSavedRuns(shelf)));
   if (!subject) {
-    const known = [...sandboxes.map(({ identity }) => identity.name), ...all.map(idOf)];
+    const known = [...sandboxes.map(({ identity }) => identity.name), ...all.map(reportId)];
     throw new UsageError(
       `this repository has no sandbox named ${handle}, and no report of one`,
       known.length > 0 ? { detail: `It has:\n${known.join("\n")}` } : { remedy: "Make one with: sandbox up" },
@@ -63,9 +63,9 @@ async function findSubject(context: Context, handle: string, emit: Emit): Promis
 }
 
 /** The repository's sandboxes or, if it has none, the last that it had. `all` adds every removed one. */
-async function findSubjects(context: Context, all: boolean, emit: Emit): Promise<Subject[]> {
+async function findSubjects(context: Context, all: boolean, emit: Emit): Promise<ReportSource[]> {
   const repository = await openRepository(context.cwd);
-  const shelves = await allShelves(repository);
+  const shelves = await allSavedFolders(repository);
   const sandboxes = await sandboxesOrNone(context, shelves, emit);
   const current = await eachOrWarn(sandboxes ?? [], emit, async (handle) => {
     await using sandbox = handle;
@@ -74,7 +74,7 @@ async function findSubjects(context: Context, all: boolean, emit: Emit): Promise
     return subject;
   });
   const others = shelves.filter((shelf) => !isAmong(shelf, current));
-  const copies = (await eachOrWarn(others, emit, openShelf, current.length === 0)).map((kept) =>
+  const copies = (await eachOrWarn(others, emit, openSavedRuns, current.length === 0)).map((kept) =>
     fromCopy(repository, kept),
   );
   if (all) return [...current, ...copies];
@@ -86,11 +86,11 @@ async function findSubjects(context: Context, all: boolean, emit: Emit): Promise
   return subjects;
 }
 
-function onlySubject(subjects: Subject[]): Subject {
+function onlySubject(subjects: ReportSource[]): ReportSource {
   const [subject, another] = subjects;
   if (subject && !another) return subject;
   if (!subject) throw new UsageError("this repository has no run to report on", { remedy: "Start one: sandbox up" });
-  const detail = subjects.map(({ kept, state }) => (state === "removed" ? idOf(kept) : kept.name)).join("\n");
+  const detail = subjects.map(({ kept, state }) => (state === "removed" ? reportId(kept) : kept.name)).join("\n");
   throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
 }
 
@@ -113,22 +113,22 @@ async function eachOrWarn<T, R>(
 }
 
 /** Undefined where Docker cannot be had, and there are copies to read instead. */
-function sandboxesOrNone(context: Context, shelves: Shelf[], emit: Emit): Promise<Sandbox[] | undefined> {
+function sandboxesOrNone(context: Context, shelves: SavedRunsFolder[], emit: Emit): Promise<Sandbox[] | undefined> {
   return listSandboxes(context).catch((error: unknown) => {
     if (shelves.length === 0) throw error;
     return void emit({ type: "warning", text: `${messageOf(error)}, so this is from the copy on this machine` });
   });
 }
 
-function fromCopy(repository: Repository, kept: Kept): Subject {
+function fromCopy(repository: Repository, kept: SavedRuns): ReportSource {
   return { repository, kept, state: kept.record.removed ? "removed" : "unknown" };
 }
 
-function isAmong({ folder }: Shelf, subjects: Subject[]): boolean {
+function isAmong({ folder }: SavedRunsFolder, subjects: ReportSource[]): boolean {
   return subjects.some(({ kept }) => kept.folder === folder);
 }
 
-function mention(shelves: Shelf[], shown: Subject[], emit: Emit): void {
-  const ids = shelves.filter((shelf) => !isAmong(shelf, shown)).map(idOf);
+function mention(shelves: SavedRunsFolder[], shown: ReportSource[], emit: Emit): void {
+  const ids = shelves.filter((shelf) => !isAmong(shelf, shown)).map(reportId);
   if (ids.length > 0) emit({ type: "info", text: `also kept: ${list(ids)}. See one: sandbox report ${ids.at(-1)}` });
 }

@@ -1,11 +1,11 @@
 import { changedIn, keyOf, presentCommits } from "../../git/diffs.js";
-import { commitOf, countCommits, git, isAncestor, type Place } from "../../git/git.js";
+import { commitOf, countCommits, type GitFolder, git, isAncestor } from "../../git/git.js";
 import type { History, Range } from "../../report/assemble.js";
 import type { UncheckedWork } from "../../report/report.js";
-import { flaggedChanges } from "../ship/risky/changes.js";
+import { findRiskyChanges } from "../ship/risky/changes.js";
 
 /** The commit that a sandbox started from, its unchecked work and its rescue refs, by full name. */
-export async function sandboxRefs(place: Place, name: string): Promise<Record<string, string>> {
+export async function sandboxRefs(place: GitFolder, name: string): Promise<Record<string, string>> {
   const wanted = ["base", "head", "wip", "rescue/"].map((ref) => `refs/sandbox/${name}/${ref}`);
   const listed = await git(place, ["for-each-ref", "--format=%(refname) %(objectname)", ...wanted]);
   return Object.fromEntries([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
@@ -13,7 +13,7 @@ export async function sandboxRefs(place: Place, name: string): Promise<Record<st
 
 /** A ref that has moved on since, as for a later sandbox of the name, no longer names the work: its hash does. */
 export async function rescuesNow(
-  place: Place,
+  place: GitFolder,
   name: string,
   kept: Record<string, string>,
 ): Promise<History["rescues"]> {
@@ -25,7 +25,7 @@ export async function rescuesNow(
 
 /** What a sandbox's `refs` hold beyond its `good` commit. Statuses in the backlog are left out: a merge brings those. */
 export async function uncheckedWork(
-  place: Place,
+  place: GitFolder,
   name: string,
   refs: History["rescues"],
   { good, backlog }: { good: string; backlog: string },
@@ -48,7 +48,7 @@ export async function uncheckedWork(
 }
 
 /** Where a sandbox's checked commits can be found now. */
-export async function placeOfWork(place: Place, name: string, tip: string): Promise<History["place"]> {
+export async function locateWork(place: GitFolder, name: string, tip: string): Promise<History["place"]> {
   const branch = `sandbox/${name}`;
   const [isOnBranch, good] = await Promise.all([
     isAncestor(place, tip, `refs/heads/${branch}`),
@@ -59,7 +59,7 @@ export async function placeOfWork(place: Place, name: string, tip: string): Prom
 
 /** What git knows of the `whole` of a sandbox's work, and of its `parts`. */
 export async function readHistory(
-  place: Place,
+  place: GitFolder,
   whole: Range,
   parts: Range[],
 ): Promise<Omit<History, "rescues" | "place">> {
@@ -74,7 +74,7 @@ export async function readHistory(
   const [listed, isMerged, flagged] = await Promise.all([
     git(place, ["rev-list", to, `^${from}`, "--"]),
     isAncestor(place, to, "HEAD"),
-    flaggedChanges(place, from, to),
+    findRiskyChanges(place, from, to),
   ]);
   return { from, to, files, commits: new Set(listed.match(/\w+/g)), isMerged, flagged };
 }

@@ -7,16 +7,16 @@ import { fetchLocked } from "../sandbox/fetch.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { readStatus } from "../sandbox/status.js";
 import { withLock } from "../store/lock.js";
-import type { Subject } from "./build.js";
+import type { ReportSource } from "./build.js";
 import { sandboxRefs } from "./history.js";
-import { keepLocked } from "./keep.js";
+import { saveRunsLocked } from "./save-runs.js";
 
 export function noRunYet(name: string, detail?: string): UsageError {
   return new UsageError(`${name} has no run yet`, { detail, remedy: `Start one: sandbox up ${name}` });
 }
 
 /** Brings a sandbox's journals and commits to the host. Undefined before its first run. */
-export async function refresh(sandbox: Sandbox, emit: Emit): Promise<Subject | undefined> {
+export async function refresh(sandbox: Sandbox, emit: Emit): Promise<ReportSource | undefined> {
   const { state, run } = await readStatus(sandbox);
   if (!run) return undefined;
   const isGoing = isActive(state);
@@ -28,7 +28,7 @@ export async function refresh(sandbox: Sandbox, emit: Emit): Promise<Subject | u
     // The journal does not tell of unchecked work, which an interrupted run or a shell may have left.
     const isKnown = isGoing || (state === "stopped" && run.stopReason !== null);
     if (!isKnown || !(await isFetched(sandbox, run))) await fetch();
-    const copied = await keepLocked(sandbox);
+    const copied = await saveRunsLocked(sandbox);
     // The journal may name a commit that was made in the meantime.
     if (isGoing) await fetch();
     return copied;

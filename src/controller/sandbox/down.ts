@@ -1,12 +1,12 @@
 import { explain, messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import { isInHead } from "../../git/merge/contained.js";
-import { keepBeforeRemoval, keepLocked, noteRemoval, warnUnkept } from "../report/keep.js";
+import { noteRemoval, saveRunsBeforeRemoval, saveRunsLocked, warnNotSaved } from "../report/save-runs.js";
 import { withLock } from "../store/lock.js";
 import { forgetFlags } from "../store/remembered-flags.js";
 import { fetchLocked } from "./fetch.js";
 import { observe } from "./find.js";
 import type { Fetched } from "./import-work.js";
-import { removeCovers } from "./mount/tree.js";
+import { removePrivatePaths } from "./mount/tree.js";
 import { describeOwner, findOtherOwner, howToSeparate } from "./owner.js";
 import { Sandbox } from "./sandbox.js";
 import { stopRun } from "./stop.js";
@@ -18,7 +18,7 @@ export function down(sandbox: Sandbox): Promise<Fetched | undefined> {
     try {
       return await fetchLocked(sandbox);
     } finally {
-      await keepLocked(sandbox).catch(warnUnkept(sandbox.emit));
+      await saveRunsLocked(sandbox).catch(warnNotSaved(sandbox.emit));
       await stopContainers(sandbox);
     }
   });
@@ -53,7 +53,7 @@ export async function remove(
 /** Does the same for a caller that has both locks, and knows that no run is going on. */
 export async function removeLocked(sandbox: Sandbox, force: boolean): Promise<Fetched | undefined> {
   const fetched = await fetchBeforeRemoval(sandbox, force);
-  const kept = await keepBeforeRemoval(sandbox, force);
+  const kept = await saveRunsBeforeRemoval(sandbox, force);
   // Without a copy it has had no run, unless the copy failed and was forced past.
   if (kept || force) await releaseLabels(sandbox);
   await destroy(sandbox);
@@ -78,7 +78,7 @@ export async function destroy(sandbox: Sandbox): Promise<void> {
   const { engine, identity, repository, name, branch } = sandbox;
   await sandbox.disconnect();
   await engine.destroy(identity, { isMerged: await isInHead(repository, `refs/heads/${branch}`) });
-  await removeCovers(repository, name);
+  await removePrivatePaths(repository, name);
   await forgetFlags(sandbox);
 }
 

@@ -1,6 +1,6 @@
 import { explain, SandboxError } from "../../base/errors.js";
 import { isAncestor } from "../../git/git.js";
-import { admitObjects, isStored, lfsStore } from "../../git/lfs.js";
+import { importObjects, isStored, lfsStore } from "../../git/lfs.js";
 import type { Repository } from "../../git/repository.js";
 import type { ExportScope } from "../../wire/requests.js";
 import type { Download, RunnerClient } from "../runner-client/client.js";
@@ -92,5 +92,5 @@ async function fetchLargeFiles(repository: Repository, runner: RunnerClient, hel
   const oids = held.filter((oid) => !isStored(store, oid));
   if (oids.length === 0) return;
   const { body, close } = await runner.download("exportLfs", { oids });
-  await admitObjects(store, oids, body).finally(close);
+  await importObjects(store, oids, body).finally(close);
 }

@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { explain, messageOf, SandboxError } from "../../base/errors.js";
 import { isUnderway } from "../../run/detach.js";
 import type { RunEvent } from "../../run/events.js";
-import { apply } from "../../run/reduce.js";
+import { applyEvent } from "../../run/reduce.js";
 import { emptyState } from "../../run/state.js";
 import { type RunSummary, summarize } from "../../run/summary.js";
 import { fetchWork } from "./fetch.js";
@@ -41,7 +41,7 @@ export async function followRun(
   const sending = watched && !untilReady && keepSendingBacklog(sandbox, watched, left.signal);
   try {
     for await (const event of liveJournal(sandbox, run, signal)) {
-      apply(state, event);
+      applyEvent(state, event);
       if (event.seq < since) continue;
       await onEvent(event);
       if (event.type === "iteration.finished" && event.accepted) fetches.request();

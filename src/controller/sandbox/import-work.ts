@@ -4,12 +4,12 @@ import lockfile from "proper-lockfile";
 import { messageOf, SandboxError } from "../../base/errors.js";
 import { type Followed, fastForward } from "../../git/branch.js";
 import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
-import { admitPack } from "../../git/quarantine.js";
+import { importPack } from "../../git/quarantine.js";
 import { type Repository, sandboxFolder } from "../../git/repository.js";
 import type { Export } from "../../wire/replies.js";
-import { keepBacklog } from "../store/backlog-copy.js";
-import { keepFeedback } from "../store/feedback.js";
-import { isAllChecked, keepHandover } from "../store/merge-inputs.js";
+import { saveBacklogCopy } from "../store/backlog-copy.js";
+import { saveFeedback } from "../store/feedback.js";
+import { isAllChecked, saveMergeInputs } from "../store/merge-inputs.js";
 
 export type Fetched = {
   /** sandbox/NAME. It is made with the first checked commit. */
@@ -55,7 +55,7 @@ export async function importWork(
 ): Promise<Fetched> {
   const { base, good = base, refs } = exported;
   const wanted = new Map(Object.entries({ ...refs, ...(good && { good }) }));
-  await admitPack(repository, exported.pack ? pack : undefined, [...wanted.values()]);
+  await importPack(repository, exported.pack ? pack : undefined, [...wanted.values()]);
 
   const branch = `sandbox/${name}`;
   const checked = base && good ? await countCommits(repository, base, good) : 0;
@@ -63,7 +63,7 @@ export async function importWork(
   const folder = sandboxFolder(repository, name);
   return whileLocked(folder, async () => {
     await moveRefs(repository, name, wanted);
-    if (base && good && exported.handover) await keepHandover(folder, { base, good, ...exported.handover });
+    if (base && good && exported.handover) await saveMergeInputs(folder, { base, good, ...exported.handover });
     const followed: Followed = good && checked > 0 ? await fastForward(repository, branch, good) : { moved: false };
     return {
       branch,
@@ -74,8 +74,8 @@ export async function importWork(
       head: refs.head && refName(name, "head"),
       wip: refs.wip && !exported.onlyBacklog ? refName(name, "wip") : undefined,
       rescues: Object.keys(refs).flatMap((ref) => (ref.startsWith("rescue/") ? refName(name, ref) : [])),
-      feedback: await keepFeedback(folder, exported.feedback),
-      backlog: await keepBacklog(folder, exported.backlog),
+      feedback: await saveFeedback(folder, exported.feedback),
+      backlog: await saveBacklogCopy(folder, exported.backlog),
     };
   });
 }

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { readFile, realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import type { Observed } from "../../engines/engine.js";
-import { askGit } from "../../git/git.js";
+import { tryGit } from "../../git/git.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import type { Sandbox } from "./sandbox.js";
 
@@ -16,7 +16,7 @@ export async function findOtherOwner(
 ): Promise<Repository | undefined> {
   const root = observed?.projectPath;
   if (!root || root === repository.root || !existsSync(join(root, ".git"))) return undefined;
-  const common = await askGit({ root }, ["rev-parse", "--git-common-dir"]);
+  const common = await tryGit({ root }, ["rev-parse", "--git-common-dir"]);
   if (common.code !== 0) return undefined;
   const gitDir = await realpath(resolve(root, common.stdout));
   const idFile = join(gitDir, "sandbox", "id");

@@ -1,5 +1,5 @@
 import { SandboxError } from "../../base/errors.js";
-import { type Decision, mayBeRefusal, parseDecision } from "../../egress/access-log.js";
+import { mayBeRefusal, type ProxyLogEntry, parseLogEntry } from "../../egress/access-log.js";
 import { countDenials, type Denial } from "../../egress/denials.js";
 import type { Rule } from "../../egress/rule.js";
 import type { ProxyControl } from "../../engines/engine.js";
@@ -17,22 +17,22 @@ export async function allowRules(sandbox: Sandbox, rules: Rule[]): Promise<void>
 }
 
 /** What the proxy has allowed and refused, oldest first. `isWanted` spares the parsing of other lines. */
-export async function* readDecisions(
+export async function* readProxyEntries(
   { engine, identity }: Sandbox,
   isWanted: (line: string) => boolean = () => true,
-): AsyncGenerator<Decision> {
+): AsyncGenerator<ProxyLogEntry> {
   for await (const line of engine.proxyLog(identity)) {
-    const decision = isWanted(line) ? parseDecision(line) : undefined;
+    const decision = isWanted(line) ? parseLogEntry(line) : undefined;
     if (decision) yield decision;
   }
 }
 
 /** What the proxy has refused, with the rules that would allow it. */
 export function readDenials(sandbox: Sandbox): Promise<Denial[]> {
-  return countDenials(readDecisions(sandbox));
+  return countDenials(readProxyEntries(sandbox));
 }
 
 /** This is quicker on a long log, for a caller that needs only the hosts and their counts. */
 export function readDenialCounts(sandbox: Sandbox): Promise<Denial[]> {
-  return countDenials(readDecisions(sandbox, mayBeRefusal));
+  return countDenials(readProxyEntries(sandbox, mayBeRefusal));
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { SandboxError } from "../../base/errors.js";
-import { type CredentialTest, judgeProof } from "../../providers/credential-test.js";
+import { type CredentialTest, judgeCredentialTest } from "../../providers/credential-test.js";
 import type { ActiveRun } from "../../wire/replies.js";
 import type { Neighbours, RunSpec } from "../../wire/spec.js";
 import type { Notify } from "../../wire/webhooks.js";
@@ -31,7 +31,7 @@ export async function startRun(
   const runner = await sandbox.runner();
   if (spec.notify?.webhooks.length) await tryWebhooks(sandbox, spec.notify, spec.runnerToken);
   for (const test of spec.work.job === "setup" ? [] : tests) {
-    const failure = judgeProof(test, await runner.ask("testCredential", { test }), restartProxy);
+    const failure = judgeCredentialTest(test, await runner.ask("testCredential", { test }), restartProxy);
     if (failure) throw failure;
   }
   const { active } = await runner.ask("start", { spec });

@@ -5,7 +5,7 @@ import { approvedCas } from "../../config/backlog.js";
 import { withIssues } from "../../config/backlog-github.js";
 import { loadConfig } from "../../config/load.js";
 import { parseEvent } from "../../run/events.js";
-import { apply } from "../../run/reduce.js";
+import { applyEvent } from "../../run/reduce.js";
 import { emptyState } from "../../run/state.js";
 import { type RunSummary, summarize } from "../../run/summary.js";
 import type { Sandbox } from "./sandbox.js";
@@ -67,7 +67,7 @@ async function replayIfOnGitHub(sandbox: Sandbox, run: number) {
   try {
     for await (const line of wholeLines(download.body)) {
       // The first event names the backlog.
-      apply(state, parseEvent(line));
+      applyEvent(state, parseEvent(line));
       repository ??= /^github\.com\/(.+)$/.exec(state.backlog)?.[1];
       if (!repository) return undefined;
     }

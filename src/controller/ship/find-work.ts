@@ -6,13 +6,13 @@ import { fetchWork } from "../sandbox/fetch.js";
 import { listSandboxes } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
 import type { Context, Sandbox } from "../sandbox/sandbox.js";
-import { fetchedNames, type KeptHandover, readHandover } from "../store/merge-inputs.js";
+import { fetchedNames, readMergeInputs, type SavedMergeInputs } from "../store/merge-inputs.js";
 
 /** A sandbox's checked work, on the host. `sandboxes` are all that the repository has. */
-export type CheckedWork = { repository: Repository; name: string; handover: KeptHandover; sandboxes: Sandbox[] };
+export type FetchedWork = { repository: Repository; name: string; handover: SavedMergeInputs; sandboxes: Sandbox[] };
 
 /** Fetches first. Of a sandbox that has been removed, or whose engine is off, it is what was last fetched. */
-export async function checkedWork(context: Context, given: string | undefined, emit: Emit): Promise<CheckedWork> {
+export async function findWork(context: Context, given: string | undefined, emit: Emit): Promise<FetchedWork> {
   if (given !== undefined) checkName(given);
   const repository = await openRepository(context.cwd);
   const fetched = await fetchedNames(repository);
@@ -25,7 +25,7 @@ export async function checkedWork(context: Context, given: string | undefined, e
   const name = choose(given, existing, fetched);
   await using sandbox = sandboxes[existing.indexOf(name)];
   if (sandbox) await fetchChecked(sandbox, emit);
-  const handover = await readHandover(repository, name);
+  const handover = await readMergeInputs(repository, name);
   if (handover) return { repository, name, handover, sandboxes };
   throw new SandboxError(`${name} has no work yet`, { remedy: `Start it: sandbox up ${name}` });
 }

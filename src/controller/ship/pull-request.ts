@@ -2,7 +2,7 @@ import { RepositoryApi } from "../../backlog/trackers/github/api.js";
 import { defaultBranch, findPull, openPull, updatePull } from "../../backlog/trackers/github/pulls.js";
 import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import { count, oneLine } from "../../base/format.js";
-import { defused } from "../../base/github-text.js";
+import { escapeGitHubTriggers } from "../../base/github-text.js";
 import type { Emit } from "../../base/progress.js";
 import { approvedCas } from "../../config/backlog.js";
 import { routeToGitHub } from "../../config/backlog-github.js";
@@ -15,7 +15,7 @@ import type { Flag, Report } from "../../report/report.js";
 import { harmless } from "../../views/line.js";
 import { findReport } from "../report/find.js";
 import type { Context } from "../sandbox/sandbox.js";
-import { type CheckedWork, checkedWork } from "./find-work.js";
+import { type FetchedWork, findWork } from "./find-work.js";
 
 export type PullOptions = {
   remote?: string;
@@ -46,7 +46,7 @@ export async function openPullRequest(
   options: PullOptions,
 ): Promise<PullRequest> {
   const { emit, title } = options;
-  const work = await checkedWork(context, given, emit);
+  const work = await findWork(context, given, emit);
   const { repository, name } = work;
   const { remote, repository: project } = await remoteToPush(repository, options.remote);
   const branch = options.branch ?? `sandbox/${name}`;
@@ -93,7 +93,7 @@ function configForCas(repository: Repository, env: NodeJS.ProcessEnv, emit: Emit
 }
 
 /** The last good commit, or the user's own on top of it. */
-async function commitToPush({ repository, name, handover: { good } }: CheckedWork, emit: Emit): Promise<string> {
+async function commitToPush({ repository, name, handover: { good } }: FetchedWork, emit: Emit): Promise<string> {
   const tip = await commitOf(repository, `refs/heads/sandbox/${name}`);
   if (!tip || tip === good || !(await isAncestor(repository, good, tip))) return good;
   const commits = count(await countCommits(repository, good, tip), "commit");
@@ -108,7 +108,7 @@ async function pushedBranch(repository: Repository, remote: string, own: string)
   return (await commitOf(repository, `refs/remotes/${remote}/${branch}`)) && branch;
 }
 
-async function checkAgainstBase(work: CheckedWork, commit: string, base: string, emit: Emit): Promise<void> {
+async function checkAgainstBase(work: FetchedWork, commit: string, base: string, emit: Emit): Promise<void> {
   const { repository, name, handover } = work;
   const known = await commitOf(repository, `refs/remotes/${base}`);
   if (commit === handover.base) throw new SandboxError(`${name} has no new commit to push`);
@@ -123,5 +123,5 @@ async function checkAgainstBase(work: CheckedWork, commit: string, base: string,
 function titleOf({ name, done: [first, ...rest] }: Report): string {
   if (!first) return `Work of the sandbox ${name}`;
   const more = rest.length > 0 ? `, and ${count(rest.length, "more task")}` : "";
-  return defused(oneLine(harmless(first.title), 100)) + more;
+  return escapeGitHubTriggers(oneLine(harmless(first.title), 100)) + more;
 }

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import type { Export } from "../../wire/replies.js";
 
 /** An untracked backlog is in no commit, so its ticks, notes and added tasks come back as a copy. Gives its folder. */
-export async function keepBacklog(folder: string, files: Export["backlog"]): Promise<string | undefined> {
+export async function saveBacklogCopy(folder: string, files: Export["backlog"]): Promise<string | undefined> {
   if (!files?.length) return undefined;
   const copy = join(folder, "backlog");
   await rm(copy, { recursive: true, force: true });

@@ -7,7 +7,7 @@ import writeFileAtomic from "write-file-atomic";
  * Adds what is new in the sandbox's feedback to the host's copy, which only grows: it outlasts the sandbox, and a
  * later one of the same name adds to it. Gives its path, once it has one.
  */
-export async function keepFeedback(folder: string, feedback: string): Promise<string | undefined> {
+export async function saveFeedback(folder: string, feedback: string): Promise<string | undefined> {
   const file = join(folder, "feedback.md");
   const lastFile = join(folder, "feedback.last");
   if (feedback.trim()) {

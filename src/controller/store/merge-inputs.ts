@@ -6,7 +6,7 @@ import * as z from "zod";
 import { messageOf, SandboxError } from "../../base/errors.js";
 import { commitOf, isAncestor } from "../../git/git.js";
 import { namesWithFolder, type Repository, sandboxFolder } from "../../git/repository.js";
-import { backlogFilesSchema, type Handover, handoverSchema } from "../../wire/merge-inputs.js";
+import { backlogFilesSchema, type MergeInputs, mergeInputsSchema } from "../../wire/merge-inputs.js";
 import { hashSchema } from "../../wire/replies.js";
 
 // What the host keeps of a sandbox for a merge, which so works after `rm` too.
@@ -14,8 +14,8 @@ import { hashSchema } from "../../wire/replies.js";
 const HANDOVER = "handover.json";
 const MERGED = "merged.json";
 
-const keptSchema = handoverSchema.extend({ v: z.literal(1), base: hashSchema, good: hashSchema });
-export type KeptHandover = z.infer<typeof keptSchema>;
+const keptSchema = mergeInputsSchema.extend({ v: z.literal(1), base: hashSchema, good: hashSchema });
+export type SavedMergeInputs = z.infer<typeof keptSchema>;
 
 /** What the last merge brought, so that the next does not bring back what the user has undone since. */
 const mergedSchema = z.object({
@@ -30,25 +30,25 @@ const mergedSchema = z.object({
 });
 export type LastMerge = z.infer<typeof mergedSchema>;
 
-export function keepHandover(folder: string, handover: Handover & { base: string; good: string }): Promise<void> {
+export function saveMergeInputs(folder: string, handover: MergeInputs & { base: string; good: string }): Promise<void> {
   return writeFileAtomic(join(folder, HANDOVER), JSON.stringify({ v: 1, ...handover }), { fsync: false });
 }
 
 /** Whether the checks passed on all the commits from `base` to `good`. Undefined where that is not known. */
 export async function isAllChecked(
   repository: Repository,
-  { base, good, lastUnchecked }: Pick<KeptHandover, "base" | "good" | "lastUnchecked">,
+  { base, good, lastUnchecked }: Pick<SavedMergeInputs, "base" | "good" | "lastUnchecked">,
 ): Promise<boolean | undefined> {
   if (lastUnchecked === undefined) return undefined;
   if (lastUnchecked === null || base === good) return true;
   return (await commitOf(repository, lastUnchecked)) !== undefined && isAncestor(repository, lastUnchecked, base);
 }
 
-export function readHandover(repository: Repository, name: string): Promise<KeptHandover | undefined> {
+export function readMergeInputs(repository: Repository, name: string): Promise<SavedMergeInputs | undefined> {
   return read(join(sandboxFolder(repository, name), HANDOVER), keptSchema, `Fetch again: sandbox fetch ${name}`);
 }
 
-export function keepLastMerge(repository: Repository, name: string, merged: LastMerge): Promise<void> {
+export function saveLastMerge(repository: Repository, name: string, merged: LastMerge): Promise<void> {
   return writeFileAtomic(join(sandboxFolder(repository, name), MERGED), JSON.stringify(merged));
 }
 

@@ -25,17 +25,17 @@ const recordSchema = z.object({
   refs: z.record(z.string(), hashSchema),
   feedback: z.string(),
 });
-export type KeptRecord = z.infer<typeof recordSchema>;
+export type SavedRunsRecord = z.infer<typeof recordSchema>;
 
 /** Where one sandbox's runs are kept. */
-export type Shelf = { name: string; number: number; folder: string };
-export type Kept = Shelf & { record: KeptRecord };
+export type SavedRunsFolder = { name: string; number: number; folder: string };
+export type SavedRuns = SavedRunsFolder & { record: SavedRunsRecord };
 
-export function idOf({ name, number }: Shelf): string {
+export function reportId({ name, number }: SavedRunsFolder): string {
   return `${name}@${number}`;
 }
 
-function shelfAt(repository: Repository, name: string, number: number): Shelf {
+function savedFolderAt(repository: Repository, name: string, number: number): SavedRunsFolder {
   return { name, number, folder: join(sandboxFolder(repository, name), "reports", `${number}`) };
 }
 
@@ -45,20 +45,20 @@ async function foldersIn(folder: string): Promise<string[]> {
 }
 
 /** Of one name, oldest first. One that a kill left without its record is not among them. */
-export async function shelvesOf(repository: Repository, name: string): Promise<Shelf[]> {
+export async function savedFoldersNamed(repository: Repository, name: string): Promise<SavedRunsFolder[]> {
   const numbers = (await foldersIn(join(sandboxFolder(repository, name), "reports"))).map(Number);
   return numbers
     .sort((a, b) => a - b)
-    .map((number) => shelfAt(repository, name, number))
+    .map((number) => savedFolderAt(repository, name, number))
     .filter(({ folder }) => existsSync(join(folder, "sandbox.json")));
 }
 
-export async function allShelves(repository: Repository): Promise<Shelf[]> {
+export async function allSavedFolders(repository: Repository): Promise<SavedRunsFolder[]> {
   const names = await namesWithFolder(repository);
-  return (await Promise.all(names.map((name) => shelvesOf(repository, name)))).flat();
+  return (await Promise.all(names.map((name) => savedFoldersNamed(repository, name)))).flat();
 }
 
-export async function openShelf(shelf: Shelf): Promise<Kept> {
+export async function openSavedRuns(shelf: SavedRunsFolder): Promise<SavedRuns> {
   const file = join(shelf.folder, "sandbox.json");
   try {
     return { ...shelf, record: recordSchema.parse(JSON.parse(await readFile(file, "utf8"))) };
@@ -72,25 +72,29 @@ export async function openShelf(shelf: Shelf): Promise<Kept> {
 }
 
 /** The shelf of the sandbox whose first run began then, or a new one. One that cannot be read is left alone. */
-export async function shelfFor(repository: Repository, name: string, since: string): Promise<Kept | Shelf> {
-  const shelves = await shelvesOf(repository, name);
-  for (const opened of await Promise.allSettled(shelves.map(openShelf))) {
+export async function savedRunsSince(
+  repository: Repository,
+  name: string,
+  since: string,
+): Promise<SavedRuns | SavedRunsFolder> {
+  const shelves = await savedFoldersNamed(repository, name);
+  for (const opened of await Promise.allSettled(shelves.map(openSavedRuns))) {
     if (opened.status === "fulfilled" && opened.value.record.since === since) return opened.value;
   }
-  return shelfAt(repository, name, (shelves.at(-1)?.number ?? 0) + 1);
+  return savedFolderAt(repository, name, (shelves.at(-1)?.number ?? 0) + 1);
 }
 
-export async function saveRecord(shelf: Shelf, record: KeptRecord): Promise<Kept> {
+export async function saveRecord(shelf: SavedRunsFolder, record: SavedRunsRecord): Promise<SavedRuns> {
   await writeFileAtomic(join(shelf.folder, "sandbox.json"), `${JSON.stringify(record, null, 2)}\n`, { mode: 0o600 });
   return { ...shelf, record };
 }
 
-function journalPath({ folder }: Shelf, run: number): string {
+function journalPath({ folder }: SavedRunsFolder, run: number): string {
   return join(folder, `run-${run}.jsonl.gz`);
 }
 
 /** Call it with the lock on the volumes. The file appears whole or not at all. */
-export async function saveJournal(shelf: Shelf, run: number, content: AsyncIterable<Buffer>): Promise<void> {
+export async function saveJournal(shelf: SavedRunsFolder, run: number, content: AsyncIterable<Buffer>): Promise<void> {
   const draft = `${journalPath(shelf, run)}.new`;
   await mkdir(shelf.folder, { recursive: true });
   try {
@@ -101,7 +105,7 @@ export async function saveJournal(shelf: Shelf, run: number, content: AsyncItera
   }
 }
 
-export async function* keptEvents(shelf: Shelf, run: number): AsyncGenerator<RunEvent> {
+export async function* savedEvents(shelf: SavedRunsFolder, run: number): AsyncGenerator<RunEvent> {
   const file = createReadStream(journalPath(shelf, run));
   const unpacked = createGunzip();
   file.on("error", (error) => unpacked.destroy(error)).pipe(unpacked);

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { SandboxError } from "../../base/errors.js";
 import { proxyArchive } from "../../egress/archive.js";
-import { type Policy, policySchema } from "../../egress/policy.js";
+import { type EgressPolicy, egressPolicySchema } from "../../egress/policy.js";
 import { formatRule } from "../../egress/rule.js";
 import type { ProxyControl } from "../engine.js";
 import type { Identity } from "../spec.js";
@@ -54,8 +54,8 @@ async function readState(client: DockerClient, container: string) {
   return { keys: { ca, runnerToken: token.trim() }, allowed: allowed.split("\n").filter(Boolean), revision, policy };
 }
 
-function parsePolicy(json: string): Policy {
-  const policy = json ? policySchema.safeParse(JSON.parse(json)).data : undefined;
+function parsePolicy(json: string): EgressPolicy {
+  const policy = json ? egressPolicySchema.safeParse(JSON.parse(json)).data : undefined;
   if (policy) return policy;
   throw new SandboxError("the proxy has restarted, and has no rules yet", { remedy: "Send them with: sandbox up" });
 }

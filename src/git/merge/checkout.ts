@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { explain, SandboxError } from "../../base/errors.js";
-import { askGit, git, type Place } from "../git.js";
+import { type GitFolder, git, tryGit } from "../git.js";
 import type { Difference } from "../objects.js";
 import { filtered, withInstalledFilters } from "./drivers.js";
 import { type Changes, indexInfo } from "./trees.js";
@@ -21,7 +21,7 @@ export type Move = {
  * Moves the files and then HEAD, or neither. `inTheWay` must have found nothing. After a kill, each file has its old
  * content or its new, so the merge can be given again.
  */
-export async function moveHead(place: Place, { head, commit, tree, changes, reason }: Move): Promise<void> {
+export async function moveHead(place: GitFolder, { head, commit, tree, changes, reason }: Move): Promise<void> {
   const reversed = changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
   const [contents, earlier] = [await filtered(place, changes), await filtered(place, reversed)];
   const env = await withInstalledFilters(place);
@@ -58,10 +58,10 @@ export async function moveHead(place: Place, { head, commit, tree, changes, reas
 }
 
 /** Sets entries of the index, whose files git then reads afresh. */
-export async function stage(place: Place, head: string, changes: Changes): Promise<void> {
+export async function stage(place: GitFolder, head: string, changes: Changes): Promise<void> {
   if (changes.size === 0) return;
   const options = { env: await withInstalledFilters(place), detached: true };
   await git(place, ["update-index", "-z", "--index-info"], { ...options, input: indexInfo(changes, head.length) });
   // It fails for each file that has uncommitted changes.
-  await askGit(place, ["update-index", "-q", "--ignore-submodules", "--refresh"], options);
+  await tryGit(place, ["update-index", "-q", "--ignore-submodules", "--refresh"], options);
 }

@@ -1,5 +1,5 @@
 import { SandboxError } from "../../base/errors.js";
-import { askGit, gitBytes, gitRecords, type Place } from "../git.js";
+import { type GitFolder, gitBytes, gitRecords, tryGit } from "../git.js";
 import { type Difference, MODE } from "../objects.js";
 
 // The user's config may name a filter or a merge driver that is a script in the tree, and a merge may bring a new one.
@@ -7,15 +7,15 @@ import { type Difference, MODE } from "../objects.js";
 /** Programs that are installed on the machine, and whose files may be too large to hold in memory. */
 const INSTALLED = "lfs";
 
-async function driverSettings(place: Place): Promise<string[]> {
+async function driverSettings(place: GitFolder): Promise<string[]> {
   const args = ["config", "--name-only", "--get-regexp", "^(filter\\..*|merge\\..*\\.driver)$"];
-  const { code, stdout, stderr } = await askGit(place, args);
+  const { code, stdout, stderr } = await tryGit(place, args);
   if (code !== 0 && code !== 1) throw new SandboxError("git config failed", { detail: stderr });
   return stdout.split("\n").filter(Boolean);
 }
 
 /** An environment in which git runs no filter but the one named, and a file that has a merge driver is a conflict. */
-export async function withoutDrivers(place: Place, spared?: string): Promise<NodeJS.ProcessEnv> {
+export async function withoutDrivers(place: GitFolder, spared?: string): Promise<NodeJS.ProcessEnv> {
   const keys = (await driverSettings(place)).filter((key) => !spared || !key.startsWith(`filter.${spared}.`));
   const given = Number(process.env.GIT_CONFIG_COUNT ?? 0);
   const settings = keys.flatMap((key, index) => [
@@ -26,12 +26,12 @@ export async function withoutDrivers(place: Place, spared?: string): Promise<Nod
 }
 
 /** For as long as the working tree may hold the agent's files. */
-export function withInstalledFilters(place: Place): Promise<NodeJS.ProcessEnv> {
+export function withInstalledFilters(place: GitFolder): Promise<NodeJS.ProcessEnv> {
   return withoutDrivers(place, INSTALLED);
 }
 
 /** The incoming files that the user's other filters apply to, as those write them. Call it before any file changes. */
-export async function filtered(place: Place, changes: Difference[]): Promise<Map<string, Buffer>> {
+export async function filtered(place: GitFolder, changes: Difference[]): Promise<Map<string, Buffer>> {
   const names = (await driverSettings(place)).flatMap((key) => /^filter\.(.*)\.\w+$/.exec(key)?.[1] ?? []);
   const contents = new Map<string, Buffer>();
   if (names.every((name) => name === INSTALLED)) return contents;

@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { join, posix, resolve } from "node:path";
 import { hasCode, SandboxError } from "../../base/errors.js";
-import { askGit, git, gitRecords, type Place } from "../git.js";
+import { type GitFolder, git, gitRecords, tryGit } from "../git.js";
 import { type Difference, type Entry, MODE } from "../objects.js";
 
 // Git itself overwrites ignored files in a merge, so the disk is looked at directly.
@@ -18,7 +18,7 @@ const UNDER_WAY = [
 
 const PATHS_AT_ONCE = 100;
 
-export async function refuseWhileBusy(place: Place): Promise<void> {
+export async function refuseWhileBusy(place: GitFolder): Promise<void> {
   const folder = resolve(place.root, await git(place, ["rev-parse", "--git-dir"]));
   const [, what, command] = UNDER_WAY.find(([file]) => existsSync(join(folder, file))) ?? [];
   if (what) {
@@ -35,7 +35,7 @@ export async function refuseWhileBusy(place: Place): Promise<void> {
 }
 
 /** The files whose uncommitted content these changes to HEAD would destroy. One that has the new content is safe. */
-export async function inTheWay(place: Place, head: string, changes: Difference[]): Promise<string[]> {
+export async function findObstacles(place: GitFolder, head: string, changes: Difference[]): Promise<string[]> {
   if (changes.length === 0) return [];
   const tracked = new Set(changes.flatMap(({ path, before }) => (before ? path.toLowerCase() : [])));
   // Where the file system ignores case, a renamed file is found under its new name too.
@@ -68,7 +68,7 @@ export async function inTheWay(place: Place, head: string, changes: Difference[]
 }
 
 /** Undefined also behind a link, which git replaces and does not follow. */
-function lookAt({ root }: Place, path: string): Stats | undefined {
+function lookAt({ root }: GitFolder, path: string): Stats | undefined {
   const look = (inner: string) => {
     try {
       return lstatSync(join(root, inner));
@@ -86,7 +86,7 @@ function foldersAbove(path: string): string[] {
   return above === "." ? [] : [...foldersAbove(above), above];
 }
 
-function filesBelow(place: Place, folder: string): string[] {
+function filesBelow(place: GitFolder, folder: string): string[] {
   return readdirSync(join(place.root, folder), { withFileTypes: true }).flatMap((entry) =>
     entry.isDirectory() ? filesBelow(place, `${folder}/${entry.name}`) : `${folder}/${entry.name}`,
   );
@@ -94,8 +94,8 @@ function filesBelow(place: Place, folder: string): string[] {
 
 type Present = Difference & { found: Stats };
 
-async function edited(place: Place, present: Present[]): Promise<string[]> {
-  const heedsMode = (await askGit(place, ["config", "--type=bool", "core.fileMode"])).stdout !== "false";
+async function edited(place: GitFolder, present: Present[]): Promise<string[]> {
+  const heedsMode = (await tryGit(place, ["config", "--type=bool", "core.fileMode"])).stdout !== "false";
   const fits = ({ found }: Present, { mode }: Entry) =>
     !heedsMode || (found.isSymbolicLink() ? MODE.link : found.mode & 0o100 ? MODE.executable : MODE.file) === mode;
   const differs = (file: Present, id: string | undefined) =>
@@ -118,7 +118,7 @@ async function edited(place: Place, present: Present[]): Promise<string[]> {
   return suspects.map(({ path }) => path);
 }
 
-async function staged(place: Place, head: string, changes: Difference[]): Promise<string[]> {
+async function staged(place: GitFolder, head: string, changes: Difference[]): Promise<string[]> {
   const records = await gitRecords(place, ["diff-index", "--cached", "-z", "--no-renames", head, "--"]);
   const incoming = new Map(changes.map(({ path, after }) => [path, after]));
   const folders = new Set(changes.flatMap(({ path, after }) => (after ? foldersAbove(path) : [])));

@@ -2,7 +2,7 @@ import { mkdir, mkdtemp, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { SandboxError } from "../../base/errors.js";
-import { askGit, git, gitRecords } from "../git.js";
+import { git, gitRecords, tryGit } from "../git.js";
 import type { Entry } from "../objects.js";
 import { withoutDrivers } from "./drivers.js";
 
@@ -40,7 +40,7 @@ export function scratchCommit(place: Place, tree: string, parent: string): Promi
 
 export async function mergeTrees(place: Place, ours: string, theirs: string): Promise<MergedTree> {
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
-  const { code, stdout, stderr } = await askGit(place, args);
+  const { code, stdout, stderr } = await tryGit(place, args);
   if (code === USAGE_ERROR) return mergeInScratchTree(place, ours, theirs);
   const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
   if (!tree || (code !== 0 && code !== 1)) throw new SandboxError("git merge-tree failed", { detail: stderr });
@@ -56,7 +56,7 @@ export async function mergeInScratchTree(place: Place, ours: string, theirs: str
     await mkdir(scratch.root);
     await git(scratch, ["read-tree", ours], { env });
     const args = ["-c", "core.sparseCheckout=false", "merge-recursive", ...bases, "--", ours, theirs];
-    const { code, stderr } = await askGit(scratch, args, { env });
+    const { code, stderr } = await tryGit(scratch, args, { env });
     if (code === 0) return { tree: await git(scratch, ["write-tree"], { env }) };
     if (code !== 1) throw new SandboxError("git merge-recursive failed", { detail: stderr });
     const unmerged = await gitRecords(scratch, ["ls-files", "-z", "--unmerged"], { env });

@@ -3,17 +3,17 @@ import { keepHeapSmall } from "../../base/heap.js";
 import { fetchWork } from "../../controller/sandbox/fetch.js";
 import { followRun } from "../../controller/sandbox/follow.js";
 import { readJournal, readTranscript } from "../../controller/sandbox/journal.js";
-import { readDecisions } from "../../controller/sandbox/proxy.js";
+import { readProxyEntries } from "../../controller/sandbox/proxy.js";
 import type { Sandbox } from "../../controller/sandbox/sandbox.js";
 import { readStatus } from "../../controller/sandbox/status.js";
 import type { RunEvent } from "../../run/events.js";
-import { apply } from "../../run/reduce.js";
+import { applyEvent } from "../../run/reduce.js";
 import { emptyState } from "../../run/state.js";
 import { isActive, type RunSummary, summarize } from "../../run/summary.js";
 import { type Call, callCollector, callLines } from "../../views/calls.js";
 import { eventView } from "../../views/events.js";
 import { BLANK, block, line } from "../../views/line.js";
-import { decisionLine } from "../../views/proxy-log.js";
+import { proxyLogLine } from "../../views/proxy-log.js";
 import { summaryLines } from "../../views/summary.js";
 import { print, printJsonLine, printText, tell } from "./output.js";
 import { closeRun } from "./watch.js";
@@ -80,7 +80,7 @@ async function replay(
 ): Promise<RunSummary | undefined> {
   const state = emptyState();
   const found = await readJournal(sandbox, run, (event) => {
-    apply(state, event);
+    applyEvent(state, event);
     return show(event);
   });
   return found ? summarize(state) : undefined;
@@ -94,6 +94,6 @@ async function showTranscript(sandbox: Sandbox, run: number, call: number): Prom
 }
 
 async function showDecisions(sandbox: Sandbox, { json }: LogOptions): Promise<void> {
-  for await (const decision of readDecisions(sandbox))
-    await (json ? printJsonLine(decision) : print([decisionLine(decision)]));
+  for await (const decision of readProxyEntries(sandbox))
+    await (json ? printJsonLine(decision) : print([proxyLogLine(decision)]));
 }

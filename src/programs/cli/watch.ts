@@ -2,7 +2,7 @@ import { messageOf } from "../../base/errors.js";
 import { keepHeapSmall } from "../../base/heap.js";
 import type { UpOptions } from "../../controller/plan/request.js";
 import { readRequest } from "../../controller/plan/request.js";
-import { keepRuns } from "../../controller/report/keep.js";
+import { saveRuns } from "../../controller/report/save-runs.js";
 import { fetchWork } from "../../controller/sandbox/fetch.js";
 import { followRun } from "../../controller/sandbox/follow.js";
 import { keepAwake, stayAwake } from "../../controller/sandbox/keep-awake.js";
@@ -48,7 +48,7 @@ export async function closeRun(sandbox: Sandbox, summary: RunSummary): Promise<v
   await print([BLANK, ...summaryLines(name, failure ? { ...summary, detail: null } : summary), BLANK]);
   try {
     await print([...fetchedLines(name, await fetchWork(sandbox)), ...nextSteps(name, summary)]);
-    await keepRuns(sandbox);
+    await saveRuns(sandbox);
   } finally {
     // Last and on stderr, so that it is seen wherever the run's view went.
     if (failure) showFailure(failure, false);

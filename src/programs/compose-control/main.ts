@@ -15,8 +15,8 @@ import { canAsk } from "../cli/confirm.js";
 import { showFailure } from "../cli/failure.js";
 import { print, printJson } from "../cli/output.js";
 import { showProgress } from "../cli/progress.js";
+import { startBackgroundFetcher } from "./background-fetcher.js";
 import { type Control, takeControl } from "./control.js";
-import { startKeeper } from "./keeper.js";
 import { awaitProxy, serve } from "./serve.js";
 import { type StartFlags, start } from "./start.js";
 
@@ -40,7 +40,7 @@ program
   .option("-d, --detach", "leave once the model has given its first answer")
   .action(async (name: string | undefined, { detach, ...flags }: StartFlags & { detach?: boolean }) => {
     await awaitProxy();
-    const keep = startKeeper();
+    const keep = startBackgroundFetcher();
     await withControl(name, async (control) => {
       const started = await start(control, { ...flags, interactive: canAsk() });
       keep(started.run);

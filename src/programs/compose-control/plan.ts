@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import * as z from "zod";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { portableEntrySchema } from "../../config/walls/notify.js";
-import { policySchema } from "../../egress/policy.js";
+import { egressPolicySchema } from "../../egress/policy.js";
 import { credentialTestSchema } from "../../providers/credential-test.js";
 import { agentEnvironmentSchema, runSpecSchema } from "../../wire/spec.js";
 
@@ -14,7 +14,7 @@ export const composePlanSchema = z.object({
   v: z.literal(1),
   /** The variables whose markers stand in the policy's credentials, and those that hold a webhook's URL. */
   secrets: z.array(z.string()),
-  policy: policySchema,
+  policy: egressPolicySchema,
   proofs: z.array(credentialTestSchema),
   notify: z.object({ project: z.string(), entries: z.array(portableEntrySchema) }).optional(),
   surroundings: agentEnvironmentSchema,

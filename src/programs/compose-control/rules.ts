@@ -2,14 +2,14 @@ import { existsSync, readFileSync } from "node:fs";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { resolveWebhooks } from "../../config/walls/notify.js";
 import { credentialFrom } from "../../config/walls/part.js";
-import { type Grant, grantOf, type Policy } from "../../egress/policy.js";
+import { type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import { fillMarker, hasMarker } from "../../engines/compose/secret-markers.js";
-import { placeOf, type Webhook } from "../../wire/webhooks.js";
+import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
 import { type ComposePlan, FOLDER, readComposePlan } from "./plan.js";
 
 /** The plan's routes with their real credentials, and the allowlist as it is now. */
-export function readPolicy(): Policy {
+export function readPolicy(): EgressPolicy {
   const plan = readComposePlan();
   const { policy, secrets } = plan;
   const filled = policy.grants.map((grant) => {
@@ -19,7 +19,7 @@ export function readPolicy(): Policy {
     const value = fillMarker(credential, variable, readSecret(variable));
     return { ...grant, credential: credentialFrom(variable, credential.header, value) };
   });
-  const webhooks = readWebhooks(plan).map(({ url }) => placeOf(new URL(url)));
+  const webhooks = readWebhooks(plan).map(({ url }) => hostAndPort(new URL(url)));
   return { ...policy, webhooks, grants: [...filled, ...parseAllowlist(readFileSync(`${FOLDER}/allowlist`, "utf8"))] };
 }
 

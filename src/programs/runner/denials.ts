@@ -1,6 +1,6 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { lineSplitter } from "../../base/lines.js";
-import { ACCESS_LOGS, canBeAllowed, type Decision, parseDecision, ruleFor } from "../../egress/access-log.js";
+import { ACCESS_LOGS, canBeAllowed, type ProxyLogEntry, parseLogEntry, ruleFor } from "../../egress/access-log.js";
 import { PROXY_LOG } from "../../wire/paths.js";
 import type { Journal } from "./journal.js";
 
@@ -12,7 +12,7 @@ const MOST_RECORDED = 200;
 export type DenialWatch = {
   flush(): void;
   /** Collects the proxy's decisions from now on. The function that it returns ends that, and gives the last of each kind. */
-  record(): () => Decision[];
+  record(): () => ProxyLogEntry[];
   stop(): void;
 };
 
@@ -21,12 +21,12 @@ export function watchDenials(journal: Journal): DenialWatch {
   const log = tail(FILE);
   let seen = new Set<string>();
   let iteration = journal.state.open;
-  const recordings = new Set<Map<string, Decision>>();
+  const recordings = new Set<Map<string, ProxyLogEntry>>();
 
   const flush = () => {
     if (journal.state.open !== iteration) [seen, iteration] = [new Set(), journal.state.open];
     for (const line of log.lines()) {
-      const decision = parseDecision(line);
+      const decision = parseLogEntry(line);
       if (decision?.by !== "agent") continue;
       for (const recording of recordings) remember(recording, decision);
       if (decision.allowed) continue;
@@ -41,7 +41,7 @@ export function watchDenials(journal: Journal): DenialWatch {
     flush,
     record() {
       flush();
-      const recording = new Map<string, Decision>();
+      const recording = new Map<string, ProxyLogEntry>();
       recordings.add(recording);
       return () => {
         flush();
@@ -56,7 +56,7 @@ export function watchDenials(journal: Journal): DenialWatch {
   };
 }
 
-function remember(recording: Map<string, Decision>, decision: Decision): void {
+function remember(recording: Map<string, ProxyLogEntry>, decision: ProxyLogEntry): void {
   const key = [decision.host, decision.port, decision.reason, decision.error].join(" ");
   // A map keeps the order of insertion, and the newest decision is to come last.
   recording.delete(key);

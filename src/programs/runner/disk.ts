@@ -59,7 +59,7 @@ export function isOutOfSpace(error: unknown): boolean {
 }
 
 /** False where the write found no room. */
-export function fits(write: () => void): boolean {
+export function fitsOnDisk(write: () => void): boolean {
   try {
     write();
     return true;

@@ -36,7 +36,7 @@ const WHEN_MOUNTED: AgentEnvironment["gitConfig"] = [
 ];
 
 /** Writes the environment, the trusted CAs and git's settings, where the agent can read but not change them. */
-export function prepare({ env, cas, gitConfig }: AgentEnvironment): void {
+export function writeEnvironment({ env, cas, gitConfig }: AgentEnvironment): void {
   noteUp();
   mkdirSync(FOLDER, { recursive: true });
   const all = { HOME: AGENT_HOME, USER: "agent", LOGNAME: "agent", SHELL: "/bin/bash", ...env, ...ownAddresses(env) };

@@ -11,11 +11,11 @@ import {
 } from "node:fs";
 import { wholeLines } from "../../base/lines.js";
 import { type EventBody, JOURNAL_VERSION, parseEvent, type RunEvent } from "../../run/events.js";
-import { apply } from "../../run/reduce.js";
+import { applyEvent } from "../../run/reduce.js";
 import { emptyState } from "../../run/state.js";
 import { summarize } from "../../run/summary.js";
 import { journalFile, runFolder, SUMMARY_FILE } from "../../wire/paths.js";
-import { DiskFull, fits } from "./disk.js";
+import { DiskFull, fitsOnDisk } from "./disk.js";
 import { store } from "./store.js";
 
 /** These must outlast a power cut, or a task could be done twice. */
@@ -58,7 +58,7 @@ export class Journal extends EventEmitter {
     const journal = new Journal(run);
     for await (const line of wholeLines(createReadStream(journalFile(run)))) {
       const event = parseEvent(line);
-      apply(journal.state, event);
+      applyEvent(journal.state, event);
       journal.seq = event.seq;
       journal.size += Buffer.byteLength(line) + 1;
     }
@@ -87,7 +87,7 @@ export class Journal extends EventEmitter {
     this.unsaved = Buffer.concat([this.unsaved, bytes]);
     this.seq += events.length;
     this.size += bytes.length;
-    for (const event of events) apply(this.state, event);
+    for (const event of events) applyEvent(this.state, event);
     this.due.sync ||= events.some(({ type }) => DURABLE.test(type));
     this.due.summary ||= events.some(({ type }) => SUMMARIZED.test(type));
     this.save();
@@ -113,7 +113,7 @@ export class Journal extends EventEmitter {
 
   private save(): void {
     clearTimeout(this.retry);
-    if (fits(() => this.write())) return void ahead.delete(this.run);
+    if (fitsOnDisk(() => this.write())) return void ahead.delete(this.run);
     ahead.set(this.run, this);
     this.retry = setTimeout(() => this.save(), RETRY_MS);
   }

@@ -31,7 +31,7 @@ export function adoptOwner(): void {
 }
 
 /** When the user replaces .env or node_modules, the kernel takes away what covered it. The sandbox must end then. */
-export function watchCovers(uncovered: (path: string) => void): void {
+export function watchPrivateMounts(uncovered: (path: string) => void): void {
   const mountPoints = () =>
     readFileSync("/proc/self/mountinfo", "utf8")
       .split("\n")

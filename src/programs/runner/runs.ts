@@ -7,7 +7,7 @@ import { type LoopSpec, sourceLabel } from "../../wire/spec.js";
 import { Journal } from "./journal.js";
 import { runNumbers, shortenOldJournals } from "./logs/journals.js";
 import { disturb } from "./process/quiet.js";
-import { findKept } from "./sources/kept.js";
+import { findSavedBacklog } from "./sources/saved-backlog.js";
 import { isAncestor, resolve } from "./workspace/git.js";
 import { lastGood, readRecord } from "./workspace/record.js";
 import { repairRepository } from "./workspace/repair.js";
@@ -95,7 +95,8 @@ function carriedTasks(work: LoopSpec, from: Journal | undefined): TaskState[] {
 
 function carries({ source }: LoopSpec, state: RunState, task: TaskState): boolean {
   // A prompt starts over. So does a goal, unless it was reached and reads as it did.
-  if (state.openEnded) return source.from === "files" && task.status === "done" && findKept(source)?.current === true;
+  if (state.openEnded)
+    return source.from === "files" && task.status === "done" && findSavedBacklog(source)?.current === true;
   // An issue that we closed and that is open again was reopened on purpose. One with a red check was never closed.
   if (source.from === "github" && source.close === "runner" && task.status === "done") {
     return task.unreported === true || task.failedChecks !== undefined;

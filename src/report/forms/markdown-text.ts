@@ -1,5 +1,5 @@
 import { oneLine } from "../../base/format.js";
-import { defused, JOINER } from "../../base/github-text.js";
+import { escapeGitHubTriggers, JOINER } from "../../base/github-text.js";
 import { harmless } from "../../views/line.js";
 
 // Someone's text in Markdown that GitHub will show: it stays text, notifies nobody, closes nothing and loads nothing.
@@ -9,7 +9,7 @@ const LINKED = /#(?=\d)|\bgh(?=-\d)|:(?=\/\/)|\bwww(?=\.)|@(?!\u2060)|\$(?!\d)/g
 
 /** For the middle of a line. */
 export function words(text: string, length = 300): string {
-  return defused(oneLine(harmless(text), length))
+  return escapeGitHubTriggers(oneLine(harmless(text), length))
     .replace(LINKED, `$&${JOINER}`)
     .replace(/[\\`*_[\]<>|~&#]/g, "\\$&");
 }
@@ -20,14 +20,14 @@ export function sentence(text: string, length?: number): string {
 }
 
 export function code(text: string, length = 200): string {
-  const plain = defused(oneLine(harmless(text), length));
+  const plain = escapeGitHubTriggers(oneLine(harmless(text), length));
   const ticks = "`".repeat(longestTicks(plain) + 1);
   const pad = plain === "" || plain.includes("`") ? " " : "";
   return `${ticks}${pad}${plain}${pad}${ticks}`;
 }
 
 export function fenced(text: string, language = "text"): string {
-  const plain = defused(harmless(text)).trimEnd();
+  const plain = escapeGitHubTriggers(harmless(text)).trimEnd();
   const fence = "`".repeat(Math.max(2, longestTicks(plain)) + 1);
   return `${fence}${language}\n${plain}\n${fence}`;
 }

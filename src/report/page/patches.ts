@@ -1,6 +1,6 @@
 import type { Range } from "../assemble.js";
-import { POSSIBLE_SECRET } from "../flags.js";
 import type { Change, FileChange, Report } from "../report.js";
+import { POSSIBLE_SECRET } from "../risks.js";
 import { sum } from "../timeline.js";
 import { bytesOf, type Content, fold, type Html, h } from "./html.js";
 

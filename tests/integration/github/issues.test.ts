@@ -2,7 +2,7 @@ import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
 import { GitHubUnauthorized, GitHubUnavailable, RateLimited } from "../../../src/backlog/trackers/github/failures.js";
 import { type Issues, openIssues } from "../../../src/backlog/trackers/github/issues.js";
 import { parseRemote } from "../../../src/backlog/trackers/github/remote.js";
-import { issuesReading } from "../../../src/run/reading.js";
+import { issuesContent } from "../../../src/run/backlog-content.js";
 import { reconcile } from "../../../src/run/reconcile.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { change } from "../../support/github/rest.js";
@@ -36,7 +36,7 @@ describe("listing", () => {
     const world = new World(await issues.list());
     for (const id of ["1", "2"]) world.iterate(id, "done");
     change(issue(1), { reopened: true });
-    world.add(reconcile(world.state, issuesReading(await issues.list(), "human"), true));
+    world.add(reconcile(world.state, issuesContent(await issues.list(), "human"), true));
     expect([...world.state.tasks.values()].map(({ status }) => status)).toEqual(["open", "done"]);
   });
 

@@ -6,7 +6,7 @@ import { activityLog, allowance } from "../../../src/programs/runner/logs/activi
 import { shortenOldJournals } from "../../../src/programs/runner/logs/journals.js";
 import { Transcripts } from "../../../src/programs/runner/logs/transcripts.js";
 import { parseEvent } from "../../../src/run/events.js";
-import { apply } from "../../../src/run/reduce.js";
+import { applyEvent } from "../../../src/run/reduce.js";
 import { emptyState } from "../../../src/run/state.js";
 import { summarize } from "../../../src/run/summary.js";
 
@@ -122,7 +122,7 @@ test("old journals lose the agents' words and say so, but still sum to the same 
   }
   const sum = (run) => {
     const state = emptyState();
-    for (const event of events(run)) apply(state, event);
+    for (const event of events(run)) applyEvent(state, event);
     return summarize(state);
   };
   const areShort = () => [1, 2, 3, 4].map((run) => statSync(`${runs}/${run}/journal.jsonl`).size < 5_000);

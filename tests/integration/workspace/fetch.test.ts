@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { importWork, knownCommits } from "../../../src/controller/sandbox/import-work.js";
-import { admitPack } from "../../../src/git/quarantine.js";
+import { importPack } from "../../../src/git/quarantine.js";
 import { openRepository } from "../../../src/git/repository.js";
 import type { Export } from "../../../src/wire/replies.js";
 import { projectWith } from "../config/planning.js";
@@ -176,13 +176,13 @@ describe("a bad pack leaves no trace", () => {
     const { repository, base, commit, packOf } = await setUp();
     const head = await commit("work", base);
     const pack = await packOf(head);
-    await expect(admitPack(repository, Readable.from([pack]), [head], 50)).rejects.toMatchObject({
+    await expect(importPack(repository, Readable.from([pack]), [head], 50)).rejects.toMatchObject({
       detail: expect.stringContaining("exceeds maximum"),
     });
     async function* breaking() {
       yield pack.subarray(0, 40);
       throw new Error("connection reset");
     }
-    await expect(admitPack(repository, Readable.from(breaking()), [head])).rejects.toThrow("none was taken");
+    await expect(importPack(repository, Readable.from(breaking()), [head])).rejects.toThrow("none was taken");
   });
 });

@@ -1,7 +1,7 @@
 import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, expect, it, vi } from "vitest";
-import { flaggedChanges } from "../../../src/controller/ship/risky/changes.js";
+import { findRiskyChanges } from "../../../src/controller/ship/risky/changes.js";
 import type { Project } from "../../support/project.js";
 import { projectWith } from "../config/planning.js";
 
@@ -12,7 +12,7 @@ async function flagged(before: Files, after: Files, more?: (project: Project) =>
   project.write(after);
   await more?.(project);
   await project.commit("Work");
-  const changes = await flaggedChanges({ root: project.path }, "HEAD^", "HEAD");
+  const changes = await findRiskyChanges({ root: project.path }, "HEAD^", "HEAD");
   return changes.map(({ kind, path, what }) => `${kind} ${path}: ${what}`);
 }
 

@@ -2,7 +2,12 @@ import { existsSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { checkLocal } from "../../../src/controller/sandbox/mount/mount.js";
-import { checkMountable, ignoredHere, makeCovers, removeCovers } from "../../../src/controller/sandbox/mount/tree.js";
+import {
+  checkMountable,
+  ignoredHere,
+  preparePrivatePaths,
+  removePrivatePaths,
+} from "../../../src/controller/sandbox/mount/tree.js";
 import { uncommittedPaths } from "../../../src/git/changes.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { submodulesOf } from "../../../src/git/submodules.js";
@@ -37,7 +42,7 @@ test("a submodule is covered even after a commit drops it, and no repository in 
   const entered = async () => (await submodulesOf(repository, "HEAD")).map(({ root }) => root);
   expect(await entered()).toEqual([join(project.path, "lib")]);
   await expect(checkMountable(repository)).rejects.toThrow("outside your .git: lib");
-  expect(await makeCovers(repository, "main")).toMatchObject({ folders: [], submodules: ["lib"] });
+  expect(await preparePrivatePaths(repository, "main")).toMatchObject({ folders: [], submodules: ["lib"] });
   expect(await entered()).toEqual([undefined]);
 
   await project.git("submodule", "absorbgitdirs");
@@ -48,24 +53,24 @@ test("a submodule is covered even after a commit drops it, and no repository in 
 
   await project.git("update-index", "--force-remove", "lib");
   await project.git("commit", "--message", "Drop it");
-  expect(await makeCovers(repository, "main")).toMatchObject({ folders: ["lib"], submodules: [] });
+  expect(await preparePrivatePaths(repository, "main")).toMatchObject({ folders: ["lib"], submodules: [] });
 });
 
 test("untracked dependencies and .env are covered, never through a link, and the empty .env goes again", async () => {
   const project = await create({ "web/package.json": {}, "composer.json": {}, "vendor/kept": "" });
   project.write({ "package.json": {} });
   const repository = await openRepository(project.path);
-  expect(await makeCovers(repository, "main")).toEqual({
+  expect(await preparePrivatePaths(repository, "main")).toEqual({
     folders: ["web/node_modules", "node_modules"],
     submodules: [],
     env: expect.any(String),
   });
   expect(project.read(".env")).toBe("");
-  await removeCovers(repository, "main");
+  await removePrivatePaths(repository, "main");
   expect(existsSync(join(project.path, ".env"))).toBe(false);
 
   symlinkSync("../elsewhere", join(project.path, ".env"));
-  await expect(makeCovers(repository, "main")).rejects.toThrow("symbolic link");
+  await expect(preparePrivatePaths(repository, "main")).rejects.toThrow("symbolic link");
   expect(existsSync(join(project.root, "elsewhere"))).toBe(false);
 });
 
@@ -88,9 +93,9 @@ test("listing the uncommitted changes runs no filter that is kept in the tree", 
 test("a cover is not lifted by a commit of what it covers", async () => {
   const project = await create({ "package.json": {} });
   const repository = await openRepository(project.path);
-  const before = await makeCovers(repository, "main");
+  const before = await preparePrivatePaths(repository, "main");
   project.write({ ".env": "KEY=mine\n", "node_modules/planted": "" });
   await project.commit("Track them");
-  expect(await makeCovers(repository, "main")).toEqual(before);
-  expect(await makeCovers(repository, "another")).toEqual({ folders: [], submodules: [] });
+  expect(await preparePrivatePaths(repository, "main")).toEqual(before);
+  expect(await preparePrivatePaths(repository, "another")).toEqual({ folders: [], submodules: [] });
 });

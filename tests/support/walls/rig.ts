@@ -6,7 +6,7 @@ import { assetPath } from "../../../src/assets.js";
 import { resolveWalls, type Walls, type WallsInput } from "../../../src/config/walls/resolve.js";
 import { networkSchema, secretsSchema } from "../../../src/config/walls/schema.js";
 import { proxySpec } from "../../../src/controller/sandbox/ensure.js";
-import { openProxy, readDecisions } from "../../../src/controller/sandbox/proxy.js";
+import { openProxy, readProxyEntries } from "../../../src/controller/sandbox/proxy.js";
 import { Sandbox } from "../../../src/controller/sandbox/sandbox.js";
 import { copyIn } from "../../../src/engines/docker/client/archive.js";
 import { createContainer, startContainer } from "../../../src/engines/docker/client/containers.js";
@@ -16,7 +16,7 @@ import { ensureImage } from "../../../src/engines/docker/images/build.js";
 import { partLabels, partName, sandboxLabels } from "../../../src/engines/docker/labels.js";
 import { ensureNetwork, type SandboxNetwork } from "../../../src/engines/docker/network.js";
 import { type ImagePlan, planAgentImage, planProxyImage } from "../../../src/image/plan.js";
-import { judgeProof, proofCommand } from "../../../src/providers/credential-test.js";
+import { credentialTestCommand, judgeCredentialTest } from "../../../src/providers/credential-test.js";
 import { engine, removeLabelled, sandboxEngine } from "../docker.js";
 import { cleanEnvironment } from "../environment.js";
 import type { Uplink } from "../uplink.js";
@@ -116,8 +116,8 @@ export class Rig {
   /** Tries each credential as `up` has the runner do it, and throws the first failure. */
   async testCredentials() {
     for (const test of this.walls.proofs) {
-      const output = await runExec(engine, this.agent, { argv: proofCommand(test), user: "agent" });
-      const failure = judgeProof(test, output, "Run sandbox up again.");
+      const output = await runExec(engine, this.agent, { argv: credentialTestCommand(test), user: "agent" });
+      const failure = judgeCredentialTest(test, output, "Run sandbox up again.");
       if (failure) throw failure;
     }
   }
@@ -128,7 +128,7 @@ export class Rig {
 
   async decisions() {
     const all = [];
-    for await (const decision of readDecisions(this.sandbox)) all.push(decision);
+    for await (const decision of readProxyEntries(this.sandbox)) all.push(decision);
     return all;
   }
 

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { claude } from "../../../src/agents/claude.js";
-import { claimIn } from "../../../src/run/completion-line.js";
+import { declarationIn } from "../../../src/run/completion-line.js";
 import { read, recorded, request, SCHEMA } from "./reading.js";
 
 const says = (text: string, rest = {}) => ({
@@ -23,7 +23,7 @@ describe("a Stop hook's extra turn", () => {
   });
   const feedback = { type: "text", text: "Stop hook feedback:\nLint first" };
   const claimAfter = (before: object[], last: string) =>
-    claimIn(read("claude", [...before, says(last), result({ result: last })]).message).is;
+    declarationIn(read("claude", [...before, says(last), result({ result: last })]).message).is;
 
   test("keeps the claim, unless the agent then makes another", () => {
     expect(claimAfter([says(DONE), user(feedback), calls("Bash", {})], "Linted.")).toBe("done");

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { rivalsNews } from "../../../src/run/claims.js";
-import { isNews } from "../../../src/run/reconcile.js";
+import { claimChanges } from "../../../src/run/claims.js";
+import { hasChanges } from "../../../src/run/reconcile.js";
 import { summarize } from "../../../src/run/summary.js";
 import { MINUTE, task, World } from "../loop/world.js";
 
@@ -12,7 +12,7 @@ function look(world: World, claims = {}) {
       state === "merged" ? { sandbox: "other", state: "done", merged: true } : { sandbox: "other", state },
     ]),
   );
-  const news = rivalsNews(world.state.rivals, tasks);
+  const news = claimChanges(world.state.rivals, tasks);
   if (news) world.add(news);
   return news;
 }
@@ -117,7 +117,7 @@ describe("a run that watches", () => {
   test("waits where another would end, and takes up a new task", () => {
     const world = watching();
     expect(world.decide()).toMatchObject({ do: "watch", interval: MINUTE, wait: { why: "every task is done" } });
-    expect(isNews(world.state, { type: "backlog.read", tasks: [], openEnded: false })).toBe(false);
+    expect(hasChanges(world.state, { type: "backlog.read", tasks: [], openEnded: false })).toBe(false);
     look(world, {});
     expect(summarize(world.state).state).toBe("waiting");
     world.add({ type: "backlog.read", tasks: [task("b")], openEnded: false });

@@ -1,9 +1,9 @@
 import { expect, test } from "vitest";
 import { limitsOf } from "../../../src/config/agents.js";
 import { Clock } from "../../../src/programs/runner/clock.js";
-import { judgeProof } from "../../../src/providers/credential-test.js";
+import { judgeCredentialTest } from "../../../src/providers/credential-test.js";
 import { decide, runDeadline } from "../../../src/run/decide.js";
-import { apply } from "../../../src/run/reduce.js";
+import { applyEvent } from "../../../src/run/reduce.js";
 import { emptyState } from "../../../src/run/state.js";
 import { task } from "../report/journal.js";
 
@@ -13,7 +13,8 @@ const policy = { limits: limitsOf({}), only: [], pick: "order" };
 /** The state of a run that began at the time 0, after events that all came at `time`. */
 function stateAfter(time: number, ...bodies: object[]) {
   const state = emptyState();
-  const add = (at: number, body: object) => apply(state, { v: 1, seq: 0, time: new Date(at).toISOString(), ...body });
+  const add = (at: number, body: object) =>
+    applyEvent(state, { v: 1, seq: 0, time: new Date(at).toISOString(), ...body });
   add(0, { type: "run.started", run: 1, backlog: "prd.json", good: "0", carried: { tasks: [], green: [] } });
   for (const body of [...bodies, { type: "backlog.read", tasks: [task("a")], openEnded: false }]) add(time, body);
   return state;
@@ -44,7 +45,7 @@ test.each([
 ])("before a run, Claude Code's %i that says %j is judged by its cause", (status, result, remedy) => {
   const proof = { variable: "TOKEN", url: "https://api.test/", headers: [], renew: "Renew it.", by: "claude" };
   const stdout = JSON.stringify({ api_error_status: status, result });
-  expect(judgeProof(proof, { code: 1, stdout, stderr: "" }, "")?.remedy).toEqual(remedy);
+  expect(judgeCredentialTest(proof, { code: 1, stdout, stderr: "" }, "")?.remedy).toEqual(remedy);
 });
 
 test("sleep does not count against limits.time", () => {

@@ -1,12 +1,12 @@
 import { expect, test } from "vitest";
-import { claimIn, hasCompletion } from "../../../src/run/completion-line.js";
+import { declarationIn, hasCompletion } from "../../../src/run/completion-line.js";
 
 const DONE = "<promise>DONE</promise>";
 
 test.each([DONE, `All good.\n\n${DONE}\n`, `ok\r\n  ${DONE}  \r\n`, `\`\`\`\ncode\n\`\`\`\n${DONE}`])(
   "%j claims the task",
   (message) => {
-    expect(claimIn(message)).toEqual({ is: "done" });
+    expect(declarationIn(message)).toEqual({ is: "done" });
   },
 );
 
@@ -20,11 +20,11 @@ test.each([
   `~~~~\n~~~\n${DONE}`,
   "<promise>COMPLETE</promise>",
 ])("%j claims nothing", (message) => {
-  expect(claimIn(message)).toEqual({ is: "none" });
+  expect(declarationIn(message)).toEqual({ is: "none" });
 });
 
 test("an agent can say why it is blocked", () => {
-  expect(claimIn("Hm.\n<promise>BLOCKED: no API key</promise>")).toEqual({ is: "blocked", why: "no API key" });
+  expect(declarationIn("Hm.\n<promise>BLOCKED: no API key</promise>")).toEqual({ is: "blocked", why: "no API key" });
 });
 
 test("a completion line counts on a line of its own, outside a code block", () => {

@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { bothEnds, failuresIn } from "../../../src/programs/runner/process/command.js";
+import { failuresIn, headAndTail } from "../../../src/programs/runner/process/command.js";
 import { excerpt } from "../../../src/run/excerpt.js";
 
 const repeated = (row: (n: number) => string, times = 60) => Array.from({ length: times }, (_, n) => row(n)).join("\n");
@@ -56,7 +56,7 @@ test("a test that is expected to fail is not named", () => {
 });
 
 test("a failure in the middle of a long output outlasts the cut, however the output is split", () => {
-  const [output, failures] = [bothEnds(100, 100), failuresIn(1_000)];
+  const [output, failures] = [headAndTail(100, 100), failuresIn(1_000)];
   for (const byte of Buffer.from(`${BEFORE}\n✖ rounds the VAT\n✔ adds\n${BEFORE}\n`)) {
     output.add(Buffer.of(byte));
     failures.add(Buffer.of(byte));

@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { rivalsNews } from "../../../src/run/claims.js";
+import { claimChanges } from "../../../src/run/claims.js";
 import { parseEvent } from "../../../src/run/events.js";
 import { checksFailure, outcomeBeforeChecks } from "../../../src/run/outcome.js";
-import { apply } from "../../../src/run/reduce.js";
+import { applyEvent } from "../../../src/run/reduce.js";
 import { emptyState } from "../../../src/run/state.js";
 import { MINUTE, task, World } from "./world.js";
 
@@ -83,7 +83,7 @@ function play({ tasks, baseline, behaviours, moves, arrivals, ...policy }, taken
       held.delete(id);
       rivals.set(id, { sandbox: "other", ...(to === "merged" ? { state: "done", merged: true } : { state: to }) });
     }
-    const news = moves && rivalsNews(state.rivals, rivals);
+    const news = moves && claimChanges(state.rivals, rivals);
     if (news) world.add(news);
   };
   const take = ({ id }) => {
@@ -200,7 +200,7 @@ test("whatever agents and other sandboxes do, a run keeps to its limits and clai
       if (given.watch) expect(["done", "blocked"]).not.toContain(stop.reason);
 
       const replayed = emptyState();
-      for (const line of world.lines) apply(replayed, parseEvent(line));
+      for (const line of world.lines) applyEvent(replayed, parseEvent(line));
       expect(replayed).toEqual(world.state);
     }),
     { seed: 20261225, numRuns: 600 },

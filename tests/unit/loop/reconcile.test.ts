@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
-import { readingOf } from "../../../src/run/reading.js";
+import { backlogContent } from "../../../src/run/backlog-content.js";
 import { reconcile } from "../../../src/run/reconcile.js";
 import { task, World } from "./world.js";
 
 function reread(world, tasks, trusted) {
-  const reading = readingOf(
+  const reading = backlogContent(
     tasks.map((one) => ({ ...one, body: "" })),
     { context: "", howToMark: "", openEnded: false },
   );

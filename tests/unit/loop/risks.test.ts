@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { secretsIn } from "../../../src/programs/runner/loop/risks/secrets.js";
-import { weakenings } from "../../../src/programs/runner/loop/risks/tests.js";
+import { findWeakenedTests } from "../../../src/programs/runner/loop/risks/tests.js";
 
 const js = (body: string) => `test("adds", () => {\n  ${body}\n});\n`;
 const php = (body: string) => `public function test_adds(): void\n{\n  ${body}\n}\n`;
@@ -27,7 +27,7 @@ describe("a weakened test", () => {
     ["emptied", PHP, php("$this->assertTrue(true);")],
     ["emptied", PYTHON, "def test_adds():\n    pass\n"],
   ])("is %s when %j becomes %j", (how, before, after) => {
-    expect(weakenings(before, after)).toEqual([how]);
+    expect(findWeakenedTests(before, after)).toEqual([how]);
   });
 
   test.each([
@@ -38,7 +38,7 @@ describe("a weakened test", () => {
     "await db.users.find().skip(5); list({ skip: true });",
     "const { skipped } = result.skipped;",
   ])("is not seen in the new line %j", (line) => {
-    expect(weakenings(JS, JS.replace("const", `${line}\n  const`))).toEqual([]);
+    expect(findWeakenedTests(JS, JS.replace("const", `${line}\n  const`))).toEqual([]);
   });
 
   test.each([
@@ -52,7 +52,7 @@ describe("a weakened test", () => {
     ["a skip is removed", JS.replace("test(", "test.skip("), JS],
     ["its line ends change", JS, JS.replaceAll("\n", "\r\n")],
   ])("is not seen when %s", (_, before, after) => {
-    expect(weakenings(before, after)).toEqual([]);
+    expect(findWeakenedTests(before, after)).toEqual([]);
   });
 });
 

@@ -1,6 +1,6 @@
 import { decide } from "../../../src/run/decide.js";
 import { parseEvent } from "../../../src/run/events.js";
-import { apply } from "../../../src/run/reduce.js";
+import { applyEvent } from "../../../src/run/reduce.js";
 import { emptyState } from "../../../src/run/state.js";
 
 export const MINUTE = 60_000;
@@ -44,7 +44,7 @@ export class World {
   add(body) {
     const line = JSON.stringify({ v: 1, seq: this.lines.length + 1, time: new Date(this.now).toISOString(), ...body });
     this.lines.push(line);
-    apply(this.state, parseEvent(line));
+    applyEvent(this.state, parseEvent(line));
   }
 
   decide() {

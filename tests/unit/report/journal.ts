@@ -1,4 +1,4 @@
-import { apply } from "../../../src/run/reduce.js";
+import { applyEvent } from "../../../src/run/reduce.js";
 import { emptyState } from "../../../src/run/state.js";
 import { summarize } from "../../../src/run/summary.js";
 import { plainText } from "../../../src/views/line.js";
@@ -24,7 +24,7 @@ export function summaryOf(tasks, ...bodies) {
   const state = emptyState();
   const start = { type: "run.started", run: 1, backlog: "prd.json", good: "0", carried: { tasks: [], green: [] } };
   for (const [seq, body] of [start, { type: "backlog.read", tasks, openEnded: false }, ...bodies].entries()) {
-    apply(state, { v: 1, seq, time: new Date(seq * 1000).toISOString(), ...body });
+    applyEvent(state, { v: 1, seq, time: new Date(seq * 1000).toISOString(), ...body });
   }
   return summarize(state);
 }

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { mergeFlags } from "../../../src/report/flags.js";
 import { Patches } from "../../../src/report/page/patches.js";
+import { mergeFlags } from "../../../src/report/risks.js";
 
 test("the page shows no patch of a file that is flagged for a secret", () => {
   const flags = ["committed a possible secret (github) in config.ini, line 3"];

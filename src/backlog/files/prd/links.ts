@@ -1,6 +1,6 @@
 import type { Node } from "jsonc-parser";
 import type { Task } from "../../task.js";
-import type { Place } from "../backlog.js";
+import type { SourceLine } from "../backlog.js";
 import { Names, referenceKey, unknownDependency } from "../dependencies.js";
 import { splitNumber } from "../ids.js";
 import type { Found } from "./find.js";
@@ -12,7 +12,7 @@ type Named = Found & { given: string | undefined };
 type Reference = { name: string; node: Node; isStrict: boolean };
 
 /** Fills in `dependsOn`. A dependency may name a task's id or title, a subtask ("3.2"), or a whole phase. */
-export function linked(tasks: Task[], named: Named[], placeOf: (node: Node) => Place): Task[] {
+export function linked(tasks: Task[], named: Named[], placeOf: (node: Node) => SourceLine): Task[] {
   const ids = new Set(tasks.map(({ id }) => id));
   const [names, titles, scoped] = [new Names(), new Names(), new Names()];
   const members = new Map<string, string[]>();

@@ -1,6 +1,6 @@
 import type { Node } from "jsonc-parser";
 import type { Task } from "../../task.js";
-import { type Place, quoted, refusal } from "../backlog.js";
+import { quoted, refusal, type SourceLine } from "../backlog.js";
 import { commandsIn, declaredCommands } from "../command.js";
 import { titleIds, uniqueIds } from "../ids.js";
 import { type Priority, priorityOf, withPriorities } from "../priority.js";
@@ -18,7 +18,7 @@ const MAYBE_COMMAND = /^(?:verify|verification|validation|validate|test|check|ch
 const LABELS = /^(?:labels?|tags|type|mode|kind|assignee|owner|executor)$/;
 const HUMAN_FLAG = /^(?:hitl|human|manual|humanonly|needshuman|requireshuman)$/;
 
-export function tasksOf(found: Found[], text: string, placeOf: (node: Node) => Place): Task[] {
+export function tasksOf(found: Found[], text: string, placeOf: (node: Node) => SourceLine): Task[] {
   const named = found.map((entry) => ({ ...entry, ...namesOf(entry, text, placeOf) }));
   refuseDuplicates(named, placeOf);
   const ids = uniqueIds(
@@ -60,7 +60,7 @@ function inPhaseOrder(priorities: (Priority | undefined)[], found: Found[]): (Pr
   });
 }
 
-function namesOf({ node, key }: Found, text: string, placeOf: (node: Node) => Place) {
+function namesOf({ node, key }: Found, text: string, placeOf: (node: Node) => SourceLine) {
   const id = firstScalar(node, ID_NAMES)?.value;
   // As written, because the ids 1.1 and 1.10 are the same number.
   const written = id?.type === "number" ? text.slice(id.offset, id.offset + id.length) : (scalarOf(id) ?? key);
@@ -74,7 +74,7 @@ function namesOf({ node, key }: Found, text: string, placeOf: (node: Node) => Pl
 }
 
 /** Each phase may count its tasks from 1. Within one, an id stands for one task. */
-function refuseDuplicates(named: (Found & { given: string | undefined })[], placeOf: (node: Node) => Place): void {
+function refuseDuplicates(named: (Found & { given: string | undefined })[], placeOf: (node: Node) => SourceLine): void {
   const seen = new Map<string, Node>();
   for (const { given, groups, node } of named) {
     if (given === undefined) continue;

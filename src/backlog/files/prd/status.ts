@@ -1,6 +1,6 @@
 import type { Node } from "jsonc-parser";
 import type { TaskStatus } from "../../task.js";
-import type { Place } from "../backlog.js";
+import type { SourceLine } from "../backlog.js";
 import { inCaseOf, type Meaning, meaningOf, statusOf, unknownStatus } from "../status.js";
 import type { Edit } from "../text.js";
 import { type Property, propertiesOf } from "./tree.js";
@@ -34,7 +34,7 @@ function meaningOfValue({ type, value }: Node): Meaning | undefined {
 }
 
 /** Where `passes` and `status` disagree on whether a task is done, `passes` decides. */
-export function meaningOfTask(task: Node, text: string, placeOf: (node: Node) => Place): Meaning {
+export function meaningOfTask(task: Node, text: string, placeOf: (node: Node) => SourceLine): Meaning {
   const fields = propertiesOf(task)
     .filter(isStatusField)
     .map((field) => {

@@ -1,4 +1,4 @@
-import type { Rival } from "../../../run/claims.js";
+import type { ForeignClaim } from "../../../run/claims.js";
 
 // A claim on issue 12 is the repository's label sandbox-claim-12. Its description says whose it is, and for how long.
 
@@ -9,7 +9,7 @@ const LATER_VERSION = /^v(?:[2-9]|[1-9]\d+) /;
 const NAME_LENGTH = 50;
 
 /** `holder` is SANDBOX@PLACE. `until` is by GitHub's clock, and a done task's claim has none. */
-export type LabelClaim = { state: Rival["state"]; holder: string; until?: number | undefined };
+export type LabelClaim = { state: ForeignClaim["state"]; holder: string; until?: number | undefined };
 
 export function holderOf(sandbox: string, place: string): string {
   return `${sandbox.slice(0, NAME_LENGTH)}@${place}`;

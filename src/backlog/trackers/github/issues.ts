@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { UsageError } from "../../../base/errors.js";
-import { defused } from "../../../base/github-text.js";
+import { escapeGitHubTriggers } from "../../../base/github-text.js";
 import { inertBlock } from "../../files/markdown/inert.js";
 import { plainLine } from "../../files/text.js";
 import type { NewTask, Task } from "../../task.js";
@@ -61,7 +61,7 @@ export function openIssues({ repository, labels, ...route }: IssuesOptions): Iss
     // What we file is read back as a maintainer's text, so no Verify line or dependency may be live in it.
     const text = inertBlock(task.body).replace(/\b(blocked|depends) (?=by|on)/gi, "$1 \u200b");
     const { marker, body } = posting(text, `${task.title}\n${task.body}`);
-    const title = defused(plainLine(task.title)).slice(0, MAX_TITLE) || "Untitled task";
+    const title = escapeGitHubTriggers(plainLine(task.title)).slice(0, MAX_TITLE) || "Untitled task";
     const isFiled = async () => {
       const newest = await api.get("/issues?state=open&sort=created&direction=desc&per_page=100", z.array(issueSchema));
       return (await oursAmong(newest.filter((issue) => markerOf(issue.body) === marker))).length > 0;

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { defused, JOINER } from "../../../base/github-text.js";
+import { escapeGitHubTriggers, JOINER } from "../../../base/github-text.js";
 
 const MARKER = /^<!-- sandbox:([0-9a-f]{16}) -->\r?\n/;
 // GitHub takes 65,536 characters.
@@ -8,7 +8,7 @@ const MAX_CHARS = 60_000;
 /** What we post starts with a marker of its content, by which it is known again after a crash. */
 export function posting(text: string, identity = text): { marker: string; body: string } {
   const marker = createHash("sha256").update(identity).digest("hex").slice(0, 16);
-  const safe = defused(text);
+  const safe = escapeGitHubTriggers(text);
   const bounded = safe.length > MAX_CHARS ? `${safe.slice(0, MAX_CHARS)}\n[… cut]` : safe;
   return { marker, body: `<!-- sandbox:${marker} -->\n${bounded}` };
 }

@@ -8,10 +8,10 @@ import type { Plan } from "../../plan/plan.js";
 import { withLock } from "../../store/lock.js";
 import { noteBase } from "../import-work.js";
 import type { Sandbox } from "../sandbox.js";
-import { type Sides, sendContent } from "../send/submodules-and-lfs.js";
+import { type RepositoryStates, sendContent } from "../send/submodules-and-lfs.js";
 import { sentPaths, upload } from "../send/upload.js";
 import { clone } from "../send/workspace.js";
-import { checkMountable, ignoredHere, makeCovers } from "./tree.js";
+import { checkMountable, ignoredHere, preparePrivatePaths } from "./tree.js";
 
 const GIVEN_UP =
   "--mount: the agent can read, change and delete every file in this tree, ignored ones too, and your own tools may run what it writes there";
@@ -49,7 +49,7 @@ async function claimTree(sandbox: Sandbox, plan: Plan): Promise<MountedTree | un
     mounter === own ? undefined : mounter?.identity.name,
   );
   sandbox.emit({ type: "warning", text: GIVEN_UP });
-  const { folders, submodules, env } = await makeCovers(repository, name);
+  const { folders, submodules, env } = await preparePrivatePaths(repository, name);
   return { path: repository.root, gitDir: repository.gitDir, folders, submodules, envFile: env };
 }
 
@@ -72,7 +72,12 @@ async function checkClaim({ repository, identity }: Sandbox, tree?: string, othe
 }
 
 /** Puts the sandbox's repository on the tree's commit, and starts passing its commits on. No run may be going on. */
-export async function shareTree(sandbox: Sandbox, plan: Plan, spec: SandboxSpec, sides: Sides): Promise<void> {
+export async function shareTree(
+  sandbox: Sandbox,
+  plan: Plan,
+  spec: SandboxSpec,
+  sides: RepositoryStates,
+): Promise<void> {
   const { repository, identity } = sandbox;
   const { workspace, published } = sides.inventory;
   const head = sides.head.commit;

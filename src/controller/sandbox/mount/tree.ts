@@ -3,7 +3,7 @@ import { chmod, lstat, mkdir, readFile, realpath, rm, writeFile } from "node:fs/
 import { homedir } from "node:os";
 import { join, posix, resolve, sep } from "node:path";
 import { ifPresent, UsageError } from "../../../base/errors.js";
-import { askGit, gitRecords } from "../../../git/git.js";
+import { gitRecords, tryGit } from "../../../git/git.js";
 import { type Repository, sandboxFolder } from "../../../git/repository.js";
 import { absorbedGitDir, gitlinksOf } from "../../../git/submodules.js";
 
@@ -18,7 +18,7 @@ const DEPENDENCIES = new Map([
 ]);
 
 /** The folders that the sandbox has its own of, and the file on this machine that is its .env. */
-export type Covers = { folders: string[]; submodules: string[]; env?: string };
+export type PrivatePaths = { folders: string[]; submodules: string[]; env?: string };
 
 const USE_A_CLONE = "Leave the flag out, and the sandbox works in a clone.";
 
@@ -50,7 +50,7 @@ export async function checkMountable(repository: Repository): Promise<void> {
 
   // Whether or not it is there yet, the agent could write a file that the config takes in.
   const args = ["config", "--show-origin", "--type=path", "-z", "--get-regexp", "^include(if\\..*)?\\.path$"];
-  const { stdout } = await askGit(repository, args);
+  const { stdout } = await tryGit(repository, args);
   for (const [, origin = "", path = ""] of stdout.matchAll(/file:([^\0]*)\0[^\n]*\n([^\0]*)\0/g)) {
     const file = resolve(root, origin, "..", path);
     if (file.startsWith(root + sep) && !file.startsWith(gitDir + sep)) {
@@ -61,7 +61,7 @@ export async function checkMountable(repository: Repository): Promise<void> {
 }
 
 /** Makes the places to mount on, which the engine would otherwise make as root. */
-export async function makeCovers(repository: Repository, name: string): Promise<Covers> {
+export async function preparePrivatePaths(repository: Repository, name: string): Promise<PrivatePaths> {
   const tracked = await gitRecords(repository, ["ls-tree", "-r", "-z", "--name-only", "HEAD"]);
   // Setup clears away dependencies that it did not install, so those at the top are covered even with no tracked manifest.
   const atTop = [...DEPENDENCIES].filter((names) => names.some((name) => existsSync(join(repository.root, name))));
@@ -80,7 +80,7 @@ export async function makeCovers(repository: Repository, name: string): Promise<
   const others = [...wanted, ...dropped].filter((path) => !links.includes(path) && !isTracked(path));
   const [folders, submodules] = [await makeFolders(repository, others), await makeFolders(repository, links)];
 
-  const place = isTracked(".env") ? undefined : await placeFor(repository, ".env");
+  const place = isTracked(".env") ? undefined : await mountPoint(repository, ".env");
   const found = place ? await ifPresent(lstat(place)) : undefined;
   const coversEnv = place && !found?.isDirectory();
   await mkdir(own, { recursive: true, mode: 0o700 });
@@ -101,7 +101,7 @@ export async function makeCovers(repository: Repository, name: string): Promise<
 async function makeFolders(repository: Repository, paths: string[]): Promise<string[]> {
   const made: string[] = [];
   for (const path of new Set(paths)) {
-    const place = await placeFor(repository, path);
+    const place = await mountPoint(repository, path);
     if (!place) continue;
     await mkdir(place, { recursive: true });
     made.push(path);
@@ -110,7 +110,7 @@ async function makeFolders(repository: Repository, paths: string[]): Promise<str
 }
 
 /** Takes away the sandbox's .env, and the empty one that was made to mount it on. */
-export async function removeCovers(repository: Repository, name: string): Promise<void> {
+export async function removePrivatePaths(repository: Repository, name: string): Promise<void> {
   const own = ownFolder(repository, name);
   const env = join(repository.root, ".env");
   const [made, found] = await Promise.all([join(own, "made-env"), env].map((file) => ifPresent(lstat(file))));
@@ -123,7 +123,7 @@ function ownFolder(repository: Repository, name: string): string {
 }
 
 /** Undefined where its folder is gone. */
-async function placeFor({ root }: Repository, path: string): Promise<string | undefined> {
+async function mountPoint({ root }: Repository, path: string): Promise<string | undefined> {
   const place = join(root, path);
   const parent = await ifPresent(realpath(join(place, "..")));
   if (!parent) return undefined;
@@ -136,10 +136,10 @@ export async function ignoredHere(repository: Repository): Promise<{ ignored: st
   const listed = await gitRecords(repository, ["ls-files", "-z", "-oi", "--exclude-standard", "--directory"]);
   // A folder is also listed when all that it holds is ignored, and the agent may have to add a file to that.
   const input = listed.map((path) => `./${path}\0`).join("");
-  const matched = await askGit(repository, ["check-ignore", "-z", "--stdin"], { input });
+  const matched = await tryGit(repository, ["check-ignore", "-z", "--stdin"], { input });
   const ignored = matched.stdout.split("\0").flatMap((path) => path.slice(2) || []);
 
-  const named = await askGit(repository, ["config", "--type=path", "--get", "core.excludesFile"]);
+  const named = await tryGit(repository, ["config", "--type=path", "--get", "core.excludesFile"]);
   const usual = join(process.env.XDG_CONFIG_HOME || join(homedir(), ".config"), "git", "ignore");
   const files = [resolve(repository.root, named.stdout || usual), join(repository.gitDir, "info", "exclude")];
   const texts = await Promise.all(files.map((file) => ifPresent(readFile(file, "utf8"))));

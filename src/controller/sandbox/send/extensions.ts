@@ -1,4 +1,4 @@
-import { archiveOf } from "../../../base/archive.js";
+import { tarStream } from "../../../base/archive.js";
 import { explain, SandboxError } from "../../../base/errors.js";
 import { list } from "../../../base/format.js";
 import type { FoundExtensions } from "../../../config/extensions.js";
@@ -11,7 +11,7 @@ export async function sendExtensions(sandbox: Sandbox, found: FoundExtensions, p
   for (const text of warnings) sandbox.emit({ type: "warning", text });
   if (placed ? placed === extensions.hash : members.length === 0) return;
   try {
-    await upload(sandbox, "extensions", { extensions }, archiveOf(members));
+    await upload(sandbox, "extensions", { extensions }, tarStream(members));
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
     return sandbox.emit({ type: "warning", text: `your skills and plugins were not copied in: ${explain(error)}` });

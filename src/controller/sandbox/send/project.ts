@@ -5,7 +5,7 @@ import type { Plan } from "../../plan/plan.js";
 import { shareTree } from "../mount/mount.js";
 import type { BasicSandbox, Sandbox } from "../sandbox.js";
 import { sendExtensions } from "./extensions.js";
-import { headContent, type Sides } from "./submodules-and-lfs.js";
+import { headContent, type RepositoryStates } from "./submodules-and-lfs.js";
 import { sentPaths } from "./upload.js";
 import { ensureWorkspace } from "./workspace.js";
 
@@ -22,7 +22,7 @@ export async function sendEnvironment(
   sandbox: BasicSandbox,
   planned: AgentEnvironment,
   proxyCa: string,
-): Promise<Sides> {
+): Promise<RepositoryStates> {
   const environment = { ...planned, cas: [...planned.cas, proxyCa] };
   const runner = await sandbox.runner();
   const [inventory, head] = await together(runner.ask("prepare", { environment }), headContent(sandbox.repository));

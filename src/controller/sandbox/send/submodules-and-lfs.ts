@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { archiveOf } from "../../../base/archive.js";
+import { tarStream } from "../../../base/archive.js";
 import { list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
 import { isStored, largeFilesOf, lfsStore } from "../../../git/lfs.js";
@@ -16,7 +16,7 @@ import { upload } from "./upload.js";
 export type Content = { commit: string; submodules: Submodule[]; largeFiles: { path: string; oid: string }[] };
 
 /** What the sandbox has, and what the host's HEAD names. */
-export type Sides = { inventory: Inventory; head: Content };
+export type RepositoryStates = { inventory: Inventory; head: Content };
 
 export async function headContent(repository: Repository): Promise<Content> {
   return contentOf(repository, await headCommit(repository));
@@ -28,7 +28,11 @@ async function contentOf(repository: Repository, commit: string): Promise<Conten
 }
 
 /** Sends what the sandbox lacks of all that its base names. */
-export async function sendContent(sandbox: BasicSandbox, base: string, { inventory, head }: Sides): Promise<void> {
+export async function sendContent(
+  sandbox: BasicSandbox,
+  base: string,
+  { inventory, head }: RepositoryStates,
+): Promise<void> {
   const content = base === head.commit ? head : await contentOf(sandbox.repository, base);
   await sendSubmodules(sandbox, content, inventory.workspace?.submodules ?? {});
   await sendLargeFiles(sandbox, content, inventory.lfs);
@@ -62,7 +66,7 @@ async function sendLargeFiles(sandbox: BasicSandbox, { largeFiles }: Content, ha
   const store = await lfsStore(sandbox.repository);
   const here = new Set(wanted.map(({ oid }) => oid).filter((oid) => isStored(store, oid)));
   const members = [...here].map(objectPath).map((name) => ({ name, source: join(store, name) }));
-  if (members.length > 0) await upload(sandbox, "lfs", {}, archiveOf(members));
+  if (members.length > 0) await upload(sandbox, "lfs", {}, tarStream(members));
 
   const missing = wanted.filter(({ oid }) => !here.has(oid)).map(({ path }) => path);
   if (missing.length === 0) return;

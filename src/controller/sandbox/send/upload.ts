@@ -1,4 +1,4 @@
-import type { Parcel } from "../../../base/archive.js";
+import type { Upload } from "../../../base/archive.js";
 import type { Params, UploadName } from "../../../wire/requests.js";
 import type { RunSpec } from "../../../wire/spec.js";
 import type { BasicSandbox } from "../sandbox.js";
@@ -8,7 +8,7 @@ export async function upload<Name extends UploadName>(
   sandbox: BasicSandbox,
   name: Name,
   params: Params<Name>,
-  { stream, done }: Parcel,
+  { stream, done }: Upload,
 ): Promise<string | undefined> {
   const receipt: Promise<{ refused?: string | undefined }> = sandbox
     .runner()

@@ -6,7 +6,7 @@ import { commitsMissing, packHistory } from "../../../git/pack.js";
 import type { Inventory } from "../../../wire/replies.js";
 import { noteBase } from "../import-work.js";
 import type { BasicSandbox } from "../sandbox.js";
-import { type Sides, sendContent } from "./submodules-and-lfs.js";
+import { type RepositoryStates, sendContent } from "./submodules-and-lfs.js";
 import { upload } from "./upload.js";
 
 type Workspace = NonNullable<Inventory["workspace"]>;
@@ -18,7 +18,7 @@ type Sending = { sent: string[]; withChanges: boolean };
 export async function ensureWorkspace(
   sandbox: BasicSandbox,
   { sent, withChanges }: Sending,
-  sides: Sides,
+  sides: RepositoryStates,
 ): Promise<void> {
   const { workspace } = sides.inventory;
   const head = sides.head.commit;

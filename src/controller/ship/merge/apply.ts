@@ -1,9 +1,9 @@
 import { explain, SandboxError } from "../../../base/errors.js";
 import { count, oneLine } from "../../../base/format.js";
-import { askGit, git } from "../../../git/git.js";
+import { git, tryGit } from "../../../git/git.js";
 import { moveHead, stage } from "../../../git/merge/checkout.js";
 import type { Repository } from "../../../git/repository.js";
-import { keepLastMerge } from "../../store/merge-inputs.js";
+import { saveLastMerge } from "../../store/merge-inputs.js";
 import { taskChanges } from "./backlog.js";
 import { type MergePlan, versionsOf } from "./plan.js";
 import { changesTo, writeToDisk } from "./versions.js";
@@ -13,7 +13,7 @@ const MOST_TASKS = 100;
 /** The commit that HEAD is to be. It is only stored: signing it may ask the user, or fail, and nothing has changed. */
 export async function commitMerge(repository: Repository, plan: MergePlan): Promise<string> {
   const { name, head, base, good, tree, commits } = plan;
-  const setting = async (key: string) => (await askGit(repository, ["config", "--type=bool", key])).stdout;
+  const setting = async (key: string) => (await tryGit(repository, ["config", "--type=bool", key])).stdout;
   const isForward = base === head && (await setting("merge.ff")) !== "false";
   const parents = commits === 0 ? [head] : isForward ? [good] : [head, good];
   const [first = head, second] = parents;
@@ -23,7 +23,7 @@ export async function commitMerge(repository: Repository, plan: MergePlan): Prom
   const signing = (await setting("commit.gpgSign")) === "true" ? ["--gpg-sign"] : [];
   const args = ["commit-tree", ...signing, ...parents.flatMap((parent) => ["-p", parent]), tree];
   const input = `${[subject, bodyOf(plan)].filter(Boolean).join("\n\n")}\n`;
-  const { code, stdout, stderr } = await askGit(repository, args, { input });
+  const { code, stdout, stderr } = await tryGit(repository, args, { input });
   if (code === 0) return stdout;
   throw new SandboxError("git cannot make the commit, so nothing was merged", { detail: stderr });
 }
@@ -55,5 +55,5 @@ export async function applyMerge(repository: Repository, plan: MergePlan, commit
     });
   }
   const merged = { root: repository.root, commit, backlog: backlog?.remembered, feedback: feedback.length };
-  await keepLastMerge(repository, name, { v: 1, ...merged });
+  await saveLastMerge(repository, name, { v: 1, ...merged });
 }

@@ -3,7 +3,7 @@ import type { Backlog } from "../../../backlog/files/index.js";
 import { isSameBacklog, mergeBacklogs, readable } from "../../../backlog/files/merge/index.js";
 import type { TaskStatus } from "../../../backlog/task.js";
 import type { Repository } from "../../../git/repository.js";
-import { decodeFiles, type Handover } from "../../../wire/merge-inputs.js";
+import { decodeFiles, type MergeInputs } from "../../../wire/merge-inputs.js";
 import type { LastMerge } from "../../store/merge-inputs.js";
 import { inCommit, inIndex, onDisk, type Stored } from "./versions.js";
 
@@ -34,7 +34,7 @@ export type BacklogPlan = Versions & {
 export async function planBacklog(
   repository: Repository,
   commits: Commits,
-  { path, sent, now }: NonNullable<Handover["backlog"]>,
+  { path, sent, now }: NonNullable<MergeInputs["backlog"]>,
   last: LastMerge | undefined,
 ): Promise<BacklogPlan> {
   const [base, head, good, index, disk] = await Promise.all([

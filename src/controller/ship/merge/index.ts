@@ -5,7 +5,7 @@ import { commitOf, countCommits, isAncestor } from "../../../git/git.js";
 import { findReport } from "../../report/find.js";
 import { observe } from "../../sandbox/find.js";
 import type { Context } from "../../sandbox/sandbox.js";
-import { type CheckedWork, checkedWork } from "../find-work.js";
+import { type FetchedWork, findWork } from "../find-work.js";
 import { type Merged, type MergeOptions, mergeWork, nothingToMerge, type Verdict } from "./merge.js";
 
 export async function merge(
@@ -13,7 +13,7 @@ export async function merge(
   given: string | undefined,
   options: MergeOptions & { emit: Emit },
 ): Promise<Merged> {
-  const work = await checkedWork(context, given, options.emit);
+  const work = await findWork(context, given, options.emit);
   if (await isMountedHere(work)) return nothingToMerge(work.repository, work.name);
   await warnOfOwnCommits(work, options.emit);
   const verdict = await reportedVerdict(context, work, options.emit);
@@ -23,7 +23,7 @@ export async function merge(
 /** Undefined where no report covers the work. That must not keep the work from being merged. */
 async function reportedVerdict(
   context: Context,
-  { name, handover }: CheckedWork,
+  { name, handover }: FetchedWork,
   emit: Emit,
 ): Promise<Verdict | undefined> {
   try {
@@ -49,7 +49,7 @@ export function requireReady({ verdict, cautions }: Verdict): void {
  * Whether all its work is in this tree already. Any other merge into a mounted tree is refused: a commit would end that
  * sandbox's run, and git would obey files that its agent has written.
  */
-async function isMountedHere({ repository, name, handover, sandboxes }: CheckedWork): Promise<boolean> {
+async function isMountedHere({ repository, name, handover, sandboxes }: FetchedWork): Promise<boolean> {
   for (const sandbox of sandboxes) {
     if ((await observe(sandbox))?.mountedTree !== repository.root) continue;
     const mounting = sandbox.identity.name;
@@ -61,7 +61,7 @@ async function isMountedHere({ repository, name, handover, sandboxes }: CheckedW
   return false;
 }
 
-async function warnOfOwnCommits({ repository, name, handover }: CheckedWork, emit: Emit): Promise<void> {
+async function warnOfOwnCommits({ repository, name, handover }: FetchedWork, emit: Emit): Promise<void> {
   const tip = await commitOf(repository, `refs/heads/sandbox/${name}`);
   if (!tip || (await isAncestor(repository, tip, handover.good)) || (await isAncestor(repository, tip, "HEAD"))) return;
   const commits = count(await countCommits(repository, handover.good, tip), "commit");

@@ -5,9 +5,9 @@ import { git } from "../../../git/git.js";
 import { MODE } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
 import type { ReportWork } from "../../../report/report.js";
-import type { FlaggedChange } from "../../../report/risky-change.js";
+import type { RiskyChange } from "../../../report/risky-change.js";
 import { whileLocked } from "../../sandbox/import-work.js";
-import { isAllChecked, type KeptHandover } from "../../store/merge-inputs.js";
+import { isAllChecked, type SavedMergeInputs } from "../../store/merge-inputs.js";
 import { applyMerge, commitMerge } from "./apply.js";
 import type { TaskChange } from "./backlog.js";
 import { type FlaggedTask, type MergePlan, planMerge, versionsOf } from "./plan.js";
@@ -30,7 +30,7 @@ export type Merged = Verdict & {
   files: number;
   /** Whether checks are known to have passed on all those commits. */
   allChecked: boolean;
-  flagged: FlaggedChange[];
+  flagged: RiskyChange[];
   flaggedTasks: FlaggedTask[];
   backlog: { path: string; tracked: boolean; tasks: TaskChange[]; leftOut: string[] } | null;
   /** How many notes are appended to feedback.md. */
@@ -52,7 +52,7 @@ export type MergeOptions = {
 export async function mergeWork(
   repository: Repository,
   name: string,
-  handover: KeptHandover,
+  handover: SavedMergeInputs,
   { confirm, verdict, shield = (work) => work() }: MergeOptions,
 ): Promise<Merged> {
   const shown = await planMerge(repository, name, handover);

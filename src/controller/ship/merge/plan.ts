@@ -1,13 +1,13 @@
 import { SandboxError } from "../../../base/errors.js";
 import { count } from "../../../base/format.js";
-import { askGit, commitOf, countCommits, isAncestor } from "../../../git/git.js";
-import { inTheWay, refuseWhileBusy } from "../../../git/merge/obstacles.js";
+import { commitOf, countCommits, isAncestor, tryGit } from "../../../git/git.js";
+import { findObstacles, refuseWhileBusy } from "../../../git/merge/obstacles.js";
 import { type Changes, mergeTrees, scratchCommit, treeWith } from "../../../git/merge/trees.js";
 import { type Difference, differences } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
-import type { FlaggedChange } from "../../../report/risky-change.js";
-import { type KeptHandover, readLastMerge } from "../../store/merge-inputs.js";
-import { flaggedChanges } from "../risky/changes.js";
+import type { RiskyChange } from "../../../report/risky-change.js";
+import { readLastMerge, type SavedMergeInputs } from "../../store/merge-inputs.js";
+import { findRiskyChanges } from "../risky/changes.js";
 import { type BacklogPlan, type Commits, planBacklog, type Versions } from "./backlog.js";
 import { type FeedbackPlan, planFeedback } from "./feedback.js";
 import { changesTo, differing } from "./versions.js";
@@ -25,14 +25,14 @@ export type MergePlan = Commits & {
   rest: { tree: string; changes: Difference[] };
   backlog?: BacklogPlan;
   feedback: FeedbackPlan;
-  flagged: FlaggedChange[];
+  flagged: RiskyChange[];
   flaggedTasks: FlaggedTask[];
 };
 
 const MOST_PATHS = 20;
 
 /** Works out the whole merge, and refuses one that cannot be made. It changes nothing. */
-export async function planMerge(repository: Repository, name: string, handover: KeptHandover): Promise<MergePlan> {
+export async function planMerge(repository: Repository, name: string, handover: SavedMergeInputs): Promise<MergePlan> {
   await refuseWhileBusy(repository);
   const commits = await commitsOf(repository, name, handover.good);
   const { head, base, good } = commits;
@@ -56,7 +56,7 @@ export async function planMerge(repository: Repository, name: string, handover: 
     rest: { tree: rest, changes },
     backlog,
     feedback,
-    flagged: await flaggedChanges(repository, head, rest),
+    flagged: await findRiskyChanges(repository, head, rest),
     flaggedTasks: await flaggedTasks(repository, head, handover),
   };
 }
@@ -70,7 +70,7 @@ async function commitsOf(repository: Repository, name: string, good: string): Pr
   if (!(await commitOf(repository, good))) {
     throw new SandboxError(`the commits of ${name} are no longer in this repository`);
   }
-  const base = head && (await askGit(repository, ["merge-base", head, good])).stdout;
+  const base = head && (await tryGit(repository, ["merge-base", head, good])).stdout;
   if (head && base) return { head, base, good };
   throw new SandboxError(`this branch has no history in common with ${name}`, {
     remedy: "Switch to the branch that the sandbox was made from. In a shallow clone: git fetch --unshallow",
@@ -118,8 +118,8 @@ async function refuseOverwriting(
   const written = own.flatMap(({ disk }) => differing(disk.from, disk.to).filter((path) => disk.to.files.has(path)));
   const fresh = written.filter((path) => !own.some(({ disk }) => disk.from.files.has(path)));
   const paths = [
-    ...(await inTheWay(repository, head, changes)),
-    ...(await inTheWay(
+    ...(await findObstacles(repository, head, changes)),
+    ...(await findObstacles(
       repository,
       head,
       fresh.map((path) => ({ path, after: { mode: "", id: "" } })),
@@ -142,7 +142,11 @@ function listed(paths: string[]): string {
   return [...paths.slice(0, MOST_PATHS).map((path) => path.replaceAll("\n", " ")), ...more].join("\n");
 }
 
-async function flaggedTasks(repository: Repository, head: string, { flagged }: KeptHandover): Promise<FlaggedTask[]> {
+async function flaggedTasks(
+  repository: Repository,
+  head: string,
+  { flagged }: SavedMergeInputs,
+): Promise<FlaggedTask[]> {
   const found: FlaggedTask[] = [];
   for (const { task, commit, flags } of flagged) {
     if (!(await isAncestor(repository, commit, head))) found.push(...flags.map((what) => ({ task, what })));

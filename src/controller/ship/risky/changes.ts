@@ -2,24 +2,24 @@ import { relative, resolve } from "node:path";
 import { messageOf } from "../../../base/errors.js";
 import { oneLine } from "../../../base/format.js";
 import { findNpmRegistry } from "../../../config/npm-registry.js";
-import { askGit, type Place } from "../../../git/git.js";
+import { type GitFolder, tryGit } from "../../../git/git.js";
 import { type Difference, differences, type Entry, entriesOf, MODE, readBlobs } from "../../../git/objects.js";
-import type { FlaggedChange } from "../../../report/risky-change.js";
+import type { RiskyChange } from "../../../report/risky-change.js";
 import type { Fact, Reader } from "./data.js";
 import { leavesTree } from "./links.js";
 import { LOCKFILES, usingRegistry } from "./lockfiles.js";
 import { MANIFESTS } from "./manifests.js";
 import { folded, whatRuns } from "./paths.js";
 
-export type { FlaggedChange };
+export type { RiskyChange as FlaggedChange };
 
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 const MAX_LINK_BYTES = 4096;
 const WHAT_LENGTH = 300;
-const ORDER: FlaggedChange["kind"][] = ["runs", "link", "source", "dependency"];
+const ORDER: RiskyChange["kind"][] = ["runs", "link", "source", "dependency"];
 
 /** What to look at closely between two commits: new dependencies, and whatever would run here after a merge. */
-export async function flaggedChanges(repository: Place, from: string, to: string): Promise<FlaggedChange[]> {
+export async function findRiskyChanges(repository: GitFolder, from: string, to: string): Promise<RiskyChange[]> {
   const changed = await differences(repository, from, to);
   const found = await Promise.all([
     byPath(repository, changed),
@@ -32,9 +32,9 @@ export async function flaggedChanges(repository: Place, from: string, to: string
     .sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
 }
 
-async function byPath(place: Place, changed: Difference[]): Promise<FlaggedChange[]> {
+async function byPath(place: GitFolder, changed: Difference[]): Promise<RiskyChange[]> {
   const hooks = await hooksFolder(place);
-  return changed.flatMap(({ path, before, after }): FlaggedChange[] => {
+  return changed.flatMap(({ path, before, after }): RiskyChange[] => {
     if (after?.mode === MODE.submodule) {
       return [{ kind: "dependency", path, what: `${before ? "moves the" : "new"} submodule, at ${after.id}` }];
     }
@@ -43,14 +43,14 @@ async function byPath(place: Place, changed: Difference[]): Promise<FlaggedChang
   });
 }
 
-async function hooksFolder(place: Place): Promise<string | undefined> {
-  const { stdout } = await askGit(place, ["config", "--type=path", "--get-all", "core.hooksPath"]);
+async function hooksFolder(place: GitFolder): Promise<string | undefined> {
+  const { stdout } = await tryGit(place, ["config", "--type=path", "--get-all", "core.hooksPath"]);
   // The last is our own, which turns hooks off.
   const folder = stdout.split("\n").at(-2);
   return folder && relative(place.root, resolve(place.root, folder));
 }
 
-async function byContent(place: Place, changed: Difference[]): Promise<FlaggedChange[]> {
+async function byContent(place: GitFolder, changed: Difference[]): Promise<RiskyChange[]> {
   const files = changed.flatMap(({ path, before, after }) => {
     const name = folded(path);
     const reader = [...MANIFESTS, ...LOCKFILES].find(([pattern]) => pattern.test(name))?.[1];
@@ -60,7 +60,7 @@ async function byContent(place: Place, changed: Difference[]): Promise<FlaggedCh
   const blobs = await readBlobs(place, ids, MAX_FILE_BYTES);
   const hasLockfile = files.some(({ reader }) => LOCKFILES.some(([, known]) => known === reader));
   const usual = hasLockfile ? usingRegistry(await findNpmRegistry(process.env)) : [];
-  return files.flatMap(({ path, before, after, reader }): FlaggedChange[] => {
+  return files.flatMap(({ path, before, after, reader }): RiskyChange[] => {
     const now = factsOf(after, blobs, reader);
     if (typeof now === "string") return [{ kind: "runs", path, what: `changed, and cannot be read: ${now}` }];
     const earlier = before ? factsOf(before, blobs, reader) : [];
@@ -94,7 +94,7 @@ function news(earlier: Fact[], now: Fact[]): Fact[] {
   return [...new Map(fresh.map((found) => [found.key, found])).values()];
 }
 
-async function escapingLinks(place: Place, changed: Difference[], to: string): Promise<FlaggedChange[]> {
+async function escapingLinks(place: GitFolder, changed: Difference[], to: string): Promise<RiskyChange[]> {
   const fresh = changed.flatMap(({ path, after }) => (after?.mode === MODE.link ? [{ path, id: after.id }] : []));
   if (fresh.length === 0) return [];
   const all = [...(await entriesOf(place, to))].filter(([, { mode }]) => mode === MODE.link);

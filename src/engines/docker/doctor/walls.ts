@@ -1,6 +1,6 @@
 import { SandboxError } from "../../../base/errors.js";
 import { PROXY_HOST, PROXY_PORT } from "../../../egress/access-log.js";
-import type { Policy } from "../../../egress/policy.js";
+import type { EgressPolicy } from "../../../egress/policy.js";
 import { type Finding, fail, pass, warn } from "../../finding.js";
 import type { Identity } from "../../spec.js";
 import { readFileOut } from "../client/archive.js";
@@ -17,7 +17,7 @@ const REBUILD = "Start no run here. Keep the work and make the sandbox anew: san
 export async function examineWalls(
   client: DockerClient,
   identity: Identity,
-  policy: Policy | undefined,
+  policy: EgressPolicy | undefined,
 ): Promise<Finding[]> {
   const agent = partName(identity, "agent");
   const image = (await findContainer(client, agent))?.image;
@@ -114,7 +114,7 @@ async function judgeSecrecy(
   client: DockerClient,
   agent: string,
   { inspection }: Confinement,
-  policy: Policy,
+  policy: EgressPolicy,
 ): Promise<Finding> {
   const visible = `${inspection}${await readFileOut(client, agent, "/etc/sandbox/env")}`;
   const leaked = policy.grants.filter(({ credential }) => {

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
-import type { Rival } from "../../../run/claims.js";
+import type { ForeignClaim } from "../../../run/claims.js";
 import { REMOVAL_NOTE } from "../../../wire/paths.js";
 import { Ledger } from "./ledger.js";
 import { Presence, type Session } from "./presence.js";
@@ -12,7 +12,7 @@ import { Presence, type Session } from "./presence.js";
 
 const COMMIT_LENGTH = 20;
 
-export type Entry = Pick<Rival, "sandbox" | "state"> & {
+export type Entry = Pick<ForeignClaim, "sandbox" | "state"> & {
   session: string;
   commit?: string | undefined;
   /** It was written after this run had joined. */

@@ -1,4 +1,4 @@
-import type { Rival, Rivals } from "../../../run/claims.js";
+import type { ForeignClaim, ForeignClaims } from "../../../run/claims.js";
 import type { TaskState } from "../../../run/events.js";
 import { CLAIMS } from "../../../wire/paths.js";
 import type { LoopSpec, Neighbours } from "../../../wire/spec.js";
@@ -7,10 +7,10 @@ import { git } from "../workspace/git.js";
 import { readRecord } from "../workspace/record.js";
 import { Board, type Entry } from "./board.js";
 import { type TaskKeys, taskKeys } from "./keys.js";
-import type { ClaimPlace } from "./place.js";
+import type { ClaimStore } from "./store.js";
 
 /** The claims of the sandboxes on this engine. After the first look, none of this starts a process. */
-export class EngineClaims implements ClaimPlace {
+export class EngineClaims implements ClaimStore {
   private readonly working = new Map<string, string>();
   private readonly isHere = new Map<string, boolean>();
 
@@ -29,7 +29,7 @@ export class EngineClaims implements ClaimPlace {
     return new EngineClaims(journal, board, taskKeys(work.source, readRecord().follows));
   }
 
-  async look(): Promise<Rivals> {
+  async look(): Promise<ForeignClaims> {
     const { board, keysOf } = this;
     const { tasks } = this.journal.state;
     await board.refresh();
@@ -45,7 +45,7 @@ export class EngineClaims implements ClaimPlace {
       for (const id of task.closedBlockers ?? []) if (!isOwnWork(tasks.get(id))) note(id, keysOf({ id, title: "" }));
     }
     await this.findCommits([...found.values()]);
-    const rivals = new Map<string, Rival>();
+    const rivals = new Map<string, ForeignClaim>();
     for (const [id, { sandbox, state, commit }] of found) {
       const isMerged = state === "done" && (commit === undefined || this.isHere.get(commit));
       rivals.set(id, isMerged ? { sandbox, state, merged: true } : { sandbox, state });

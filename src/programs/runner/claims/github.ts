@@ -4,10 +4,10 @@ import { holderOf, type LabelClaim } from "../../../backlog/trackers/github/clai
 import { ClaimLabels, LAPSE_MS } from "../../../backlog/trackers/github/claims.js";
 import type { Route } from "../../../backlog/trackers/github/transport.js";
 import { explain, messageOf } from "../../../base/errors.js";
-import type { Rival, Rivals } from "../../../run/claims.js";
+import type { ForeignClaim, ForeignClaims } from "../../../run/claims.js";
 import type { TaskState } from "../../../run/events.js";
 import type { Journal } from "../journal.js";
-import type { ClaimPlace } from "./place.js";
+import type { ClaimStore } from "./store.js";
 
 const RENEW_MS = LAPSE_MS / 3;
 /** Timers stand still while a laptop sleeps, so the clock is looked at more often. */
@@ -25,13 +25,13 @@ export type GitHubClaimsOptions = {
 };
 
 /** The claims of sandboxes on other machines. */
-export class GitHubClaims implements ClaimPlace {
+export class GitHubClaims implements ClaimStore {
   private readonly api: RepositoryApi;
   private readonly labels: ClaimLabels;
   /** When each was last renewed. */
   private readonly held = new Map<string, number>();
   /** What the last `take` ran into, which a list may not show. */
-  private refusal: [string, Rival] | undefined;
+  private refusal: [string, ForeignClaim] | undefined;
   private readonly closed = new Set<string>();
   private readonly tidied = new Set<string>();
   private mayWrite = true;
@@ -50,10 +50,10 @@ export class GitHubClaims implements ClaimPlace {
     this.labels = new ClaimLabels(this.api, holderOf(self.name, self.place));
   }
 
-  look(): Promise<Rivals> {
+  look(): Promise<ForeignClaims> {
     return this.inTurn(async () => {
       const { tasks } = this.journal.state;
-      const rivals = new Map<string, Rival>(this.refusal && [this.refusal]);
+      const rivals = new Map<string, ForeignClaim>(this.refusal && [this.refusal]);
       this.refusal = undefined;
       for (const id of this.closed) {
         if (tasks.has(id) && !(await this.labels.isOpen(id)))

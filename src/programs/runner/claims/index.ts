@@ -1,15 +1,15 @@
-import { rivalsNews } from "../../../run/claims.js";
+import { claimChanges } from "../../../run/claims.js";
 import type { TaskState } from "../../../run/events.js";
 import type { LoopSpec } from "../../../wire/spec.js";
 import type { Job } from "../job.js";
 import type { Journal } from "../journal.js";
 import type { Source } from "../sources/source.js";
 import { EngineClaims } from "./engine.js";
-import type { ClaimPlace } from "./place.js";
+import type { ClaimStore } from "./store.js";
 
 /** Keeps the journal up with who has which task, so that `decide` needs nothing else. */
 export class TaskClaims {
-  private readonly places: ClaimPlace[] = [];
+  private readonly places: ClaimStore[] = [];
 
   constructor(private readonly journal: Journal) {}
 
@@ -32,7 +32,7 @@ export class TaskClaims {
     for (const place of further) {
       for (const [id, rival] of await place.look()) if (!all.has(id)) all.set(id, rival);
     }
-    const news = rivalsNews(this.journal.state.rivals, all);
+    const news = claimChanges(this.journal.state.rivals, all);
     if (news) this.journal.append(news);
   }
 

@@ -1,6 +1,6 @@
 import { closeSync, openSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { size } from "../../../base/format.js";
-import { fits } from "../disk.js";
+import { fitsOnDisk } from "../disk.js";
 import { runNumbers } from "./journals.js";
 
 export type TranscriptLimits = { head: number; tail: number; total: number };
@@ -27,7 +27,7 @@ export class Transcripts {
     const { head, tail } = this.limits;
     const fd = openSync(path, "w");
     // The run ends by itself when the disk is full, and the transcript ends there too.
-    const write = (content: Buffer | string) => fits(() => writeFileSync(fd, content));
+    const write = (content: Buffer | string) => fitsOnDisk(() => writeFileSync(fd, content));
     let heard = 0;
     let end: Buffer | undefined;
     return {
@@ -56,7 +56,7 @@ export class Transcripts {
     let excess = kept.reduce((sum, { bytes }) => sum + bytes, 0) - this.limits.total;
     for (let oldest = kept[0]; oldest && excess > 0; oldest = kept[0]) {
       const { path, bytes } = oldest;
-      fits(() => writeFileSync(path, this.note));
+      fitsOnDisk(() => writeFileSync(path, this.note));
       excess -= bytes;
       kept.shift();
     }

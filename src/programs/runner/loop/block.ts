@@ -5,7 +5,7 @@ import { excerpt } from "../../../run/excerpt.js";
 import { position, restore } from "../workspace/branch.js";
 import { type CheckResult, runChecks } from "./checks.js";
 import type { Loop } from "./context.js";
-import { reset, shelve } from "./rollback.js";
+import { moveToRescueRef, reset } from "./rollback.js";
 
 const EXCERPT_LINES = 12;
 const OUTSIDE_CAUSE = "it had passed on the same commit, so the cause lies outside the commits";
@@ -18,7 +18,7 @@ export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string)
   const { journal, state, work } = loop;
   const failed = (task.failedChecks ?? []).filter((name) => !isRed(state, name) && !state.dropped.has(name));
   const before = state.pending ? await position(state.good) : undefined;
-  if (before) await shelve(loop, task.id);
+  if (before) await moveToRescueRef(loop, task.id);
 
   const broken = await failingOnGood(loop, failed);
   const isUnexplained = broken.some(({ name }) => !suspectedCause(state, name));

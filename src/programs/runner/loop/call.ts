@@ -16,7 +16,7 @@ import { clock } from "../clock.js";
 import { DISK_FULL, ranOutOfDisk } from "../disk.js";
 import type { Job } from "../job.js";
 import { allowance } from "../logs/activity.js";
-import { bothEnds } from "../process/command.js";
+import { headAndTail } from "../process/command.js";
 import { watchLimits } from "../process/exhaustion.js";
 import { type Child, describeExit, launch } from "../process/spawn.js";
 import { proxyFault } from "../proxy.js";
@@ -82,7 +82,7 @@ async function runAgent(job: Job, call: Call, resumed?: Session): Promise<AgentR
   const reader = adapter.read(request);
   const record = recorder(job, number, allowed.activity);
   const splitter = lineSplitter(MAX_LINE_BYTES);
-  const stderr = bothEnds(1_000, 3_000);
+  const stderr = headAndTail(1_000, 3_000);
   const resources = watchLimits();
   const watch = statusWatch(journal, number, limits);
   const started = clock.awake();

@@ -7,7 +7,7 @@ import type { CheckVerdict } from "../../../run/outcome.js";
 import { type Check, DEFAULT_CHECK_TIMEOUT_MS } from "../../../wire/spec.js";
 import { runCommand } from "../process/command.js";
 import { ensureServices } from "../setup/setup.js";
-import { undoing } from "../workspace/branch.js";
+import { withChangesUndone } from "../workspace/branch.js";
 import type { Loop } from "./context.js";
 
 type Planned = Check & { gating: boolean };
@@ -75,7 +75,7 @@ async function runCheck(loop: Loop, check: Planned, phase: CheckPhase, litter: S
   const attempt = async () => {
     const endRecording = loop.denials.record();
     try {
-      const { value, changed } = await undoing(state.good, "left-by-checks", () =>
+      const { value, changed } = await withChangesUndone(state.good, "left-by-checks", () =>
         runCommand({ argv: ["bash", "-o", "pipefail", "-c", run], env: { CI: "true" }, timeout, signal }),
       );
       for (const file of changed) litter.add(file);

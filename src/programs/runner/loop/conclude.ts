@@ -1,20 +1,20 @@
 import { clip, oneLine } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
-import { hindrance } from "../../../run/decide.js";
+import { reasonToHoldOff } from "../../../run/decide.js";
 import type { Outcome, TaskState } from "../../../run/events.js";
 import { checksFailure, type Evidence, outcomeBeforeChecks } from "../../../run/outcome.js";
 import type { OpenIteration } from "../../../run/state.js";
 import { clock } from "../clock.js";
-import { type Position, secure } from "../workspace/branch.js";
+import { backUpAndPublish, type Position } from "../workspace/branch.js";
 import { commitsBetween } from "../workspace/git.js";
 import { submoduleWork } from "../workspace/submodules.js";
 import { changedFiles } from "../workspace/trees.js";
 import { checksFor, runChecks } from "./checks.js";
 import { commitBacklog } from "./commits.js";
 import type { Loop } from "./context.js";
-import { gather } from "./evidence.js";
-import { flagChanges } from "./flags.js";
+import { gatherEvidence } from "./evidence.js";
 import { verdictOn } from "./review.js";
+import { findRisks } from "./risks/find.js";
 
 /**
  * Takes the open iteration from the end of its agent to its result. Each step can be done again, so this is also
@@ -23,7 +23,7 @@ import { verdictOn } from "./review.js";
 export async function conclude(loop: Loop, open: OpenIteration, cutShort?: string): Promise<void> {
   const { journal, state } = loop;
   const task = state.tasks.get(open.task);
-  const { evidence, at } = await gather(loop, open);
+  const { evidence, at } = await gatherEvidence(loop, open);
   const abandoned = cutShort ?? (task?.status === "open" ? undefined : "the task is no longer open");
   const outcome: Outcome | undefined =
     task && !abandoned
@@ -34,9 +34,9 @@ export async function conclude(loop: Loop, open: OpenIteration, cutShort?: strin
   let head = at.head;
   if (task && outcome.accepted) {
     head = await commitBacklog(loop, task, outcome.result === "done");
-    [, outcome.accepted.commits] = await together(secure(head), commitsBetween(state.good, head));
+    [, outcome.accepted.commits] = await together(backUpAndPublish(head), commitsBetween(state.good, head));
     outcome.flags = [
-      ...(await flagChanges(state.good, head, loop.work.protect)),
+      ...(await findRisks(state.good, head, loop.work.protect)),
       ...(await submoduleWork()).map(({ path }) => `the submodule ${path} has changes that are not in this branch`),
       ...at.omissions.map((line) => `not committed (${line})`),
     ];
@@ -66,7 +66,7 @@ async function examine(loop: Loop, task: TaskState, evidence: Evidence, at: Posi
   const role = reviewerRole(loop, evidence);
   if (!role) return { result: "done", accepted };
 
-  if (hindrance(state, work.policy.limits, clock.now())) return undefined;
+  if (reasonToHoldOff(state, work.policy.limits, clock.now())) return undefined;
   const answer = await verdictOn(loop, role, task, at.head);
   if (answer.is === "later") return undefined;
   if (answer.is === "malformed")

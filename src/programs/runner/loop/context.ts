@@ -1,4 +1,4 @@
-import type { Reading } from "../../../run/prompt.js";
+import type { BacklogContent } from "../../../run/prompt.js";
 import type { RunState } from "../../../run/state.js";
 import type { LoopSpec } from "../../../wire/spec.js";
 import type { TaskClaims } from "../claims/index.js";
@@ -12,5 +12,5 @@ export type Loop = Job & {
   source: Source;
   claims: TaskClaims;
   /** The backlog as it was last read. */
-  reading: Reading;
+  reading: BacklogContent;
 };

@@ -1,6 +1,6 @@
 import type { TaskStatus } from "../../../backlog/task.js";
 import { list, oneLine } from "../../../base/format.js";
-import { type Claim, claimIn, hasCompletion } from "../../../run/completion-line.js";
+import { type Declaration, declarationIn, hasCompletion } from "../../../run/completion-line.js";
 import type { Evidence, Fault } from "../../../run/outcome.js";
 import type { OpenIteration } from "../../../run/state.js";
 import type { AgentResult } from "../../../wire/agent.js";
@@ -16,7 +16,7 @@ import type { Loop } from "./context.js";
 import { hookFault, markersFault, reasonToUndo, undoneFault } from "./faults.js";
 
 /** Commits what the agent left, and finds out what it did and claims. */
-export async function gather(loop: Loop, open: OpenIteration): Promise<{ evidence: Evidence; at: Position }> {
+export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{ evidence: Evidence; at: Position }> {
   const { journal, state, source, work } = loop;
   const { good } = state;
   // The repair clears the traces of this.
@@ -77,9 +77,9 @@ function resultAfterKill(marked: TaskStatus): AgentResult {
   };
 }
 
-function claimOf({ work }: Loop, { end, message }: AgentResult, marked: TaskStatus): Claim {
+function claimOf({ work }: Loop, { end, message }: AgentResult, marked: TaskStatus): Declaration {
   if (end.how !== "answered" && end.how !== "capped") return { is: "none" };
-  const said = claimIn(end.how === "answered" ? message : "");
+  const said = declarationIn(end.how === "answered" ? message : "");
   if (work.source.from === "prompt") {
     const complete =
       end.how === "answered" && hasCompletion(message, work.source.completion, work.agent.kind !== "command");

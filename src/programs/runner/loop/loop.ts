@@ -2,10 +2,10 @@ import { GitHubUnavailable, RateLimited } from "../../../backlog/trackers/github
 import { SandboxError } from "../../../base/errors.js";
 import { list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
+import { backlogContent } from "../../../run/backlog-content.js";
 import { decide, type Next, type Stop } from "../../../run/decide.js";
 import type { TaskState, Wait } from "../../../run/events.js";
 import { workPrompt } from "../../../run/prompt.js";
-import { readingOf } from "../../../run/reading.js";
 import { reopenings } from "../../../run/reconcile.js";
 import type { LoopSpec } from "../../../wire/spec.js";
 import { TaskClaims } from "../claims/index.js";
@@ -14,7 +14,7 @@ import type { Job } from "../job.js";
 import { proxyFault } from "../proxy.js";
 import { ensureServices } from "../setup/setup.js";
 import { openSource } from "../sources/index.js";
-import { recentPosition, secure } from "../workspace/branch.js";
+import { backUpAndPublish, recentPosition } from "../workspace/branch.js";
 import { recentCommits } from "../workspace/git.js";
 import { repairRepository } from "../workspace/repair.js";
 import { runBaseline } from "./baseline.js";
@@ -24,7 +24,7 @@ import { runFinalChecks } from "./checks.js";
 import { conclude } from "./conclude.js";
 import type { Loop } from "./context.js";
 import { pickTask, reviewCommits } from "./review.js";
-import { reset, setUpOrShelve, shelve } from "./rollback.js";
+import { moveToRescueRef, reset, setUpOrRollBack } from "./rollback.js";
 import { readBacklog, sleepUntil, watch } from "./watch.js";
 
 /** Works through the backlog until there is a reason to stop. */
@@ -32,7 +32,7 @@ export async function runLoop(job: Job, work: LoopSpec): Promise<Stop> {
   const { state } = job.journal;
   const damage = await repairRepository(state.good);
   if (damage) job.journal.notice("warning", damage);
-  await secure(state.good);
+  await backUpAndPublish(state.good);
   const source = await openSource(job, work.source);
   const loop: Loop = {
     ...job,
@@ -40,7 +40,7 @@ export async function runLoop(job: Job, work: LoopSpec): Promise<Stop> {
     state,
     source,
     claims: new TaskClaims(job.journal),
-    reading: readingOf([], { context: "", howToMark: "", openEnded: false }),
+    reading: backlogContent([], { context: "", howToMark: "", openEnded: false }),
   };
   try {
     await getReady(loop);
@@ -80,7 +80,7 @@ async function getReady(loop: Loop): Promise<void> {
   journal.append(...reopenings(state, loop.work));
   await loop.claims.join(loop, loop.work, loop.source);
 
-  await setUpOrShelve(loop);
+  await setUpOrRollBack(loop);
   await runBaseline(loop);
   journal.append({ type: "run.ready" });
 }
@@ -99,7 +99,7 @@ async function takeStep(loop: Loop, next: Exclude<Next, Stop>): Promise<void> {
     case "conclude":
       return state.open && conclude(loop, state.open, next.cutShort);
     case "shelve":
-      return shelve(loop, next.task);
+      return moveToRescueRef(loop, next.task);
     case "reset":
       return reset(loop);
     case "block":

@@ -4,7 +4,7 @@ import type { Role, TaskState } from "../../../run/events.js";
 import { describeTask, fenced, joinSections, pickPrompt, section } from "../../../run/prompt.js";
 import { choiceSchema, reviewSchema, verdictSchema } from "../../../run/verdicts.js";
 import type { AgentSpec } from "../../../wire/agent.js";
-import { undoing } from "../workspace/branch.js";
+import { withChangesUndone } from "../workspace/branch.js";
 import { git, recentCommits } from "../workspace/git.js";
 import { callAgent } from "./call.js";
 import type { Loop } from "./context.js";
@@ -36,7 +36,9 @@ async function ask<T>(
     task: loop.state.open?.task,
     schema: answerFormat(schema),
   };
-  const { value: result, changed } = await undoing(loop.state.good, "left-by-reviewers", () => callAgent(loop, call));
+  const { value: result, changed } = await withChangesUndone(loop.state.good, "left-by-reviewers", () =>
+    callAgent(loop, call),
+  );
   if (changed.length > 0)
     loop.journal.notice("warning", `a read-only agent changed files, which is undone: ${list(changed)}`);
   const { end, structured } = result;

@@ -5,7 +5,7 @@ import { goBack, type Position, position } from "../workspace/branch.js";
 import type { Loop } from "./context.js";
 
 /** Moves a task's unchecked work to a rescue ref, and returns the branch to the last good commit. */
-export async function shelve(loop: Loop, task: string): Promise<void> {
+export async function moveToRescueRef(loop: Loop, task: string): Promise<void> {
   const rescue = await backToGood(loop, await position(loop.state.good), task);
   loop.journal.append({ type: "work.shelved", task, rescue });
 }
@@ -20,7 +20,7 @@ export async function reset(loop: Loop): Promise<void> {
 }
 
 /** Unchecked work may be what breaks setup, and then it would stand in the way of every later run. */
-export async function setUpOrShelve(loop: Loop): Promise<void> {
+export async function setUpOrRollBack(loop: Loop): Promise<void> {
   const { journal, state } = loop;
   const { open } = state;
   const task = open?.task ?? state.pending;

@@ -4,7 +4,7 @@ import { isIP, type Socket } from "node:net";
 import { unescape as percentDecode } from "node:querystring";
 import { connect, rootCertificates } from "node:tls";
 import { duration } from "../../../base/format.js";
-import { NOTIFIER_SCHEME, placeOf } from "../../../wire/webhooks.js";
+import { hostAndPort, NOTIFIER_SCHEME } from "../../../wire/webhooks.js";
 import type { Payload } from "./formats.js";
 
 /** The way to the webhooks. `ca` is trusted beside the usual roots. */
@@ -29,7 +29,7 @@ export async function post(
   let socket: Socket | undefined;
   let stage: "proxy" | "tls" | "answer" = "proxy";
   try {
-    const { host, port } = placeOf(url);
+    const { host, port } = hostAndPort(url);
     // Through a tunnel, for plain HTTP too, so that the proxy never sees the path.
     const headers = { host: `${host}:${port}`, "proxy-authorization": `${NOTIFIER_SCHEME} ${route.runnerToken}` };
     const asking = request({ ...route.proxy, method: "CONNECT", path: headers.host, headers, signal, agent: false });

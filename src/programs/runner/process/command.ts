@@ -31,7 +31,7 @@ export async function runCommand({ argv, env, timeout, signal, mayLinger }: Comm
   signal.throwIfAborted();
   const started = clock.awake();
   const resources = watchLimits();
-  const output = bothEnds(HEAD_LENGTH, TAIL_LENGTH);
+  const output = headAndTail(HEAD_LENGTH, TAIL_LENGTH);
   const failures = failuresIn(FAILURES_LENGTH);
   const child = await launch({
     argv,
@@ -89,7 +89,7 @@ export function failuresIn(length: number): { add(chunk: Buffer): void; lines: s
 }
 
 /** Collects output in bounded memory. The `wanted` lines that fell between the two ends are put back there. */
-export function bothEnds(
+export function headAndTail(
   headLength: number,
   tailLength: number,
 ): { add(chunk: Buffer): void; text(wanted?: string[]): string } {

@@ -6,16 +6,16 @@ import { AGENT_HOME, ENTER, WORKSPACE } from "../../../wire/paths.js";
 import { freeGroups } from "./groups.js";
 import { openInput, openPipe, type Pipe } from "./pipes.js";
 import { disturb } from "./quiet.js";
-import { members, sweep } from "./sweep.js";
+import { killGroup, members } from "./sweep.js";
 
 /** The kernel is to pick this command, not the runner, when memory runs out. */
-export function expendable(argv: string[]): [string, string[]] {
+export function withHighOomScore(argv: string[]): [string, string[]] {
   return ["/usr/bin/choom", ["-n", "500", "--", ...argv]];
 }
 
 /** Runs a command as `agent`, with no capability. */
 function asAgent(argv: string[], group: number): [string, string[]] {
-  return expendable(["/usr/bin/setpriv", "--reuid=agent", "--regid=agent", `--groups=${group}`, "--", ...argv]);
+  return withHighOomScore(["/usr/bin/setpriv", "--reuid=agent", "--regid=agent", `--groups=${group}`, "--", ...argv]);
 }
 
 /** What those two programs start with. They are still root, so nothing of the user's or the agent's is in it. */
@@ -67,7 +67,7 @@ export async function launch({ argv, env = {}, input = "", stdout, stderr }: Lau
   return {
     exited,
     signal: (name) => void child.kill(name),
-    sweep: () => sweep(group),
+    sweep: () => killGroup(group),
     async drain() {
       await Promise.race([Promise.all(pipes.map(({ closed }) => closed)), sleep(DRAIN_MS).then(() => sleep(0))]);
       // A server that setup started may write on. The pipe keeps flowing, so that it never blocks.

@@ -5,7 +5,7 @@ import { hasCode, SandboxError } from "../../../base/errors.js";
 const DEADLINE_MS = 30_000;
 
 /** Kills every process in a supplementary group. Unlike a process group, it holds `setsid` children too. */
-export async function sweep(group: number): Promise<void> {
+export async function killGroup(group: number): Promise<void> {
   const deadline = Date.now() + DEADLINE_MS;
   for (let found = members(group); found.length > 0; found = members(group)) {
     if (Date.now() > deadline)

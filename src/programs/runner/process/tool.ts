@@ -5,9 +5,9 @@ import { Readable, type Writable } from "node:stream";
 import { SandboxError } from "../../../base/errors.js";
 import { WORKSPACE } from "../../../wire/paths.js";
 import { DiskFull, ranOutOfDisk } from "../disk.js";
-import { bothEnds } from "./command.js";
+import { headAndTail } from "./command.js";
 import { disturb } from "./quiet.js";
-import { BASE_ENV, describeExit, expendable } from "./spawn.js";
+import { BASE_ENV, describeExit, withHighOomScore } from "./spawn.js";
 
 export type ToolOptions = {
   input?: string | Buffer | Readable;
@@ -41,7 +41,7 @@ export async function runTool(
   argv: string[],
   { input, output, env, cwd = WORKSPACE, accept = [0], signal }: ToolOptions = {},
 ): Promise<ToolResult> {
-  const child = spawn(...expendable(["/usr/bin/env", "-C", cwd, ...argv]), {
+  const child = spawn(...withHighOomScore(["/usr/bin/env", "-C", cwd, ...argv]), {
     ...agentIds(),
     env: { ...BASE_ENV, ...env },
     timeout: DEADLINE_MS,
@@ -50,7 +50,7 @@ export async function runTool(
   });
   const chunks: Buffer[] = [];
   let size = 0;
-  const stderr = bothEnds(1_000, 3_000);
+  const stderr = headAndTail(1_000, 3_000);
   child.stderr.on("data", stderr.add);
   // With its reader gone, as on a full disk or in a fetch that was killed, it would wait for ever to write the rest.
   const hangUp = () => child.stdout.destroy();

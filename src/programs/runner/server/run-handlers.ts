@@ -2,8 +2,8 @@ import { once } from "node:events";
 import type { Readable, Writable } from "node:stream";
 import { pipeline } from "node:stream/promises";
 import pLimit from "p-limit";
-import { proofCommand } from "../../../providers/credential-test.js";
-import { prepare } from "../environment.js";
+import { credentialTestCommand } from "../../../providers/credential-test.js";
+import { writeEnvironment } from "../environment.js";
 import { placeExtensions } from "../extensions.js";
 import type { Journal } from "../journal.js";
 import { runTool } from "../process/tool.js";
@@ -30,7 +30,7 @@ export function runHandlers(supervisor: Supervisor): Handlers {
 
   return {
     prepare({ environment }) {
-      prepare(environment);
+      writeEnvironment(environment);
       return exclusively(inventory);
     },
     clone: upload(receive),
@@ -42,7 +42,7 @@ export function runHandlers(supervisor: Supervisor): Handlers {
     uncommitted: (params) => exclusively(listUncommitted, params),
 
     async testCredential({ test }) {
-      const { code, stdout, stderr } = await runTool(proofCommand(test), { cwd: "/", accept: ANY_STATUS });
+      const { code, stdout, stderr } = await runTool(credentialTestCommand(test), { cwd: "/", accept: ANY_STATUS });
       return { code, stdout: stdout.toString(), stderr };
     },
     notify: ({ notify, runnerToken }) => supervisor.notifier.probe(notify, runnerToken),

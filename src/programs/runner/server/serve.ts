@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { SOCKET } from "../../../wire/paths.js";
-import { adoptOwner, watchCovers } from "../mounted.js";
+import { adoptOwner, watchPrivateMounts } from "../mounted.js";
 import { noteInterruption } from "../runs.js";
 import { clearSetupStatus } from "../setup/progress.js";
 import { Supervisor } from "../supervisor.js";
@@ -15,7 +15,7 @@ export async function serve(): Promise<void> {
   process.on("SIGTERM", () => process.exit(0));
   rmSync(SOCKET, { force: true });
   adoptOwner();
-  watchCovers((path) => {
+  watchPrivateMounts((path) => {
     process.stderr.write(`${path} was replaced on the host, and is no longer the sandbox's own\n`, () =>
       process.exit(1),
     );

@@ -14,7 +14,7 @@ import { runTool } from "../process/tool.js";
 import { store } from "../store.js";
 import { gitList } from "../workspace/git.js";
 import { isAbsent } from "../workspace/stamps.js";
-import { isInPlace, perform, SetupError } from "./steps.js";
+import { isInPlace, runStep, SetupError } from "./steps.js";
 
 // A project's sandboxes share their downloads through a volume that only their runners can reach. An archive is made
 // before an agent or a project's script has run, in a folder with nothing but the files that its name is a hash of.
@@ -105,7 +105,7 @@ async function download(job: Job, step: Cached, copy: string, archive: string): 
   const script = ["env", "-C", copy, step.script];
   if (await isInPlace(job, script)) return;
   try {
-    await perform(job, `download for ${step.name}`, [...script, "fetch"], { isQuiet: true });
+    await runStep(job, `download for ${step.name}`, [...script, "fetch"], { isQuiet: true });
   } catch (error) {
     job.signal.throwIfAborted();
     if (!(error instanceof SetupError)) throw error;

@@ -1,4 +1,4 @@
-import type { Decision } from "../../../egress/access-log.js";
+import type { ProxyLogEntry } from "../../../egress/access-log.js";
 import { addressOf, type NetworkFault, networkFaults } from "../../../egress/network-faults.js";
 import type { Job } from "../job.js";
 import { runCommand } from "../process/command.js";
@@ -8,7 +8,7 @@ const MOST_PROBES = 4;
 const PROBE_SECONDS = 10;
 
 /** What was wrong with the network while a step ran, given the proxy's decisions in that time. */
-export async function diagnoseNetwork(job: Job, decisions: Decision[]): Promise<NetworkFault[]> {
+export async function diagnoseNetwork(job: Job, decisions: ProxyLogEntry[]): Promise<NetworkFault[]> {
   const down = await proxyFault();
   if (down) return [{ cause: down, remedy: "Nothing can leave the sandbox until then." }];
   // The log does not say what became of a tunnel that the proxy only passes on, so the last ones are tried again.
@@ -18,7 +18,7 @@ export async function diagnoseNetwork(job: Job, decisions: Decision[]): Promise<
   return networkFaults([...decisions, ...probed]);
 }
 
-async function probe({ signal }: Job, tunnel: Decision): Promise<Decision> {
+async function probe({ signal }: Job, tunnel: ProxyLogEntry): Promise<ProxyLogEntry> {
   const options = ["--disable", "--silent", "--show-error", "--globoff", "--head", "--output", "/dev/null"];
   const { output } = await runCommand({
     argv: ["/usr/bin/curl", ...options, "--max-time", `${PROBE_SECONDS}`, `https://${addressOf(tunnel)}/`],

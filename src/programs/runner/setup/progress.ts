@@ -1,7 +1,7 @@
 import { rmSync } from "node:fs";
 import { duration } from "../../../base/format.js";
 import { SETUP_FILE } from "../../../wire/setup-status.js";
-import { fits } from "../disk.js";
+import { fitsOnDisk } from "../disk.js";
 import type { Journal } from "../journal.js";
 import { store } from "../store.js";
 
@@ -10,7 +10,7 @@ const HEARTBEAT_MS = 20_000;
 /** Shows a step in `status` while it runs, and in the journal that it is still running. */
 export async function showingProgress<T>(journal: Journal, step: string, work: () => Promise<T>): Promise<T> {
   const started = Date.now();
-  fits(() => store(SETUP_FILE, { v: 1, step, startedAt: new Date(started).toISOString() }));
+  fitsOnDisk(() => store(SETUP_FILE, { v: 1, step, startedAt: new Date(started).toISOString() }));
   const heartbeat = setInterval(() => {
     journal.notice("info", `setup: ${step} is still running (${duration(Date.now() - started)})`);
   }, HEARTBEAT_MS);

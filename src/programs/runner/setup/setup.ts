@@ -8,7 +8,7 @@ import { placeCarried } from "../workspace/sent.js";
 import { writeExcludes } from "../workspace/snapshot.js";
 import { shareDownloads } from "./cache.js";
 import { requireCommands } from "./commands.js";
-import { ensure, perform, SetupError, sideBySide } from "./steps.js";
+import { ensureStep, groupIndependentSteps, runStep, SetupError } from "./steps.js";
 
 /** The user's commands that have run since the container started. They have no check of their own. */
 let commandsRun: string | undefined;
@@ -28,9 +28,9 @@ async function runSteps(job: Job, rolledBack: boolean): Promise<void> {
   // Downloads are made outside the workspace.
   const [, before] = await together(shareDownloads(job), untrackedFiles());
   try {
-    for (const group of sideBySide(steps)) await ensure(job, group);
+    for (const group of groupIndependentSteps(steps)) await ensureStep(job, group);
     if (commandsRun === JSON.stringify(setup)) return;
-    for (const line of setup) await perform(job, oneLine(line, 60), ["bash", "-o", "pipefail", "-c", line]);
+    for (const line of setup) await runStep(job, oneLine(line, 60), ["bash", "-o", "pipefail", "-c", line]);
     commandsRun = JSON.stringify(setup);
   } finally {
     await ignoreGenerated(new Set(before));
@@ -44,7 +44,7 @@ async function runSteps(job: Job, rolledBack: boolean): Promise<void> {
 export async function ensureServices(job: Job): Promise<boolean> {
   let wasDown = false;
   try {
-    for (const step of job.spec.steps) if (step.service && (await ensure(job, [step]))) wasDown = true;
+    for (const step of job.spec.steps) if (step.service && (await ensureStep(job, [step]))) wasDown = true;
     return wasDown;
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
@@ -56,7 +56,7 @@ export async function ensureServices(job: Job): Promise<boolean> {
 
 /** After a rollback, the database may hold the work of commits that are gone. */
 export async function setUpAfresh(job: Job): Promise<void> {
-  for (const step of job.spec.steps) if (step.resets) await perform(job, `reset ${step.name}`, [step.script, "reset"]);
+  for (const step of job.spec.steps) if (step.resets) await runStep(job, `reset ${step.name}`, [step.script, "reset"]);
   commandsRun = undefined;
   await setUp(job, true);
 }

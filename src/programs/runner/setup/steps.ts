@@ -1,6 +1,6 @@
 import { SandboxError } from "../../../base/errors.js";
 import { duration } from "../../../base/format.js";
-import type { Decision } from "../../../egress/access-log.js";
+import type { ProxyLogEntry } from "../../../egress/access-log.js";
 import type { Step } from "../../../wire/setup-step.js";
 import type { Job } from "../job.js";
 import { type CommandResult, runCommand } from "../process/command.js";
@@ -12,19 +12,19 @@ const STEP_TIMEOUT_MS = 30 * 60_000;
 export class SetupError extends SandboxError {}
 
 /** `decisions` are the proxy's, from the time in which the step ran. */
-type StepResult = CommandResult & { decisions: Decision[] };
+type StepResult = CommandResult & { decisions: ProxyLogEntry[] };
 
 export async function isInPlace({ signal }: Job, script: string[]): Promise<boolean> {
   return (await runCommand({ argv: [...script, "check"], timeout: STEP_TIMEOUT_MS, signal })).ok;
 }
 
 /** Runs one piece of setup, in the journal's sight. A quiet one is followed by another that gives the same warnings. */
-export function perform(job: Job, step: string, argv: string[], { isQuiet = false } = {}): Promise<void> {
+export function runStep(job: Job, step: string, argv: string[], { isQuiet = false } = {}): Promise<void> {
   return report(job, step, () => begin(job, argv), isQuiet);
 }
 
 /** Runs those of these steps that are needed, side by side. The journal has them in turn. True if there were any. */
-export async function ensure(job: Job, steps: Step[]): Promise<boolean> {
+export async function ensureStep(job: Job, steps: Step[]): Promise<boolean> {
   const checks = steps.map(({ script }) => isInPlace(job, [script]));
   await Promise.allSettled(checks);
   const inPlace = await Promise.all(checks);
@@ -40,7 +40,7 @@ export async function ensure(job: Job, steps: Step[]): Promise<boolean> {
 }
 
 /** The steps in their order, with independent neighbours in one group. */
-export function sideBySide(steps: Step[]): Step[][] {
+export function groupIndependentSteps(steps: Step[]): Step[][] {
   const groups: Step[][] = [];
   for (const step of steps) {
     const last = groups.at(-1);

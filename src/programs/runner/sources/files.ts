@@ -12,9 +12,9 @@ import {
 import type { NewTask, Task, TaskStatus } from "../../../backlog/task.js";
 import { SandboxError } from "../../../base/errors.js";
 import { list } from "../../../base/format.js";
-import type { Reading } from "../../../run/prompt.js";
-import { readingOf, withReopened } from "../../../run/reading.js";
-import { isNews, reconcile } from "../../../run/reconcile.js";
+import { backlogContent, withReopened } from "../../../run/backlog-content.js";
+import type { BacklogContent } from "../../../run/prompt.js";
+import { hasChanges, reconcile } from "../../../run/reconcile.js";
 import type { RunState } from "../../../run/state.js";
 import { AGENT_HOME } from "../../../wire/paths.js";
 import type { Journal } from "../journal.js";
@@ -23,7 +23,7 @@ import { JustSeen } from "../process/quiet.js";
 import { runTool } from "../process/tool.js";
 import { readFiles, removeFiles, writeFiles } from "../workspace/files.js";
 import { decoded, holdUntracked } from "../workspace/sent.js";
-import { type FilesSpec, findKept, keep } from "./kept.js";
+import { type FilesSpec, findSavedBacklog, saveBacklog } from "./saved-backlog.js";
 import { PASSIVE, type Source } from "./source.js";
 
 /** A backlog in the workspace. The agent may edit it, so the runner keeps the last sound copy for itself. */
@@ -49,7 +49,7 @@ export class FileSource implements Source {
     const sent = withReopened(source.parsed.tasks, spec.reopened);
     const hosts = isMounted() ? asMounted(sent, journal.state) : sent;
 
-    const kept = findKept(spec);
+    const kept = findSavedBacklog(spec);
     const known = [...journal.state.tasks.values()].filter((task) => task.added);
     const added = kept
       ? [...matchTasks(known, parseBacklogOrEmpty(kept.backlog).tasks)].map(([id, task]) => ({ ...task, id }))
@@ -70,7 +70,7 @@ export class FileSource implements Source {
     return source;
   }
 
-  async read(): Promise<Reading> {
+  async read(): Promise<BacklogContent> {
     await this.takeEdits();
     await this.writeBack();
     const known = this.locate();
@@ -80,7 +80,7 @@ export class FileSource implements Source {
       this.parsed.tasks.map((task) => ({ ...task, id: rename(task.id), dependsOn: task.dependsOn.map(rename) })),
     );
     const read = reconcile(this.journal.state, reading, false);
-    if (isNews(this.journal.state, read)) this.journal.append(read);
+    if (hasChanges(this.journal.state, read)) this.journal.append(read);
     return reading;
   }
 
@@ -160,14 +160,14 @@ export class FileSource implements Source {
     return matchTasks([...this.journal.state.tasks.values()], tasks);
   }
 
-  private reading(tasks: Task[]): Reading {
-    return readingOf(tasks, { ...this.parsed, openEnded: this.parsed.kind === "goal" });
+  private reading(tasks: Task[]): BacklogContent {
+    return backlogContent(tasks, { ...this.parsed, openEnded: this.parsed.kind === "goal" });
   }
 
   private adopt(backlog: Backlog, parsed = parseBacklogOrEmpty(backlog)): void {
     this.parsed = parsed;
     this.backlog = backlog;
-    keep(this.spec, backlog);
+    saveBacklog(this.spec, backlog);
   }
 
   private async inWorkspace(): Promise<Backlog> {

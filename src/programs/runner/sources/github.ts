@@ -5,10 +5,10 @@ import { Refused } from "../../../backlog/trackers/github/answer.js";
 import { openIssues } from "../../../backlog/trackers/github/issues.js";
 import { explain } from "../../../base/errors.js";
 import { count } from "../../../base/format.js";
+import { issuesContent } from "../../../run/backlog-content.js";
 import { namedChecks } from "../../../run/check-state.js";
 import type { TaskState } from "../../../run/events.js";
-import { issuesReading } from "../../../run/reading.js";
-import { isNews, reconcile } from "../../../run/reconcile.js";
+import { hasChanges, reconcile } from "../../../run/reconcile.js";
 import { PROXY_URL } from "../../../wire/paths.js";
 import type { SourceSpec } from "../../../wire/spec.js";
 import { GitHubClaims } from "../claims/github.js";
@@ -51,9 +51,9 @@ export function githubSource({ journal, spec, signal }: Job, source: Extract<Sou
         task?.status === "open" && (task.attempts > 0 || task.worked || task.id === journal.state.pending);
       const closed = [...seen.values()].filter(({ id }) => !ids.has(id) && isBegun(journal.state.tasks.get(id)));
       for (const task of listed) seen.set(task.id, task);
-      const reading = issuesReading([...closed, ...listed], source.close);
+      const reading = issuesContent([...closed, ...listed], source.close);
       const read = reconcile(journal.state, reading, true);
-      if (isNews(journal.state, read)) journal.append(read);
+      if (hasChanges(journal.state, read)) journal.append(read);
       return reading;
     },
     async report(task) {

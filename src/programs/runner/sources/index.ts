@@ -1,4 +1,4 @@
-import { promptReading } from "../../../run/reading.js";
+import { promptContent } from "../../../run/backlog-content.js";
 import { reconcile } from "../../../run/reconcile.js";
 import type { SourceSpec } from "../../../wire/spec.js";
 import type { Job } from "../job.js";
@@ -13,7 +13,7 @@ export async function openSource(job: Job, spec: SourceSpec): Promise<Source> {
   return {
     ...PASSIVE,
     async read() {
-      const reading = promptReading();
+      const reading = promptContent();
       job.journal.append(reconcile(job.journal.state, reading, true));
       return reading;
     },

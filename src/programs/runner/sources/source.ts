@@ -1,12 +1,12 @@
 import type { NewTask, TaskStatus } from "../../../backlog/task.js";
 import type { TaskState } from "../../../run/events.js";
-import type { Reading } from "../../../run/prompt.js";
-import type { ClaimPlace } from "../claims/place.js";
+import type { BacklogContent } from "../../../run/prompt.js";
+import type { ClaimStore } from "../claims/store.js";
 
 /** Where a run's tasks come from, and where their results go. */
 export interface Source {
   /** Reads the backlog, and brings the journal and the backlog into agreement. */
-  read(): Promise<Reading>;
+  read(): Promise<BacklogContent>;
   /** Takes in the agent's edits, and undoes the statuses that it may not set. Returns how it marked its own task. */
   collect(task: string): Promise<TaskStatus>;
   /** Writes the journal's statuses back, with this task as done if one is given. */
@@ -16,7 +16,7 @@ export interface Source {
   /** Adds and amends tasks. False where this kind of backlog cannot hold them. */
   amend(tasks: NewTask[], notes: { id: string; note: string }[]): Promise<boolean>;
   /** Where sandboxes on other machines claim its tasks, if anywhere. */
-  openClaims?(retries: boolean): ClaimPlace;
+  openClaims?(retries: boolean): ClaimStore;
   close(): Promise<void>;
 }
 

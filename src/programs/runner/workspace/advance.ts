@@ -3,7 +3,7 @@ import { list } from "../../../base/format.js";
 import type { Params } from "../../../wire/requests.js";
 import { runTool } from "../process/tool.js";
 import { addShallowEnds } from "./backup.js";
-import { clearLeftovers, moveTo, position, secure } from "./branch.js";
+import { backUpAndPublish, clearLeftovers, moveTo, position } from "./branch.js";
 import { git, gitList, isAncestor, runGit } from "./git.js";
 import { fillPointers } from "./lfs.js";
 import { readRecord, saveRecord, withoutBacklog } from "./record.js";
@@ -29,7 +29,7 @@ export async function advance(
   const endangered = await inTheWay(at, head);
   if (endangered.length > 0) return `that would overwrite files in it: ${list(endangered, 5)}`;
 
-  await secure(head);
+  await backUpAndPublish(head);
   await clearLeftovers();
   await moveTo(at.head);
   // With two trees, the files that are the same in both keep their uncommitted changes.

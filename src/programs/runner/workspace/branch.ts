@@ -106,7 +106,7 @@ async function advanceBranch(from: string, to: string): Promise<boolean> {
 }
 
 /** Puts a commit out of the agent's reach, before the journal calls it good. */
-export function secure(good: string): Promise<void> {
+export function backUpAndPublish(good: string): Promise<void> {
   return backUp(branchRef(), good);
 }
 
@@ -155,7 +155,7 @@ export async function restore({ head, tree }: Position): Promise<void> {
 }
 
 /** Runs something that should change nothing. Whatever it did change is set aside, and named in the result. */
-export async function undoing<T>(
+export async function withChangesUndone<T>(
   good: string,
   name: string,
   action: () => Promise<T>,

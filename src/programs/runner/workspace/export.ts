@@ -14,7 +14,7 @@ import { readFiles, removeFiles } from "./files.js";
 import { fetchable } from "./fsck.js";
 import { commitUncommitted, git, isAncestor, resolve } from "./git.js";
 import { storedObjects } from "./lfs.js";
-import { handover } from "./merge-inputs.js";
+import { collectMergeInputs } from "./merge-inputs.js";
 import { findRecord, lastGood, type WorkspaceRecord, withoutBacklog } from "./record.js";
 import { Snapshots } from "./snapshot.js";
 import { submoduleWork } from "./submodules.js";
@@ -25,7 +25,10 @@ export async function exportWork({ have, scope }: Params<"export">, { thenSend }
   const record = findRecord();
   if (!record) return { refs: {}, onlyBacklog: false, feedback: "", pack: false };
   const summary = readStored(SUMMARY_FILE, runSummarySchema);
-  const work = { handover: handover(summary), ...(await describeWork(record, lastGood(summary), scope, have)) };
+  const work = {
+    handover: collectMergeInputs(summary),
+    ...(await describeWork(record, lastGood(summary), scope, have)),
+  };
   const tips = [...Object.values(work.refs), ...(work.good ? [work.good] : [])];
   const wanted = [...new Set(tips)].filter((tip) => !have.includes(tip));
   if (wanted.length > 0) thenSend((output, signal) => writePack(wanted, have, output, signal));

@@ -1,10 +1,10 @@
 import { matchTasks, parseBacklogOrEmpty, withStatuses } from "../../../backlog/files/index.js";
 import type { RunSummary } from "../../../run/summary.js";
-import { encodeFiles, type Handover } from "../../../wire/merge-inputs.js";
+import { encodeFiles, type MergeInputs } from "../../../wire/merge-inputs.js";
 import { isMounted } from "../mounted.js";
-import { lastKept } from "../sources/kept.js";
+import { lastSavedBacklog } from "../sources/saved-backlog.js";
 
-export function handover(summary: RunSummary | undefined): Handover {
+export function collectMergeInputs(summary: RunSummary | undefined): MergeInputs {
   const flagged = (summary?.tasks ?? []).flatMap(({ id, commits, flags }) => {
     const last = commits.at(-1);
     return last && flags.length > 0 ? { task: id, commit: last.hash, flags } : [];
@@ -14,12 +14,12 @@ export function handover(summary: RunSummary | undefined): Handover {
   return { flagged, backlog, lastUnchecked: summary && lastUnchecked(summary) };
 }
 
-function lastUnchecked({ checks, good }: RunSummary): Handover["lastUnchecked"] {
+function lastUnchecked({ checks, good }: RunSummary): MergeInputs["lastUnchecked"] {
   return checks && (checks.red.length > 0 ? good : (checks.lastUnchecked ?? null));
 }
 
-function backlogOf({ backlog: path, tasks }: RunSummary): Handover["backlog"] {
-  const kept = lastKept(path);
+function backlogOf({ backlog: path, tasks }: RunSummary): MergeInputs["backlog"] {
+  const kept = lastSavedBacklog(path);
   if (!kept) return undefined;
   // While the checks run, the kept copy has the agent's tick.
   const located = matchTasks(tasks, parseBacklogOrEmpty(kept.backlog).tasks);

@@ -7,9 +7,9 @@ import { lastRun } from "../runs.js";
 import { advance } from "./advance.js";
 import { resolve } from "./git.js";
 import { storedObjects } from "./lfs.js";
+import { adopt, uncommittedInTree } from "./mounted-tree.js";
 import { findRecord, lastGood, readRecord } from "./record.js";
 import { repairRepository } from "./repair.js";
-import { adopt, survey } from "./share.js";
 
 /** What the sandbox has from the host, so that only the rest is sent. */
 export async function inventory(): Promise<Inventory> {
@@ -28,7 +28,7 @@ export async function listUncommitted(request: Params<"uncommitted">) {
   const resumes = last !== undefined && !last.state.ending;
   // The agent may have been interrupted with .gitignore changed.
   const ignored = [...new Set([...request.ignored, ...(resumes ? readRecord().held : [])])];
-  return { uncommitted: await survey({ ...request, ignored }), resumes };
+  return { uncommitted: await uncommittedInTree({ ...request, ignored }), resumes };
 }
 
 /** Moves a mounted sandbox to the commit that the user's branch is on now. */

@@ -23,7 +23,7 @@ const EMPTY_ASSERTION =
 const COMMENT = /^[ \t]*(?:\/\/|#(?!\[)).*$|^[ \t]*\/\*(?!\*)[\s\S]*?\*\//gm;
 
 /** How a test file's new text is weaker than its old one. */
-export function weakenings(oldText: string, newText: string): ("skipped" | "deleted" | "emptied")[] {
+export function findWeakenedTests(oldText: string, newText: string): ("skipped" | "deleted" | "emptied")[] {
   const [before = "", after = ""] = [oldText, newText].map((text) => text.replace(COMMENT, ""));
   const [oldCases, newCases] = [casesIn(before), casesIn(after)];
   const isEmptied = oldCases.some(({ name, body }) => {

@@ -1,17 +1,17 @@
 import { basename } from "node:path/posix";
-import { countBy } from "../../../backlog/files/ids.js";
-import { withoutBacklog } from "../workspace/record.js";
-import { changedFiles, type FileChange, withRenames } from "../workspace/trees.js";
-import { matcher } from "./checks.js";
-import { flagHistory, textAt } from "./risks/history.js";
-import { TEST_FILE, weakenings } from "./risks/tests.js";
+import { countBy } from "../../../../backlog/files/ids.js";
+import { withoutBacklog } from "../../workspace/record.js";
+import { changedFiles, type FileChange, withRenames } from "../../workspace/trees.js";
+import { matcher } from "../checks.js";
+import { flagHistory, textAt } from "./history.js";
+import { findWeakenedTests, TEST_FILE } from "./tests.js";
 
 const MOST_FLAGS = 50;
 /** More new files than this are seldom written by hand: they are dependencies, or a build's output. */
 const FLOOD = 500;
 
 /** What a human should look at in the commits between two points. The gravest comes first. */
-export async function flagChanges(from: string, to: string, protect: string[]): Promise<string[]> {
+export async function findRisks(from: string, to: string, protect: string[]): Promise<string[]> {
   const files = withoutBacklog(await changedFiles(from, to));
   const followed =
     files.length > FLOOD || files.some((file) => TEST_FILE.test(file)) ? await withRenames(from, to) : [];
@@ -43,7 +43,7 @@ async function weakenedTests(from: string, to: string, changes: FileChange[]): P
       flags.push(`deleted the test file ${before}`);
       continue;
     }
-    for (const how of weakenings(status === "A" ? "" : await textAt(from, before), await textAt(to, after)))
+    for (const how of findWeakenedTests(status === "A" ? "" : await textAt(from, before), await textAt(to, after)))
       flags.push(`${how} a test ${how === "deleted" ? "from" : "in"} ${after}`);
   }
   return flags;

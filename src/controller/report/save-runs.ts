@@ -3,21 +3,21 @@ import type { Emit } from "../../base/progress.js";
 import { responsiveRunner } from "../sandbox/fetch.js";
 import type { BasicSandbox, Sandbox } from "../sandbox/sandbox.js";
 import { withLock } from "../store/lock.js";
-import { type Kept, saveJournal, saveRecord, shelfFor } from "../store/saved-runs.js";
+import { type SavedRuns, savedRunsSince, saveJournal, saveRecord } from "../store/saved-runs.js";
 import { sandboxRefs } from "./history.js";
 
 /**
  * Copies a sandbox's journals to the host, where they outlast it. Undefined before its first run. Call it with the
  * lock on the volumes, and after a fetch, since it notes where the refs stand.
  */
-export async function keepLocked(sandbox: BasicSandbox): Promise<Kept | undefined> {
+export async function saveRunsLocked(sandbox: BasicSandbox): Promise<SavedRuns | undefined> {
   const { repository, name } = sandbox;
   const runner = await responsiveRunner(sandbox);
   const { runStarts = [], feedback = "" } = (await runner?.ask("history", {})) ?? {};
   const [since] = runStarts;
   if (!runner || !since) return undefined;
   const keptAt = new Date().toISOString();
-  const shelf = await shelfFor(repository, name, since);
+  const shelf = await savedRunsSince(repository, name, since);
 
   // Only the last journal that was copied can have grown since.
   const first = "record" in shelf ? shelf.record.runs : 1;
@@ -35,16 +35,16 @@ export async function keepLocked(sandbox: BasicSandbox): Promise<Kept | undefine
 }
 
 /** At the end of a run, so that its report can be read in the morning with no Docker. */
-export async function keepRuns(sandbox: BasicSandbox): Promise<void> {
-  await withLock(sandbox, "volumes", () => keepLocked(sandbox)).catch(warnUnkept(sandbox.emit));
+export async function saveRuns(sandbox: BasicSandbox): Promise<void> {
+  await withLock(sandbox, "volumes", () => saveRunsLocked(sandbox)).catch(warnNotSaved(sandbox.emit));
 }
 
 /** For a command with another purpose, which should not fail over this. */
-export function warnUnkept(emit: Emit): (error: unknown) => undefined {
+export function warnNotSaved(emit: Emit): (error: unknown) => undefined {
   return (error) => void emit({ type: "warning", text: `no copy of its report could be kept: ${explain(error)}` });
 }
 
-export function keepBeforeRemoval(sandbox: Sandbox, force: boolean): Promise<Kept | undefined> {
+export function saveRunsBeforeRemoval(sandbox: Sandbox, force: boolean): Promise<SavedRuns | undefined> {
   const { name, emit } = sandbox;
   const refuse = (cause: unknown) => {
     throw new SandboxError(`${name} was not removed, because no copy of its report could be kept`, {
@@ -53,9 +53,9 @@ export function keepBeforeRemoval(sandbox: Sandbox, force: boolean): Promise<Kep
       remedy: `To remove it and lose the report: sandbox rm ${name} --force`,
     });
   };
-  return keepLocked(sandbox).catch(force ? warnUnkept(emit) : refuse);
+  return saveRunsLocked(sandbox).catch(force ? warnNotSaved(emit) : refuse);
 }
 
-export async function noteRemoval(kept: Kept | undefined): Promise<void> {
+export async function noteRemoval(kept: SavedRuns | undefined): Promise<void> {
   if (kept) await saveRecord(kept, { ...kept.record, removed: true });
 }

@@ -4,7 +4,7 @@ import { WORKSPACE } from "../../../wire/paths.js";
 import type { Params } from "../../../wire/requests.js";
 import { runTool } from "../process/tool.js";
 import { addShallowEnds } from "./backup.js";
-import { pointAt, position, secure } from "./branch.js";
+import { backUpAndPublish, pointAt, position } from "./branch.js";
 import { git } from "./git.js";
 import { readRecord, saveRecord } from "./record.js";
 import { holdUntracked } from "./sent.js";
@@ -18,14 +18,14 @@ export async function adopt(
 ): Promise<void> {
   await git(["index-pack", "--stdin"], { input: pack });
   await addShallowEnds(shallow);
-  await secure(head);
+  await backUpAndPublish(head);
   await position(head);
   await pointAt(head);
   saveRecord({ ...readRecord(), base: head, follows, afterRun });
 }
 
 /** Learns which of the tree's files are not the sandbox's to commit or to roll back. Returns what is uncommitted. */
-export async function survey({ ignored, patterns, sent }: Params<"uncommitted">): Promise<string[]> {
+export async function uncommittedInTree({ ignored, patterns, sent }: Params<"uncommitted">): Promise<string[]> {
   if ((await runTool(["test", "-w", WORKSPACE], { cwd: "/", accept: [0, 1] })).code !== 0) {
     throw new SandboxError(
       "the agent cannot write to the mounted tree. One that root owns needs a file system with ACLs",

@@ -23,7 +23,7 @@ function sentHash(spec: FilesSpec): string {
 }
 
 /** The last sound state of a backlog, and whether the host's copy is still the one that it grew from. */
-export function findKept(spec: FilesSpec): { backlog: Backlog; current: boolean } | undefined {
+export function findSavedBacklog(spec: FilesSpec): { backlog: Backlog; current: boolean } | undefined {
   const kept = readStored(fileOf(spec.path), keptSchema);
   if (!kept) return undefined;
   const files = decodeFiles(kept.files);
@@ -31,12 +31,12 @@ export function findKept(spec: FilesSpec): { backlog: Backlog; current: boolean 
 }
 
 /** The same, with the host's copy that it grew from. */
-export function lastKept(path: string): { backlog: Backlog; sent: BacklogFiles } | undefined {
+export function lastSavedBacklog(path: string): { backlog: Backlog; sent: BacklogFiles } | undefined {
   const kept = readStored(fileOf(path), keptSchema);
   return kept && { backlog: { path, files: decodeFiles(kept.files) }, sent: kept.first };
 }
 
-export function keep(spec: FilesSpec, backlog: Backlog): void {
+export function saveBacklog(spec: FilesSpec, backlog: Backlog): void {
   const first = spec.files.map(({ path, base64 }) => [path, base64]);
   store(fileOf(spec.path), { v: 1, sent: sentHash(spec), first, files: encodeFiles(backlog.files) });
 }

@@ -1,7 +1,7 @@
 import { git } from "./git.js";
 import type { Repository } from "./repository.js";
 
-export type SpentRef = { ref: string; commit: string };
+export type MergedRef = { ref: string; commit: string };
 
 /** Whether a branch of the user's has the commit, or a remote's default one. A sandbox's own does not count. */
 export async function isOnABranch(repository: Repository, commit: string): Promise<boolean> {
@@ -13,21 +13,21 @@ export async function isOnABranch(repository: Repository, commit: string): Promi
  * The earlier tips that a fetch has kept and the bases that audits have left, where a branch has them too. Any other
  * may be the only copy of some work. `existing` names the sandboxes that are still there.
  */
-export async function spentRefs(repository: Repository, existing: string[] = []): Promise<SpentRef[]> {
+export async function mergedRefs(repository: Repository, existing: string[] = []): Promise<MergedRef[]> {
   const all = await git(repository, ["for-each-ref", "--format=%(refname) %(objectname)", "refs/sandbox"]);
   const isKept = (ref: string) => /^refs\/sandbox\/[^/]+\/kept\/[^/]+$/.test(ref);
   const isLeftByAudit = (ref: string) => {
     const name = /^refs\/sandbox\/(audit-[0-9a-f]{6})\/base$/.exec(ref)?.[1];
     return name !== undefined && !existing.includes(name) && !all.includes(`refs/sandbox/${name}/good `);
   };
-  const spent: SpentRef[] = [];
+  const spent: MergedRef[] = [];
   for (const [, ref = "", commit = ""] of all.matchAll(/^(\S+) (\w+)$/gm)) {
     if ((isKept(ref) || isLeftByAudit(ref)) && (await isOnABranch(repository, commit))) spent.push({ ref, commit });
   }
   return spent;
 }
 
-export async function deleteRef(repository: Repository, { ref, commit }: SpentRef): Promise<void> {
+export async function deleteRef(repository: Repository, { ref, commit }: MergedRef): Promise<void> {
   await git(repository, ["update-ref", "-d", ref, commit]);
 }
 

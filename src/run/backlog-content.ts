@@ -1,7 +1,7 @@
 import type { Task } from "../backlog/task.js";
-import type { Reading } from "./prompt.js";
+import type { BacklogContent } from "./prompt.js";
 
-export function readingOf(tasks: Task[], about: Omit<Reading, "tasks">): Reading {
+export function backlogContent(tasks: Task[], about: Omit<BacklogContent, "tasks">): BacklogContent {
   const { context, howToMark, openEnded } = about;
   return { tasks: new Map(tasks.map((task) => [task.id, task])), context, howToMark, openEnded };
 }
@@ -12,7 +12,7 @@ export function withReopened(tasks: Task[], marks: [id: string, mark: string][] 
 }
 
 /** With no backlog, the user's prompt is the one task. */
-export function promptReading(): Reading {
+export function promptContent(): BacklogContent {
   const task: Task = {
     id: "prompt",
     title: "Your prompt",
@@ -22,13 +22,13 @@ export function promptReading(): Reading {
     verify: [],
     body: "",
   };
-  return readingOf([task], { context: "", howToMark: "", openEnded: true });
+  return backlogContent([task], { context: "", howToMark: "", openEnded: true });
 }
 
-export function issuesReading(tasks: Task[], close: "runner" | "human"): Reading {
+export function issuesContent(tasks: Task[], close: "runner" | "human"): BacklogContent {
   const howToMark =
     close === "runner"
       ? "The task is a GitHub issue. Do not close it: that is done for you once the checks pass."
       : 'The task is a GitHub issue. Do not close it. Put "Closes #N", with its number, in the commit that completes it, unless a check fails.';
-  return { ...readingOf(tasks, { context: "", howToMark, openEnded: false }), lastingIds: true };
+  return { ...backlogContent(tasks, { context: "", howToMark, openEnded: false }), lastingIds: true };
 }

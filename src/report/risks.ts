@@ -1,5 +1,5 @@
 import type { Flag } from "./report.js";
-import type { FlaggedChange } from "./risky-change.js";
+import type { RiskyChange } from "./risky-change.js";
 
 export const POSSIBLE_SECRET = "commits a possible secret";
 
@@ -19,7 +19,7 @@ const ORDER: Flag["kind"][] = ["test", "protected", "runs", "link", "source", "d
 /** What the runner flagged in each iteration and what the host finds in the diff, as one list. */
 export function mergeFlags(
   byRunner: { task: string; flags: string[] }[],
-  byHost: FlaggedChange[],
+  byHost: RiskyChange[],
   tasksThatChanged: (path: string) => string[],
 ): Flag[] {
   const found = new Map<string, Flag>();
