@@ -1,4 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
+import stringWidth from "string-width";
 import { excerpt } from "../run/excerpt.js";
 
 const LINE_LENGTH = 240;
@@ -60,16 +61,16 @@ export function harmlessJson(value: unknown, indent?: number): string {
   return JSON.stringify(value, null, indent).replace(CONTROL, escaped);
 }
 
-/** Rows in columns. */
+/** Lines the cells up in columns, by their width on a terminal, where a Chinese character takes two places. */
 export function table(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map((text) => plainText({ text })));
   const widths: number[] = [];
   for (const row of cells) {
-    for (const [column, { length }] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, length);
+    for (const [column, cell] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(cell));
   }
   return cells.map((row) =>
     row
-      .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+      .map((cell, column) => cell + " ".repeat((widths[column] ?? 0) - stringWidth(cell)))
       .join("  ")
       .trimEnd(),
   );

@@ -1,7 +1,4 @@
-import { mkdir } from "node:fs/promises";
 import type { Readable } from "node:stream";
-import lockfile from "proper-lockfile";
-import { messageOf, SandboxError } from "../../base/errors.js";
 import { type Followed, fastForward } from "../../git/branch.js";
 import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
 import { importPack } from "../../git/quarantine.js";
@@ -9,6 +6,7 @@ import { type Repository, sandboxFolder } from "../../git/repository.js";
 import type { Export } from "../../wire/replies.js";
 import { saveBacklogCopy } from "../store/backlog-copy.js";
 import { saveFeedback } from "../store/feedback.js";
+import { whileLocked } from "../store/lock.js";
 import { isAllChecked, saveMergeInputs } from "../store/merge-inputs.js";
 
 export type Fetched = {
@@ -109,18 +107,4 @@ async function moveRefs(repository: Repository, name: string, wanted: Map<string
     tip ? `update ${refName(name, ref)} ${tip}\n` : `delete ${refName(name, ref)}\n`,
   );
   await git(repository, ["update-ref", "--stdin"], { input: commands.join("") });
-}
-
-export async function whileLocked<T>(folder: string, work: () => Promise<T>): Promise<T> {
-  await mkdir(folder, { recursive: true });
-  // The wait outlasts the ten seconds after which a killed process's lock is taken over.
-  const retries = { retries: 300, factor: 1, minTimeout: 100 };
-  const release = await lockfile.lock(folder, { retries }).catch((cause) => {
-    throw new SandboxError(`cannot lock ${folder}`, { cause, detail: messageOf(cause) });
-  });
-  try {
-    return await work();
-  } finally {
-    await release();
-  }
 }

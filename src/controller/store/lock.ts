@@ -1,17 +1,16 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import lockfile from "proper-lockfile";
-import { hasCode, SandboxError } from "../../base/errors.js";
-import type { Repository } from "../../git/repository.js";
-import { sandboxFolder } from "../../git/repository.js";
+import { hasCode, messageOf, SandboxError } from "../../base/errors.js";
+import { type Repository, sandboxFolder } from "../../git/repository.js";
 
-/** `containers`: making, stopping or removing them. `volumes`: fetching from them. Taken in this order. */
+/** Lock `containers` to make, stop or remove them, and `volumes` to fetch from them. Take the two in this order. */
 type Subject = "containers" | "volumes";
 
-/** A command that was killed holds its lock for this long. */
+/** The lock of a command that was killed is taken over after this long. */
 const STALE_MS = 10_000;
-/** Above the deadline of an image build. */
+const RETRY_MS = 100;
+/** This is longer than the deadline of an image build. */
 const DEADLINE_MINUTES = 90;
 
 /** Makes the commands on one sandbox take turns. */
@@ -23,27 +22,33 @@ export async function withLock<T>(
 ): Promise<T> {
   const folder = sandboxFolder(repository, name);
   await mkdir(folder, { recursive: true });
-  const path = join(folder, subject);
+  return holding(join(folder, subject), work, { name, minutes: DEADLINE_MINUTES, onWait });
+}
+
+/** Makes short changes to one folder take turns. */
+export async function whileLocked<T>(folder: string, work: () => Promise<T>): Promise<T> {
+  await mkdir(folder, { recursive: true });
+  return holding(folder, work, { name: folder, minutes: 2 });
+}
+
+type Waiting = { name: string; minutes: number; onWait?: (() => unknown) | undefined };
+
+async function holding<T>(path: string, work: () => Promise<T>, { name, minutes, onWait }: Waiting): Promise<T> {
   // A laptop that sleeps may lose the lock. Every step can be repeated, so going on is safer than failing half-way.
   let isLost = false;
   const options = { realpath: false, stale: STALE_MS, update: 2_000, onCompromised: () => (isLost = true) };
-
-  const deadline = Date.now() + DEADLINE_MINUTES * 60_000;
-  for (let attempt = 0; Date.now() < deadline; attempt++) {
-    const release = await lockfile.lock(path, options).catch((error: unknown) => {
-      if (!hasCode(error, "ELOCKED")) throw error;
+  const retries = { retries: (minutes * 60_000) / RETRY_MS, factor: 1, minTimeout: RETRY_MS };
+  const release = await lockfile.lock(path, options).catch(async (cause: unknown) => {
+    if (!hasCode(cause, "ELOCKED")) throw new SandboxError(`cannot lock ${path}`, { cause, detail: messageOf(cause) });
+    await onWait?.();
+    return lockfile.lock(path, { ...options, retries }).catch((cause: unknown) => {
+      const remedy = "End it, and try again.";
+      throw new SandboxError(`another command has been busy with ${name} for ${minutes} minutes`, { cause, remedy });
     });
-    if (release) {
-      try {
-        return await work();
-      } finally {
-        if (!isLost) await release();
-      }
-    }
-    if (attempt === 0) await onWait?.();
-    await sleep(100);
-  }
-  throw new SandboxError(`another command has been busy with ${name} for ${DEADLINE_MINUTES} minutes`, {
-    remedy: "End it, and try again.",
   });
+  try {
+    return await work();
+  } finally {
+    if (!isLost) await release();
+  }
 }

@@ -1,7 +1,8 @@
 import { once } from "node:events";
-import { harmless, harmlessJson, type Line, plainText, type Tone } from "../../views/line.js";
+import { styleText } from "node:util";
+import { harmless, harmlessJson, type Line, plainText } from "../../views/line.js";
 
-const STYLES: Record<Tone, number> = { heading: 1, quiet: 2, bad: 31, good: 32, warning: 33 };
+const STYLES = { heading: "bold", quiet: "dim", bad: "red", good: "green", warning: "yellow" } as const;
 const ERASE = "\r\x1b[K";
 
 /** The output whose cursor stands on a passing line. Both outputs may be the same terminal. */
@@ -18,7 +19,8 @@ function canOverwrite(stream: NodeJS.WriteStream): boolean {
 
 /** All text passes through `plainText` or `harmless` here, so that no agent or task can steer the terminal. */
 function render(stream: NodeJS.WriteStream, line: Line): string {
-  const text = line.tone && hasColour(stream) ? `\x1b[${STYLES[line.tone]}m${plainText(line)}\x1b[0m` : plainText(line);
+  const plain = plainText(line);
+  const text = line.tone && hasColour(stream) ? styleText(STYLES[line.tone], plain, { validateStream: false }) : plain;
   // With wrapping off, a long line stays on one row, whatever the width of its characters.
   return line.isPassing && canOverwrite(stream) ? `\x1b[?7l${text}\x1b[?7h` : `${text}\n`;
 }

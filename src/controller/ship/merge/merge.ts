@@ -6,7 +6,7 @@ import { MODE } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
 import type { ReportWork } from "../../../report/report.js";
 import type { RiskyChange } from "../../../report/risky-change.js";
-import { whileLocked } from "../../sandbox/import-work.js";
+import { whileLocked } from "../../store/lock.js";
 import { isAllChecked, type SavedMergeInputs } from "../../store/merge-inputs.js";
 import { applyMerge, commitMerge } from "./apply.js";
 import type { TaskChange } from "./backlog.js";
