@@ -6,7 +6,7 @@ import { readLastMerge } from "../controller/store/merge-inputs.js";
 import { isAncestor, tryGit } from "../git/git.js";
 import { entriesOf, readBlobs } from "../git/objects.js";
 import { namesWithFolder, type Repository } from "../git/repository.js";
-import { isSameTitle } from "../run/titles.js";
+import { isSameTitle } from "../run/backlog/titles.js";
 import { decodeFiles } from "../wire/merge-inputs.js";
 import type { FileBacklog } from "./backlog-files.js";
 

@@ -1,5 +1,5 @@
 import { count, list } from "../base/format.js";
-import { namedChecks } from "../run/check-state.js";
+import { namedChecks } from "../run/checks/state.js";
 import type { RunSummary } from "../run/summary.js";
 import { rescueRef } from "../views/events.js";
 import { allowCommand } from "../views/line.js";

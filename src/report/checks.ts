@@ -1,5 +1,5 @@
 import { count } from "../base/format.js";
-import { type CheckSummary, namedChecks } from "../run/check-state.js";
+import { type CheckSummary, namedChecks } from "../run/checks/state.js";
 import { type Line, line } from "../views/line.js";
 
 // The same wording for the checks in the stream, the summary and the report.

@@ -1,5 +1,5 @@
 import { count } from "../base/format.js";
-import type { Finding } from "../run/verdicts.js";
+import type { Finding } from "../run/reviewer-answers.js";
 import { BLANK, block, type Line, line } from "../views/line.js";
 
 /** A finding, and the angles from which it was seen. */

@@ -4,7 +4,7 @@ import { SandboxError } from "../base/errors.js";
 import { agentResultSchema } from "../wire/agent.js";
 import { runPolicySchema } from "../wire/spec.js";
 import { foreignClaimSchema } from "./claims.js";
-import { findingSchema } from "./verdicts.js";
+import { findingSchema } from "./reviewer-answers.js";
 
 export const JOURNAL_VERSION = 1;
 

@@ -1,7 +1,7 @@
 import type { Task } from "../backlog/task.js";
 import { clip } from "../base/format.js";
 import type { LoopSpec } from "../wire/spec.js";
-import { activeChecks, isRed } from "./check-state.js";
+import { activeChecks, isRed } from "./checks/state.js";
 import type { TaskState } from "./events.js";
 import type { RunState } from "./state.js";
 

@@ -1,6 +1,6 @@
 import { clip } from "../base/format.js";
 import { EXTRA_USAGE_REFUSED } from "../wire/agent.js";
-import { applyToChecks } from "./check-state.js";
+import { applyToChecks } from "./checks/state.js";
 import type { EventOf, RunEvent, TaskState } from "./events.js";
 import type { Outage, RunState } from "./state.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { checkSummarySchema, summarizeChecks } from "./check-state.js";
+import { checkSummarySchema, summarizeChecks } from "./checks/state.js";
 import { foreignClaimOn, foreignClaimSchema, unmetDependencies } from "./claims.js";
 import { stopReasonSchema, type TaskState, taskStateSchema, waitSchema } from "./events.js";
 import type { RunState } from "./state.js";

@@ -1,6 +1,6 @@
 import { count, dollars, duration, list, oneLine } from "../base/format.js";
 import { dropNotice, flakeWarning } from "../report/checks.js";
-import { namedChecks, whyUnchecked } from "../run/check-state.js";
+import { namedChecks, whyUnchecked } from "../run/checks/state.js";
 import type { CheckPhase, EventOf, Role, RunEvent, Wait } from "../run/events.js";
 import { allowCommand, BLANK, block, clockTime, excerptOf, type Line, line, passing, shortHash } from "./line.js";
 

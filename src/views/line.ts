@@ -1,6 +1,6 @@
 import { stripVTControlCharacters } from "node:util";
 import stringWidth from "string-width";
-import { excerpt } from "../run/excerpt.js";
+import { excerpt } from "../run/checks/excerpt.js";
 
 const LINE_LENGTH = 240;
 

@@ -1,7 +1,7 @@
 import { SandboxError } from "../base/errors.js";
 import { count, dollars, duration, list } from "../base/format.js";
 import { checkLines } from "../report/checks.js";
-import { whyUnchecked } from "../run/check-state.js";
+import { whyUnchecked } from "../run/checks/state.js";
 import type { StopReason } from "../run/events.js";
 import type { RunSummary } from "../run/summary.js";
 import { rescueRef } from "./events.js";

@@ -7,7 +7,7 @@ import { type GitHubSource, githubSource, withIssues } from "../../config/backlo
 import { reopenedTasks } from "../../config/backlog-reopened.js";
 import type { Walls } from "../../config/walls/resolve.js";
 import { withCommittedLineEnds } from "../../git/sent-files.js";
-import { backlogContent, issuesContent, promptContent, withReopened } from "../../run/backlog-content.js";
+import { backlogContent, issuesContent, promptContent, withReopened } from "../../run/backlog/content.js";
 import type { BacklogContent } from "../../run/prompt.js";
 import { type SourceSpec, sourceLabel } from "../../wire/spec.js";
 import type { Inputs } from "./inputs.js";

@@ -2,7 +2,7 @@ import { SandboxError } from "../../base/errors.js";
 import { connectEngine } from "../../engines/connect.js";
 import { commitOf, git } from "../../git/git.js";
 import { branchOf } from "../../git/names.js";
-import { firstStep } from "../../run/first-step.js";
+import { firstStep } from "../../run/dry-run.js";
 import { RECENT_COMMITS } from "../../run/prompt.js";
 import type { Preview } from "../../views/dry-run.js";
 import { planRequest, readRequest, type UpOptions } from "../plan/request.js";

@@ -1,5 +1,5 @@
 import type { Stop } from "../../run/decide.js";
-import { auditSchema } from "../../run/verdicts.js";
+import { auditSchema } from "../../run/reviewer-answers.js";
 import type { AuditSpec } from "../../wire/spec.js";
 import type { Job } from "./job.js";
 import { callAgent } from "./loop/call.js";

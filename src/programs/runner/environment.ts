@@ -4,7 +4,7 @@ import { LFS_STORAGE } from "../../wire/lfs.js";
 import { AGENT_HOME, MOUNT_TOOLS, WORKSPACE } from "../../wire/paths.js";
 import type { AgentEnvironment } from "../../wire/spec.js";
 import { isMounted } from "./mounted.js";
-import { noteUp } from "./setup/cache.js";
+import { noteUp } from "./setup/download-cache.js";
 import { replaceFile } from "./store.js";
 
 const FOLDER = "/etc/sandbox";

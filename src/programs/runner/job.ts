@@ -1,7 +1,7 @@
 import type { RunSpec } from "../../wire/spec.js";
-import type { DenialWatch } from "./denials.js";
-import type { Inbox } from "./inbox.js";
+import type { Inbox } from "./backlog-inbox.js";
 import type { Journal } from "./journal.js";
+import type { DenialWatch } from "./monitor/denials.js";
 
 /** What the runner was last asked to do, while it does it. */
 export type Job = {

@@ -15,7 +15,7 @@ import { applyEvent } from "../../run/reduce.js";
 import { emptyState } from "../../run/state.js";
 import { summarize } from "../../run/summary.js";
 import { journalFile, runFolder, SUMMARY_FILE } from "../../wire/paths.js";
-import { DiskFull, fitsOnDisk } from "./disk.js";
+import { DiskFull, fitsOnDisk } from "./monitor/disk.js";
 import { store } from "./store.js";
 
 /** These must outlast a power cut, or a task could be done twice. */

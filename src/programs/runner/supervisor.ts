@@ -3,14 +3,14 @@ import { messageOf, SandboxError } from "../../base/errors.js";
 import type { EventBody } from "../../run/events.js";
 import type { RunnerState } from "../../wire/replies.js";
 import type { RunSpec } from "../../wire/spec.js";
+import { Inbox } from "./backlog-inbox.js";
+import { beginRun, beginSideJob } from "./begin-run.js";
 import { clock } from "./clock.js";
-import { watchDenials } from "./denials.js";
-import { DISK_FULL, DISK_REMEDY, holdReserve, isOutOfSpace, ranOutOfDisk, watchDisk } from "./disk.js";
-import { Inbox } from "./inbox.js";
 import type { Job } from "./job.js";
 import { Journal } from "./journal.js";
+import { watchDenials } from "./monitor/denials.js";
+import { DISK_FULL, DISK_REMEDY, holdReserve, isOutOfSpace, ranOutOfDisk, watchDisk } from "./monitor/disk.js";
 import { Notifier } from "./notify/notifier.js";
-import { beginRun, beginSideJob } from "./runs.js";
 import { doWork } from "./work.js";
 
 type Active = {

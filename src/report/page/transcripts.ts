@@ -1,6 +1,6 @@
 import { oneLine } from "../../base/format.js";
+import { excerpt } from "../../run/checks/excerpt.js";
 import type { RunEvent } from "../../run/events.js";
-import { excerpt } from "../../run/excerpt.js";
 import type { Step } from "../report.js";
 import { sum } from "../timeline.js";
 import { type Content, fitted, fold, type Html, h } from "./html.js";

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import fc from "fast-check";
 import { afterEach, beforeEach, expect, test } from "vitest";
 import { activityLog, allowance } from "../../../src/programs/runner/logs/activity.js";
-import { shortenOldJournals } from "../../../src/programs/runner/logs/journals.js";
+import { shortenOldJournals } from "../../../src/programs/runner/logs/old-journals.js";
 import { Transcripts } from "../../../src/programs/runner/logs/transcripts.js";
 import { parseEvent } from "../../../src/run/events.js";
 import { applyEvent } from "../../../src/run/reduce.js";

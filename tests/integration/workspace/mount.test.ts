@@ -8,9 +8,9 @@ import {
   preparePrivatePaths,
   removePrivatePaths,
 } from "../../../src/controller/sandbox/mount/tree.js";
-import { uncommittedPaths } from "../../../src/git/changes.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { submodulesOf } from "../../../src/git/submodules.js";
+import { uncommittedPaths } from "../../../src/git/uncommitted.js";
 import { Project } from "../../support/project.js";
 
 async function create(files = {}) {

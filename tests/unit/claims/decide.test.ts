@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
+import { hasChanges } from "../../../src/run/backlog/reconcile.js";
 import { claimChanges } from "../../../src/run/claims.js";
-import { hasChanges } from "../../../src/run/reconcile.js";
 import { summarize } from "../../../src/run/summary.js";
 import { MINUTE, task, World } from "../loop/world.js";
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
 import { failuresIn, headAndTail } from "../../../src/programs/runner/process/command.js";
-import { excerpt } from "../../../src/run/excerpt.js";
+import { excerpt } from "../../../src/run/checks/excerpt.js";
 
 const repeated = (row: (n: number) => string, times = 60) => Array.from({ length: times }, (_, n) => row(n)).join("\n");
 const BEFORE = repeated((n) => `compiled module ${n}`);

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { backlogContent } from "../../../src/run/backlog-content.js";
-import { reconcile } from "../../../src/run/reconcile.js";
+import { backlogContent } from "../../../src/run/backlog/content.js";
+import { reconcile } from "../../../src/run/backlog/reconcile.js";
 import { task, World } from "./world.js";
 
 function reread(world, tasks, trusted) {

@@ -1,8 +1,8 @@
 import { count, list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
-import { commitChanges, uncommittedPaths } from "../../../git/changes.js";
 import { isAncestor } from "../../../git/git.js";
 import { commitsMissing, packHistory } from "../../../git/pack.js";
+import { commitChanges, uncommittedPaths } from "../../../git/uncommitted.js";
 import type { Inventory } from "../../../wire/replies.js";
 import { noteBase } from "../import-work.js";
 import type { BasicSandbox } from "../sandbox.js";

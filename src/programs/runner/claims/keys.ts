@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { TaskSummary } from "../../../backlog/task.js";
-import { storedTitles, titleWords, withoutRemarks } from "../../../run/titles.js";
+import { storedTitles, titleWords, withoutRemarks } from "../../../run/backlog/titles.js";
 import type { SourceSpec } from "../../../wire/spec.js";
 
 /** A task is claimed under `key`. Release 0.1.0 may have claimed it under one of the `earlier` keys. */

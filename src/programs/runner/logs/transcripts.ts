@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { size } from "../../../base/format.js";
-import { fitsOnDisk } from "../disk.js";
-import { runNumbers } from "./journals.js";
+import { fitsOnDisk } from "../monitor/disk.js";
+import { runNumbers } from "./old-journals.js";
 
 export type TranscriptLimits = { head: number; tail: number; total: number };
 export type Transcript = { add(chunk: Buffer): void; close(stderr: string): void };

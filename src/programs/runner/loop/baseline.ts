@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { SandboxError } from "../../../base/errors.js";
-import { activeChecks, isRed, namedChecks } from "../../../run/check-state.js";
-import { excerpt } from "../../../run/excerpt.js";
+import { excerpt } from "../../../run/checks/excerpt.js";
+import { activeChecks, isRed, namedChecks } from "../../../run/checks/state.js";
 import { PROJECT_NODE_BIN } from "../../../wire/paths.js";
 import { type CheckResult, finishRound, runChecks } from "./checks.js";
 import type { Loop } from "./context.js";

@@ -1,7 +1,7 @@
 import { SandboxError } from "../../../base/errors.js";
-import { activeChecks, isRed, namedChecks, suspectedCause } from "../../../run/check-state.js";
+import { excerpt } from "../../../run/checks/excerpt.js";
+import { activeChecks, isRed, namedChecks, suspectedCause } from "../../../run/checks/state.js";
 import type { TaskState } from "../../../run/events.js";
-import { excerpt } from "../../../run/excerpt.js";
 import { position, restore } from "../workspace/branch.js";
 import { type CheckResult, runChecks } from "./checks.js";
 import type { Loop } from "./context.js";

@@ -13,13 +13,13 @@ import {
 } from "../../../wire/agent.js";
 import type { Limits } from "../../../wire/spec.js";
 import { clock } from "../clock.js";
-import { DISK_FULL, ranOutOfDisk } from "../disk.js";
 import type { Job } from "../job.js";
 import { allowance } from "../logs/activity.js";
+import { DISK_FULL, ranOutOfDisk } from "../monitor/disk.js";
+import { proxyFault } from "../monitor/proxy.js";
+import { watchLimits } from "../monitor/resource-limits.js";
 import { headAndTail } from "../process/command.js";
-import { watchLimits } from "../process/exhaustion.js";
 import { type Child, describeExit, launch } from "../process/spawn.js";
-import { proxyFault } from "../proxy.js";
 import { recorder } from "./recorder.js";
 import { forgetSession, RESUME_PROMPT, settleSession } from "./session.js";
 import { statusWatch } from "./status-watch.js";

@@ -1,7 +1,7 @@
 import picomatch from "picomatch";
 import { list } from "../../../base/format.js";
 import { canBeAllowed, ruleFor } from "../../../egress/access-log.js";
-import { activeChecks } from "../../../run/check-state.js";
+import { activeChecks } from "../../../run/checks/state.js";
 import type { CheckPhase, TaskState } from "../../../run/events.js";
 import type { CheckVerdict } from "../../../run/outcome.js";
 import { type Check, DEFAULT_CHECK_TIMEOUT_MS } from "../../../wire/spec.js";

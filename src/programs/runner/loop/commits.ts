@@ -1,5 +1,5 @@
 import { oneLine } from "../../../base/format.js";
-import { redOn } from "../../../run/check-state.js";
+import { redOn } from "../../../run/checks/state.js";
 import type { TaskState } from "../../../run/events.js";
 import { commit, type Position, position, recentPosition } from "../workspace/branch.js";
 import { git } from "../workspace/git.js";

@@ -1,10 +1,10 @@
 import { StringDecoder } from "node:string_decoder";
 import { duration } from "../../../base/format.js";
 import { lineSplitter } from "../../../base/lines.js";
-import { failureReader } from "../../../run/excerpt.js";
+import { failureReader } from "../../../run/checks/excerpt.js";
 import { clock } from "../clock.js";
-import { DiskFull, ranOutOfDisk } from "../disk.js";
-import { watchLimits } from "./exhaustion.js";
+import { DiskFull, ranOutOfDisk } from "../monitor/disk.js";
+import { watchLimits } from "../monitor/resource-limits.js";
 import { describeExit, launch } from "./spawn.js";
 
 export type CommandResult = { ok: boolean; ms: number; output: string; why: string };

@@ -4,7 +4,7 @@ import { readFileSync } from "node:fs";
 import { Readable, type Writable } from "node:stream";
 import { SandboxError } from "../../../base/errors.js";
 import { WORKSPACE } from "../../../wire/paths.js";
-import { DiskFull, ranOutOfDisk } from "../disk.js";
+import { DiskFull, ranOutOfDisk } from "../monitor/disk.js";
 import { headAndTail } from "./command.js";
 import { disturb } from "./quiet.js";
 import { BASE_ENV, describeExit, withHighOomScore } from "./spawn.js";

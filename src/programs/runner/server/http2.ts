@@ -12,7 +12,7 @@ import {
   SESSION_OPTIONS,
   WINDOW_BYTES,
 } from "../../../wire/transport.js";
-import { DiskFull, isOutOfSpace } from "../disk.js";
+import { DiskFull, isOutOfSpace } from "../monitor/disk.js";
 
 export type Exchange = {
   /** The bytes that follow the request. */

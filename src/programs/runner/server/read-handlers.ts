@@ -4,7 +4,7 @@ import { SandboxError } from "../../../base/errors.js";
 import { wholeLines } from "../../../base/lines.js";
 import { parseEvent } from "../../../run/events.js";
 import { journalFile, transcriptFile } from "../../../wire/paths.js";
-import { vitals } from "../vitals.js";
+import { vitals } from "../monitor/vitals.js";
 import { exportWork } from "../workspace/export.js";
 import { keptFeedback } from "../workspace/feedback.js";
 import { sendObjects } from "../workspace/lfs.js";

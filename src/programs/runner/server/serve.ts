@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { createServer } from "node:net";
 import { SOCKET } from "../../../wire/paths.js";
+import { noteInterruption } from "../begin-run.js";
 import { adoptOwner, watchPrivateMounts } from "../mounted.js";
-import { noteInterruption } from "../runs.js";
 import { clearSetupStatus } from "../setup/progress.js";
 import { Supervisor } from "../supervisor.js";
 import { serveConnection } from "./http2.js";

@@ -1,8 +1,8 @@
 import type { ProxyLogEntry } from "../../../egress/access-log.js";
 import { addressOf, type NetworkFault, networkFaults } from "../../../egress/network-faults.js";
 import type { Job } from "../job.js";
+import { proxyFault } from "../monitor/proxy.js";
 import { runCommand } from "../process/command.js";
-import { proxyFault } from "../proxy.js";
 
 const MOST_PROBES = 4;
 const PROBE_SECONDS = 10;

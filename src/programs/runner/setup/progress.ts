@@ -1,8 +1,8 @@
 import { rmSync } from "node:fs";
 import { duration } from "../../../base/format.js";
 import { SETUP_FILE } from "../../../wire/setup-status.js";
-import { fitsOnDisk } from "../disk.js";
 import type { Journal } from "../journal.js";
+import { fitsOnDisk } from "../monitor/disk.js";
 import { store } from "../store.js";
 
 const HEARTBEAT_MS = 20_000;

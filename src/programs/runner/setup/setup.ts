@@ -6,8 +6,8 @@ import { gitList } from "../workspace/git.js";
 import { addToRecord } from "../workspace/record.js";
 import { placeCarried } from "../workspace/sent.js";
 import { writeExcludes } from "../workspace/snapshot.js";
-import { shareDownloads } from "./cache.js";
 import { requireCommands } from "./commands.js";
+import { shareDownloads } from "./download-cache.js";
 import { ensureStep, groupIndependentSteps, runStep, SetupError } from "./steps.js";
 
 /** The user's commands that have run since the container started. They have no check of their own. */

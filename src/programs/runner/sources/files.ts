@@ -12,9 +12,9 @@ import {
 import type { NewTask, Task, TaskStatus } from "../../../backlog/task.js";
 import { SandboxError } from "../../../base/errors.js";
 import { list } from "../../../base/format.js";
-import { backlogContent, withReopened } from "../../../run/backlog-content.js";
+import { backlogContent, withReopened } from "../../../run/backlog/content.js";
+import { hasChanges, reconcile } from "../../../run/backlog/reconcile.js";
 import type { BacklogContent } from "../../../run/prompt.js";
-import { hasChanges, reconcile } from "../../../run/reconcile.js";
 import type { RunState } from "../../../run/state.js";
 import { AGENT_HOME } from "../../../wire/paths.js";
 import type { Journal } from "../journal.js";

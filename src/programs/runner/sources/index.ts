@@ -1,5 +1,5 @@
-import { promptContent } from "../../../run/backlog-content.js";
-import { reconcile } from "../../../run/reconcile.js";
+import { promptContent } from "../../../run/backlog/content.js";
+import { reconcile } from "../../../run/backlog/reconcile.js";
 import type { SourceSpec } from "../../../wire/spec.js";
 import type { Job } from "../job.js";
 import { readRecord, saveRecord } from "../workspace/record.js";

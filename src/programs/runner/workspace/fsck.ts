@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { PassThrough } from "node:stream";
 import { together } from "../../../base/together.js";
 import { WORKSPACE } from "../../../wire/paths.js";
-import { DiskFull } from "../disk.js";
+import { DiskFull } from "../monitor/disk.js";
 import { runTool } from "../process/tool.js";
 import { commitUncommitted, git, gitList, runGit } from "./git.js";
 

@@ -1,9 +1,9 @@
 import type { Readable } from "node:stream";
 import type { Inventory } from "../../../wire/replies.js";
 import type { Params } from "../../../wire/requests.js";
+import { lastRun } from "../begin-run.js";
 import { placedExtensions } from "../extensions.js";
 import { publishedCommit } from "../mounted.js";
-import { lastRun } from "../runs.js";
 import { advance } from "./advance.js";
 import { resolve } from "./git.js";
 import { storedObjects } from "./lfs.js";

@@ -1,8 +1,8 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { lineSplitter } from "../../base/lines.js";
-import { ACCESS_LOGS, canBeAllowed, type ProxyLogEntry, parseLogEntry, ruleFor } from "../../egress/access-log.js";
-import { PROXY_LOG } from "../../wire/paths.js";
-import type { Journal } from "./journal.js";
+import { lineSplitter } from "../../../base/lines.js";
+import { ACCESS_LOGS, canBeAllowed, type ProxyLogEntry, parseLogEntry, ruleFor } from "../../../egress/access-log.js";
+import { PROXY_LOG } from "../../../wire/paths.js";
+import type { Journal } from "../journal.js";
 
 const FILE = `${PROXY_LOG}/${ACCESS_LOGS[1]}`;
 const POLL_MS = 100;

@@ -1,8 +1,8 @@
 import { execFile } from "node:child_process";
 import { rmSync, statfsSync, statSync } from "node:fs";
 import { promisify } from "node:util";
-import { hasCode } from "../../base/errors.js";
-import { STATE, WORKSPACE } from "../../wire/paths.js";
+import { hasCode } from "../../../base/errors.js";
+import { STATE, WORKSPACE } from "../../../wire/paths.js";
 
 // On a full disk every program fails in its own way, and none of that may pass for a bad attempt or for damage.
 

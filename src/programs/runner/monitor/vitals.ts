@@ -1,6 +1,6 @@
-import type { Reply } from "../../wire/requests.js";
-import { outOfMemoryKills } from "./process/exhaustion.js";
-import { git } from "./workspace/git.js";
+import type { Reply } from "../../../wire/requests.js";
+import { git } from "../workspace/git.js";
+import { outOfMemoryKills } from "./resource-limits.js";
 
 /** The agent can make git hang, or leave it no memory. */
 const DEADLINE_MS = 5_000;

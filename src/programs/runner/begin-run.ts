@@ -5,7 +5,7 @@ import type { RunState } from "../../run/state.js";
 import { journalFile, STATE } from "../../wire/paths.js";
 import { type LoopSpec, sourceLabel } from "../../wire/spec.js";
 import { Journal } from "./journal.js";
-import { runNumbers, shortenOldJournals } from "./logs/journals.js";
+import { runNumbers, shortenOldJournals } from "./logs/old-journals.js";
 import { disturb } from "./process/quiet.js";
 import { findSavedBacklog } from "./sources/saved-backlog.js";
 import { isAncestor, resolve } from "./workspace/git.js";

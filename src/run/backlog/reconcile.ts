@@ -1,8 +1,8 @@
-import type { Task, TaskSummary } from "../backlog/task.js";
-import type { LoopSpec } from "../wire/spec.js";
-import type { EventBody, TaskState } from "./events.js";
-import type { BacklogContent } from "./prompt.js";
-import type { RunState } from "./state.js";
+import type { Task, TaskSummary } from "../../backlog/task.js";
+import type { LoopSpec } from "../../wire/spec.js";
+import type { EventBody, TaskState } from "../events.js";
+import type { BacklogContent } from "../prompt.js";
+import type { RunState } from "../state.js";
 import { isSameTitle } from "./titles.js";
 
 type BacklogRead = Extract<EventBody, { type: "backlog.read" }>;

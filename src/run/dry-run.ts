@@ -1,8 +1,8 @@
 import { type LoopSpec, sourceLabel } from "../wire/spec.js";
+import { reconcile, reopenings } from "./backlog/reconcile.js";
 import { decide } from "./decide.js";
 import { type EventBody, JOURNAL_VERSION } from "./events.js";
 import { type BacklogContent, pickPrompt, workPrompt } from "./prompt.js";
-import { reconcile, reopenings } from "./reconcile.js";
 import { applyEvent } from "./reduce.js";
 import { emptyState } from "./state.js";
 import type { RunSummary } from "./summary.js";

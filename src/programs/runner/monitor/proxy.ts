@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { createConnection } from "node:net";
-import { messageOf } from "../../base/errors.js";
-import { PROXY_HOST, PROXY_PORT } from "../../egress/access-log.js";
+import { messageOf } from "../../../base/errors.js";
+import { PROXY_HOST, PROXY_PORT } from "../../../egress/access-log.js";
 
 const DEADLINE_MS = 3_000;
 

@@ -1,8 +1,8 @@
 import * as z from "zod";
-import { list } from "../base/format.js";
-import type { Check } from "../wire/spec.js";
-import type { EventOf, RunEvent, TaskState } from "./events.js";
-import type { RunState } from "./state.js";
+import { list } from "../../base/format.js";
+import type { Check } from "../../wire/spec.js";
+import type { EventOf, RunEvent, TaskState } from "../events.js";
+import type { RunState } from "../state.js";
 
 // What a run's events say about its checks.
 

@@ -1,5 +1,5 @@
-import type { Task } from "../backlog/task.js";
-import type { BacklogContent } from "./prompt.js";
+import type { Task } from "../../backlog/task.js";
+import type { BacklogContent } from "../prompt.js";
 
 export function backlogContent(tasks: Task[], about: Omit<BacklogContent, "tasks">): BacklogContent {
   const { context, howToMark, openEnded } = about;

@@ -12,7 +12,7 @@ import { pipeline } from "node:stream/promises";
 import { clip, size } from "../../../base/format.js";
 import { wholeLines } from "../../../base/lines.js";
 import { parseEvent, type RunEvent } from "../../../run/events.js";
-import { isOutOfSpace } from "../disk.js";
+import { isOutOfSpace } from "../monitor/disk.js";
 
 const MOST_BYTES = 128 * 2 ** 20;
 const TEXT_LENGTH = 1_000;

@@ -1,5 +1,5 @@
 import { stripVTControlCharacters } from "node:util";
-import { count } from "../base/format.js";
+import { count } from "../../base/format.js";
 
 // Finds the failing tests in a check's output, which tends to end in a stack trace, a coverage table or a list of passes.
 
