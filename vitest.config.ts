@@ -1,7 +1,7 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-/** Each of these builds an image of its own. With them, a new machine's CI would not end within its 25 minutes. */
+/** Each of these builds an image of its own. With them, CI on a new machine would take too long. */
 const OWN_IMAGES = [
   "tests/e2e/image/{contents,stacks,mariadb,packages}.test.ts",
   "tests/e2e/engines/registry.test.ts",

@@ -5,11 +5,11 @@ import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { parse } from "yaml";
 import { objectPath } from "../../src/wire/lfs.js";
+import { HELLO, HOSTS, SECRETS, testWalls, WALLS_CONFIG } from "../support/engines/wall-tests.js";
 import { branchFiles, prd, scriptedAgent } from "../support/loop.js";
 import { Project } from "../support/project.js";
 import { Uplink } from "../support/uplink.js";
 import { madeUpSecret, Origin } from "../support/walls/origin.js";
-import { HELLO, HOSTS, SECRETS, testWalls, WALLS_CONFIG } from "../support/walls/suite.js";
 
 const PRIVATE = { carried: madeUpSecret(), personal: madeUpSecret() };
 const VARIABLES = { ...SECRETS, HOOK_URL: `https://unlisted.test/hook/${madeUpSecret()}` };
@@ -27,6 +27,7 @@ let folder: string;
 const nameOf = (which: string) => `${uplink.name}-${which}`;
 const container = (service: string, which = "a") => `${nameOf(which)}-${service}-1`;
 const partsOf = (which: string) => ({
+  repository: project.id,
   agent: container("agent", which),
   proxy: container("proxy", which),
   network: `${nameOf(which)}_inside`,

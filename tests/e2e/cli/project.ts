@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { expect } from "vitest";
 import { partName } from "../../../src/engines/docker/labels.js";
 import { engine } from "../../support/docker.js";
+import { dockerProbe } from "../../support/engines/docker-probe.js";
 import { Project } from "../../support/project.js";
 
 export const CONFIG = {
@@ -44,15 +45,7 @@ export function container(project: Project, part = "agent", name = "main") {
   return engine.docker.getContainer(partName({ repository: project.id, name }, part));
 }
 
-/** The names of all that Docker holds for the project. */
-export async function inDocker(project: Project) {
-  const all = [
-    ...(await engine.docker.listContainers({ all: true })).map(({ Names }) => Names[0]),
-    ...(await engine.docker.listNetworks()).map(({ Name }) => Name),
-    ...(await engine.docker.listVolumes()).Volumes.map(({ Name }) => Name),
-  ];
-  return all.filter((name) => name.includes(project.id));
-}
+export const inDocker = dockerProbe.resources;
 
 export function subjects(project: Project, ref = "sandbox/main") {
   return project.git("log", "--format=%s", ref);

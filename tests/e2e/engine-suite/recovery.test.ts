@@ -1,8 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { runExec } from "../../../src/engines/docker/client/exec.js";
-import { partName } from "../../../src/engines/docker/labels.js";
 import { journalFile } from "../../../src/wire/paths.js";
-import { engine } from "../../support/docker.js";
+import { probe } from "../../support/engines/under-test.js";
 import { branchFiles, lastRun, loopProject } from "../../support/loop.js";
 
 async function create(...args: Parameters<typeof loopProject>) {
@@ -11,8 +9,8 @@ async function create(...args: Parameters<typeof loopProject>) {
   return project;
 }
 
-const containerOf = (project) => partName({ repository: project.id, name: "main" }, "agent");
-const asRoot = (project, script) => runExec(engine, containerOf(project), { argv: ["bash", "-c", script] });
+const containerOf = (project) => probe.partsOf(project).agent;
+const asRoot = (project, script) => probe.run(containerOf(project), ["bash", "-c", script]);
 
 async function killAt(project, sign, kill) {
   const up = project.start(["up"]);
@@ -20,7 +18,7 @@ async function killAt(project, sign, kill) {
   // This takes its turn after the fetch that `up` makes. The engine can stall on an exec that meets a dying container.
   await project.sandbox(["fetch"]);
   await kill();
-  await engine.docker.getContainer(containerOf(project)).wait();
+  await probe.untilStopped(containerOf(project));
   const { code, output } = await up.exited;
   expect([code, (await project.status()).state], output).toEqual([1, "interrupted"]);
 }
@@ -37,7 +35,7 @@ test("whenever the container or the runner is killed, up resumes: nothing is don
     },
     { config: { checks: ["if test -e ~/slow; then mv ~/slow ~/checking; sleep 1000; fi"], limits: { attempts: 1 } } },
   );
-  const killContainer = () => engine.docker.getContainer(containerOf(project)).kill();
+  const killContainer = () => probe.kill(containerOf(project));
 
   await killAt(project, "paused-midway", async () => {
     await asRoot(project, `printf '{"v":1,"seq":99,"ty' >>${journalFile(1)}`);
@@ -70,7 +68,7 @@ test("unchecked work that breaks setup is set aside, so that the run can resume"
     { a: "if ((n == 1)); then touch poison; echo paused; sleep 1000; fi; echo 1 >a.txt; finish" },
     { config: { setup: ["test ! -e poison"] } },
   );
-  await killAt(project, "paused", () => engine.docker.getContainer(containerOf(project)).kill());
+  await killAt(project, "paused", () => probe.kill(containerOf(project)));
   const config = project.read("sandbox.yaml");
   project.write({ "sandbox.yaml": config.replace("test ! -e poison", "a-typo") });
   expect((await project.sandbox(["up"])).code).toBe(1);
@@ -128,7 +126,7 @@ test("while the proxy is down the run says so and waits, and goes on once up has
   );
   const first = project.start(["up"]);
   await first.waitFor("begun");
-  await engine.docker.getContainer(partName({ repository: project.id, name: "main" }, "proxy")).kill();
+  await probe.kill(probe.partsOf(project).proxy);
   await first.waitFor("proxy down");
   const second = await project.sandbox(["up"]);
   expect([second.code, (await project.status()).run.iterations], second.output).toEqual([0, 1]);
@@ -148,7 +146,8 @@ test("an object that the host refuses on a side branch does not hold back the ch
     { config: { checks: ["test -e agent.sh"] } },
   );
   const up = await project.sandbox(["up"]);
-  expect(up.output).toContain("The checked commits did arrive");
+  expect(up.code, up.output).toBe(0);
   expect(await branchFiles(project)).toContain("a.txt");
-  expect((await project.sandbox(["rm"])).code).toBe(1);
+  const salvaged = await project.git("log", "-1", "--format=%s", "refs/sandbox/main/rescue/branch-side");
+  expect(salvaged).toMatch(/^Keep the files of \w+, which git refuses to fetch$/);
 });

@@ -1,9 +1,8 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { runExec } from "../../../src/engines/docker/client/exec.js";
-import { engine } from "../../support/docker.js";
-import { container, inDocker, inside, projectWith, release, run, subjects } from "./project.js";
+import { probe } from "../../support/engines/under-test.js";
+import { inside, projectWith, release, run, subjects } from "../cli/project.js";
 
 let project;
 beforeAll(async () => {
@@ -11,10 +10,10 @@ beforeAll(async () => {
 });
 afterAll(() => project?.remove());
 
-/** Presses Ctrl-C as soon as Docker holds this part of the sandbox. */
+/** Presses Ctrl-C as soon as the engine holds this part of the sandbox. */
 async function interruptAt(part, name) {
   const up = project.start(["up", name, "--no-loop"]);
-  const hasPart = async () => (await inDocker(project)).some((found) => found.endsWith(`_${name}_${part}`));
+  const hasPart = async () => (await probe.resources(project)).some((found) => found.endsWith(`_${name}_${part}`));
   await expect.poll(hasPart, { timeout: 240_000, interval: 10 }).toBe(true);
   up.kill("SIGINT");
   await up.exited;
@@ -23,7 +22,7 @@ async function interruptAt(part, name) {
 test("after Ctrl-C in the middle of up, rm copes, and so does the next up", async () => {
   await interruptAt("network", "half");
   await run(project, "rm half");
-  expect(await inDocker(project)).toEqual([]);
+  expect(await probe.resources(project)).toEqual([]);
   await interruptAt("agent", "main");
   await run(project, "up --no-loop");
   expect(await inside(project, "git log --format=%s")).toBe("Start");
@@ -32,7 +31,7 @@ test("after Ctrl-C in the middle of up, rm copes, and so does the next up", asyn
 test("a killed container is an interrupted run, whose uncommitted changes can be fetched", async () => {
   const up = project.start(["up"]);
   await up.waitFor("Working on slow-two");
-  await container(project).kill();
+  await probe.kill(probe.partsOf(project).agent);
   const { code, stderr } = await up.exited;
   expect(code).toBe(1);
   expect(stderr).toMatch(/error: the run was interrupted.*sandbox up main/s);
@@ -49,8 +48,7 @@ test("up resumes it, and says so in those words when the container runs out of m
   // The kernel would choose anything before the runner, so the test makes the runner its first choice.
   const choose =
     'for p in /proc/[0-9]*; do if grep -qa "runner.cjs.serv[e]" $p/cmdline; then echo 1000 >$p/oom_score_adj; fi; done';
-  const { Id } = await container(project).inspect();
-  await runExec(engine, Id, { argv: ["bash", "-c", `${choose}; tail /dev/zero`] });
+  await probe.run(probe.partsOf(project).agent, ["bash", "-c", `${choose}; tail /dev/zero`]);
   const { code, stderr } = await up.exited;
   expect(code).toBe(1);
   expect(stderr).toMatch(/out of memory.*resources\.memory/s);
@@ -66,7 +64,7 @@ test("down ends a run and fetches, with the container gone the work can still be
   expect((await subjects(project)).match(/^Do .*/gm)).toEqual(["Do slow-two", "Do one"]);
 
   const tip = await project.git("rev-parse", "sandbox/main");
-  await container(project).remove();
+  await probe.remove(probe.partsOf(project).agent);
   await project.git("branch", "-D", "sandbox/main");
   expect(await project.json("fetch")).toMatchObject({ branch: "sandbox/main", moved: true });
   expect(await project.git("rev-parse", "sandbox/main")).toBe(tip);
@@ -101,14 +99,10 @@ test("rm is refused while the fetch fails; then it fetches, and deletes only wha
   expect(await inside(project, "cat last.txt")).toBe("precious");
 
   rmSync(join(project.path, ".git/refs/sandbox/main/head.lock"));
-  const strangers = `sandbox_${project.id}_main_backup`;
-  await engine.docker.createVolume({ Name: strangers });
-  try {
+  await probe.withStrangersVolume(project, async (strangers) => {
     await run(project, "rm");
-    expect(await inDocker(project)).toEqual([strangers]);
-  } finally {
-    await engine.docker.getVolume(strangers).remove();
-  }
+    expect(await probe.resources(project)).toEqual([strangers]);
+  });
   expect(await project.git("show", "refs/sandbox/main/head:last.txt")).toBe("precious");
 });
 
@@ -120,5 +114,5 @@ test("a new sandbox of the same name loses none of the old one's work, and rm --
   await inside(project, "git commit --quiet --allow-empty --message Doomed");
   project.write({ ".git/refs/sandbox/main/head.lock": "" });
   expect((await run(project, "rm --force")).stderr).toContain("warning: its work could not be fetched");
-  expect(await inDocker(project)).toEqual([]);
+  expect(await probe.resources(project)).toEqual([]);
 });
