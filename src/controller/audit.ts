@@ -1,14 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
-import { addTasks } from "../config/backlog.js";
 import { dropBase } from "../git/merged-refs.js";
 import { sandboxFolder } from "../git/repository.js";
 import { gist, type MergedFinding, mergeFindings } from "../report/findings.js";
 import type { EventOf, RunEvent } from "../run/events.js";
 import type { RunSummary } from "../run/summary.js";
+import { addTasks } from "./backlog.js";
 import { ensureImages } from "./images.js";
+import { planRequest, readRequest, type UpOptions } from "./load/request.js";
 import type { Plan } from "./plan/plan.js";
-import { planRequest, readRequest, type UpOptions } from "./plan/request.js";
 import { destroy } from "./sandbox/down.js";
 import { followRun } from "./sandbox/follow.js";
 import { applyPlan, openSandbox } from "./sandbox/up.js";

@@ -4,8 +4,8 @@ import { together } from "../base/together.js";
 import { loadConfig } from "../config/load.js";
 import { connectEngine } from "../engines/connect.js";
 import type { Engine, ImageSource, StoredImage } from "../engines/engine.js";
+import { readRequest, type UpOptions } from "./load/request.js";
 import { makePlan, type Plan } from "./plan/plan.js";
-import { readRequest, type UpOptions } from "./plan/request.js";
 import type { Context } from "./sandbox/sandbox.js";
 
 /** The plan's notices are left out: they are about a run, and images need no credential. */

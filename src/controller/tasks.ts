@@ -1,7 +1,7 @@
 import type { Task } from "../backlog/task.js";
 import { UsageError } from "../base/errors.js";
-import { readTasks } from "../config/backlog.js";
 import { openRepository } from "../git/repository.js";
+import { readTasks } from "./backlog.js";
 import type { Context } from "./sandbox/sandbox.js";
 
 /** The backlog on the host. A named file needs no repository. */

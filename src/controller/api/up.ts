@@ -2,7 +2,7 @@ import * as z from "zod";
 import type { RunEvent } from "../../run/events.js";
 import { failureOf } from "../../views/summary.js";
 import { onRedSchema } from "../../wire/spec.js";
-import { readRequest } from "../plan/request.js";
+import { readRequest } from "../load/request.js";
 import { saveRuns } from "../report/save-runs.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { followRun } from "../sandbox/follow.js";

@@ -10,8 +10,8 @@ import { connectEngine } from "../../engines/connect.js";
 import type { Engine } from "../../engines/engine.js";
 import type { ImagePlan } from "../../image/plan.js";
 import { ensureImages } from "../images.js";
+import { readRequest, type UpOptions } from "../load/request.js";
 import { makePlan, type Plan } from "../plan/plan.js";
-import { readRequest, type UpOptions } from "../plan/request.js";
 import { sandboxSpec } from "../sandbox/ensure.js";
 import { composePlan, markersFor } from "./plan.js";
 

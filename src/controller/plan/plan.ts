@@ -6,10 +6,10 @@ import { type FoundExtensions, findExtensions } from "../../config/extensions.js
 import { type Flags, withFlags } from "../../config/flags.js";
 import type { Config } from "../../config/load.js";
 import { isOwnLayer, readOwnLayer } from "../../config/own-layers.js";
-import { caFiles, reachOf } from "../../config/reach.js";
 import { timeZone } from "../../config/time-zone.js";
 import { detectToolchain } from "../../config/toolchain/index.js";
 import { languageNotices } from "../../config/toolchain/languages.js";
+import { caFiles, linesToApprove } from "../../config/trust.js";
 import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
 import type { Identity } from "../../engines/spec.js";
 import { githubRemote, workspaceGitConfig } from "../../git/git-config.js";
@@ -26,9 +26,9 @@ import {
 import { loadTemplate } from "../../image/templates.js";
 import type { BacklogContent } from "../../run/prompt.js";
 import type { AgentEnvironment, RunAccess, RunSpec, SourceSpec } from "../../wire/spec.js";
+import { planSource } from "../load/backlog.js";
+import { type Inputs, readInputs } from "../load/files.js";
 import { type Approve, requireApproval, unapproved } from "../store/approvals.js";
-import { type Inputs, readInputs } from "./inputs.js";
-import { planSource } from "./source.js";
 import { planAudit, planLoop } from "./work.js";
 
 export { type Flags, resolveFlagPaths } from "../../config/flags.js";
@@ -181,7 +181,7 @@ async function settleTrust(
   build: { lines: string[]; files: string[] },
 ): Promise<string[]> {
   const chosen = [...inputs.chosen, ...build.files.map((real) => ({ real, shown: real }))];
-  const lines = await reachOf(repository, config, chosen, env, build.lines);
+  const lines = await linesToApprove(repository, config, chosen, env, build.lines);
   if (flags.dryRun) return flags.trust ? [] : unapproved(repository, lines);
   await requireApproval(repository, lines, approve);
   return [];

@@ -11,9 +11,9 @@ import type { CheckConfig } from "../../config/schema.js";
 import { usesSubscription } from "../../config/walls/models.js";
 import { describeTask, joinSections, section } from "../../run/prompt.js";
 import { type AuditSpec, type Check, type LoopSpec, promptNameSchema, sourceLabel } from "../../wire/spec.js";
-import type { Inputs } from "./inputs.js";
+import { checkOnly, type PlannedSource } from "../load/backlog.js";
+import type { Inputs } from "../load/files.js";
 import type { PlanRequest } from "./plan.js";
-import { checkOnly, type PlannedSource } from "./source.js";
 
 const WATCH_INTERVAL_MS = 60_000;
 const AUDIT_ANGLES = ["data-model", "integration-points", "consumers", "tests"];

@@ -5,7 +5,7 @@ import { branchOf } from "../../git/names.js";
 import { firstStep } from "../../run/dry-run.js";
 import { RECENT_COMMITS } from "../../run/prompt.js";
 import type { Preview } from "../../views/dry-run.js";
-import { planRequest, readRequest, type UpOptions } from "../plan/request.js";
+import { planRequest, readRequest, type UpOptions } from "../load/request.js";
 import { observe } from "./find.js";
 import { rememberedFlags, withRemembered } from "./recall.js";
 import { Sandbox } from "./sandbox.js";

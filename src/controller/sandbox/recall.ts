@@ -1,7 +1,7 @@
 import type { Flags } from "../../config/flags.js";
 import type { Observed } from "../../engines/engine.js";
 import { VERSION_1_FLAGS_FILE } from "../../wire/paths.js";
-import type { UpRequest } from "../plan/request.js";
+import type { UpRequest } from "../load/request.js";
 import { describeFlags, parseFlags, readFlags, stillInForce } from "../store/remembered-flags.js";
 import type { Sandbox } from "./sandbox.js";
 

@@ -1,13 +1,13 @@
 import { holderOf } from "../../backlog/trackers/github/claim-label.js";
 import { messageOf } from "../../base/errors.js";
 import { wholeLines } from "../../base/lines.js";
-import { approvedCas } from "../../config/backlog.js";
 import { withIssues } from "../../config/backlog-github.js";
 import { loadConfig } from "../../config/load.js";
 import { parseEvent } from "../../run/events.js";
 import { applyEvent } from "../../run/reduce.js";
 import { emptyState } from "../../run/state.js";
 import { type RunSummary, summarize } from "../../run/summary.js";
+import { approvedCas } from "../backlog.js";
 import type { Sandbox } from "./sandbox.js";
 import { claimScope } from "./start.js";
 import { readSummary } from "./status.js";

@@ -9,7 +9,7 @@ export function addInit(program: Command): void {
     .option("--prompt", "also write out the agent's prompt, for editing")
     .addHelpText("after", examples("sandbox init", "sandbox init --prompt"))
     .action(async ({ prompt = false }: { prompt?: boolean }) => {
-      const { initProject, PROMPT_FILE } = await import("../../config/init/init.js");
+      const { initProject, PROMPT_FILE } = await import("../../controller/init.js");
       const { openRepository } = await import("../../git/repository.js");
       const { written, kept, survey } = await initProject(await openRepository(here().cwd), { prompt });
       const found = survey && [

@@ -1,7 +1,7 @@
 import { messageOf } from "../../base/errors.js";
 import { keepHeapSmall } from "../../base/heap.js";
-import type { UpOptions } from "../../controller/plan/request.js";
-import { readRequest } from "../../controller/plan/request.js";
+import type { UpOptions } from "../../controller/load/request.js";
+import { readRequest } from "../../controller/load/request.js";
 import { saveRuns } from "../../controller/report/save-runs.js";
 import { fetchWork } from "../../controller/sandbox/fetch.js";
 import { followRun } from "../../controller/sandbox/follow.js";

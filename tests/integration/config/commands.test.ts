@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { explain } from "../../../src/base/errors.js";
-import { commandFault } from "../../../src/controller/plan/commands.js";
+import { commandFault } from "../../../src/controller/sandbox/command-fault.js";
 import { commandStart } from "../../../src/run/agent-command.js";
 import { link, planOf, projectWith, TASKS } from "./planning.js";
 

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { stringify } from "yaml";
-import { planRequest, readRequest } from "../../../src/controller/plan/request.js";
+import { planRequest, readRequest } from "../../../src/controller/load/request.js";
 import { packHistory } from "../../../src/git/pack.js";
 import { link, planOf, projectWith, TASKS } from "./planning.js";
 

@@ -1,6 +1,6 @@
 import { expect, it, onTestFinished } from "vitest";
 import { explain } from "../../../src/base/errors.js";
-import { addTasks, readTasks } from "../../../src/config/backlog.js";
+import { addTasks, readTasks } from "../../../src/controller/backlog.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { initialState, REPOSITORY } from "../../support/github/state.js";

@@ -2,8 +2,8 @@ import { mkdirSync, readFileSync, rmSync, truncateSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { addTasks, readTasks } from "../../../src/config/backlog.js";
 import { MAX_CARRY_BYTES } from "../../../src/config/carry.js";
+import { addTasks, readTasks } from "../../../src/controller/backlog.js";
 import { runSpecSchema } from "../../../src/wire/spec.js";
 import { loopOf, planOf, projectWith, refusalOf, TASKS, textOf } from "./planning.js";
 

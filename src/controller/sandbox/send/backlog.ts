@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain } from "../../../base/errors.js";
 import { openRepository } from "../../../git/repository.js";
+import type { UpRequest } from "../../load/request.js";
+import { planRequest } from "../../load/request.js";
 import type { Plan } from "../../plan/plan.js";
-import type { UpRequest } from "../../plan/request.js";
-import { planRequest } from "../../plan/request.js";
 import type { BasicSandbox } from "../sandbox.js";
 
 const POLL_MS = 1_000;

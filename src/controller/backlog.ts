@@ -5,15 +5,15 @@ import writeFileAtomic from "write-file-atomic";
 import { withNote, withTasks } from "../backlog/files/index.js";
 import type { NewTask, Task } from "../backlog/task.js";
 import { UsageError } from "../base/errors.js";
-import { unapproved } from "../controller/store/approvals.js";
+import { findBacklog } from "../config/backlog-files.js";
+import { githubSource, withIssues } from "../config/backlog-github.js";
+import { type Config, loadConfig } from "../config/load.js";
+import { placeFor, relativeTo, type Tree } from "../config/paths.js";
+import { caFiles } from "../config/trust.js";
+import { readCas } from "../config/walls/certificates.js";
 import type { Repository } from "../git/repository.js";
 import { type SourceSpec, sourceLabel } from "../wire/spec.js";
-import { findBacklog } from "./backlog-files.js";
-import { githubSource, withIssues } from "./backlog-github.js";
-import { type Config, loadConfig } from "./load.js";
-import { placeFor, relativeTo, type Tree } from "./paths.js";
-import { caFiles } from "./reach.js";
-import { readCas } from "./walls/certificates.js";
+import { unapproved } from "./store/approvals.js";
 
 export type Listed = { label: string; tasks: Task[] };
 

@@ -3,9 +3,9 @@ import { backlogHereWarning } from "../../config/detect/folders.js";
 import { loadConfig } from "../../config/load.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import type { RunAccess } from "../../wire/spec.js";
+import { type Flags, makePlan, type Plan, resolveFlagPaths } from "../plan/plan.js";
 import { checkName, defaultName } from "../sandbox/name.js";
 import type { Context } from "../sandbox/sandbox.js";
-import { type Flags, makePlan, type Plan, resolveFlagPaths } from "./plan.js";
 
 export type UpOptions = Context & {
   /** By default the branch's. */

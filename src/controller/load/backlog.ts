@@ -10,8 +10,8 @@ import { withCommittedLineEnds } from "../../git/sent-files.js";
 import { backlogContent, issuesContent, promptContent, withReopened } from "../../run/backlog/content.js";
 import type { BacklogContent } from "../../run/prompt.js";
 import { type SourceSpec, sourceLabel } from "../../wire/spec.js";
-import type { Inputs } from "./inputs.js";
-import type { PlanRequest } from "./plan.js";
+import type { PlanRequest } from "../plan/plan.js";
+import type { Inputs } from "./files.js";
 
 const USUAL_COMPLETION = ["<promise>NO MORE TASKS</promise>", "<promise>COMPLETE</promise>"];
 

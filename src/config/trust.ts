@@ -11,22 +11,22 @@ import { wallsReach } from "./walls/schema.js";
 const MAX_CA_BYTES = 4 * 2 ** 20;
 
 /** A file that goes into the sandbox at the project's word. `shown` is its own path, or its folder of tickets. */
-export type Chosen = { real: string; shown: string };
+export type RequestedFile = { real: string; shown: string };
 
 /** A line for each thing that the project adds, to what the user's own file has, and that reaches past the walls. */
-export async function reachOf(
+export async function linesToApprove(
   repository: Repository,
   { user, project }: Config,
-  chosen: Chosen[],
+  chosen: RequestedFile[],
   env: NodeJS.ProcessEnv,
   /** Whoever names a layer's folder, what is in it is the project's. */
   buildSteps: string[],
 ): Promise<string[]> {
-  const own = new Set(settingsReach(user));
+  const own = new Set(settingsToApprove(user));
   const paths = chosen.map(({ real }) => real);
   const hidden = new Set(await privateFiles(repository, paths, env));
   const lines = [
-    ...settingsReach(project).filter((line) => !own.has(line)),
+    ...settingsToApprove(project).filter((line) => !own.has(line)),
     ...buildSteps,
     ...(await caFiles(repository, project)).map(({ line }) => line),
     ...chosen.flatMap(({ real, shown }) =>
@@ -36,7 +36,7 @@ export async function reachOf(
   return [...new Set(lines.map(visible))];
 }
 
-function settingsReach(settings: Settings): string[] {
+function settingsToApprove(settings: Settings): string[] {
   const { network, packages = [], runtime, tasks, github } = settings;
   const lines = [
     ...wallsReach({ ...settings, network: { ...network, ca: [] } }),

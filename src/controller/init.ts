@@ -1,13 +1,13 @@
 import { lstat, mkdir, readFile, writeFile } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { assetPath } from "../../assets.js";
-import { ifPresent, messageOf, SandboxError, UsageError } from "../../base/errors.js";
-import type { Repository } from "../../git/repository.js";
-import { PROJECT_FILE } from "../load.js";
-import { placeFor } from "../paths.js";
-import { firstFile } from "../project-files.js";
-import { renderConfig } from "./render.js";
-import { type Survey, surveyProject } from "./survey.js";
+import { assetPath } from "../assets.js";
+import { ifPresent, messageOf, SandboxError, UsageError } from "../base/errors.js";
+import { renderConfig } from "../config/init/render.js";
+import { type Survey, surveyProject } from "../config/init/survey.js";
+import { PROJECT_FILE } from "../config/load.js";
+import { placeFor } from "../config/paths.js";
+import { firstFile } from "../config/project-files.js";
+import type { Repository } from "../git/repository.js";
 
 /** A copy in the repository resolves on every machine, wherever sandbox is installed, and with no network. */
 const SCHEMA_FILE = ".sandbox/schema.json";

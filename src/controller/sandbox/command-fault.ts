@@ -6,7 +6,7 @@ import { tryGit } from "../../git/git.js";
 import { entriesOf, MODE } from "../../git/objects.js";
 import { commandsOf } from "../../run/agent-command.js";
 import { shellWord } from "../../views/line.js";
-import type { Plan } from "./plan.js";
+import type { Plan } from "../plan/plan.js";
 
 const DEPENDENCIES = /(^|\/)(node_modules|vendor|\.venv)\//;
 

@@ -6,7 +6,7 @@ import { carriedBy, readCarried } from "../../config/carry.js";
 import { asksToWatch, type Flags } from "../../config/flags.js";
 import type { Config } from "../../config/load.js";
 import { type Located, locateFile, readLocated } from "../../config/paths.js";
-import type { Chosen } from "../../config/reach.js";
+import type { RequestedFile } from "../../config/trust.js";
 import type { Repository } from "../../git/repository.js";
 import { withCommittedLineEnds } from "../../git/sent-files.js";
 import type { SentFile } from "../../wire/spec.js";
@@ -20,7 +20,7 @@ export type Inputs = {
   specification?: string;
   carry: SentFile[];
   /** The files that go in because the project, and not the user, named them or linked to them. */
-  chosen: Chosen[];
+  chosen: RequestedFile[];
   notices: Progress[];
 };
 
@@ -31,7 +31,7 @@ export async function readInputs(
   env: NodeJS.ProcessEnv,
 ): Promise<Inputs> {
   const { user, project, tasks } = config;
-  const chosen: Chosen[] = [];
+  const chosen: RequestedFile[] = [];
   const notices: Progress[] = [];
   const carried: Located[] = [];
   // Whoever names a file, a link in its place is the project's doing.
