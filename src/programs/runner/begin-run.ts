@@ -6,7 +6,6 @@ import { journalFile, STATE } from "../../wire/paths.js";
 import { type LoopSpec, sourceLabel } from "../../wire/spec.js";
 import { Journal } from "./journal.js";
 import { runNumbers, shortenOldJournals } from "./logs/old-journals.js";
-import { disturb } from "./process/quiet.js";
 import { findSavedBacklog } from "./sources/saved-backlog.js";
 import { isAncestor, resolve } from "./workspace/git.js";
 import { lastGood, readRecord } from "./workspace/record.js";
@@ -41,7 +40,6 @@ export async function noteInterruption(): Promise<void> {
 
 /** Resumes the interrupted run, or starts the next. */
 export async function beginRun(work: LoopSpec): Promise<Journal> {
-  disturb();
   const backlog = sourceLabel(work.source);
   const last = await lastRun();
   if (last && !last.state.ending) {

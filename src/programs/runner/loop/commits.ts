@@ -1,7 +1,7 @@
 import { oneLine } from "../../../base/format.js";
 import { redOn } from "../../../run/checks/state.js";
 import type { TaskState } from "../../../run/events.js";
-import { commit, type Position, position, recentPosition } from "../workspace/branch.js";
+import { commit, type Position, position } from "../workspace/branch.js";
 import { git } from "../workspace/git.js";
 import { Hooks, type Refusal } from "../workspace/hooks.js";
 import { hasWork } from "../workspace/sent.js";
@@ -57,7 +57,7 @@ export async function commitLeftovers(
 export async function commitBacklog(loop: Loop, task: TaskState, done: boolean): Promise<string> {
   const { good } = loop.state;
   await loop.source.writeBack(done ? task.id : undefined);
-  const at = await recentPosition(good);
+  const at = await position(good);
   const closes = closing(loop, task.id, done && redOn(loop.state, task).length === 0);
   const first = task.commits[0];
   const messages = closes && (await git(["log", "--format=%B", `${first ? `${first.hash}^` : good}..${at.head}`]));

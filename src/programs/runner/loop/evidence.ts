@@ -4,7 +4,7 @@ import { type Declaration, declarationIn, hasCompletion } from "../../../run/com
 import type { Evidence, Fault } from "../../../run/outcome.js";
 import type { OpenIteration } from "../../../run/state.js";
 import type { AgentResult } from "../../../wire/agent.js";
-import { goBack, moveOn, type Position, position, recentPosition } from "../workspace/branch.js";
+import { goBack, moveOn, type Position, position } from "../workspace/branch.js";
 import { unfinishedOperation } from "../workspace/conflicts.js";
 import { collectFeedback } from "../workspace/feedback.js";
 import { isAncestor } from "../workspace/git.js";
@@ -28,7 +28,7 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
   const result = open.result ?? resultAfterKill(marked);
   const claim = claimOf(loop, result, marked);
 
-  let { at, flattened } = await flattenNested(await recentPosition(good), good);
+  let { at, flattened } = await flattenNested(await position(good), good);
   if (flattened.length > 0)
     journal.notice("warning", `committed as plain files, without their own history: ${list(flattened)}`);
   const rewritten = damage !== undefined || !(await isAncestor(good, at.head));
@@ -53,7 +53,7 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
     if (claimed && marked !== "done") {
       // A commit is being made anyway, so the task's status goes with it.
       await source.writeBack(open.task);
-      at = await recentPosition(good);
+      at = await position(good);
     }
     const isCutShort = loop.signal.aborted || (result.end.how !== "answered" && result.end.how !== "capped");
     const left = await commitLeftovers(loop, at, { task: open.task, claimed, isCutShort });

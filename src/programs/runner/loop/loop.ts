@@ -14,7 +14,7 @@ import type { Job } from "../job.js";
 import { proxyFault } from "../monitor/proxy.js";
 import { ensureServices } from "../setup/setup.js";
 import { openSource } from "../sources/index.js";
-import { backUpAndPublish, recentPosition } from "../workspace/branch.js";
+import { backUpAndPublish, position } from "../workspace/branch.js";
 import { recentCommits } from "../workspace/git.js";
 import { repairRepository } from "../workspace/repair.js";
 import { runBaseline } from "./baseline.js";
@@ -122,7 +122,7 @@ async function takeStep(loop: Loop, next: Exclude<Next, Stop>): Promise<void> {
 async function iterate(loop: Loop, task: TaskState): Promise<void> {
   const { journal, state, work } = loop;
   await ensureServices(loop);
-  const [{ head, tree }, commits] = await together(recentPosition(state.good), recentCommits());
+  const [{ head, tree }, commits] = await together(position(state.good), recentCommits());
   const prompt = workPrompt(work, state, task, loop.reading, commits);
   const { id, title, attempts } = task;
   journal.append({

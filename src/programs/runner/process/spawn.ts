@@ -5,7 +5,6 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AGENT_HOME, ENTER, WORKSPACE } from "../../../wire/paths.js";
 import { freeGroups } from "./groups.js";
 import { openInput, openPipe, type Pipe } from "./pipes.js";
-import { disturb } from "./quiet.js";
 import { killGroup, members } from "./sweep.js";
 
 /** The kernel is to pick this command, not the runner, when memory runs out. */
@@ -61,7 +60,6 @@ export async function launch({ argv, env = {}, input = "", stdout, stderr }: Lau
   });
   const exited = new Promise<Exit>((resolve) => child.once("exit", (code, signal) => resolve({ code, signal })));
   for (const fd of [stdin, ...ends]) closeSync(fd);
-  disturb();
   await once(child, "spawn");
 
   return {
@@ -72,7 +70,6 @@ export async function launch({ argv, env = {}, input = "", stdout, stderr }: Lau
       await Promise.race([Promise.all(pipes.map(({ closed }) => closed)), sleep(DRAIN_MS).then(() => sleep(0))]);
       // A server that setup started may write on. The pipe keeps flowing, so that it never blocks.
       for (const pipe of pipes) pipe.discard();
-      disturb();
     },
   };
 }

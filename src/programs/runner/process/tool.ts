@@ -6,7 +6,6 @@ import { SandboxError } from "../../../base/errors.js";
 import { WORKSPACE } from "../../../wire/paths.js";
 import { DiskFull, ranOutOfDisk } from "../monitor/disk.js";
 import { headAndTail } from "./command.js";
-import { disturb } from "./quiet.js";
 import { BASE_ENV, describeExit, withHighOomScore } from "./spawn.js";
 
 export type ToolOptions = {
@@ -69,8 +68,6 @@ export async function runTool(
   await once(child, "close").finally(() => output?.off("close", hangUp));
   const code = child.exitCode;
   if (code === null || !accept.includes(code)) {
-    // It may have left a lock, or half of its work.
-    disturb();
     if (ranOutOfDisk() || stderr.text().includes("No space left on device")) throw new DiskFull();
     const why = describeExit({ code, signal: child.signalCode });
     throw new SandboxError(`"${argv.slice(0, 2).join(" ")}" failed in the workspace (${why})`, {

@@ -19,7 +19,6 @@ import type { RunState } from "../../../run/state.js";
 import { AGENT_HOME } from "../../../wire/paths.js";
 import type { Journal } from "../journal.js";
 import { checkStillShared, isMounted } from "../mounted.js";
-import { JustSeen } from "../process/quiet.js";
 import { runTool } from "../process/tool.js";
 import { readFiles, removeFiles, writeFiles } from "../workspace/files.js";
 import { decoded, holdUntracked } from "../workspace/sent.js";
@@ -31,7 +30,6 @@ export class FileSource implements Source {
   readonly report = PASSIVE.report;
   readonly close = PASSIVE.close;
   private parsed: ParsedBacklog;
-  private readonly seen = new JustSeen<Backlog>();
 
   private constructor(
     private readonly journal: Journal,
@@ -112,7 +110,7 @@ export class FileSource implements Source {
   private async takeEdits(claimant?: string): Promise<void> {
     let problem: string | undefined;
     try {
-      const found = await this.inWorkspace();
+      const found = await this.readWorkspace();
       if (changes(this.backlog, found).length + changes(found, this.backlog).length === 0) return;
       const parsed = this.parsed.emptiness ? parseBacklogOrEmpty(found) : parseBacklog(found);
       const { tasks, kind } = parsed;
@@ -170,10 +168,6 @@ export class FileSource implements Source {
     saveBacklog(this.spec, backlog);
   }
 
-  private async inWorkspace(): Promise<Backlog> {
-    return this.seen.get() ?? this.seen.set(await this.readWorkspace());
-  }
-
   private async readWorkspace(): Promise<Backlog> {
     const { path } = this.spec;
     const isFile = this.backlog.files.has(path);
@@ -184,14 +178,13 @@ export class FileSource implements Source {
 
   private async write(backlog: Backlog): Promise<void> {
     checkStillShared();
-    const found = await this.inWorkspace();
+    const found = await this.readWorkspace();
     const due = changes(found, backlog);
     const gone = [...found.files.keys()].filter((path) => !backlog.files.has(path));
     if (due.length + gone.length === 0) return;
     const executable = new Set(this.spec.files.filter((file) => file.executable).map(({ path }) => path));
     await writeFiles(due.map(([path, content]) => ({ path, content, executable: executable.has(path) })));
     await removeFiles(gone);
-    this.seen.set(backlog);
   }
 }
 

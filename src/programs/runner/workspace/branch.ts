@@ -1,6 +1,5 @@
 import { together } from "../../../base/together.js";
 import { awaitPublished, checkStillShared } from "../mounted.js";
-import { disturb, JustSeen } from "../process/quiet.js";
 import { runTool } from "../process/tool.js";
 import { backUp } from "./backup.js";
 import { OPERATION_FILES } from "./conflicts.js";
@@ -18,7 +17,6 @@ export const RESCUE_REFS = "refs/sandbox/rescue";
 export type Position = Snapshot & { head: string; isOnBranch: boolean };
 
 const snapshots = new Snapshots(".git/sandbox-index");
-const seen = new JustSeen<{ good: string; at: Position }>();
 
 const branchRef = () => `refs/heads/${readRecord().branch}`;
 
@@ -26,18 +24,7 @@ const branchRef = () => `refs/heads/${readRecord().branch}`;
 export async function position(good: string, taking?: Taking): Promise<Position> {
   checkStillShared();
   const [, { head, isOnBranch }] = await together(writeExcludes(), findHead(good));
-  const at = { head, isOnBranch, ...(await snapshots.take(head, good, taking)) };
-  seen.set({ good, at });
-  return at;
-}
-
-/** The same, without looking again where nothing has run or been written since a moment ago. Not to go back from. */
-export async function recentPosition(good: string): Promise<Position> {
-  checkStillShared();
-  const known = seen.get();
-  // A commit that has since become the good one has the held files of the one before.
-  const fits = known && (known.good === good || (known.at.head === good && snapshots.holds(good)));
-  return fits ? known.at : position(good);
+  return { head, isOnBranch, ...(await snapshots.take(head, good, taking)) };
 }
 
 async function findHead(good: string): Promise<Pick<Position, "head" | "isOnBranch">> {
@@ -71,9 +58,8 @@ export async function moveTo(commit: string): Promise<void> {
   await awaitPublished(commit);
 }
 
-/** The same, with no wait for a mounted tree's branch to follow. */
+/** Does what `moveTo` does, but does not wait for a mounted tree's branch to follow. */
 export async function pointAt(commit: string): Promise<void> {
-  disturb();
   const branch = branchRef();
   const tip = await resolve(branch);
   // The agent may have committed on our branch and then left it.
@@ -89,18 +75,15 @@ async function replaceIndex(commit: string): Promise<void> {
   if (!snapshots.holds(commit)) await git(["read-tree", "--reset", commit]);
 }
 
-/** `moveTo`, from a position that has just been taken, to its HEAD or a child of that. Mostly there is less to do. */
+/** A shorter `moveTo`, from a position that has just been taken to its HEAD or to a child of that commit. */
 export async function moveOn(from: Position, commit = from.head): Promise<void> {
   if (!from.isOnBranch) return moveTo(commit);
   const [isMoved] = await together(advanceBranch(from.head, commit), replaceIndex(commit));
   if (!isMoved) return moveTo(commit);
-  const known = seen.get();
-  if (known?.at === from) known.at = { ...from, head: commit };
-  else disturb();
   await awaitPublished(commit);
 }
 
-/** False where anybody has moved the branch since. */
+/** Returns false if anybody has moved the branch away from `from`. */
 async function advanceBranch(from: string, to: string): Promise<boolean> {
   return from === to || (await runGit(["update-ref", branchRef(), to, from], { accept: [0, 128] })).code === 0;
 }
@@ -160,7 +143,7 @@ export async function withChangesUndone<T>(
   name: string,
   action: () => Promise<T>,
 ): Promise<{ value: T; changed: string[] }> {
-  const before = await recentPosition(good);
+  const before = await position(good);
   let changed: string[] = [];
   const value = await action().finally(async () => {
     await clearLeftovers();

@@ -2,7 +2,6 @@ import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { extract, pack } from "tar-stream";
 import { SandboxError } from "../../../base/errors.js";
-import { disturb } from "../process/quiet.js";
 import { runTool } from "../process/tool.js";
 import { isAbsent } from "./stamps.js";
 
@@ -39,7 +38,6 @@ export async function writeFiles(files: File[]): Promise<void> {
   for (const { path, content, executable } of files)
     archive.entry({ name: path, mode: executable ? 0o755 : 0o644 }, content);
   archive.finalize();
-  disturb();
   await runTool(["tar", "--extract", "--touch"], { input: await buffer(Readable.from(archive)) });
 }
 
@@ -49,6 +47,5 @@ export function writeFile(path: string, content: string): Promise<void> {
 
 export async function removeFiles(paths: string[]): Promise<void> {
   if (paths.length === 0) return;
-  disturb();
   await runTool(["xargs", "-0", "rm", "-f", "--"], { input: paths.join("\0") });
 }

@@ -1,25 +1,19 @@
 import { explain, SandboxError } from "../../../base/errors.js";
 import { checkStillShared } from "../mounted.js";
-import { disturb, JustSeen } from "../process/quiet.js";
 import { restoreRepository } from "./backup.js";
 import { clearLeftovers, position } from "./branch.js";
 import { readRecord } from "./record.js";
 
-const soundAt = new JustSeen<string>();
-
 /** Makes sure that git can work with what an agent left. Where the repository had to be restored, says why. */
 export async function repairRepository(good: string): Promise<string | undefined> {
   checkStillShared();
-  if (soundAt.get() === good) return undefined;
   try {
     await clearLeftovers();
     await position(good, { thorough: true });
-    soundAt.set(good);
     return undefined;
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
     checkStillShared();
-    disturb();
     const aside = await restoreRepository(readRecord().branch);
     return `${explain(error)}\nThe repository was restored to the last good commit. What was left of it is in ${aside}.`;
   }

@@ -1,6 +1,5 @@
 import { dirname, normalize } from "node:path/posix";
 import { WORKSPACE } from "../../../wire/paths.js";
-import { disturb } from "../process/quiet.js";
 import { runTool } from "../process/tool.js";
 import { removeFiles, writeFile } from "./files.js";
 import { git, runGit } from "./git.js";
@@ -67,7 +66,6 @@ export class Snapshots {
 
   /** Makes the working tree, of which a snapshot has just been taken, equal another tree. */
   async checkOut(tree: string): Promise<void> {
-    disturb();
     await git(["read-tree", "--reset", "-u", tree], { env: this.env });
     const written = await git(["write-tree"], { env: this.env });
     this.left = { stamp: stampOf(this.index), tree: written };
