@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { parseJson } from "../base/json.js";
 
 export const PROXY_HOST = "proxy";
 export const PROXY_PORT = 3128;
@@ -42,7 +43,7 @@ const lineSchema = z.object({
   error: field,
 });
 
-/** Reads a line of the access log. Undefined for one that is no decision, or repeats one. */
+/** Parses a line of the access log. Returns undefined if it is half written, holds no decision, or repeats one. */
 export function parseLogEntry(line: string): ProxyLogEntry | undefined {
   const entry = lineSchema.safeParse(parseJson(line)).data;
   const url = /^(?:([a-z]+):\/\/)?(?:[^/@]*@)?(\[[^\]]*\]|[^/:?]+)(?::(\d+))?(\/[^?]*)?/.exec(entry?.url ?? "");
@@ -69,32 +70,23 @@ export function parseLogEntry(line: string): ProxyLogEntry | undefined {
   };
 }
 
-/** False for nearly every line that is no refusal, at a fraction of the cost of reading it. */
+/** A cheap test that rules out nearly every line that is not a refusal, without parsing it. */
 export function mayBeRefusal(line: string): boolean {
   return !line.includes('"refused":"-","denied":"-"') || line.includes("ERR_PROTOCOL_UNKNOWN");
 }
 
-function parseJson(line: string): unknown {
-  try {
-    return JSON.parse(line);
-  } catch {
-    // The last line of a log may be half written.
-    return undefined;
-  }
-}
-
-/** Whether `sandbox allow` could free what was refused here. */
+/** Whether `sandbox allow` could let this refused request through. */
 export function canBeAllowed({ allowed, reason, host }: ProxyLogEntry): boolean {
   return !allowed && ["host", "private-address", "request"].includes(reason) && /^[\w.-]+$/.test(host);
 }
 
-/** The narrowest rule that would free this, in the form that `sandbox allow` takes. It may hold spaces. */
+/** The narrowest rule that would allow this request, in the form that `sandbox allow` takes. It may hold spaces. */
 export function ruleFor({ scheme, host, port, method, path, reason }: ProxyLogEntry): string {
   const isUsual = port === (scheme === "http" ? 80 : 443);
   // The agent chose these words, and the user may paste them into a shell.
-  const place = `${scheme === "http" ? "http://" : ""}${host.replace(/[^\w.-]/g, "_")}${isUsual ? "" : `:${port}`}`;
-  if (reason === "private-address") return `${place} private`;
-  if (reason !== "request" || !path || path === "/") return place;
+  const origin = `${scheme === "http" ? "http://" : ""}${host.replace(/[^\w.-]/g, "_")}${isUsual ? "" : `:${port}`}`;
+  if (reason === "private-address") return `${origin} private`;
+  if (reason !== "request" || !path || path === "/") return origin;
   const plain = path.replace(/([^\w/.~@+=:,%-]|%(?![0-9a-f]{2})|(?<=\/)\.\.?(\/|$)|(?<=^.{400}).).*/i, "*");
-  return `${/^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/.test(method) ? `${method} ` : ""}${place}${plain}`;
+  return `${/^(GET|HEAD|POST|PUT|PATCH|DELETE|OPTIONS)$/.test(method) ? `${method} ` : ""}${origin}${plain}`;
 }

@@ -28,7 +28,7 @@ export function covers(outer: string, inner: string): boolean {
   return outer === inner || (isWildcard(outer) && inner.endsWith(outer.slice(1)));
 }
 
-/** The host as rules keep it, or why it cannot be in a rule. */
+/** Normalizes a host for a rule, or says why it cannot be in one. */
 export function readHost(typed: string): { host: string } | { problem: string } {
   if (/^[*.]+$/.test(typed)) return { problem: "it would open every host" };
   const [, below = "", rest = ""] = /^(\*?\.)?(.*?)\.?$/s.exec(typed) ?? [];
@@ -36,7 +36,7 @@ export function readHost(typed: string): { host: string } | { problem: string } 
   const name = /[%\\?#\s]/.test(rest) ? "" : domainToASCII(rest);
   const host = below ? `*.${name}` : name;
   // A URL parser reads "10.1" and "0x7f000001" as addresses, which is never what was meant.
-  if (!HOST_PATTERN.test(host) || (isAddress(name) && host !== rest)) return { problem: "that is no host name" };
+  if (!HOST_PATTERN.test(host) || (isAddress(name) && host !== rest)) return { problem: "that is not a host name" };
   if (isLoopback(name)) return { problem: "inside the sandbox, that is the sandbox itself, and needs no rule" };
   if (below && isSharedSuffix(name)) return { problem: `it would open every site under ${name}, whoever owns it` };
   return { host };

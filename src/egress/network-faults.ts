@@ -22,12 +22,12 @@ export function addressOf({ scheme, host, port }: ProxyLogEntry): string {
   return port === (scheme === "http" ? 80 : 443) ? host : `${host}:${port}`;
 }
 
-/** One fault for each kind of thing that went wrong in these decisions. */
-export function networkFaults(decisions: ProxyLogEntry[]): NetworkFault[] {
-  const refused = decisions.filter(({ allowed }) => !allowed);
-  const errors = new Set(decisions.flatMap(({ error }) => error ?? []));
+/** One fault for each kind of thing that went wrong in these log entries. */
+export function networkFaults(entries: ProxyLogEntry[]): NetworkFault[] {
+  const refused = entries.filter(({ allowed }) => !allowed);
+  const errors = new Set(entries.flatMap(({ error }) => error ?? []));
   const failures = [...errors].map((error) => {
-    const hosts = hostsOf(decisions.filter((decision) => decision.error === error));
+    const hosts = listHosts(entries.filter((entry) => entry.error === error));
     return (
       ERRORS[error]?.(hosts) ?? { cause: `the proxy got no answer from ${hosts} (${error})`, remedy: CHECK_CONNECTION }
     );
@@ -40,11 +40,11 @@ function refusal(refused: ProxyLogEntry[]): NetworkFault {
   // A rule never holds a quote.
   const words = rules.map((rule) => (/[ *~]/.test(rule) ? `'${rule}'` : rule));
   return {
-    cause: `the proxy refused ${hostsOf(refused)}`,
+    cause: `the proxy refused ${listHosts(refused)}`,
     remedy: rules.length > 0 ? `If setup needs it: sandbox allow ${words.join(" ")}` : "See why: sandbox denied",
   };
 }
 
-function hostsOf(decisions: ProxyLogEntry[]): string {
-  return list([...new Set(decisions.map(addressOf))], MOST_HOSTS);
+function listHosts(entries: ProxyLogEntry[]): string {
+  return list([...new Set(entries.map(addressOf))], MOST_HOSTS);
 }

@@ -10,9 +10,9 @@ export type Rule = {
   /** A name, `*.name` or an IPv4 address. */
   host: string;
   port: number;
-  /** A last `*` is anything; another stays within its segment. Missing: every path. */
+  /** A final `*` matches anything, and any other stays within its segment. Without a path, all paths are allowed. */
   path?: string;
-  /** Missing: every method. */
+  /** Without this, all methods are allowed. */
   methods?: Method[];
   /** The host may have a private address. */
   private: boolean;
@@ -31,8 +31,9 @@ export function parseRule(text: string): Rule {
     .trim()
     .replace(/(?<=^[a-z, ]+) *, +/gi, ",")
     .split(/\s+/);
-  const flags = new Set<string>();
-  while (words.length > 1 && /^(private|inspect)$/i.test(words.at(-1) ?? "")) flags.add(`${words.pop()}`.toLowerCase());
+  const modifiers = new Set<string>();
+  while (words.length > 1 && /^(private|inspect)$/i.test(words.at(-1) ?? ""))
+    modifiers.add(`${words.pop()}`.toLowerCase());
   const target = words.pop() ?? "";
 
   const asked = words.flatMap((word) => word.toUpperCase().split(",")).filter(Boolean);
@@ -40,7 +41,7 @@ export function parseRule(text: string): Rule {
   if (unknown) throw refuse(`${JSON.stringify(unknown)} is not one of the methods ${METHODS.join(", ")}`);
 
   const [matched, typedScheme = "https", typedHost = "", typedPort, typedPath = "/"] = TARGET.exec(target) ?? [];
-  if (!matched) throw refuse("that is no host name");
+  if (!matched) throw refuse("that is not a host name");
   const scheme = typedScheme.toLowerCase();
   if (scheme !== "https" && scheme !== "http") throw refuse("only https and http pass the proxy");
   const read = readHost(typedHost);
@@ -61,8 +62,8 @@ export function parseRule(text: string): Rule {
     port,
     ...(path !== "/*" && { path }),
     ...(asked.length > 0 && { methods: METHODS.filter((method) => asked.includes(method)) }),
-    private: flags.has("private") || isPrivateAddress(read.host),
-    inspect: flags.has("inspect"),
+    private: modifiers.has("private") || isPrivateAddress(read.host),
+    inspect: modifiers.has("inspect"),
   };
 }
 
@@ -76,9 +77,14 @@ function pathProblem(path: string): string | undefined {
 }
 
 /** The one way to write this rule. `parseRule` reads it back. */
-export function formatRule({ scheme, host, port, path, methods, ...flags }: Rule): string {
+export function formatRule({ scheme, host, port, path, methods, ...modifiers }: Rule): string {
   const target = `${scheme === "http" ? "http://" : ""}${host}${port === USUAL_PORT[scheme] ? "" : `:${port}`}`;
-  const words = [methods?.join(","), target + (path ?? ""), flags.private && "private", flags.inspect && "inspect"];
+  const words = [
+    methods?.join(","),
+    target + (path ?? ""),
+    modifiers.private && "private",
+    modifiers.inspect && "inspect",
+  ];
   return words.filter(Boolean).join(" ");
 }
 
@@ -93,16 +99,18 @@ const longForm = z.strictObject({
   inspect: z.boolean().optional(),
 });
 
-function textOf({ host, port, path = "", methods = [], ...flags }: z.infer<typeof longForm>): string {
+function longFormToText({ host, port, path = "", methods = [], ...modifiers }: z.infer<typeof longForm>): string {
   const target = `${host.replace(/\/$/, "")}${port === undefined ? "" : `:${port}`}${path}`;
-  return [methods.join(","), target, flags.private && "private", flags.inspect && "inspect"].filter(Boolean).join(" ");
+  return [methods.join(","), target, modifiers.private && "private", modifiers.inspect && "inspect"]
+    .filter(Boolean)
+    .join(" ");
 }
 
 export const ruleSchema = z
   .union([z.string(), longForm], "expected a rule: a string, or host with port, path, methods, private or inspect")
   .transform((given, context) => {
     try {
-      return parseRule(typeof given === "string" ? given : textOf(given));
+      return parseRule(typeof given === "string" ? given : longFormToText(given));
     } catch (error) {
       context.addIssue({ code: "custom", message: messageOf(error) });
       return z.NEVER;

@@ -23,19 +23,19 @@ export function targetLines(target: Target, id: string): TargetLines {
   ];
   const named = (by: string) => words(`${id}_${by}`, except.length > 0 && `!${id}_other_${by}`);
   const who = target.grants.every((grant) => grant.runnerOnly) && "runner";
-  const place = words(`${id}_port`, named("host"), who);
+  const destination = words(`${id}_port`, named("host"), who);
   // The address comes last, so that no name is looked up unless it is allowed.
   const mayBePrivate = target.grants.some((grant) => grant.private);
   const tunnel = [
-    ...(mayBePrivate ? [] : [`http_access deny CONNECT ${place} private refuse_private`]),
-    `http_access allow CONNECT ${place} ${id}_enter`,
+    ...(mayBePrivate ? [] : [`http_access deny CONNECT ${destination} private refuse_private`]),
+    `http_access allow CONNECT ${destination} ${id}_enter`,
   ];
 
   if (target.scheme === "http") {
     // Node reaches even a plain host by CONNECT. What it then sends is no TLS, so it can only be tunnelled.
     return {
       acls,
-      access: [...(target.inspected ? [] : tunnel), ...requestLines(target, id, `!CONNECT http ${place}`)],
+      access: [...(target.inspected ? [] : tunnel), ...requestLines(target, id, `!CONNECT http ${destination}`)],
       beforeHello: target.inspected ? [] : [`ssl_bump splice step1 ${id}_tunnel mark_plain`],
       afterHello: [],
       headers: [],
@@ -43,7 +43,7 @@ export function targetLines(target: Target, id: string): TargetLines {
   }
   // A client names no server when it connects to an address.
   const hello = `${id}_tunnel ${isAddress(target.host) ? "no_sni" : `!no_sni ${named("sni")}`}`;
-  const inside = `https ${id}_tunnel ${place}`;
+  const inside = `https ${id}_tunnel ${destination}`;
   return {
     acls,
     access: [...tunnel, ...(target.inspected ? requestLines(target, id, inside) : [])],
@@ -86,15 +86,15 @@ function requestLines({ grants }: Target, id: string, scope: string): string[] {
 }
 
 function headerLines({ grants }: Target, id: string, scope: string): string[] {
-  const held = grants.flatMap(({ credential }, index) =>
+  const credentials = grants.flatMap(({ credential }, index) =>
     credential ? [{ ...credential, name: credential.header.toLowerCase(), earned: `${id}_g${index}_earned` }] : [],
   );
-  if (held.length === 0) return [];
-  const stripped = new Set([...AUTH_HEADERS.map((name) => name.toLowerCase()), ...held.map(({ name }) => name)]);
+  if (credentials.length === 0) return [];
+  const stripped = new Set([...AUTH_HEADERS.map((name) => name.toLowerCase()), ...credentials.map(({ name }) => name)]);
   return [
     ...[...stripped].map((name) => `request_header_access ${name} deny ${id}_tunnel`),
-    ...held.map(({ header, name, value, earned }, index) => {
-      const earlier = held.slice(0, index).filter((other) => other.name === name);
+    ...credentials.map(({ header, name, value, earned }, index) => {
+      const earlier = credentials.slice(0, index).filter((other) => other.name === name);
       const conditions = words(scope, earned, ...earlier.map((other) => `!${other.earned}`));
       return `request_header_add ${header} ${quote(value)} ${conditions}`;
     }),

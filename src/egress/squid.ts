@@ -21,8 +21,8 @@ export type Site = z.infer<typeof siteSchema>;
 export function renderSquidConfig(policy: EgressPolicy, site: Site): string {
   const checked = z.object({ policy: egressPolicySchema, site: siteSchema }).safeParse({ policy, site });
   if (!checked.success) {
-    const places = checked.error.issues.map(({ path }) => path.join("."));
-    throw new SandboxError("these rules cannot be given to the proxy", { detail: `Not valid: ${places.join(", ")}` });
+    const paths = checked.error.issues.map(({ path }) => path.join("."));
+    throw new SandboxError("these rules cannot be given to the proxy", { detail: `Not valid: ${paths.join(", ")}` });
   }
   // Where a port is allowed for both schemes, a tunnel to it is taken for TLS.
   const targets = planTargets(policy).sort((a, b) => b.scheme.length - a.scheme.length);

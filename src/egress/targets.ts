@@ -13,25 +13,25 @@ export type Target = Pick<Grant, "scheme" | "host" | "port"> & {
 /** Resolves the overlaps between grants. Rules only ever add up: a narrow one takes nothing from a wide one. */
 export function planTargets({ grants, inspect }: Pick<EgressPolicy, "grants" | "inspect">): Target[] {
   const inspectedHosts = inspect === "all" ? [] : inspect;
-  const places = new Map<string, Pick<Grant, "scheme" | "host" | "port">>();
+  const origins = new Map<string, Pick<Grant, "scheme" | "host" | "port">>();
   for (const { scheme, port, host: granted } of grants) {
     for (const host of [granted, ...inspectedHosts.filter((named) => covers(granted, named))]) {
-      places.set(`${scheme} ${host} ${port}`, { scheme, host, port });
+      origins.set(`${scheme} ${host} ${port}`, { scheme, host, port });
     }
   }
 
-  return [...places.values()].map((place) => {
-    const beside = (other: typeof place) => other.scheme === place.scheme && other.port === place.port;
-    const here = grants.filter((grant) => beside(grant) && covers(grant.host, place.host));
-    const asked = inspect === "all" || inspectedHosts.some((host) => covers(host, place.host));
-    const below = isWildcard(place.host)
-      ? [...places.values()].filter((other) => other !== place && beside(other))
+  return [...origins.values()].map((origin) => {
+    const hasSameSchemeAndPort = (other: typeof origin) => other.scheme === origin.scheme && other.port === origin.port;
+    const here = grants.filter((grant) => hasSameSchemeAndPort(grant) && covers(grant.host, origin.host));
+    const asked = inspect === "all" || inspectedHosts.some((host) => covers(host, origin.host));
+    const below = isWildcard(origin.host)
+      ? [...origins.values()].filter((other) => other !== origin && hasSameSchemeAndPort(other))
       : [];
     return {
-      ...place,
+      ...origin,
       grants: here,
       inspected: asked || needsInspection(here),
-      except: below.map(({ host }) => host).filter((host) => covers(place.host, host)),
+      except: below.map(({ host }) => host).filter((host) => covers(origin.host, host)),
     };
   });
 }

@@ -4,7 +4,7 @@ import type { Range } from "../report/assemble.js";
 import type { FileChange } from "../report/report.js";
 import { type GitFolder, git, startGit } from "./git.js";
 
-/** One git compares any number of pairs, and prints the newer commit's hash before each. */
+/** One git process compares any number of pairs, and prints the newer commit's hash before each. */
 const COMPARE = ["diff-tree", "--stdin", "--always", "-r", "--find-renames", "--no-ext-diff", "--no-textconv"];
 const HASH = /^([0-9a-f]{40}|[0-9a-f]{64})$/;
 const MAX_LINE_BYTES = 1_000;
@@ -13,10 +13,10 @@ function pairs(ranges: Range[]): string {
   return ranges.map(({ from, to }) => `${to} ${from}\n`).join("");
 }
 
-/** Those of these commits that the repository has. */
-export async function presentCommits(place: GitFolder, hashes: string[]): Promise<Set<string>> {
+/** Filters these commits down to the ones that the repository has. */
+export async function presentCommits(folder: GitFolder, hashes: string[]): Promise<Set<string>> {
   const input = hashes.flatMap((hash) => (HASH.test(hash) ? `${hash}\n` : [])).join("");
-  const listed = await git(place, ["cat-file", "--batch-check"], { input });
+  const listed = await git(folder, ["cat-file", "--batch-check"], { input });
   return new Set(listed.match(/^\w+(?= commit )/gm));
 }
 
@@ -39,10 +39,10 @@ export function keyOf({ from, to }: Range): string {
 }
 
 /** The files that each range changes, by `keyOf`. The repository must have the commits. */
-export async function changedIn(place: GitFolder, ranges: Range[]): Promise<Map<string, FileChange[]>> {
+export async function changedIn(folder: GitFolder, ranges: Range[]): Promise<Map<string, FileChange[]>> {
   const found = new Map<string, FileChange[]>();
   for (const batch of batches(ranges)) {
-    const records = (await git(place, [...COMPARE, "--numstat", "-z"], { input: pairs(batch) })).split("\0").values();
+    const records = (await git(folder, [...COMPARE, "--numstat", "-z"], { input: pairs(batch) })).split("\0").values();
     const waiting = batch.values();
     let files: FileChange[] = [];
     for (const record of records) {
@@ -66,12 +66,12 @@ export async function changedIn(place: GitFolder, ranges: Range[]): Promise<Map<
  * Nothing is held, so a patch may be of any size.
  */
 export async function readPatches(
-  place: GitFolder,
+  folder: GitFolder,
   ranges: Range[],
   onLine: (range: Range, file: number, line: string) => void,
 ): Promise<void> {
   for (const batch of batches(ranges)) {
-    const { stdout, ended } = startGit(place, [...COMPARE, "--patch"], { input: pairs(batch) });
+    const { stdout, ended } = startGit(folder, [...COMPARE, "--patch"], { input: pairs(batch) });
     const splitter = lineSplitter(MAX_LINE_BYTES + 1);
     let at = { range: -1, file: -1, header: "", inHunks: false };
     for await (const chunk of stdout) {

@@ -8,7 +8,7 @@ export type GitFolder = { root: string };
 type Options = { input?: string | Buffer | Readable; env?: NodeJS.ProcessEnv; detached?: boolean };
 export type GitResult = { code: number | undefined; stdout: string; stderr: string };
 
-/** Reading takes no lock that the user's own git could meet, and sees the real history. */
+/** With these, reading takes no lock that could block the user's own git, and replacement refs are ignored. */
 export const GIT_ENV = { GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1", GIT_TERMINAL_PROMPT: "0" };
 
 /** Both may name a script in the working tree, which with --mount the agent can write. */
@@ -16,23 +16,23 @@ export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor
 
 const MAX_OUTPUT_BYTES = 512 * 2 ** 20;
 
-/** Starts git, whose stdout must be read. Every command does so at its start, and execa would add 50 ms to that. */
+/** Starts git. The caller must read its stdout. */
 export function startGit(
   { root }: GitFolder,
   args: string[],
   { input = "", env = process.env, detached }: Options = {},
 ) {
   const child = spawn("git", [...NO_HOOKS, ...args], { cwd: root, detached, env: { ...env, ...GIT_ENV } });
-  // git says itself why it has not read all of its input, or that it was cut short.
+  // If git stops reading its input, its own exit status and stderr say why.
   child.stdin.on("error", () => child.stdin.destroy());
   if (input instanceof Readable) pipeline(input, child.stdin, () => child.stdin.destroy());
   else child.stdin.end(input);
-  const complaint = collect(child.stderr);
+  const stderr = collect(child.stderr);
   const ended = once(child, "close").then(
     () => {
       const { exitCode, signalCode } = child;
       const why = exitCode === 0 ? "" : `git ended with ${signalCode ?? `exit status ${exitCode}`}`;
-      return { code: exitCode ?? undefined, stderr: textOf(complaint()) || why };
+      return { code: exitCode ?? undefined, stderr: trimFinalNewline(stderr()) || why };
     },
     (cause: unknown) => {
       const remedy = hasCode(cause, "ENOENT") ? "Install git, and put it on the PATH." : messageOf(cause);
@@ -52,59 +52,59 @@ function collect(output: Readable): () => Buffer {
     else chunks.push(chunk);
   });
   return () => {
-    if (size > MAX_OUTPUT_BYTES) throw new SandboxError("git prints more than can be handled");
+    if (size > MAX_OUTPUT_BYTES) throw new SandboxError("git printed more than 512 MiB, which is too much to read");
     return Buffer.concat(chunks);
   };
 }
 
-function textOf(output: Buffer): string {
+function trimFinalNewline(output: Buffer): string {
   return output.toString().replace(/\r?\n$/, "");
 }
 
-async function runGit(place: GitFolder, args: string[], options?: Options) {
-  const { stdout, ended } = startGit(place, args, options);
+async function runGit(folder: GitFolder, args: string[], options?: Options) {
+  const { stdout, ended } = startGit(folder, args, options);
   const printed = collect(stdout);
   return { ...(await ended), stdout: printed() };
 }
 
 /** Runs git on the host, where a failing exit status is an answer. `env` stands in for this process's own. */
-export async function tryGit(place: GitFolder, args: string[], options?: Options): Promise<GitResult> {
-  const result = await runGit(place, args, options);
-  return { ...result, stdout: textOf(result.stdout) };
+export async function tryGit(folder: GitFolder, args: string[], options?: Options): Promise<GitResult> {
+  const result = await runGit(folder, args, options);
+  return { ...result, stdout: trimFinalNewline(result.stdout) };
 }
 
 /** What git prints, where that need not be UTF-8. A failure is thrown, in git's own words. */
-export async function gitBytes(place: GitFolder, args: string[], input?: Options["input"]): Promise<Buffer> {
-  const { code, stdout, stderr } = await runGit(place, args, { input });
+export async function gitBytes(folder: GitFolder, args: string[], input?: Options["input"]): Promise<Buffer> {
+  const { code, stdout, stderr } = await runGit(folder, args, { input });
   if (code !== 0) throw new SandboxError(`git ${args[0]} failed`, { detail: stderr });
   return stdout;
 }
 
 /** What git prints. A failure is thrown, in git's own words. */
-export async function git(place: GitFolder, args: string[], options?: Options): Promise<string> {
-  const { code, stdout, stderr } = await tryGit(place, args, options);
+export async function git(folder: GitFolder, args: string[], options?: Options): Promise<string> {
+  const { code, stdout, stderr } = await tryGit(folder, args, options);
   if (code !== 0) throw new SandboxError(`git ${args[0]} failed`, { detail: stderr });
   return stdout;
 }
 
 /** The records of a command that was given `-z`. */
-export async function gitRecords(place: GitFolder, args: string[], options?: Options): Promise<string[]> {
-  return (await git(place, args, options)).split("\0").filter(Boolean);
+export async function gitRecords(folder: GitFolder, args: string[], options?: Options): Promise<string[]> {
+  return (await git(folder, args, options)).split("\0").filter(Boolean);
 }
 
-export async function commitOf(place: GitFolder, revision: string): Promise<string | undefined> {
-  const { code, stdout } = await tryGit(place, ["rev-parse", "--verify", "--quiet", `${revision}^{commit}`]);
+export async function commitOf(folder: GitFolder, revision: string): Promise<string | undefined> {
+  const { code, stdout } = await tryGit(folder, ["rev-parse", "--verify", "--quiet", `${revision}^{commit}`]);
   return code === 0 ? stdout : undefined;
 }
 
-export async function isAncestor(place: GitFolder, older: string, newer: string): Promise<boolean> {
-  return older === newer || (await tryGit(place, ["merge-base", "--is-ancestor", older, newer])).code === 0;
+export async function isAncestor(folder: GitFolder, older: string, newer: string): Promise<boolean> {
+  return older === newer || (await tryGit(folder, ["merge-base", "--is-ancestor", older, newer])).code === 0;
 }
 
-export async function countCommits(place: GitFolder, from: string, to: string): Promise<number> {
-  return Number(await git(place, ["rev-list", "--count", "--ignore-missing", to, `^${from}`, "--"]));
+export async function countCommits(folder: GitFolder, from: string, to: string): Promise<number> {
+  return Number(await git(folder, ["rev-list", "--count", "--ignore-missing", to, `^${from}`, "--"]));
 }
 
-export async function gitSetting(place: GitFolder, key: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
-  return (await tryGit(place, ["config", "--get", key], { env })).stdout.trim() || undefined;
+export async function gitSetting(folder: GitFolder, key: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+  return (await tryGit(folder, ["config", "--get", key], { env })).stdout.trim() || undefined;
 }

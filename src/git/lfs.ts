@@ -8,7 +8,7 @@ import { extract } from "tar-stream";
 import { SandboxError } from "../base/errors.js";
 import { list } from "../base/format.js";
 import { objectPath } from "../wire/lfs.js";
-import { git, gitRecords, gitSetting, tryGit } from "./git.js";
+import { type GitFolder, git, gitRecords, gitSetting, tryGit } from "./git.js";
 import { MAX_PACK_BYTES } from "./quarantine.js";
 import type { Repository } from "./repository.js";
 
@@ -22,15 +22,15 @@ export async function lfsStore(repository: Repository): Promise<string> {
 }
 
 /** The Git LFS files of a commit. */
-export async function largeFilesOf(place: { root: string }, commit: string): Promise<{ path: string; oid: string }[]> {
+export async function largeFilesOf(folder: GitFolder, commit: string): Promise<{ path: string; oid: string }[]> {
   const args = ["grep", "--quiet", "--extended-regexp", "^[^#]*filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
-  if ((await tryGit(place, args)).code !== 0) return [];
-  const small = (await gitRecords(place, ["ls-tree", "-r", "-l", "-z", commit])).flatMap((entry) => {
+  if ((await tryGit(folder, args)).code !== 0) return [];
+  const small = (await gitRecords(folder, ["ls-tree", "-r", "-l", "-z", commit])).flatMap((entry) => {
     const [, blob = "", size, path = ""] = /^\d+ blob (\w+) +(\d+)\t(.*)$/s.exec(entry) ?? [];
     return Number(size) >= POINTER_BYTES.least && Number(size) <= POINTER_BYTES.most ? { blob, path } : [];
   });
   const input = small.map(({ blob }) => `${blob}\n`).join("");
-  const contents = await git(place, ["cat-file", "--batch=%(objectname)"], { input });
+  const contents = await git(folder, ["cat-file", "--batch=%(objectname)"], { input });
   const oids = new Map([...contents.matchAll(POINTER)].map(([, blob, oid]) => [blob, oid]));
   return small.flatMap(({ blob, path }) => {
     const oid = oids.get(blob);
@@ -45,8 +45,8 @@ export function isStored(store: string, oid: string): boolean {
 /** Takes objects from an archive that the agent may have made. Each is filed by its own hash, whatever its name. */
 export async function importObjects(store: string, wanted: string[], archive: Readable): Promise<void> {
   await mkdir(join(store, "tmp"), { recursive: true });
-  const waiting = await mkdtemp(join(store, "tmp", "sandbox-"));
-  const draft = join(waiting, "object");
+  const incoming = await mkdtemp(join(store, "tmp", "sandbox-"));
+  const draft = join(incoming, "object");
   const missing = new Set(wanted);
   const entries = extract();
   archive.on("error", (error) => entries.destroy(error)).pipe(entries);
@@ -68,7 +68,7 @@ export async function importObjects(store: string, wanted: string[], archive: Re
       await rename(draft, file);
     }
   } finally {
-    await rm(waiting, { recursive: true, force: true });
+    await rm(incoming, { recursive: true, force: true });
   }
   if (missing.size === 0) return;
   throw new SandboxError("the commits arrived, but the content of some Git LFS files did not", {

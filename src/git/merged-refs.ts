@@ -20,18 +20,18 @@ export async function mergedRefs(repository: Repository, existing: string[] = []
     const name = /^refs\/sandbox\/(audit-[0-9a-f]{6})\/base$/.exec(ref)?.[1];
     return name !== undefined && !existing.includes(name) && !all.includes(`refs/sandbox/${name}/good `);
   };
-  const spent: MergedRef[] = [];
+  const merged: MergedRef[] = [];
   for (const [, ref = "", commit = ""] of all.matchAll(/^(\S+) (\w+)$/gm)) {
-    if ((isKept(ref) || isLeftByAudit(ref)) && (await isOnABranch(repository, commit))) spent.push({ ref, commit });
+    if ((isKept(ref) || isLeftByAudit(ref)) && (await isOnABranch(repository, commit))) merged.push({ ref, commit });
   }
-  return spent;
+  return merged;
 }
 
 export async function deleteRef(repository: Repository, { ref, commit }: MergedRef): Promise<void> {
   await git(repository, ["update-ref", "-d", ref, commit]);
 }
 
-/** For a sandbox that is gone and was never fetched from, which leaves no other ref. */
+/** Deletes the base ref of a removed sandbox. If it was never fetched from, that is its only ref. */
 export async function dropBase(repository: Repository, name: string): Promise<void> {
   await git(repository, ["update-ref", "-d", `refs/sandbox/${name}/base`]);
 }

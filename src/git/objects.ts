@@ -9,9 +9,9 @@ export type Difference = { path: string; before?: Entry; after?: Entry };
 
 const MAX_READ_BYTES = 256 * 1024 * 1024;
 
-export async function differences(place: GitFolder, from: string, to: string): Promise<Difference[]> {
+export async function differences(folder: GitFolder, from: string, to: string): Promise<Difference[]> {
   const args = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--"];
-  const listed = await git(place, args);
+  const listed = await git(folder, args);
   const entry = (mode = "", id = "") => (/^0+$/.test(mode) ? undefined : { mode, id });
   return [...listed.matchAll(/:(\d+) (\d+) (\w+) (\w+) \w+\0([^\0]+)\0/g)].map(
     ([, oldMode, newMode, oldId, newId, path = ""]) => ({
@@ -23,8 +23,8 @@ export async function differences(place: GitFolder, from: string, to: string): P
 }
 
 /** The files of a commit or tree, by path: all of them, or those at and below some paths. */
-export async function entriesOf(place: GitFolder, tree: string, ...paths: string[]): Promise<Map<string, Entry>> {
-  const records = await gitRecords(place, ["--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", ...paths]);
+export async function entriesOf(folder: GitFolder, tree: string, ...paths: string[]): Promise<Map<string, Entry>> {
+  const records = await gitRecords(folder, ["--literal-pathspecs", "ls-tree", "-r", "-z", tree, "--", ...paths]);
   return new Map(
     records.map((record) => {
       const [, mode = "", id = "", path = ""] = /^(\d+) \w+ (\w+)\t(.*)$/s.exec(record) ?? [];
@@ -33,11 +33,13 @@ export async function entriesOf(place: GitFolder, tree: string, ...paths: string
   );
 }
 
-/** By id. A blob of more than `maxBytes` is left out, and so is whatever does not fit in memory with the others. */
-export async function readBlobs(place: GitFolder, ids: string[], maxBytes: number): Promise<Map<string, Buffer>> {
+/**
+ * Reads blobs by id. One of more than `maxBytes` is left out, and so is any that does not fit in memory with the rest.
+ */
+export async function readBlobs(folder: GitFolder, ids: string[], maxBytes: number): Promise<Map<string, Buffer>> {
   const blobs = new Map<string, Buffer>();
   if (ids.length === 0) return blobs;
-  const listed = await git(place, ["cat-file", "--batch-check"], { input: `${[...new Set(ids)].join("\n")}\n` });
+  const listed = await git(folder, ["cat-file", "--batch-check"], { input: `${[...new Set(ids)].join("\n")}\n` });
   let total = 0;
   const wanted = [...listed.matchAll(/^(\w+) blob (\d+)$/gm)]
     .map(([, id = "", size]) => ({ id, size: Number(size) }))
@@ -47,7 +49,7 @@ export async function readBlobs(place: GitFolder, ids: string[], maxBytes: numbe
       return true;
     });
   const input = wanted.map(({ id }) => `${id}\n`).join("");
-  const output = await gitBytes(place, ["cat-file", "--batch=%(objectname)"], input);
+  const output = await gitBytes(folder, ["cat-file", "--batch=%(objectname)"], input);
   let start = 0;
   for (const { id, size } of wanted) {
     start += id.length + 1;

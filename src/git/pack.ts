@@ -4,7 +4,7 @@ import { resolve } from "node:path";
 import { PassThrough } from "node:stream";
 import type { Upload } from "../base/archive.js";
 import { SandboxError, UsageError } from "../base/errors.js";
-import { commitOf, git, startGit } from "./git.js";
+import { commitOf, type GitFolder, git, startGit } from "./git.js";
 import { promisorRemote } from "./partial-clone.js";
 import type { Repository } from "./repository.js";
 
@@ -22,16 +22,16 @@ export async function headCommit(repository: Repository): Promise<string> {
 }
 
 /** The history of a commit, after `known`, and nothing else: no other branch, no stash, no config. */
-export async function packHistory(place: { root: string }, head: string, known?: string): Promise<Packed> {
-  const shallow = await shallowEnds(place, head);
+export async function packHistory(folder: GitFolder, head: string, known?: string): Promise<Packed> {
+  const shallow = await shallowEnds(folder, head);
   const input = known ? `${head}\n^${known}\n` : `${head}\n`;
-  const packing = startGit(place, ["pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"], { input });
+  const packing = startGit(folder, ["pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"], { input });
   // Piped at once, because Node drains the output of a process that has ended, if nobody reads it yet.
   const pack = packing.stdout.pipe(new PassThrough());
   pack.once("close", () => packing.stdout.destroy());
   const done = packing.ended.then(async ({ code, stderr }) => {
     if (code === 0) return;
-    const remote = await promisorRemote(place);
+    const remote = await promisorRemote(folder);
     if (remote === undefined) throw new SandboxError("cannot pack the repository's history", { detail: stderr });
     throw new SandboxError(`this is a partial clone, and git cannot download its missing history from ${remote}`, {
       detail: stderr,
@@ -43,15 +43,15 @@ export async function packHistory(place: { root: string }, head: string, known?:
   return { shallow, stream: pack, done };
 }
 
-async function shallowEnds(place: { root: string }, head: string): Promise<string[]> {
-  const file = resolve(place.root, await git(place, ["rev-parse", "--git-path", "shallow"]));
+async function shallowEnds(folder: GitFolder, head: string): Promise<string[]> {
+  const file = resolve(folder.root, await git(folder, ["rev-parse", "--git-path", "shallow"]));
   if (!existsSync(file)) return [];
   const cut = new Set((await readFile(file, "utf8")).split("\n"));
-  const roots = await git(place, ["rev-list", "--max-parents=0", head, "--"]);
+  const roots = await git(folder, ["rev-list", "--max-parents=0", head, "--"]);
   return roots.split("\n").filter((root) => cut.has(root));
 }
 
-/** How far behind a sandbox is. Its own commits are not news to it when they come back by a merge. */
+/** Counts the commits that a sandbox lacks. Its own commits do not count when they come back by a merge. */
 export async function commitsMissing(repository: Repository, head: string, known: string[]): Promise<number> {
   return Number(
     await git(repository, ["rev-list", "--count", "--no-merges", "--ignore-missing", head, "--not", ...known, "--"]),

@@ -8,10 +8,10 @@ import type { Repository } from "./repository.js";
 export type GitHubRemote = { remote: string; repository: string };
 
 /** The named remote, or else `origin`, or else the first on github.com. */
-export async function remoteToPush(place: Repository, named: string | undefined): Promise<GitHubRemote> {
+export async function remoteToPush(repo: Repository, named: string | undefined): Promise<GitHubRemote> {
   // Both as it is written and as `insteadOf` makes it, since either may be the one that names GitHub.
-  const written = (await tryGit(place, ["config", "--get-regexp", "^remote\\..*\\.url$"])).stdout;
-  const rewritten = (await tryGit(place, ["remote", "--verbose"])).stdout;
+  const written = (await tryGit(repo, ["config", "--get-regexp", "^remote\\..*\\.url$"])).stdout;
+  const rewritten = (await tryGit(repo, ["remote", "--verbose"])).stdout;
   const remotes = [
     ...rewritten.matchAll(/^(\S+)\t(\S+) \(push\)/gm),
     ...written.matchAll(/^remote\.(\S+)\.url (\S+)/gm),
@@ -27,20 +27,20 @@ export async function remoteToPush(place: Repository, named: string | undefined)
   });
 }
 
-export async function checkBranchName(place: Repository, branch: string): Promise<void> {
-  if ((await tryGit(place, ["check-ref-format", `refs/heads/${branch}`])).code === 0) return;
+export async function checkBranchName(repo: Repository, branch: string): Promise<void> {
+  if ((await tryGit(repo, ["check-ref-format", `refs/heads/${branch}`])).code === 0) return;
   throw new UsageError(`${JSON.stringify(branch)} cannot be a branch's name`);
 }
 
-/** One commit to one branch, with the user's own git credentials, and never by force. */
-export async function pushCommit(place: Repository, remote: string, commit: string, branch: string): Promise<void> {
+/** Pushes one commit to one branch, with the user's own git credentials, and never by force. */
+export async function pushCommit(repo: Repository, remote: string, commit: string, branch: string): Promise<void> {
   // No hook runs, so neither does the one of Git LFS.
-  if ((await largeFilesOf(place, commit)).length > 0) {
-    const { code, stderr } = await tryGit(place, ["lfs", "push", "--", remote, commit]);
+  if ((await largeFilesOf(repo, commit)).length > 0) {
+    const { code, stderr } = await tryGit(repo, ["lfs", "push", "--", remote, commit]);
     if (code !== 0) throw new SandboxError("cannot push the Git LFS files", { detail: stderr });
   }
   const only = ["--no-follow-tags", "--recurse-submodules=no", "--porcelain"];
-  const { code, stdout, stderr } = await tryGit(place, [
+  const { code, stdout, stderr } = await tryGit(repo, [
     "push",
     ...only,
     "--",

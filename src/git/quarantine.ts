@@ -19,11 +19,11 @@ export async function importPack(
 ): Promise<void> {
   const objects = join(repository.gitDir, "objects");
   // `git gc` clears away a folder of this name that a killed fetch has left.
-  const waiting = await mkdtemp(join(objects, "tmp_objdir-sandbox-"));
+  const quarantine = await mkdtemp(join(objects, "tmp_objdir-sandbox-"));
   try {
-    await Promise.all([join(waiting, "info"), join(waiting, "pack")].map((folder) => mkdir(folder)));
-    await writeFile(join(waiting, "info", "alternates"), "..\n");
-    const env = { ...process.env, GIT_OBJECT_DIRECTORY: waiting };
+    await Promise.all([join(quarantine, "info"), join(quarantine, "pack")].map((folder) => mkdir(folder)));
+    await writeFile(join(quarantine, "info", "alternates"), "..\n");
+    const env = { ...process.env, GIT_OBJECT_DIRECTORY: quarantine };
     if (pack) {
       const args = ["index-pack", "--stdin", "--strict", "--fix-thin", `--max-input-size=${maxBytes}`];
       const { code, stderr } = await tryGit(repository, args, { input: pack, env });
@@ -31,13 +31,13 @@ export async function importPack(
     }
     await checkTips(repository, tips, env);
     // Git sees a pack once its index is there, so that goes last.
-    const files = await readdir(join(waiting, "pack"));
+    const files = await readdir(join(quarantine, "pack"));
     await mkdir(join(objects, "pack"), { recursive: true });
     for (const file of files.sort((a, b) => Number(a.endsWith(".idx")) - Number(b.endsWith(".idx")))) {
-      await rename(join(waiting, "pack", file), join(objects, "pack", file));
+      await rename(join(quarantine, "pack", file), join(objects, "pack", file));
     }
   } finally {
-    await rm(waiting, { recursive: true, force: true });
+    await rm(quarantine, { recursive: true, force: true });
   }
 }
 
@@ -52,7 +52,7 @@ async function checkTips(repository: Repository, tips: string[], env: NodeJS.Pro
 }
 
 function refusal(detail: string): SandboxError {
-  return new SandboxError("the sandbox's commits did not arrive whole and sound, so none was taken", {
+  return new SandboxError("the sandbox's commits arrived incomplete or malformed, so none was imported", {
     detail,
     remedy: "They are still in the sandbox. Try `sandbox fetch` again, or look at them with `sandbox shell`.",
   });

@@ -35,7 +35,7 @@ export async function openRepository(cwd: string): Promise<Repository> {
 
 /** Where the host keeps what belongs to one sandbox. */
 export function sandboxFolder({ gitDir }: Repository, name: string): string {
-  // The repository's id has the one file name that is also a sandbox's name.
+  // The file that holds the repository's id is called `id`, which is also a valid name for a sandbox.
   return join(gitDir, "sandbox", name === "id" ? "id_" : name);
 }
 

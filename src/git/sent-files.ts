@@ -14,8 +14,8 @@ function listFiles(repository: Repository, options: string[], paths: string[], e
 }
 
 /**
- * Those of the files that are the user's own business: git-ignored, or inside another repository. An untracked .env
- * always is, since whoever writes sandbox.yaml can write .gitignore too.
+ * Finds the files that are private to the user: git-ignored, or inside another repository. An untracked .env always is
+ * private, since whoever writes sandbox.yaml can write .gitignore too.
  */
 export async function privateFiles(repository: Repository, paths: string[], env: NodeJS.ProcessEnv): Promise<string[]> {
   if (paths.length === 0) return [];

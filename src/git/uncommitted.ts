@@ -1,35 +1,25 @@
 import { existsSync } from "node:fs";
-import { cp, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { cp } from "node:fs/promises";
+import { resolve } from "node:path";
 import { git, gitRecords, isAncestor, tryGit } from "./git.js";
+import { withInstalledFilters } from "./merge/drivers.js";
 import type { Repository } from "./repository.js";
+import { withScratchIndex } from "./scratch-index.js";
 import { isEnvFile } from "./sent-files.js";
 
 const SUBJECT = "Uncommitted changes from the host";
 
 export async function uncommittedPaths(repository: Repository): Promise<string[]> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=normal"];
-  return (await gitRecords(repository, args, { env: await withoutFilters(repository) })).map((record) =>
+  // A filter may be a script in the tree, which a sandbox that mounts the tree can rewrite.
+  return (await gitRecords(repository, args, { env: await withInstalledFilters(repository) })).map((record) =>
     record.slice(3),
   );
 }
 
-/** A filter other than Git LFS may be a script in the tree, which a sandbox that mounts it can rewrite. */
-async function withoutFilters(repository: Repository): Promise<NodeJS.ProcessEnv> {
-  const { stdout } = await tryGit(repository, ["config", "--name-only", "--get-regexp", "^filter\\."]);
-  const keys = stdout.split("\n").filter((key) => key && !key.startsWith("filter.lfs."));
-  const given = Number(process.env.GIT_CONFIG_COUNT ?? 0);
-  const blanks = keys.flatMap((key, index) => [
-    [`GIT_CONFIG_KEY_${given + index}`, key],
-    [`GIT_CONFIG_VALUE_${given + index}`, ""],
-  ]);
-  return { ...process.env, ...Object.fromEntries(blanks), GIT_CONFIG_COUNT: String(given + keys.length) };
-}
-
 type Changes = {
   head: string;
-  /** Files that go in by another way, and are never committed if they are untracked. */
+  /** The files that are sent to the sandbox separately. They are never committed if they are untracked. */
   sent: string[];
   /** The sandbox's base, if it has no commit beyond that. */
   untouched?: string;
@@ -60,9 +50,7 @@ async function parentsFor(repository: Repository, head: string, base: string | u
 }
 
 async function workingTree(repository: Repository, sent: string[]): Promise<string> {
-  const folder = await mkdtemp(join(tmpdir(), "sandbox-index-"));
-  try {
-    const env = { ...process.env, GIT_INDEX_FILE: join(folder, "index") };
+  return withScratchIndex(process.env, async (env) => {
     const index = resolve(repository.root, await git(repository, ["rev-parse", "--git-path", "index"]));
     if (existsSync(index)) await cp(index, env.GIT_INDEX_FILE, { preserveTimestamps: true });
     await git(repository, ["add", "--update"], { env });
@@ -72,7 +60,5 @@ async function workingTree(repository: Repository, sent: string[]): Promise<stri
     const input = added.map((path) => `${path}\0`).join("");
     await git(repository, ["update-index", "--add", "--replace", "-z", "--stdin"], { env, input });
     return await git(repository, ["write-tree"], { env });
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
+  });
 }

@@ -11,7 +11,7 @@ const START = new RegExp(
 const INTERPRETER = /^(bash|sh|node|python3?|php|perl|ruby)$/;
 const SCRIPT = /^[^-].*\.(sh|[cm]?[jt]s|py|php|pl|rb)$/;
 
-/** Undefined where only a shell could tell, or where the line has a fallback. */
+/** Finds the program that a command line starts. Returns undefined if only a shell could tell, or it has a fallback. */
 export function commandStart(key: string, line: string): CommandStart | undefined {
   const [, program, argument] = START.exec(line)?.map((word) => word?.replace(/^(["'])(.*)\1$/s, "$2")) ?? [];
   if (program === undefined || program.startsWith("-") || line.includes("||")) return undefined;
@@ -19,7 +19,7 @@ export function commandStart(key: string, line: string): CommandStart | undefine
   return { key, program, ...(isScript && { script: argument }) };
 }
 
-/** Of the commands that this work will call. */
+/** The programs of the `command` agents that this job will call. */
 export function commandsOf(work: RunSpec["work"]): CommandStart[] {
   if (work.job === "setup") return [];
   const agents: [string, AgentSpec][] = work.job === "loop" ? [["agent.command", work.agent]] : [];

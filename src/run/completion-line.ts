@@ -2,7 +2,7 @@ export type Declaration = { is: "done" } | { is: "blocked"; why: string } | { is
 
 /** What the agent's last message says of its task. Only its last line counts, and only outside a code block. */
 export function declarationIn(message: string): Declaration {
-  const last = ownLines(message).at(-1) ?? "";
+  const last = linesOutsideCode(message).at(-1) ?? "";
   if (last === "<promise>DONE</promise>") return { is: "done" };
   const blocked = /^<promise>BLOCKED(?::(.*))?<\/promise>$/.exec(last);
   return blocked ? { is: "blocked", why: blocked[1]?.trim() || "it gave no reason" } : { is: "none" };
@@ -13,12 +13,12 @@ export function declarationIn(message: string): Declaration {
  * so it may stand `anywhere`, provided that the message holds the agent's own words alone.
  */
 export function hasCompletion(message: string, completion: string[], anywhere: boolean): boolean {
-  const lines = ownLines(message);
+  const lines = linesOutsideCode(message);
   return (anywhere ? lines : lines.slice(-1)).some((line) => completion.includes(line));
 }
 
 /** The lines that are not blank, with those of a code block replaced by its fence. */
-function ownLines(message: string): string[] {
+function linesOutsideCode(message: string): string[] {
   let fence: string | undefined;
   const lines = message.split("\n").map((raw) => {
     const line = raw.trim();

@@ -10,21 +10,21 @@ export type Stop = { do: "stop"; reason: StopReason; why: string };
 
 export type Next =
   | { do: "work"; task: TaskState }
-  /** Make the task this sandbox's, unless another has been quicker. */
-  | { do: "take"; task: TaskState }
-  /** Take the open iteration to its result. With `cutShort`, it counts for nothing. */
+  /** Claim the task for this sandbox. Another sandbox may get it first. */
+  | { do: "claim"; task: TaskState }
+  /** Finish the open iteration. If `cutShort` gives a reason, its result is void and it spends no attempt. */
   | { do: "conclude"; cutShort?: string }
   | { do: "pick"; among: TaskState[] }
   | { do: "block"; task: TaskState; reason: string }
-  /** Set aside unchecked commits whose task can no longer be worked on. */
-  | { do: "shelve"; task: string }
+  /** Move unchecked commits to a rescue ref, because their task can no longer be worked on. */
+  | { do: "roll-back"; task: string }
   | { do: "report"; task: TaskState }
   | { do: "reset" }
   | { do: "read" }
   | { do: "review" }
   | { do: "final-checks" }
   | { do: "wait"; wait: Wait }
-  /** Look at the backlog now and then, until there is something else to do. */
+  /** Poll the backlog until there is something else to do. */
   | { do: "watch"; wait: Wait; interval: number }
   | Stop;
 
@@ -39,39 +39,39 @@ export function decide(state: RunState, policy: RunPolicy, now: number): Next {
     }
   }
 
-  // The claim lapses while a run lies interrupted.
-  const rival = state.open && foreignClaimOn(state, state.open.task);
-  if (rival) return { do: "conclude", cutShort: `${rival.sandbox} has taken the task over` };
+  // A claim expires while its run is interrupted, so another sandbox may have taken the task since.
+  const foreignClaim = state.open && foreignClaimOn(state, state.open.task);
+  if (foreignClaim) return { do: "conclude", cutShort: `${foreignClaim.sandbox} has taken the task over` };
   if (state.open) return reasonToHoldOff(state, limits, now) ?? { do: "conclude" };
 
-  const chore = nextChore(state, limits);
-  if (chore) {
-    const needsBacklog = (chore.do === "read" || chore.do === "report") && state.outages.backlog;
-    return (needsBacklog && reasonToHoldOff(state, limits, now)) || chore;
+  const bookkeeping = nextBookkeepingStep(state, limits);
+  if (bookkeeping) {
+    const needsBacklog = (bookkeeping.do === "read" || bookkeeping.do === "report") && state.outages.backlog;
+    return (needsBacklog && reasonToHoldOff(state, limits, now)) || bookkeeping;
   }
 
   const ready = readyTasks(state, policy);
   const pending = ready.find((task) => task.id === state.pending);
-  if (state.pending && !pending) return { do: "shelve", task: state.pending };
+  if (state.pending && !pending) return { do: "roll-back", task: state.pending };
 
   const reviewDue = !pending && state.sinceReview >= (policy.reviewEvery ?? Infinity) && state.good !== state.reviewed;
   const [first] = ready;
   if (!first) {
-    const hindered = reviewDue ? reasonToHoldOff(state, limits, now) : undefined;
-    if (reviewDue && hindered?.do !== "stop") return hindered ?? { do: "review" };
-    const end = ending(state, policy);
-    return end.do === "stop" && policy.watch !== undefined ? watching(state, limits, now, end, policy.watch) : end;
+    const stopOrWait = reviewDue ? reasonToHoldOff(state, limits, now) : undefined;
+    if (reviewDue && stopOrWait?.do !== "stop") return stopOrWait ?? { do: "review" };
+    const end = finalStep(state, policy);
+    return end.do === "stop" && policy.watch !== undefined ? watchOrStop(state, limits, now, end, policy.watch) : end;
   }
 
-  const hindered = iterationLimitStop(state, limits) ?? reasonToHoldOff(state, limits, now);
-  if (hindered) return hindered;
+  const stopOrWait = iterationLimitStop(state, limits) ?? reasonToHoldOff(state, limits, now);
+  if (stopOrWait) return stopOrWait;
   if (reviewDue) return { do: "review" };
 
   const due = ready.filter((task) => turnsTaken(task) === turnsTaken(first));
   const task = pending ?? due.find(({ id }) => id === state.picked);
   if (!task && policy.pick === "agent" && due.length > 1) return { do: "pick", among: due };
   const chosen = task ?? first;
-  return { do: state.rivals && !state.won.has(chosen.id) ? "take" : "work", task: chosen };
+  return { do: state.foreignClaims && !state.claimed.has(chosen.id) ? "claim" : "work", task: chosen };
 }
 
 function iterationLimitStop(state: RunState, limits: Limits): Stop | undefined {
@@ -82,8 +82,8 @@ function iterationLimitStop(state: RunState, limits: Limits): Stop | undefined {
   return stall === undefined ? undefined : stop("stalled", stall);
 }
 
-/** A run that would end for want of tasks stays, for as long as it could still work on a new one. */
-function watching(state: RunState, limits: Limits, now: number, { why }: Stop, interval: number): Next {
+/** With --watch, a run that has no task left keeps polling until a limit would keep it from working on a new one. */
+function watchOrStop(state: RunState, limits: Limits, now: number, { why }: Stop, interval: number): Next {
   const wait: Wait = { until: runDeadline(state, limits), reason: "watch", why };
   if (state.stopping) return stop("stopped", "it was asked to stop");
   return iterationLimitStop(state, limits) ?? budgetStop(state, limits, now) ?? { do: "watch", wait, interval };
@@ -99,11 +99,11 @@ function budgetStop(state: RunState, limits: Limits, now: number): Stop | undefi
   return undefined;
 }
 
-/** Why no agent may be called now, if anything. */
+/** The stop or the wait that must come before any agent is called, if there is one. */
 export function reasonToHoldOff(state: RunState, limits: Limits, now: number): Next | undefined {
   const over = budgetStop(state, limits, now);
   if (over) return over;
-  // "After this iteration" lets an open one finish, though it does not wait for it.
+  // A request to stop after this iteration lets an open iteration finish, unless that would mean waiting.
   const wait = dueWait(state, limits, now);
   if (state.stopping && (wait || !state.open)) return stop("stopped", "it was asked to stop");
   if (wait && wait.until >= runDeadline(state, limits)) {
@@ -112,7 +112,7 @@ export function reasonToHoldOff(state: RunState, limits: Limits, now: number): N
   return wait && { do: "wait", wait };
 }
 
-function nextChore(state: RunState, limits: Limits): Next | undefined {
+function nextBookkeepingStep(state: RunState, limits: Limits): Next | undefined {
   let unreported: TaskState | undefined;
   for (const task of state.tasks.values()) {
     if (task.status === "open" && task.id === state.gaveUp) {
@@ -128,7 +128,7 @@ function nextChore(state: RunState, limits: Limits): Next | undefined {
   return state.stale ? { do: "read" } : undefined;
 }
 
-function ourTasks(state: RunState, { only }: RunPolicy): TaskState[] {
+function eligibleTasks(state: RunState, { only }: RunPolicy): TaskState[] {
   return [...state.tasks.values()].filter((task) => !task.human && (only.length === 0 || only.includes(task.id)));
 }
 
@@ -142,7 +142,7 @@ function turnsTaken({ iterations = 0 }: TaskState): number {
 /** The tasks that can be worked on: those with the fewest turns first, then by priority and the backlog's order. */
 function readyTasks(state: RunState, policy: RunPolicy): TaskState[] {
   const rank = (task: TaskState) => task.priority ?? Number.MAX_SAFE_INTEGER;
-  return ourTasks(state, policy)
+  return eligibleTasks(state, policy)
     .filter(
       (task) =>
         task.status === "open" && !foreignClaimOn(state, task.id) && unmetDependencies(state, task).length === 0,
@@ -150,9 +150,9 @@ function readyTasks(state: RunState, policy: RunPolicy): TaskState[] {
     .sort((a, b) => turnsTaken(a) - turnsTaken(b) || rank(a) - rank(b));
 }
 
-function ending(state: RunState, policy: RunPolicy): Next {
-  // A task that only waits for another sandbox's is nobody's yet, and no run may ever come to it.
-  const left = ourTasks(state, policy).filter((task) => task.status !== "done" && !foreignClaimOn(state, task.id));
+function finalStep(state: RunState, policy: RunPolicy): Next {
+  // A task that depends on another sandbox's task is still unclaimed, so it counts as left: no run may ever reach it.
+  const left = eligibleTasks(state, policy).filter((task) => task.status !== "done" && !foreignClaimOn(state, task.id));
   const blocked = left.filter((task) => task.status === "blocked").length;
   if (left.length > 0) {
     const waiting = left.length - blocked;

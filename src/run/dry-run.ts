@@ -9,34 +9,34 @@ import type { RunSummary } from "./summary.js";
 
 export type FirstStep = { about: string; prompt?: string };
 
-/** Takes the runner's own decisions up to its first agent call. `last` is the sandbox's last run. */
+/** Simulates the runner's decisions up to its first agent call. `last` is the sandbox's last run. */
 export function firstStep(
   spec: LoopSpec,
-  reading: BacklogContent | undefined,
+  content: BacklogContent | undefined,
   commits: string,
   last?: RunSummary,
 ): FirstStep {
-  if (!reading)
+  if (!content)
     return { about: "There is no first prompt yet: the backlog is read only once sandbox.yaml is approved." };
   const state = emptyState();
   const add = (body: EventBody) =>
     applyEvent(state, { v: JOURNAL_VERSION, seq: 0, time: new Date(0).toISOString(), ...body });
   const backlog = sourceLabel(spec.source);
-  const tasks = last?.backlog === backlog && !reading.openEnded ? last.tasks : [];
+  const tasks = last?.backlog === backlog && !content.openEnded ? last.tasks : [];
   add({ type: "run.started", run: (last?.number ?? 0) + 1, backlog, good: "", carried: { tasks, green: [] } });
-  add(reconcile(state, reading, true));
+  add(reconcile(state, content, true));
   reopenings(state, spec).forEach(add);
 
   for (;;) {
     const next = decide(state, spec.policy, 0);
-    if (next.do === "read") add(reconcile(state, reading, true));
+    if (next.do === "read") add(reconcile(state, content, true));
     else if (next.do === "report") add({ type: "task.reported", task: next.task.id });
     else if (next.do === "block") add({ type: "task.blocked", task: next.task.id, reason: next.reason });
     else if (next.do === "work") {
-      const prompt = workPrompt(spec, state, next.task, reading, commits);
+      const prompt = workPrompt(spec, state, next.task, content, commits);
       return { about: `The first prompt, for ${next.task.id}:`, prompt };
     } else if (next.do === "pick") {
-      const prompt = pickPrompt(spec, next.among, reading, commits);
+      const prompt = pickPrompt(spec, next.among, content, commits);
       return { about: "The first prompt, in which the agent chooses a task:", prompt };
     } else return { about: `There would be no prompt: ${next.do === "stop" ? next.why : "no task is left"}.` };
   }

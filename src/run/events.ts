@@ -53,10 +53,12 @@ export const taskStateSchema = taskSummarySchema.extend({
   unchecked: z.boolean().optional(),
   /** The checks that failed when they last ran on its work. Once it is done, those are checks that gated nothing. */
   failedChecks: z.array(z.string()).optional(),
-  /** Its source has yet to hear of its last result. */
+  /** Its last result has not been reported to the backlog's source yet. */
   unreported: z.boolean().optional(),
   commits: z.array(commitSchema),
+  /** The risky changes in its accepted work, each as a sentence. */
   flags: z.array(z.string()),
+  /** The allowlist rules that would let through what the proxy refused during its iterations. */
   denied: z.array(z.string()),
 });
 export type TaskState = z.infer<typeof taskStateSchema>;
@@ -71,7 +73,7 @@ const outcomeSchema = z.object({
   result: resultSchema,
   reason: z.string().optional(),
   detail: z.string().optional(),
-  /** Set where the commits up to HEAD are accepted: the checks that passed on them. */
+  /** Present if the commits up to HEAD are accepted. `passed` names the checks that passed on them. */
   accepted: z.object({ passed: z.array(z.string()), commits: z.array(commitSchema), worked: z.boolean() }).optional(),
   flags: z.array(z.string()).optional(),
   /** The task's changes are still in the working tree, because they could not be committed. */
@@ -79,7 +81,7 @@ const outcomeSchema = z.object({
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
 
-/** `recheck`: on the last good commit, before a task is blocked. */
+/** A `recheck` runs on the last good commit, before a task is blocked. */
 const phaseSchema = z.enum(["baseline", "iteration", "recheck", "final"]);
 export type CheckPhase = z.infer<typeof phaseSchema>;
 
@@ -89,7 +91,7 @@ function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, sha
 
 const bodySchema = z.discriminatedUnion("type", [
   event("run.started", {
-    /** 0 for a journal of setup alone, or of an audit. */
+    /** The run's number, which is 0 for a journal of setup alone or of an audit. */
     run: z.number(),
     backlog: z.string(),
     /** The last good commit. */
@@ -109,7 +111,7 @@ const bodySchema = z.discriminatedUnion("type", [
   /** The machine slept or was paused for this long, up to now. */
   event("run.slept", { ms: z.number() }),
   event("run.stopping", { now: z.boolean() }),
-  /** All that can fail while the user is present has passed. */
+  /** Setup and the baseline checks are over, so the user can walk away. */
   event("run.ready", {}),
   event("run.finished", { stopReason: stopReasonSchema, why: z.string(), detail: z.string().optional() }),
   event("notice", { level: z.enum(["info", "warning"]), text: z.string() }),
@@ -120,7 +122,7 @@ const bodySchema = z.discriminatedUnion("type", [
     tasks: z.array(taskSummarySchema.extend({ added: z.boolean().optional(), afresh: z.boolean().optional() })),
     /** Every id, in order, where that changed. Tasks that it lacks are gone. */
     order: z.array(z.string()).optional(),
-    /** One goal or prompt is worked on throughout, so progress gives its attempts back. */
+    /** The backlog is a single goal or prompt, so each iteration that makes progress resets its attempts. */
     openEnded: z.boolean(),
   }),
   event("backlog.unavailable", { why: z.string(), resetsAt: z.number().optional() }),
@@ -181,7 +183,7 @@ const bodySchema = z.discriminatedUnion("type", [
   /** The database was reset and setup has run again. */
   event("setup.repeated", {}),
   event("task.blocked", { task: z.string(), reason: z.string() }),
-  /** Only broken checks held the task back, so it has its attempts again. With `restored`, it has its work again too. */
+  /** Only broken checks failed on the task, so its attempts are reset. With `restored`, its work is put back too. */
   event("task.excused", { task: z.string(), reason: z.string(), restored: z.boolean() }),
   event("task.reopened", { task: z.string() }),
   event("task.reported", { task: z.string() }),
@@ -193,7 +195,7 @@ const bodySchema = z.discriminatedUnion("type", [
     remarks: z.string().optional(),
   }),
   event("audit.finished", { angle: z.string(), findings: z.array(findingSchema) }),
-  /** With `again`, it will be tried again. It may come after the run's end. */
+  /** With `again`, the notification will be retried. This event may come after the run has finished. */
   event("notification.failed", { webhook: z.string(), title: z.string(), why: z.string(), again: z.boolean() }),
   event("wait.started", waitSchema.shape),
 ]);

@@ -1,16 +1,17 @@
-import { list, oneLine } from "../base/format.js";
+import { oneLine } from "../base/format.js";
 import type { AgentEnd } from "../wire/agent.js";
+import { namedChecks } from "./checks/state.js";
 import type { Declaration } from "./completion-line.js";
 import type { Outcome } from "./events.js";
 
-/** `detail` goes into the next prompt. */
+/** Why an attempt failed. `detail` goes into the next prompt. */
 export type Fault = { reason: string; detail: string };
 
 /** What the runner has found out about an iteration, once its agent has ended. */
 export type Evidence = {
   end: AgentEnd;
   message: string;
-  claim: Declaration;
+  declaration: Declaration;
   /** The last good commit is no longer on the branch. */
   rewritten: boolean;
   /** Why the work cannot be accepted as it is, whatever the checks would say. */
@@ -19,25 +20,25 @@ export type Evidence = {
   uncommitted?: boolean;
   /** This iteration changed something besides the backlog. */
   changed: boolean;
-  /** This one or an earlier one did, for this task. */
+  /** This iteration or an earlier one changed something for this task. */
   worked: boolean;
-  /** Whether a claim with no work behind it can be settled: by a reviewer, or because none is needed. */
+  /** Whether the task can be done with no change, because a reviewer can confirm it or because no change is needed. */
   confirmable: boolean;
 };
 
 export type CheckVerdict = { name: string; passed: boolean; gating: boolean; why: string; output: string };
 
-/** The result, where no check could change it. */
+/** The iteration's result, if it is already decided without running any check. */
 export function outcomeBeforeChecks(evidence: Evidence): Outcome | undefined {
-  const { end, claim, message } = evidence;
+  const { end, declaration, message } = evidence;
   if (evidence.rewritten)
     return { result: "failed", reason: "it rewrote or destroyed commits that were already checked, which was undone" };
   if (end.how === "crashed")
     return { result: "failed", reason: oneLine(end.why, 200), detail: end.why.length > 200 ? end.why : undefined };
   if (end.how !== "answered" && end.how !== "capped") return { result: "void", reason: end.why };
-  if (claim.is === "blocked") return { result: "gave-up", reason: oneLine(claim.why, 500) };
+  if (declaration.is === "blocked") return { result: "gave-up", reason: oneLine(declaration.why, 500) };
   if (evidence.fault) return { result: "failed", ...evidence.fault };
-  if (claim.is === "done") {
+  if (declaration.is === "done") {
     return evidence.worked || evidence.confirmable
       ? undefined
       : { result: "failed", reason: "it claimed the task but changed nothing" };
@@ -48,13 +49,13 @@ export function outcomeBeforeChecks(evidence: Evidence): Outcome | undefined {
   return { result: "failed", reason, detail: message.trim().slice(-2_000) || undefined };
 }
 
-/** The failure that these checks amount to, if any. One that was red before gates nothing. */
+/** The failure that these results amount to, if any. A check that was red before the work does not count. */
 export function checksFailure(results: CheckVerdict[]): Outcome | undefined {
   const failed = results.filter(({ passed, gating }) => gating && !passed);
   if (failed.length === 0) return undefined;
   return {
     result: "failed",
-    reason: `${failed.length > 1 ? "the checks" : "the check"} ${list(failed.map(({ name }) => `"${name}"`))} failed`,
+    reason: `${namedChecks(failed.map(({ name }) => name))} failed`,
     detail: failed.map(({ name, why, output }) => `${name}: ${why}\n${output}`.trimEnd()).join("\n\n"),
   };
 }

@@ -10,7 +10,7 @@ import type { RunState } from "./state.js";
 /** What a backlog holds beyond the journal's summaries. */
 export type BacklogContent = {
   tasks: Map<string, Task>;
-  /** What it says for all its tasks. */
+  /** The backlog's text that applies to all its tasks. */
   context: string;
   howToMark: string;
   openEnded: boolean;
@@ -18,7 +18,7 @@ export type BacklogContent = {
   lastingIds?: boolean;
 };
 
-/** The same on the host and in the sandbox, so that a dry run shows the very prompt. */
+/** The host and the sandbox run this same git command, so that a dry run shows the exact prompt. */
 export const RECENT_COMMITS = ["log", "-5", "--no-show-signature", "--abbrev=10", "--format=%h %as %s%n%w(0,2,2)%b"];
 
 const COMMITS_LENGTH = 6_000;
@@ -47,7 +47,7 @@ export function workPrompt(
   spec: LoopSpec,
   state: RunState,
   task: TaskState,
-  reading: BacklogContent,
+  content: BacklogContent,
   commits: string,
 ): string {
   const failure = section(
@@ -66,7 +66,7 @@ export function workPrompt(
     }),
     ...task.verify.map((run) => `- this task's own: ${run}`),
   ];
-  const accounts = state.accounts.map(({ iteration, task, result, reason, message }) =>
+  const recentIterations = state.recentIterations.map(({ iteration, task, result, reason, message }) =>
     joinSections(
       `Iteration ${iteration}, on ${task}: ${result}${reason ? ` (${reason})` : ""}`,
       message && fenced(message),
@@ -74,21 +74,21 @@ export function workPrompt(
   );
   return joinSections(
     spec.prompts.work,
-    section(`About the backlog (${state.backlog})`, reading.context),
-    section("Your task", describeTask(task, reading.tasks.get(task.id)?.body)),
+    section(`About the backlog (${state.backlog})`, content.context),
+    section("Your task", describeTask(task, content.tasks.get(task.id)?.body)),
     section("The checks that decide", checks.join("\n")),
     commitsSection(commits),
-    section("The last iterations", accounts.join("\n")),
+    section("The last iterations", recentIterations.join("\n")),
     remarks,
     failure,
-    section("How to finish", joinSections(reading.howToMark, spec.prompts.finish)),
+    section("How to finish", joinSections(content.howToMark, spec.prompts.finish)),
   );
 }
 
-export function pickPrompt(spec: LoopSpec, among: TaskState[], reading: BacklogContent, commits: string): string {
+export function pickPrompt(spec: LoopSpec, among: TaskState[], content: BacklogContent, commits: string): string {
   const candidates = among
     .slice(0, CANDIDATES_SHOWN)
-    .map((task) => describeTask(task, clip(reading.tasks.get(task.id)?.body ?? "", 600)));
+    .map((task) => describeTask(task, clip(content.tasks.get(task.id)?.body ?? "", 600)));
   return joinSections(spec.prompts.pick, section("The open tasks", candidates.join("\n\n")), commitsSection(commits));
 }
 

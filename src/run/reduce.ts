@@ -4,19 +4,19 @@ import { applyToChecks } from "./checks/state.js";
 import type { EventOf, RunEvent, TaskState } from "./events.js";
 import type { Outage, RunState } from "./state.js";
 
-const ACCOUNTS_KEPT = 3;
-const ACCOUNT_LENGTH = 800;
-const DENIALS_KEPT = 20;
+const MAX_RECENT_ITERATIONS = 3;
+const RECENT_MESSAGE_LENGTH = 800;
+const MAX_DENIALS = 20;
 
 /** Adds an event to the state, in place: a copy per event would not scale to long backlogs. */
 export function applyEvent(state: RunState, event: RunEvent): void {
   const time = Date.parse(event.time);
-  // Noticing an interruption says nothing of how long the run had gone on.
+  // This event is written when the runner restarts, so its time must not count as time that the run was going on.
   if (event.type === "run.interrupted") {
     state.interrupted = true;
     return;
   }
-  // Nor does this, and it ends no wait.
+  // A delivery can fail at any moment, even after the run, so this event neither moves `lastAt` nor ends a wait.
   if (event.type === "notification.failed") {
     if (!event.again) state.undelivered = { ...state.undelivered, [event.webhook]: event.why };
     return;
@@ -56,7 +56,7 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       state.interrupted = state.ready = false;
       state.stopping = state.fatal = state.finalFailures = undefined;
       state.stale = true;
-      state.won.clear();
+      state.claimed.clear();
       break;
     case "run.ready":
       state.ready = true;
@@ -83,7 +83,7 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       claimsRead(state, event);
       break;
     case "claims.won":
-      state.won.add(event.task);
+      state.claimed.add(event.task);
       endOutage(state, "backlog");
       break;
     case "task.picked":
@@ -91,7 +91,7 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       break;
     case "iteration.started":
       state.open = { iteration: event.iteration, task: event.task, head: event.head, tree: event.tree };
-      // What was done before the cut belongs to this iteration.
+      // The work of the iteration that was cut short belongs to this one.
       if (state.cut?.task === event.task) Object.assign(state.open, state.cut.from);
       state.finalFailures = undefined;
       break;
@@ -105,7 +105,7 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       agentFinished(state, event, time);
       break;
     case "proxy.denied":
-      if (task && event.rule && !task.denied.includes(event.rule) && task.denied.length < DENIALS_KEPT) {
+      if (task && event.rule && !task.denied.includes(event.rule) && task.denied.length < MAX_DENIALS) {
         task.denied.push(event.rule);
       }
       break;
@@ -156,7 +156,7 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
 
 function taskExcused(state: RunState, task: TaskState | undefined, event: EventOf<"task.excused">): void {
   if (task) Object.assign(task, { attempts: 0, reason: event.reason, detail: undefined });
-  state.setbacks = state.setbacks.filter((setback) => setback.task !== event.task);
+  state.failedAttempts = state.failedAttempts.filter((attempt) => attempt.task !== event.task);
   state.gaveUp = undefined;
   state.stalls = 0;
   state.stale = true;
@@ -169,7 +169,7 @@ function taskExcused(state: RunState, task: TaskState | undefined, event: EventO
 function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
   for (const { afresh, ...task } of event.tasks) {
     const known = afresh ? undefined : state.tasks.get(task.id);
-    if (known?.status !== "open") state.won.delete(task.id);
+    if (known?.status !== "open") state.claimed.delete(task.id);
     state.tasks.set(task.id, {
       attempts: 0,
       commits: [],
@@ -195,11 +195,11 @@ function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
 }
 
 function claimsRead(state: RunState, { taken, freed }: EventOf<"claims.read">): void {
-  state.rivals ??= new Map();
-  for (const id of freed) state.rivals.delete(id);
-  for (const { task, ...rival } of taken) {
-    state.rivals.set(task, rival);
-    state.won.delete(task);
+  state.foreignClaims ??= new Map();
+  for (const id of freed) state.foreignClaims.delete(id);
+  for (const { task, ...claim } of taken) {
+    state.foreignClaims.set(task, claim);
+    state.claimed.delete(task);
   }
 }
 
@@ -247,9 +247,11 @@ function iterationFinished(state: RunState, event: EventOf<"iteration.finished">
   state.lastIterationAt = time;
   const { iteration, task, result, reason } = event;
   state.stalls = event.head === open?.head && result !== "done" && !event.uncommitted ? state.stalls + 1 : 0;
-  state.setbacks = event.accepted ? [] : [...state.setbacks, { task, reason: reason ?? result }];
-  const message = clip(open?.result?.message.trim() ?? "", ACCOUNT_LENGTH);
-  state.accounts = [...state.accounts, { iteration, task, result, reason, message }].slice(-ACCOUNTS_KEPT);
+  state.failedAttempts = event.accepted ? [] : [...state.failedAttempts, { task, reason: reason ?? result }];
+  const message = clip(open?.result?.message.trim() ?? "", RECENT_MESSAGE_LENGTH);
+  state.recentIterations = [...state.recentIterations, { iteration, task, result, reason, message }].slice(
+    -MAX_RECENT_ITERATIONS,
+  );
 }
 
 function recordResult(state: RunState, task: TaskState, event: EventOf<"iteration.finished">): void {

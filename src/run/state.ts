@@ -12,13 +12,13 @@ export type OpenIteration = {
   result?: AgentResult;
 };
 
-/** What an earlier iteration came to, for the next prompts. */
+/** The result of an earlier iteration, which later prompts quote. */
 export type IterationNote = { iteration: number; task: string; result: string; reason?: string; message: string };
 
 /** An iteration that failed, or in which the agent gave up. */
-export type Setback = { task: string; reason: string };
+export type FailedAttempt = { task: string; reason: string };
 
-/** The model or the backlog could not be had, this many times in a row. */
+/** The model or the backlog could not be reached, `count` times in a row. */
 export type Outage = { count: number; at: number; why: string; limited: boolean; resetsAt?: number };
 
 /** All that is known of a run: the sum of its events. Times are in milliseconds since the epoch. */
@@ -41,7 +41,7 @@ export type RunState = {
   reviewed: string;
   /** The task whose work lies on top of `good`, unchecked or failing. */
   pending?: string;
-  /** The checks that have passed on a good commit. Only these gate. */
+  /** The checks that have passed on a good commit. Only these can fail an attempt. */
   green: Set<string>;
   /** The checks that had failed before the loop began, or that were later found broken. */
   red: Set<string>;
@@ -63,30 +63,30 @@ export type RunState = {
   openEnded: boolean;
   /** The backlog must be read again before a task is chosen. */
   stale: boolean;
-  /** Undefined where tasks are not claimed. */
-  rivals?: ForeignClaims;
+  /** The other sandboxes' claims. It is undefined where tasks are not claimed. */
+  foreignClaims?: ForeignClaims;
   /** The tasks that this sandbox has claimed since the run started or resumed. */
-  won: Set<string>;
+  claimed: Set<string>;
   picked?: string;
   gaveUp?: string;
-  /** The database and what setup made may hold the work of commits that are gone. */
+  /** The branch was rolled back, so the database and setup's output may still reflect commits that are gone. */
   rolledBack?: boolean;
 
   open?: OpenIteration;
-  /** The last iteration, if a usage limit or an outage cut it. The next on its task goes on in the same session. */
+  /** The last iteration, if a usage limit or an outage cut it short. The next one on its task resumes its session. */
   cut?: { task: string; session: Session; from?: Pick<OpenIteration, "head" | "tree"> };
   iterations: number;
   calls: number;
   sinceReview: number;
   /** The iterations in a row that changed nothing. */
   stalls: number;
-  /** Those since work was last accepted. */
-  setbacks: Setback[];
+  /** The failed attempts since work was last accepted. */
+  failedAttempts: FailedAttempt[];
   lastIterationAt?: number;
-  accounts: IterationNote[];
-  /** From the last review, until an iteration has heard them. */
+  recentIterations: IterationNote[];
+  /** The last review's findings, until they have been in an iteration's prompt. */
   remarks?: string;
-  /** Undefined until an agent reports one. */
+  /** The cost in US dollars. It is undefined until an agent reports one. */
   cost?: number;
   tokens: { input: number; output: number };
   windows: UsageWindow[];
@@ -118,14 +118,14 @@ export function emptyState(): RunState {
     tasks: new Map(),
     openEnded: false,
     stale: true,
-    won: new Set(),
+    claimed: new Set(),
     iterations: 0,
     calls: 0,
     sinceReview: 0,
     stalls: 0,
-    setbacks: [],
+    failedAttempts: [],
     outages: {},
-    accounts: [],
+    recentIterations: [],
     tokens: { input: 0, output: 0 },
     windows: [],
   };

@@ -71,13 +71,13 @@ function summarizeTask(state: RunState, task: TaskState): RunSummary["tasks"][nu
   const waitingFor = unmetDependencies(state, task);
   const claim = foreignClaimOn(state, task.id);
   const claims = waitingFor.flatMap((id) => {
-    const rival = foreignClaimOn(state, id);
-    return rival ? { task: id, ...rival } : [];
+    const foreignClaim = foreignClaimOn(state, id);
+    return foreignClaim ? { task: id, ...foreignClaim } : [];
   });
   return { ...task, waitingFor, ...(claim && { claim }), ...(claims.length > 0 && { waitingForClaims: claims }) };
 }
 
-/** Of a run's state, or a sandbox's. */
+/** Whether a run or a sandbox in this state still has work going on. */
 export function isActive(state: string): boolean {
   return state === "running" || state === "waiting";
 }

@@ -7,7 +7,7 @@ export const MAX_OUTAGES = 16;
 
 const FIRST_DELAY_MS = 5_000;
 /** A usage limit that names no reset will not be over in seconds. */
-const FIRST_BLIND_DELAY_MS = 5 * 60_000;
+const FIRST_UNKNOWN_RESET_DELAY_MS = 5 * 60_000;
 const LONGEST_DELAY_MS = 15 * 60_000;
 /** Our clock and the server's differ a little. */
 const RESET_MARGIN_MS = 2_000;
@@ -28,7 +28,7 @@ export function dueWait(state: RunState, limits: Limits, now: number): Wait | un
 
 function outageWait({ at, count, why, limited, resetsAt }: Outage): Wait {
   if (resetsAt !== undefined && resetsAt > at) return { until: resetsAt + RESET_MARGIN_MS, reason: "usage-limit", why };
-  const first = limited && resetsAt === undefined ? FIRST_BLIND_DELAY_MS : FIRST_DELAY_MS;
+  const first = limited && resetsAt === undefined ? FIRST_UNKNOWN_RESET_DELAY_MS : FIRST_DELAY_MS;
   const until = at + Math.min(first * 2 ** (count - 1), LONGEST_DELAY_MS);
   return { until, reason: limited ? "usage-limit" : "backoff", why };
 }

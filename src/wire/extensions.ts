@@ -4,9 +4,9 @@ const entries = z.record(z.string(), z.unknown());
 
 /** The user's skills and plugins, as they are to be in the agent's home folder. */
 export const extensionsSchema = z.object({
-  /** Changes when any of them does. */
+  /** It changes when any skill or plugin does. */
   hash: z.string(),
-  /** From the home folder. Each is replaced as a whole. */
+  /** These paths are relative to the home folder. Each folder is replaced as a whole. */
   folders: z.array(z.string()),
   /** Claude Code's own records, by plugin and by marketplace. */
   installed: entries,

@@ -6,7 +6,7 @@ export const LFS_STORAGE = `${AGENT_HOME}/.local/share/sandbox/lfs`;
 
 export const oidSchema = z.string().regex(/^[0-9a-f]{64}$/);
 
-/** An object's place in a store, on either side. */
+/** An object's path in a Git LFS store, on the host and in the sandbox alike. */
 export function objectPath(oid: string): string {
   return `objects/${oid.slice(0, 2)}/${oid.slice(2, 4)}/${oid}`;
 }

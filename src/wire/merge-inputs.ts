@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-/** The host writes to it, so it can lead nowhere else. */
+/** The host writes to this path, so it must stay inside the working tree and outside .git. */
 export const innerPathSchema = z
   .string()
   .refine((path) => path.split(/[/\\]/).every((name) => !/^(\.{0,2}|\.git)$/i.test(name)));
@@ -9,11 +9,11 @@ export const innerPathSchema = z
 export const backlogFilesSchema = z.array(z.tuple([innerPathSchema, z.string()]));
 export type BacklogFiles = z.infer<typeof backlogFilesSchema>;
 
-/** What a merge needs besides the commits. It is of the same moment as the last good commit. */
+/** What a merge needs besides the commits, as it was at the last good commit. */
 export const mergeInputsSchema = z.object({
-  /** As the host last sent it, and as it is now, with the journal's statuses. */
+  /** The backlog as the host last sent it, and as it is now with the journal's statuses. */
   backlog: z.object({ path: innerPathSchema, sent: backlogFilesSchema, now: backlogFilesSchema }).optional(),
-  /** What the runner has flagged in each task's accepted work, which ends at `commit`. */
+  /** The risky changes that the runner found in each task's accepted work, which ends at `commit`. */
   flagged: z.array(z.object({ task: z.string(), commit: z.string().regex(/^[0-9a-f]+$/), flags: z.array(z.string()) })),
   /**
    * The latest good commit on which a check was red or absent, or null if there is none. An earlier release's runner

@@ -8,18 +8,18 @@ export const NODE = "/usr/local/bin/node";
 /** Exists only where the project runs on another Node than the runner does. */
 export const PROJECT_NODE_BIN = "/opt/project/bin";
 
-/** Only with --mount: where the container that passes commits to the host says how far it has got. */
+/** With --mount, the container that passes commits to the host records its progress here. */
 export const HANDOVER = "/run/handover";
 export const MOUNT_TOOLS = "/opt/sandbox/mount";
 
-/** Root's alone. */
+/** The runner's own files, which only root can reach. */
 export const STATE = "/var/lib/sandbox";
 export const RUNNER = `${STATE}/runner.cjs`;
 export const SOCKET = `${STATE}/runner.sock`;
 export const PROXY_LOG = `${STATE}/proxy`;
 /** The volume in which a project's sandboxes share their downloads. */
 export const CACHE = `${STATE}/cache`;
-/** The volume in which they claim tasks, and the name of a file by which `rm` tells them that one is gone. */
+/** The volume in which a project's sandboxes claim tasks. `rm` leaves a note there to say that a sandbox is gone. */
 export const CLAIMS = `${STATE}/claims`;
 export const REMOVAL_NOTE = /^(removed|merged)\.([a-z0-9-]+)$/;
 /** The summary of the last run. */

@@ -1,6 +1,6 @@
 import * as z from "zod";
 
-/** What a step downloads, to be shared between a project's sandboxes. Such a step also knows `fetch`. */
+/** What a step downloads, to be shared between a project's sandboxes. Its script also accepts the argument `fetch`. */
 export const stepCacheSchema = z.strictObject({
   /** Below the agent's home folder. */
   folders: z.array(z.string().regex(/^(?!.*\.\.)[\w.][\w./-]*$/, "expected a path below the home folder")),
@@ -17,9 +17,9 @@ export const stepSchema = z.object({
   script: z.string(),
   /** It starts a server, so it is also checked before each iteration and its checks. */
   service: z.boolean(),
-  /** It knows `reset`, which is called after a rollback. */
+  /** Its script accepts the argument `reset`, with which it is called after a rollback. */
   resets: z.boolean(),
-  /** It needs no other step, so it may run beside its neighbours that say the same. */
+  /** It needs no other step, so it may run in parallel with the independent steps next to it. */
   independent: z.boolean().optional(),
   cache: stepCacheSchema.optional(),
 });

@@ -76,7 +76,7 @@ export const runPolicySchema = z.object({
   reviewEvery: z.number().optional(),
   /** With --watch: the time between two looks at a backlog that has nothing to do. */
   watch: z.number().optional(),
-  /** Without it, the run continues. */
+  /** If it is missing, the run continues past a red check. */
   onRed: onRedSchema.optional(),
 });
 export type RunPolicy = z.infer<typeof runPolicySchema>;
@@ -91,9 +91,9 @@ const loopSpecSchema = z.object({
   agent: agentSpecSchema,
   reviewer: agentSpecSchema,
   reviewEach: z.boolean(),
-  /** Whether the reviewer is asked about a task that is claimed with no change. */
+  /** Whether the reviewer is asked about a task that the agent declares done without a change. */
   confirm: z.boolean(),
-  /** What the work is held against in a review. */
+  /** The text with which a reviewer compares the work. */
   specification: z.string().optional(),
   checks: z.array(checkSchema),
   protect: z.array(z.string()),
@@ -108,7 +108,7 @@ const auditSpecSchema = z.object({
 });
 export type AuditSpec = z.infer<typeof auditSpecSchema>;
 
-/** What the agent's processes find around them. Holds placeholders, never a credential. */
+/** The environment of the agent's processes. It holds placeholders, never a credential. */
 export const agentEnvironmentSchema = z.object({
   env: z.record(z.string(), z.string()),
   cas: z.array(z.string()),
@@ -116,7 +116,7 @@ export const agentEnvironmentSchema = z.object({
 });
 export type AgentEnvironment = z.infer<typeof agentEnvironmentSchema>;
 
-/** A sandbox among those of its repository on its engine. `place` stands for those two on GitHub. */
+/** This sandbox and the others of its repository and engine. `place` identifies that pair in claims on a tracker. */
 const neighboursSchema = z.object({ name: z.string(), existing: z.array(z.string()), place: z.string() });
 export type Neighbours = z.infer<typeof neighboursSchema>;
 
@@ -138,10 +138,10 @@ export const runSpecSchema = z.object({
   runnerToken: z.string(),
   /** Like the token, a credential: never store or print it. */
   notify: notifySchema.optional(),
-  /** A Compose project has none. */
+  /** It is missing in a Compose project. */
   neighbours: neighboursSchema.optional(),
   steps: z.array(stepSchema),
-  /** Stands for all that decides the steps' downloads, besides the project's files. */
+  /** A hash of everything that decides the steps' downloads, other than the project's files. */
   cacheKey: z.string().optional(),
   setup: z.array(z.string()),
   carry: z.array(sentFileSchema),

@@ -6,11 +6,11 @@ export type NotifyFormat = (typeof NOTIFY_FORMATS)[number];
 export const OCCASIONS = ["start", "end", "blocked", "wait"] as const;
 export type Occasion = (typeof OCCASIONS)[number];
 
-/** In Proxy-Authorization, before the runner's token. It opens a tunnel to a webhook, and nothing else. */
+/** The Proxy-Authorization scheme with which the runner's token opens a tunnel to a webhook, and to nothing else. */
 export const NOTIFIER_SCHEME = "Notify";
 
 const webhookSchema = z.object({
-  /** What messages call it. All of the URL is a credential, for some services even its host. */
+  /** The name to show in messages. The whole URL is a credential, and for some services even its host is. */
   label: z.string(),
   url: z.string(),
   format: z.enum(NOTIFY_FORMATS),
@@ -18,7 +18,7 @@ const webhookSchema = z.object({
 });
 export type Webhook = z.infer<typeof webhookSchema>;
 
-/** Whom the runner tells, and in whose name. It holds credentials: the runner keeps it in memory alone. */
+/** The webhooks, and the names to send them. It holds credentials, so the runner keeps it only in memory. */
 export const notifySchema = z.object({ project: z.string(), sandbox: z.string(), webhooks: z.array(webhookSchema) });
 export type Notify = z.infer<typeof notifySchema>;
 

@@ -64,7 +64,7 @@ describe("a rule", () => {
     ...["*.com", "*.co.uk", "*.github.io", ".org", "*.internal"].map((rule) => [rule, "every site"]),
     ...["", "a..b", "exa$mple.com", "me:pw@example.com", "10.1", "0x7f000001", "[::1]", "*.1.2.3.4"].map((rule) => [
       rule,
-      "no host name",
+      "not a host name",
     ]),
     ["private", "put quotes"],
     ["a.*.com", "first part"],

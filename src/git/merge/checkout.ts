@@ -18,19 +18,19 @@ export type Move = {
 };
 
 /**
- * Moves the files and then HEAD, or neither. `inTheWay` must have found nothing. After a kill, each file has its old
- * content or its new, so the merge can be given again.
+ * Moves the files and then HEAD, or neither. `findObstacles` must have found nothing. After a kill, each file has its
+ * old content or its new, so the merge can be run again.
  */
-export async function moveHead(place: GitFolder, { head, commit, tree, changes, reason }: Move): Promise<void> {
+export async function moveHead(repository: GitFolder, { head, commit, tree, changes, reason }: Move): Promise<void> {
   const reversed = changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
-  const [contents, earlier] = [await filtered(place, changes), await filtered(place, reversed)];
-  const env = await withInstalledFilters(place);
+  const [contents, earlier] = [await filtered(repository, changes), await filtered(repository, reversed)];
+  const env = await withInstalledFilters(repository);
   // In a group of its own, git does not get the terminal's Ctrl-C.
   const options = { env, detached: true };
   const checkOut = async (from: string, to: string, written: Map<string, Buffer>) => {
-    await git(place, ["read-tree", "--reset", "-u", "--no-recurse-submodules", from, to], options);
+    await git(repository, ["read-tree", "--reset", "-u", "--no-recurse-submodules", from, to], options);
     for (const [path, content] of written) {
-      if (existsSync(join(place.root, path))) await writeFile(join(place.root, path), content);
+      if (existsSync(join(repository.root, path))) await writeFile(join(repository.root, path), content);
     }
   };
   const entries = (all: Difference[]): Changes => new Map(all.map(({ path, after }) => [path, after]));
@@ -38,13 +38,13 @@ export async function moveHead(place: GitFolder, { head, commit, tree, changes, 
 
   try {
     await checkOut(head, tree, contents);
-    await stage(place, head, entries(withContent(changes, contents)));
-    await git(place, ["update-ref", "-m", reason, "HEAD", commit, head], options);
+    await stage(repository, head, entries(withContent(changes, contents)));
+    await git(repository, ["update-ref", "-m", reason, "HEAD", commit, head], options);
   } catch (cause) {
     const undo = async () => {
-      await stage(place, head, entries(changes));
+      await stage(repository, head, entries(changes));
       await checkOut(tree, head, earlier);
-      await stage(place, head, entries(withContent(reversed, earlier)));
+      await stage(repository, head, entries(withContent(reversed, earlier)));
     };
     const [undone] = await Promise.allSettled([undo()]);
     const outcome = undone.status === "fulfilled" ? "nothing was changed" : "some files have their new content";
@@ -54,14 +54,14 @@ export async function moveHead(place: GitFolder, { head, commit, tree, changes, 
       remedy: "Remove the cause, and merge again.",
     });
   }
-  await git(place, ["update-ref", "ORIG_HEAD", head], options);
+  await git(repository, ["update-ref", "ORIG_HEAD", head], options);
 }
 
 /** Sets entries of the index, whose files git then reads afresh. */
-export async function stage(place: GitFolder, head: string, changes: Changes): Promise<void> {
+export async function stage(repository: GitFolder, head: string, changes: Changes): Promise<void> {
   if (changes.size === 0) return;
-  const options = { env: await withInstalledFilters(place), detached: true };
-  await git(place, ["update-index", "-z", "--index-info"], { ...options, input: indexInfo(changes, head.length) });
+  const options = { env: await withInstalledFilters(repository), detached: true };
+  await git(repository, ["update-index", "-z", "--index-info"], { ...options, input: indexInfo(changes, head.length) });
   // It fails for each file that has uncommitted changes.
-  await tryGit(place, ["update-index", "-q", "--ignore-submodules", "--refresh"], options);
+  await tryGit(repository, ["update-index", "-q", "--ignore-submodules", "--refresh"], options);
 }

@@ -4,19 +4,19 @@ import { type Difference, MODE } from "../objects.js";
 
 // The user's config may name a filter or a merge driver that is a script in the tree, and a merge may bring a new one.
 
-/** Programs that are installed on the machine, and whose files may be too large to hold in memory. */
-const INSTALLED = "lfs";
+/** Git LFS is installed on the machine, so it is safe to run, and its files may be too large to hold in memory. */
+const LFS_FILTER = "lfs";
 
-async function driverSettings(place: GitFolder): Promise<string[]> {
+async function driverSettings(repository: GitFolder): Promise<string[]> {
   const args = ["config", "--name-only", "--get-regexp", "^(filter\\..*|merge\\..*\\.driver)$"];
-  const { code, stdout, stderr } = await tryGit(place, args);
+  const { code, stdout, stderr } = await tryGit(repository, args);
   if (code !== 0 && code !== 1) throw new SandboxError("git config failed", { detail: stderr });
   return stdout.split("\n").filter(Boolean);
 }
 
 /** An environment in which git runs no filter but the one named, and a file that has a merge driver is a conflict. */
-export async function withoutDrivers(place: GitFolder, spared?: string): Promise<NodeJS.ProcessEnv> {
-  const keys = (await driverSettings(place)).filter((key) => !spared || !key.startsWith(`filter.${spared}.`));
+export async function withoutDrivers(repository: GitFolder, spared?: string): Promise<NodeJS.ProcessEnv> {
+  const keys = (await driverSettings(repository)).filter((key) => !spared || !key.startsWith(`filter.${spared}.`));
   const given = Number(process.env.GIT_CONFIG_COUNT ?? 0);
   const settings = keys.flatMap((key, index) => [
     [`GIT_CONFIG_KEY_${given + index}`, key],
@@ -25,24 +25,26 @@ export async function withoutDrivers(place: GitFolder, spared?: string): Promise
   return { ...process.env, ...Object.fromEntries(settings), GIT_CONFIG_COUNT: String(given + keys.length) };
 }
 
-/** For as long as the working tree may hold the agent's files. */
-export function withInstalledFilters(place: GitFolder): Promise<NodeJS.ProcessEnv> {
-  return withoutDrivers(place, INSTALLED);
+/**
+ * An environment in which git runs only the Git LFS filter. Use it while the working tree may hold the agent's files.
+ */
+export function withInstalledFilters(repository: GitFolder): Promise<NodeJS.ProcessEnv> {
+  return withoutDrivers(repository, LFS_FILTER);
 }
 
 /** The incoming files that the user's other filters apply to, as those write them. Call it before any file changes. */
-export async function filtered(place: GitFolder, changes: Difference[]): Promise<Map<string, Buffer>> {
-  const names = (await driverSettings(place)).flatMap((key) => /^filter\.(.*)\.\w+$/.exec(key)?.[1] ?? []);
+export async function filtered(repository: GitFolder, changes: Difference[]): Promise<Map<string, Buffer>> {
+  const names = (await driverSettings(repository)).flatMap((key) => /^filter\.(.*)\.\w+$/.exec(key)?.[1] ?? []);
   const contents = new Map<string, Buffer>();
-  if (names.every((name) => name === INSTALLED)) return contents;
+  if (names.every((name) => name === LFS_FILTER)) return contents;
   const files = changes.filter(({ after }) => after?.mode === MODE.file || after?.mode === MODE.executable);
   const input = files.map(({ path }) => `${path}\0`).join("");
   // Three records for each file: its path, the attribute's name and its value.
-  const found = await gitRecords(place, ["check-attr", "-z", "--stdin", "filter"], { input });
+  const found = await gitRecords(repository, ["check-attr", "-z", "--stdin", "filter"], { input });
   for (const [index, { path, after }] of files.entries()) {
     const name = found[index * 3 + 2] ?? "";
-    if (!after || name === INSTALLED || !names.includes(name)) continue;
-    contents.set(path, await gitBytes(place, ["cat-file", "--filters", `--path=${path}`, after.id]));
+    if (!after || name === LFS_FILTER || !names.includes(name)) continue;
+    contents.set(path, await gitBytes(repository, ["cat-file", "--filters", `--path=${path}`, after.id]));
   }
   return contents;
 }

@@ -1,16 +1,15 @@
-import { mkdir, mkdtemp, rm } from "node:fs/promises";
-import { tmpdir } from "node:os";
+import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SandboxError } from "../../base/errors.js";
 import { git, gitRecords, tryGit } from "../git.js";
 import type { Entry } from "../objects.js";
+import type { Repository } from "../repository.js";
+import { withScratchIndex } from "../scratch-index.js";
 import { withoutDrivers } from "./drivers.js";
 
 // A merge is worked out among git's objects. No ref, index or file of the user's changes for it.
 
-type Place = { root: string; gitDir: string };
-
-/** By path. Undefined deletes the file. */
+/** The new entries by path. An undefined entry deletes the file. */
 export type Changes = Map<string, Entry | undefined>;
 
 export type MergedTree = { tree: string; conflicts?: undefined } | { conflicts: string[] };
@@ -23,36 +22,52 @@ export function indexInfo(changes: Changes, idLength: number): string {
 }
 
 /** The tree of a commit, with some files changed. */
-export async function treeWith(place: Place, tree: string, changes: Changes): Promise<string> {
-  if (changes.size === 0) return git(place, ["rev-parse", `${tree}^{tree}`]);
-  return withScratch(process.env, async (env) => {
-    await git(place, ["read-tree", tree], { env });
-    await git(place, ["update-index", "-z", "--index-info"], { env, input: indexInfo(changes, tree.length) });
-    return git(place, ["write-tree"], { env });
+export async function treeWith(
+  repository: Pick<Repository, "root" | "gitDir">,
+  tree: string,
+  changes: Changes,
+): Promise<string> {
+  if (changes.size === 0) return git(repository, ["rev-parse", `${tree}^{tree}`]);
+  return withScratchIndex(process.env, async (env) => {
+    await git(repository, ["read-tree", tree], { env });
+    await git(repository, ["update-index", "-z", "--index-info"], { env, input: indexInfo(changes, tree.length) });
+    return git(repository, ["write-tree"], { env });
   });
 }
 
-/** A commit that serves a calculation, and that no ref will name. */
-export function scratchCommit(place: Place, tree: string, parent: string): Promise<string> {
+/** Makes a temporary commit, which no ref will point to. */
+export function scratchCommit(
+  repository: Pick<Repository, "root" | "gitDir">,
+  tree: string,
+  parent: string,
+): Promise<string> {
   const identity = ["-c", "user.name=sandbox", "-c", "user.email=sandbox@localhost"];
-  return git(place, [...identity, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Scratch", tree]);
+  return git(repository, [...identity, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Scratch", tree]);
 }
 
-export async function mergeTrees(place: Place, ours: string, theirs: string): Promise<MergedTree> {
+export async function mergeTrees(
+  repository: Pick<Repository, "root" | "gitDir">,
+  ours: string,
+  theirs: string,
+): Promise<MergedTree> {
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
-  const { code, stdout, stderr } = await tryGit(place, args);
-  if (code === USAGE_ERROR) return mergeInScratchTree(place, ours, theirs);
+  const { code, stdout, stderr } = await tryGit(repository, args);
+  if (code === USAGE_ERROR) return mergeInScratchTree(repository, ours, theirs);
   const [tree, ...conflicts] = stdout.split("\0").filter(Boolean);
   if (!tree || (code !== 0 && code !== 1)) throw new SandboxError("git merge-tree failed", { detail: stderr });
   return code === 0 ? { tree } : { conflicts };
 }
 
-/** Before 2.38, git merges only in a working tree. That gets the incoming files, so no driver may run there. */
-export async function mergeInScratchTree(place: Place, ours: string, theirs: string): Promise<MergedTree> {
-  const bases = (await git(place, ["merge-base", "--all", ours, theirs])).split("\n");
-  return withScratch(await withoutDrivers(place), async (given, folder) => {
+/** Before 2.38, git merges only in a working tree. That tree receives the agent's files, so no driver may run in it. */
+export async function mergeInScratchTree(
+  repository: Pick<Repository, "root" | "gitDir">,
+  ours: string,
+  theirs: string,
+): Promise<MergedTree> {
+  const bases = (await git(repository, ["merge-base", "--all", ours, theirs])).split("\n");
+  return withScratchIndex(await withoutDrivers(repository), async (given, folder) => {
     const scratch = { root: join(folder, "tree") };
-    const env = { ...given, GIT_DIR: place.gitDir, GIT_WORK_TREE: scratch.root };
+    const env = { ...given, GIT_DIR: repository.gitDir, GIT_WORK_TREE: scratch.root };
     await mkdir(scratch.root);
     await git(scratch, ["read-tree", ours], { env });
     const args = ["-c", "core.sparseCheckout=false", "merge-recursive", ...bases, "--", ours, theirs];
@@ -62,17 +77,4 @@ export async function mergeInScratchTree(place: Place, ours: string, theirs: str
     const unmerged = await gitRecords(scratch, ["ls-files", "-z", "--unmerged"], { env });
     return { conflicts: [...new Set(unmerged.map((record) => record.replace(/^[^\t]*\t/, "")))] };
   });
-}
-
-/** Lends an index of its own, and a folder. */
-async function withScratch<T>(
-  env: NodeJS.ProcessEnv,
-  work: (env: NodeJS.ProcessEnv, folder: string) => Promise<T>,
-): Promise<T> {
-  const folder = await mkdtemp(join(tmpdir(), "sandbox-merge-"));
-  try {
-    return await work({ ...env, GIT_INDEX_FILE: join(folder, "index") }, folder);
-  } finally {
-    await rm(folder, { recursive: true, force: true });
-  }
 }

@@ -8,17 +8,18 @@ import { isSameTitle } from "./titles.js";
 type BacklogRead = Extract<EventBody, { type: "backlog.read" }>;
 
 /**
- * Sets a reading of the backlog against the journal. What the agent could have edited is not `trusted`: there, the
- * journal keeps each known task's status, Verify commands and owner.
+ * Compares the backlog's content with the journal, and returns the event that records the differences. Content that the
+ * agent could have edited is not `trusted`, so the journal then keeps each known task's status, Verify commands and
+ * owner.
  */
-export function reconcile(state: RunState, reading: BacklogContent, trusted: boolean): BacklogRead {
+export function reconcile(state: RunState, content: BacklogContent, trusted: boolean): BacklogRead {
   const tasks: BacklogRead["tasks"] = [];
-  for (const task of reading.tasks.values()) {
+  for (const task of content.tasks.values()) {
     const known = state.tasks.get(task.id);
     const { body: _, ...read } = task;
     const summary = known?.reopened && !task.reopened ? { ...read, reopened: known.reopened } : read;
     if (!known) tasks.push({ ...summary, added: !trusted || undefined });
-    else if (trusted && startsAfresh(known, task, reading)) tasks.push({ ...read, afresh: true });
+    else if (trusted && startsAfresh(known, task, content)) tasks.push({ ...read, afresh: true });
     else {
       const merged = trusted
         ? { ...summary, status: known.settledIn !== undefined && task.status !== "done" ? known.status : task.status }
@@ -29,21 +30,21 @@ export function reconcile(state: RunState, reading: BacklogContent, trusted: boo
 
   // A finished task may leave the backlog: an issue is closed, a line is tidied away.
   const stays = (task: TaskState) => !trusted || task.settledIn === state.run || task.unreported;
-  const gone = [...state.tasks.values()].filter((task) => !reading.tasks.has(task.id) && stays(task));
-  const order = [...gone.map(({ id }) => id), ...reading.tasks.keys()];
-  // New tasks go last unless the order is given, which in a long backlog is worth sparing.
+  const gone = [...state.tasks.values()].filter((task) => !content.tasks.has(task.id) && stays(task));
+  const order = [...gone.map(({ id }) => id), ...content.tasks.keys()];
+  // New tasks go last by default, so the order of a long backlog is recorded only if it differs from that.
   const implied = [...state.tasks.keys(), ...tasks.map(({ id }) => id).filter((id) => !state.tasks.has(id))];
   const same = order.length === implied.length && order.every((id, index) => id === implied[index]);
-  return { type: "backlog.read", tasks, order: same ? undefined : order, openEnded: reading.openEnded };
+  return { type: "backlog.read", tasks, order: same ? undefined : order, openEnded: content.openEnded };
 }
 
-/** Whether the journal has any need of this. A run that watches reads the same backlog all night. */
+/** Whether this event is worth recording. A run that watches reads the same backlog all night. */
 export function hasChanges(state: RunState, { tasks, order, openEnded }: BacklogRead): boolean {
   const isAwaited = state.stale || state.outages.backlog !== undefined;
   return isAwaited || tasks.length > 0 || order !== undefined || openEnded !== state.openEnded;
 }
 
-/** What `up --retry` does. The reason and the failing output stay with each task, for its next prompt. */
+/** The events with which `up --retry` reopens blocked tasks. Each keeps its reason and output for its next prompt. */
 export function reopenings(state: RunState, { retry, policy: { only } }: LoopSpec): EventBody[] {
   return [...state.tasks.values()]
     .filter(({ id, status }) => retry && status === "blocked" && (only.length === 0 || only.includes(id)))

@@ -28,7 +28,7 @@ const NOISE = new RegExp(
   String.raw`${PREFIX}(?:$|at .*(?::\d+|\))(?: \{)?$|.*\(node:[\w/]+:\d+:\d+\)$|#\d+ \S|(?:---|\.\.\.)$|(?:duration_ms|type|failureType|stack): )`,
 );
 
-/** No runner's mark lies further into a line, and a long line must not make the patterns slow. */
+/** Test runners mark a failure near the start of a line, and a long line must not make the patterns slow. */
 const EXAMINED_LENGTH = 300;
 const CONTEXT_LINES = 10;
 const LAST_LINES = 3;
@@ -37,9 +37,7 @@ function matches(pattern: RegExp, row: string): boolean {
   return pattern.test(stripVTControlCharacters(row.slice(0, EXAMINED_LENGTH)).trimEnd());
 }
 
-/**
- * Is given an output line by line, and says of each whether it names a failure or explains the one before it.
- */
+/** Returns a function that classifies each line of an output as a failure's name, as its context, or as neither. */
 export function failureReader(): (row: string) => "name" | "context" | undefined {
   let left = 0;
   return (row) => {
@@ -58,7 +56,7 @@ export function failureReader(): (row: string) => "name" | "context" | undefined
  * The indexes of at most `most` lines, in order: the failing tests' names, what is said of the first ones, and the
  * closing lines. Where no failure is recognised, they are the last lines other than a stack trace.
  */
-function tellingLines(rows: string[], most: number): number[] {
+function relevantLines(rows: string[], most: number): number[] {
   const all = rows.map((_, index) => index);
   if (rows.length <= most) return all;
   const kinds = rows.map(failureReader());
@@ -77,7 +75,7 @@ function tellingLines(rows: string[], most: number): number[] {
 /** At most `most` lines of a failure's output, after one that says how many are left out, and `where` they are. */
 export function excerpt(output: string, most: number, where?: string): string {
   const rows = output.trim().split("\n");
-  const chosen = tellingLines(rows, most);
+  const chosen = relevantLines(rows, most);
   const omitted = rows.length - chosen.length;
   const which = chosen[0] === omitted ? "before these" : "besides these";
   const note = `… ${count(omitted, "line")} ${which}${where ? ` are in: ${where}` : ""}`;

@@ -4,7 +4,7 @@ import type { Check } from "../../wire/spec.js";
 import type { EventOf, RunEvent, TaskState } from "../events.js";
 import type { RunState } from "../state.js";
 
-// What a run's events say about its checks.
+// The part of the reducer that tracks checks, and the questions that can be asked of its state.
 
 export const checkSummarySchema = z.object({
   /** The checks that fail on the last good commit. `cause` is known for one that turned red during the run. */
@@ -27,7 +27,7 @@ export function activeChecks(checks: Check[], { dropped }: RunState): Check[] {
   return checks.filter(({ name }) => !dropped.has(name));
 }
 
-/** Whether a check is known to fail without the current task's work, so that it gates nothing. */
+/** Whether a check is known to fail without the current task's work. Such a check cannot fail an attempt. */
 export function isRed({ red, green }: RunState, name: string): boolean {
   return red.has(name) && !green.has(name);
 }
@@ -56,7 +56,7 @@ export function whyUnchecked(failedChecks: string[] = []): string {
 export function applyToChecks(state: RunState, event: RunEvent): void {
   switch (event.type) {
     case "run.started":
-      // An earlier release carried only its tasks' marks.
+      // An earlier release did not carry `lastUnchecked`, so it is derived from the tasks' `unchecked` marks.
       state.lastUnchecked =
         event.carried.lastUnchecked ?? (event.carried.tasks.some((task) => task.unchecked) ? event.good : undefined);
       for (const name of event.carried.red ?? []) state.failing.set(name, undefined);

@@ -12,7 +12,7 @@ function look(world: World, claims = {}) {
       state === "merged" ? { sandbox: "other", state: "done", merged: true } : { sandbox: "other", state },
     ]),
   );
-  const news = claimChanges(world.state.rivals, tasks);
+  const news = claimChanges(world.state.foreignClaims, tasks);
   if (news) world.add(news);
   return news;
 }
@@ -27,9 +27,9 @@ describe("among several sandboxes", () => {
   test("a task is claimed before it is worked on, and one that another gets first is passed over", () => {
     const world = new World([task("a"), task("b")]);
     look(world);
-    expect(world.next()).toMatchObject({ do: "take", task: { id: "a" } });
+    expect(world.next()).toMatchObject({ do: "claim", task: { id: "a" } });
     look(world, { a: "working" });
-    expect(world.next()).toMatchObject({ do: "take", task: { id: "b" } });
+    expect(world.next()).toMatchObject({ do: "claim", task: { id: "b" } });
     world.add({ type: "claims.won", task: "b" });
     expect(world.next()).toMatchObject({ do: "work", task: { id: "b" } });
     world.iterate("b", "done");
@@ -37,7 +37,7 @@ describe("among several sandboxes", () => {
     expect(end(world)).toMatchObject({ do: "stop", reason: "done" });
     expect(summarize(world.state).tasks[0]).toMatchObject({ status: "open", claim: { sandbox: "other" } });
     look(world, {});
-    expect(world.next()).toMatchObject({ do: "take", task: { id: "a" } });
+    expect(world.next()).toMatchObject({ do: "claim", task: { id: "a" } });
   });
 
   test("an agent picks among the free tasks, and again if its pick has gone meanwhile", () => {
@@ -49,7 +49,7 @@ describe("among several sandboxes", () => {
     look(world, { a: "working" });
     expect(among()).toEqual(["b", "c", "d"]);
     world.add({ type: "task.picked", task: "c", why: "" });
-    expect(world.next()).toMatchObject({ do: "take", task: { id: "c" } });
+    expect(world.next()).toMatchObject({ do: "claim", task: { id: "c" } });
     look(world, { a: "working", c: "working" });
     expect(among()).toEqual(["b", "d"]);
   });
@@ -73,7 +73,7 @@ describe("among several sandboxes", () => {
     look(world, { a: "done" });
     expect(world.next()).toMatchObject({ do: "stop", reason: "blocked" });
     look(world, { a: "merged" });
-    expect(world.next()).toMatchObject({ do: "take", task: { id: "b" } });
+    expect(world.next()).toMatchObject({ do: "claim", task: { id: "b" } });
   });
 
   test("a run that resumes after its task was taken over voids the iteration, and sets the work aside", () => {
@@ -82,11 +82,11 @@ describe("among several sandboxes", () => {
     world.add({ type: "claims.won", task: "a" });
     world.begin("a");
     world.add({ type: "run.resumed", policy: world.policy });
-    expect(world.state.won.size).toBe(0);
+    expect(world.state.claimed.size).toBe(0);
     look(world, { a: "working" });
     expect(world.next()).toEqual({ do: "conclude", cutShort: "other has taken the task over" });
     world.finish("c1", { result: "void" });
-    expect(world.next()).toEqual({ do: "shelve", task: "a" });
+    expect(world.next()).toEqual({ do: "roll-back", task: "a" });
   });
 
   test("a task that is another by now, under the same id, is claimed anew", () => {
@@ -94,7 +94,7 @@ describe("among several sandboxes", () => {
     look(world);
     world.add({ type: "claims.won", task: "a" });
     world.add({ type: "backlog.read", tasks: [task("a", { title: "New", afresh: true })], openEnded: false });
-    expect(world.next().do).toBe("take");
+    expect(world.next().do).toBe("claim");
   });
 
   test("the journal hears only of changes", () => {
@@ -121,7 +121,7 @@ describe("a run that watches", () => {
     look(world, {});
     expect(summarize(world.state).state).toBe("waiting");
     world.add({ type: "backlog.read", tasks: [task("b")], openEnded: false });
-    expect(world.next()).toMatchObject({ do: "take", task: { id: "b" } });
+    expect(world.next()).toMatchObject({ do: "claim", task: { id: "b" } });
   });
 
   test("also waits beside a blocked task", () => {

@@ -83,7 +83,7 @@ function play({ tasks, baseline, behaviours, moves, arrivals, ...policy }, taken
       held.delete(id);
       rivals.set(id, { sandbox: "other", ...(to === "merged" ? { state: "done", merged: true } : { state: to }) });
     }
-    const news = moves && claimChanges(state.rivals, rivals);
+    const news = moves && claimChanges(state.foreignClaims, rivals);
     if (news) world.add(news);
   };
   const take = ({ id }) => {
@@ -128,11 +128,11 @@ function play({ tasks, baseline, behaviours, moves, arrivals, ...policy }, taken
       head = `c${truth.size}`;
       truth.set(head, does.checks);
     }
-    const claim = { is: does.claim, why: "no" };
+    const declaration = { is: does.claim, why: "no" };
     const evidence = {
       ...does,
       message: "",
-      claim,
+      declaration,
       rewritten: does.rewrites,
       changed,
       worked: worked || head !== state.good,
@@ -148,7 +148,7 @@ function play({ tasks, baseline, behaviours, moves, arrivals, ...policy }, taken
       worked: true,
     };
     const outcome = outcomeBeforeChecks(evidence) ??
-      checksFailure(results) ?? { result: claim.is === "done" ? "done" : "progress", accepted };
+      checksFailure(results) ?? { result: declaration.is === "done" ? "done" : "progress", accepted };
     world.finish(head, outcome);
     for (const [index, passed] of before.entries()) if (passed) expect(truth.get(state.good)[index]).toBe(true);
     if (state.tasks.get(id).status === "done")
@@ -163,9 +163,9 @@ function play({ tasks, baseline, behaviours, moves, arrivals, ...policy }, taken
     taken.add(next.do);
     if (next.do === "stop") return { world, rivals, stop: next, passing: truth.get(head) };
     if (next.do === "work") work(next.task);
-    else if (next.do === "take") take(next.task);
+    else if (next.do === "claim") take(next.task);
     else if (next.do === "watch") watch(next);
-    else if (next.do === "shelve") {
+    else if (next.do === "roll-back") {
       head = state.good;
       world.add({ type: "work.shelved", task: next.task, rescue: "rescue" });
     } else if (next.do === "reset") world.add({ type: "setup.repeated" });
@@ -208,5 +208,5 @@ test("whatever agents and other sandboxes do, a run keeps to its limits and clai
   expect([...reasons]).toEqual(
     expect.arrayContaining(["done", "blocked", "iterations", "time", "cost", "stalled", "auth"]),
   );
-  expect([...taken]).toEqual(expect.arrayContaining(["take", "watch", "shelve", "pick", "review", "block"]));
+  expect([...taken]).toEqual(expect.arrayContaining(["claim", "watch", "roll-back", "pick", "review", "block"]));
 });

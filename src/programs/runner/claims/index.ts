@@ -32,7 +32,7 @@ export class TaskClaims {
     for (const place of further) {
       for (const [id, rival] of await place.look()) if (!all.has(id)) all.set(id, rival);
     }
-    const news = claimChanges(this.journal.state.rivals, all);
+    const news = claimChanges(this.journal.state.foreignClaims, all);
     if (news) this.journal.append(news);
   }
 

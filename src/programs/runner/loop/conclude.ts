@@ -53,7 +53,7 @@ export async function conclude(loop: Loop, open: OpenIteration, cutShort?: strin
 /** Runs the checks, and asks a reviewer where one must agree. Undefined while that reviewer cannot be had. */
 async function examine(loop: Loop, task: TaskState, evidence: Evidence, at: Position): Promise<Outcome | undefined> {
   const { state, work } = loop;
-  const claimed = evidence.claim.is === "done";
+  const claimed = evidence.declaration.is === "done";
   // The end of a goal or a prompt is the end of the run, so every check has its say while an agent can still act on it.
   const files = claimed && state.openEnded ? undefined : await changedFiles(state.good, at.tree);
   const results = await runChecks(loop, checksFor(loop, files, claimed ? task : undefined), "iteration");

@@ -26,7 +26,7 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
   await collectFeedback(good, `iteration ${open.iteration}, ${oneLine(open.task, 80)}`);
   const marked = await source.collect(open.task);
   const result = open.result ?? resultAfterKill(marked);
-  const claim = claimOf(loop, result, marked);
+  const declaration = claimOf(loop, result, marked);
 
   let { at, flattened } = await flattenNested(await position(good), good);
   if (flattened.length > 0)
@@ -49,7 +49,7 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
 
   const changed = await hasWork(open.tree, at.tree);
   if (!fault && (await hasWork(at.head, at.tree))) {
-    const claimed = claim.is === "done";
+    const claimed = declaration.is === "done";
     if (claimed && marked !== "done") {
       // A commit is being made anyway, so the task's status goes with it.
       await source.writeBack(open.task);
@@ -66,7 +66,7 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
   const isOwn = changed || state.pending === open.task;
   const worked = state.tasks.get(open.task)?.worked === true || (isOwn && (await hasWork(good, at.tree)));
   const confirmable = work.confirm || state.openEnded;
-  return { evidence: { ...result, claim, rewritten, fault, uncommitted, changed, worked, confirmable }, at };
+  return { evidence: { ...result, declaration, rewritten, fault, uncommitted, changed, worked, confirmable }, at };
 }
 
 /** The runner died with the agent. A mark in the backlog still shows that it had finished. */

@@ -90,7 +90,7 @@ async function takeStep(loop: Loop, next: Exclude<Next, Stop>): Promise<void> {
   switch (next.do) {
     case "read":
       return readBacklog(loop);
-    case "take":
+    case "claim":
       return loop.claims.take(next.task);
     case "pick":
       return pickTask(loop, next.among);
@@ -98,7 +98,7 @@ async function takeStep(loop: Loop, next: Exclude<Next, Stop>): Promise<void> {
       return iterate(loop, next.task);
     case "conclude":
       return state.open && conclude(loop, state.open, next.cutShort);
-    case "shelve":
+    case "roll-back":
       return moveToRescueRef(loop, next.task);
     case "reset":
       return reset(loop);
