@@ -37,12 +37,16 @@ export function networkFaults(entries: ProxyLogEntry[]): NetworkFault[] {
 
 function refusal(refused: ProxyLogEntry[]): NetworkFault {
   const rules = [...new Set(refused.filter(canBeAllowed).map(ruleFor))].slice(0, MOST_HOSTS);
-  // A rule never holds a quote.
-  const words = rules.map((rule) => (/[ *~]/.test(rule) ? `'${rule}'` : rule));
+  const words = rules.map(quoteRuleForShell);
   return {
     cause: `the proxy refused ${listHosts(refused)}`,
     remedy: rules.length > 0 ? `If setup needs it: sandbox allow ${words.join(" ")}` : "See why: sandbox denied",
   };
+}
+
+/** A rule from `ruleFor` never holds a quote, so single quotes are enough. */
+export function quoteRuleForShell(rule: string): string {
+  return /[ *~]/.test(rule) ? `'${rule}'` : rule;
 }
 
 function listHosts(entries: ProxyLogEntry[]): string {

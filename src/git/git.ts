@@ -12,7 +12,7 @@ export type GitResult = { code: number | undefined; stdout: string; stderr: stri
 export const GIT_ENV = { GIT_OPTIONAL_LOCKS: "0", GIT_NO_REPLACE_OBJECTS: "1", GIT_TERMINAL_PROMPT: "0" };
 
 /** Both may name a script in the working tree, which with --mount the agent can write. */
-export const NO_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
+const NO_HOOKS = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=false"];
 
 const MAX_OUTPUT_BYTES = 512 * 2 ** 20;
 

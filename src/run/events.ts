@@ -21,7 +21,7 @@ export const stopReasonSchema = z.enum([
 ]);
 export type StopReason = z.infer<typeof stopReasonSchema>;
 
-export const roleSchema = z.enum(["work", "pick", "accept", "confirm", "judge", "review", "audit"]);
+const roleSchema = z.enum(["work", "pick", "accept", "confirm", "judge", "review", "audit"]);
 export type Role = z.infer<typeof roleSchema>;
 
 export const waitSchema = z.object({

@@ -41,7 +41,7 @@ export function outcomeBeforeChecks(evidence: Evidence): Outcome | undefined {
   if (declaration.is === "done") {
     return evidence.worked || evidence.confirmable
       ? undefined
-      : { result: "failed", reason: "it claimed the task but changed nothing" };
+      : { result: "failed", reason: "it declared the task done but changed nothing" };
   }
   if (evidence.changed) return undefined;
   const reason = end.how === "capped" ? `it changed nothing: ${end.why}` : "it changed nothing";

@@ -13,7 +13,7 @@ export type ParsedBacklog = {
   tasks: Task[];
   /** What the backlog says for all of its tasks. */
   context: string;
-  /** One sentence for the prompt. */
+  /** One sentence for the prompt that tells the agent how to mark its task as done. */
   howToMark: string;
   /** Why there are no tasks, where that is allowed. */
   emptiness?: NoTask;
@@ -36,11 +36,11 @@ export function describePlace({ file, line }: SourceLine): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-export function refusal(place: SourceLine, problem: string, remedy?: string): UsageError {
-  return new UsageError(`${describePlace(place)}: ${problem}`, remedy === undefined ? {} : { remedy });
+export function refusal(location: SourceLine, problem: string, remedy?: string): UsageError {
+  return new UsageError(`${describePlace(location)}: ${problem}`, remedy === undefined ? {} : { remedy });
 }
 
-/** The backlog may be sound, but holds nothing that reads as a task. */
+/** The backlog may be valid, but it holds no task. */
 export class NoTask extends UsageError {
   constructor(
     readonly kind: ParsedBacklog["kind"],

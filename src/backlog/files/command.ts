@@ -1,4 +1,5 @@
-// A Verify command is run as a check, so prose taken for a command would fail a good task. In doubt it stays text.
+// A Verify command is run as a check, so prose that is taken for a command would fail a good task. Text that is in
+// doubt is therefore not run.
 
 const PROGRAMS = new Set(
   `npm npx pnpm yarn bun bunx deno node tsc tsx vitest jest eslint biome prettier playwright make just task php composer
@@ -12,8 +13,8 @@ const NEVER_ENDS = /^(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|watch)(?:
 const NEEDS_A_SERVER = /^curl .*\b(?:localhost|127\.0\.0\.1)\b/;
 const ON_ITS_AUTHORS_MACHINE = /(?:^|[\s"'=])(?:\/Users\/|\/Volumes\/|\/home\/(?!agent\b)|[A-Z]:\\)/;
 const PLACEHOLDER = /<[a-z][\w -]*>|\s\.\.\.(?:\s|$)|…/i;
-// All that may stand around a command in backticks. "returns nothing" would turn its exit status around.
-const AGREEING =
+// These words may surround a command in backticks. Others, such as "returns nothing", may invert its exit status.
+const HARMLESS_WORDS =
   /\b(?:run|runs|then|and|both|all|tests?|should|must|still|is|are|stays|pass(?:es)?|succeeds?|successfully|green|clean(?:ly)?|exits?(?: with)?(?: code)? (?:0|zero)|with(?:out| no) errors)\b/gi;
 
 function unquoted(command: string): string {
@@ -25,7 +26,7 @@ function canRun(command: string): boolean {
   return command !== "" && !cannotPass && !PLACEHOLDER.test(unquoted(command));
 }
 
-export function startsWithProgram(command: string): boolean {
+function startsWithProgram(command: string): boolean {
   const program = command.replace(/^\(?(?:[A-Z_][A-Z0-9_]*=\S* +)*/, "").split(/\s/, 1)[0] ?? "";
   return PROGRAMS.has(program) || /^(?:\.\/|(?:vendor\/|node_modules\/\.)?bin\/|scripts\/)\S/.test(program);
 }
@@ -39,7 +40,7 @@ export function commandsIn(value: string): string[] {
   const text = value.trim();
   if (text.length > 4000) return [];
   if (!text.includes("`")) return startsWithProgram(text) && canRun(text) && !readsAsProse(text) ? [text] : [];
-  const rest = text.replace(/`[^`]+`/g, " ").replace(AGREEING, "");
+  const rest = text.replace(/`[^`]+`/g, " ").replace(HARMLESS_WORDS, "");
   if (/[\p{L}\p{N}]/u.test(rest)) return [];
   const spans = [...text.matchAll(/`([^`]+)`/g)].map(([, span = ""]) => span.trim().replace(/^\$ /, ""));
   const isCommand = (span: string) => startsWithProgram(span) || /^[a-z][\w./-]* (?:\S+ )*--?[a-z]/.test(span);

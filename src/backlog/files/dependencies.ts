@@ -24,16 +24,16 @@ export class Names {
   }
 }
 
-export function unknownDependency(place: SourceLine, id: string, reference: string): Error {
+export function unknownDependency(location: SourceLine, id: string, reference: string): Error {
   return refusal(
-    place,
+    location,
     `task ${quoted(id)} depends on ${quoted(reference)}, which names no task`,
     "Correct the dependency, or remove it.",
   );
 }
 
 /** A depth-first search with a stack of its own, since a chain can be as long as the backlog. */
-export function refuseCycles(tasks: Task[], placeOf: (index: number) => SourceLine): void {
+export function refuseCycles(tasks: Task[], locate: (index: number) => SourceLine): void {
   const indexes = new Map(tasks.map(({ id }, index) => [id, index]));
   const state = new Map<string, "entered" | "left">();
   for (const root of tasks) {
@@ -48,7 +48,7 @@ export function refuseCycles(tasks: Task[], placeOf: (index: number) => SourceLi
         continue;
       }
       const index = indexes.get(id) ?? -1;
-      if (state.get(id) === "entered") throw cycle(placeOf(index), [...path.map(({ task }) => task.id), id]);
+      if (state.get(id) === "entered") throw cycle(locate(index), [...path.map(({ task }) => task.id), id]);
       const task = tasks[index];
       if (!task || state.has(id)) continue;
       state.set(id, "entered");
@@ -57,8 +57,8 @@ export function refuseCycles(tasks: Task[], placeOf: (index: number) => SourceLi
   }
 }
 
-function cycle(place: SourceLine, path: string[]): Error {
+function cycle(location: SourceLine, path: string[]): Error {
   const ids = path.slice(path.indexOf(path.at(-1) ?? ""));
   const shown = ids.length > 12 ? [...ids.slice(0, 10), "…", ...ids.slice(-1)] : ids;
-  return refusal(place, `the dependencies form a cycle: ${shown.join(" → ")}`, "Remove one of these dependencies.");
+  return refusal(location, `the dependencies form a cycle: ${shown.join(" → ")}`, "Remove one of these dependencies.");
 }

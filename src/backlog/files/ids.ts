@@ -19,7 +19,7 @@ export function slugOf(title: string): string {
     .replace(/-[^-]*$/, "");
 }
 
-/** Ids for a task without one, plainest first. `section` tells tasks of the same title apart. */
+/** The candidate ids for a task that has none, simplest first. `section` tells tasks of the same title apart. */
 export function titleIds(title: string, section: string): (() => string)[] {
   const hash = () => createHash("sha256").update(title).digest("hex").slice(0, 4);
   return [() => slugOf(title), () => `${slugOf(section)}/${slugOf(title)}`, () => `${slugOf(title)}-${hash()}`];
@@ -32,24 +32,24 @@ export function titleIds(title: string, section: string): (() => string)[] {
 export function uniqueIds(candidates: (() => string)[][]): string[] {
   const ids = candidates.map(() => "");
   const taken = new Set<string>();
-  let waiting = candidates.map((options, index) => ({ options, index, wish: "" }));
-  for (let round = 0; waiting.some(({ options }) => round < options.length); round++) {
-    for (const task of waiting) task.wish = task.options[round]?.() ?? task.wish;
-    const wishes = countBy(waiting.map(({ wish }) => wish));
-    for (const { index, wish } of waiting) {
-      if (wishes.get(wish) !== 1 || taken.has(wish)) continue;
-      ids[index] = wish;
-      taken.add(wish);
+  let unassigned = candidates.map((options, index) => ({ options, index, candidate: "" }));
+  for (let round = 0; unassigned.some(({ options }) => round < options.length); round++) {
+    for (const task of unassigned) task.candidate = task.options[round]?.() ?? task.candidate;
+    const uses = countBy(unassigned.map(({ candidate }) => candidate));
+    for (const { index, candidate } of unassigned) {
+      if (uses.get(candidate) !== 1 || taken.has(candidate)) continue;
+      ids[index] = candidate;
+      taken.add(candidate);
     }
-    waiting = waiting.filter(({ index }) => ids[index] === "");
+    unassigned = unassigned.filter(({ index }) => ids[index] === "");
   }
   const counters = new Map<string, number>();
-  for (const { index, wish } of waiting) {
-    let count = (counters.get(wish) ?? 0) + 1;
-    while (taken.has(`${wish}-${count}`)) count++;
-    counters.set(wish, count);
-    ids[index] = `${wish}-${count}`;
-    taken.add(`${wish}-${count}`);
+  for (const { index, candidate } of unassigned) {
+    let count = (counters.get(candidate) ?? 0) + 1;
+    while (taken.has(`${candidate}-${count}`)) count++;
+    counters.set(candidate, count);
+    ids[index] = `${candidate}-${count}`;
+    taken.add(`${candidate}-${count}`);
   }
   return ids;
 }

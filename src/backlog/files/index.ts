@@ -26,7 +26,7 @@ export function parseBacklog(backlog: Backlog): ParsedBacklog {
   return { kind, tasks, context, howToMark };
 }
 
-/** The same, but a list of tasks may have none, as one that is watched. */
+/** Like `parseBacklog`, but accepts a list with no task, which a watched backlog may be. */
 export function parseBacklogOrEmpty(backlog: Backlog): ParsedBacklog {
   try {
     return parseBacklog(backlog);
@@ -41,7 +41,7 @@ export function withStatuses(backlog: Backlog, statuses: Map<string, TaskStatus>
   return open(backlog).withStatuses(statuses);
 }
 
-/** Adds open tasks in the backlog's own style. Their text stays text. */
+/** Adds open tasks in the backlog's own style. Their text is escaped so that it cannot be read as markup. */
 export function withTasks(backlog: Backlog, tasks: NewTask[]): Backlog {
   if (tasks.length === 0) return backlog;
   const tidy = tasks.map(({ title, body }) => ({ title: plainLine(title) || "Untitled task", body: printable(body) }));

@@ -7,8 +7,8 @@ const REMARK =
 const MAX_REMARKS = 20;
 
 /**
- * Finds each known task in a newer reading of the backlog: by id, else by its title where an agent dressed that up
- * while ticking it. A title that fits two tasks matches neither.
+ * Finds each known task in a newer version of the backlog: by id, or else by its title, to which an agent may have
+ * added a remark while ticking it. A title that fits two tasks matches neither.
  */
 export function matchTasks(known: Known[], current: Task[]): Map<string, Task> {
   const left = new Map(current.map((task) => [task.id, task]));
@@ -21,26 +21,26 @@ export function matchTasks(known: Known[], current: Task[]): Map<string, Task> {
     const task = left.get(id);
     if (task) pair(id, task);
   }
-  for (const readingsOf of [(task: Task) => [wordsOf(task.title)], withoutRemarks]) {
+  for (const titleVariants of [(task: Task) => [normalizeTitle(task.title)], withoutRemarks]) {
     const missing = groupBy(
       known.filter(({ id }) => !matches.has(id)),
-      ({ title }) => [wordsOf(title)],
+      ({ title }) => [normalizeTitle(title)],
     );
     if (missing.size === 0) break;
     const candidates = groupBy([...left.values()], (task) =>
-      readingsOf(task)
+      titleVariants(task)
         .filter((words) => missing.has(words))
         .slice(0, 1),
     );
-    for (const [words, [task, rival]] of candidates) {
-      const [wanted, twin] = missing.get(words) ?? [];
-      if (task && wanted && !rival && !twin && words !== "") pair(wanted.id, task);
+    for (const [words, [task, secondTask]] of candidates) {
+      const [wanted, secondWanted] = missing.get(words) ?? [];
+      if (task && wanted && !secondTask && !secondWanted && words !== "") pair(wanted.id, task);
     }
   }
   return matches;
 }
 
-function wordsOf(title: string): string {
+export function normalizeTitle(title: string): string {
   return (title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? []).join(" ");
 }
 
@@ -50,7 +50,7 @@ function withoutRemarks({ title, status }: Task): string[] {
   const cuts = [...plain.matchAll(/[([:;,—–→#\p{Extended_Pictographic}✓]|\s-{1,2}>?\s|~~|\*\*|\.\s|\bDONE\b/gu)]
     .slice(0, MAX_REMARKS)
     .filter(({ index }) => status !== "open" || REMARK.test(plain.slice(index).toLowerCase().replace(/^\W+/, "")));
-  return [plain, ...cuts.reverse().map(({ index }) => plain.slice(0, index))].map(wordsOf);
+  return [plain, ...cuts.reverse().map(({ index }) => plain.slice(0, index))].map(normalizeTitle);
 }
 
 function groupBy<Value>(values: Value[], keysOf: (value: Value) => string[]): Map<string, Value[]> {

@@ -53,9 +53,9 @@ export function statusOf(meaning: Meaning): TaskStatus {
   return meaning === "human" ? "open" : meaning;
 }
 
-export function unknownStatus(place: SourceLine, value: string): Error {
+export function unknownStatus(location: SourceLine, value: string): Error {
   return refusal(
-    place,
+    location,
     `the status ${quoted(value)} is not understood`,
     "Use a status such as open, in progress, done, cancelled, blocked or ready-for-human.",
   );
@@ -66,7 +66,7 @@ export function isHumanLabel(label: string): boolean {
   return /^(?:hitl|humanintheloop)/.test(squash(label)) || meaningOfWord(label) === "human";
 }
 
-// Words that may be written for a status. "in progress" and "cancelled" say more than we know.
+// Only these words are written for a status. Others, such as "in progress" or "cancelled", say more than we know.
 const WRITABLE: Record<TaskStatus, RegExp> = {
   done: /^(?:done|completed?|closed|finished|passed|passing|resolved)$/,
   open: /^(?:open|todo|pending|new|ready|readyforagent|backlog|notstarted|planned|failing)$/,

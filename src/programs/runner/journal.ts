@@ -26,15 +26,15 @@ const SUMMARIZED = /^(run|iteration|task|backlog|wait|work|notification)\.|^agen
 const RETRY_MS = 1_000;
 
 /** By run, the journals that are ahead of their files, because the disk is full. */
-const ahead = new Map<number, Journal>();
+const unsavedJournals = new Map<number, Journal>();
 
-/** A run's events on disk, and their sum. Emits "event" with those that were just added. */
+/** A run's events on disk, and the state that they add up to. Emits "event" with the events that were just added. */
 export class Journal extends EventEmitter {
   readonly state = emptyState();
   seq = 0;
   /** The length of all its lines. */
   size = 0;
-  /** The last of them, where the file had no room. A full disk ends the run, so they stay few. */
+  /** The last lines, if the disk had no room for them. A full disk ends the run, so they stay few. */
   private unsaved = Buffer.alloc(0);
   private readonly due = { sync: false, summary: false };
   private retry: NodeJS.Timeout | undefined;
@@ -53,7 +53,7 @@ export class Journal extends EventEmitter {
 
   /** Replays a journal. A last line that a kill has torn is left out, and later written over. */
   static async open(run: number): Promise<Journal> {
-    const known = ahead.get(run);
+    const known = unsavedJournals.get(run);
     if (known) return known;
     const journal = new Journal(run);
     for await (const line of wholeLines(createReadStream(journalFile(run)))) {
@@ -67,14 +67,14 @@ export class Journal extends EventEmitter {
 
   /** A run that has ended, though its file does not say so yet. */
   static endedUnsaved(run: number): Journal | undefined {
-    const journal = ahead.get(run);
+    const journal = unsavedJournals.get(run);
     return journal?.state.ending && journal;
   }
 
-  /** No job may start on top of what is not on disk. */
+  /** Writes every unsaved journal or throws, because no job may build on events that are not on disk. */
   static saveAll(): void {
-    for (const journal of [...ahead.values()]) journal.save();
-    if (ahead.size > 0) throw new DiskFull();
+    for (const journal of [...unsavedJournals.values()]) journal.save();
+    if (unsavedJournals.size > 0) throw new DiskFull();
   }
 
   append(...bodies: EventBody[]): void {
@@ -98,7 +98,7 @@ export class Journal extends EventEmitter {
     this.append({ type: "notice", level, text });
   }
 
-  /** Its bytes from `start` up to `end`. */
+  /** Reads the journal's bytes from `start` up to `end`, including those that are not on disk yet. */
   async *read(start: number, end: number): AsyncGenerator<Buffer> {
     const { unsaved } = this;
     const saved = this.size - unsaved.length;
@@ -113,8 +113,8 @@ export class Journal extends EventEmitter {
 
   private save(): void {
     clearTimeout(this.retry);
-    if (fitsOnDisk(() => this.write())) return void ahead.delete(this.run);
-    ahead.set(this.run, this);
+    if (fitsOnDisk(() => this.write())) return void unsavedJournals.delete(this.run);
+    unsavedJournals.set(this.run, this);
     this.retry = setTimeout(() => this.save(), RETRY_MS);
   }
 

@@ -30,35 +30,35 @@ export function adoptOwner(): void {
   }
 }
 
-/** When the user replaces .env or node_modules, the kernel takes away what covered it. The sandbox must end then. */
-export function watchPrivateMounts(uncovered: (path: string) => void): void {
+/** When the user replaces .env or node_modules, the kernel removes the mount that hid it, and the sandbox must stop. */
+export function watchPrivateMounts(onUnmounted: (path: string) => void): void {
   const mountPoints = () =>
     readFileSync("/proc/self/mountinfo", "utf8")
       .split("\n")
       .flatMap((line) => line.split(" ")[4] ?? [])
       .filter((path) => path.startsWith(`${WORKSPACE}/`));
-  const covers = mountPoints();
-  if (covers.length === 0) return;
+  const mounts = mountPoints();
+  if (mounts.length === 0) return;
   setInterval(() => {
     const left = mountPoints();
-    // A cover moves along with a folder that is renamed.
-    if (left.length < covers.length) uncovered(covers.find((path) => !left.includes(path)) ?? WORKSPACE);
+    // A mount moves along with a renamed folder, so only a smaller number of mounts shows that one is gone.
+    if (left.length < mounts.length) onUnmounted(mounts.find((path) => !left.includes(path)) ?? WORKSPACE);
   }, 100);
 }
 
-function handedOver(name: "published" | "halted"): string | undefined {
+function readHandover(name: "published" | "halted"): string | undefined {
   const file = `${HANDOVER}/${name}`;
   return existsSync(file) ? readFileSync(file, "utf8").trim() : undefined;
 }
 
 /** The commit that the host's branch was last put on. */
 export function publishedCommit(): string | undefined {
-  return handedOver("published");
+  return readHandover("published");
 }
 
 /** Once the user has moved on, the tree is theirs, and nothing in it may be committed or rolled back. */
 export function checkStillShared(): void {
-  const why = handedOver("halted");
+  const why = readHandover("halted");
   if (why === undefined) return;
   throw new SandboxError(`the mounted tree is left as it is, because ${why}`, {
     remedy: "Commit or stash what is uncommitted, and run `sandbox up` again.",

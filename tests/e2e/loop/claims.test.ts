@@ -154,7 +154,7 @@ describe("a night with an unreliable agent", () => {
   });
 
   test("undoing a failed attempt does not do the task", () => {
-    expect(run.task("reverts").reason).toContain("claimed the task but changed nothing");
+    expect(run.task("reverts").reason).toContain("declared the task done but changed nothing");
   });
 
   test("the files of a repository that the agent made inside ours reach the branch", () => {

@@ -32,7 +32,7 @@ export function boxOf(line: Line): Box | undefined {
   const [whole, margin = "", bullet = "", box = "", content = ""] = match;
   const inside = content.replaceAll("\ufe0f", "").trim();
   const status = statusOfMark(inside);
-  // A date, a tag or a footnote in brackets is no box. One unknown character may be, and is not passed over.
+  // A date, a tag or a footnote in brackets is not a box. A single unknown character may be one, so it is reported.
   if (!status && (bullet === "" || bullet.startsWith("#") || !/^\D$/u.test(inside))) return undefined;
   const tag = status === "open" ? (BLOCKED_TAG.exec(line.text.slice(whole.length))?.[0] ?? "") : "";
   const title = line.text.slice(whole.length + tag.length).trim();
@@ -42,12 +42,12 @@ export function boxOf(line: Line): Box | undefined {
     mark: box + tag,
     status: tag ? "blocked" : status,
     title: bullet.endsWith("**") ? title.replace("**", "").trim() : title,
-    form: formOf(bullet),
+    form: boxForm(bullet),
     indent: widthOf(margin),
   };
 }
 
-function formOf(bullet: string): Box["form"] {
+function boxForm(bullet: string): Box["form"] {
   if (bullet === "") return "bare";
   return bullet.startsWith("#") ? "heading" : "item";
 }

@@ -33,7 +33,7 @@ export function outlineOf(scan: Scan, file: string): Outline {
     const heading = headingOf(line);
     const isBlank = line.kind === "text" && line.text.trim() === "";
     if (!isBlank && line.kind !== "code" && !(line.kind === "fence" && inFence)) {
-      for (let item = open.at(-1); item && !holds(item, line, box, afterBlank); item = open.at(-1)) open.pop();
+      for (let item = open.at(-1); item && !containsLine(item, line, box, afterBlank); item = open.at(-1)) open.pop();
     }
     inFence = line.kind === "code" || (line.kind === "fence" && !inFence);
     afterBlank = isBlank;
@@ -61,7 +61,7 @@ export function outlineOf(scan: Scan, file: string): Outline {
   return outline;
 }
 
-function holds(item: Item, line: Line, box: Box | undefined, afterBlank: boolean): boolean {
+function containsLine(item: Item, line: Line, box: Box | undefined, afterBlank: boolean): boolean {
   const heading = headingOf(line);
   if (item.form === "heading") return !heading || heading.level > item.lead.trim().length;
   if (box) return box.form !== "heading" && box.indent > item.indent + 1;
@@ -89,7 +89,7 @@ function refuseHiddenBoxes({ lines, unclosed }: Scan, file: string): void {
   throw refusal({ file, line: unclosed.line }, problem, `Close the ${unclosed.what}.`);
 }
 
-/** Text saved from a terminal. */
+/** A checklist that was saved from a terminal may have colour codes in front of its boxes. */
 function refuseColouredBoxes({ lines }: Scan, file: string): void {
   const coloured = lines.find(
     (line) => line.text.includes("\x1b") && !boxOf(line) && boxOf({ ...line, text: withoutColour(line.text) }),

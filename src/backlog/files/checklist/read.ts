@@ -22,10 +22,10 @@ const MAX_SHARED_CHARS = 2000;
 type Inherited = { priority: Priority | undefined; human: boolean };
 
 export function tasksOf({ items, sections }: Outline): Task[] {
-  const ids = idsOf(items);
+  const ids = assignIds(items);
   const names = new Names();
   for (const [item, id] of ids) names.add(explicitId(item.title) ?? id, id);
-  const prose = new Map(sections.map((section) => [section, textOf(section.prose).slice(0, MAX_SHARED_CHARS)]));
+  const prose = new Map(sections.map((section) => [section, proseText(section.prose).slice(0, MAX_SHARED_CHARS)]));
   const inherited = new Map<Item | undefined, Inherited>();
   const tasks = items.map((item): Task => {
     const fields = fieldsIn(item.notes);
@@ -33,7 +33,7 @@ export function tasksOf({ items, sections }: Outline): Task[] {
     inherited.set(item, own);
     const above = [item, ...ancestorsOf(item)].map((other) => ids.get(other));
     // Checklists are pruned as they go, so a name that is no longer there was done.
-    const named = referencesOf(item, fields).flatMap((reference) => names.find(reference) ?? []);
+    const named = dependencyReferences(item, fields).flatMap((reference) => names.find(reference) ?? []);
     const nested = item.children.flatMap((child) => ids.get(child) ?? []);
     return {
       id: ids.get(item) ?? "",
@@ -42,7 +42,7 @@ export function tasksOf({ items, sections }: Outline): Task[] {
       dependsOn: [...new Set([...named.filter((id) => !above.includes(id)), ...nested])],
       human: own.human,
       verify: verifyCommands([...inlineVerify(item), ...fields]),
-      body: bodyOf(item, prose),
+      body: taskBody(item, prose),
     };
   });
   return withPriorities(
@@ -51,7 +51,7 @@ export function tasksOf({ items, sections }: Outline): Task[] {
   );
 }
 
-function idsOf(items: Item[]): Map<Item, string> {
+function assignIds(items: Item[]): Map<Item, string> {
   const ids = uniqueIds(
     items.map(({ title, parent, sections }) => {
       const id = explicitId(title);
@@ -73,12 +73,12 @@ function inherit(item: Item, fields: Field[], parent: Inherited | undefined): In
   return { priority, human: typed || parent?.human === true || [item.title, ...headings].some(isForHuman) };
 }
 
-function referencesOf(item: Item, fields: Field[]): string[] {
+function dependencyReferences(item: Item, fields: Field[]): string[] {
   const listed = fields.filter(({ name }) => DEPENDS.test(name)).flatMap(valuesOf);
   return [...dependencyTags(item.title), ...listed.filter((value) => !/^\W*none/i.test(value)).flatMap(referencesIn)];
 }
 
-/** "Add login (verify: `npm test`)" */
+/** Finds a Verify command in the title itself, as in "Add login (verify: `npm test`)". */
 function inlineVerify({ title, line }: Item): Field[] {
   const label = /^[^`]*(?:`[^`]*`[^`]*)*?\bverify\**:\**\s*(?=`)/i.exec(title.slice(0, 2000));
   return label ? [{ name: "verify", value: title.slice(label[0].length), start: line.start, line, below: [] }] : [];
@@ -88,7 +88,7 @@ function ancestorsOf({ parent }: Item): Item[] {
   return parent ? [...ancestorsOf(parent), parent] : [];
 }
 
-function bodyOf(item: Item, prose: Map<Section, string>): string {
+function taskBody(item: Item, prose: Map<Section, string>): string {
   const headings = item.sections.map(({ title }) => title).filter(Boolean);
   const section = item.sections.at(-1);
   const parts = [
@@ -105,7 +105,7 @@ function ownText({ title, notes }: Item, lines: number): string {
   return [title, ...notes.slice(0, lines).map(({ raw }) => raw)].join("\n").trimEnd();
 }
 
-function textOf(lines: Line[]): string {
+function proseText(lines: Line[]): string {
   return lines
     .map(({ kind, raw, text }) => (kind === "text" ? text.trimEnd() : raw))
     .filter((text) => !/^(?:RALPH_DONE|-{3,})$/.test(text))
@@ -119,7 +119,7 @@ export function contextOf({ items, sections }: Outline): string {
   const withTasks = new Set(items.map((item) => item.sections.at(-1)));
   return sections
     .filter((section) => section.level <= 1 || !withTasks.has(section))
-    .map(({ level, title, prose }) => ({ heading: `${"#".repeat(level)} ${title}`.trim(), text: textOf(prose) }))
+    .map(({ level, title, prose }) => ({ heading: `${"#".repeat(level)} ${title}`.trim(), text: proseText(prose) }))
     .filter(({ text }) => text !== "")
     .map(({ heading, text }) => `${heading}\n${text}`)
     .join("\n\n");

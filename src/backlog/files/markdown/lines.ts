@@ -1,5 +1,5 @@
-// A scanner of lines and not a Markdown parser: a backlog is read before every iteration, and the parsers take
-// seconds over a list of thousands of items. A test holds it to a real parser.
+// This scans lines instead of parsing Markdown, because a backlog is read before every iteration and the parsers take
+// seconds over thousands of items. A test compares it with a real parser.
 
 export type Line = {
   number: number;

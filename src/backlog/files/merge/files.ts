@@ -9,7 +9,10 @@ export type Sides = { base: Backlog; ours: Backlog; theirs: Backlog };
 
 type File = { path: string; bytes: Buffer };
 
-/** The text of three backlogs that agree on every status. `clashes` names the files in which only ours stands. */
+/**
+ * Merges the text of three backlogs that agree on every status. `clashes` names the files in which our side won a
+ * conflict.
+ */
 export function mergeFiles(sides: Sides, isJson: boolean): { backlog: Backlog; clashes: string[] } {
   const [base, ours, theirs] = [byName(sides.base), byName(sides.ours), byName(sides.theirs)];
   const files = new Map<string, Buffer>();
@@ -18,10 +21,10 @@ export function mergeFiles(sides: Sides, isJson: boolean): { backlog: Backlog; c
     const [old, other] = [base.get(name), theirs.get(name)];
     if (old && other) {
       const texts = [textOf(old), textOf(own), textOf(other)] as const;
-      const { edits, isWhole } = isJson ? mergeJson(own.path, ...texts) : mergeLines(...texts);
+      const { edits, isClean } = isJson ? mergeJson(own.path, ...texts) : mergeLines(...texts);
       const path = own.path === old.path ? other.path : own.path;
       files.set(path, editText(own.bytes, path, edits));
-      if (!isWhole) clashes.push(path);
+      if (!isClean) clashes.push(path);
     } else if (!old || textOf(old) !== textOf(own)) files.set(own.path, own.bytes);
   }
   for (const [name, { path, bytes }] of theirs) if (!base.has(name) && !ours.has(name)) files.set(path, bytes);
@@ -32,7 +35,7 @@ function textOf({ path, bytes }: File): string {
   return decodeText(bytes, path);
 }
 
-/** A ticket is the same in whichever folder of a status it lies. */
+/** Keys the files by their path without the status folder, since a ticket is the same after a move between those. */
 function byName({ path: root, files }: Backlog): Map<string, File> {
   return new Map(
     [...files].map(([path, bytes]) => {

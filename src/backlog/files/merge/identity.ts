@@ -1,10 +1,10 @@
 import type { Task } from "../../task.js";
 import { explicitId } from "../checklist/tags.js";
 import { numbering, splitNumber } from "../ids.js";
-import { matchTasks } from "../match.js";
+import { matchTasks, normalizeTitle } from "../match.js";
 
-// Which tasks of two sides are the same. An id alone does not say: both sides take the next free one for a new task,
-// and people start their next backlog with the old ids.
+// Pairs the tasks of two sides. Ids alone cannot do that, because both sides take the next free id for a new task, and
+// people start their next backlog with the old ids.
 
 /** One of their tasks, as the base and our side have it. */
 export type Paired = { theirs: Task; base?: Task; ours?: Task };
@@ -13,23 +13,23 @@ export function pairTasks(base: Task[], ours: Task[], theirs: Task[]): Paired[] 
   const [inOurs, inTheirs] = [matchTasks(base, ours), matchTasks(base, theirs)];
   const earlier = new Map(base.map((task) => [inTheirs.get(task.id), task]));
   const known = new Set(base.flatMap((task) => [inOurs.get(task.id)].filter((own) => own && isAlike(own, task))));
-  const byTitle = new Map(ours.filter((task) => !known.has(task)).map((task) => [wordsOf(task), task]));
+  const byTitle = new Map(ours.filter((task) => !known.has(task)).map((task) => [titleKey(task), task]));
   return theirs.map((task) => {
     const old = earlier.get(task);
-    if (!old) return { theirs: task, ours: byTitle.get(wordsOf(task)) };
+    if (!old) return { theirs: task, ours: byTitle.get(titleKey(task)) };
     const own = inOurs.get(old.id);
     if (own && [old, task].some((other) => isAlike(other, own))) return { theirs: task, base: old, ours: own };
     // An earlier merge may have given it another id.
-    const moved = byTitle.get(wordsOf(old));
+    const moved = byTitle.get(titleKey(old));
     return { theirs: task, base: old, ours: moved ?? (own?.status === "done" ? own : undefined) };
   });
 }
 
 function isAlike(a: Task, b: Task): boolean {
-  return wordsOf(a) === wordsOf(b);
+  return titleKey(a) === titleKey(b);
 }
 
-/** Without the id that a checklist or a ticket puts before it. */
+/** The task's title without the id that a checklist or a ticket puts before it. */
 export function titleOf({ id: own, title }: Task): string {
   const number = /^(?:(?:ticket|issue) )?#?(\d+)(?:[:.)]| [—–-])/i.exec(title)?.[1];
   const id = explicitId(title) ?? (Number(number) === Number(own) ? number : undefined);
@@ -37,14 +37,9 @@ export function titleOf({ id: own, title }: Task): string {
 }
 
 /** Remarks in brackets, such as "(done in abc123)", do not count. */
-function wordsOf(task: Task): string {
+function titleKey(task: Task): string {
   const plain = titleOf(task).replace(/\((?:done|completed?|blocked|depends|see)\b[^()]*\)/gi, "");
-  return (
-    plain
-      .toLowerCase()
-      .match(/[\p{L}\p{N}]+/gu)
-      ?.join(" ") ?? task.title
-  );
+  return normalizeTitle(plain) || task.title;
 }
 
 /**

@@ -7,7 +7,7 @@ import { mergeFiles, type Sides } from "./files.js";
 import { freeIds, type Paired, pairTasks, titleOf } from "./identity.js";
 import { renumbered } from "./renumber.js";
 
-/** `leftOut` says which of their changes are not in it. */
+/** `leftOut` describes the changes of theirs that the merged backlog lacks. */
 export type MergedBacklog = { backlog: Backlog; leftOut: string[] };
 
 /**
@@ -26,11 +26,11 @@ export function mergeBacklogs({ base, ours, theirs }: Sides): MergedBacklog {
   const merged = other.length > 0 ? mergeText(sides, pairs, own) : undefined;
   const clashes = merged?.clashes ?? [ours.path];
   const orphans = pairs.filter((pair) => pair.base && !pair.ours && pair.theirs.status !== pair.base.status);
-  const { backlog, retold } = completed(merged?.backlog ?? ours, old, other);
+  const { backlog, readded } = applyMissingChanges(merged?.backlog ?? ours, old, other);
   return {
     backlog,
     leftOut: [
-      ...retold
+      ...readded
         .filter(({ verify, dependsOn }) => verify.length + dependsOn.length > 0)
         .map((task) => `"${titleOf(task)}" is added without its Verify command and dependencies`),
       ...clashes.map((path) => `${path}: where both sides changed the same text, yours stands`),
@@ -45,7 +45,7 @@ export function isSameBacklog(a: Backlog, b: Backlog): boolean {
   return a.files.size === b.files.size && [...a.files].every(([path, bytes]) => b.files.get(path)?.equals(bytes));
 }
 
-/** None where the backlog is missing or has been emptied. */
+/** The backlog's tasks. There are none if it is missing or has been emptied. */
 export function tasksOf(backlog: Backlog): Task[] {
   try {
     return parseBacklog(backlog).tasks;
@@ -55,7 +55,7 @@ export function tasksOf(backlog: Backlog): Task[] {
   }
 }
 
-/** Undefined where it is not understood. */
+/** The backlog's tasks, or undefined if it cannot be parsed. */
 export function readable(backlog: Backlog): Task[] | undefined {
   try {
     return tasksOf(backlog);
@@ -65,7 +65,7 @@ export function readable(backlog: Backlog): Task[] | undefined {
   }
 }
 
-/** Leaves the ids as they are where a task or a dependency would be lost by the change. */
+/** Renumbers their tasks whose ids our side has used, unless a task or a dependency would be lost by that. */
 function withFreeIds(sides: Sides, own: Task[]): Sides {
   const [old, other] = [readable(sides.base) ?? [], readable(sides.theirs) ?? []];
   const ids = freeIds(pairTasks(old, own, other), own);
@@ -97,32 +97,36 @@ function mergeText(sides: Sides, pairs: Paired[], own: Task[]): ReturnType<typeo
   const { kind } = parseBacklog(sides.ours);
   const hasBase = pairs.some(({ base }) => base);
   if (!hasBase && kind !== "tickets") return { backlog: sides.ours, clashes: [] };
-  const levelled = (side: keyof Sides) => {
+  const withMergedStatuses = (side: keyof Sides) => {
     const statuses = pairs.flatMap((pair) => (pair[side] ? [[pair[side].id, statusFor(pair)] as const] : []));
     return statuses.length > 0 ? withStatuses(sides[side], new Map(statuses)) : sides[side];
   };
-  const level = { base: levelled("base"), ours: levelled("ours"), theirs: levelled("theirs") };
-  const merged = mergeFiles(level, kind === "prd");
+  const aligned = {
+    base: withMergedStatuses("base"),
+    ours: withMergedStatuses("ours"),
+    theirs: withMergedStatuses("theirs"),
+  };
+  const merged = mergeFiles(aligned, kind === "prd");
   const tasks = readable(merged.backlog);
-  const news = pairs.filter(({ base, ours }) => !base && !ours);
-  if (!tasks?.length || tasks.length > own.length + news.length) return undefined;
+  const newTasks = pairs.filter(({ base, ours }) => !base && !ours);
+  if (!tasks?.length || tasks.length > own.length + newTasks.length) return undefined;
   // They may have tidied finished tasks away, but no other.
-  const open = (readable(level.ours) ?? own).filter(({ status }) => status !== "done");
+  const open = (readable(aligned.ours) ?? own).filter(({ status }) => status !== "done");
   const found = new Set(pairTasks(open, [], tasks).map(({ base }) => base));
   const titles = new Set(tasks.map(({ title }) => title));
   return open.every((task) => found.has(task) || titles.has(task.title)) ? merged : undefined;
 }
 
-/** Sees to every status and new task, whatever became of the text. `retold` are added as a title and a description. */
-function completed(backlog: Backlog, base: Task[], theirs: Task[]): { backlog: Backlog; retold: Task[] } {
+/** Applies every status and new task that the text merge missed. The `readded` tasks have only a title and a body. */
+function applyMissingChanges(backlog: Backlog, base: Task[], theirs: Task[]): { backlog: Backlog; readded: Task[] } {
   const { kind, tasks } = parseBacklog(backlog);
-  if (kind === "goal") return { backlog, retold: [] };
-  const retold = pairTasks(base, tasks, theirs).flatMap((pair) => (pair.base || pair.ours ? [] : pair.theirs));
+  if (kind === "goal") return { backlog, readded: [] };
+  const readded = pairTasks(base, tasks, theirs).flatMap((pair) => (pair.base || pair.ours ? [] : pair.theirs));
   const whole = withTasks(
     backlog,
-    retold.map((task) => ({ title: titleOf(task), body: task.body })),
+    readded.map((task) => ({ title: titleOf(task), body: task.body })),
   );
   const pairs = pairTasks(base, tasksOf(whole), theirs);
   const statuses = new Map(pairs.flatMap((pair) => (pair.ours ? [[pair.ours.id, statusFor(pair)]] : [])));
-  return { backlog: withStatuses(whole, statuses), retold };
+  return { backlog: withStatuses(whole, statuses), readded };
 }

@@ -10,7 +10,7 @@ type Member = { node: Node; value: Node };
 /** Merges value by value, and keeps our layout and comments. Nothing of ours is deleted. */
 export function mergeJson(file: string, base: string, ours: string, theirs: string): TextMerge {
   const edits: Edit[] = [];
-  let isWhole = true;
+  let isClean = true;
   const raw = ({ offset, length }: Node) => theirs.slice(offset, offset + length).replace(/\r\n?/g, "\n");
   const replace = ({ offset, length }: Node, text: string) => edits.push({ start: offset, end: offset + length, text });
 
@@ -21,20 +21,20 @@ export function mergeJson(file: string, base: string, ours: string, theirs: stri
       const [before, mine] = [membersOf(old), membersOf(own)];
       const added: string[] = [];
       for (const [key, { node, value }] of membersOf(other)) {
-        const kept = mine.get(key);
-        if (kept) merge(before.get(key)?.value, kept.value, value);
+        const existing = mine.get(key);
+        if (existing) merge(before.get(key)?.value, existing.value, value);
         else if (!before.has(key)) added.push(raw(node));
       }
       if (added.length > 0) edits.push(append(ours, own, added));
     } else if (same(old, own)) replace(own, raw(other));
     else {
       const notes = joinedNotes(old, own, other);
-      if (notes === undefined) isWhole = false;
+      if (notes === undefined) isClean = false;
       else if (notes !== own.value) replace(own, JSON.stringify(notes));
     }
   };
   merge(parseJson(base, file), parseJson(ours, file), parseJson(theirs, file));
-  return { edits, isWhole };
+  return { edits, isClean };
 }
 
 function canonical(node: Node): string {
@@ -49,7 +49,7 @@ function titleOf(node: Node | undefined): string | undefined {
   return node && scalarOf(firstScalar(node, TITLE_NAMES)?.value);
 }
 
-/** Our side has given the id to something else. */
+/** Whether our side has given the id to another task. */
 function isAnotherTask(old: Node | undefined, own: Node, other: Node): boolean {
   const hasId = own.parent !== undefined && firstScalar(own, ID_NAMES) !== undefined;
   return hasId && titleOf(own) !== titleOf(old) && titleOf(own) !== titleOf(other);

@@ -1,24 +1,24 @@
 import { diffArrays } from "diff";
 import type { Edit } from "../text.js";
 
-/** Edits to our text. `isWhole` is false where both sides changed the same place, and ours stands. */
-export type TextMerge = { edits: Edit[]; isWhole: boolean };
+/** The edits to our text. `isClean` is false if both sides changed the same place, in which case ours is kept. */
+export type TextMerge = { edits: Edit[]; isClean: boolean };
 
 /** Replaces the base's lines from `start` up to `end`. */
 type Hunk = { start: number; end: number; lines: string[] };
 
 const MAX_CHANGED_LINES = 10_000;
 /** A diff may place the same addition this far apart on the two sides. */
-const SLACK = 2;
+const MAX_LINE_DRIFT = 2;
 
 /** Unlike git's, this merge takes changes to neighbouring lines, and additions at one place, from both sides. */
 export function mergeLines(base: string, ours: string, theirs: string): TextMerge {
   const lines = linesOf(base);
   const [own, other] = [ours, theirs].map((text) => hunksBetween(lines, linesOf(text)));
-  if (!own || !other) return { edits: [], isWhole: false };
-  const news = other.flatMap((hunk) => unknownPart(hunk, own));
-  const taken = news.filter((hunk) => !own.some((mine) => overlap(mine, hunk)));
-  return { edits: editsTo(ours, applied(lines, [...own, ...taken])), isWhole: taken.length === news.length };
+  if (!own || !other) return { edits: [], isClean: false };
+  const incoming = other.flatMap((hunk) => unknownPart(hunk, own));
+  const taken = incoming.filter((hunk) => !own.some((mine) => overlap(mine, hunk)));
+  return { edits: editsTo(ours, applyHunks(lines, [...own, ...taken])), isClean: taken.length === incoming.length };
 }
 
 function linesOf(text: string): string[] {
@@ -41,11 +41,11 @@ function hunksBetween(base: string[], changed: string[]): Hunk[] | undefined {
       lines: [...(last?.lines ?? []), ...(added ? value : [])],
     });
   }
-  return hunks.flatMap(lineByLine).flatMap(notesApart);
+  return hunks.flatMap(splitByLine).flatMap(splitOffNotes);
 }
 
 /** A run of changed lines is many changes, so that a clash over one of them holds back no other. */
-function lineByLine({ start, end, lines }: Hunk): Hunk[] {
+function splitByLine({ start, end, lines }: Hunk): Hunk[] {
   if (end - start > 1 && lines.length > 0 && lines.length !== end - start) return [{ start, end, lines }];
   const changed = Array.from({ length: end - start }, (_, index) => ({
     start: start + index,
@@ -56,7 +56,7 @@ function lineByLine({ start, end, lines }: Hunk): Hunk[] {
 }
 
 /** The indented lines at the start of an addition belong to the task above. */
-function notesApart(hunk: Hunk): Hunk[] {
+function splitOffNotes(hunk: Hunk): Hunk[] {
   const { start, end, lines } = hunk;
   const rest = lines.findIndex((line) => /^\S/.test(line));
   const notes = lines.slice(0, Math.max(rest, 0)).findLastIndex((line) => line.trim() !== "") + 1;
@@ -66,7 +66,7 @@ function notesApart(hunk: Hunk): Hunk[] {
 
 /** What is left of their change without what we have too, as after an earlier merge. */
 function unknownPart(hunk: Hunk, own: Hunk[]): Hunk[] {
-  const near = own.filter(({ start, end }) => start <= hunk.end + SLACK && end >= hunk.start - SLACK);
+  const near = own.filter(({ start, end }) => start <= hunk.end + MAX_LINE_DRIFT && end >= hunk.start - MAX_LINE_DRIFT);
   if (hunk.start < hunk.end) {
     return near.some((mine) => overlap(mine, hunk) && mine.lines.join("\n") === hunk.lines.join("\n")) ? [] : [hunk];
   }
@@ -81,7 +81,7 @@ function overlap(a: Hunk, b: Hunk): boolean {
   return a.start < b.end && b.start < a.end;
 }
 
-function applied(base: string[], hunks: Hunk[]): string[] {
+function applyHunks(base: string[], hunks: Hunk[]): string[] {
   // An indented addition belongs to the line above, so it goes before a new task at the same place.
   const depth = ({ lines }: Hunk) => Number(/^\s/.test(lines.find((line) => line.trim() !== "") ?? ""));
   const parts: string[][] = [];

@@ -13,7 +13,7 @@ type Span = { start: number; end: number };
 
 /** An id such as US-007 means its task wherever it stands. */
 const DISTINCT = /(?<![a-z\d])[a-z]+[-_]?\d+(?![a-z\d]|\.\d)/gi;
-/** Any other, such as 7, does so only where an id is expected, and not within a sentence there. */
+/** A plain id, such as 7, means its task only where an id is expected, and not inside a sentence there. */
 const PLAIN =
   /(?<![\w.]|\w-|[a-z] (?<!\b(?:and|by|on|depends|deps|task|step|story|ticket|issue) ))(?:[a-z][a-z\d]*-)*\d+(?:\.\d+)*(?!\w|\.\d)/gi;
 const AFTER_BOX = /^[^[]*\[[^\]]*\][\s*_~[(]*((?:task|step|story) \d+|\S*[.-]\d+)/di;

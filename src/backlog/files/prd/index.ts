@@ -14,9 +14,9 @@ export function openPrd(file: string, bytes: Buffer, text: string): OpenedBacklo
     const remedy = 'List them as {"userStories": [{"id": "US-001", "title": "…", "passes": false}]}.';
     throw new NoTask("prd", file, undefined, remedy);
   }
-  const placeOf = (node: Node) => ({ file, line: lineAt(text, node.offset) });
-  const tasks = tasksOf(found, text, placeOf);
-  refuseCycles(tasks, (index) => placeOf(found[index]?.node ?? root));
+  const locate = (node: Node) => ({ file, line: lineAt(text, node.offset) });
+  const tasks = tasksOf(found, text, locate);
+  refuseCycles(tasks, (index) => locate(found[index]?.node ?? root));
   const style = styleOf(found);
   const marking = statusEntries(style, "done").map(([key, value]) => `"${key}" to ${JSON.stringify(value)}`);
   const edited = (edits: Edit[]) => ({ path: file, files: new Map([[file, editText(bytes, file, edits)]]) });

@@ -12,7 +12,7 @@ type Named = Found & { given: string | undefined };
 type Reference = { name: string; node: Node; isStrict: boolean };
 
 /** Fills in `dependsOn`. A dependency may name a task's id or title, a subtask ("3.2"), or a whole phase. */
-export function linked(tasks: Task[], named: Named[], placeOf: (node: Node) => SourceLine): Task[] {
+export function linked(tasks: Task[], named: Named[], locate: (node: Node) => SourceLine): Task[] {
   const ids = new Set(tasks.map(({ id }) => id));
   const [names, titles, scoped] = [new Names(), new Names(), new Names()];
   const members = new Map<string, string[]>();
@@ -40,7 +40,7 @@ export function linked(tasks: Task[], named: Named[], placeOf: (node: Node) => S
       // "dependencies" also holds packages and prose, which stay in the body.
       const prefix = splitNumber(name.toLowerCase())?.prefix;
       const isId = !/\s/.test(name) && (isStrict || (prefix !== undefined && prefixes.has(prefix)));
-      if (isId && task.status !== "done") throw unknownDependency(placeOf(node), task.id, name);
+      if (isId && task.status !== "done") throw unknownDependency(locate(node), task.id, name);
       return [];
     });
     return { ...task, dependsOn: [...new Set(dependsOn)] };

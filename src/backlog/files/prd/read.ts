@@ -18,9 +18,9 @@ const MAYBE_COMMAND = /^(?:verify|verification|validation|validate|test|check|ch
 const LABELS = /^(?:labels?|tags|type|mode|kind|assignee|owner|executor)$/;
 const HUMAN_FLAG = /^(?:hitl|human|manual|humanonly|needshuman|requireshuman)$/;
 
-export function tasksOf(found: Found[], text: string, placeOf: (node: Node) => SourceLine): Task[] {
-  const named = found.map((entry) => ({ ...entry, ...namesOf(entry, text, placeOf) }));
-  refuseDuplicates(named, placeOf);
+export function tasksOf(found: Found[], text: string, locate: (node: Node) => SourceLine): Task[] {
+  const named = found.map((entry) => ({ ...entry, ...readIdAndTitle(entry, text, locate) }));
+  refuseDuplicates(named, locate);
   const ids = uniqueIds(
     named.map(({ given, title, groups }) => {
       const group = groups.at(-1)?.label ?? "";
@@ -29,7 +29,7 @@ export function tasksOf(found: Found[], text: string, placeOf: (node: Node) => S
   );
   const describeGroup = groupDescriber(found);
   const tasks = named.map(({ node, title, groups }, index): Task => {
-    const meaning = meaningOfTask(node, text, placeOf);
+    const meaning = meaningOfTask(node, text, locate);
     const properties = propertiesOf(node);
     const own = describe(properties.filter((property) => !isStatusField(property)));
     return {
@@ -38,12 +38,12 @@ export function tasksOf(found: Found[], text: string, placeOf: (node: Node) => S
       status: statusOf(meaning),
       dependsOn: [],
       human: meaning === "human" || properties.some(saysHuman),
-      verify: [...new Set(verifyOf(node))],
+      verify: [...new Set(findVerifyCommands(node))],
       body: [...groups.map(describeGroup), own].join("\n\n"),
     };
   });
   const priorities = found.map(({ node }) => priorityOf(scalarOf(firstScalar(node, ["priority"])?.value) ?? ""));
-  return withPriorities(linked(tasks, named, placeOf), inPhaseOrder(priorities, found));
+  return withPriorities(linked(tasks, named, locate), inPhaseOrder(priorities, found));
 }
 
 /** Where each phase numbers its own tasks from the start, the numbers of a later phase follow those of the one before. */
@@ -60,7 +60,7 @@ function inPhaseOrder(priorities: (Priority | undefined)[], found: Found[]): (Pr
   });
 }
 
-function namesOf({ node, key }: Found, text: string, placeOf: (node: Node) => SourceLine) {
+function readIdAndTitle({ node, key }: Found, text: string, locate: (node: Node) => SourceLine) {
   const id = firstScalar(node, ID_NAMES)?.value;
   // As written, because the ids 1.1 and 1.10 are the same number.
   const written = id?.type === "number" ? text.slice(id.offset, id.offset + id.length) : (scalarOf(id) ?? key);
@@ -68,21 +68,21 @@ function namesOf({ node, key }: Found, text: string, placeOf: (node: Node) => So
   const title = plainLine(scalarOf(firstScalar(node, TITLE_NAMES)?.value) ?? given ?? "");
   if (title === "") {
     const remedy = 'Write each task as an object, such as {"id": "US-001", "title": "…", "passes": false}.';
-    throw refusal(placeOf(node), "this task has no title, description or id", remedy);
+    throw refusal(locate(node), "this task has no title, description or id", remedy);
   }
   return { given, title: title.length > MAX_TITLE ? `${[...title].slice(0, MAX_TITLE).join("")}…` : title };
 }
 
 /** Each phase may count its tasks from 1. Within one, an id stands for one task. */
-function refuseDuplicates(named: (Found & { given: string | undefined })[], placeOf: (node: Node) => SourceLine): void {
+function refuseDuplicates(named: (Found & { given: string | undefined })[], locate: (node: Node) => SourceLine): void {
   const seen = new Map<string, Node>();
   for (const { given, groups, node } of named) {
     if (given === undefined) continue;
     const key = `${groups.at(-1)?.node.offset} ${given}`;
     const first = seen.get(key);
     if (first) {
-      const problem = `duplicate id ${quoted(given)}: the task on line ${placeOf(first).line} has it too`;
-      throw refusal(placeOf(node), problem, "Give each task an id of its own.");
+      const problem = `duplicate id ${quoted(given)}: the task on line ${locate(first).line} has it too`;
+      throw refusal(locate(node), problem, "Give each task an id of its own.");
     }
     seen.set(key, node);
   }
@@ -94,12 +94,13 @@ function saysHuman({ name, value }: Property): boolean {
   return LABELS.test(name) && entriesOf(value).some((entry) => isHumanLabel(scalarOf(entry) ?? ""));
 }
 
-function verifyOf(node: Node, within = false): string[] {
+function findVerifyCommands(node: Node, within = false): string[] {
   return propertiesOf(node).flatMap(({ name, value }) => {
     const isDeclared = COMMAND.test(name) || (within && /^(?:commands?|cmd|run)$/.test(name));
     const isVerify = isDeclared || MAYBE_COMMAND.test(name);
     return entriesOf(value).flatMap((entry) => {
-      if (entry.type === "object") return isVerify || /criteria|^acceptance$/.test(name) ? verifyOf(entry, true) : [];
+      if (entry.type === "object")
+        return isVerify || /criteria|^acceptance$/.test(name) ? findVerifyCommands(entry, true) : [];
       if (entry.type !== "string" || !isVerify) return [];
       return isDeclared ? declaredCommands(entry.value) : commandsIn(entry.value);
     });

@@ -21,7 +21,7 @@ export function isWordField({ name }: Property): boolean {
   return WORD.test(name);
 }
 
-/** `skip` and `blocked`, which hold true or a reason. */
+/** Whether this is a `skip` or `blocked` field that is set, to true or to a reason. */
 function isSwitchedOn({ name, value }: Property): boolean {
   if (!SKIP.test(name) && name !== "blocked") return false;
   return value.type === "string" ? !/^(?:false|no|none|)$/i.test(value.value.trim()) : Boolean(value.value);
@@ -34,14 +34,14 @@ function meaningOfValue({ type, value }: Node): Meaning | undefined {
 }
 
 /** Where `passes` and `status` disagree on whether a task is done, `passes` decides. */
-export function meaningOfTask(task: Node, text: string, placeOf: (node: Node) => SourceLine): Meaning {
+export function meaningOfTask(task: Node, text: string, locate: (node: Node) => SourceLine): Meaning {
   const fields = propertiesOf(task)
     .filter(isStatusField)
     .map((field) => {
       const { value } = field;
       const meaning = meaningOfValue(value);
       if (meaning) return { meaning, isFlag: !isWordField(field) };
-      throw unknownStatus(placeOf(value), String(value.value ?? text.slice(value.offset, value.offset + value.length)));
+      throw unknownStatus(locate(value), String(value.value ?? text.slice(value.offset, value.offset + value.length)));
     });
   const switches = propertiesOf(task).filter(isSwitchedOn);
   const says = (meaning: Meaning) => fields.some((field) => field.meaning === meaning);
@@ -52,7 +52,7 @@ export function meaningOfTask(task: Node, text: string, placeOf: (node: Node) =>
   return says("human") ? "human" : "open";
 }
 
-/** Brings each of the task's status fields into line. */
+/** The edits that make each of the task's status fields say this status. */
 export function statusEdits(task: Node, status: TaskStatus, words: Vocabulary): Edit[] {
   return propertiesOf(task).flatMap((field) => {
     const value = newValue(field, status, words);
@@ -66,17 +66,17 @@ function newValue(field: Property, status: TaskStatus, words: Vocabulary): strin
   if (isSwitchedOn(field)) return false;
   if (!isStatusField(field)) return undefined;
   const now = statusOf(meaningOfValue(field.value) ?? "open");
-  if (now === status || (holdsTruth(field) && now === "open" && status === "blocked")) return undefined;
+  if (now === status || (isBooleanLike(field) && now === "open" && status === "blocked")) return undefined;
   return valueLike(field, status, words);
 }
 
-function holdsTruth(field: Property): boolean {
+function isBooleanLike(field: Property): boolean {
   return !isWordField(field) || field.value.type === "boolean" || field.value.type === "number";
 }
 
 /** A status as a value of the same type as the one in this field. */
 export function valueLike(field: Property, status: TaskStatus, words: Vocabulary): string | number | boolean {
-  if (!holdsTruth(field)) return words[status];
+  if (!isBooleanLike(field)) return words[status];
   const done = status === "done";
   const { type, value } = field.value;
   if (type === "number") return Number(done);

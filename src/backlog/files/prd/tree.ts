@@ -6,7 +6,7 @@ import { lineAt } from "../text.js";
 /** `name` is the key in lower case without separators, so that `depends_on` and `dependsOn` are one. */
 export type Property = { key: string; name: string; value: Node; node: Node };
 
-const LEFTOVERS: [RegExp, string][] = [
+const COMMON_MISTAKES: [RegExp, string][] = [
   [/^(?:<{7}|={7}|>{7})/, "a merge conflict is left"],
   [/^```/, "a Markdown fence is left"],
   [/^[“”„]/, "it has curly quotes in place of straight ones"],
@@ -21,10 +21,10 @@ export function parseJson(text: string, file: string): Node {
   if (root && !error) return root;
   const offset = error?.offset ?? 0;
   const cause = error ? printParseErrorCode(error.error).replace(/\B[A-Z]/g, " $&") : "no value";
-  const place = { file, line: lineAt(text, offset) };
+  const location = { file, line: lineAt(text, offset) };
   const near = text.slice(offset, offset + 30).split(/[\r\n]/, 1)[0] || "the end";
-  const problem = LEFTOVERS.find(([sign]) => sign.test(near))?.[1] ?? `${cause.toLowerCase()} at ${quoted(near)}`;
-  throw refusal(place, `this is not valid JSON: ${problem}`);
+  const problem = COMMON_MISTAKES.find(([sign]) => sign.test(near))?.[1] ?? `${cause.toLowerCase()} at ${quoted(near)}`;
+  throw refusal(location, `this is not valid JSON: ${problem}`);
 }
 
 /** The parser recurses, so depth is measured first. */
@@ -38,18 +38,18 @@ function refuseDeepNesting(text: string, file: string): void {
   }
 }
 
-const known = new WeakMap<Node, Property[]>();
+const propertyCache = new WeakMap<Node, Property[]>();
 
 export function propertiesOf(object: Node): Property[] {
   if (object.type !== "object") return [];
   const properties =
-    known.get(object) ??
+    propertyCache.get(object) ??
     (object.children ?? []).flatMap((node) => {
       const [keyNode, value] = node.children ?? [];
       const key = String(keyNode?.value);
       return value ? [{ key, name: squash(key), value, node }] : [];
     });
-  known.set(object, properties);
+  propertyCache.set(object, properties);
   return properties;
 }
 

@@ -8,7 +8,7 @@ import { DEPENDS } from "./links.js";
 import { isStatusField, isWordField, statusEdits, type Vocabulary, valueLike } from "./status.js";
 import { firstScalar, type Property, propertiesOf, scalarOf } from "./tree.js";
 
-/** How this file says a status. */
+/** How this file writes a status. */
 export type Style = { fields: Property[]; words: Vocabulary };
 
 export function styleOf(found: Found[]): Style {

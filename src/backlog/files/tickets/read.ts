@@ -53,17 +53,17 @@ function refuseDuplicates(tickets: Ticket[]): void {
   for (const ticket of tickets) {
     const { file, id } = ticket;
     const name = posix.join(topicOf(ticket), posix.basename(file));
-    const twin = seen.get(`file ${name}`);
-    if (twin) throw refusal({ file }, `this ticket is also at ${twin}`, "Delete one of the two.");
+    const duplicate = seen.get(`file ${name}`);
+    if (duplicate) throw refusal({ file }, `this ticket is also at ${duplicate}`, "Delete one of the two.");
     seen.set(`file ${name}`, file);
     if (!id) continue;
-    const place = { file, line: id.line };
+    const location = { file, line: id.line };
     const first = seen.get(`id ${id.values[0]}`);
     if (first) {
       const problem = `duplicate id ${quoted(id.values[0] ?? "")}: ${first} has it too`;
-      throw refusal(place, problem, "Give each ticket an id of its own.");
+      throw refusal(location, problem, "Give each ticket an id of its own.");
     }
-    seen.set(`id ${id.values[0]}`, describePlace(place));
+    seen.set(`id ${id.values[0]}`, describePlace(location));
   }
 }
 

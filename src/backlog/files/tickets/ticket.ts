@@ -20,11 +20,11 @@ export type Ticket = {
   stem: string;
   /** The subfolders that it lies in. */
   folders: string[];
-  /** Which of those names a status, or -1. */
+  /** The index of the subfolder that names a status, or -1. */
   statusFolder: number;
   id: Entry | undefined;
   title: string;
-  /** The front matter's first, then a Status line's. */
+  /** The statuses that its text states: that of the front matter first, then that of a Status line. */
   stated: Stated[];
   meaning: Meaning;
   human: boolean;
@@ -102,9 +102,9 @@ function statedIn(front: Entry[], fields: Field[], file: string, isFiled: boolea
   const entry = front.find(({ name }) => name === "status") ?? front.find(({ name }) => name === "state");
   const field =
     fields.find(({ name }) => name === "status") ?? fields.find((f) => STATUS.test(f.name) && meaningOf(f.value));
-  const places = [entry && { ...entry, value: entry.values.join(" ") }, field && valueOfField(field)];
-  return places
-    .filter((place) => place !== undefined)
+  const candidates = [entry && { ...entry, value: entry.values.join(" ") }, field && valueOfField(field)];
+  return candidates
+    .filter((candidate) => candidate !== undefined)
     .flatMap(({ value, start, end, line }, index) => {
       const meaning = value === "" ? "open" : meaningOf(value);
       if (meaning) return [{ value, meaning, start, end }];

@@ -8,7 +8,7 @@ import { type Edit, editText, insertion } from "../text.js";
 import { numberOf } from "./read.js";
 import { meaningOfFolder, type Ticket } from "./ticket.js";
 
-/** How this folder says a status. */
+/** How this folder of tickets records a status. */
 export type Style = {
   root: string;
   words: Record<TaskStatus, string>;

@@ -7,16 +7,16 @@ export type Allowance = { activity: number; prompt: number; message: number };
 
 type Log = { size: number; append(...bodies: EventBody[]): void };
 
-const AMPLE: Allowance = { activity: 2 * 2 ** 20, prompt: Infinity, message: 256 * 1024 };
-const SPARING: Allowance = { activity: 16 * 1024, prompt: 8_000, message: 8_000 };
+const NORMAL_ALLOWANCE: Allowance = { activity: 2 * 2 ** 20, prompt: Infinity, message: 256 * 1024 };
+const REDUCED_ALLOWANCE: Allowance = { activity: 16 * 1024, prompt: 8_000, message: 8_000 };
 const LARGE_JOURNAL_BYTES = 64 * 2 ** 20;
 const TEXT_LENGTH = 16_000;
 /** About what the journal adds to each event. */
 const ENVELOPE_BYTES = 56;
 
-/** In a long night the last calls get less room, but still some. */
+/** Once the journal is large, each call gets less room in it. */
 export function allowance(journal: Pick<Log, "size">): Allowance {
-  return journal.size < LARGE_JOURNAL_BYTES ? AMPLE : SPARING;
+  return journal.size < LARGE_JOURNAL_BYTES ? NORMAL_ALLOWANCE : REDUCED_ALLOWANCE;
 }
 
 /** Returns a function that puts an agent's activity into the journal up to a number of bytes, and then says so. */
@@ -35,6 +35,6 @@ export function activityLog(journal: Log, call: number, most: number): (activiti
 }
 
 function cutNotice(call: number, most: number): EventBody {
-  const text = `this agent has said more than ${size(most)}, so the rest is cut here. See: sandbox logs --transcript ${call}`;
+  const text = `the agent's output exceeded ${size(most)}, so the rest is left out of this log. See: sandbox logs --transcript ${call}`;
   return { type: "notice", level: "warning", text };
 }

@@ -24,8 +24,8 @@ export function runNumbers(runs: string): number[] {
 }
 
 /**
- * Takes the agents' words out of the oldest journals until the whole ones fit the limit. What came of each task stays,
- * since a later run builds on it. The last run's journal is left whole.
+ * Removes the agents' messages and tool calls from the oldest journals, until the unshortened ones fit the limit. Each
+ * task's result stays, since a later run builds on it. The last run's journal is never shortened.
  */
 export async function shortenOldJournals(runs: string, most = MOST_BYTES): Promise<void> {
   const whole = runNumbers(runs)
@@ -50,16 +50,16 @@ export async function shortenOldJournals(runs: string, most = MOST_BYTES): Promi
 }
 
 async function* shortened(file: string, most: number): AsyncGenerator<string> {
-  let hasSaid = false;
+  let hasNotice = false;
   for await (const line of wholeLines(createReadStream(file))) {
     const event = parseEvent(line);
     if (event.type !== "agent.text" && event.type !== "agent.tool") {
       const short = clipped(event);
       yield `${short ? JSON.stringify(short) : line}\n`;
-    } else if (!hasSaid) {
-      hasSaid = true;
+    } else if (!hasNotice) {
+      hasNotice = true;
       const { v, seq, time } = event;
-      const text = `the agents' words were cut from this run's log: a sandbox keeps the latest ${size(most)} of logs whole`;
+      const text = `the agents' messages were cut from this run's log: a sandbox keeps the latest ${size(most)} of logs whole`;
       yield `${JSON.stringify({ v, seq, time, type: "notice", level: "info", text } satisfies RunEvent)}\n`;
     }
   }

@@ -10,8 +10,8 @@ const LIMITS: TranscriptLimits = { head: 15 * 2 ** 20, tail: 2 ** 20, total: 256
 
 /** The files that hold all that each agent printed, within a limit for each and one for all. */
 export class Transcripts {
-  /** Oldest first. */
-  private kept: { path: string; bytes: number }[] | undefined;
+  /** The transcripts on disk, oldest first. */
+  private files: { path: string; bytes: number }[] | undefined;
   private readonly note: string;
 
   constructor(
@@ -22,43 +22,43 @@ export class Transcripts {
   }
 
   open(path: string): Transcript {
-    this.kept ??= this.onDisk();
-    const { kept } = this;
+    this.files ??= this.onDisk();
+    const { files } = this;
     const { head, tail } = this.limits;
     const fd = openSync(path, "w");
     // The run ends by itself when the disk is full, and the transcript ends there too.
     const write = (content: Buffer | string) => fitsOnDisk(() => writeFileSync(fd, content));
-    let heard = 0;
-    let end: Buffer | undefined;
+    let received = 0;
+    let ring: Buffer | undefined;
     return {
       add(chunk) {
-        const room = Math.max(0, head - heard);
+        const room = Math.max(0, head - received);
         if (room > 0) write(chunk.subarray(0, room));
-        // What comes after the head goes round in a ring.
+        // Output beyond the head goes into a ring buffer, which keeps only the tail.
         for (let from = room; from < chunk.length; ) {
-          end ??= Buffer.alloc(tail);
-          from += chunk.copy(end, (heard + from - head) % tail, from);
+          ring ??= Buffer.alloc(tail);
+          from += chunk.copy(ring, (received + from - head) % tail, from);
         }
-        heard += chunk.length;
+        received += chunk.length;
       },
       close: (stderr) => {
-        if (end) write(unrolled(end, heard - head));
+        if (ring) write(readRing(ring, received - head));
         if (stderr) write(`\n[stderr]\n${stderr}\n`);
         closeSync(fd);
         // Run 0 is replaced as a whole by the next.
-        if (!path.startsWith(`${this.runs}/0/`)) kept.push({ path, bytes: statSync(path).size });
-        this.makeRoom(kept);
+        if (!path.startsWith(`${this.runs}/0/`)) files.push({ path, bytes: statSync(path).size });
+        this.evictOldest(files);
       },
     };
   }
 
-  private makeRoom(kept: { path: string; bytes: number }[]): void {
-    let excess = kept.reduce((sum, { bytes }) => sum + bytes, 0) - this.limits.total;
-    for (let oldest = kept[0]; oldest && excess > 0; oldest = kept[0]) {
+  private evictOldest(files: { path: string; bytes: number }[]): void {
+    let excess = files.reduce((sum, { bytes }) => sum + bytes, 0) - this.limits.total;
+    for (let oldest = files[0]; oldest && excess > 0; oldest = files[0]) {
       const { path, bytes } = oldest;
       fitsOnDisk(() => writeFileSync(path, this.note));
       excess -= bytes;
-      kept.shift();
+      files.shift();
     }
   }
 
@@ -75,7 +75,7 @@ export class Transcripts {
   }
 }
 
-function unrolled(ring: Buffer, written: number): Buffer {
+function readRing(ring: Buffer, written: number): Buffer {
   if (written <= ring.length) return ring.subarray(0, written);
   const oldest = written % ring.length;
   const mark = Buffer.from(`\n[… ${written - ring.length} bytes cut …]\n`);

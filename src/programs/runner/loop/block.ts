@@ -42,8 +42,7 @@ export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string)
       `${names} failed on a commit that had passed, so something outside the commits has changed`,
       {
         detail: broken.map(({ name, why, output }) => `${name}: ${why}\n${excerpt(output, EXCERPT_LINES)}`).join("\n"),
-        remedy:
-          "Mend that and run `sandbox up` again. To go on with a check that gates nothing, add --on-red continue.",
+        remedy: "Fix that and run `sandbox up` again. To go on with a check that gates nothing, add --on-red continue.",
       },
     );
   }

@@ -10,9 +10,9 @@ import type { Loop } from "./context.js";
 
 // The commits that the runner makes itself.
 
-type Leftovers = {
+type IterationEnd = {
   task: string;
-  claimed: boolean;
+  declaredDone: boolean;
   /** The iteration cannot be accepted, so it is not worth waiting for hooks. */
   isCutShort: boolean;
 };
@@ -21,16 +21,16 @@ type Leftovers = {
  * Commits what the agent left in the working tree, and gives the position after that. Work that the project's hooks
  * have not accepted stays uncommitted, so that they see it again with the next commit.
  */
-export async function commitLeftovers(
+export async function commitUncommittedWork(
   loop: Loop,
   at: Position,
-  { task: id, claimed, isCutShort }: Leftovers,
+  { task: id, declaredDone, isCutShort }: IterationEnd,
 ): Promise<{ at: Position; refusal?: Refusal }> {
   const task = loop.state.tasks.get(id);
   const title = task?.title ?? "unfinished work";
   const attempt = task?.attempts ? ` (attempt ${task.attempts + 1})` : "";
   // A red check keeps an issue open, and which checks cover this work is not known yet.
-  const body = `\n\nThe agent left these changes uncommitted.${closing(loop, id, claimed && loop.state.failing.size === 0)}`;
+  const body = `\n\nThe agent left these changes uncommitted.${closesTrailer(loop, id, declaredDone && loop.state.failing.size === 0)}`;
   const plain = oneLine(`${id}: ${title}`, 72) + attempt + body;
 
   const hooks = await Hooks.find(loop.state.good, loop.signal);
@@ -58,7 +58,7 @@ export async function commitBacklog(loop: Loop, task: TaskState, done: boolean):
   const { good } = loop.state;
   await loop.source.writeBack(done ? task.id : undefined);
   const at = await position(good);
-  const closes = closing(loop, task.id, done && redOn(loop.state, task).length === 0);
+  const closes = closesTrailer(loop, task.id, done && redOn(loop.state, task).length === 0);
   const first = task.commits[0];
   const messages = closes && (await git(["log", "--format=%B", `${first ? `${first.hash}^` : good}..${at.head}`]));
   const mustClose =
@@ -88,6 +88,6 @@ function conventional(summary: string): string {
 }
 
 /** With `github.close: human`, merging the commit closes the issue. */
-function closing({ work }: Loop, id: string, done: boolean): string {
+function closesTrailer({ work }: Loop, id: string, done: boolean): string {
   return done && work.source.from === "github" && work.source.close === "human" ? `\n\nCloses #${id}` : "";
 }

@@ -17,8 +17,8 @@ import { verdictOn } from "./review.js";
 import { findRisks } from "./risks/find.js";
 
 /**
- * Takes the open iteration from the end of its agent to its result. Each step can be done again, so this is also
- * how an iteration is resumed. It stays open while a reviewer that it needs cannot be had.
+ * Finishes the open iteration once its agent has ended. Each step can be repeated, so this also resumes an iteration.
+ * The iteration stays open while a reviewer that it needs is unavailable.
  */
 export async function conclude(loop: Loop, open: OpenIteration, cutShort?: string): Promise<void> {
   const { journal, state } = loop;
@@ -27,7 +27,7 @@ export async function conclude(loop: Loop, open: OpenIteration, cutShort?: strin
   const abandoned = cutShort ?? (task?.status === "open" ? undefined : "the task is no longer open");
   const outcome: Outcome | undefined =
     task && !abandoned
-      ? (outcomeBeforeChecks(evidence) ?? (await examine(loop, task, evidence, at)))
+      ? (outcomeBeforeChecks(evidence) ?? (await checkAndReview(loop, task, evidence, at)))
       : { result: "void", reason: abandoned };
   if (!outcome) return;
 
@@ -41,7 +41,7 @@ export async function conclude(loop: Loop, open: OpenIteration, cutShort?: strin
       ...at.omissions.map((line) => `not committed (${line})`),
     ];
   } else if (task && head !== state.good) {
-    // Left in HEAD, a tick that did not hold would come back with `git checkout`, and pass for the next claim.
+    // A rejected tick that stayed in HEAD would come back with `git checkout`, and count as the next agent's "done".
     head = await commitBacklog(loop, task, false);
   }
   loop.denials.flush();
@@ -50,19 +50,24 @@ export async function conclude(loop: Loop, open: OpenIteration, cutShort?: strin
   await loop.source.writeBack();
 }
 
-/** Runs the checks, and asks a reviewer where one must agree. Undefined while that reviewer cannot be had. */
-async function examine(loop: Loop, task: TaskState, evidence: Evidence, at: Position): Promise<Outcome | undefined> {
+/** Runs the checks, and asks a reviewer where one must agree. Returns undefined while that reviewer is unavailable. */
+async function checkAndReview(
+  loop: Loop,
+  task: TaskState,
+  evidence: Evidence,
+  at: Position,
+): Promise<Outcome | undefined> {
   const { state, work } = loop;
-  const claimed = evidence.declaration.is === "done";
-  // The end of a goal or a prompt is the end of the run, so every check has its say while an agent can still act on it.
-  const files = claimed && state.openEnded ? undefined : await changedFiles(state.good, at.tree);
-  const results = await runChecks(loop, checksFor(loop, files, claimed ? task : undefined), "iteration");
+  const declaredDone = evidence.declaration.is === "done";
+  // Finishing a goal or a prompt ends the run, so all checks run now, while an agent can still fix what fails.
+  const files = declaredDone && state.openEnded ? undefined : await changedFiles(state.good, at.tree);
+  const results = await runChecks(loop, checksFor(loop, files, declaredDone ? task : undefined), "iteration");
   const failure = checksFailure(results);
   if (failure) return failure;
 
   const passed = results.filter((result) => result.passed).map(({ name }) => name);
   const accepted = { passed, commits: [], worked: evidence.worked };
-  if (!claimed) return { result: "progress", accepted };
+  if (!declaredDone) return { result: "progress", accepted };
   const role = reviewerRole(loop, evidence);
   if (!role) return { result: "done", accepted };
 

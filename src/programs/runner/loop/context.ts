@@ -12,5 +12,5 @@ export type Loop = Job & {
   source: Source;
   claims: TaskClaims;
   /** The backlog as it was last read. */
-  reading: BacklogContent;
+  content: BacklogContent;
 };

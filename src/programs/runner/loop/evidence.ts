@@ -11,22 +11,22 @@ import { isAncestor } from "../workspace/git.js";
 import { flattenNested } from "../workspace/nested.js";
 import { repairRepository } from "../workspace/repair.js";
 import { hasWork } from "../workspace/sent.js";
-import { commitLeftovers } from "./commits.js";
+import { commitUncommittedWork } from "./commits.js";
 import type { Loop } from "./context.js";
 import { hookFault, markersFault, reasonToUndo, undoneFault } from "./faults.js";
 
-/** Commits what the agent left, and finds out what it did and claims. */
+/** Commits what the agent left, and finds out what it changed and what it declared. */
 export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{ evidence: Evidence; at: Position }> {
   const { journal, state, source, work } = loop;
   const { good } = state;
-  // The repair clears the traces of this.
+  // This is read first, because the repair removes the files that show it.
   const unfinished = unfinishedOperation();
   const damage = await repairRepository(good);
   if (damage) journal.notice("warning", damage);
   await collectFeedback(good, `iteration ${open.iteration}, ${oneLine(open.task, 80)}`);
   const marked = await source.collect(open.task);
   const result = open.result ?? resultAfterKill(marked);
-  const declaration = claimOf(loop, result, marked);
+  const declaration = readDeclaration(loop, result, marked);
 
   let { at, flattened } = await flattenNested(await position(good), good);
   if (flattened.length > 0)
@@ -49,14 +49,14 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
 
   const changed = await hasWork(open.tree, at.tree);
   if (!fault && (await hasWork(at.head, at.tree))) {
-    const claimed = declaration.is === "done";
-    if (claimed && marked !== "done") {
+    const declaredDone = declaration.is === "done";
+    if (declaredDone && marked !== "done") {
       // A commit is being made anyway, so the task's status goes with it.
       await source.writeBack(open.task);
       at = await position(good);
     }
     const isCutShort = loop.signal.aborted || (result.end.how !== "answered" && result.end.how !== "capped");
-    const left = await commitLeftovers(loop, at, { task: open.task, claimed, isCutShort });
+    const left = await commitUncommittedWork(loop, at, { task: open.task, declaredDone, isCutShort });
     at = left.at;
     fault = left.refusal && hookFault(left.refusal);
   } else await moveOn(at);
@@ -77,7 +77,7 @@ function resultAfterKill(marked: TaskStatus): AgentResult {
   };
 }
 
-function claimOf({ work }: Loop, { end, message }: AgentResult, marked: TaskStatus): Declaration {
+function readDeclaration({ work }: Loop, { end, message }: AgentResult, marked: TaskStatus): Declaration {
   if (end.how !== "answered" && end.how !== "capped") return { is: "none" };
   const said = declarationIn(end.how === "answered" ? message : "");
   if (work.source.from === "prompt") {

@@ -34,7 +34,7 @@ export async function markersFault(good: string, at: Position): Promise<Fault | 
 
 export function hookFault({ hook, why, output }: Refusal): Fault {
   const remedy =
-    hook === "pre-commit" ? "Mend what the hook objects to." : "Commit them with a message that the hook accepts.";
+    hook === "pre-commit" ? "Fix what the hook reports." : "Commit them with a message that the hook accepts.";
   return {
     reason: `the project's ${hook} hook refused the commit`,
     detail: `${`${hook}: ${why}\n${output}`.trimEnd()}\nThe changes are still in the working tree. ${remedy}`,

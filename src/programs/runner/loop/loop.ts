@@ -40,21 +40,21 @@ export async function runLoop(job: Job, work: LoopSpec): Promise<Stop> {
     state,
     source,
     claims: new TaskClaims(job.journal),
-    reading: backlogContent([], { context: "", howToMark: "", openEnded: false }),
+    content: backlogContent([], { context: "", howToMark: "", openEnded: false }),
   };
   try {
-    await getReady(loop);
+    await prepareRun(loop);
     for (;;) {
       const next = decide(state, work.policy, clock.now());
       if (next.do === "stop") return next;
       await takeStep(loop, next).catch((error: unknown) => noteOutage(loop, error));
     }
   } finally {
-    await windUp(loop);
+    await cleanUp(loop);
   }
 }
 
-async function windUp(loop: Loop): Promise<void> {
+async function cleanUp(loop: Loop): Promise<void> {
   try {
     if (loop.state.open) await conclude(loop, loop.state.open, "the run ended before the iteration did");
   } finally {
@@ -63,12 +63,12 @@ async function windUp(loop: Loop): Promise<void> {
   }
 }
 
-/** All that can be known to fail while the user is still there. */
-async function getReady(loop: Loop): Promise<void> {
+/** Does everything that can fail early, while the user is still there to see it. */
+async function prepareRun(loop: Loop): Promise<void> {
   const { state, journal } = loop;
   // Reading writes the statuses back, which would wipe the mark of an agent that was interrupted.
   const marked = state.open && (await loop.source.collect(state.open.task));
-  loop.reading = await loop.source.read();
+  loop.content = await loop.source.read();
   if (marked === "done") await loop.source.writeBack(state.open?.task);
   const unknown = loop.work.policy.only.filter((id) => !state.tasks.has(id));
   if (unknown.length > 0) throw new SandboxError(`--only: ${state.backlog} has no task ${list(unknown)}`);
@@ -123,7 +123,7 @@ async function iterate(loop: Loop, task: TaskState): Promise<void> {
   const { journal, state, work } = loop;
   await ensureServices(loop);
   const [{ head, tree }, commits] = await together(position(state.good), recentCommits());
-  const prompt = workPrompt(work, state, task, loop.reading, commits);
+  const prompt = workPrompt(work, state, task, loop.content, commits);
   const { id, title, attempts } = task;
   journal.append({
     type: "iteration.started",

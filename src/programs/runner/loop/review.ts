@@ -9,7 +9,10 @@ import { git, recentCommits } from "../workspace/git.js";
 import { callAgent } from "./call.js";
 import type { Loop } from "./context.js";
 
-/** `later`: no agent could be had, so the question stands. `malformed`: one answered, but not as asked. */
+/**
+ * `later` means that no agent was available, so the question is asked again. `malformed` is an answer in the wrong
+ * form.
+ */
 type Answer<T> = { is: "given"; value: T } | { is: "malformed"; why: string } | { is: "later" };
 
 const DIFF_LENGTH = 120_000;
@@ -20,7 +23,7 @@ export function answerFormat(schema: z.ZodType): Record<string, unknown> {
   return format;
 }
 
-/** Puts a question to a fresh agent. Not every kind can be held to reading, so whatever it changes is undone. */
+/** Asks a fresh agent a question. Not every agent can be made read-only, so whatever it changes is undone. */
 async function ask<T>(
   loop: Loop,
   agent: AgentSpec,
@@ -51,7 +54,7 @@ async function ask<T>(
 }
 
 export async function pickTask(loop: Loop, among: TaskState[]): Promise<void> {
-  const prompt = pickPrompt(loop.work, among, loop.reading, await recentCommits());
+  const prompt = pickPrompt(loop.work, among, loop.content, await recentCommits());
   const answer = await ask(loop, loop.work.agent, "pick", prompt, choiceSchema);
   if (answer.is === "later") return;
   const choice = answer.is === "given" ? answer.value : undefined;
@@ -72,24 +75,24 @@ export async function verdictOn(
   const prompt = joinSections(
     loop.work.prompts[role],
     section("The specification", loop.work.specification),
-    section("The task", describeTask(task, loop.reading.tasks.get(task.id)?.body)),
+    section("The task", describeTask(task, loop.content.tasks.get(task.id)?.body)),
     role === "confirm" ? undefined : await changesSection(first ? `${first.hash}^` : loop.state.good, head),
   );
   return ask(loop, loop.work.reviewer, role, prompt, verdictSchema);
 }
 
-/** Sets the commits since the last review against the backlog. Findings become tasks, or amend open ones. */
+/** Reviews the commits since the last review against the backlog. Findings become tasks, or amend open ones. */
 export async function reviewCommits(loop: Loop): Promise<void> {
-  const { state, journal, work, reading } = loop;
+  const { state, journal, work, content } = loop;
   const recent = new Set((await git(["rev-list", `${state.reviewed}..${state.good}`])).split("\n"));
   const tasks = [...state.tasks.values()];
   const worked = tasks.filter(({ commits }) => commits.some(({ hash }) => recent.has(hash)));
   const open = tasks.filter(({ status }) => status === "open");
   const describe = (length: number) => (task: TaskState) =>
-    describeTask(task, clip(reading.tasks.get(task.id)?.body ?? "", length));
+    describeTask(task, clip(content.tasks.get(task.id)?.body ?? "", length));
   const prompt = joinSections(
     work.prompts.review,
-    section("The specification", work.specification ?? reading.context),
+    section("The specification", work.specification ?? content.context),
     section("The tasks that the commits are for", worked.map(describe(20_000)).join("\n\n")),
     section("The open tasks", open.slice(0, 200).map(describe(600)).join("\n\n")),
     await changesSection(state.reviewed, state.good),
@@ -97,7 +100,10 @@ export async function reviewCommits(loop: Loop): Promise<void> {
   const answer = await ask(loop, work.reviewer, "review", prompt, reviewSchema);
   if (answer.is === "later") return;
   if (answer.is === "malformed")
-    journal.notice("warning", `the review came to nothing, so the next one covers its commits too: ${answer.why}`);
+    journal.notice(
+      "warning",
+      `the review gave no usable answer, so the next one covers its commits too: ${answer.why}`,
+    );
 
   const findings = answer.is === "given" ? answer.value.findings.slice(0, MOST_FINDINGS) : [];
   const amends = (id: string) => open.some((task) => task.id === id);
@@ -105,13 +111,13 @@ export async function reviewCommits(loop: Loop): Promise<void> {
   const notes = findings
     .filter(({ task }) => amends(task))
     .map(({ task, title, detail }) => ({ id: task, note: `${title}\n${detail}` }));
-  const held = findings.length === 0 || (await loop.source.amend(added, notes));
+  const isRecorded = findings.length === 0 || (await loop.source.amend(added, notes));
   journal.append({
     type: "review.finished",
     understood: answer.is === "given",
-    added: held ? added.map(({ title }) => title) : [],
-    amended: held ? notes.map(({ id }) => id) : [],
-    remarks: held ? undefined : findings.map(({ title, detail }) => `- ${title}: ${detail}`).join("\n"),
+    added: isRecorded ? added.map(({ title }) => title) : [],
+    amended: isRecorded ? notes.map(({ id }) => id) : [],
+    remarks: isRecorded ? undefined : findings.map(({ title, detail }) => `- ${title}: ${detail}`).join("\n"),
   });
 }
 

@@ -10,7 +10,10 @@ export async function moveToRescueRef(loop: Loop, task: string): Promise<void> {
   loop.journal.append({ type: "work.shelved", task, rescue });
 }
 
-/** Resets the database and sets up again. A failure here does not end the night: the checks still gate. */
+/**
+ * Resets the database and runs setup again. A failure here does not end the run, since the checks still guard the
+ * branch.
+ */
 export async function reset(loop: Loop): Promise<void> {
   await setUpAfresh(loop).catch((error: unknown) => {
     if (!(error instanceof SetupError)) throw error;

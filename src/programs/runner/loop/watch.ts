@@ -13,14 +13,14 @@ export async function readBacklog(loop: Loop): Promise<void> {
     await loop.source.close();
     loop.source = await openSource(loop, sent);
   }
-  loop.reading = await loop.source.read();
+  loop.content = await loop.source.read();
   await loop.claims.look();
 }
 
-/** Returns once there is something else to do. A look that finds nothing new leaves no trace in the journal. */
+/** Polls the backlog until there is something else to do. A poll that finds nothing new adds nothing to the journal. */
 export async function watch(loop: Loop, first: Wait, interval: number): Promise<void> {
   const { journal, state, inbox } = loop;
-  // Sleep moves the end of the watch, with the run's deadline.
+  // When the machine sleeps, the run's deadline moves, and the end of the watch with it.
   for (let wait = first; ; ) {
     if (state.waiting?.why !== wait.why || state.waiting.until !== wait.until)
       journal.append({ type: "wait.started", ...wait });

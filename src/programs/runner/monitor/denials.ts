@@ -11,7 +11,7 @@ const MOST_RECORDED = 200;
 
 export type DenialWatch = {
   flush(): void;
-  /** Collects the proxy's decisions from now on. The function that it returns ends that, and gives the last of each kind. */
+  /** Starts recording the proxy's log. The returned function stops that, and returns the last entry of each kind. */
   record(): () => ProxyLogEntry[];
   stop(): void;
 };
@@ -26,14 +26,14 @@ export function watchDenials(journal: Journal): DenialWatch {
   const flush = () => {
     if (journal.state.open !== iteration) [seen, iteration] = [new Set(), journal.state.open];
     for (const line of log.lines()) {
-      const decision = parseLogEntry(line);
-      if (decision?.by !== "agent") continue;
-      for (const recording of recordings) remember(recording, decision);
-      if (decision.allowed) continue;
-      const rule = canBeAllowed(decision) ? ruleFor(decision) : undefined;
-      if (seen.has(rule ?? decision.host) || seen.size >= MOST_PER_ITERATION) continue;
-      seen.add(rule ?? decision.host);
-      journal.append({ type: "proxy.denied", host: decision.host, rule, task: iteration?.task });
+      const entry = parseLogEntry(line);
+      if (entry?.by !== "agent") continue;
+      for (const recording of recordings) remember(recording, entry);
+      if (entry.allowed) continue;
+      const rule = canBeAllowed(entry) ? ruleFor(entry) : undefined;
+      if (seen.has(rule ?? entry.host) || seen.size >= MOST_PER_ITERATION) continue;
+      seen.add(rule ?? entry.host);
+      journal.append({ type: "proxy.denied", host: entry.host, rule, task: iteration?.task });
     }
   };
   const timer = setInterval(flush, POLL_MS);
@@ -56,11 +56,11 @@ export function watchDenials(journal: Journal): DenialWatch {
   };
 }
 
-function remember(recording: Map<string, ProxyLogEntry>, decision: ProxyLogEntry): void {
-  const key = [decision.host, decision.port, decision.reason, decision.error].join(" ");
+function remember(recording: Map<string, ProxyLogEntry>, entry: ProxyLogEntry): void {
+  const key = [entry.host, entry.port, entry.reason, entry.error].join(" ");
   // A map keeps the order of insertion, and the newest decision is to come last.
   recording.delete(key);
-  if (recording.size < MOST_RECORDED) recording.set(key, decision);
+  if (recording.size < MOST_RECORDED) recording.set(key, entry);
 }
 
 /** Reads what is added to a file from now on, also when it is renamed and begun again. */

@@ -17,7 +17,9 @@ const POLL_MS = 250;
 export const DISK_FULL = "the disk is full";
 export const DISK_REMEDY = "No work is lost. Make room (see: docker system df), then run `sandbox up` again.";
 
-/** Not a SandboxError, so that nothing which mends a repository, a backlog or a database takes it for its own. */
+/**
+ * This is not a SandboxError, so that the code that repairs a repository, a backlog or a database does not catch it.
+ */
 export class DiskFull extends Error {
   constructor() {
     super(`${DISK_FULL}\n${DISK_REMEDY}`);
@@ -26,10 +28,10 @@ export class DiskFull extends Error {
 
 let watch: { wasFull: boolean; onFull(): void } | undefined;
 
-/** Calls back once if the disk fills. Gives the function that ends the watch. */
+/** Calls back once if the disk fills up. Returns the function that stops watching. */
 export function watchDisk(onFull: () => void): () => void {
   watch = { wasFull: false, onFull };
-  const timer = setInterval(look, POLL_MS);
+  const timer = setInterval(checkDisk, POLL_MS);
   return () => {
     clearInterval(timer);
     watch = undefined;
@@ -41,7 +43,7 @@ export function watchDisk(onFull: () => void): () => void {
  * once the process that may be filling the disk has ended.
  */
 export function ranOutOfDisk(): boolean {
-  if (!look()) return false;
+  if (!checkDisk()) return false;
   rmSync(RESERVE, { force: true });
   return true;
 }
@@ -58,7 +60,7 @@ export function isOutOfSpace(error: unknown): boolean {
   return error instanceof DiskFull || hasCode(error, "ENOSPC", "EDQUOT");
 }
 
-/** False where the write found no room. */
+/** Runs a write, and returns false if the disk had no room for it. */
 export function fitsOnDisk(write: () => void): boolean {
   try {
     write();
@@ -69,7 +71,7 @@ export function fitsOnDisk(write: () => void): boolean {
   }
 }
 
-function look(): boolean {
+function checkDisk(): boolean {
   if (watch?.wasFull) return true;
   // The three may lie on different disks: a volume, a mounted tree, and the container's own files.
   if (![STATE, WORKSPACE, "/"].some((path) => lacksRoom(path, LEAST_BYTES))) return false;

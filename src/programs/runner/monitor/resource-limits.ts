@@ -4,26 +4,27 @@ import { existsSync, readFileSync } from "node:fs";
 const LIMITS = [
   {
     hits: outOfMemoryKills,
-    // A full cache looks the same as full memory, so only the kills tell.
+    // A full page cache looks the same as full memory, so only the kills are counted.
     isReached: () => false,
     cause: "the sandbox ran out of memory (raise resources.memory)",
   },
   {
-    hits: () => read(["pids.events", "pids/pids.events"], /^max (\d+)/m),
+    hits: () => readCgroup(["pids.events", "pids/pids.events"], /^max (\d+)/m),
     isReached: () =>
-      read(["pids.current", "pids/pids.current"]) >= 0.9 * (read(["pids.max", "pids/pids.max"]) || Infinity),
+      readCgroup(["pids.current", "pids/pids.current"]) >=
+      0.9 * (readCgroup(["pids.max", "pids/pids.max"]) || Infinity),
     cause: "the sandbox ran out of processes (raise resources.pids)",
   },
 ];
 
-const LOOK_MS = 1_000;
+const SAMPLE_MS = 1_000;
 /** An agent can learn from a test suite that was killed, and run it with fewer workers. A runaway does not. */
-const LOOKS_ALLOWED = 2;
+const MAX_STRAINED_SAMPLES = 2;
 
 export type LimitWatch = {
   /** Names the limit that has been hit since the watch began, if any. */
   cause(): string | undefined;
-  /** Whether a limit is hit again and again, or is sat at. Ask at least once a second. */
+  /** Whether the processes keep hitting a limit, or stay at it. Call this at least once a second. */
   isRunaway(): boolean;
 };
 
@@ -32,30 +33,30 @@ export function watchLimits(): LimitWatch {
     const before = limit.hits();
     return { ...limit, before, last: before };
   });
-  let lookedAt = performance.now();
+  let sampledAt = performance.now();
   let strained = 0;
   return {
     cause: () => watched.find(({ hits, before }) => hits() > before)?.cause,
     isRunaway() {
-      if (performance.now() - lookedAt >= LOOK_MS) {
-        lookedAt = performance.now();
+      if (performance.now() - sampledAt >= SAMPLE_MS) {
+        sampledAt = performance.now();
         for (const limit of watched) {
           const hits = limit.hits();
           if (hits > limit.last || (hits > limit.before && limit.isReached())) strained += 1;
           limit.last = hits;
         }
       }
-      return strained > LOOKS_ALLOWED;
+      return strained > MAX_STRAINED_SAMPLES;
     },
   };
 }
 
-/** Since the container started. */
+/** How many processes the kernel has killed for lack of memory since the container started. */
 export function outOfMemoryKills(): number {
-  return read(["memory.events", "memory/memory.oom_control"], /^oom_kill (\d+)/m);
+  return readCgroup(["memory.events", "memory/memory.oom_control"], /^oom_kill (\d+)/m);
 }
 
-function read(names: string[], pattern = /^(\d+)/): number {
+function readCgroup(names: string[], pattern = /^(\d+)/): number {
   const file = names.map((name) => `/sys/fs/cgroup/${name}`).find((path) => existsSync(path));
   return file ? Number(pattern.exec(readFileSync(file, "utf8"))?.[1] ?? 0) : 0;
 }

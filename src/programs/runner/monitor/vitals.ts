@@ -5,7 +5,7 @@ import { outOfMemoryKills } from "./resource-limits.js";
 /** The agent can make git hang, or leave it no memory. */
 const DEADLINE_MS = 5_000;
 
-/** `have` are the tips that the host has. It changes nothing, so it need not wait for its turn. */
+/** `have` are the tips that the host has. This changes nothing, so it may run alongside other requests. */
 export async function vitals(have: string[]): Promise<Reply<"vitals">> {
   const input = ["HEAD", ...have.map((tip) => `^${tip}`), ""].join("\n");
   const options = { input, signal: AbortSignal.timeout(DEADLINE_MS) };

@@ -3,7 +3,7 @@ import type { EventOf } from "../../../run/events.js";
 import type { Notification } from "../../../run/notifications.js";
 import type { Webhook } from "../../../wire/webhooks.js";
 import { FORMATS } from "./formats.js";
-import type { Route } from "./post.js";
+import { post, type Route } from "./post.js";
 
 export type Undelivered = Pick<EventOf<"notification.failed">, "webhook" | "title" | "why" | "again">;
 
@@ -25,7 +25,7 @@ export class Outbox {
     private readonly pace = PACE,
   ) {}
 
-  /** Reports the first failure, and the last. */
+  /** Delivers a notification, with retries. Only its first failure and its last are reported. */
   async send(notification: Notification): Promise<void> {
     const { label, format, on } = this.webhook;
     if (!on.includes(notification.occasion)) return;
@@ -36,16 +36,15 @@ export class Outbox {
     }
 
     const url = new URL(this.webhook.url);
-    const attempt = async () =>
-      (await import("./post.js")).post(this.route, url, this.pace.deadline, FORMATS[format](notification, url));
+    const attempt = () => post(this.route, url, this.pace.deadline, FORMATS[format](notification, url));
     const first = this.turn.then(attempt);
     this.turn = this.turn.then(() => Promise.race([Promise.allSettled([first]), sleep(this.pace.turn)]));
     this.pending += 1;
     try {
       let failure = await first;
-      if (failure?.mayPass) report(failure.why, true);
+      if (failure?.isTransient) report(failure.why, true);
       for (const delay of this.pace.retries) {
-        if (failure?.mayPass) failure = await sleep(delay).then(attempt);
+        if (failure?.isTransient) failure = await sleep(delay).then(attempt);
       }
       if (failure) report(failure.why, false);
     } finally {

@@ -7,15 +7,15 @@ import { duration } from "../../../base/format.js";
 import { hostAndPort, NOTIFIER_SCHEME } from "../../../wire/webhooks.js";
 import type { Payload } from "./formats.js";
 
-/** The way to the webhooks. `ca` is trusted beside the usual roots. */
+/** How to reach the webhooks. `ca` is trusted in addition to the usual root certificates. */
 export type Route = { proxy: { host: string; port: number }; runnerToken: string; ca: string };
 
 /** `why` is made of our own words and of codes, since an error's message or an answer's body may quote the URL. */
-export type Failure = { why: string; mayPass: boolean };
+export type Failure = { why: string; isTransient: boolean };
 
 const PROXY_ERRORS: Record<string, string> = {
   ERR_DNS_FAIL: "its host's name is unknown",
-  ERR_CONNECT_FAIL: "its host takes no connection",
+  ERR_CONNECT_FAIL: "its host does not accept connections",
 };
 
 /** Posts once, and follows no redirect. With no payload, only connects. */
@@ -34,35 +34,38 @@ export async function post(
     const headers = { host: `${host}:${port}`, "proxy-authorization": `${NOTIFIER_SCHEME} ${route.runnerToken}` };
     const asking = request({ ...route.proxy, method: "CONNECT", path: headers.host, headers, signal, agent: false });
     const [answer, tunnel] = await once(asking.end(), "connect");
-    socket = guarded(tunnel);
+    socket = destroyOnError(tunnel);
     if (answer.statusCode !== 200) {
       const [name = ""] = String(answer.headers["x-squid-error"]).split(" ");
-      return { why: PROXY_ERRORS[name] ?? `the proxy cannot reach it (HTTP ${answer.statusCode})`, mayPass: true };
+      return { why: PROXY_ERRORS[name] ?? `the proxy cannot reach it (HTTP ${answer.statusCode})`, isTransient: true };
     }
     if (url.protocol === "https:") {
       stage = "tls";
       const ca = [...rootCertificates, route.ca];
-      socket = guarded(connect({ socket, host, servername: isIP(host) ? "" : host, ca }));
+      socket = destroyOnError(connect({ socket, host, servername: isIP(host) ? "" : host, ca }));
       await once(socket, "secureConnect", { signal });
     }
     stage = "answer";
-    return payload && judge(await exchange(socket, url, payload, signal));
+    return payload && failureForStatus(await exchange(socket, url, payload, signal));
   } catch (error) {
     // What was sent and not answered may have arrived, and is not sent twice.
-    if (signal.aborted) return { why: `no answer came in ${duration(deadlineMs)}`, mayPass: stage !== "answer" };
+    if (signal.aborted) return { why: `no answer came in ${duration(deadlineMs)}`, isTransient: stage !== "answer" };
     const code = error instanceof Error && "code" in error ? String(error.code) : "no code";
-    if (stage === "proxy") return { why: `the proxy is down (${code})`, mayPass: true };
+    if (stage === "proxy") return { why: `the proxy is down (${code})`, isTransient: true };
     if (/CERT|SIGNATURE/.test(code)) {
-      return { why: `its certificate is not trusted (${code}); a CA of your own goes in network.ca`, mayPass: false };
+      return {
+        why: `its certificate is not trusted (${code}); a CA of your own goes in network.ca`,
+        isTransient: false,
+      };
     }
-    return { why: `the connection failed (${code})`, mayPass: true };
+    return { why: `the connection failed (${code})`, isTransient: true };
   } finally {
     socket?.destroy();
   }
 }
 
 /** An error between two steps, or after the last, must not end the runner. The next step finds the socket closed. */
-function guarded(socket: Socket): Socket {
+function destroyOnError(socket: Socket): Socket {
   return socket.on("error", () => socket.destroy());
 }
 
@@ -80,9 +83,9 @@ async function exchange(socket: Socket, url: URL, { headers, body }: Payload, si
   return response.statusCode;
 }
 
-function judge(status: number): Failure | undefined {
+function failureForStatus(status: number): Failure | undefined {
   if (status >= 200 && status < 300) return undefined;
-  const mayPass = status >= 500 || status === 408 || status === 429;
+  const isTransient = status >= 500 || status === 408 || status === 429;
   const hint = status < 400 ? ", a redirect, which is not followed" : "; check the URL and `format`";
-  return { why: `it answered HTTP ${status}${mayPass ? "" : hint}`, mayPass };
+  return { why: `it answered HTTP ${status}${isTransient ? "" : hint}`, isTransient };
 }

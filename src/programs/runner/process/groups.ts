@@ -2,7 +2,7 @@
 const FIRST = 60_000;
 const LAST = 65_533;
 
-/** Group ids by which to mark commands, round and round. One that a server from setup still has is passed over. */
+/** Yields group ids with which to mark commands, in a cycle. An id that a server from setup still has is skipped. */
 export function* freeGroups(isInUse: (group: number) => boolean): Generator<number, never> {
   for (let round = 0; ; round++) {
     let found = false;

@@ -15,7 +15,9 @@ const unused: string[] = [];
 let made = 0;
 let making: Promise<void> | undefined;
 
-/** One for all pipes. With a new buffer for each read, a flood's garbage piles up faster than it is collected. */
+/**
+ * All pipes share this buffer. With a new one for each read, heavy output makes garbage faster than it is collected.
+ */
 const buffer = Buffer.alloc(64 * 1024);
 
 export type Pipe = {
@@ -29,7 +31,11 @@ export type Pipe = {
 export async function openPipe(reader: (chunk: Buffer) => void): Promise<Pipe> {
   const path = unused.pop();
   if (path === undefined) {
-    await stockPipes();
+    // Callers that wait at the same time share one batch.
+    making ??= makePipes().finally(() => {
+      making = undefined;
+    });
+    await making;
     return openPipe(reader);
   }
   const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
@@ -47,15 +53,6 @@ export async function openPipe(reader: (chunk: Buffer) => void): Promise<Pipe> {
     isWanted = false;
   };
   return { end, closed, discard };
-}
-
-/** Makes a batch if none is left: one, however many are waiting for it. */
-async function stockPipes(): Promise<void> {
-  if (unused.length > 0) return;
-  making ??= makePipes().finally(() => {
-    making = undefined;
-  });
-  return making;
 }
 
 async function makePipes(): Promise<void> {

@@ -9,10 +9,10 @@ export async function killGroup(group: number): Promise<void> {
   const deadline = Date.now() + DEADLINE_MS;
   for (let found = members(group); found.length > 0; found = members(group)) {
     if (Date.now() > deadline)
-      throw new SandboxError(`these processes of the agent's would not end: ${found.join(", ")}`);
-    // Stopped first, so that none forks into the room that the others leave.
+      throw new SandboxError(`these processes of the agent could not be killed: ${found.join(", ")}`);
+    // All are stopped first, so that none can fork while the others are being killed.
     for (const signal of ["SIGSTOP", "SIGKILL"]) {
-      for (const pid of found) unlessGone(() => process.kill(pid, signal));
+      for (const pid of found) ignoreExited(() => process.kill(pid, signal));
     }
     await sleep(5);
   }
@@ -23,14 +23,14 @@ export function members(group: number): number[] {
   return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
     .filter((pid) => {
-      const status = unlessGone(() => readFileSync(`/proc/${pid}/status`, "utf8")) ?? "";
+      const status = ignoreExited(() => readFileSync(`/proc/${pid}/status`, "utf8")) ?? "";
       const dead = /^State:\s+Z/m.test(status) && /^Threads:\s+1$/m.test(status);
       return member.test(status) && !dead;
     })
     .map(Number);
 }
 
-function unlessGone<T>(action: () => T): T | undefined {
+function ignoreExited<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch (error) {

@@ -25,7 +25,9 @@ const VERSIONS_KEPT = 3;
 
 type Cached = Step & { cache: NonNullable<Step["cache"]> };
 
-/** `new` lasts from the first `up` to its setup. After that, anything may have been run in `sandbox shell`. */
+/**
+ * The stage is `new` from the first `up` until its setup. After that, anything may have been run in `sandbox shell`.
+ */
 const stageSchema = z.object({ v: z.literal(1), stage: z.enum(["new", "open", "over"]) });
 type Stage = z.infer<typeof stageSchema>["stage"];
 
@@ -44,16 +46,19 @@ export function noteUp(): void {
   if (stage === "new") saveStage("open");
 }
 
-/** Before all other setup: takes the project's downloads, or makes and publishes them. One that is cut short only takes. */
+/**
+ * Restores the project's downloads from the cache, or downloads and publishes them, before all other setup. After an
+ * interrupted attempt it only restores.
+ */
 export async function shareDownloads(job: Job): Promise<void> {
   const stage = readStage();
   if (stage === "over") return;
   saveStage("open");
-  await exchange(job, stage === "new");
+  await restoreOrPublish(job, stage === "new");
   saveStage("over");
 }
 
-async function exchange(job: Job, mayPublish: boolean): Promise<void> {
+async function restoreOrPublish(job: Job, mayPublish: boolean): Promise<void> {
   const { cacheKey, steps } = job.spec;
   const cached = steps.flatMap(({ cache, ...step }) => (cache ? { ...step, cache } : []));
   if (cacheKey === undefined || cached.length === 0 || !existsSync(CACHE)) return;
@@ -67,7 +72,7 @@ async function exchange(job: Job, mayPublish: boolean): Promise<void> {
     const folder = `${CACHE}/${createHash("sha256").update(cacheKey).update(hashes).digest("hex")}`;
     for (const step of cached) {
       const archive = `${folder}/${step.name}.tar`;
-      if (existsSync(archive)) await take(job, step, archive);
+      if (existsSync(archive)) await restoreArchive(job, step, archive);
       else if (mayPublish) await download(job, step, copy, archive);
     }
     await evict();
@@ -88,14 +93,14 @@ async function findInputs({ spec }: Job, steps: Cached[]): Promise<string[]> {
     .sort();
 }
 
-/** Gives the names and hashes of the copies. */
+/** Copies the files, and returns the names and hashes of the copies. */
 async function copyInputs(files: string[], copy: string): Promise<Buffer> {
   const input = files.join("\0");
   await runTool(["xargs", "-0", "cp", "--dereference", "--parents", "--target-directory", copy, "--"], { input });
   return (await runTool(["xargs", "-0", "sha256sum", "--"], { input, cwd: copy })).stdout;
 }
 
-async function take({ journal }: Job, step: Cached, archive: string): Promise<void> {
+async function restoreArchive({ journal }: Job, step: Cached, archive: string): Promise<void> {
   await utimes(dirname(archive), new Date(), new Date());
   await runTool(["tar", "--extract"], { input: createReadStream(archive), cwd: AGENT_HOME });
   journal.notice("info", `${step.name}: using the downloads of an earlier sandbox`);

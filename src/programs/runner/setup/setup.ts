@@ -38,8 +38,8 @@ async function runSteps(job: Job, rolledBack: boolean): Promise<void> {
 }
 
 /**
- * Starts the servers that have died, or that went with the agent's processes, and says whether there were any. A
- * ruined one must not end the night.
+ * Restarts the servers that have died or were killed with the agent's processes, and returns whether there were any. A
+ * server that cannot start has its data reset, so that it does not end the run.
  */
 export async function ensureServices(job: Job): Promise<boolean> {
   let wasDown = false;

@@ -18,21 +18,21 @@ export async function isInPlace({ signal }: Job, script: string[]): Promise<bool
   return (await runCommand({ argv: [...script, "check"], timeout: STEP_TIMEOUT_MS, signal })).ok;
 }
 
-/** Runs one piece of setup, in the journal's sight. A quiet one is followed by another that gives the same warnings. */
+/** Runs one setup command and records it in the journal. `isQuiet` drops its warnings, which a later step repeats. */
 export function runStep(job: Job, step: string, argv: string[], { isQuiet = false } = {}): Promise<void> {
-  return report(job, step, () => begin(job, argv), isQuiet);
+  return recordStep(job, step, () => startCommand(job, argv), isQuiet);
 }
 
-/** Runs those of these steps that are needed, side by side. The journal has them in turn. True if there were any. */
+/** Runs the steps that are needed in parallel, records them one after another, and returns whether any was needed. */
 export async function ensureStep(job: Job, steps: Step[]): Promise<boolean> {
   const checks = steps.map(({ script }) => isInPlace(job, [script]));
   await Promise.allSettled(checks);
   const inPlace = await Promise.all(checks);
   const due = steps.filter((_, index) => !inPlace[index]);
-  const begun = due.map(({ name, script }) => ({ name, result: begin(job, [script, "run"]) }));
+  const begun = due.map(({ name, script }) => ({ name, result: startCommand(job, [script, "run"]) }));
   const ended = Promise.allSettled(begun.map(({ result }) => result));
   try {
-    for (const { name, result } of begun) await report(job, name, () => result);
+    for (const { name, result } of begun) await recordStep(job, name, () => result);
   } finally {
     await ended;
   }
@@ -50,7 +50,7 @@ export function groupIndependentSteps(steps: Step[]): Step[][] {
   return groups;
 }
 
-async function begin({ signal, denials }: Job, argv: string[]): Promise<StepResult> {
+async function startCommand({ signal, denials }: Job, argv: string[]): Promise<StepResult> {
   const endRecording = denials.record();
   const result = await runCommand({ argv, timeout: STEP_TIMEOUT_MS, signal, mayLinger: true }).catch(
     (error: unknown) => {
@@ -61,18 +61,18 @@ async function begin({ signal, denials }: Job, argv: string[]): Promise<StepResu
   return { ...result, decisions: endRecording() };
 }
 
-async function report(job: Job, step: string, result: () => Promise<StepResult>, isQuiet = false): Promise<void> {
+async function recordStep(job: Job, step: string, result: () => Promise<StepResult>, isQuiet = false): Promise<void> {
   const { journal } = job;
   journal.append({ type: "setup.started", step });
   const outcome = await showingProgress(journal, step, result);
   const { ok, ms, output } = outcome;
   journal.append({ type: "setup.finished", step, ok, ms });
-  if (!ok) throw await failure(job, step, outcome);
+  if (!ok) throw await setupError(job, step, outcome);
   if (isQuiet) return;
   for (const [, warning = ""] of output.matchAll(/^warning: (.*)$/gm)) journal.notice("warning", warning);
 }
 
-async function failure(job: Job, step: string, { ms, why, output, decisions }: StepResult): Promise<SetupError> {
+async function setupError(job: Job, step: string, { ms, why, output, decisions }: StepResult): Promise<SetupError> {
   const faults = await diagnoseNetwork(job, decisions);
   const causes = [...faults.map(({ cause }) => cause), why].join("; ");
   const remedy = [...new Set(faults.map(({ remedy }) => remedy))].join("\n");

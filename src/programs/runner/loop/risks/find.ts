@@ -3,31 +3,31 @@ import { countBy } from "../../../../backlog/files/ids.js";
 import { withoutBacklog } from "../../workspace/record.js";
 import { changedFiles, type FileChange, withRenames } from "../../workspace/trees.js";
 import { matcher } from "../checks.js";
-import { flagHistory, textAt } from "./history.js";
+import { findHistoryRisks, textAt } from "./history.js";
 import { findWeakenedTests, TEST_FILE } from "./tests.js";
 
-const MOST_FLAGS = 50;
+const MAX_RISKS = 50;
 /** More new files than this are seldom written by hand: they are dependencies, or a build's output. */
-const FLOOD = 500;
+const MANY_FILES = 500;
 
 /** What a human should look at in the commits between two points. The gravest comes first. */
 export async function findRisks(from: string, to: string, protect: string[]): Promise<string[]> {
   const files = withoutBacklog(await changedFiles(from, to));
-  const followed =
-    files.length > FLOOD || files.some((file) => TEST_FILE.test(file)) ? await withRenames(from, to) : [];
+  const changes =
+    files.length > MANY_FILES || files.some((file) => TEST_FILE.test(file)) ? await withRenames(from, to) : [];
   const isProtected = matcher(protect);
-  const flags = [
-    ...(await flagHistory(from, to)),
-    ...flood(withoutBacklog(followed.flatMap(({ status, after }) => (status === "A" ? after : [])))),
+  const risks = [
+    ...(await findHistoryRisks(from, to)),
+    ...manyNewFiles(withoutBacklog(changes.flatMap(({ status, after }) => (status === "A" ? after : [])))),
     ...files.filter(isProtected).map((file) => `changed the protected file ${file}`),
     ...files.filter((file) => basename(file) === ".gitignore" && !isProtected(file)).map((file) => `changed ${file}`),
-    ...(await weakenedTests(from, to, followed)),
+    ...(await weakenedTests(from, to, changes)),
   ];
-  return flags.slice(0, MOST_FLAGS);
+  return risks.slice(0, MAX_RISKS);
 }
 
-function flood(added: string[]): string[] {
-  if (added.length <= FLOOD) return [];
+function manyNewFiles(added: string[]): string[] {
+  if (added.length <= MANY_FILES) return [];
   const folders = countBy(added.flatMap((path) => /^[^/]+\//.exec(path) ?? []));
   const [largest] = [...folders].sort((a, b) => b[1] - a[1]);
   return [`added ${added.length} files${largest ? `, ${largest[1]} of them in ${largest[0]}` : ""}`];
@@ -35,16 +35,16 @@ function flood(added: string[]): string[] {
 
 async function weakenedTests(from: string, to: string, changes: FileChange[]): Promise<string[]> {
   const isCase = (path: string) => /[._-](test|spec)\.\w+$|Test\.\w+$/.test(path);
-  const flags: string[] = [];
+  const risks: string[] = [];
   for (const { status, before, after } of changes) {
-    if (flags.length >= MOST_FLAGS) break;
+    if (risks.length >= MAX_RISKS) break;
     if (!TEST_FILE.test(before)) continue;
     if (status === "D" || !TEST_FILE.test(after) || (isCase(before) && !isCase(after))) {
-      flags.push(`deleted the test file ${before}`);
+      risks.push(`deleted the test file ${before}`);
       continue;
     }
     for (const how of findWeakenedTests(status === "A" ? "" : await textAt(from, before), await textAt(to, after)))
-      flags.push(`${how} a test ${how === "deleted" ? "from" : "in"} ${after}`);
+      risks.push(`${how} a test ${how === "deleted" ? "from" : "in"} ${after}`);
   }
-  return flags;
+  return risks;
 }

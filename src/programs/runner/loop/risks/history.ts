@@ -12,14 +12,14 @@ const MOST_SCANNED_BYTES = 64 * 2 ** 20;
 type Blob = { hash: string; bytes: number; path: string };
 
 /** The secrets and the very large files in the commits between two points. */
-export async function flagHistory(from: string, to: string): Promise<string[]> {
+export async function findHistoryRisks(from: string, to: string): Promise<string[]> {
   const blobs = await newBlobs(from, to);
   const present = new Set((await changes(from, to)).map(({ blob }) => blob));
   const note = ({ hash }: Blob) =>
     present.has(hash) ? "" : "; a later commit changed or removed it, but it is still in the history";
 
-  const flags = new Map<string, string>();
-  const flagOnce = (key: string, text: string) => flags.set(key, flags.get(key) ?? text);
+  const risks = new Map<string, string>();
+  const addOnce = (key: string, text: string) => risks.set(key, risks.get(key) ?? text);
   // The newest version of a file comes first.
   const { batches, skipped } = inBatches(blobs.filter(({ bytes }) => bytes > 0 && bytes <= LARGE_BYTES));
   for (const batch of batches) {
@@ -28,7 +28,7 @@ export async function flagHistory(from: string, to: string): Promise<string[]> {
       if (found.length === 0) continue;
       const before = await textAt(from, blob.path);
       for (const { kind, line } of found.filter(({ value }) => !before.includes(value))) {
-        flagOnce(
+        addOnce(
           `${kind} ${blob.path}`,
           `committed a possible secret (${kind}) in ${blob.path}, line ${line}${note(blob)}`,
         );
@@ -36,9 +36,9 @@ export async function flagHistory(from: string, to: string): Promise<string[]> {
     }
   }
   for (const blob of blobs.filter(({ bytes }) => bytes > LARGE_BYTES))
-    flagOnce(`large ${blob.path}`, `committed a file of ${size(blob.bytes)}, ${blob.path}${note(blob)}`);
+    addOnce(`large ${blob.path}`, `committed a file of ${size(blob.bytes)}, ${blob.path}${note(blob)}`);
   const unscanned = `committed too much to scan: ${count(skipped, "file")} may hold secrets`;
-  return [...flags.values(), ...(skipped > 0 ? [unscanned] : [])];
+  return [...risks.values(), ...(skipped > 0 ? [unscanned] : [])];
 }
 
 /** Empty where the commit has no such file. */
