@@ -97,7 +97,7 @@ function unmet(language: string, release: string, syntax: Syntax, pins: Pin[]): 
   const asked = missed.map(({ source, wanted = "" }) => `${oneLine(wanted, 40)} (${source})`).join(" and ");
   const outcome = missed.some(({ isRequired }) => isRequired) ? "so setup is likely to fail" : "which the run uses";
   const text = `the project asks for ${language} ${asked}, but the built-in layer has only ${release}, ${outcome}`;
-  return [{ type: "warning", text: `${text}. A layer of your own can bring another: see docs/templates.md` }];
+  return [{ type: "warning", text: `${text}. A layer of your own can bring another: see docs/reference/layers.md` }];
 }
 
 async function versionFile(tree: Tree, source: string): Promise<Pin> {

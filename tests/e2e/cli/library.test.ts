@@ -46,7 +46,7 @@ test("up hands over events, and resolves with the status once the work is fetche
 });
 
 test("the example in the docs runs as it stands", async () => {
-  const [, example] = /```js\n(.*?)```/s.exec(readFileSync(assetPath("docs/library.md"), "utf8"));
+  const [, example] = /```js\n(.*?)```/s.exec(readFileSync(assetPath("docs/reference/library.md"), "utf8"));
   project.write({ "../example.mjs": example });
   mkdirSync(`${project.root}/node_modules`);
   symlinkSync(assetPath("."), `${project.root}/node_modules/sandbox`);

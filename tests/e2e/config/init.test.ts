@@ -49,7 +49,7 @@ test.each([
 test("the editor's link leads to a schema that takes what the product takes, and finds a typo", async () => {
   const { project, config } = await init({ ...TASKS, "go.mod": "" });
   const isValid = validator(project.read(/\$schema=(.*)/.exec(project.read("sandbox.yaml"))[1]));
-  const documented = /```yaml\n(.*?)```/s.exec(readFileSync(assetPath("docs/configuration.md"), "utf8"))[1];
+  const documented = /```yaml\n(.*?)```/s.exec(readFileSync(assetPath("docs/reference/configuration.md"), "utf8"))[1];
   const short = { layers: "./ruby", checks: "make test", env: { DEBUG: 1 }, network: { allow: "a.example" } };
   for (const good of [config, parse(documented), short])
     expect(isValid(good), JSON.stringify(isValid.errors)).toBe(true);

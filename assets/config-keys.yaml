@@ -1,0 +1,163 @@
+# What each key of sandbox.yaml means. The editor's JSON Schema and docs/reference/configuration.md are made from this
+# file and from src/config/schema.ts. `about` is Markdown, and its links start from docs/reference/.
+
+version: { about: The format of the file. Only 1 is read., default: "`1`" }
+template:
+  about: The [template](templates.md) of the agent's image. The flag is `--template`.
+  default: detected
+detect:
+  about: Whether CI files, Compose files and `.env.example` are [read](detection.md).
+  default: "`true`"
+layers:
+  about: >-
+    Further layers for the image. Name a built-in one, or [your own](layers.md) folder or Dockerfile as `./PATH`.
+    The layer `codex` is added when an agent needs it.
+  default: detected
+packages: { about: "Debian packages for the image, each as `NAME` or `NAME=VERSION`." }
+runtime: { about: "The runtime of the agent's container, such as `runsc`.", default: the engine's }
+env:
+  about: >-
+    Variables for the agent, setup and the checks, taken as typed. The agent can read them, so put credentials in
+    `secrets`. The sandbox's own proxy, registry and credential variables take precedence.
+  default: those of your CI
+carry:
+  about: >-
+    Files, folders and globs that go into the sandbox as they are on disk, tracked or not, up to 32 MiB in all.
+    A glob enters `node_modules` and `vendor` only if it names them.
+setup:
+  about: Shell lines that run in `/workspace` after the layers' own [setup steps](templates.md#setup).
+  default: detected
+tasks:
+  about: The [backlog](backlogs.md), which is a file, a folder of tickets, `github` or `none`. The flag is `--tasks`.
+  default: detected
+pick:
+  about: Whether the next task is the next in order, or is chosen by the agent.
+  default: "`agent` for issues and tickets, unless the agent is a command; otherwise `order`"
+prompt:
+  about: A file that replaces the agent's instructions. A run without a backlog needs one. The flag is `--prompt`.
+  default: the built-in prompt
+completion:
+  about: The lines with which the agent ends a run that has no backlog.
+  default: "`<promise>NO MORE TASKS</promise>`, `<promise>COMPLETE</promise>`"
+spec: { about: A specification that reviews compare the work with. }
+onRed:
+  about: What to do about a [check that fails](loop.md#red-checks) before any change. The flag is `--on-red`.
+  default: "`stop` on a terminal; otherwise `continue`"
+protect:
+  about: >-
+    Globs of the files whose edits are flagged. They add to `sandbox.yaml` and to the checks' own scripts and configs,
+    which are followed through make, npm and Composer.
+
+checks:
+  about: The [commands that decide](loop.md#checks) whether a task is done. Each is a shell line, or has keys. An empty list turns detection off.
+  default: detected
+checks.run: { about: The shell line. The check passes if it exits with status 0. }
+checks.name: { about: The check's name in logs and reports., default: the shell line }
+checks.when:
+  about: >-
+    Globs of the files whose changes call for the check. A folder matches all that is below it, `*.php` matches at any
+    depth, and `!` excludes.
+  default: every file
+checks.timeout: { about: How long the check may run before it fails., default: "`15m`" }
+checks.inferred: { about: Whether to drop the check if it fails before any change., default: "`false`" }
+
+limits: { about: "The bounds of a run. [The loop](loop.md#why-a-run-stops) says what happens when one is reached." }
+limits.iterations: { about: The most iterations in one run. The flag is `--max-iterations`., default: "`50`" }
+limits.turns: { about: Another name for `agent.maxTurns`. }
+limits.time: { about: How long the run may last., default: "`8h`" }
+limits.iterationTime: { about: How long one agent process may last., default: "`1h`" }
+limits.idle: { about: How long the agent may go without output., default: "`20m`" }
+limits.cost:
+  about: What the run may cost at list prices. It cannot apply to Codex or a command, which report no cost.
+  default: "`50`"
+limits.attempts: { about: How many attempts may fail before a task is blocked., default: "`3`" }
+limits.stalls:
+  about: How many iterations in a row may change nothing, or tasks in a row be blocked for one reason, before the run stalls.
+  default: "`3`"
+limits.cooldown: { about: A pause between iterations., default: "`0s`" }
+limits.reserve: { about: The share of a subscription to leave unused., default: "`0`" }
+limits.extraUsage:
+  about: Whether to pay for [extra usage](agents.md#a-subscription) once the subscription's limit is reached.
+  default: "`false`"
+
+agent: { about: "The [program that does the work](agents.md)." }
+agent.kind: { about: Which agent works on the tasks., default: "`claude`" }
+agent.command:
+  about: >-
+    A shell line to run as the agent, which implies the kind `command`. `up` looks for its script before the build, and
+    for its program after setup.
+agent.model: { about: "The [model](agents.md#the-model) to ask for. The flag is `--model`.", default: the agent's own }
+agent.maxTurns: { about: The most turns in one iteration. The flag is `--max-turns`., default: no limit }
+agent.disallowedTools: { about: Names or patterns of the tools that Claude Code may not use. }
+agent.extensions:
+  about: Whether [your skills and plugins](agents.md#settings-skills-and-plugins) are copied into the sandbox.
+  default: "`true`"
+
+review: { about: "[Reviews](loop.md#review) by a second agent process." }
+review.every: { about: The number of iterations after which the recent commits are reviewed., default: never }
+review.each: { about: Whether the reviewer must accept each task., default: "`false`" }
+review.kind: { about: Which agent reviews., default: that of `agent` }
+review.model:
+  about: The reviewer's model. If the working agent is a command, this key alone makes Claude the reviewer.
+  default: that of `agent`
+review.command: { about: A shell line to run as the reviewer., default: that of `agent` }
+
+watch: { about: "Settings for [`up --watch`](claims.md#watching)." }
+watch.interval:
+  about: How often the backlog is read, which is at most once a second. The flag is `--watch-interval`.
+  default: "`1m`"
+
+network: { about: "What the agent [may reach](network.md)." }
+network.allow: { about: "[Rules](network.md#rules) to add to the allowlist." }
+network.defaults: { about: Whether the template's package hosts and your npm registry are allowed., default: "`true`" }
+network.remove: { about: Hosts of the template to leave off the allowlist. }
+network.inspect: { about: "Hosts whose requests the proxy reads, or `true` for all of them." }
+network.ca: { about: PEM files with further certificate authorities to trust. }
+network.uplink: { about: The Docker network for the proxy's outer side., default: "`bridge`" }
+
+secrets: { about: "[Credentials](network.md#secrets) that the proxy adds to requests. NAME is a variable in your shell." }
+secrets.NAME.host: { about: A rule for the one HTTPS host that gets the secret. }
+secrets.NAME.header: { about: The header that carries the secret., default: "`Authorization`" }
+secrets.NAME.value:
+  about: The header's value, with `{}` in place of the secret.
+  default: "`Bearer {}` in `Authorization`; otherwise `{}`"
+secrets.NAME.basic: { about: "The login for Basic authentication, such as `deploy:{}`. It excludes `value`." }
+
+github: { about: "[Access to GitHub](network.md#github), and [issues as a backlog](backlogs.md#github-issues)." }
+github.access:
+  about: What the agent may do with your GitHub token.
+  default: "`read` if the backlog is GitHub's; otherwise `none`"
+github.repository: { about: "The repository, as `owner/name`.", default: "that of `origin`, or of the first remote on github.com" }
+github.labels: { about: The labels that select issues. }
+github.labels.include: { about: An issue is a task if it has one of these labels. An empty list takes every open issue., default: "`[afk]`" }
+github.labels.exclude: { about: An issue with one of these labels is left to a human., default: "`[hitl]`" }
+github.close:
+  about: Who closes a finished issue. With `human`, a commit says `Closes` and the issue's number, so that your merge closes it.
+  default: "`runner`"
+
+notify: { about: "A list of [webhooks](notifications.md) that are told how the run goes." }
+notify.urlFrom: { about: The variable in your shell that holds the URL. }
+notify.url: { about: "The URL itself. Only your own config file may hold one, because the agent can read `sandbox.yaml`." }
+notify.format: { about: The format of the message., default: chosen by the host }
+notify.on: { about: "The occasions for a message, out of `start`, `end`, `blocked` and `wait`.", default: "`[end, blocked, wait]`" }
+
+resources: { about: The limits of the agent's container. It gets no swap. }
+resources.memory:
+  about: >-
+    Its memory, in powers of 1024. If you run several sandboxes, set it in your own config file. `up` warns when the
+    running ones use over half of the engine's memory, and their limits add up to more than all of it.
+  default: 90% of the engine's
+resources.cpus: { about: The cores that it may use., default: no limit }
+resources.pids: { about: The most processes and threads., default: "1,024 for each core, and at least 4,096" }
+
+image: { about: Sharing images through a registry. }
+image.repository: { about: "Where images are [pulled from and pushed to](engines.md#build-once)." }
+
+versions: { about: "The versions of the [agents](templates.md) and of [Node and its package managers](node.md) in the image." }
+versions.claude: { about: The exact version of Claude Code., default: the template's }
+versions.codex: { about: The exact version of Codex., default: the template's }
+versions.node: { about: "The release of Node, such as `22`, `22.11.0` or `lts/jod`.", default: the project's pin }
+versions.npm: { about: The exact version of npm., default: the project's pin }
+versions.pnpm: { about: The exact version of pnpm., default: the project's pin }
+versions.yarn: { about: The exact version of Yarn., default: the project's pin }
+versions.bun: { about: The exact version of Bun., default: the project's pin }
