@@ -1,7 +1,7 @@
-import type { AgentActivity, AgentResult, AgentSpec, ExtraUsage } from "../wire/agent.js";
+import type { AgentActivity, AgentResult, AgentOptions, ExtraUsage } from "../wire/agent.js";
 
 export type AgentRequest = {
-  agent: AgentSpec;
+  agent: AgentOptions;
   /** Set for a read-only call (choosing, reviewing, judging): the JSON Schema of the answer. */
   schema?: Record<string, unknown>;
   /** What is left of the cost limit, in US dollars. */
@@ -18,7 +18,7 @@ export type AgentRequest = {
 export type Invocation = {
   argv: string[];
   env: Record<string, string>;
-  /** By name, to be written into the request's folder first. */
+  /** The files to write into the request's folder first, by name. */
   files: Record<string, string>;
 };
 
@@ -37,15 +37,13 @@ export type StreamStatus = {
 export type StreamReader = {
   line(text: string): AgentActivity[];
   readonly status: StreamStatus;
-  /** Whether the agent has given its last word, so that all that is left is for it to exit. */
+  /** Whether the agent has given its final answer, and only has to exit. */
   finished(): boolean;
   result(exit: AgentExit): AgentResult;
 };
 
-/** How to run one kind of agent, and how to understand it. Pure. */
+/** Says how to start one kind of agent, and parses its output. It does no I/O. */
 export interface Adapter {
   invoke(request: AgentRequest): Invocation;
   read(request: AgentRequest): StreamReader;
-  /** For a program that saves sessions: a word for bash that names its folder. The files' names hold the session's id. */
-  sessionFolder?: string;
 }

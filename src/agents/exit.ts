@@ -6,7 +6,7 @@ import { reason } from "./summary.js";
 const CANNOT_START = [126, 127];
 const STDERR_TAIL = 400;
 
-/** The end of a program that gave no answer, of which only its exit tells. */
+/** Classifies a program that gave no answer by its exit status. */
 export function endWithoutAnswer(program: string, { code, signal, stderr }: AgentExit): AgentEnd {
   const said = reason(stderr.trimEnd().slice(-STDERR_TAIL));
   const why = (what: string) => `${program} ${what}${said && `: ${said}`}`;

@@ -1,8 +1,8 @@
 import type { AgentSpec } from "../wire/agent.js";
 import type { Adapter } from "./adapter.js";
-import { claude } from "./claude.js";
-import { codex } from "./codex.js";
-import { command } from "./command.js";
+import { claude } from "./claude/adapter.js";
+import { codex } from "./codex/adapter.js";
+import { command } from "./command/adapter.js";
 
 const ADAPTERS: Record<AgentSpec["kind"], Adapter> = { claude, codex, command };
 

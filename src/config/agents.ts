@@ -1,4 +1,5 @@
 import type { AgentSpec } from "../wire/agent.js";
+import { agentNamed, DEFAULT_AGENT } from "../agents/registry.js";
 import type { Limits } from "../wire/spec.js";
 import type { Settings } from "./schema.js";
 
@@ -12,9 +13,9 @@ export type Agents = {
 };
 
 export function agentsOf({ agent: given = {}, review = {} }: Settings): Agents {
-  const { kind = "claude", command, model, maxTurns, disallowedTools = [] } = given;
-  // A command has no model, so a model under `review:` can only be Claude's.
-  const reviewerKind = review.kind ?? (kind === "command" && review.model ? "claude" : kind);
+  const { kind = DEFAULT_AGENT, command, model, maxTurns, disallowedTools = [] } = given;
+  // A command has no model, so a model under `review:` is meant for the default agent.
+  const reviewerKind = review.kind ?? (kind === "command" && review.model ? DEFAULT_AGENT : kind);
   const inherited = reviewerKind === kind ? given : {};
   const isAskedFor = Boolean(review.command || review.each || review.every);
   return {
@@ -25,7 +26,7 @@ export function agentsOf({ agent: given = {}, review = {} }: Settings): Agents {
       model: review.model ?? inherited.model,
       disallowedTools,
     },
-    confirm: reviewerKind !== "command" || isAskedFor,
+    confirm: agentNamed(reviewerKind).can.includes("giveVerdicts") || isAskedFor,
   };
 }
 
@@ -44,21 +45,24 @@ export function limitsOf({ limits = {} }: Settings): Limits {
   };
 }
 
-/** Says which model will be asked. Claude Code cannot learn the plan from a token, so it takes Max for Pro. */
-export function modelNotice({ kind, model }: AgentSpec, isSubscription: boolean): string | undefined {
-  if (kind === "command") return model && `a command chooses its own model, so ${model} does not apply`;
+/** Says which model will be asked. */
+export function modelNotice({ kind, model }: AgentSpec, env: NodeJS.ProcessEnv): string | undefined {
+  const { title, provider, subscriptionModel } = agentNamed(kind);
+  if (!provider) return model && `${title} chooses its own model, so ${model} does not apply`;
   if (model) return `model: ${model}`;
-  if (kind === "claude" && isSubscription) {
-    return "model: Claude Code's default, which with a token is Sonnet, on a Max plan too. For Opus: --model opus";
-  }
-  return `model: ${kind === "claude" ? "Claude Code" : "Codex"}'s default. Choose another with --model`;
+  if (subscriptionModel && provider.account(env)?.subscription) return `model: ${subscriptionModel}`;
+  return `model: ${title}'s default. Choose another with --model`;
 }
 
 /** Says which of the limits this agent cannot be held to. */
 export function unenforced({ kind, maxTurns, disallowedTools }: AgentSpec, { reserve }: Limits): string | undefined {
-  if (kind === "claude") return undefined;
-  const others = [maxTurns && "maxTurns", disallowedTools.length && "disallowedTools", reserve && "limits.reserve"];
+  const { title, can } = agentNamed(kind);
+  const others = [
+    !can.includes("limitTurns") && maxTurns && "maxTurns",
+    !can.includes("disallowTools") && disallowedTools.length && "disallowedTools",
+    !can.includes("reportUsageWindows") && reserve && "limits.reserve",
+  ];
   const also = others.filter(Boolean).join(", ");
-  const who = kind === "codex" ? "Codex" : "a command";
-  return `${who} reports no cost, so the cost limit cannot apply${also && `; nor can ${also}`}`;
+  if (can.includes("reportCost")) return also ? `${also} cannot apply to ${title}` : undefined;
+  return `${title} reports no cost, so the cost limit cannot apply${also && `; nor can ${also}`}`;
 }

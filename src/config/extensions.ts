@@ -2,12 +2,13 @@ import { createHash } from "node:crypto";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
+import type { Folder, Plugins } from "../agents/description.js";
+import { AGENTS } from "../agents/registry.js";
 import type { Member } from "../base/archive.js";
 import { ifPresent, messageOf } from "../base/errors.js";
 import { size } from "../base/format.js";
 import { isEnvFile } from "../git/sent-files.js";
 import type { Extensions } from "../wire/extensions.js";
-import { type Folder, findPlugins, NO_PLUGINS } from "./plugins.js";
 
 const MAX_FOLDER_BYTES = 128 * 2 ** 20;
 /** Where logins are usually kept. A clone's .git/config may hold one too. */
@@ -19,7 +20,6 @@ type File = Member & { size: number; mtimeMs: number };
 /** The user's skills and plugins. Only their own folders are read, so logins and history cannot come along. */
 export async function findExtensions(env: NodeJS.ProcessEnv, isWanted: boolean): Promise<FoundExtensions> {
   const home = env.HOME || homedir();
-  const claude = env.CLAUDE_CONFIG_DIR || join(home, ".claude");
   const warnings: string[] = [];
   const orElse = <T>(what: string, read: Promise<T>, fallback: T) =>
     read.catch((error: unknown) => {
@@ -27,13 +27,17 @@ export async function findExtensions(env: NodeJS.ProcessEnv, isWanted: boolean):
       return fallback;
     });
 
-  const places = {
-    ".claude/skills": join(claude, "skills"),
-    ".codex/skills": join(env.CODEX_HOME || join(home, ".codex"), "skills"),
-    ".agents/skills": join(home, ".agents", "skills"),
-  };
-  const skills = Object.entries(isWanted ? places : {}).map(([to, from]) => orElse(from, skillsIn(from, to), []));
-  const { folders, ...records } = isWanted ? await orElse("your plugins", findPlugins(claude), NO_PLUGINS) : NO_PLUGINS;
+  const skills: Promise<Folder[]>[] = [];
+  const addSkills = (from: string, to: string) => skills.push(orElse(from, skillsIn(from, to), []));
+  let plugins: Plugins = { folders: [], installed: {}, enabled: {}, marketplaces: {} };
+  for (const agent of isWanted ? AGENTS : []) {
+    if (!agent.home) continue;
+    const agentHome = env[agent.home.variable] || join(home, agent.home.folder);
+    addSkills(join(agentHome, "skills"), `${agent.home.folder}/skills`);
+    if (agent.plugins) plugins = await orElse("your plugins", agent.plugins.find(agentHome), plugins);
+  }
+  if (isWanted) addSkills(join(home, ".agents", "skills"), ".agents/skills");
+  const { folders, ...records } = plugins;
 
   const files: File[] = [];
   const found: Folder[] = [];

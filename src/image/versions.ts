@@ -1,13 +1,9 @@
 import * as z from "zod";
+import { AGENTS } from "../agents/registry.js";
 import { PROJECT_NODE_BIN } from "../wire/paths.js";
 import { part } from "./dockerfile.js";
 import { type Layer, parseLayer } from "./layers.js";
 import { DEFAULT_NODE, nodeRelease } from "./node-release.js";
-
-const AGENTS = [
-  { program: "claude", name: "@anthropic-ai/claude-code" },
-  { program: "codex", name: "@openai/codex" },
-] as const;
 
 const EXACT = "expected an exact version, such as 2.1.358";
 const version = z.string(EXACT).regex(/^\d+\.\d+\.\d+(-[A-Za-z0-9.-]+)?$/, EXACT);
@@ -22,8 +18,10 @@ export const MANAGERS = ["npm", "pnpm", "yarn", "bun"] as const;
 export type Manager = (typeof MANAGERS)[number];
 export type Tool = "node" | Manager;
 
+const agentKeys = Object.fromEntries(AGENTS.flatMap(({ name, npmPackage }) => (npmPackage ? [[name, version]] : [])));
+
 export const versionsSchema = z
-  .strictObject({ claude: version, codex: version, node, npm: version, pnpm: version, yarn: version, bun: version })
+  .strictObject({ ...agentKeys, node, npm: version, pnpm: version, yarn: version, bun: version })
   .partial();
 export type Versions = z.infer<typeof versionsSchema>;
 
@@ -33,18 +31,25 @@ export type Toolchain = { node: string; managers: Partial<Record<Manager, string
 /** The project's own tools lie apart from the image's, on which the runner and the agent programs go on running. */
 const PROJECT_MANAGERS = "/opt/project/managers";
 
+/** The agents for which the config names a release. */
+export function agentVersions(versions: Record<string, string | undefined> = {}) {
+  return AGENTS.flatMap(({ name: program, npmPackage: name }) => {
+    const release = versions[program];
+    return name && release !== undefined ? { program, name, release } : [];
+  });
+}
+
 /** A layer for each agent that is wanted at another version. They go last, so that all the others stay built. */
 export function versionLayers(layers: Layer[], versions: Versions): Promise<Layer[]> {
   const installed = layers.flatMap((layer) => layer.npm);
-  const changed = AGENTS.filter(
-    ({ program, name }) =>
-      versions[program] !== undefined &&
-      installed.some((pinned) => pinned.startsWith(`${name}@`) && pinned !== `${name}@${versions[program]}`),
+  const changed = agentVersions(versions).filter(
+    ({ name, release }) =>
+      installed.some((pinned) => pinned.startsWith(`${name}@`) && pinned !== `${name}@${release}`),
   );
   return Promise.all(
-    changed.map(async ({ program, name }) => ({
+    changed.map(async ({ program, name, release }) => ({
       ...parseLayer(`${program}-version`, program, []),
-      npm: [`${name}@${version.parse(versions[program])}`],
+      npm: [`${name}@${version.parse(release)}`],
       programs: [program],
       fragment: await part("npm-remove", { package: [name], program: [program] }),
     })),

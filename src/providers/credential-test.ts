@@ -1,47 +1,25 @@
-import * as z from "zod";
 import { SandboxError } from "../base/errors.js";
-import { parseJson } from "../base/json.js";
+import type { CredentialTest, TestOutput } from "../wire/credential-test.js";
+import type { ProgramTest } from "./provider.js";
+import { PROVIDERS } from "./registry.js";
 import { accountFault, type Refusal } from "./account-faults.js";
 
-// A model's API is sent an empty request. It checks the credential before the body, so this costs nothing: 400 proves
-// the credential, and 401 disproves it. A subscription's token is for Claude Code alone. There curl tries only the way
-// to the API, on a path to which the proxy adds no credential, and Claude Code then asks for one word.
-
-/** `headers` hold a placeholder, and `renew` says what to do about a refusal. */
-export const credentialTestSchema = z.object({
-  variable: z.string(),
-  url: z.url(),
-  headers: z.array(z.string()),
-  renew: z.string(),
-  by: z.enum(["no-credential", "claude"]).optional(),
-});
-export type CredentialTest = z.infer<typeof credentialTestSchema>;
-
-export const testOutputSchema = z.object({ code: z.number(), stdout: z.string(), stderr: z.string() });
-export type TestOutput = z.infer<typeof testOutputSchema>;
+// A model's API is sent an empty request. It checks the credential before the body, so this costs nothing: 400 shows
+// that the credential is valid, and 401 that it is not.
 
 const DEADLINE_SECONDS = 30;
 const REPORT = "%{time_connect} %{http_code} %header{x-squid-error}";
 
-const CLAUDE_PROOF = [
-  ...["sandbox-enter", "env", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1", "CLAUDE_CODE_MAX_RETRIES=0"],
-  ...["timeout", "--signal=KILL", `${DEADLINE_SECONDS}`, "claude", "--print", "--output-format=json", "--model=haiku"],
-  // No settings, hooks or tools of the project's or the agent's have a say.
-  ...["--no-session-persistence", "--setting-sources=", "--strict-mcp-config", "--tools=", "--max-turns=1"],
-  ...["--system-prompt=Answer in one word.", "--", "Say OK."],
-];
+function programTestNamed(name: string | undefined): ProgramTest | undefined {
+  return PROVIDERS.find(({ programTest }) => programTest && programTest.name === name)?.programTest;
+}
 
-const claudeRefusalSchema = z.object({
-  api_error_status: z.number(),
-  api_error: z.string().optional(),
-  result: z.string().default(""),
-});
-
-/** To be run as `agent`. */
+/** The runner runs this command as the user `agent`. */
 export function credentialTestCommand({ url, headers, by }: CredentialTest): string[] {
-  if (by === "claude") return CLAUDE_PROOF;
+  const program = programTestNamed(by);
+  if (program) return ["sandbox-enter", ...program.command(DEADLINE_SECONDS)];
   return [
-    // --disable: the agent's ~/.curlrc has no say.
+    // With --disable, curl ignores the agent's ~/.curlrc.
     ...["sandbox-enter", "/usr/bin/curl", "--disable", "--silent", "--show-error", "--output", "/dev/null"],
     ...["--max-time", `${DEADLINE_SECONDS}`, "--write-out", REPORT],
     ...(by === "no-credential" ? [] : ["--json", "{}"]),
@@ -52,12 +30,17 @@ export function credentialTestCommand({ url, headers, by }: CredentialTest): str
 
 /** The answer's body is never shown: some APIs quote the key that they refuse. `restart` says how to start the proxy. */
 export function judgeCredentialTest(
-  proof: CredentialTest,
+  test: CredentialTest,
   { code, stdout, stderr }: TestOutput,
   restart: string,
 ): SandboxError | undefined {
-  if (proof.by === "claude") return judgeClaude(proof, stdout);
-  const { variable, url } = proof;
+  const program = programTestNamed(test.by);
+  if (program) {
+    // Any other failure is left to the run's first call, which waits it out or reports it.
+    const refusal = program.refusalIn(stdout);
+    return refusal && judgeRefusal(test, refusal, program.accountFault);
+  }
+  const { variable, url, urlFrom } = test;
   const { host } = new URL(url);
   const [secondsToProxy, status = "", squidError = ""] = stdout.split(" ");
   if (!status) return new SandboxError(`cannot try ${variable}: curl does not run in the sandbox`, { detail: stderr });
@@ -68,11 +51,11 @@ export function judgeCredentialTest(
     });
   }
   if (status === "407") {
-    return new SandboxError("your network's proxy refuses the login", { remedy: "Mend the one in HTTPS_PROXY." });
+    return new SandboxError("your network's proxy refuses the login", { remedy: "Correct the login in HTTPS_PROXY." });
   }
   if (squidError === "ERR_SANDBOX_PRIVATE") {
     return new SandboxError(`${host} has a private address here, so ${variable} was not sent`, {
-      remedy: "Check this network's DNS. A gateway is named in ANTHROPIC_BASE_URL.",
+      remedy: `Check this network's DNS.${urlFrom ? ` A gateway is named in ${urlFrom}.` : ""}`,
     });
   }
   if (code !== 0 || squidError) {
@@ -81,24 +64,17 @@ export function judgeCredentialTest(
       remedy: "Check the engine's connection and DNS. Behind a company proxy, set HTTPS_PROXY.",
     });
   }
-  if (proof.by === "no-credential") return undefined;
+  if (test.by === "no-credential") return undefined;
   if (status === "404") {
-    return new SandboxError(`there is no model API at ${url} (HTTP 404)`, { remedy: "Check ANTHROPIC_BASE_URL." });
+    return new SandboxError(`there is no model API at ${url} (HTTP 404)`, { remedy: urlFrom && `Check ${urlFrom}.` });
   }
-  return judgeRefusal(proof, { status: Number(status), text: "" });
+  return judgeRefusal(test, { status: Number(status), text: "" });
 }
 
-/** Anything but a refusal by the API is left to the run's first call, which waits it out or names it. */
-function judgeClaude(proof: CredentialTest, stdout: string): SandboxError | undefined {
-  const refusal = claudeRefusalSchema.safeParse(parseJson(stdout)).data;
-  if (!refusal) return undefined;
-  return judgeRefusal(proof, { status: refusal.api_error_status, code: refusal.api_error, text: refusal.result });
-}
-
-function judgeRefusal({ variable, url, renew }: CredentialTest, refusal: Refusal): SandboxError | undefined {
+function judgeRefusal({ variable, url, renew }: CredentialTest, refusal: Refusal, findFault = accountFault): SandboxError | undefined {
   const { host } = new URL(url);
   const { status } = refusal;
-  const fault = accountFault(refusal);
+  const fault = findFault(refusal);
   if (fault) {
     return new SandboxError(`${host} refuses to serve the account of ${variable} (HTTP ${status})`, {
       remedy: fault.remedy,

@@ -1,14 +1,14 @@
 import * as z from "zod";
 
-export const agentSpecSchema = z.object({
-  kind: z.enum(["claude", "codex", "command"]),
+/** What an adapter is told about its agent. */
+export const agentOptionsSchema = z.object({
   /** For the kind `command`: a shell line. */
   command: z.string().optional(),
   model: z.string().optional(),
   maxTurns: z.number().optional(),
   disallowedTools: z.array(z.string()),
 });
-export type AgentSpec = z.infer<typeof agentSpecSchema>;
+export type AgentOptions = z.infer<typeof agentOptionsSchema>;
 
 /** How an agent process ended, by what the loop should do about it. */
 export const agentEndSchema = z.discriminatedUnion("how", [
@@ -22,7 +22,7 @@ export const agentEndSchema = z.discriminatedUnion("how", [
   z.object({ how: z.literal("unavailable"), why: z.string() }),
   /** The subscription's usage limit. `resetsAt` is in milliseconds since the epoch. */
   z.object({ how: z.literal("limited"), why: z.string(), resetsAt: z.number().optional() }),
-  /** The credential or its account was refused. Without a `remedy`, the credential has to be renewed. */
+  /** The credential or its account was refused. An adapter gives no `remedy` if renewing the credential will do. */
   z.object({ how: z.literal("unauthorized"), why: z.string(), remedy: z.string().optional() }),
   /** No task can succeed like this: an unknown model, a missing program. */
   z.object({ how: z.literal("misconfigured"), why: z.string(), remedy: z.string().optional() }),

@@ -1,5 +1,5 @@
 import { afterAll, beforeAll } from "vitest";
-import type { Conversation } from "../../src/programs/scripted-model/script.js";
+import type { Conversation } from "../../src/wire/scripted-model.js";
 import { Model } from "./model.js";
 import { Project } from "./project.js";
 import { Uplink } from "./uplink.js";

@@ -3,7 +3,7 @@ import { mkdir, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import { stringify } from "yaml";
 import type { Repository } from "../../git/repository.js";
-import { MODEL_HOSTS } from "../../programs/scripted-model/files.js";
+import { MODEL_HOSTS } from "../../wire/scripted-model.js";
 import { createAuthority } from "./certificates.js";
 import type { ScriptedModel } from "./stand-in.js";
 

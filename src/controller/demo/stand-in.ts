@@ -3,8 +3,8 @@ import { parse } from "yaml";
 import { assetPath } from "../../assets.js";
 import type { StandIn } from "../../engines/engine.js";
 import type { Identity } from "../../engines/spec.js";
-import { MODEL_FILES, MODEL_HOSTS } from "../../programs/scripted-model/files.js";
-import { scriptSchema } from "../../programs/scripted-model/script.js";
+import { MODEL_FILES, MODEL_HOSTS } from "../../wire/scripted-model.js";
+import { scriptSchema } from "../../wire/scripted-model.js";
 import type { Authority } from "./certificates.js";
 
 /** `name` is that of the uplink on which the scripted model answers, and `key` is the made-up key that it accepts. */

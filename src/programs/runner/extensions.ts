@@ -1,6 +1,7 @@
 import { dirname } from "node:path/posix";
 import type { Readable } from "node:stream";
 import * as z from "zod";
+import { AGENTS } from "../../agents/registry.js";
 import { type Extensions, extensionsSchema } from "../../wire/extensions.js";
 import { AGENT_HOME, STATE } from "../../wire/paths.js";
 import { runTool } from "./process/tool.js";
@@ -8,12 +9,7 @@ import { readStored, store } from "./store.js";
 
 const FILE = `${STATE}/extensions.json`;
 
-/** Where Claude Code keeps each kind of record. */
-const RECORDS = [
-  { kind: "installed", file: ".claude/plugins/installed_plugins.json", at: ["plugins"], fresh: { version: 2 } },
-  { kind: "marketplaces", file: ".claude/plugins/known_marketplaces.json", at: [], fresh: {} },
-  { kind: "enabled", file: ".claude/settings.json", at: ["enabledPlugins"], fresh: {} },
-] as const;
+const RECORDS = AGENTS.flatMap(({ plugins }) => plugins?.records ?? []);
 const MERGE = "($fresh + (.[0] // {})) | setpath($at; (getpath($at) // {} | del(.[$old[]])) + $new)";
 
 export function placedExtensions(): Extensions | undefined {

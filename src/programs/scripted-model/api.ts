@@ -1,5 +1,5 @@
 import type { ServerResponse } from "node:http";
-import type { Question, Step } from "./script.js";
+import type { Question, Step } from "../../wire/scripted-model.js";
 
 /** One vendor's way to ask a model. */
 export interface Api {

@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
+import type { Step } from "../../wire/scripted-model.js";
 import { type Api, type Headers, inSeconds, sendError, sendEvents, sendJson } from "./api.js";
-import type { Step } from "./script.js";
 
 const ANSWER_TOOL = "StructuredOutput";
 const LIMIT = "anthropic-ratelimit-unified";

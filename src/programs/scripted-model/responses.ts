@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import * as z from "zod";
+import type { Step } from "../../wire/scripted-model.js";
 import { type Api, inSeconds, sendEvents, sendJson } from "./api.js";
-import type { Step } from "./script.js";
 
 const textual = z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]);
 const item = z.object({

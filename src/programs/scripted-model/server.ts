@@ -1,9 +1,9 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
+import { player, type Question, type Script } from "../../wire/scripted-model.js";
 import { type Api, sendError, sendJson } from "./api.js";
 import { messages } from "./messages.js";
 import { responses } from "./responses.js";
-import { player, type Question, type Script } from "./script.js";
 
 /** A request, as the model saw it. */
 export type ModelRequest = {

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { claude } from "../../../src/agents/claude.js";
+import { adapter as claude } from "../../../src/agents/claude/adapter.js";
 import { declarationIn } from "../../../src/run/completion-line.js";
 import { read, recorded, request, SCHEMA } from "./reading.js";
 

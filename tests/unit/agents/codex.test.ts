@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { codex } from "../../../src/agents/codex.js";
+import { adapter as codex } from "../../../src/agents/codex/adapter.js";
 import { read, recorded, request, SCHEMA } from "./reading.js";
 
 const failed = (message: string) => ({ type: "turn.failed", error: { message } });

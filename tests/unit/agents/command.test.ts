@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { command } from "../../../src/agents/command.js";
+import { adapter as command } from "../../../src/agents/command/adapter.js";
 import { read, request, SCHEMA } from "./reading.js";
 
 test("the line goes to the shell as one argument, and a schema into a file", () => {

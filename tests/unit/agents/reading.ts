@@ -1,7 +1,9 @@
 import { readFileSync } from "node:fs";
 import type { AgentExit, AgentRequest } from "../../../src/agents/adapter.js";
-import { adapterFor } from "../../../src/agents/index.js";
+import { AGENTS } from "../../../src/agents/registry.js";
 import type { AgentSpec } from "../../../src/wire/agent.js";
+
+const adapters = new Map(await Promise.all(AGENTS.map(async (agent) => [agent.name, await agent.loadAdapter()])));
 
 export const SCHEMA = { $schema: "https://json-schema.org/draft/2020-12/schema", type: "object" };
 
@@ -18,7 +20,7 @@ export function recorded(name: string) {
 
 /** Feeds lines, or events as JSON, to a reader. */
 export function read(kind: AgentSpec["kind"], lines: unknown[], exit: Partial<AgentExit> = {}, schema?: object) {
-  const reader = adapterFor(kind).read(request(kind, {}, { schema }));
+  const reader = adapters.get(kind).adapter.read(request(kind, {}, { schema }));
   const activity = lines.flatMap((line) => reader.line(typeof line === "string" ? line : JSON.stringify(line)));
   return { activity, finished: reader.finished(), ...reader.result({ code: 0, signal: null, stderr: "", ...exit }) };
 }

@@ -1,5 +1,5 @@
 import { mkdirSync, rmSync, writeFileSync } from "node:fs";
-import { adapterFor } from "../../../agents/index.js";
+import { agentNamed } from "../../../agents/registry.js";
 import { clip, duration } from "../../../base/format.js";
 import { lineSplitter } from "../../../base/lines.js";
 import { runDeadline } from "../../../run/decide.js";
@@ -45,7 +45,7 @@ const SESSION_LOST: AgentEnd = {
   why: "its session cannot be resumed, so a fresh agent takes over",
 };
 
-/** Has an agent answer a call. Work that was cut goes on in its session, and all else gets a fresh agent. */
+/** Has an agent answer a call. Interrupted work resumes its session, and any other call starts a new one. */
 export async function callAgent(job: Job, call: Call): Promise<AgentResult> {
   const cut = call.role === "work" ? job.journal.state.cut : undefined;
   if (cut && cut.task === call.task) {
@@ -60,6 +60,8 @@ async function runAgent(job: Job, call: Call, resumed?: Session): Promise<AgentR
   const { journal, signal } = job;
   const { agent, role, limits, schema, among = 1 } = call;
   const prompt = resumed ? RESUME_PROMPT : call.prompt;
+  const { provider, can, loadAdapter } = agentNamed(agent.kind);
+  const { adapter } = await loadAdapter();
   signal.throwIfAborted();
   const number = journal.state.calls + 1;
   const allowed = allowance(journal);
@@ -74,7 +76,6 @@ async function runAgent(job: Job, call: Call, resumed?: Session): Promise<AgentR
     resume: resumed?.id,
     isFirst: !journal.state.models && !resumed,
   };
-  const adapter = adapterFor(agent.kind);
   const { argv, env, files } = adapter.invoke(request);
   mkdirSync(request.folder, { recursive: true });
   for (const [name, content] of Object.entries(files)) writeFileSync(`${request.folder}/${name}`, content);
@@ -86,20 +87,20 @@ async function runAgent(job: Job, call: Call, resumed?: Session): Promise<AgentR
   const resources = watchLimits();
   const watch = statusWatch(journal, number, limits);
   const started = clock.awake();
-  let heardAt = started;
+  let lastOutputAt = started;
   const child = await launch({
     argv,
     env: { ...env, SANDBOX_ROLE: role, SANDBOX_TASK_ID: call.task ?? "" },
     input: prompt,
     stdout(chunk) {
-      heardAt = clock.awake();
+      lastOutputAt = clock.awake();
       record.output(chunk);
       const activity = splitter.push(chunk).flatMap((line) => reader.line(line));
       watch(reader.status);
       record.activity(activity);
     },
     stderr(chunk) {
-      heardAt = clock.awake();
+      lastOutputAt = clock.awake();
       stderr.add(chunk);
     },
   });
@@ -107,16 +108,16 @@ async function runAgent(job: Job, call: Call, resumed?: Session): Promise<AgentR
   const unpaid = () => (limits.extraUsage ? undefined : reader.status.extraUsage);
   const cutOff = await supervise(child, (now) => {
     if (agent.kind === "command" && now - started > COMMAND_START_MS) watch({ answering: {} });
-    if (reader.finished()) return now - heardAt > GRACE_MS || signal.aborted ? { how: "answered" } : undefined;
+    if (reader.finished()) return now - lastOutputAt > GRACE_MS || signal.aborted ? { how: "answered" } : undefined;
     if (signal.aborted) return { how: "interrupted", why: "the run was stopped" };
     if (unpaid()) return { how: "limited", why: EXTRA_USAGE_REFUSED, ...unpaid() };
     if (clock.now() >= runDeadline(journal.state, limits))
       return { how: "interrupted", why: "the run reached its time limit" };
-    if (resources.isRunaway()) return { how: "crashed", why: "the agent was ended, as that went on" };
+    if (resources.isRunaway()) return { how: "crashed", why: "the agent was stopped because it kept hitting that limit" };
     if (now - started >= limits.iterationTime) {
       return { how: "crashed", why: `the agent ran for ${duration(limits.iterationTime)} (limits.iterationTime)` };
     }
-    if (now - heardAt < limits.idle) return undefined;
+    if (now - lastOutputAt < limits.idle) return undefined;
     return { how: "crashed", why: `the agent was silent for ${duration(limits.idle)} (limits.idle)` };
   });
   const exit = await child.exited;
@@ -135,6 +136,7 @@ async function runAgent(job: Job, call: Call, resumed?: Session): Promise<AgentR
   const wasInTime = cutOff?.how === "limited" && result.end.how === "answered";
   if (cutOff && !hadAnswered && !wasInTime) result.end = cutOff;
   result.extraUsage = unpaid();
+  if (result.end.how === "unauthorized") result.end.remedy ??= provider?.remedies.refused;
   // Nothing can be held against a task while no request can leave.
   const fault = (result.end.how === "unavailable" || result.end.how === "crashed") && (await proxyFault());
   if (fault) result.end = { how: "unavailable", why: fault };
@@ -151,7 +153,7 @@ async function runAgent(job: Job, call: Call, resumed?: Session): Promise<AgentR
   // Whatever it says, some of what it wrote may be missing.
   if (ranOutOfDisk()) result.end = { how: "interrupted", why: DISK_FULL };
   if (agent.kind === "command" && result.end.how !== "misconfigured") watch({ answering: {} });
-  const finishedSession = settleSession(result, schema ? {} : reader.status, resumed);
+  const finishedSession = settleSession(result, schema || !can.includes("resume") ? {} : reader.status, resumed);
   result.message = clip(result.message, allowed.message);
   journal.append({
     type: "agent.finished",
@@ -177,7 +179,7 @@ async function supervise(
     const end = reasonToEnd(now);
     if (!end) return;
     ended = { end, at: now };
-    // On SIGINT, Claude still reports what it has spent.
+    // On SIGINT, an agent still reports what it has spent.
     child.signal("SIGINT");
   }, 50);
   await child.exited;

@@ -1,5 +1,5 @@
 import type { StreamStatus } from "../../../agents/adapter.js";
-import { adapterFor } from "../../../agents/index.js";
+import { agentNamed } from "../../../agents/registry.js";
 import { messageOf } from "../../../base/errors.js";
 import type { AgentResult, AgentSpec, Session } from "../../../wire/agent.js";
 import { ENTER } from "../../../wire/paths.js";
@@ -36,11 +36,11 @@ function since(total: number, earlier = 0): number {
   return total >= earlier ? total - earlier : total;
 }
 
-/** Deletes a session's files, which would otherwise pile up in the agent's home folder. */
+/** Deletes a session's files, whose names hold its id. They would otherwise pile up in the agent's folder. */
 export async function forgetSession({ journal }: Job, { kind }: AgentSpec, id: string): Promise<void> {
-  const folder = adapterFor(kind).sessionFolder;
-  if (!folder) return;
-  const find = `find -H ${folder} -maxdepth 5 -name "*$1*" -prune -exec rm -rf {} +`;
+  const { home } = agentNamed(kind);
+  if (!home) return;
+  const find = `find -H "\${${home.variable}:-$HOME/${home.folder}}" -maxdepth 5 -name "*$1*" -prune -exec rm -rf {} +`;
   await runTool([ENTER, "bash", "-c", find, "bash", id], { cwd: "/" }).catch((error: unknown) => {
     journal.notice("warning", `could not delete the agent's saved session: ${messageOf(error)}`);
   });

@@ -1,6 +1,6 @@
-import type { Adapter, AgentRequest } from "./adapter.js";
-import { readClaude } from "./claude-stream.js";
-import { schemaText } from "./json.js";
+import type { Adapter, AgentRequest } from "../adapter.js";
+import { schemaText } from "../json.js";
+import { readClaude } from "./stream.js";
 
 /** Leaves out the tools that keep the process alive after its answer, or that move it to another worktree. */
 const WORKER_TOOLS = "Bash,Read,Edit,Write,NotebookEdit,Glob,Grep,Task,Skill,WebFetch,WebSearch";
@@ -45,7 +45,7 @@ function limitFlags({ agent, budget }: AgentRequest): string[] {
   ];
 }
 
-export const claude: Adapter = {
+export const adapter: Adapter = {
   invoke(request) {
     const { model } = request.agent;
     const argv = [
@@ -57,5 +57,4 @@ export const claude: Adapter = {
     return { argv, env: ENV, files: {} };
   },
   read: readClaude,
-  sessionFolder: `"\${CLAUDE_CONFIG_DIR:-$HOME/.claude}"`,
 };

@@ -1,15 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join, posix } from "node:path";
 import * as z from "zod";
-import { ifPresent } from "../base/errors.js";
-import type { Extensions } from "../wire/extensions.js";
-import { AGENT_HOME } from "../wire/paths.js";
-
-/** A folder on this machine, its name from the agent's home folder, and what the user knows it as. */
-export type Folder = { source: string; name: string; title?: string };
-type Plugins = Pick<Extensions, "installed" | "enabled" | "marketplaces"> & { folders: Folder[] };
-
-export const NO_PLUGINS: Plugins = { folders: [], installed: {}, enabled: {}, marketplaces: {} };
+import { ifPresent } from "../../base/errors.js";
+import { AGENT_HOME } from "../../wire/paths.js";
+import type { Plugins } from "../description.js";
 
 // Claude Code's files. A key that is not named here is dropped, such as the headers that log in to a marketplace.
 const text = z.string().optional();
@@ -34,11 +28,11 @@ const catalogueSchema = z.object({ plugins: z.array(z.object({ name: z.string(),
 /** The plugins that the user has turned on for all projects, with their records rewritten for the sandbox. */
 export async function findPlugins(claude: string): Promise<Plugins> {
   const installed = await readJson(join(claude, "plugins", "installed_plugins.json"), installedSchema);
-  if (!installed) return NO_PLUGINS;
+  const found: Plugins = { folders: [], installed: {}, enabled: {}, marketplaces: {} };
+  if (!installed) return found;
   const settings = await readJson(join(claude, "settings.json"), settingsSchema);
   const known = await readJson(join(claude, "plugins", "known_marketplaces.json"), knownSchema);
 
-  const found = structuredClone(NO_PLUGINS);
   for (const [id, installs] of Object.entries(installed.plugins)) {
     const [, title, market] = /^(\w[\w.-]*)@(\w[\w.-]*)$/.exec(id) ?? [];
     const install = installs.find(({ scope = "user" }) => scope === "user");
@@ -51,15 +45,15 @@ export async function findPlugins(claude: string): Promise<Plugins> {
 
     const marketplace = known?.[market];
     if (!marketplace) continue;
-    const place = `.claude/plugins/marketplaces/${market}`;
-    const installLocation = `${AGENT_HOME}/${place}`;
+    const marketFolder = `.claude/plugins/marketplaces/${market}`;
+    const installLocation = `${AGENT_HOME}/${marketFolder}`;
     found.marketplaces[market] = {
       ...marketplace,
       installLocation,
       source: originAt(marketplace.source, installLocation),
     };
     for (const part of await partsFor(marketplace.installLocation, title)) {
-      const folder = { source: join(marketplace.installLocation, part), name: posix.join(place, part) };
+      const folder = { source: join(marketplace.installLocation, part), name: posix.join(marketFolder, part) };
       if (!found.folders.some(({ name }) => name === folder.name)) found.folders.push(folder);
     }
   }

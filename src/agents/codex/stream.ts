@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { AgentActivity, AgentEnd, AgentResult } from "../wire/agent.js";
-import type { AgentRequest, StreamReader, StreamStatus } from "./adapter.js";
-import { codexEnd } from "./codex-end.js";
-import { endWithoutAnswer } from "./exit.js";
-import { answerIn, eventOn } from "./json.js";
-import { inWorkspace, summarise } from "./summary.js";
+import type { AgentActivity, AgentEnd, AgentResult } from "../../wire/agent.js";
+import type { AgentRequest, StreamReader, StreamStatus } from "../adapter.js";
+import { endWithoutAnswer } from "../exit.js";
+import { answerIn, eventOn } from "../json.js";
+import { inWorkspace, summarise } from "../summary.js";
+import { codexEnd } from "./end.js";
 
 const startedItem = z.discriminatedUnion("type", [
   z.object({ type: z.literal("command_execution"), command: z.string() }),

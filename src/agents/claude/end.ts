@@ -1,10 +1,10 @@
-import { accountFault } from "../providers/account-faults.js";
-import type { AgentEnd } from "../wire/agent.js";
-import type { ResultEvent } from "./claude-events.js";
-import { reason } from "./summary.js";
+import { anthropicFault } from "../../providers/anthropic/account-faults.js";
+import type { AgentEnd } from "../../wire/agent.js";
+import { reason } from "../summary.js";
+import type { ResultEvent } from "./events.js";
 
 /** What the stream said before its result. */
-export type Signs = {
+export type StreamContext = {
   /** The `error` of the agent's last message. */
   error?: string;
   /** When the usage limit that was last reached resets, in milliseconds since the epoch. */
@@ -13,8 +13,8 @@ export type Signs = {
   isFirst?: boolean;
 };
 
-/** Goes by structured fields. The result's text has a say only where it is the API's own, since a file can sway the model's. */
-export function claudeEnd(result: ResultEvent, { error, resetsAt, isFirst }: Signs): AgentEnd {
+/** Decides by structured fields. The text counts only if the API wrote it, since a file can sway the model's words. */
+export function claudeEnd(result: ResultEvent, { error, resetsAt, isFirst }: StreamContext): AgentEnd {
   const { subtype, api_error: cause, api_error_status: status } = result;
   const why = reason(result.result || result.errors?.join("; ") || subtype);
 
@@ -30,19 +30,19 @@ export function claudeEnd(result: ResultEvent, { error, resetsAt, isFirst }: Sig
   // The API gives each of its refusals a type. One without is a proxy's page, and no fault of the credential.
   if (cause === "request_forbidden" && !result.api_error_type) return { how: "misconfigured", why };
   if (result.terminal_reason === "prompt_too_long") return { how: "crashed", why };
-  const fault = accountFault({ status, code: cause, text: why });
+  const fault = anthropicFault({ status, code: cause, text: why });
   if (fault) return { ...fault, why };
   if (status === 401 || error === "authentication_failed" || error === "billing_error") {
     return { how: "unauthorized", why };
   }
-  if (isPassing(cause, status) || error === "server_error" || error === "rate_limit") {
+  if (isTransient(cause, status) || error === "server_error" || error === "rate_limit") {
     return { how: "unavailable", why };
   }
   // The API also uses 400 for faults of the account, in words that change. Only an answer shows that there is none.
   return { how: status === 400 && isFirst ? "misconfigured" : "crashed", why };
 }
 
-function isPassing(cause: string | undefined, status = 0): boolean {
+function isTransient(cause: string | undefined, status = 0): boolean {
   const network = cause === "connection_failed" || cause === "no_response" || cause === "request_timeout";
   return network || status === 408 || status === 429 || status >= 500;
 }

@@ -1,25 +1,19 @@
-import { declarationIn } from "../run/completion-line.js";
-import type { AgentActivity, AgentResult, UsageWindow } from "../wire/agent.js";
-import type { AgentExit, AgentRequest, StreamReader, StreamStatus } from "./adapter.js";
-import { claudeEnd, type Signs } from "./claude-end.js";
-import {
-  type AssistantEvent,
-  claudeEvent,
-  type RateLimit,
-  type ResultEvent,
-  type RetryEvent,
-} from "./claude-events.js";
-import { endWithoutAnswer } from "./exit.js";
-import { eventOn } from "./json.js";
-import { inWorkspace, summarise } from "./summary.js";
+import { declarationIn } from "../../run/completion-line.js";
+import type { AgentActivity, AgentResult, UsageWindow } from "../../wire/agent.js";
+import type { AgentExit, AgentRequest, StreamReader, StreamStatus } from "../adapter.js";
+import { endWithoutAnswer } from "../exit.js";
+import { eventOn } from "../json.js";
+import { inWorkspace, summarise } from "../summary.js";
+import { claudeEnd, type StreamContext } from "./end.js";
+import { type AssistantEvent, claudeEvent, type RateLimit, type ResultEvent, type RetryEvent } from "./events.js";
 
 /** The inputs that say most about a tool call, best first. */
-const TELLING_INPUTS = ["command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "description"];
+const SUMMARY_INPUTS = ["command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "description"];
 const MAX_WINDOWS = 16;
 const MAX_HOOKED_MESSAGES = 16;
 
 export function readClaude({ isFirst }: AgentRequest): StreamReader {
-  const signs: Signs = { isFirst };
+  const context: StreamContext = { isFirst };
   const status: StreamStatus = {};
   const windows = new Map<string, UsageWindow>();
   let words = "";
@@ -31,10 +25,10 @@ export function readClaude({ isFirst }: AgentRequest): StreamReader {
   let finished = false;
 
   function onAssistant({ message, parent_tool_use_id: parent, error }: AssistantEvent): AgentActivity[] {
-    if (!parent) signs.error = error;
+    if (!parent) context.error = error;
     if (error || message.model === "<synthetic>") return [];
     if (!parent) {
-      finished = signs.isFirst = false;
+      finished = context.isFirst = false;
       status.answering = { model: message.model && summarise(message.model) };
       const ending = message.content.at(-1);
       endsWithWords = ending?.type === "text" && (ending.text.trim() !== "" || endsWithWords);
@@ -48,9 +42,9 @@ export function readClaude({ isFirst }: AgentRequest): StreamReader {
   }
 
   function onRateLimit(limit: RateLimit): void {
-    signs.resetsAt = limit.status === "rejected" && limit.resetsAt ? limit.resetsAt * 1000 : undefined;
+    context.resetsAt = limit.status === "rejected" && limit.resetsAt ? limit.resetsAt * 1000 : undefined;
     // `overageStatus` says only whether the account could pay, also while the limit is far away.
-    if (limit.isUsingOverage) status.extraUsage = { resetsAt: signs.resetsAt };
+    if (limit.isUsingOverage) status.extraUsage = { resetsAt: context.resetsAt };
     for (const window of windowsOf(limit)) {
       if (windows.has(window.name) || windows.size < MAX_WINDOWS) windows.set(window.name, window);
     }
@@ -59,7 +53,7 @@ export function readClaude({ isFirst }: AgentRequest): StreamReader {
   function result(exit: AgentExit): AgentResult {
     const spent = { ...spending(last), windows: windows.size > 0 ? [...windows.values()] : undefined };
     if (!last || !finished) return { end: endWithoutAnswer("claude", exit), message: words, ...spent };
-    const end = claudeEnd(last, signs);
+    const end = claudeEnd(last, context);
     if (end.how !== "answered") return { end, message: words, ...spent };
     return {
       end,
@@ -89,9 +83,9 @@ function lastMessage(messages: string[]): string {
 }
 
 function toolCall({ name, input }: { name: string; input: Record<string, unknown> }): AgentActivity {
-  const inputs = [...TELLING_INPUTS.map((key) => input[key]), ...Object.values(input)];
-  const telling = inputs.find((value) => typeof value === "string") ?? "";
-  const summary = summarise(name === "Bash" ? telling : inWorkspace(telling));
+  const inputs = [...SUMMARY_INPUTS.map((key) => input[key]), ...Object.values(input)];
+  const shown = inputs.find((value) => typeof value === "string") ?? "";
+  const summary = summarise(name === "Bash" ? shown : inWorkspace(shown));
   return { type: "agent.tool", tool: summarise(name), summary };
 }
 

@@ -1,6 +1,6 @@
-import { accountFault } from "../providers/account-faults.js";
-import type { AgentEnd } from "../wire/agent.js";
-import { reason } from "./summary.js";
+import { accountFault } from "../../providers/account-faults.js";
+import type { AgentEnd } from "../../wire/agent.js";
+import { reason } from "../summary.js";
 
 type Failure = Exclude<AgentEnd["how"], "answered">;
 
@@ -21,7 +21,7 @@ const FAILURES: [RegExp, Failure][] = [
 /** The end of a turn that failed with this message. */
 export function codexEnd(message: string): AgentEnd {
   const status = message.startsWith("Quota exceeded") ? 402 : Number(/^unexpected status (\d+)/.exec(message)?.[1]);
-  const fault = status === 400 ? undefined : accountFault({ status, text: message });
+  const fault = accountFault({ status, text: message });
   if (fault) return { ...fault, why: reason(message) };
   const how = FAILURES.find(([pattern]) => pattern.test(message))?.[1] ?? "crashed";
   return { how, why: reason(message) };

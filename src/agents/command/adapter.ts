@@ -1,7 +1,7 @@
-import { UsageError } from "../base/errors.js";
-import type { Adapter, Invocation } from "./adapter.js";
-import { endWithoutAnswer } from "./exit.js";
-import { answerIn } from "./json.js";
+import { UsageError } from "../../base/errors.js";
+import type { Adapter, Invocation } from "../adapter.js";
+import { endWithoutAnswer } from "../exit.js";
+import { answerIn } from "../json.js";
 
 const MAX_MESSAGE = 256 * 1024;
 
@@ -12,7 +12,7 @@ function tail(text: string): string {
 }
 
 /** Any program: the prompt is its stdin, and its stdout is its message. */
-export const command: Adapter = {
+export const adapter: Adapter = {
   invoke({ agent, schema, folder }): Invocation {
     if (!agent.command) throw new UsageError("an agent of the kind `command` needs `agent.command`");
     const argv = ["bash", "-c", agent.command];

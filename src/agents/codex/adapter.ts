@@ -1,6 +1,6 @@
-import type { Adapter } from "./adapter.js";
-import { readCodex } from "./codex-stream.js";
-import { schemaText } from "./json.js";
+import type { Adapter } from "../adapter.js";
+import { schemaText } from "../json.js";
+import { readCodex } from "./stream.js";
 
 /**
  * Given as flags, so that the user's own config.toml stays as it is. The built-in provider would try a WebSocket
@@ -29,7 +29,7 @@ const READER_FLAGS = [
   "--config=project_doc_max_bytes=0",
 ];
 
-export const codex: Adapter = {
+export const adapter: Adapter = {
   invoke({ agent, schema, folder, resume }) {
     const argv = [
       ...["codex", "exec", "--json", "--skip-git-repo-check"],
@@ -46,5 +46,4 @@ export const codex: Adapter = {
     return { argv, env, files };
   },
   read: readCodex,
-  sessionFolder: `"\${CODEX_HOME:-$HOME/.codex}"`,
 };
