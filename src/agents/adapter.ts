@@ -1,4 +1,4 @@
-import type { AgentActivity, AgentResult, AgentOptions, ExtraUsage } from "../wire/agent.js";
+import type { AgentActivity, AgentOptions, AgentResult, ExtraUsage } from "../wire/agent.js";
 
 export type AgentRequest = {
   agent: AgentOptions;

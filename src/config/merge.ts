@@ -1,3 +1,4 @@
+import { DEFAULT_AGENT } from "../agents/registry.js";
 import type { Settings } from "./schema.js";
 
 /** The project's settings over the user's: a value replaces, and lists add up. */
@@ -57,7 +58,7 @@ type Agent = Settings["agent"] & Settings["review"];
 
 /** A model or a command belongs to its kind of agent, and does not carry over to another. */
 function mergeAgent(user: Agent = {}, project: Agent = {}): Agent {
-  const isOtherKind = project.kind !== undefined && project.kind !== (user.kind ?? "claude");
+  const isOtherKind = project.kind !== undefined && project.kind !== (user.kind ?? DEFAULT_AGENT);
   return { ...user, ...(isOtherKind && { model: undefined, command: undefined }), ...project };
 }
 

@@ -1,6 +1,8 @@
 import * as z from "zod";
+import type { AgentKind } from "../agents/registry.js";
 import { DEBIAN_PACKAGE } from "../image/layers.js";
 import { versionsSchema } from "../image/versions.js";
+import { agentKindSchema } from "../wire/agent-spec.js";
 import { onRedSchema } from "../wire/spec.js";
 import { cpus, describeValue, dollars, listOf, memory, share, text, time, whole, word, yesOrNo } from "./values.js";
 import { notifyListSchema } from "./walls/notify.js";
@@ -10,9 +12,7 @@ export const iterationsSchema = whole(1, 100_000);
 export const turnsSchema = whole(1, 100_000);
 export const intervalSchema = time().refine((ms) => ms >= 1000, "expected at least 1s");
 
-const kind = z.enum(["claude", "codex", "command"]);
-
-type Choice = { kind?: z.infer<typeof kind>; command?: string };
+type Choice = { kind?: AgentKind; command?: string };
 
 /** A command implies its kind. */
 function withKind<Given extends Choice>(given: Given, context: z.RefinementCtx): Given {
@@ -26,14 +26,20 @@ function withKind<Given extends Choice>(given: Given, context: z.RefinementCtx):
 }
 
 const agentSchema = z.strictObject({
-  kind,
+  kind: agentKindSchema,
   command: text,
   model: word,
   maxTurns: turnsSchema,
   disallowedTools: listOf(text),
   extensions: yesOrNo,
 });
-const reviewSchema = z.strictObject({ every: whole(1, 100_000), each: yesOrNo, kind, model: word, command: text });
+const reviewSchema = z.strictObject({
+  every: whole(1, 100_000),
+  each: yesOrNo,
+  kind: agentKindSchema,
+  model: word,
+  command: text,
+});
 
 const checkSchema = z.preprocess(
   (input) => (typeof input === "object" ? input : { run: input }),

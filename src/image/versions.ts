@@ -42,9 +42,8 @@ export function agentVersions(versions: Record<string, string | undefined> = {})
 /** A layer for each agent that is wanted at another version. They go last, so that all the others stay built. */
 export function versionLayers(layers: Layer[], versions: Versions): Promise<Layer[]> {
   const installed = layers.flatMap((layer) => layer.npm);
-  const changed = agentVersions(versions).filter(
-    ({ name, release }) =>
-      installed.some((pinned) => pinned.startsWith(`${name}@`) && pinned !== `${name}@${release}`),
+  const changed = agentVersions(versions).filter(({ name, release }) =>
+    installed.some((pinned) => pinned.startsWith(`${name}@`) && pinned !== `${name}@${release}`),
   );
   return Promise.all(
     changed.map(async ({ program, name, release }) => ({

@@ -1,8 +1,8 @@
 import { SandboxError } from "../base/errors.js";
 import type { CredentialTest, TestOutput } from "../wire/credential-test.js";
+import { accountFault, type Refusal } from "./account-faults.js";
 import type { ProgramTest } from "./provider.js";
 import { PROVIDERS } from "./registry.js";
-import { accountFault, type Refusal } from "./account-faults.js";
 
 // A model's API is sent an empty request. It checks the credential before the body, so this costs nothing: 400 shows
 // that the credential is valid, and 401 that it is not.
@@ -71,7 +71,11 @@ export function judgeCredentialTest(
   return judgeRefusal(test, { status: Number(status), text: "" });
 }
 
-function judgeRefusal({ variable, url, renew }: CredentialTest, refusal: Refusal, findFault = accountFault): SandboxError | undefined {
+function judgeRefusal(
+  { variable, url, renew }: CredentialTest,
+  refusal: Refusal,
+  findFault = accountFault,
+): SandboxError | undefined {
   const { host } = new URL(url);
   const { status } = refusal;
   const fault = findFault(refusal);

@@ -4,5 +4,7 @@ import { openai } from "./openai/provider.js";
 export const PROVIDERS = [anthropic, openai];
 
 export function isProviderVariable(name: string): boolean {
-  return PROVIDERS.some(({ variablePrefixes }) => variablePrefixes.some((prefix) => name.toUpperCase().startsWith(prefix)));
+  return PROVIDERS.some(({ variablePrefixes }) =>
+    variablePrefixes.some((prefix) => name.toUpperCase().startsWith(prefix)),
+  );
 }

@@ -1,4 +1,4 @@
-import type { AgentSpec } from "../wire/agent.js";
+import type { AgentSpec } from "../wire/agent-spec.js";
 import type { RunSpec } from "../wire/spec.js";
 
 /** What a command line must find: its program, and the script that it gives to an interpreter. */

@@ -1,6 +1,6 @@
 import { count, dollars, duration, list } from "../base/format.js";
 import type { FirstStep } from "../run/dry-run.js";
-import type { AgentSpec } from "../wire/agent.js";
+import type { AgentSpec } from "../wire/agent-spec.js";
 import { type Limits, type LoopSpec, type RunSpec, sourceLabel } from "../wire/spec.js";
 import { BLANK, type Line, line, table } from "./line.js";
 

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { credentialTestSchema, testOutputSchema } from "../providers/credential-test.js";
+import { credentialTestSchema, testOutputSchema } from "./credential-test.js";
 import { extensionsSchema } from "./extensions.js";
 import { oidSchema } from "./lfs.js";
 import { exportSchema, hashSchema, inventorySchema, runnerStateSchema } from "./replies.js";

@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { agentSpecSchema } from "./agent.js";
+import { agentSpecSchema } from "./agent-spec.js";
 import { stepSchema } from "./setup-step.js";
 import { notifySchema } from "./webhooks.js";
 

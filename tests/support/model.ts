@@ -2,9 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { StartedTestContainer } from "testcontainers";
 import { assetPath } from "../../src/assets.js";
 import { readFileOut } from "../../src/engines/docker/client/archive.js";
-import { MODEL_FILES, MODEL_HOSTS } from "../../src/wire/scripted-model.js";
 import type { ModelRequest } from "../../src/programs/scripted-model/server.js";
-import { type Conversation, scriptSchema } from "../../src/wire/scripted-model.js";
+import { type Conversation, MODEL_FILES, MODEL_HOSTS, scriptSchema } from "../../src/wire/scripted-model.js";
 import { engine } from "./docker.js";
 import type { Uplink } from "./uplink.js";
 

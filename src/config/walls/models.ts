@@ -20,6 +20,10 @@ export function modelParts(kinds: AgentKind[], env: NodeJS.ProcessEnv, needCrede
   return [...needed, ...optional];
 }
 
+export function usesSubscription(env: NodeJS.ProcessEnv): boolean {
+  return PROVIDERS.some((provider) => provider.account(env)?.subscription);
+}
+
 function required(provider: Provider, agent: string, env: NodeJS.ProcessEnv, isNeeded: boolean): WallsContribution {
   const account = provider.account(env);
   if (account) return accountPart(account, env);
@@ -45,7 +49,8 @@ function accountPart(account: Account, env: NodeJS.ProcessEnv): WallsContributio
   const { variable, header, prefix, routes, openRoutes = [], gateway } = account;
   if (gateway) checkGateway(gateway.variable, gateway.url);
   const credential = credentialFrom(variable, header, `${prefix}${env[variable]?.trim()}`);
-  const grant = (route: string, sent?: Credential) => grantOf({ ...parseRule(route), private: gateway !== undefined }, sent);
+  const grant = (route: string, sent?: Credential) =>
+    grantOf({ ...parseRule(route), private: gateway !== undefined }, sent);
   const placeholder = `${header}: ${prefix}${PLACEHOLDER}`;
   return {
     grants: [...routes.map((route) => grant(route, credential)), ...openRoutes.map((route) => grant(route))],

@@ -1,7 +1,7 @@
 import { UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
 import { type Credential, type Grant, headerValueSchema } from "../../egress/policy.js";
-import type { CredentialTest } from "../../providers/credential-test.js";
+import type { CredentialTest } from "../../wire/credential-test.js";
 
 /** What the agent holds where a credential would be. */
 export const PLACEHOLDER = "held-by-the-sandbox-proxy";

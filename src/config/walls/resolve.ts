@@ -1,14 +1,15 @@
+import type { AgentKind } from "../../agents/registry.js";
 import type { HostProxy } from "../../base/host-proxy.js";
 import { hostProxy } from "../../base/host-proxy.js";
 import type { Progress } from "../../base/progress.js";
 import { covers } from "../../egress/host.js";
 import { describeGrant, type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
-import type { CredentialTest } from "../../providers/credential-test.js";
+import type { CredentialTest } from "../../wire/credential-test.js";
 import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
 import { type GitHubInput, githubPart, SSH_TO_HTTPS } from "./github.js";
-import { type AgentKind, modelParts } from "./models.js";
+import { modelParts } from "./models.js";
 import { type NotifyEntry, resolveWebhooks } from "./notify.js";
 import { npmPart } from "./npm.js";
 import { parentOf } from "./parent.js";

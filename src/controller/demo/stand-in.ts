@@ -3,8 +3,7 @@ import { parse } from "yaml";
 import { assetPath } from "../../assets.js";
 import type { StandIn } from "../../engines/engine.js";
 import type { Identity } from "../../engines/spec.js";
-import { MODEL_FILES, MODEL_HOSTS } from "../../wire/scripted-model.js";
-import { scriptSchema } from "../../wire/scripted-model.js";
+import { MODEL_FILES, MODEL_HOSTS, scriptSchema } from "../../wire/scripted-model.js";
 import type { Authority } from "./certificates.js";
 
 /** `name` is that of the uplink on which the scripted model answers, and `key` is the made-up key that it accepts. */

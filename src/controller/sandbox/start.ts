@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { SandboxError } from "../../base/errors.js";
-import { type CredentialTest, judgeCredentialTest } from "../../providers/credential-test.js";
+import { judgeCredentialTest } from "../../providers/credential-test.js";
+import type { CredentialTest } from "../../wire/credential-test.js";
 import type { ActiveRun } from "../../wire/replies.js";
 import type { Neighbours, RunSpec } from "../../wire/spec.js";
 import type { Notify } from "../../wire/webhooks.js";

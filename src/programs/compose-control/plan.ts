@@ -3,7 +3,7 @@ import * as z from "zod";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { portableEntrySchema } from "../../config/walls/notify.js";
 import { egressPolicySchema } from "../../egress/policy.js";
-import { credentialTestSchema } from "../../providers/credential-test.js";
+import { credentialTestSchema } from "../../wire/credential-test.js";
 import { agentEnvironmentSchema, runSpecSchema } from "../../wire/spec.js";
 
 /** Where the control container finds the folder that `sandbox compose` wrote. */

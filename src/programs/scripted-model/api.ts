@@ -1,5 +1,6 @@
 import type { ServerResponse } from "node:http";
-import type { Question, Step } from "../../wire/scripted-model.js";
+import type { Step } from "../../wire/scripted-model.js";
+import type { Question } from "./player.js";
 
 /** One vendor's way to ask a model. */
 export interface Api {

@@ -2,9 +2,8 @@
 import { appendFileSync, readFileSync } from "node:fs";
 import { createServer } from "node:https";
 import { messageOf } from "../../base/errors.js";
-import { scriptSchema } from "../../wire/scripted-model.js";
+import { MODEL_FILES, scriptSchema } from "../../wire/scripted-model.js";
 import { sendError } from "./api.js";
-import { MODEL_FILES } from "../../wire/scripted-model.js";
 import { type Handler, type ModelRequest, scriptedModel } from "./server.js";
 
 let playing: { source: string; handler: Handler } | undefined;

@@ -1,8 +1,10 @@
 import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from "node:http";
 import { text } from "node:stream/consumers";
-import { player, type Question, type Script } from "../../wire/scripted-model.js";
+import type { Script } from "../../wire/scripted-model.js";
 import { type Api, sendError, sendJson } from "./api.js";
 import { messages } from "./messages.js";
+import type { Question } from "./player.js";
+import { player } from "./player.js";
 import { responses } from "./responses.js";
 
 /** A request, as the model saw it. */

@@ -55,22 +55,25 @@ function account(env: NodeJS.ProcessEnv): Account | undefined {
     header,
     prefix: header === "Authorization" ? "Bearer " : "",
     agentVariable: variable,
-  routes: [
-    `POST ${base}/v1/messages`,
-    `POST ${base}/v1/messages/count_tokens`,
-    `GET ${base}/v1/models`,
-    // Claude Code asks for these when it starts, and before WebFetch fetches a page.
-    ...["claude_code/settings", "claude_code/policy_limits", "web/domain_info"].map(
-      (path) => `GET,HEAD ${base}/api/${path}`,
-    ),
-  ],
+    routes: [
+      `POST ${base}/v1/messages`,
+      `POST ${base}/v1/messages/count_tokens`,
+      `GET ${base}/v1/models`,
+      // Claude Code asks for these when it starts, and before WebFetch fetches a page.
+      ...["claude_code/settings", "claude_code/policy_limits", "web/domain_info"].map(
+        (path) => `GET,HEAD ${base}/api/${path}`,
+      ),
+    ],
     openRoutes: [`GET,HEAD ${hello}`],
     gateway: isGateway ? { variable: test.urlFrom, url: base } : undefined,
     billing: `Claude is billed to ${kind.billed} (${variable})${through}${ignored}${listPrices}`,
     subscription: isSubscription ? { warning: ONLY_FOR_CLAUDE } : undefined,
     // Only Claude Code may use a subscription's token, so curl then tests just the connection.
     tests: isSubscription
-      ? [{ ...test, url: hello, by: "no-credential" }, { ...test, by: subscriptionTest.name }]
+      ? [
+          { ...test, url: hello, by: "no-credential" },
+          { ...test, by: subscriptionTest.name },
+        ]
       : [{ ...test, headers: ["anthropic-version: 2023-06-01"] }],
   };
 }

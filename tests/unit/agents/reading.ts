@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import type { AgentExit, AgentRequest } from "../../../src/agents/adapter.js";
 import { AGENTS } from "../../../src/agents/registry.js";
-import type { AgentSpec } from "../../../src/wire/agent.js";
+import type { AgentSpec } from "../../../src/wire/agent-spec.js";
 
 const adapters = new Map(await Promise.all(AGENTS.map(async (agent) => [agent.name, await agent.loadAdapter()])));
 

@@ -87,20 +87,20 @@ test.each([
   [{ output: "SQLSTATE[HY000] [2002] Connection refused" }, "layers: [mariadb]"],
   [{ output: "Error: getaddrinfo EAI_AGAIN redis" }, "layers: [redis]"],
   [{ output: 'error: database "shop_test" does not exist' }, "does not know this user or name"],
-  [{ why: "it did not end within 15 min" }, "`timeout:`"],
+  [{ timedOut: true }, "`timeout:`"],
   [{ output: "TypeError: Invalid URL" }, "HTTP_PROXY"],
 ])("the remedy for %j names %s", (given, remedy) => {
-  const remedies = remediesFor({ why: "exit status 1", output: "", refused: [], ...given }, "main");
+  const remedies = remediesFor({ output: "", refused: [], ...given }, "main");
   expect(remedies).toEqual([expect.stringContaining(remedy)]);
 });
 
 test("an ordinary failure gets no remedy, whatever its tests are about", () => {
   const output = "✔ talks to postgres\n✖ returns 404 if the user is not found";
-  expect(remediesFor({ why: "exit status 1", output, refused: [] }, "main")).toEqual([]);
+  expect(remediesFor({ output, refused: [] }, "main")).toEqual([]);
 });
 
 test("a red check on a pinned Node points to `versions`, unless it shows a cause of its own", () => {
-  const red = { why: "exit status 1", output: "Snapshot mismatched", refused: [], isNodePinned: true };
+  const red = { output: "Snapshot mismatched", refused: [], isNodePinned: true };
   expect(remediesFor(red, "main")).toEqual([expect.stringContaining("versions: { node:")]);
   expect(remediesFor({ ...red, output: "sh: jq: not found" }, "main").join()).not.toContain("versions");
 });

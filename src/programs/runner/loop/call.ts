@@ -4,13 +4,8 @@ import { clip, duration } from "../../../base/format.js";
 import { lineSplitter } from "../../../base/lines.js";
 import { runDeadline } from "../../../run/decide.js";
 import type { Role } from "../../../run/events.js";
-import {
-  type AgentEnd,
-  type AgentResult,
-  type AgentSpec,
-  EXTRA_USAGE_REFUSED,
-  type Session,
-} from "../../../wire/agent.js";
+import { type AgentEnd, type AgentResult, EXTRA_USAGE_REFUSED, type Session } from "../../../wire/agent.js";
+import type { AgentSpec } from "../../../wire/agent-spec.js";
 import type { Limits } from "../../../wire/spec.js";
 import { clock } from "../clock.js";
 import type { Job } from "../job.js";
@@ -113,7 +108,8 @@ async function runAgent(job: Job, call: Call, resumed?: Session): Promise<AgentR
     if (unpaid()) return { how: "limited", why: EXTRA_USAGE_REFUSED, ...unpaid() };
     if (clock.now() >= runDeadline(journal.state, limits))
       return { how: "interrupted", why: "the run reached its time limit" };
-    if (resources.isRunaway()) return { how: "crashed", why: "the agent was stopped because it kept hitting that limit" };
+    if (resources.isRunaway())
+      return { how: "crashed", why: "the agent was stopped because it kept hitting that limit" };
     if (now - started >= limits.iterationTime) {
       return { how: "crashed", why: `the agent ran for ${duration(limits.iterationTime)} (limits.iterationTime)` };
     }

@@ -13,7 +13,7 @@ import type { Loop } from "./context.js";
 type Planned = Check & { gating: boolean };
 
 /** `refused` holds the rules that would free what the proxy refused the check. */
-export type CheckResult = CheckVerdict & { refused: string[] };
+export type CheckResult = CheckVerdict & { refused: string[]; timedOut: boolean };
 
 /** A glob that starts with `!` takes files away from the others, or from all. */
 export function matcher(globs: string[]): (path: string) => boolean {
@@ -95,9 +95,9 @@ async function runCheck(loop: Loop, check: Planned, phase: CheckPhase, litter: S
   // A failure on an agent's work is taken at its word, unless the check is known to be flaky.
   const isRepeated = !first.ok && (phase !== "iteration" || (gating && state.flaky.has(name)));
   if (isRepeated) journal.notice("info", `check ${name} failed (${first.why}), so it runs once more`);
-  const { ok: passed, ms, why, output } = isRepeated ? await attempt() : first;
+  const { ok: passed, ms, why, output, timedOut } = isRepeated ? await attempt() : first;
 
   const failure = passed ? isRepeated && { flaky: true, why: first.why, output: first.output } : { why, output };
   journal.append({ type: "check.finished", name, phase, passed, gating, ms, ...failure });
-  return { name, passed, gating, why, output, refused: [...refused] };
+  return { name, passed, gating, why, output, timedOut, refused: [...refused] };
 }

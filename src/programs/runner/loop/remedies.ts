@@ -1,5 +1,5 @@
 /** What is known of a check that is red before any change. `refused` holds the rules that would free what it asked for. */
-export type RedCheck = { why: string; output: string; refused: string[]; isNodePinned?: boolean };
+export type RedCheck = { timedOut?: boolean; output: string; refused: string[]; isNodePinned?: boolean };
 
 const MOST_RULES = 8;
 const MISSING_PROGRAM =
@@ -18,7 +18,10 @@ const STALE_PIN =
   "The check ran on the Node that the project pins. If its CI uses another, name that one in sandbox.yaml, such as: versions: { node: 24 }";
 
 /** The likely ways to make such a check pass, going by how it failed. */
-export function remediesFor({ why, output, refused, isNodePinned }: RedCheck, sandbox: string | undefined): string[] {
+export function remediesFor(
+  { timedOut, output, refused, isNodePinned }: RedCheck,
+  sandbox: string | undefined,
+): string[] {
   const program = MISSING_PROGRAM.exec(output)?.slice(1).find(Boolean);
   const allow = [
     "sandbox allow",
@@ -30,7 +33,7 @@ export function remediesFor({ why, output, refused, isNodePinned }: RedCheck, sa
     program &&
       `The program ${program} is missing. Add it with \`packages:\`, \`layers:\` or \`setup:\` in sandbox.yaml.`,
     databaseRemedy(output),
-    why.startsWith("it did not end") &&
+    timedOut &&
       "It ran out of time. If it is only slow, raise its `timeout:` in sandbox.yaml. If it watches for changes, make it run once.",
     refused.length === 0 &&
       CONFUSED_BY_PROXY.test(output) &&

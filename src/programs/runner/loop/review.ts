@@ -3,7 +3,7 @@ import { clip, list } from "../../../base/format.js";
 import type { Role, TaskState } from "../../../run/events.js";
 import { describeTask, fenced, joinSections, pickPrompt, section } from "../../../run/prompt.js";
 import { choiceSchema, reviewSchema, verdictSchema } from "../../../run/reviewer-answers.js";
-import type { AgentSpec } from "../../../wire/agent.js";
+import type { AgentSpec } from "../../../wire/agent-spec.js";
 import { withChangesUndone } from "../workspace/branch.js";
 import { git, recentCommits } from "../workspace/git.js";
 import { callAgent } from "./call.js";

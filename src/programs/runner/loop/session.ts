@@ -1,7 +1,8 @@
 import type { StreamStatus } from "../../../agents/adapter.js";
 import { agentNamed } from "../../../agents/registry.js";
 import { messageOf } from "../../../base/errors.js";
-import type { AgentResult, AgentSpec, Session } from "../../../wire/agent.js";
+import type { AgentResult, Session } from "../../../wire/agent.js";
+import type { AgentSpec } from "../../../wire/agent-spec.js";
 import { ENTER } from "../../../wire/paths.js";
 import type { Job } from "../job.js";
 import { runTool } from "../process/tool.js";

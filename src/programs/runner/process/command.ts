@@ -7,7 +7,7 @@ import { DiskFull, ranOutOfDisk } from "../monitor/disk.js";
 import { watchLimits } from "../monitor/resource-limits.js";
 import { describeExit, launch } from "./spawn.js";
 
-export type CommandResult = { ok: boolean; ms: number; output: string; why: string };
+export type CommandResult = { ok: boolean; ms: number; output: string; why: string; timedOut: boolean };
 
 type Command = {
   argv: string[];
@@ -64,6 +64,7 @@ export async function runCommand({ argv, env, timeout, signal, mayLinger }: Comm
     ms: Math.round(clock.awake() - started),
     output: output.text(exit.code === 0 ? [] : failures.lines),
     why,
+    timedOut,
   };
 }
 
