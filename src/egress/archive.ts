@@ -2,10 +2,10 @@ import { buffer } from "node:stream/consumers";
 import { pack } from "tar-stream";
 import { type EgressPolicy, grantOf } from "./policy.js";
 import { parseRule } from "./rule.js";
-import { renderSquidConfig, type Site } from "./squid.js";
+import { type ProxyInstance, renderSquidConfig } from "./squid.js";
 
 /** What proxy/bin/proxy-apply reads. `allowed` holds the rules that were added to the policy. */
-export function proxyArchive(policy: EgressPolicy, allowed: string[], site: Site): Promise<Buffer> {
+export function proxyArchive(policy: EgressPolicy, allowed: string[], site: ProxyInstance): Promise<Buffer> {
   const grants = [...policy.grants, ...allowed.map((rule) => grantOf(parseRule(rule)))];
   const files = {
     "squid.conf": renderSquidConfig({ ...policy, grants }, site),

@@ -18,7 +18,7 @@ const ERRORS: Record<string, (hosts: string) => NetworkFault> = {
   }),
 };
 
-export function addressOf({ scheme, host, port }: ProxyLogEntry): string {
+export function formatAddress({ scheme, host, port }: ProxyLogEntry): string {
   return port === (scheme === "http" ? 80 : 443) ? host : `${host}:${port}`;
 }
 
@@ -50,5 +50,5 @@ export function quoteRuleForShell(rule: string): string {
 }
 
 function listHosts(entries: ProxyLogEntry[]): string {
-  return list([...new Set(entries.map(addressOf))], MOST_HOSTS);
+  return list([...new Set(entries.map(formatAddress))], MOST_HOSTS);
 }

@@ -15,10 +15,10 @@ const siteSchema = z.object({
 });
 
 /** What is particular to one proxy. It answers its own health check with the revision. */
-export type Site = z.infer<typeof siteSchema>;
+export type ProxyInstance = z.infer<typeof siteSchema>;
 
 /** The config that enforces a policy, around the fixed part in proxy/squid.conf. It holds the credentials. */
-export function renderSquidConfig(policy: EgressPolicy, site: Site): string {
+export function renderSquidConfig(policy: EgressPolicy, site: ProxyInstance): string {
   const checked = z.object({ policy: egressPolicySchema, site: siteSchema }).safeParse({ policy, site });
   if (!checked.success) {
     const paths = checked.error.issues.map(({ path }) => path.join("."));

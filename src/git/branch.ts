@@ -1,10 +1,10 @@
 import { commitOf, git, isAncestor, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 
-export type Followed = { moved: boolean; stuck?: string };
+export type FastForwardResult = { moved: boolean; stuck?: string };
 
 /** Brings a branch up to a commit, by fast-forward only. */
-export async function fastForward(repository: Repository, branch: string, good: string): Promise<Followed> {
+export async function fastForward(repository: Repository, branch: string, good: string): Promise<FastForwardResult> {
   const current = await commitOf(repository, `refs/heads/${branch}`);
   if (current && (await isAncestor(repository, good, current))) return { moved: false };
   const stuck = await obstacle(repository, branch, current, good);

@@ -22,7 +22,7 @@ export async function lfsStore(repository: Repository): Promise<string> {
 }
 
 /** The Git LFS files of a commit. */
-export async function largeFilesOf(folder: GitFolder, commit: string): Promise<{ path: string; oid: string }[]> {
+export async function listLfsFiles(folder: GitFolder, commit: string): Promise<{ path: string; oid: string }[]> {
   const args = ["grep", "--quiet", "--extended-regexp", "^[^#]*filter=lfs", commit, "--", ":(glob)**/.gitattributes"];
   if ((await tryGit(folder, args)).code !== 0) return [];
   const small = (await gitRecords(folder, ["ls-tree", "-r", "-l", "-z", commit])).flatMap((entry) => {

@@ -1,7 +1,7 @@
 import { parseRemote } from "../backlog/trackers/github/remote.js";
 import { SandboxError, UsageError } from "../base/errors.js";
 import { tryGit } from "./git.js";
-import { largeFilesOf } from "./lfs.js";
+import { listLfsFiles } from "./lfs.js";
 import type { Repository } from "./repository.js";
 
 /** `repository` is owner/name. */
@@ -35,7 +35,7 @@ export async function checkBranchName(repo: Repository, branch: string): Promise
 /** Pushes one commit to one branch, with the user's own git credentials, and never by force. */
 export async function pushCommit(repo: Repository, remote: string, commit: string, branch: string): Promise<void> {
   // No hook runs, so neither does the one of Git LFS.
-  if ((await largeFilesOf(repo, commit)).length > 0) {
+  if ((await listLfsFiles(repo, commit)).length > 0) {
     const { code, stderr } = await tryGit(repo, ["lfs", "push", "--", remote, commit]);
     if (code !== 0) throw new SandboxError("cannot push the Git LFS files", { detail: stderr });
   }

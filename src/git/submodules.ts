@@ -11,11 +11,11 @@ import type { Repository } from "./repository.js";
 export type Submodule = { path: string; head: string; root?: string };
 
 /** The submodules of a commit, each before those inside it. */
-export async function submodulesOf(repository: Repository, commit: string): Promise<Submodule[]> {
+export async function listSubmodules(repository: Repository, commit: string): Promise<Submodule[]> {
   const below = async (root: string, tree: string, prefix: string): Promise<Submodule[]> => {
     if ((await tryGit({ root }, ["cat-file", "-e", `${tree}:.gitmodules`])).code !== 0) return [];
     const found: Submodule[] = [];
-    for (const link of await gitlinksOf({ root }, tree)) {
+    for (const link of await listGitlinks({ root }, tree)) {
       const { head } = link;
       const path = prefix + link.path;
       const inner = await gitDirOf(repository, root, path);
@@ -28,7 +28,7 @@ export async function submodulesOf(repository: Repository, commit: string): Prom
   return below(repository.root, commit, "");
 }
 
-export async function gitlinksOf(place: { root: string }, commit: string): Promise<Submodule[]> {
+export async function listGitlinks(place: { root: string }, commit: string): Promise<Submodule[]> {
   return (await gitRecords(place, ["ls-tree", "-r", "-d", "-z", commit])).flatMap((entry) => {
     const [, head, path] = /^160000 commit (\w+)\t(.*)$/s.exec(entry) ?? [];
     return head && path ? { path, head } : [];

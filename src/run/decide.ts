@@ -42,12 +42,12 @@ export function decide(state: RunState, policy: RunPolicy, now: number): Next {
   // A claim expires while its run is interrupted, so another sandbox may have taken the task since.
   const foreignClaim = state.open && foreignClaimOn(state, state.open.task);
   if (foreignClaim) return { do: "conclude", cutShort: `${foreignClaim.sandbox} has taken the task over` };
-  if (state.open) return reasonToHoldOff(state, limits, now) ?? { do: "conclude" };
+  if (state.open) return stopOrWaitBeforeCall(state, limits, now) ?? { do: "conclude" };
 
   const bookkeeping = nextBookkeepingStep(state, limits);
   if (bookkeeping) {
     const needsBacklog = (bookkeeping.do === "read" || bookkeeping.do === "report") && state.outages.backlog;
-    return (needsBacklog && reasonToHoldOff(state, limits, now)) || bookkeeping;
+    return (needsBacklog && stopOrWaitBeforeCall(state, limits, now)) || bookkeeping;
   }
 
   const ready = readyTasks(state, policy);
@@ -57,13 +57,13 @@ export function decide(state: RunState, policy: RunPolicy, now: number): Next {
   const reviewDue = !pending && state.sinceReview >= (policy.reviewEvery ?? Infinity) && state.good !== state.reviewed;
   const [first] = ready;
   if (!first) {
-    const stopOrWait = reviewDue ? reasonToHoldOff(state, limits, now) : undefined;
+    const stopOrWait = reviewDue ? stopOrWaitBeforeCall(state, limits, now) : undefined;
     if (reviewDue && stopOrWait?.do !== "stop") return stopOrWait ?? { do: "review" };
     const end = finalStep(state, policy);
     return end.do === "stop" && policy.watch !== undefined ? watchOrStop(state, limits, now, end, policy.watch) : end;
   }
 
-  const stopOrWait = iterationLimitStop(state, limits) ?? reasonToHoldOff(state, limits, now);
+  const stopOrWait = iterationLimitStop(state, limits) ?? stopOrWaitBeforeCall(state, limits, now);
   if (stopOrWait) return stopOrWait;
   if (reviewDue) return { do: "review" };
 
@@ -100,7 +100,7 @@ function budgetStop(state: RunState, limits: Limits, now: number): Stop | undefi
 }
 
 /** The stop or the wait that must come before any agent is called, if there is one. */
-export function reasonToHoldOff(state: RunState, limits: Limits, now: number): Next | undefined {
+export function stopOrWaitBeforeCall(state: RunState, limits: Limits, now: number): Next | undefined {
   const over = budgetStop(state, limits, now);
   if (over) return over;
   // A request to stop after this iteration lets an open iteration finish, unless that would mean waiting.

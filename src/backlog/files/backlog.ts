@@ -32,12 +32,12 @@ const MAX_CONTEXT_CHARS = 8000;
 
 export type SourceLine = { file: string; line?: number };
 
-export function describePlace({ file, line }: SourceLine): string {
+export function formatLocation({ file, line }: SourceLine): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
 export function refusal(location: SourceLine, problem: string, remedy?: string): UsageError {
-  return new UsageError(`${describePlace(location)}: ${problem}`, remedy === undefined ? {} : { remedy });
+  return new UsageError(`${formatLocation(location)}: ${problem}`, remedy === undefined ? {} : { remedy });
 }
 
 /** The backlog may be valid, but it holds no task. */

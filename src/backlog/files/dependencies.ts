@@ -11,7 +11,7 @@ export function referenceKey(reference: string): string {
 }
 
 /** The names by which tasks can be referred to. A name that two tasks share refers to neither. */
-export class Names {
+export class TaskNames {
   readonly #ids = new Map<string, string | undefined>();
 
   add(name: string, id: string): void {

@@ -1,6 +1,6 @@
 import { type Backlog, type OpenedBacklog, refusal } from "./backlog.js";
 import { fieldsIn, verifyCommands } from "./markdown/fields.js";
-import { headingOf, scanLines } from "./markdown/lines.js";
+import { parseHeading, scanLines } from "./markdown/lines.js";
 import { plainLine } from "./text.js";
 
 /** One task that is the whole file. Its status lives in the journal alone. */
@@ -8,7 +8,7 @@ export function openGoal(backlog: Backlog, text: string): OpenedBacklog {
   const file = backlog.path;
   const { lines } = scanLines(text);
   const first = lines
-    .map((line) => headingOf(line)?.title ?? line.text)
+    .map((line) => parseHeading(line)?.title ?? line.text)
     .find((line) => !/^\W*(?:goal\W*)?$/i.test(line));
   const title = plainLine(first ?? "").slice(0, 200) || "Goal";
   const verify = verifyCommands(fieldsIn(lines));

@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 
 const MAX_SLUG = 48;
 
-export function slugOf(title: string): string {
+export function slugify(title: string): string {
   const slug = title
     .slice(0, 400)
     .normalize("NFKD")
@@ -22,7 +22,7 @@ export function slugOf(title: string): string {
 /** The candidate ids for a task that has none, simplest first. `section` tells tasks of the same title apart. */
 export function titleIds(title: string, section: string): (() => string)[] {
   const hash = () => createHash("sha256").update(title).digest("hex").slice(0, 4);
-  return [() => slugOf(title), () => `${slugOf(section)}/${slugOf(title)}`, () => `${slugOf(title)}-${hash()}`];
+  return [() => slugify(title), () => `${slugify(section)}/${slugify(title)}`, () => `${slugify(title)}-${hash()}`];
 }
 
 /**
@@ -78,11 +78,11 @@ export function numbering(ids: string[]): (() => string) | undefined {
 
 /** Makes titles whose slugs are new, because a second task with a title would change the id of the first. */
 export function freshTitles(existing: string[]): (title: string) => string {
-  const taken = new Set(existing.map(slugOf));
+  const taken = new Set(existing.map(slugify));
   return (title) => {
     let fresh = title;
-    for (let count = 2; taken.has(slugOf(fresh)); count++) fresh = `(${count}) ${title}`;
-    taken.add(slugOf(fresh));
+    for (let count = 2; taken.has(slugify(fresh)); count++) fresh = `(${count}) ${title}`;
+    taken.add(slugify(fresh));
     return fresh;
   };
 }

@@ -26,20 +26,20 @@ const SYMBOLS: [RegExp, Meaning][] = [
 ];
 
 /** "In Progress", "in_progress" and "inProgress" are one word. */
-export function squash(text: string): string {
+export function normalizeWord(text: string): string {
   return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
 }
 
 const VOCABULARY = new Map(
-  MEANINGS.flatMap((meaning) => WORDS[meaning].split(",").map((word) => [squash(word), meaning] as const)),
+  MEANINGS.flatMap((meaning) => WORDS[meaning].split(",").map((word) => [normalizeWord(word), meaning] as const)),
 );
 
 export function meaningOfWord(word: string): Meaning | undefined {
-  return VOCABULARY.get(squash(word));
+  return VOCABULARY.get(normalizeWord(word));
 }
 
 /** The meaning of a value that may go on after its status, as in "✅ Done (2026-01-29)" or "blocked by 10". */
-export function meaningOf(value: string): Meaning | undefined {
+export function parseStatusText(value: string): Meaning | undefined {
   const words = value.slice(0, 200).match(/[\p{L}\p{N}'’]+/gu) ?? [];
   for (let count = Math.min(words.length, 4); count > 0; count--) {
     const meaning = meaningOfWord(words.slice(0, count).join(""));
@@ -63,7 +63,7 @@ export function unknownStatus(location: SourceLine, value: string): Error {
 
 /** Whether a label, type or assignee says that a human must do the task. */
 export function isHumanLabel(label: string): boolean {
-  return /^(?:hitl|humanintheloop)/.test(squash(label)) || meaningOfWord(label) === "human";
+  return /^(?:hitl|humanintheloop)/.test(normalizeWord(label)) || meaningOfWord(label) === "human";
 }
 
 // Only these words are written for a status. Others, such as "in progress" or "cancelled", say more than we know.
@@ -74,10 +74,10 @@ const WRITABLE: Record<TaskStatus, RegExp> = {
 };
 
 /** Chooses the word for a status from those that a backlog already uses, or else in their letter case. */
-export function vocabularyOf(used: string[]): Record<TaskStatus, string> {
+export function detectStatusWords(used: string[]): Record<TaskStatus, string> {
   const plain = [...new Set(used)].filter((word) => /^[a-z][a-z _-]*$/i.test(word));
   const wordFor = (status: TaskStatus) =>
-    plain.find((word) => WRITABLE[status].test(squash(word))) ?? inCaseOf(plain[0] ?? "a", status);
+    plain.find((word) => WRITABLE[status].test(normalizeWord(word))) ?? inCaseOf(plain[0] ?? "a", status);
   return { open: wordFor("open"), done: wordFor("done"), blocked: wordFor("blocked") };
 }
 

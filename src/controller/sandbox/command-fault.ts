@@ -4,7 +4,7 @@ import { join, posix } from "node:path";
 import { ifPresent, UsageError } from "../../base/errors.js";
 import { tryGit } from "../../git/git.js";
 import { entriesOf, MODE } from "../../git/objects.js";
-import { commandsOf } from "../../run/agent-command.js";
+import { agentCommands } from "../../run/agent-command.js";
 import { shellWord } from "../../views/line.js";
 import type { Plan } from "../plan/plan.js";
 
@@ -12,7 +12,7 @@ const DEPENDENCIES = /(^|\/)(node_modules|vendor|\.venv)\//;
 
 /** Why a command of the plan cannot start in a new sandbox, as far as the repository shows. */
 export async function commandFault(plan: Plan): Promise<UsageError | undefined> {
-  for (const { key, program, script } of commandsOf(plan.spec.work)) {
+  for (const { key, program, script } of agentCommands(plan.spec.work)) {
     const given = script ?? (program.includes("/") ? program : undefined);
     if (given === undefined) continue;
     const path = posix.normalize(given);

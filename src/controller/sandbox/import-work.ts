@@ -1,5 +1,5 @@
 import type { Readable } from "node:stream";
-import { type Followed, fastForward } from "../../git/branch.js";
+import { type FastForwardResult, fastForward } from "../../git/branch.js";
 import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
 import { importPack } from "../../git/quarantine.js";
 import { type Repository, sandboxFolder } from "../../git/repository.js";
@@ -62,7 +62,8 @@ export async function importWork(
   return whileLocked(folder, async () => {
     await moveRefs(repository, name, wanted);
     if (base && good && exported.handover) await saveMergeInputs(folder, { base, good, ...exported.handover });
-    const followed: Followed = good && checked > 0 ? await fastForward(repository, branch, good) : { moved: false };
+    const followed: FastForwardResult =
+      good && checked > 0 ? await fastForward(repository, branch, good) : { moved: false };
     return {
       branch,
       checked,

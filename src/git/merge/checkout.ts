@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { explain, SandboxError } from "../../base/errors.js";
 import { type GitFolder, git, tryGit } from "../git.js";
 import type { Difference } from "../objects.js";
-import { filtered, withInstalledFilters } from "./drivers.js";
+import { readFilteredFiles, withInstalledFilters } from "./drivers.js";
 import { type Changes, indexInfo } from "./trees.js";
 
 export type Move = {
@@ -23,7 +23,10 @@ export type Move = {
  */
 export async function moveHead(repository: GitFolder, { head, commit, tree, changes, reason }: Move): Promise<void> {
   const reversed = changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
-  const [contents, earlier] = [await filtered(repository, changes), await filtered(repository, reversed)];
+  const [contents, earlier] = [
+    await readFilteredFiles(repository, changes),
+    await readFilteredFiles(repository, reversed),
+  ];
   const env = await withInstalledFilters(repository);
   // In a group of its own, git does not get the terminal's Ctrl-C.
   const options = { env, detached: true };

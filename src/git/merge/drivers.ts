@@ -33,7 +33,7 @@ export function withInstalledFilters(repository: GitFolder): Promise<NodeJS.Proc
 }
 
 /** The incoming files that the user's other filters apply to, as those write them. Call it before any file changes. */
-export async function filtered(repository: GitFolder, changes: Difference[]): Promise<Map<string, Buffer>> {
+export async function readFilteredFiles(repository: GitFolder, changes: Difference[]): Promise<Map<string, Buffer>> {
   const names = (await driverSettings(repository)).flatMap((key) => /^filter\.(.*)\.\w+$/.exec(key)?.[1] ?? []);
   const contents = new Map<string, Buffer>();
   if (names.every((name) => name === LFS_FILTER)) return contents;

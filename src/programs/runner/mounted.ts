@@ -57,7 +57,7 @@ export function publishedCommit(): string | undefined {
 }
 
 /** Once the user has moved on, the tree is theirs, and nothing in it may be committed or rolled back. */
-export function checkStillShared(): void {
+export function assertMountNotHalted(): void {
   const why = readHandover("halted");
   if (why === undefined) return;
   throw new SandboxError(`the mounted tree is left as it is, because ${why}`, {
@@ -68,7 +68,7 @@ export function checkStillShared(): void {
 export async function awaitPublished(commit: string): Promise<void> {
   const deadline = Date.now() + PUBLISH_DEADLINE_MS;
   while (isMounted() && publishedCommit() !== commit) {
-    checkStillShared();
+    assertMountNotHalted();
     if (Date.now() > deadline) {
       throw new SandboxError(`commit ${commit.slice(0, 7)} has not reached your branch`, {
         remedy: "Look for a stale .git/index.lock, and run `sandbox up` again.",

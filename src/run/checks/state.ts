@@ -33,7 +33,7 @@ export function isRed({ red, green }: RunState, name: string): boolean {
 }
 
 /** The checks that failed on a task's work without holding it back. */
-export function redOn(state: RunState, task: TaskState): string[] {
+export function redChecksOn(state: RunState, task: TaskState): string[] {
   return (task.failedChecks ?? []).filter((name) => isRed(state, name));
 }
 
@@ -113,7 +113,7 @@ function workAccepted(state: RunState, { task: id, head, accepted }: EventOf<"it
   if (!accepted) return;
   const task = state.tasks.get(id);
   // A gating check that failed on an earlier attempt says nothing about the work that is accepted now.
-  if (task) setFailedChecks(task, redOn(state, task));
+  if (task) setFailedChecks(task, redChecksOn(state, task));
   if (accepted.passed.length === 0 || task?.failedChecks) state.lastUnchecked = head;
   for (const name of accepted.worked ? state.green : []) {
     state.skipped.set(name, (state.skipped.get(name) ?? new Set<string>()).add(id));

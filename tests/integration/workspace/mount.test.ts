@@ -9,7 +9,7 @@ import {
   removePrivatePaths,
 } from "../../../src/controller/sandbox/mount/tree.js";
 import { openRepository } from "../../../src/git/repository.js";
-import { submodulesOf } from "../../../src/git/submodules.js";
+import { listSubmodules } from "../../../src/git/submodules.js";
 import { uncommittedPaths } from "../../../src/git/uncommitted.js";
 import { Project } from "../../support/project.js";
 
@@ -39,7 +39,7 @@ test("a submodule is covered even after a commit drops it, and no repository in 
   await project.git("submodule", "add", "./lib");
   await project.commit("Add a submodule");
   const repository = await openRepository(project.path);
-  const entered = async () => (await submodulesOf(repository, "HEAD")).map(({ root }) => root);
+  const entered = async () => (await listSubmodules(repository, "HEAD")).map(({ root }) => root);
   expect(await entered()).toEqual([join(project.path, "lib")]);
   await expect(checkMountable(repository)).rejects.toThrow("outside your .git: lib");
   expect(await preparePrivatePaths(repository, "main")).toMatchObject({ folders: [], submodules: ["lib"] });

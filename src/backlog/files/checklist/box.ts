@@ -1,6 +1,6 @@
 import type { TaskStatus } from "../../task.js";
 import { type Line, widthOf } from "../markdown/lines.js";
-import { meaningOf, meaningOfWord, statusOf } from "../status.js";
+import { meaningOfWord, parseStatusText, statusOf } from "../status.js";
 
 export type Box = {
   line: Line;
@@ -26,7 +26,7 @@ const MARKS: [RegExp, TaskStatus][] = [
   [/^[!?⛔🚫]$/u, "blocked"],
 ];
 
-export function boxOf(line: Line): Box | undefined {
+export function parseBox(line: Line): Box | undefined {
   const match = BOX.exec(line.text);
   if (!match) return undefined;
   const [whole, margin = "", bullet = "", box = "", content = ""] = match;
@@ -53,7 +53,7 @@ function boxForm(bullet: string): Box["form"] {
 }
 
 function statusOfMark(inside: string): TaskStatus | undefined {
-  const meaning = WORD.test(inside) ? meaningOf(inside) : undefined;
+  const meaning = WORD.test(inside) ? parseStatusText(inside) : undefined;
   return meaning ? statusOf(meaning) : MARKS.find(([marks]) => marks.test(inside))?.[1];
 }
 
@@ -79,6 +79,7 @@ function isLegend(run: Box[], lines: Line[]): boolean {
   if (run.every(namesAStatus) && run.filter(namesItsMark).length * 2 > run.length) return true;
   const first = (run[0]?.line.number ?? 1) - 1;
   const label = lines.slice(Math.max(0, first - 2), first).findLast(({ text }) => text.trim() !== "");
-  const explains = ({ title }: Box) => meaningOf(title.replace(/^\W*(?:task |item )?(?:is )?/i, "")) !== undefined;
+  const explains = ({ title }: Box) =>
+    parseStatusText(title.replace(/^\W*(?:task |item )?(?:is )?/i, "")) !== undefined;
   return LEGEND_LABEL.test(label?.text.slice(0, 80) ?? "") && run.some(explains);
 }

@@ -2,13 +2,13 @@ import { boundedContext, NoTask, type OpenedBacklog } from "../backlog.js";
 import { refuseCycles } from "../dependencies.js";
 import { scanLines } from "../markdown/lines.js";
 import { type Edit, editText } from "../text.js";
-import { outlineOf } from "./outline.js";
-import { contextOf, tasksOf } from "./read.js";
-import { markEdit, marksOf, noteEdit, tasksEdit } from "./write.js";
+import { parseOutline } from "./outline.js";
+import { checklistContext, checklistTasks } from "./read.js";
+import { detectMarks, markEdit, noteEdit, tasksEdit } from "./write.js";
 
 export function openChecklist(file: string, bytes: Buffer, text: string): OpenedBacklog {
   const scan = scanLines(text);
-  const outline = outlineOf(scan, file);
+  const outline = parseOutline(scan, file);
   const { items } = outline;
   if (items.length === 0) {
     throw new NoTask(
@@ -18,14 +18,14 @@ export function openChecklist(file: string, bytes: Buffer, text: string): Opened
       'Write each task as "- [ ] what to do". For one large piece of work, name the file goal.md.',
     );
   }
-  const tasks = tasksOf(outline);
+  const tasks = checklistTasks(outline);
   refuseCycles(tasks, (index) => ({ file, line: items[index]?.line.number }));
-  const marks = marksOf(items);
+  const marks = detectMarks(items);
   const edited = (edits: Edit[]) => ({ path: file, files: new Map([[file, editText(bytes, file, edits)]]) });
   return {
     kind: "checklist",
     tasks,
-    context: boundedContext(contextOf(outline), file),
+    context: boundedContext(checklistContext(outline), file),
     howToMark: `In ${file}, change this task's box to ${marks.done} and leave its wording as it is.`,
     withStatuses: (statuses) =>
       edited(

@@ -1,7 +1,7 @@
 import { MAX_NESTING, quoted, refusal } from "../backlog.js";
-import { headingOf, indentOf, type Line, type Scan } from "../markdown/lines.js";
+import { indentOf, type Line, parseHeading, type Scan } from "../markdown/lines.js";
 import { withoutColour } from "../text.js";
-import { type Box, boxOf, withoutLegends } from "./box.js";
+import { type Box, parseBox, withoutLegends } from "./box.js";
 
 export type Section = { title: string; level: number; prose: Line[] };
 
@@ -17,7 +17,7 @@ export type Item = Box & {
 export type Outline = { items: Item[]; sections: Section[] };
 
 /** Sorts every line under the item or the heading that it belongs to. */
-export function outlineOf(scan: Scan, file: string): Outline {
+export function parseOutline(scan: Scan, file: string): Outline {
   refuseHiddenBoxes(scan, file);
   refuseColouredBoxes(scan, file);
   const boxes = boxesByLine(scan.lines);
@@ -30,7 +30,7 @@ export function outlineOf(scan: Scan, file: string): Outline {
   for (const line of scan.lines) {
     if (line.kind === "front") continue;
     const box = boxes.get(line);
-    const heading = headingOf(line);
+    const heading = parseHeading(line);
     const isBlank = line.kind === "text" && line.text.trim() === "";
     if (!isBlank && line.kind !== "code" && !(line.kind === "fence" && inFence)) {
       for (let item = open.at(-1); item && !containsLine(item, line, box, afterBlank); item = open.at(-1)) open.pop();
@@ -62,7 +62,7 @@ export function outlineOf(scan: Scan, file: string): Outline {
 }
 
 function containsLine(item: Item, line: Line, box: Box | undefined, afterBlank: boolean): boolean {
-  const heading = headingOf(line);
+  const heading = parseHeading(line);
   if (item.form === "heading") return !heading || heading.level > item.lead.trim().length;
   if (box) return box.form !== "heading" && box.indent > item.indent + 1;
   if (indentOf(line.raw) > item.indent + (/^\s*[-*+]\s/.test(line.raw) ? 1 : 0)) return true;
@@ -73,7 +73,7 @@ function containsLine(item: Item, line: Line, box: Box | undefined, afterBlank: 
 /** Boxes without a bullet count only in a file that has no others. */
 function boxesByLine(lines: Line[]): Map<Line, Box> {
   const all = lines.flatMap((line, index) => {
-    const box = boxOf(line);
+    const box = parseBox(line);
     if (box?.title !== "") return box ?? [];
     const next = lines[index + 1];
     const wraps = next && indentOf(next.text) > box.indent && /^\s+[^\s*+[-]/.test(next.text);
@@ -84,7 +84,7 @@ function boxesByLine(lines: Line[]): Map<Line, Box> {
 }
 
 function refuseHiddenBoxes({ lines, unclosed }: Scan, file: string): void {
-  if (!unclosed || !lines.slice(unclosed.line).some((line) => boxOf({ ...line, text: line.raw })?.status)) return;
+  if (!unclosed || !lines.slice(unclosed.line).some((line) => parseBox({ ...line, text: line.raw })?.status)) return;
   const problem = `this ${unclosed.what} is never closed, and hides the tasks below it`;
   throw refusal({ file, line: unclosed.line }, problem, `Close the ${unclosed.what}.`);
 }
@@ -92,7 +92,7 @@ function refuseHiddenBoxes({ lines, unclosed }: Scan, file: string): void {
 /** A checklist that was saved from a terminal may have colour codes in front of its boxes. */
 function refuseColouredBoxes({ lines }: Scan, file: string): void {
   const coloured = lines.find(
-    (line) => line.text.includes("\x1b") && !boxOf(line) && boxOf({ ...line, text: withoutColour(line.text) }),
+    (line) => line.text.includes("\x1b") && !parseBox(line) && parseBox({ ...line, text: withoutColour(line.text) }),
   );
   if (coloured) throw refusal({ file, line: coloured.number }, "colour codes hide this task's box", "Delete them.");
 }

@@ -1,5 +1,5 @@
 import type { Task } from "../../task.js";
-import { Names } from "../dependencies.js";
+import { TaskNames } from "../dependencies.js";
 import { titleIds, uniqueIds } from "../ids.js";
 import { DEPENDS, type Field, fieldsIn, valuesOf, verifyCommands } from "../markdown/fields.js";
 import type { Line } from "../markdown/lines.js";
@@ -21,9 +21,9 @@ const MAX_SHARED_CHARS = 2000;
 
 type Inherited = { priority: Priority | undefined; human: boolean };
 
-export function tasksOf({ items, sections }: Outline): Task[] {
+export function checklistTasks({ items, sections }: Outline): Task[] {
   const ids = assignIds(items);
-  const names = new Names();
+  const names = new TaskNames();
   for (const [item, id] of ids) names.add(explicitId(item.title) ?? id, id);
   const prose = new Map(sections.map((section) => [section, proseText(section.prose).slice(0, MAX_SHARED_CHARS)]));
   const inherited = new Map<Item | undefined, Inherited>();
@@ -115,7 +115,7 @@ function proseText(lines: Line[]): string {
 }
 
 /** All that the file says outside its tasks and their sections. */
-export function contextOf({ items, sections }: Outline): string {
+export function checklistContext({ items, sections }: Outline): string {
   const withTasks = new Set(items.map((item) => item.sections.at(-1)));
   return sections
     .filter((section) => section.level <= 1 || !withTasks.has(section))

@@ -9,7 +9,7 @@ import { explicitId, inertTitle, isForHuman } from "./tags.js";
 const FINISHED_SECTION = /^\W*(?:done|completed?|finished|archived?)\b/i;
 
 /** The box for each status, as the file already writes it. */
-export function marksOf(items: Item[]): Record<TaskStatus, string> {
+export function detectMarks(items: Item[]): Record<TaskStatus, string> {
   const used = (pattern: RegExp) => items.find(({ mark }) => pattern.test(mark))?.mark;
   return {
     open: "[ ]",

@@ -1,6 +1,6 @@
 import { commandsIn, scriptIn } from "../command.js";
-import { squash } from "../status.js";
-import { headingOf, indentOf, type Line } from "./lines.js";
+import { normalizeWord } from "../status.js";
+import { indentOf, type Line, parseHeading } from "./lines.js";
 
 /** A line such as "Status: done", "- **Status:** done", "| Status | done |" or the heading "## Status". */
 export type Field = {
@@ -26,21 +26,21 @@ export function fieldsIn(lines: Line[]): Field[] {
   return lines.flatMap((line, index) => {
     const label =
       LABEL.exec(line.text) ?? (/^\s*\|[\s:]*-/.test(lines[index + 1]?.text ?? "") ? null : ROW.exec(line.text));
-    const name = label?.[1] ?? headingOf(line)?.title ?? /^\s*\*\*([a-z ]{2,24})\*\*\s*$/i.exec(line.text)?.[1];
+    const name = label?.[1] ?? parseHeading(line)?.title ?? /^\s*\*\*([a-z ]{2,24})\*\*\s*$/i.exec(line.text)?.[1];
     if (name === undefined) return [];
     const rest = label ? line.text.slice(label[0].length).trimEnd() : "";
     const value = label?.[0].includes("|") ? rest.slice(0, -1).trimEnd() : rest;
     const below = value === "" ? linesBelow(line, lines.slice(index + 1, index + 1 + MAX_BELOW)) : [];
-    return [{ name: squash(name), value, start: line.start + (label?.[0].length ?? 0), line, below }];
+    return [{ name: normalizeWord(name), value, start: line.start + (label?.[0].length ?? 0), line, below }];
   });
 }
 
 function linesBelow(label: Line, following: Line[]): Line[] {
-  const isHeading = headingOf(label) !== undefined;
+  const isHeading = parseHeading(label) !== undefined;
   const isItem = /^\s*[-*+]\s/.test(label.text);
   const end = following.findIndex((line) => {
     if (line.text.trim() === "") return false;
-    if (isHeading) return headingOf(line) !== undefined;
+    if (isHeading) return parseHeading(line) !== undefined;
     if (indentOf(line.text) > indentOf(label.text)) return false;
     return isItem || !/^\s*(?:[-*+]\s|\d+[.)]\s|`)/.test(line.text);
   });

@@ -110,7 +110,7 @@ export function endOf(line: Line): number {
   return line.start + line.raw.length;
 }
 
-export function headingOf(line: Line): { level: number; title: string } | undefined {
+export function parseHeading(line: Line): { level: number; title: string } | undefined {
   const marks = /^ {0,3}(#{1,6})\s/.exec(line.text);
   return marks ? { level: marks[1]?.length ?? 1, title: line.text.slice(marks[0].length).trim() } : undefined;
 }

@@ -2,12 +2,12 @@ import { posix } from "node:path";
 import type { Backlog, ParsedBacklog } from "../backlog.js";
 import { referenceKey } from "../dependencies.js";
 import { DEPENDS, fieldsIn } from "../markdown/fields.js";
-import { endOf, headingOf, type Line, scanLines } from "../markdown/lines.js";
+import { endOf, type Line, parseHeading, scanLines } from "../markdown/lines.js";
 import { findTasks, ID_NAMES } from "../prd/find.js";
 import { DEPENDS as JSON_DEPENDS } from "../prd/links.js";
 import { firstScalar, parseJson, propertiesOf } from "../prd/tree.js";
 import { decodeText, type Edit, editText } from "../text.js";
-import { frontMatterOf } from "../tickets/front-matter.js";
+import { parseFrontMatter } from "../tickets/front-matter.js";
 
 type Span = { start: number; end: number };
 
@@ -70,8 +70,8 @@ function spansInMarkdown(text: string, file: string, kind: ParsedBacklog["kind"]
     const found = (line: Line) => [AFTER_BOX.exec(line.text), ...line.text.matchAll(TAG)];
     return [...fields, ...lines.flatMap((line) => found(line).flatMap((match) => captured(line, match)))];
   }
-  const front = frontMatterOf(lines, file).filter(({ name }) => name === "id" || DEPENDS.test(name));
-  const title = lines.find(headingOf);
+  const front = parseFrontMatter(lines, file).filter(({ name }) => name === "id" || DEPENDS.test(name));
+  const title = lines.find(parseHeading);
   return [...fields, ...front, ...(title ? captured(title, HEADING.exec(title.text)) : [])];
 }
 

@@ -3,7 +3,7 @@ import { isStatusField } from "./status.js";
 import { entriesOf, firstScalar, type Property, propertiesOf } from "./tree.js";
 
 /** Where a task stands in the file. */
-export type Found = {
+export type TaskNode = {
   node: Node;
   /** The array, or the object keyed by id, that holds the task. */
   list: Node;
@@ -50,20 +50,20 @@ const NEVER_TASKS =
   /criteria|^(?:acceptance|qualitygates|subtasks|metadata|meta|history|changelog|log|risks|decisions)$/;
 
 /** The lists of tasks, wherever they are. What lies within a task belongs to it. */
-export function findTasks(root: Node): Found[] {
+export function findTasks(root: Node): TaskNode[] {
   const all = search(root, "", []);
-  const isKnown = ({ listName }: Found) => TASK_LISTS.includes(listName);
+  const isKnown = ({ listName }: TaskNode) => TASK_LISTS.includes(listName);
   const marked = all.filter(({ node }) => hasStatus(node));
   const known = marked.filter(isKnown);
   // Beside a list with a usual name, only `passes` makes another list one of tasks: risks and goals have a status too.
-  const passes = ({ node }: Found) => propertiesOf(node).some(({ name }) => name === "passes");
+  const passes = ({ node }: TaskNode) => propertiesOf(node).some(({ name }) => name === "passes");
   const unmarked = TASK_LISTS.find((name) => all.some(({ listName, node }) => listName === name && hasTitle(node)));
   const chosen = known.length > 0 || unmarked !== undefined ? [...known, ...marked.filter(passes)] : marked;
   const names = new Set(chosen.length > 0 ? chosen.map(({ listName }) => listName) : [unmarked]);
   return all.filter(({ listName }) => names.has(listName));
 }
 
-function search(node: Node, name: string, groups: Group[]): Found[] {
+function search(node: Node, name: string, groups: Group[]): TaskNode[] {
   if (NEVER_TASKS.test(name)) return [];
   if (node.type === "array") return entriesOf(node).flatMap((entry) => visit(entry, node, name, undefined, groups));
   const properties = propertiesOf(node);
@@ -74,12 +74,12 @@ function search(node: Node, name: string, groups: Group[]): Found[] {
   return properties.flatMap((property) => searchProperty(property, groups));
 }
 
-function searchProperty({ key, name, value }: Property, groups: Group[]): Found[] {
+function searchProperty({ key, name, value }: Property, groups: Group[]): TaskNode[] {
   const isWrapper = value.type === "object" && !TASK_LISTS.includes(name) && !GROUP_LISTS.test(name);
   return search(value, name || key, isWrapper ? [...groups, { node: value, label: key }] : groups);
 }
 
-function visit(node: Node, list: Node, listName: string, key: string | undefined, groups: Group[]): Found[] {
+function visit(node: Node, list: Node, listName: string, key: string | undefined, groups: Group[]): TaskNode[] {
   const itself = [{ node, list, listName, key, groups }];
   const mayHoldTasks = GROUP_LISTS.test(listName) || /^(?:features|)$/.test(listName);
   if (node.type !== "object" || (hasStatus(node) && !mayHoldTasks)) return itself;

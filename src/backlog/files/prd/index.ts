@@ -3,9 +3,9 @@ import { boundedContext, NoTask, type OpenedBacklog } from "../backlog.js";
 import { refuseCycles } from "../dependencies.js";
 import { type Edit, editText, lineAt } from "../text.js";
 import { findTasks } from "./find.js";
-import { surroundings, tasksOf } from "./read.js";
+import { contextDescriber, prdTasks } from "./read.js";
 import { parseJson } from "./tree.js";
-import { changeStatus, noteEdit, statusEntries, styleOf, tasksEdit } from "./write.js";
+import { changeStatus, detectPrdStyle, noteEdit, statusEntries, tasksEdit } from "./write.js";
 
 export function openPrd(file: string, bytes: Buffer, text: string): OpenedBacklog {
   const root = parseJson(text, file);
@@ -15,15 +15,15 @@ export function openPrd(file: string, bytes: Buffer, text: string): OpenedBacklo
     throw new NoTask("prd", file, undefined, remedy);
   }
   const locate = (node: Node) => ({ file, line: lineAt(text, node.offset) });
-  const tasks = tasksOf(found, text, locate);
+  const tasks = prdTasks(found, text, locate);
   refuseCycles(tasks, (index) => locate(found[index]?.node ?? root));
-  const style = styleOf(found);
+  const style = detectPrdStyle(found);
   const marking = statusEntries(style, "done").map(([key, value]) => `"${key}" to ${JSON.stringify(value)}`);
   const edited = (edits: Edit[]) => ({ path: file, files: new Map([[file, editText(bytes, file, edits)]]) });
   return {
     kind: "prd",
     tasks,
-    context: boundedContext(surroundings(found)(root), file),
+    context: boundedContext(contextDescriber(found)(root), file),
     howToMark: `In ${file}, set this task's ${marking.join(" and ")}.`,
     withStatuses: (statuses) =>
       edited(

@@ -1,20 +1,20 @@
 import type { Node } from "jsonc-parser";
 import type { Task } from "../../task.js";
 import type { SourceLine } from "../backlog.js";
-import { Names, referenceKey, unknownDependency } from "../dependencies.js";
+import { referenceKey, TaskNames, unknownDependency } from "../dependencies.js";
 import { splitNumber } from "../ids.js";
-import type { Found } from "./find.js";
+import type { TaskNode } from "./find.js";
 import { entriesOf, firstScalar, propertiesOf, scalarOf } from "./tree.js";
 
 export const DEPENDS = /^(?:dependson|depends|dependencies|deps|blockedby|requires|prerequisites|after)$/;
 
-type Named = Found & { given: string | undefined };
+type Named = TaskNode & { given: string | undefined };
 type Reference = { name: string; node: Node; isStrict: boolean };
 
 /** Fills in `dependsOn`. A dependency may name a task's id or title, a subtask ("3.2"), or a whole phase. */
-export function linked(tasks: Task[], named: Named[], locate: (node: Node) => SourceLine): Task[] {
+export function resolveDependencies(tasks: Task[], named: Named[], locate: (node: Node) => SourceLine): Task[] {
   const ids = new Set(tasks.map(({ id }) => id));
-  const [names, titles, scoped] = [new Names(), new Names(), new Names()];
+  const [names, titles, scoped] = [new TaskNames(), new TaskNames(), new TaskNames()];
   const members = new Map<string, string[]>();
   const scope = (entry: Named | undefined, name: string) => `${entry?.groups.at(-1)?.node.offset} ${name}`;
   tasks.forEach(({ id, title }, index) => {

@@ -6,8 +6,8 @@ import { titleIds, uniqueIds } from "../ids.js";
 import { type Priority, priorityOf, withPriorities } from "../priority.js";
 import { isHumanLabel, statusOf } from "../status.js";
 import { plainLine } from "../text.js";
-import { type Found, type Group, ID_NAMES, TITLE_NAMES } from "./find.js";
-import { linked } from "./links.js";
+import { type Group, ID_NAMES, type TaskNode, TITLE_NAMES } from "./find.js";
+import { resolveDependencies } from "./links.js";
 import { isStatusField, meaningOfTask } from "./status.js";
 import { describe, entriesOf, firstScalar, type Property, propertiesOf, scalarOf } from "./tree.js";
 
@@ -18,7 +18,7 @@ const MAYBE_COMMAND = /^(?:verify|verification|validation|validate|test|check|ch
 const LABELS = /^(?:labels?|tags|type|mode|kind|assignee|owner|executor)$/;
 const HUMAN_FLAG = /^(?:hitl|human|manual|humanonly|needshuman|requireshuman)$/;
 
-export function tasksOf(found: Found[], text: string, locate: (node: Node) => SourceLine): Task[] {
+export function prdTasks(found: TaskNode[], text: string, locate: (node: Node) => SourceLine): Task[] {
   const named = found.map((entry) => ({ ...entry, ...readIdAndTitle(entry, text, locate) }));
   refuseDuplicates(named, locate);
   const ids = uniqueIds(
@@ -43,11 +43,11 @@ export function tasksOf(found: Found[], text: string, locate: (node: Node) => So
     };
   });
   const priorities = found.map(({ node }) => priorityOf(scalarOf(firstScalar(node, ["priority"])?.value) ?? ""));
-  return withPriorities(linked(tasks, named, locate), inPhaseOrder(priorities, found));
+  return withPriorities(resolveDependencies(tasks, named, locate), inPhaseOrder(priorities, found));
 }
 
 /** Where each phase numbers its own tasks from the start, the numbers of a later phase follow those of the one before. */
-function inPhaseOrder(priorities: (Priority | undefined)[], found: Found[]): (Priority | undefined)[] {
+function inPhaseOrder(priorities: (Priority | undefined)[], found: TaskNode[]): (Priority | undefined)[] {
   const ranks = priorities.flatMap((priority) => (priority?.isWord === false ? priority.value : []));
   const phases = found.map(({ groups }) => groups.at(-1)?.node.offset);
   const inPhases = new Set(ranks.map((rank, index) => `${phases[index]} ${rank}`));
@@ -60,7 +60,7 @@ function inPhaseOrder(priorities: (Priority | undefined)[], found: Found[]): (Pr
   });
 }
 
-function readIdAndTitle({ node, key }: Found, text: string, locate: (node: Node) => SourceLine) {
+function readIdAndTitle({ node, key }: TaskNode, text: string, locate: (node: Node) => SourceLine) {
   const id = firstScalar(node, ID_NAMES)?.value;
   // As written, because the ids 1.1 and 1.10 are the same number.
   const written = id?.type === "number" ? text.slice(id.offset, id.offset + id.length) : (scalarOf(id) ?? key);
@@ -74,7 +74,10 @@ function readIdAndTitle({ node, key }: Found, text: string, locate: (node: Node)
 }
 
 /** Each phase may count its tasks from 1. Within one, an id stands for one task. */
-function refuseDuplicates(named: (Found & { given: string | undefined })[], locate: (node: Node) => SourceLine): void {
+function refuseDuplicates(
+  named: (TaskNode & { given: string | undefined })[],
+  locate: (node: Node) => SourceLine,
+): void {
   const seen = new Map<string, Node>();
   for (const { given, groups, node } of named) {
     if (given === undefined) continue;
@@ -108,7 +111,7 @@ function findVerifyCommands(node: Node, within = false): string[] {
 }
 
 /** Describes an object without the properties that lead to tasks. */
-export function surroundings(found: Found[]): (object: Node) => string {
+export function contextDescriber(found: TaskNode[]): (object: Node) => string {
   const leading = new Set<Node>();
   for (const { list } of found) {
     for (let node: Node | undefined = list; node && !leading.has(node); node = node.parent) leading.add(node);
@@ -116,8 +119,8 @@ export function surroundings(found: Found[]): (object: Node) => string {
   return (object) => describe(propertiesOf(object).filter(({ value }) => !leading.has(value)));
 }
 
-function groupDescriber(found: Found[]): (group: Group) => string {
-  const describeObject = surroundings(found);
+function groupDescriber(found: TaskNode[]): (group: Group) => string {
+  const describeObject = contextDescriber(found);
   const texts = new Map<Node, string>();
   return ({ node, label }) => {
     const text = texts.get(node) ?? `Part of: ${label}\n${describeObject(node)}`.slice(0, MAX_GROUP_CHARS).trim();

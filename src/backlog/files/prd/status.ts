@@ -1,7 +1,7 @@
 import type { Node } from "jsonc-parser";
 import type { TaskStatus } from "../../task.js";
 import type { SourceLine } from "../backlog.js";
-import { inCaseOf, type Meaning, meaningOf, statusOf, unknownStatus } from "../status.js";
+import { inCaseOf, type Meaning, parseStatusText, statusOf, unknownStatus } from "../status.js";
 import type { Edit } from "../text.js";
 import { type Property, propertiesOf } from "./tree.js";
 
@@ -30,7 +30,7 @@ function isSwitchedOn({ name, value }: Property): boolean {
 function meaningOfValue({ type, value }: Node): Meaning | undefined {
   if (type === "null" || value === 0 || (type === "string" && /^\s*0?$/.test(value))) return "open";
   if (value === 1 || value === "1") return "done";
-  return type === "string" || type === "boolean" ? meaningOf(String(value)) : undefined;
+  return type === "string" || type === "boolean" ? parseStatusText(String(value)) : undefined;
 }
 
 /** Where `passes` and `status` disagree on whether a task is done, `passes` decides. */

@@ -1,6 +1,6 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
 import { MAX_NESTING, quoted, refusal } from "../backlog.js";
-import { squash } from "../status.js";
+import { normalizeWord } from "../status.js";
 import { lineAt } from "../text.js";
 
 /** `name` is the key in lower case without separators, so that `depends_on` and `dependsOn` are one. */
@@ -47,7 +47,7 @@ export function propertiesOf(object: Node): Property[] {
     (object.children ?? []).flatMap((node) => {
       const [keyNode, value] = node.children ?? [];
       const key = String(keyNode?.value);
-      return value ? [{ key, name: squash(key), value, node }] : [];
+      return value ? [{ key, name: normalizeWord(key), value, node }] : [];
     });
   propertyCache.set(object, properties);
   return properties;

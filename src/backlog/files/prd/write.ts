@@ -1,9 +1,9 @@
 import type { Node } from "jsonc-parser";
 import type { NewTask, Task, TaskStatus } from "../../task.js";
-import { freshTitles, numbering, slugOf } from "../ids.js";
-import { vocabularyOf } from "../status.js";
+import { freshTitles, numbering, slugify } from "../ids.js";
+import { detectStatusWords } from "../status.js";
 import { type Edit, insertion } from "../text.js";
-import { type Found, ID_NAMES, TITLE_NAMES } from "./find.js";
+import { ID_NAMES, type TaskNode, TITLE_NAMES } from "./find.js";
 import { DEPENDS } from "./links.js";
 import { isStatusField, isWordField, statusEdits, type Vocabulary, valueLike } from "./status.js";
 import { firstScalar, type Property, propertiesOf, scalarOf } from "./tree.js";
@@ -11,10 +11,10 @@ import { firstScalar, type Property, propertiesOf, scalarOf } from "./tree.js";
 /** How this file writes a status. */
 export type Style = { fields: Property[]; words: Vocabulary };
 
-export function styleOf(found: Found[]): Style {
+export function detectPrdStyle(found: TaskNode[]): Style {
   const fields = found.map(({ node }) => propertiesOf(node).filter(isStatusField));
   const words = fields.flat().flatMap((field) => (isWordField(field) ? (scalarOf(field.value) ?? []) : []));
-  return { fields: fields.find(({ length }) => length > 0) ?? [], words: vocabularyOf(words) };
+  return { fields: fields.find(({ length }) => length > 0) ?? [], words: detectStatusWords(words) };
 }
 
 export function statusEntries({ fields, words }: Style, status: TaskStatus): [string, unknown][] {
@@ -42,7 +42,7 @@ export function noteEdit(text: string, task: Node, note: string): Edit {
 }
 
 /** New tasks follow the last one, and have its keys. */
-export function tasksEdit(text: string, found: Found[], existing: Task[], added: NewTask[], style: Style): Edit[] {
+export function tasksEdit(text: string, found: TaskNode[], existing: Task[], added: NewTask[], style: Style): Edit[] {
   const model = found.at(-1);
   if (!model) return [];
   const idField = firstScalar(model.node, ID_NAMES);
@@ -53,7 +53,7 @@ export function tasksEdit(text: string, found: Found[], existing: Task[], added:
   const last = existing.reduce((most, { priority }) => Math.max(most, priority ?? most), 0);
   const entries = added.map((task, index) => {
     const title = idField && nextNumber ? task.title : fresh(task.title);
-    const id = nextNumber?.() ?? slugOf(title);
+    const id = nextNumber?.() ?? slugify(title);
     const members: [string, unknown][] = [];
     if (idField) members.push([idField.key, idField.value.type === "number" && /^\d+$/.test(id) ? Number(id) : id]);
     members.push([titleKey, title], ["description", task.body]);

@@ -1,9 +1,9 @@
 import { isMap, isScalar, isSeq, parseDocument } from "yaml";
 import { refusal } from "../backlog.js";
 import { endOf, type Line } from "../markdown/lines.js";
-import { squash } from "../status.js";
+import { normalizeWord } from "../status.js";
 
-export type Entry = {
+export type FrontMatterEntry = {
   /** In lower case, without separators. */
   name: string;
   values: string[];
@@ -19,7 +19,7 @@ const MAX_VALUE_CHARS = 4000;
 const USED =
   /^(?:id|title|status|state|priority|labels?|tags|type|mode|assignees?|owner|hitl|afk|verify\w*|testcommand|depend\w*|deps|blockedby)$/;
 
-export function frontMatterOf(lines: Line[], file: string): Entry[] {
+export function parseFrontMatter(lines: Line[], file: string): FrontMatterEntry[] {
   const front = lines.filter(({ kind }) => kind === "front").slice(1, -1);
   const blocks: [Line, ...Line[]][] = [];
   for (const line of front) {
@@ -28,7 +28,7 @@ export function frontMatterOf(lines: Line[], file: string): Entry[] {
   }
   return blocks.flatMap(([line, ...rest]) => {
     const label = /^([^:]+):[ \t]*/.exec(line.raw);
-    const name = squash(label?.[1] ?? "");
+    const name = normalizeWord(label?.[1] ?? "");
     if (!label || !USED.test(name)) return [];
     const written = line.raw.slice(label[0].length);
     const below = rest.map(({ raw }) => raw.replaceAll("\t", "  ")).filter((raw) => raw.trim() !== "");

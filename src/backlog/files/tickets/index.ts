@@ -1,9 +1,9 @@
 import { type Backlog, NoTask, type OpenedBacklog } from "../backlog.js";
 import { refuseCycles } from "../dependencies.js";
 import { isTicketFile } from "../paths.js";
-import { tasksOf } from "./read.js";
+import { ticketTasks } from "./read.js";
 import { readTicket, type Ticket } from "./ticket.js";
-import { changeStatus, newTickets, type Style, styleOf, withNote } from "./write.js";
+import { changeStatus, detectTicketStyle, newTickets, type Style, withNote } from "./write.js";
 
 // By name and not by path, so that a ticket keeps its place when it moves to another status folder.
 const byName = new Intl.Collator("en", { numeric: true });
@@ -16,9 +16,9 @@ export function openTickets({ path, files }: Backlog): OpenedBacklog {
   if (tickets.length === 0) {
     throw new NoTask("tickets", path, "the folder holds no ticket", "Add a Markdown file for each task.");
   }
-  const tasks = tasksOf(tickets);
+  const tasks = ticketTasks(tickets);
   refuseCycles(tasks, (index) => ({ file: tickets[index]?.file ?? path, line: tickets[index]?.dependencies[0]?.line }));
-  const style = styleOf(path, tickets);
+  const style = detectTicketStyle(path, tickets);
   const adding = (entries: [string, Buffer][]) => ({ path, files: new Map([...files, ...entries]) });
   return {
     kind: "tickets",

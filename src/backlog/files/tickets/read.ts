@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Task } from "../../task.js";
-import { describePlace, quoted, refusal } from "../backlog.js";
-import { Names, unknownDependency } from "../dependencies.js";
-import { slugOf, splitNumber, uniqueIds } from "../ids.js";
+import { formatLocation, quoted, refusal } from "../backlog.js";
+import { TaskNames, unknownDependency } from "../dependencies.js";
+import { slugify, splitNumber, uniqueIds } from "../ids.js";
 import { withPriorities } from "../priority.js";
 import { statusOf } from "../status.js";
 import { plainLine } from "../text.js";
@@ -20,12 +20,12 @@ function topicOf({ folders, statusFolder }: Ticket): string {
   return folders.filter((_, index) => index !== statusFolder).join("/");
 }
 
-export function tasksOf(tickets: Ticket[]): Task[] {
+export function ticketTasks(tickets: Ticket[]): Task[] {
   refuseDuplicates(tickets);
   const ids = uniqueIds(
     tickets.map((ticket) => [
-      () => plainLine(ticket.id?.values[0] ?? "") || (numberOf(ticket.stem) ?? slugOf(ticket.stem)),
-      () => slugOf(ticket.stem),
+      () => plainLine(ticket.id?.values[0] ?? "") || (numberOf(ticket.stem) ?? slugify(ticket.stem)),
+      () => slugify(ticket.stem),
       () => plainLine(posix.join(topicOf(ticket), ticket.stem)),
     ]),
   );
@@ -63,12 +63,12 @@ function refuseDuplicates(tickets: Ticket[]): void {
       const problem = `duplicate id ${quoted(id.values[0] ?? "")}: ${first} has it too`;
       throw refusal(location, problem, "Give each ticket an id of its own.");
     }
-    seen.set(`id ${id.values[0]}`, describePlace(location));
+    seen.set(`id ${id.values[0]}`, formatLocation(location));
   }
 }
 
 function resolver(tickets: Ticket[], ids: string[]) {
-  const names = new Names();
+  const names = new TaskNames();
   tickets.forEach((ticket, index) => {
     const id = ids[index] ?? "";
     const number = numberOf(ticket.stem) ?? id;

@@ -2,14 +2,14 @@ import { posix } from "node:path";
 import { refusal } from "../backlog.js";
 import { commandsIn, declaredCommands } from "../command.js";
 import { DEPENDS, type Field, fieldsIn, VERIFY, valuesOf, verifyCommands } from "../markdown/fields.js";
-import { headingOf, type Line, type Scan, scanLines } from "../markdown/lines.js";
+import { type Line, parseHeading, type Scan, scanLines } from "../markdown/lines.js";
 import { type Priority, priorityOf } from "../priority.js";
-import { isHumanLabel, type Meaning, meaningOf, meaningOfWord, unknownStatus } from "../status.js";
+import { isHumanLabel, type Meaning, meaningOfWord, parseStatusText, unknownStatus } from "../status.js";
 import { decodeText, plainLine } from "../text.js";
-import { type Entry, frontMatterOf } from "./front-matter.js";
+import { type FrontMatterEntry, parseFrontMatter } from "./front-matter.js";
 
 /** A status as a ticket's text gives it. */
-export type Stated = { value: string; meaning: Meaning; start: number; end: number };
+export type StatedStatus = { value: string; meaning: Meaning; start: number; end: number };
 
 export type Ticket = {
   file: string;
@@ -22,10 +22,10 @@ export type Ticket = {
   folders: string[];
   /** The index of the subfolder that names a status, or -1. */
   statusFolder: number;
-  id: Entry | undefined;
+  id: FrontMatterEntry | undefined;
   title: string;
   /** The statuses that its text states: that of the front matter first, then that of a Status line. */
-  stated: Stated[];
+  stated: StatedStatus[];
   meaning: Meaning;
   human: boolean;
   priority: Priority | undefined;
@@ -47,7 +47,7 @@ export function meaningOfFolder(name: string): Meaning | undefined {
 export function readTicket(root: string, file: string, bytes: Buffer): Ticket {
   const text = decodeText(bytes, file);
   const scan = scanLines(text);
-  const front = frontMatterOf(scan.lines, file);
+  const front = parseFrontMatter(scan.lines, file);
   const titleLine = titleLineIn(scan.lines);
   const fields = fieldsIn(scan.lines).filter(({ line }) => line !== titleLine);
   const folders = posix.relative(root, file).split("/").slice(0, -1);
@@ -66,7 +66,7 @@ export function readTicket(root: string, file: string, bytes: Buffer): Ticket {
       .flatMap((field) => valuesOf(field).map((text) => ({ text, line: field.line.number }))),
   ];
   const title = plainLine(
-    front.find(({ name }) => name === "title")?.values[0] || (titleLine && headingOf(titleLine)?.title) || stem,
+    front.find(({ name }) => name === "title")?.values[0] || (titleLine && parseHeading(titleLine)?.title) || stem,
   );
   const meaning =
     filed === "open" && stated[0]?.meaning === "blocked" ? "blocked" : (filed ?? stated[0]?.meaning ?? "open");
@@ -90,23 +90,23 @@ export function readTicket(root: string, file: string, bytes: Buffer): Ticket {
 
 /** The first heading, unless it only opens a section. */
 function titleLineIn(lines: Line[]): Line | undefined {
-  const line = lines.find(headingOf);
-  const heading = line && headingOf(line);
+  const line = lines.find(parseHeading);
+  const heading = line && parseHeading(line);
   if (!heading || heading.level === 1) return line;
   const isSection =
     /^(?:description|summary|context|status|type|goal|problem|parent|what to build|note|verif|blocked|depend|acceptance|priority)/i;
   return isSection.test(heading.title) ? undefined : line;
 }
 
-function statedIn(front: Entry[], fields: Field[], file: string, isFiled: boolean): Stated[] {
+function statedIn(front: FrontMatterEntry[], fields: Field[], file: string, isFiled: boolean): StatedStatus[] {
   const entry = front.find(({ name }) => name === "status") ?? front.find(({ name }) => name === "state");
   const field =
-    fields.find(({ name }) => name === "status") ?? fields.find((f) => STATUS.test(f.name) && meaningOf(f.value));
+    fields.find(({ name }) => name === "status") ?? fields.find((f) => STATUS.test(f.name) && parseStatusText(f.value));
   const candidates = [entry && { ...entry, value: entry.values.join(" ") }, field && valueOfField(field)];
   return candidates
     .filter((candidate) => candidate !== undefined)
     .flatMap(({ value, start, end, line }, index) => {
-      const meaning = value === "" ? "open" : meaningOf(value);
+      const meaning = value === "" ? "open" : parseStatusText(value);
       if (meaning) return [{ value, meaning, start, end }];
       if (index === 0 && !isFiled) throw unknownStatus({ file, line }, value);
       return [];

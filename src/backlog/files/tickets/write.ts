@@ -1,9 +1,9 @@
 import { posix } from "node:path";
 import type { NewTask, TaskStatus } from "../../task.js";
-import { freshTitles, numbering, slugOf } from "../ids.js";
+import { freshTitles, numbering, slugify } from "../ids.js";
 import { inertBlock } from "../markdown/inert.js";
-import { endOf, headingOf } from "../markdown/lines.js";
-import { statusOf, vocabularyOf } from "../status.js";
+import { endOf, parseHeading } from "../markdown/lines.js";
+import { detectStatusWords, statusOf } from "../status.js";
 import { type Edit, editText, insertion } from "../text.js";
 import { numberOf } from "./read.js";
 import { meaningOfFolder, type Ticket } from "./ticket.js";
@@ -18,7 +18,7 @@ export type Style = {
   hasUnfiled: boolean;
 };
 
-export function styleOf(root: string, tickets: Ticket[]): Style {
+export function detectTicketStyle(root: string, tickets: Ticket[]): Style {
   const names = [...new Set(tickets.flatMap(({ folders, statusFolder }) => folders[statusFolder] ?? []))];
   const folders = new Map<TaskStatus, string>();
   for (const name of names) {
@@ -26,7 +26,7 @@ export function styleOf(root: string, tickets: Ticket[]): Style {
     if (!meaning || meaning === "dropped" || meaning === "human") continue;
     if (!folders.has(meaning) || /open|to.?do|ready|done|blocked/i.test(name)) folders.set(meaning, name);
   }
-  const words = vocabularyOf(tickets.flatMap(({ stated }) => stated.map(({ value }) => value)));
+  const words = detectStatusWords(tickets.flatMap(({ stated }) => stated.map(({ value }) => value)));
   return { root, words, folders, hasUnfiled: tickets.some(({ statusFolder }) => statusFolder < 0) };
 }
 
@@ -52,7 +52,7 @@ function statusLine({ scan }: Ticket, word: string): Edit {
   const closing = scan.lines.findLast(({ kind }) => kind === "front");
   if (closing) return insertion(closing.start, `status: ${word}\n`);
   const first = scan.lines.find(({ raw }) => raw.trim() !== "");
-  const isTitle = first && headingOf(first)?.level === 1 && first.text === first.raw;
+  const isTitle = first && parseHeading(first)?.level === 1 && first.text === first.raw;
   return isTitle ? insertion(endOf(first), `\n\nStatus: ${word}`) : insertion(0, `Status: ${word}\n\n`);
 }
 
@@ -77,7 +77,7 @@ export function newTickets(tickets: Ticket[], added: NewTask[], style: Style): [
   const fresh = freshTitles(tickets.flatMap(({ stem, id }) => [stem, id?.values[0] ?? stem]));
   return added.map(({ title, body }) => {
     const number = nextNumber?.();
-    const stem = number === undefined ? slugOf(fresh(`ticket ${title}`)) : number + separator + slugOf(title);
+    const stem = number === undefined ? slugify(fresh(`ticket ${title}`)) : number + separator + slugify(title);
     const shown = title.replaceAll("<!--", "<\\!--").replace(/([[(]hitl)([\])])/gi, "$1 $2");
     const head = model?.scan.lines.some(({ kind }) => kind === "front")
       ? [

@@ -5,7 +5,7 @@ import { join, posix, resolve, sep } from "node:path";
 import { ifPresent, UsageError } from "../../../base/errors.js";
 import { gitRecords, tryGit } from "../../../git/git.js";
 import { type Repository, sandboxFolder } from "../../../git/repository.js";
-import { absorbedGitDir, gitlinksOf } from "../../../git/submodules.js";
+import { absorbedGitDir, listGitlinks } from "../../../git/submodules.js";
 
 // The working tree that --mount shares. No git command here reads a file's content, which could run a filter, or
 // enters another repository.
@@ -40,7 +40,7 @@ export async function checkMountable(repository: Repository): Promise<void> {
     );
   }
   if (existsSync(join(gitDir, "reftable"))) throw refuse("a repository that keeps its refs in a reftable");
-  for (const { path } of await gitlinksOf(repository, "HEAD")) {
+  for (const { path } of await listGitlinks(repository, "HEAD")) {
     if (!existsSync(join(root, path, ".git")) || (await absorbedGitDir(repository, path))) continue;
     throw refuse(
       `a submodule that keeps its git directory outside your .git: ${path}`,
@@ -75,7 +75,7 @@ export async function preparePrivatePaths(repository: Repository, name: string):
   const isTracked = (path: string) =>
     !covered.includes(path) && tracked.some((file) => file === path || file.startsWith(`${path}/`));
   // A submodule's .git is a file in the tree, which says whose config the user's git obeys there.
-  const links = (await gitlinksOf(repository, "HEAD")).map(({ path }) => path);
+  const links = (await listGitlinks(repository, "HEAD")).map(({ path }) => path);
   const dropped = covered.filter((path) => existsSync(join(repository.root, path, ".git")));
   const others = [...wanted, ...dropped].filter((path) => !links.includes(path) && !isTracked(path));
   const [folders, submodules] = [await makeFolders(repository, others), await makeFolders(repository, links)];

@@ -2,10 +2,10 @@ import { join } from "node:path";
 import { tarStream } from "../../../base/archive.js";
 import { list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
-import { isStored, largeFilesOf, lfsStore } from "../../../git/lfs.js";
+import { isStored, lfsStore, listLfsFiles } from "../../../git/lfs.js";
 import { headCommit, packHistory } from "../../../git/pack.js";
 import type { Repository } from "../../../git/repository.js";
-import { type Submodule, submodulesOf } from "../../../git/submodules.js";
+import { listSubmodules, type Submodule } from "../../../git/submodules.js";
 import { objectPath } from "../../../wire/lfs.js";
 import type { Inventory } from "../../../wire/replies.js";
 import type { BasicSandbox } from "../sandbox.js";
@@ -23,7 +23,7 @@ export async function headContent(repository: Repository): Promise<Content> {
 }
 
 async function contentOf(repository: Repository, commit: string): Promise<Content> {
-  const [submodules, largeFiles] = await together(submodulesOf(repository, commit), largeFilesOf(repository, commit));
+  const [submodules, largeFiles] = await together(listSubmodules(repository, commit), listLfsFiles(repository, commit));
   return { commit, submodules, largeFiles };
 }
 
@@ -48,7 +48,7 @@ async function sendSubmodules(sandbox: BasicSandbox, { submodules }: Content, ha
     }
     const { shallow, ...parcel } = await packHistory({ root }, head);
     await upload(sandbox, "submodule", { path, head, shallow }, parcel);
-    if ((await largeFilesOf({ root }, head)).length === 0) continue;
+    if ((await listLfsFiles({ root }, head)).length === 0) continue;
     sandbox.emit({
       type: "warning",
       text: `the Git LFS files of the submodule ${path} are in the sandbox only as pointers`,

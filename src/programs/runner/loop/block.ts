@@ -5,7 +5,7 @@ import type { TaskState } from "../../../run/events.js";
 import { position, restore } from "../workspace/branch.js";
 import { type CheckResult, runChecks } from "./checks.js";
 import type { Loop } from "./context.js";
-import { moveToRescueRef, reset } from "./rollback.js";
+import { moveToRescueRef, resetAfterRollback } from "./rollback.js";
 
 const EXCERPT_LINES = 12;
 const OUTSIDE_CAUSE = "it had passed on the same commit, so the cause lies outside the commits";
@@ -52,7 +52,7 @@ export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string)
 async function failingOnGood(loop: Loop, names: string[]): Promise<CheckResult[]> {
   const checks = activeChecks(loop.work.checks, loop.state).filter(({ name }) => names.includes(name));
   if (checks.length === 0) return [];
-  if (loop.state.rolledBack) await reset(loop);
+  if (loop.state.rolledBack) await resetAfterRollback(loop);
   const planned = checks.map((check) => ({ ...check, gating: false }));
   return (await runChecks(loop, planned, "recheck")).filter(({ passed }) => !passed);
 }

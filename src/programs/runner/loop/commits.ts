@@ -1,5 +1,5 @@
 import { oneLine } from "../../../base/format.js";
-import { redOn } from "../../../run/checks/state.js";
+import { redChecksOn } from "../../../run/checks/state.js";
 import type { TaskState } from "../../../run/events.js";
 import { commit, type Position, position } from "../workspace/branch.js";
 import { git } from "../workspace/git.js";
@@ -58,7 +58,7 @@ export async function commitBacklog(loop: Loop, task: TaskState, done: boolean):
   const { good } = loop.state;
   await loop.source.writeBack(done ? task.id : undefined);
   const at = await position(good);
-  const closes = closesTrailer(loop, task.id, done && redOn(loop.state, task).length === 0);
+  const closes = closesTrailer(loop, task.id, done && redChecksOn(loop.state, task).length === 0);
   const first = task.commits[0];
   const messages = closes && (await git(["log", "--format=%B", `${first ? `${first.hash}^` : good}..${at.head}`]));
   const mustClose =

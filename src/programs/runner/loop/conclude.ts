@@ -1,11 +1,11 @@
 import { clip, oneLine } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
-import { reasonToHoldOff } from "../../../run/decide.js";
+import { stopOrWaitBeforeCall } from "../../../run/decide.js";
 import type { Outcome, TaskState } from "../../../run/events.js";
 import { checksFailure, type Evidence, outcomeBeforeChecks } from "../../../run/outcome.js";
 import type { OpenIteration } from "../../../run/state.js";
 import { clock } from "../clock.js";
-import { backUpAndPublish, type Position } from "../workspace/branch.js";
+import { backUpBranch, type Position } from "../workspace/branch.js";
 import { commitsBetween } from "../workspace/git.js";
 import { submoduleWork } from "../workspace/submodules.js";
 import { changedFiles } from "../workspace/trees.js";
@@ -13,7 +13,7 @@ import { checksFor, runChecks } from "./checks.js";
 import { commitBacklog } from "./commits.js";
 import type { Loop } from "./context.js";
 import { gatherEvidence } from "./evidence.js";
-import { verdictOn } from "./review.js";
+import { askForVerdict } from "./review.js";
 import { findRisks } from "./risks/find.js";
 
 /**
@@ -34,7 +34,7 @@ export async function conclude(loop: Loop, open: OpenIteration, cutShort?: strin
   let head = at.head;
   if (task && outcome.accepted) {
     head = await commitBacklog(loop, task, outcome.result === "done");
-    [, outcome.accepted.commits] = await together(backUpAndPublish(head), commitsBetween(state.good, head));
+    [, outcome.accepted.commits] = await together(backUpBranch(head), commitsBetween(state.good, head));
     outcome.flags = [
       ...(await findRisks(state.good, head, loop.work.protect)),
       ...(await submoduleWork()).map(({ path }) => `the submodule ${path} has changes that are not in this branch`),
@@ -71,8 +71,8 @@ async function checkAndReview(
   const role = reviewerRole(loop, evidence);
   if (!role) return { result: "done", accepted };
 
-  if (reasonToHoldOff(state, work.policy.limits, clock.now())) return undefined;
-  const answer = await verdictOn(loop, role, task, at.head);
+  if (stopOrWaitBeforeCall(state, work.policy.limits, clock.now())) return undefined;
+  const answer = await askForVerdict(loop, role, task, at.head);
   if (answer.is === "later") return undefined;
   if (answer.is === "malformed")
     return { result: "failed", reason: `the reviewer gave no verdict: ${oneLine(answer.why, 200)}` };

@@ -4,7 +4,7 @@ import { type Declaration, declarationIn, hasCompletion } from "../../../run/com
 import type { Evidence, Fault } from "../../../run/outcome.js";
 import type { OpenIteration } from "../../../run/state.js";
 import type { AgentResult } from "../../../wire/agent.js";
-import { goBack, moveOn, type Position, position } from "../workspace/branch.js";
+import { moveOn, type Position, position, rollBackTo } from "../workspace/branch.js";
 import { unfinishedOperation } from "../workspace/conflicts.js";
 import { collectFeedback } from "../workspace/feedback.js";
 import { isAncestor } from "../workspace/git.js";
@@ -35,7 +35,7 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
   const undo = rewritten ? undefined : await reasonToUndo(good, at, unfinished);
   let fault: Fault | undefined;
   if (rewritten || undo) {
-    const rescue = await goBack(
+    const rescue = await rollBackTo(
       await position(good),
       damage ? { head: good, tree: good } : open,
       `run-${state.run}-${rewritten ? "rewritten" : "undone"}-${open.iteration}`,

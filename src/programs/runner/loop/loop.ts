@@ -14,7 +14,7 @@ import type { Job } from "../job.js";
 import { proxyFault } from "../monitor/proxy.js";
 import { ensureServices } from "../setup/setup.js";
 import { openSource } from "../sources/index.js";
-import { backUpAndPublish, position } from "../workspace/branch.js";
+import { backUpBranch, position } from "../workspace/branch.js";
 import { recentCommits } from "../workspace/git.js";
 import { repairRepository } from "../workspace/repair.js";
 import { runBaseline } from "./baseline.js";
@@ -24,7 +24,7 @@ import { runFinalChecks } from "./checks.js";
 import { conclude } from "./conclude.js";
 import type { Loop } from "./context.js";
 import { pickTask, reviewCommits } from "./review.js";
-import { moveToRescueRef, reset, setUpOrRollBack } from "./rollback.js";
+import { moveToRescueRef, resetAfterRollback, setUpOrRollBack } from "./rollback.js";
 import { readBacklog, sleepUntil, watch } from "./watch.js";
 
 /** Works through the backlog until there is a reason to stop. */
@@ -32,7 +32,7 @@ export async function runLoop(job: Job, work: LoopSpec): Promise<Stop> {
   const { state } = job.journal;
   const damage = await repairRepository(state.good);
   if (damage) job.journal.notice("warning", damage);
-  await backUpAndPublish(state.good);
+  await backUpBranch(state.good);
   const source = await openSource(job, work.source);
   const loop: Loop = {
     ...job,
@@ -101,7 +101,7 @@ async function takeStep(loop: Loop, next: Exclude<Next, Stop>): Promise<void> {
     case "roll-back":
       return moveToRescueRef(loop, next.task);
     case "reset":
-      return reset(loop);
+      return resetAfterRollback(loop);
     case "block":
       return blockOrExcuse(loop, next.task, next.reason);
     case "report":

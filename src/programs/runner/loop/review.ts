@@ -65,7 +65,7 @@ export async function pickTask(loop: Loop, among: TaskState[]): Promise<void> {
   if (task) loop.journal.append({ type: "task.picked", task: task.id, why });
 }
 
-export async function verdictOn(
+export async function askForVerdict(
   loop: Loop,
   role: "accept" | "confirm" | "judge",
   task: TaskState,

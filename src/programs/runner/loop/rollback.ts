@@ -1,7 +1,7 @@
 import { explain } from "../../../base/errors.js";
 import { setUp, setUpAfresh } from "../setup/setup.js";
 import { SetupError } from "../setup/steps.js";
-import { goBack, type Position, position } from "../workspace/branch.js";
+import { type Position, position, rollBackTo } from "../workspace/branch.js";
 import type { Loop } from "./context.js";
 
 /** Moves a task's unchecked work to a rescue ref, and returns the branch to the last good commit. */
@@ -14,7 +14,7 @@ export async function moveToRescueRef(loop: Loop, task: string): Promise<void> {
  * Resets the database and runs setup again. A failure here does not end the run, since the checks still guard the
  * branch.
  */
-export async function reset(loop: Loop): Promise<void> {
+export async function resetAfterRollback(loop: Loop): Promise<void> {
   await setUpAfresh(loop).catch((error: unknown) => {
     if (!(error instanceof SetupError)) throw error;
     loop.journal.notice("warning", `after the rollback, ${explain(error)}`);
@@ -35,7 +35,7 @@ export async function setUpOrRollBack(loop: Loop): Promise<void> {
     const rescue = await backToGood(loop, before, task);
     await setUp(loop, true).catch(async (again: unknown) => {
       // The work was not the cause.
-      await goBack(await position(state.good), before, "left-by-setup");
+      await rollBackTo(await position(state.good), before, "left-by-setup");
       throw again;
     });
     const reason = `setup fails on its unchecked work: ${error.message}`;
@@ -54,7 +54,7 @@ export async function setUpOrRollBack(loop: Loop): Promise<void> {
 }
 
 async function backToGood({ state, source }: Loop, from: Position, task: string): Promise<string> {
-  const rescue = await goBack(from, { head: state.good, tree: state.good }, `run-${state.run}-${task}`);
+  const rescue = await rollBackTo(from, { head: state.good, tree: state.good }, `run-${state.run}-${task}`);
   await source.writeBack();
   return rescue;
 }

@@ -5,7 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AGENT_HOME, ENTER, WORKSPACE } from "../../../wire/paths.js";
 import { freeGroups } from "./groups.js";
 import { openInput, openPipe, type Pipe } from "./pipes.js";
-import { killGroup, members } from "./sweep.js";
+import { killGroup, processesInGroup } from "./sweep.js";
 
 /** The kernel is to pick this command, not the runner, when memory runs out. */
 export function withHighOomScore(argv: string[]): [string, string[]] {
@@ -42,7 +42,7 @@ type Launch = {
 };
 
 const DRAIN_MS = 300;
-const groups = freeGroups((group) => members(group).length > 0);
+const groups = freeGroups((group) => processesInGroup(group).length > 0);
 
 /** Starts a command in the workspace, in the agent's environment, marked with a group that it cannot drop. */
 export async function launch({ argv, env = {}, input = "", stdout, stderr }: Launch): Promise<Child> {

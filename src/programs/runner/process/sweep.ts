@@ -7,7 +7,7 @@ const DEADLINE_MS = 30_000;
 /** Kills every process in a supplementary group. Unlike a process group, it holds `setsid` children too. */
 export async function killGroup(group: number): Promise<void> {
   const deadline = Date.now() + DEADLINE_MS;
-  for (let found = members(group); found.length > 0; found = members(group)) {
+  for (let found = processesInGroup(group); found.length > 0; found = processesInGroup(group)) {
     if (Date.now() > deadline)
       throw new SandboxError(`these processes of the agent could not be killed: ${found.join(", ")}`);
     // All are stopped first, so that none can fork while the others are being killed.
@@ -18,7 +18,7 @@ export async function killGroup(group: number): Promise<void> {
   }
 }
 
-export function members(group: number): number[] {
+export function processesInGroup(group: number): number[] {
   const member = new RegExp(`^Groups:.*\\b${group}\\b`, "m");
   return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))

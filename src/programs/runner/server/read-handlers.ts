@@ -6,7 +6,7 @@ import { parseEvent } from "../../../run/events.js";
 import { journalFile, transcriptFile } from "../../../wire/paths.js";
 import { vitals } from "../monitor/vitals.js";
 import { exportWork } from "../workspace/export.js";
-import { keptFeedback } from "../workspace/feedback.js";
+import { savedFeedback } from "../workspace/feedback.js";
 import { sendObjects } from "../workspace/lfs.js";
 import type { Exchange, Handlers } from "./http2.js";
 
@@ -14,7 +14,7 @@ import type { Exchange, Handlers } from "./http2.js";
 export const readHandlers = {
   state: () => ({}),
   vitals: ({ have }) => vitals(have),
-  history: async () => ({ runStarts: await runStarts(), feedback: keptFeedback() }),
+  history: async () => ({ runStarts: await runStarts(), feedback: savedFeedback() }),
   journal: ({ run }, exchange) => sendFile(journalFile(run), exchange),
   transcript: ({ run, call }, exchange) => sendFile(transcriptFile(run, call), exchange),
   follow({ run }, exchange) {

@@ -9,7 +9,7 @@ import type { Journal } from "../journal.js";
 import { runTool } from "../process/tool.js";
 import type { Supervisor } from "../supervisor.js";
 import { receiveObjects } from "../workspace/lfs.js";
-import { receive } from "../workspace/receive.js";
+import { receiveClone } from "../workspace/receive.js";
 import { receiveSubmodule } from "../workspace/submodules.js";
 import { adoptBranch, advanceBranch, inventory, listUncommitted } from "../workspace/transfers.js";
 import type { Exchange, Handlers } from "./http2.js";
@@ -33,7 +33,7 @@ export function runHandlers(supervisor: Supervisor): Handlers {
       writeEnvironment(environment);
       return exclusively(inventory);
     },
-    clone: upload(receive),
+    clone: upload(receiveClone),
     adopt: upload(adoptBranch),
     submodule: upload(receiveSubmodule),
     lfs: upload((_, body) => receiveObjects(body)),

@@ -1,5 +1,5 @@
 import { SandboxError } from "../../../base/errors.js";
-import { commandsOf } from "../../../run/agent-command.js";
+import { agentCommands } from "../../../run/agent-command.js";
 import type { Job } from "../job.js";
 import { runCommand } from "../process/command.js";
 
@@ -10,7 +10,7 @@ export async function requireCommands({ spec, signal }: Job): Promise<void> {
   const holds = async (test: string, word: string) =>
     (await runCommand({ argv: ["bash", "-c", test, "bash", word], timeout: DEADLINE_MS, signal })).ok;
 
-  for (const { key, program, script } of commandsOf(spec.work)) {
+  for (const { key, program, script } of agentCommands(spec.work)) {
     const missing = (word: string) =>
       new SandboxError(`${key}: ${word} is not in the sandbox after setup`, {
         remedy: "Correct the command, commit the file, or install it with `setup`, `packages` or a layer.",

@@ -14,7 +14,7 @@ import { runTool } from "../process/tool.js";
 import { store } from "../store.js";
 import { gitList } from "../workspace/git.js";
 import { isAbsent } from "../workspace/stamps.js";
-import { isInPlace, runStep, SetupError } from "./steps.js";
+import { isStepDone, runStep, SetupError } from "./steps.js";
 
 // A project's sandboxes share their downloads through a volume that only their runners can reach. An archive is made
 // before an agent or a project's script has run, in a folder with nothing but the files that its name is a hash of.
@@ -108,7 +108,7 @@ async function restoreArchive({ journal }: Job, step: Cached, archive: string): 
 
 async function download(job: Job, step: Cached, copy: string, archive: string): Promise<void> {
   const script = ["env", "-C", copy, step.script];
-  if (await isInPlace(job, script)) return;
+  if (await isStepDone(job, script)) return;
   try {
     await runStep(job, `download for ${step.name}`, [...script, "fetch"], { isQuiet: true });
   } catch (error) {

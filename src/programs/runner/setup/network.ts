@@ -1,5 +1,5 @@
 import type { ProxyLogEntry } from "../../../egress/access-log.js";
-import { addressOf, type NetworkFault, networkFaults } from "../../../egress/network-faults.js";
+import { formatAddress, type NetworkFault, networkFaults } from "../../../egress/network-faults.js";
 import type { Job } from "../job.js";
 import { proxyFault } from "../monitor/proxy.js";
 import { runCommand } from "../process/command.js";
@@ -12,8 +12,8 @@ export async function diagnoseNetwork(job: Job, decisions: ProxyLogEntry[]): Pro
   const down = await proxyFault();
   if (down) return [{ cause: down, remedy: "Nothing can leave the sandbox until then." }];
   // The log does not say what became of a tunnel that the proxy only passes on, so the last ones are tried again.
-  const known = new Set(decisions.filter(({ reason, error }) => reason !== "tunnel" || error).map(addressOf));
-  const tunnels = decisions.filter((decision) => decision.scheme === "https" && !known.has(addressOf(decision)));
+  const known = new Set(decisions.filter(({ reason, error }) => reason !== "tunnel" || error).map(formatAddress));
+  const tunnels = decisions.filter((decision) => decision.scheme === "https" && !known.has(formatAddress(decision)));
   const probed = await Promise.all(tunnels.slice(-MOST_PROBES).map((tunnel) => probe(job, tunnel)));
   return networkFaults([...decisions, ...probed]);
 }
@@ -21,7 +21,7 @@ export async function diagnoseNetwork(job: Job, decisions: ProxyLogEntry[]): Pro
 async function probe({ signal }: Job, tunnel: ProxyLogEntry): Promise<ProxyLogEntry> {
   const options = ["--disable", "--silent", "--show-error", "--globoff", "--head", "--output", "/dev/null"];
   const { output } = await runCommand({
-    argv: ["/usr/bin/curl", ...options, "--max-time", `${PROBE_SECONDS}`, `https://${addressOf(tunnel)}/`],
+    argv: ["/usr/bin/curl", ...options, "--max-time", `${PROBE_SECONDS}`, `https://${formatAddress(tunnel)}/`],
     timeout: 2 * PROBE_SECONDS * 1000,
     signal,
   });

@@ -4,7 +4,7 @@ import { together } from "../../../base/together.js";
 import type { Job } from "../job.js";
 import { gitList } from "../workspace/git.js";
 import { addToRecord } from "../workspace/record.js";
-import { placeCarried } from "../workspace/sent.js";
+import { writeCarriedFiles } from "../workspace/sent.js";
 import { writeExcludes } from "../workspace/snapshot.js";
 import { requireCommands } from "./commands.js";
 import { shareDownloads } from "./download-cache.js";
@@ -23,7 +23,7 @@ export async function setUp(job: Job, rolledBack = false): Promise<void> {
 
 async function runSteps(job: Job, rolledBack: boolean): Promise<void> {
   const { carry, steps, setup } = job.spec;
-  await placeCarried(carry, job.journal.state.good, rolledBack);
+  await writeCarriedFiles(carry, job.journal.state.good, rolledBack);
   await writeExcludes();
   // Downloads are made outside the workspace.
   const [, before] = await together(shareDownloads(job), untrackedFiles());

@@ -14,7 +14,7 @@ export class SetupError extends SandboxError {}
 /** `decisions` are the proxy's, from the time in which the step ran. */
 type StepResult = CommandResult & { decisions: ProxyLogEntry[] };
 
-export async function isInPlace({ signal }: Job, script: string[]): Promise<boolean> {
+export async function isStepDone({ signal }: Job, script: string[]): Promise<boolean> {
   return (await runCommand({ argv: [...script, "check"], timeout: STEP_TIMEOUT_MS, signal })).ok;
 }
 
@@ -25,7 +25,7 @@ export function runStep(job: Job, step: string, argv: string[], { isQuiet = fals
 
 /** Runs the steps that are needed in parallel, records them one after another, and returns whether any was needed. */
 export async function ensureStep(job: Job, steps: Step[]): Promise<boolean> {
-  const checks = steps.map(({ script }) => isInPlace(job, [script]));
+  const checks = steps.map(({ script }) => isStepDone(job, [script]));
   await Promise.allSettled(checks);
   const inPlace = await Promise.all(checks);
   const due = steps.filter((_, index) => !inPlace[index]);

@@ -18,7 +18,7 @@ import type { BacklogContent } from "../../../run/prompt.js";
 import type { RunState } from "../../../run/state.js";
 import { AGENT_HOME } from "../../../wire/paths.js";
 import type { Journal } from "../journal.js";
-import { checkStillShared, isMounted } from "../mounted.js";
+import { assertMountNotHalted, isMounted } from "../mounted.js";
 import { runTool } from "../process/tool.js";
 import { readFiles, removeFiles, writeFiles } from "../workspace/files.js";
 import { decoded, holdUntracked } from "../workspace/sent.js";
@@ -177,7 +177,7 @@ export class FileSource implements Source {
   }
 
   private async write(backlog: Backlog): Promise<void> {
-    checkStillShared();
+    assertMountNotHalted();
     const found = await this.readWorkspace();
     const due = changes(found, backlog);
     const gone = [...found.files.keys()].filter((path) => !backlog.files.has(path));

@@ -3,9 +3,9 @@ import { list } from "../../../base/format.js";
 import type { Params } from "../../../wire/requests.js";
 import { runTool } from "../process/tool.js";
 import { addShallowEnds } from "./backup.js";
-import { backUpAndPublish, clearLeftovers, moveTo, position } from "./branch.js";
+import { backUpBranch, clearStaleGitState, moveTo, position } from "./branch.js";
 import { git, gitList, isAncestor, runGit } from "./git.js";
-import { fillPointers } from "./lfs.js";
+import { checkOutLfsFiles } from "./lfs.js";
 import { readRecord, saveRecord, withoutBacklog } from "./record.js";
 import { changedFiles } from "./trees.js";
 
@@ -26,11 +26,11 @@ export async function advance(
   const at = await position(readRecord().base);
   if (!(await isAncestor(at.head, head))) return "it has commits of its own";
   const incoming = await changedFiles(at.head, head);
-  const endangered = await inTheWay(at, head);
+  const endangered = await findOverwritten(at, head);
   if (endangered.length > 0) return `that would overwrite files in it: ${list(endangered, 5)}`;
 
-  await backUpAndPublish(head);
-  await clearLeftovers();
+  await backUpBranch(head);
+  await clearStaleGitState();
   await moveTo(at.head);
   // With two trees, the files that are the same in both keep their uncommitted changes.
   await git(["read-tree", "--reset", "-u", at.head, head]);
@@ -48,18 +48,20 @@ export async function advance(
     // Git leaves the folder of a submodule that is gone, and the next commit would bring it back.
     generated: [...record.generated, ...dropped.map((path) => `${path}/`)],
   });
-  await fillPointers();
+  await checkOutLfsFiles();
   return undefined;
 }
 
-/** The uncommitted changes and ignored files that the new commit would replace. Git itself spares only the first. */
-async function inTheWay(at: { head: string; tree: string }, target: string): Promise<string[]> {
+/**
+ * The uncommitted changes and ignored files that the new commit would overwrite. Git itself protects only the former.
+ */
+async function findOverwritten(at: { head: string; tree: string }, target: string): Promise<string[]> {
   const differing = new Set(await changedFiles(at.tree, target));
   const incoming = new Set(await changedFiles(at.head, target));
   const edited = (await changedFiles(at.head, at.tree)).filter((path) => incoming.has(path) && differing.has(path));
 
   const added = await gitList(["diff-tree", "-r", "-z", "--name-only", "--diff-filter=A", at.tree, target]);
-  // What the host sent untracked and has committed since is the host's to replace.
+  // A file that the host sent untracked, and has committed since, may be overwritten.
   const sent = readRecord().held.filter((path) => path !== ".env");
   const input = added.flatMap((path) => (incoming.has(path) && !sent.includes(path) ? `./${path}\0` : [])).join("");
   const find = ["find", "-files0-from", "-", "-maxdepth", "0", "!", "-type", "d", "-print0"];

@@ -68,7 +68,7 @@ async function writePack(number: number, commit: string, without: string[]): Pro
   await Promise.all([packed.finally(() => output.end()), written]);
 }
 
-async function setAside(aside: string): Promise<void> {
+async function moveRepositoryAside(aside: string): Promise<void> {
   // In a mounted tree .git is a volume that hides the user's, and can only be emptied.
   const [folder, names] = isMounted() ? [`${WORKSPACE}/.git`, "*"] : [WORKSPACE, ".git"];
   await runTool(["chmod", "u+rwx", folder], { cwd: "/" });
@@ -84,7 +84,7 @@ async function setAside(aside: string): Promise<void> {
   ]);
 }
 
-/** Root may not read a folder that the agent has closed. */
+/** A folder that the agent has made unreadable to root does not count as empty. */
 function isEmpty(folder: string): boolean {
   return (statSync(folder).mode & 0o004) !== 0 && readdirSync(folder).length === 0;
 }
@@ -93,7 +93,7 @@ function isEmpty(folder: string): boolean {
 export async function restoreRepository(branch: string, { checkOut = false } = {}): Promise<string> {
   const { packs, shallow, refs } = readManifest();
   const aside = `${AGENT_HOME}/damaged-git-${Date.now()}`;
-  if (!isEmpty(WORKSPACE)) await setAside(aside);
+  if (!isEmpty(WORKSPACE)) await moveRepositoryAside(aside);
   const format = Object.values(refs)[0]?.length === 64 ? "sha256" : "sha1";
   await runTool(["git", "init", "--quiet", `--initial-branch=${branch}`, `--object-format=${format}`]);
   if (shallow.length > 0) await writeFile(".git/shallow", `${shallow.join("\n")}\n`);

@@ -1,30 +1,30 @@
 import { together } from "../../../base/together.js";
-import { awaitPublished, checkStillShared } from "../mounted.js";
+import { assertMountNotHalted, awaitPublished } from "../mounted.js";
 import { runTool } from "../process/tool.js";
 import { backUp } from "./backup.js";
 import { OPERATION_FILES } from "./conflicts.js";
 import { git, isAncestor, resolve, runGit } from "./git.js";
-import { fillPointers } from "./lfs.js";
+import { checkOutLfsFiles } from "./lfs.js";
 import { readRecord } from "./record.js";
-import { type Snapshot, Snapshots, type Taking, writeExcludes } from "./snapshot.js";
+import { type Snapshot, type SnapshotOptions, Snapshots, writeExcludes } from "./snapshot.js";
 import { isAbsent } from "./stamps.js";
 import { resetSubmodule, submoduleWork } from "./submodules.js";
 import { changedFiles, commitTree, noteTree } from "./trees.js";
 
 export const RESCUE_REFS = "refs/sandbox/rescue";
 
-/** The commit that is checked out, whether that is by our branch, and the working tree. */
+/** The commit that is checked out, whether HEAD is on our branch, and a snapshot of the working tree. */
 export type Position = Snapshot & { head: string; isOnBranch: boolean };
 
 const snapshots = new Snapshots(".git/sandbox-index");
 
 const branchRef = () => `refs/heads/${readRecord().branch}`;
 
-/** Where the workspace stands. An agent that left HEAD on no commit stands on the last good one. */
-export async function position(good: string, taking?: Taking): Promise<Position> {
-  checkStillShared();
+/** Reads the workspace's position. If the agent left HEAD on no commit, the last good one counts as HEAD. */
+export async function position(good: string, options?: SnapshotOptions): Promise<Position> {
+  assertMountNotHalted();
   const [, { head, isOnBranch }] = await together(writeExcludes(), findHead(good));
-  return { head, isOnBranch, ...(await snapshots.take(head, good, taking)) };
+  return { head, isOnBranch, ...(await snapshots.take(head, good, options)) };
 }
 
 async function findHead(good: string): Promise<Pick<Position, "head" | "isOnBranch">> {
@@ -42,7 +42,7 @@ async function findHead(good: string): Promise<Pick<Position, "head" | "isOnBran
 }
 
 /** Clears the locks, and the half-done merge or rebase, of git commands that were killed. */
-export async function clearLeftovers(): Promise<void> {
+export async function clearStaleGitState(): Promise<void> {
   // A fetch that is going on has an index and a lock of its own.
   const spared = ["(", "-path", ".git/objects", "-o", "-name", "sandbox-export-*", ")", "-prune"];
   await runTool(["find", ".git", ...spared, "-o", "-name", "*.lock", "-exec", "rm", "-rf", "{}", "+"], {
@@ -63,19 +63,19 @@ export async function pointAt(commit: string): Promise<void> {
   const branch = branchRef();
   const tip = await resolve(branch);
   // The agent may have committed on our branch and then left it.
-  if (tip && !(await isAncestor(tip, commit)) && !(await isRescued(tip))) await keep("left-behind", tip);
+  if (tip && !(await isAncestor(tip, commit)) && !(await isRescued(tip))) await saveRescueRef("left-behind", tip);
   await git(["update-ref", branch, commit]);
   await git(["symbolic-ref", "HEAD", branch]);
   await replaceIndex(commit);
 }
 
-/** The agent's index may hold flags that hide changes, and that git would stumble over. */
+/** Replaces the agent's index, which may hold flags that hide changes or make git fail. */
 async function replaceIndex(commit: string): Promise<void> {
   await runTool(["cp", "--preserve=timestamps", "--remove-destination", snapshots.index, ".git/index"]);
   if (!snapshots.holds(commit)) await git(["read-tree", "--reset", commit]);
 }
 
-/** A shorter `moveTo`, from a position that has just been taken to its HEAD or to a child of that commit. */
+/** A faster `moveTo`, from a position that has just been read to its HEAD or a child of that. */
 export async function moveOn(from: Position, commit = from.head): Promise<void> {
   if (!from.isOnBranch) return moveTo(commit);
   const [isMoved] = await together(advanceBranch(from.head, commit), replaceIndex(commit));
@@ -89,7 +89,7 @@ async function advanceBranch(from: string, to: string): Promise<boolean> {
 }
 
 /** Puts a commit out of the agent's reach, before the journal calls it good. */
-export function backUpAndPublish(good: string): Promise<void> {
+export function backUpBranch(good: string): Promise<void> {
   return backUp(branchRef(), good);
 }
 
@@ -101,11 +101,11 @@ export async function commit(at: Position, message: string): Promise<string> {
 }
 
 /** Goes back to an earlier position, after keeping the present one under a rescue ref. Returns that ref's name. */
-export async function goBack(from: Position, to: Pick<Position, "head" | "tree">, name: string): Promise<string> {
+export async function rollBackTo(from: Position, to: Pick<Position, "head" | "tree">, name: string): Promise<string> {
   const dirty = (await changedFiles(from.head, from.tree)).length > 0;
-  const kept = dirty ? await commitTree(from.tree, [from.head], "Uncommitted changes") : from.head;
-  const rescue = await keep(name, kept);
-  checkStillShared();
+  const rescued = dirty ? await commitTree(from.tree, [from.head], "Uncommitted changes") : from.head;
+  const rescue = await saveRescueRef(name, rescued);
+  assertMountNotHalted();
   await snapshots.checkOut(to.tree);
 
   // Going back may have dropped a line of .gitignore. What that hid must not pass for the next task's work.
@@ -114,27 +114,27 @@ export async function goBack(from: Position, to: Pick<Position, "head" | "tree">
     const whole = await git(["merge-tree", "--write-tree", "-Xours", `--merge-base=${to.tree}`, from.tree, tree], {
       accept: [0, 1],
     });
-    await keep(
+    await saveRescueRef(
       name,
-      await commitTree(whole.split("\n")[0] ?? tree, [kept], "Files that only the changes above ignored"),
+      await commitTree(whole.split("\n")[0] ?? tree, [rescued], "Files that only the changes above ignored"),
     );
     await snapshots.checkOut(to.tree);
   }
   await moveTo(to.head);
   for (const { path, tip } of await submoduleWork()) {
-    await keep(`${name}-submodule-${path}`, tip);
+    await saveRescueRef(`${name}-submodule-${path}`, tip);
     await resetSubmodule(path, to.tree);
   }
-  await fillPointers();
+  await checkOutLfsFiles();
   return rescue;
 }
 
-/** Undoes a `goBack`, from a working tree that has not changed since. */
+/** Undoes a `rollBackTo`. The working tree must not have changed since. */
 export async function restore({ head, tree }: Position): Promise<void> {
-  checkStillShared();
+  assertMountNotHalted();
   await snapshots.checkOut(tree);
   await moveTo(head);
-  await fillPointers();
+  await checkOutLfsFiles();
 }
 
 /** Runs something that should change nothing. Whatever it did change is set aside, and named in the result. */
@@ -146,16 +146,16 @@ export async function withChangesUndone<T>(
   const before = await position(good);
   let changed: string[] = [];
   const value = await action().finally(async () => {
-    await clearLeftovers();
+    await clearStaleGitState();
     const after = await position(good);
     changed = await changedFiles(before.tree, after.tree);
-    if (changed.length > 0 || after.head !== before.head) await goBack(after, before, name);
+    if (changed.length > 0 || after.head !== before.head) await rollBackTo(after, before, name);
   });
   return { value, changed };
 }
 
-/** A name that is used again gathers all its commits, so that none becomes unreachable. */
-async function keep(name: string, commit: string): Promise<string> {
+/** Saves a commit under a rescue ref. A name that is used again keeps its earlier commits reachable too. */
+async function saveRescueRef(name: string, commit: string): Promise<string> {
   const safe = name.replace(/[^\w-]+/g, "-").slice(0, 100);
   const ref = `${RESCUE_REFS}/${safe}`;
   const earlier = await resolve(ref);

@@ -13,7 +13,7 @@ export const OPERATION_FILES = {
   sequencer: "cherry-pick or revert",
 };
 
-/** A row of `=` alone is no evidence: it also underlines headings. */
+/** A row of `=` does not count as a marker, because it also underlines headings. */
 const MARKER = "(<{7}|>{7})( |\r?$)";
 const MOST_FILES = 50;
 

@@ -9,9 +9,9 @@ import { isMounted } from "../mounted.js";
 import type { Exchange } from "../server/http2.js";
 import { readStored } from "../store.js";
 import { RESCUE_REFS } from "./branch.js";
-import { keptFeedback } from "./feedback.js";
+import { savedFeedback } from "./feedback.js";
 import { readFiles, removeFiles } from "./files.js";
-import { fetchable } from "./fsck.js";
+import { replaceUnfetchable } from "./fsck.js";
 import { commitUncommitted, git, isAncestor, resolve } from "./git.js";
 import { storedObjects } from "./lfs.js";
 import { collectMergeInputs } from "./merge-inputs.js";
@@ -32,7 +32,7 @@ export async function exportWork({ have, scope }: Params<"export">, { thenSend }
   const tips = [...Object.values(work.refs), ...(work.good ? [work.good] : [])];
   const wanted = [...new Set(tips)].filter((tip) => !have.includes(tip));
   if (wanted.length > 0) thenSend((output, signal) => writePack(wanted, have, output, signal));
-  return { ...work, feedback: keptFeedback(), lfs: await storedObjects(), pack: wanted.length > 0 };
+  return { ...work, feedback: savedFeedback(), lfs: await storedObjects(), pack: wanted.length > 0 };
 }
 
 async function writePack(wanted: string[], have: string[], output: Writable, signal: AbortSignal): Promise<void> {
@@ -54,7 +54,7 @@ async function describeWork(
   if (scope === "checked") return { base, good, refs: {}, onlyBacklog: false };
   const head = (await resolve("HEAD")) ?? good;
   const refs: Export["refs"] = { head, ...(await otherWork(head, branch)) };
-  if (scope === "commits") return { base, good, refs: await fetchable(refs, good, have), onlyBacklog: false };
+  if (scope === "commits") return { base, good, refs: await replaceUnfetchable(refs, good, have), onlyBacklog: false };
 
   const snapshots = new Snapshots(`.git/sandbox-export-${randomUUID()}`);
   const { tree } = await snapshots.take(head, good).finally(() => removeFiles([snapshots.index]));
@@ -62,7 +62,13 @@ async function describeWork(
   if (uncommitted.length > 0) refs.wip = await commitUncommitted(tree, head);
   for (const { path, tip } of await submoduleWork()) refs[rescueName(`submodule-${path}`)] = tip;
   const onlyBacklog = uncommitted.length > 0 && withoutBacklog(uncommitted).length === 0;
-  return { base, good, refs: await fetchable(refs, good, have), onlyBacklog, backlog: await untrackedBacklog(record) };
+  return {
+    base,
+    good,
+    refs: await replaceUnfetchable(refs, good, have),
+    onlyBacklog,
+    backlog: await untrackedBacklog(record),
+  };
 }
 
 async function untrackedBacklog({ backlog, held }: WorkspaceRecord): Promise<Export["backlog"]> {

@@ -11,7 +11,7 @@ import { commitUncommitted, git, gitList, runGit } from "./git.js";
 /** The files whose content git's checks look at. */
 const CHECKED_FILES = /(?<=[\t/])\.git(modules|attributes)$/i;
 
-/** What the host's git would say against the objects that these commits or trees add to the known commits. */
+/** The errors that the host's git would find in the objects that these commits or trees add to the known commits. */
 export async function fsckErrors(tips: string[], known: string[]): Promise<string | undefined> {
   const input = `${[...tips, ...known.map((commit) => `^${commit}`)].join("\n")}\n`;
   return withScratchFolder(async (folder) => {
@@ -35,7 +35,7 @@ export async function fsckErrors(tips: string[], known: string[]): Promise<strin
 }
 
 /** These refs, with each commit that the host would refuse replaced by one that has its files. */
-export async function fetchable<Refs extends Record<string, string | undefined>>(
+export async function replaceUnfetchable<Refs extends Record<string, string | undefined>>(
   refs: Refs,
   good: string,
   have: string[],
@@ -77,7 +77,7 @@ async function salvage(tip: string, good: string): Promise<string> {
 }
 
 async function withScratchFolder<T>(action: (folder: string) => Promise<T>): Promise<T> {
-  // `clearLeftovers` spares the locks in a folder of this name.
+  // `clearStaleGitState` leaves the locks in a folder of this name alone.
   const folder = `${WORKSPACE}/.git/sandbox-export-${randomUUID()}`;
   await runTool(["mkdir", folder]);
   return action(folder).finally(() => runTool(["rm", "-rf", folder]));

@@ -55,7 +55,7 @@ export async function gitList(args: string[], options?: ToolOptions): Promise<st
   return stdout.toString().split("\0").filter(Boolean);
 }
 
-/** The options that turn a command to a submodule. */
+/** The options with which a git command runs in a submodule. */
 export function inSubmodule(path: string): { cwd: string; env: Record<string, string> } {
   const cwd = `${WORKSPACE}/${path}`;
   return { cwd, env: { GIT_DIR: `${cwd}/.git`, GIT_WORK_TREE: cwd } };
@@ -76,14 +76,14 @@ export async function isAncestor(ancestor: string, commit: string): Promise<bool
 export async function commitUncommitted(
   tree: string,
   head: string,
-  { isRoot, message = "Uncommitted changes", ...place }: ToolOptions & { isRoot?: boolean; message?: string } = {},
+  { isRoot, message = "Uncommitted changes", ...options }: ToolOptions & { isRoot?: boolean; message?: string } = {},
 ): Promise<string> {
-  const date = await git(["log", "-1", "--format=%cI", head], place);
-  const env = { ...place.env, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
+  const date = await git(["log", "-1", "--format=%cI", head], options);
+  const env = { ...options.env, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
   // The container that reads a stopped sandbox has no git identity.
   const identity = ["-c", "user.name=sandbox", "-c", "user.email=sandbox@localhost"];
   const parent = isRoot ? [] : ["-p", head];
-  return git([...identity, "commit-tree", ...parent, "-m", message, tree], { ...place, env });
+  return git([...identity, "commit-tree", ...parent, "-m", message, tree], { ...options, env });
 }
 
 const COMMITS_LISTED = 100;

@@ -1,7 +1,7 @@
 import { WORKSPACE } from "../../../wire/paths.js";
 import { type CommandResult, runCommand } from "../process/command.js";
 import { runTool } from "../process/tool.js";
-import { goBack, moveOn, type Position, position } from "./branch.js";
+import { moveOn, type Position, position, rollBackTo } from "./branch.js";
 import { readFiles, removeFiles, writeFile } from "./files.js";
 import { git, gitList } from "./git.js";
 import { changes } from "./trees.js";
@@ -35,7 +35,7 @@ export class Hooks {
     return installed.length > 0 ? new Hooks(installed, good, signal) : undefined;
   }
 
-  /** Shows the working tree to the pre-commit hook, and gives the position with what a formatter made of it. */
+  /** Runs the pre-commit hook on the working tree, and returns the position with any changes that a formatter made. */
   async preCommit(at: Position): Promise<Position | Refusal> {
     if (!this.installed.includes("pre-commit")) return at;
     let result = await this.runOnStaged(at);
@@ -56,7 +56,7 @@ export class Hooks {
   async restore(to: Position): Promise<void> {
     const now = await position(this.good);
     if (now.tree === to.tree && now.head === to.head) await moveOn(now);
-    else await goBack(now, to, "left-by-hooks");
+    else await rollBackTo(now, to, "left-by-hooks");
   }
 
   /** Stages the whole working tree, as hooks expect to find it. */

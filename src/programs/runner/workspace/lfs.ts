@@ -21,15 +21,15 @@ export async function receiveObjects(archive: Readable): Promise<void> {
   await runTool(["tar", "--extract", "--touch", "--ignore-zeros"], { cwd: incoming, input: archive });
   await runTool(["cp", "--recursive", "--link", "--remove-destination", `${incoming}/objects`, LFS_STORAGE]);
   await runTool(["rm", "-rf", incoming]);
-  if (!isMounted()) await fillPointers();
+  if (!isMounted()) await checkOutLfsFiles();
 }
 
-/** The receiver names those that did not arrive. */
+/** Missing objects are not an error here, because the receiver reports those that did not arrive. */
 export async function sendObjects(oids: string[], output: Writable, signal: AbortSignal): Promise<void> {
   await runTool(ARCHIVE_OBJECTS, { input: objectList(oids), output, accept: [0, 1, 2], signal });
 }
 
 /** The runner's git checks out pointers, so that it never tries a download. This puts in the content that is here. */
-export async function fillPointers(): Promise<void> {
+export async function checkOutLfsFiles(): Promise<void> {
   if ((await storedObjects()).length > 0) await git(["lfs", "checkout"], { env: { GIT_LITERAL_PATHSPECS: "0" } });
 }

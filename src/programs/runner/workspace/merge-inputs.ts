@@ -10,7 +10,7 @@ export function collectMergeInputs(summary: RunSummary | undefined): MergeInputs
     return last && flags.length > 0 ? { task: id, commit: last.hash, flags } : [];
   });
   // In a mounted tree the backlog is the host's own file.
-  const backlog = summary && !isMounted() ? backlogOf(summary) : undefined;
+  const backlog = summary && !isMounted() ? currentBacklog(summary) : undefined;
   return { flagged, backlog, lastUnchecked: summary && lastUnchecked(summary) };
 }
 
@@ -18,12 +18,12 @@ function lastUnchecked({ checks, good }: RunSummary): MergeInputs["lastUnchecked
   return checks && (checks.red.length > 0 ? good : (checks.lastUnchecked ?? null));
 }
 
-function backlogOf({ backlog: path, tasks }: RunSummary): MergeInputs["backlog"] {
-  const kept = lastSavedBacklog(path);
-  if (!kept) return undefined;
-  // While the checks run, the kept copy has the agent's tick.
-  const located = matchTasks(tasks, parseBacklogOrEmpty(kept.backlog).tasks);
+function currentBacklog({ backlog: path, tasks }: RunSummary): MergeInputs["backlog"] {
+  const saved = lastSavedBacklog(path);
+  if (!saved) return undefined;
+  // While the checks run, the saved copy has the agent's tick, so the statuses are taken from the journal.
+  const located = matchTasks(tasks, parseBacklogOrEmpty(saved.backlog).tasks);
   const statuses = new Map(tasks.map(({ id, status }) => [located.get(id)?.id ?? id, status]));
-  const now = located.size > 0 ? withStatuses(kept.backlog, statuses) : kept.backlog;
-  return { path, sent: kept.sent, now: encodeFiles(now.files) };
+  const now = located.size > 0 ? withStatuses(saved.backlog, statuses) : saved.backlog;
+  return { path, sent: saved.sent, now: encodeFiles(now.files) };
 }

@@ -4,7 +4,7 @@ import { WORKSPACE } from "../../../wire/paths.js";
 import type { Params } from "../../../wire/requests.js";
 import { runTool } from "../process/tool.js";
 import { addShallowEnds } from "./backup.js";
-import { backUpAndPublish, pointAt, position } from "./branch.js";
+import { backUpBranch, pointAt, position } from "./branch.js";
 import { git } from "./git.js";
 import { readRecord, saveRecord } from "./record.js";
 import { holdUntracked } from "./sent.js";
@@ -18,7 +18,7 @@ export async function adopt(
 ): Promise<void> {
   await git(["index-pack", "--stdin"], { input: pack });
   await addShallowEnds(shallow);
-  await backUpAndPublish(head);
+  await backUpBranch(head);
   await position(head);
   await pointAt(head);
   saveRecord({ ...readRecord(), base: head, follows, afterRun });

@@ -5,7 +5,7 @@ import { backUpBase, restoreRepository } from "./backup.js";
 import { findRecord, saveRecord } from "./record.js";
 
 /** Makes the private clone from a pack of the host's HEAD. Where there is a whole one already, it stays. */
-export async function receive({ head, branch, follows, shallow }: Params<"clone">, pack: Readable): Promise<void> {
+export async function receiveClone({ head, branch, follows, shallow }: Params<"clone">, pack: Readable): Promise<void> {
   if (findRecord()) return;
   await backUpBase(pack, branch, head, shallow);
   await restoreRepository(branch, { checkOut: !isMounted() });

@@ -10,13 +10,13 @@ const recordSchema = z.object({
   follows: z.string().optional(),
   /** The host's commit that the workspace started from, or was last brought up to. */
   base: z.string(),
-  /** The last run before that. */
+  /** The number of the last run before `base` was set. */
   afterRun: z.number().default(0),
-  /** The commit that the host sent for each, by path. */
+  /** The commit that the host sent for each submodule, by path. */
   submodules: z.record(z.string(), z.string()).default({}),
-  /** Never committed: what went in untracked, and the generated .env. */
+  /** The files that are never committed: those that the host sent untracked, and the generated .env. */
   held: z.array(z.string()),
-  /** What setup left untracked. Ignored, unless the agent adds it by force. */
+  /** The files that setup left untracked. They are ignored, unless the agent adds one by force. */
   generated: z.array(z.string()),
   /** With --mount, the user's own rules of what to ignore. */
   patterns: z.string().optional(),

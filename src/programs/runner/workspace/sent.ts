@@ -28,7 +28,7 @@ export async function holdUntracked(paths: string[], commit: string, folder?: st
  * Puts the carried files in place. The agent may have improved a tracked one since, so it is written only when the
  * host's uncommitted edit is new, or a rollback has undone it.
  */
-export async function placeCarried(carry: SentFile[], good: string, rolledBack: boolean): Promise<void> {
+export async function writeCarriedFiles(carry: SentFile[], good: string, rolledBack: boolean): Promise<void> {
   if (carry.length === 0) return;
   const files = carry.map(decoded);
   await holdUntracked(
@@ -36,7 +36,7 @@ export async function placeCarried(carry: SentFile[], good: string, rolledBack: 
     good,
   );
   if (isMounted()) {
-    // All are there already, but for the .env that the sandbox's own covers.
+    // A mounted tree has all these files already, except that its .env is hidden by the sandbox's own.
     const env = readRecord().held.includes(".env") && carry.find(({ path }) => path === ".env");
     if (env) await runTool(["tee", ".env"], { input: decoded(env).content });
     return;

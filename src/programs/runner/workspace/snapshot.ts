@@ -11,11 +11,11 @@ export const FEEDBACK = "feedback.md";
 
 export type Snapshot = {
   tree: string;
-  /** What git could not take in, in its own words. */
+  /** Git's own messages about the files that it could not add. */
   omissions: string[];
 };
 
-export type Taking = {
+export type SnapshotOptions = {
   /** Links to repositories, whose files are to be taken in their place. */
   unlinked?: string[];
   /** Has git read every tree of `head` and write one, which shows whether the repository is damaged. */
@@ -41,7 +41,7 @@ export class Snapshots {
   }
 
   /** The tree to commit on top of `head`. The files that are never committed are in it as they are in `good`. */
-  async take(head: string, good: string, { unlinked = [], thorough = false }: Taking = {}): Promise<Snapshot> {
+  async take(head: string, good: string, { unlinked = [], thorough = false }: SnapshotOptions = {}): Promise<Snapshot> {
     const { env } = this;
     // Keeping the index spares hashing every file again, but only one that nobody else has touched will do.
     const isKept = this.isUntouched();

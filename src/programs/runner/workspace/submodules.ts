@@ -10,10 +10,10 @@ import { readRecord, saveRecord } from "./record.js";
 export async function receiveSubmodule({ path, head, shallow }: Params<"submodule">, pack: Readable): Promise<void> {
   const format = head.length === 64 ? "sha256" : "sha1";
   await runTool(["git", "init", "--quiet", `--object-format=${format}`, "--", path]);
-  const place = inSubmodule(path);
+  const inModule = inSubmodule(path);
   if (shallow.length > 0) await writeFile(`${path}/.git/shallow`, `${shallow.join("\n")}\n`);
-  await git(["index-pack", "--stdin"], { ...place, input: pack });
-  await git(["checkout", "--quiet", "--detach", head], place);
+  await git(["index-pack", "--stdin"], { ...inModule, input: pack });
+  await git(["checkout", "--quiet", "--detach", head], inModule);
 
   const record = readRecord();
   const parent = Object.keys(record.submodules).findLast((other) => path.startsWith(`${other}/`));
@@ -30,7 +30,7 @@ export async function receiveSubmodule({ path, head, shallow }: Params<"submodul
 export async function submoduleWork(): Promise<{ path: string; tip: string }[]> {
   const work = [];
   for (const [path, sent] of Object.entries(readRecord().submodules)) {
-    const tip = await tipOf(path, sent);
+    const tip = await commitSubmoduleWork(path, sent);
     if (!tip) continue;
     const { code } = await runGit(["cat-file", "-e", tip], { accept: [0, 1] });
     if (code !== 0) await copyOut(path, tip);
@@ -57,20 +57,20 @@ export async function resetSubmodule(path: string, tree: string): Promise<void> 
   await git(["clean", "--quiet", "--force", "-d"], inSubmodule(path));
 }
 
-async function tipOf(path: string, sent: string): Promise<string | undefined> {
-  const place = inSubmodule(path);
+async function commitSubmoduleWork(path: string, sent: string): Promise<string | undefined> {
+  const inModule = inSubmodule(path);
   // The agent may have removed the submodule.
-  const head = await git(["rev-parse", "--quiet", "--verify", "HEAD"], { env: place.env, accept: [0, 1, 128] });
+  const head = await git(["rev-parse", "--quiet", "--verify", "HEAD"], { env: inModule.env, accept: [0, 1, 128] });
   if (!head) return undefined;
   const index = `${WORKSPACE}/.git/sandbox-submodule-${process.pid}`;
-  const own = { ...place, env: { ...place.env, GIT_INDEX_FILE: index } };
+  const own = { ...inModule, env: { ...inModule.env, GIT_INDEX_FILE: index } };
   await git(["read-tree", head], own);
   await git(["add", "--all", "--ignore-errors"], { ...own, accept: [0, 1] });
   const tree = await git(["write-tree"], own).finally(() => removeFiles([index]));
 
-  const isClean = tree === (await git(["rev-parse", `${head}^{tree}`], place));
+  const isClean = tree === (await git(["rev-parse", `${head}^{tree}`], inModule));
   if (isClean && head === sent) return undefined;
   // The host takes no commit whose history has a gap.
-  const isShallow = (await git(["rev-parse", "--is-shallow-repository"], place)) === "true";
-  return isClean && !isShallow ? head : commitUncommitted(tree, head, { ...place, isRoot: isShallow });
+  const isShallow = (await git(["rev-parse", "--is-shallow-repository"], inModule)) === "true";
+  return isClean && !isShallow ? head : commitUncommitted(tree, head, { ...inModule, isRoot: isShallow });
 }

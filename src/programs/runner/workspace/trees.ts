@@ -27,7 +27,7 @@ export function treeOf(hash: string): string {
   return trees.get(hash) ?? hash;
 }
 
-/** Undefined where there are more than can be handled. */
+/** Lists the changes between two trees. Returns undefined if the list is too long to read. */
 export async function listChanges(from: string, to: string): Promise<Change[] | undefined> {
   if (treeOf(from) === treeOf(to)) return [];
   const key = `${treeOf(from)} ${treeOf(to)}`;
