@@ -1,50 +1,35 @@
 import { isUtf8 } from "node:buffer";
+import iconv from "iconv-lite";
 import { refusal } from "./backlog.js";
 
 /** Replaces the characters from `start` up to `end`. Line breaks in `text` are written as "\n". */
 export type Edit = { start: number; end: number; text: string };
 
-type Encoding = { decode(bytes: Buffer): string; encode(text: string): Buffer };
+type Encoding = "utf-8" | "utf-16le" | "utf-16be" | "windows-1252";
 
-// The characters of bytes 0x80 to 0x9f. Node's TextDecoder gets them wrong in some releases, and cannot encode.
-const WINDOWS_EXTRAS = "€\x81‚ƒ„…†‡ˆ‰Š‹Œ\x8dŽ\x8f\x90‘’“”•–—˜™š›œ\x9džŸ";
+/** What a byte that is not valid in the file's encoding is read as. */
+const STRAY = "\ufffd";
 
-const UTF8: Encoding = { decode: (bytes) => bytes.toString("utf8"), encode: (text) => Buffer.from(text) };
-const UTF16LE: Encoding = {
-  decode: (bytes) => bytes.toString("utf16le"),
-  encode: (text) => Buffer.from(text, "utf16le"),
-};
-const UTF16BE: Encoding = {
-  decode: (bytes) => UTF16LE.decode(Buffer.from(bytes).swap16()),
-  encode: (text) => UTF16LE.encode(text).swap16(),
-};
-const WINDOWS_1252: Encoding = {
-  decode: (bytes) =>
-    bytes.toString("latin1").replace(/[\x80-\x9f]/g, (char) => WINDOWS_EXTRAS.charAt(char.charCodeAt(0) - 0x80)),
-  encode: (text) => Buffer.from(text.replace(/[\u{100}-\u{10ffff}]/gu, windowsByte), "latin1"),
-};
+const decode = (bytes: Buffer, encoding: Encoding) => iconv.decode(bytes, encoding, { stripBOM: false });
 
-function windowsByte(char: string): string {
-  const index = WINDOWS_EXTRAS.indexOf(char);
-  return index < 0 ? "?" : String.fromCharCode(0x80 + index);
-}
-
+/** The detectors on npm take a UTF-8 file with one stray byte for Windows-1252, so the majority decides here. */
 function encodingOf(bytes: Buffer): Encoding {
-  const [first, second] = bytes;
-  if (bytes.length >= 2 && bytes.length % 2 === 0) {
-    if ((first === 0xff && second === 0xfe) || (first !== 0 && second === 0)) return UTF16LE;
-    if ((first === 0xfe && second === 0xff) || (first === 0 && second !== 0)) return UTF16BE;
-  }
-  return isUtf8(bytes) ? UTF8 : WINDOWS_1252;
+  const start = bytes.toString("hex", 0, 2);
+  if (/^(fffe|..00)$/.test(start)) return "utf-16le";
+  if (/^(feff|00..)$/.test(start)) return "utf-16be";
+  if (isUtf8(bytes)) return "utf-8";
+  const special = decode(bytes, "utf-8").replace(/\p{ASCII}+/gu, "");
+  return special.replaceAll(STRAY, "").length * 2 >= special.length ? "utf-8" : "windows-1252";
 }
 
 function open(bytes: Buffer, name: string): { encoding: Encoding; bom: string; text: string } {
   const encoding = encodingOf(bytes);
-  const whole = encoding.decode(bytes);
+  const whole = decode(bytes, encoding);
   // `echo … >> file` leaves UTF-8 at the end of a UTF-16 file, where it would read as Chinese and hide a task.
-  const mixed =
-    (encoding === UTF16LE || encoding === UTF16BE) && /\u5b20[\u5d20\u5d78]|\u205b[\u205d\u785d]/.test(whole);
-  if (mixed || whole.includes("\0")) {
+  const isMixed =
+    encoding.startsWith("utf-16") &&
+    (bytes.length % 2 === 1 || /\u5b20[\u5d20\u5d78]|\u205b[\u205d\u785d]/.test(whole));
+  if (isMixed || whole.includes("\0")) {
     throw refusal({ file: name }, "this is not text, or it mixes two encodings", "Save it as UTF-8.");
   }
   const bom = /^(?:\ufeff|ï»¿)*/.exec(whole)?.[0] ?? "";
@@ -56,19 +41,37 @@ export function decodeText(bytes: Buffer, name: string): string {
   return open(bytes, name).text;
 }
 
-/** Applies edits, given as offsets into the decoded text, in the file's own encoding and line ends. */
+/**
+ * Applies edits, given as offsets into the decoded text, in the file's own encoding and line ends. Every other byte is
+ * copied, unless a Windows-1252 file cannot hold the new text and so becomes UTF-8.
+ */
 export function editText(bytes: Buffer, name: string, edits: Edit[]): Buffer {
   if (edits.length === 0) return bytes;
   const { encoding, bom, text } = open(bytes, name);
+  const fits = (edit: Edit) => decode(iconv.encode(edit.text, encoding), encoding) === edit.text;
+  if (encoding === "windows-1252" && !edits.every(fits)) return editText(Buffer.from(text), name, edits);
+
   const lineEnd = /\r\n|\r|\n/.exec(text)?.[0] ?? "\n";
-  const parts = [bom];
+  let offset = 0;
+  /** Moves past the bytes that were read as this text, and returns them. One stray character is up to three bytes. */
+  const consume = (read: string): Buffer => {
+    const from = offset;
+    for (const part of read.split(/(\ufffd)/)) {
+      let length = iconv.encode(part, encoding).length;
+      while (part === STRAY && length > 1 && decode(bytes.subarray(offset, offset + length), encoding) !== STRAY)
+        length--;
+      offset += length;
+    }
+    return bytes.subarray(from, offset);
+  };
+  const parts = [consume(bom)];
   let position = 0;
   for (const edit of edits.toSorted((a, b) => a.start - b.start)) {
-    parts.push(text.slice(position, edit.start), edit.text.replaceAll("\n", lineEnd));
+    parts.push(consume(text.slice(position, edit.start)), iconv.encode(edit.text.replaceAll("\n", lineEnd), encoding));
+    consume(text.slice(edit.start, edit.end));
     position = edit.end;
   }
-  parts.push(text.slice(position));
-  return encoding.encode(parts.join(""));
+  return Buffer.concat([...parts, bytes.subarray(offset)]);
 }
 
 export function insertion(at: number, text: string): Edit {

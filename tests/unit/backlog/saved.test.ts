@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { decodeText, MAX_BACKLOG_BYTES, parseBacklog } from "../../../src/backlog/files/index.js";
+import { decodeText, MAX_BACKLOG_BYTES, parseBacklog, withTasks } from "../../../src/backlog/files/index.js";
 import { checklist, each, file, marked, prd, tasksOf, textOf, tickets } from "./backlogs.js";
 
 const utf16 = (text: string) => Buffer.from(text, "utf16le");
@@ -23,6 +23,31 @@ describe.each(Object.entries(KINDS))("%s", (_, backlog) => {
     expect(parseBacklog(backlog(save, false))).toEqual(parseBacklog(backlog(Buffer.from, false)));
     expect(marked(backlog(save, false), { T1: "done" })).toEqual(backlog(save, true));
   });
+});
+
+const withStray = (text: string, stray: number[]) =>
+  Buffer.concat(text.split("§").flatMap((part, index) => [Buffer.from(index ? stray : []), Buffer.from(part)]));
+const titles = (backlog) => tasksOf(backlog).map(({ title }) => title);
+const CHINESE = { title: "添加搜索", body: "", dependsOn: [], verify: [] };
+
+test.each([[[0xa0]], [[0xe9]], [[0xe2, 0x82]]])("the stray bytes %j in UTF-8 garble nothing, and stay", (stray) => {
+  const saved = (box: string) => file("plan.md", withStray(`A § note\n\n- [${box}] T1 Größe prüfen\n`, stray));
+  expect(titles(saved(" "))).toEqual(["Größe prüfen"]);
+  expect(marked(saved(" "), { T1: "done" })).toEqual(saved("x"));
+  expect(titles(withTasks(saved(" "), [CHINESE]))).toEqual(["Größe prüfen", "添加搜索"]);
+});
+
+test.each([
+  ["Caf\xe9 \x84Spa\xdf\x93", "Café „Spaß“"],
+  ["A\xa0cart", "A cart"],
+])("a Windows-1252 file becomes UTF-8 for a task that it could not hold: %j", (saved, title) => {
+  const added = withTasks(file("plan.md", Buffer.from(`- [ ] T1 ${saved}\n`, "latin1")), [CHINESE]);
+  expect(titles(added)).toEqual([title, "添加搜索"]);
+});
+
+test("a stray byte in place of the space beside a box hides no task", () => {
+  const saved = file("plan.md", withStray("- [ ] T1 Größe prüfen\n-§[ ] T2 Löschen\n- [ ]§T3 Ändern\n", [0xa0]));
+  expect(titles(saved)).toEqual(["Größe prüfen", "Löschen", "Ändern"]);
 });
 
 test("what is not text, or too large, is refused by name", () => {
