@@ -52,13 +52,21 @@ export async function bareRun(): Promise<{ unit: number }> {
   return { unit: median(times) };
 }
 
-/** A row for a time, as a ratio to the unit. */
-export function inUnits(what: string, ms: number, unit: number, atMost?: number): Row {
+/** Today's code may take this many times as long as the release. */
+export const MOST_TIMES_RELEASE = 1.1;
+
+/** A row for our time, as a ratio to the time that a peer took in the same run. */
+export function beside(what: string, ms: number, peer: string, peerMs: number, atMost?: number): Row {
+  const detail = `${Math.round(ms)} ms; ${peer} ${Math.round(peerMs)} ms`;
+  return { what, figure: ms / peerMs, unit: `× ${peer}`, atMost, detail };
+}
+
+/** A row for a time, as a ratio to the unit. It is there for comparison, and has no target. */
+export function inUnits(what: string, ms: number, unit: number): Row {
   return {
     what,
     figure: ms / unit,
     unit: "units",
-    atMost,
     detail: `${Math.round(ms)} ms; unit ${Math.round(unit)} ms`,
   };
 }

@@ -8,9 +8,9 @@ import { benchProject, checklist, cli, sourceFiles } from "./project.js";
 import { untilAgent } from "./stamps.js";
 
 /** A repository of 20 files with one task. */
-export function smallProject(bench: Bench, agent: string, template = "node-24"): Promise<Project> {
+export function smallProject(bench: Bench, agent: string, template = "node-24", command?: string): Promise<Project> {
   const files = { ...sourceFiles(17), "PROGRESS.md": checklist(1) };
-  return benchProject(bench, agent, { files, config: { template } });
+  return benchProject(bench, agent, { files, config: { template }, command });
 }
 
 let sandboxes = 0;

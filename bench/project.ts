@@ -1,15 +1,19 @@
 import { Project } from "../tests/support/project.js";
 import type { Bench } from "./part.js";
 
-type Given = NonNullable<Parameters<typeof Project.create>[0]>;
+type Given = NonNullable<Parameters<typeof Project.create>[0]> & {
+  /** Another build of the command to run, in place of this checkout's. */
+  command?: string;
+};
 
 /** A repository whose agent is this shell script, with its images built. It goes, with its sandboxes, when the part ends. */
-export async function benchProject(bench: Bench, agent: string, given: Given = {}): Promise<Project> {
+export async function benchProject(bench: Bench, agent: string, { command, ...given }: Given = {}): Promise<Project> {
   const project = await Project.create({
     ...given,
     files: { agent, ...given.files },
     config: { template: "node-24", agent: { command: "./agent" }, ...given.config },
   });
+  if (command) project.cli = command;
   bench.defer(() => project.remove());
   await cli(project, ["image", "build", "--trust"]);
   // Only a build may need these certificates, and reading them adds a tenth of a second to every Node program.

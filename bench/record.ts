@@ -6,7 +6,7 @@ import { engine } from "../tests/support/docker.js";
 import type { Row } from "./part.js";
 import { table } from "./table.js";
 
-const PAGE = assetPath("docs/performance.md");
+const PAGE = assetPath("docs/internals/performance.md");
 
 /** Replaces what stands between `<!-- NAME -->` and `<!-- end -->` on the page, for each part and for the machine. */
 export async function record(results: Map<string, Row[]>): Promise<void> {
@@ -14,7 +14,7 @@ export async function record(results: Map<string, Row[]>): Promise<void> {
   let page = await readFile(PAGE, "utf8");
   for (const [name, text] of blocks) {
     const place = new RegExp(`(?<=<!-- ${name} -->\\n)[^]*?(?=<!-- end -->)`);
-    if (!place.test(page)) throw new Error(`docs/performance.md has no place marked <!-- ${name} -->`);
+    if (!place.test(page)) throw new Error(`docs/internals/performance.md has no place marked <!-- ${name} -->`);
     page = page.replace(place, () => `${text}\n`);
   }
   await writeFile(PAGE, page);

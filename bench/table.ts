@@ -19,5 +19,5 @@ function cells(row: Row): string[] {
   const bounds = [atLeast === undefined ? [] : `≥ ${atLeast}`, atMost === undefined ? [] : `≤ ${atMost}`].flat();
   const target = atLeast === atMost && atMost !== undefined ? `= ${atMost}` : bounds.join(", ");
   const digits = Number.isInteger(figure) || figure >= 100 ? 0 : figure >= 10 ? 1 : 2;
-  return [what, `${figure.toFixed(digits)} ${unit}`.trim(), target, target && (isMet(row) ? "pass" : "MISS"), detail];
+  return [what, `${figure.toFixed(digits)} ${unit}`.trim(), target, target && (isMet(row) ? "pass" : "fail"), detail];
 }

@@ -8,17 +8,16 @@ const ITERATIONS = 4;
 const COMMITS = `${SMALL_WORK}; sed -i "s/ ] $SANDBOX_TASK_ID$/x] $SANDBOX_TASK_ID/" PROGRESS.md; git add -A; git commit -qm Work`;
 
 const CASES = [
-  { what: "the agent commits", files: 20, work: COMMITS, checks: [], atMost: 0.4 },
-  { what: "the runner commits", files: 20, work: SMALL_WORK, checks: [], atMost: 0.4 },
-  { what: "the agent commits, around a check", files: 20, work: COMMITS, checks: ["true"], atMost: 0.4 },
-  { what: "20,000 files, the agent commits", files: 20_000, work: COMMITS, checks: [], atMost: 1.5 },
-  { what: "20,000 files, the runner commits", files: 20_000, work: SMALL_WORK, checks: [], atMost: 1.5 },
+  { what: "the agent commits", files: 20, work: COMMITS, checks: [] },
+  { what: "the runner commits", files: 20, work: SMALL_WORK, checks: [] },
+  { what: "the agent commits, around a check", files: 20, work: COMMITS, checks: ["true"] },
+  { what: "20,000 files, the agent commits", files: 20_000, work: COMMITS, checks: [] },
+  { what: "20,000 files, the runner commits", files: 20_000, work: SMALL_WORK, checks: [] },
   {
     what: "20,000 files, the agent commits, around a check",
     files: 20_000,
     work: COMMITS,
     checks: ["true"],
-    atMost: 1.5,
   },
 ];
 
@@ -43,6 +42,6 @@ export const between: Part = {
       });
     }
     const ms = await interleave(bench.rounds, contestants);
-    return CASES.map(({ what, atMost }) => inUnits(`between two iterations: ${what}`, ms(what), ms("unit"), atMost));
+    return CASES.map(({ what }) => inUnits(`between two iterations: ${what}`, ms(what), ms("unit")));
   },
 };

@@ -14,6 +14,6 @@ export const exec: Part = {
     await cli(project, ["exec", "--", "false"], 1);
     const ours = async () => ({ exec: await timed(() => cli(project, ["exec", "--", "true"])) });
     const ms = await interleave(bench.rounds, [bareRun, ours, ours]);
-    return [inUnits("`exec -- true`", ms("exec"), ms("unit"), 1.2)];
+    return [inUnits("`exec -- true`", ms("exec"), ms("unit"))];
   },
 };

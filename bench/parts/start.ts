@@ -1,8 +1,10 @@
-import { bareRun, interleave, inUnits, named } from "../measure.js";
+import type { Project } from "../../tests/support/project.js";
+import { bareRun, beside, interleave, inUnits, MOST_TIMES_RELEASE, named } from "../measure.js";
 import { firstRun, newName, smallProject } from "../ours.js";
-import type { Bench, Part } from "../part.js";
+import type { Part } from "../part.js";
 import { composeRecipe } from "../peers/compose.js";
 import { engineFloor } from "../peers/floor.js";
+import { release } from "../peers/release.js";
 import { SANDCASTLE_VERSION, sandcastle } from "../peers/sandcastle.js";
 import { cli } from "../project.js";
 import { agentScript } from "../stamps.js";
@@ -15,21 +17,24 @@ export const start: Part = {
   about: "a new sandbox, from the command to the agent's start, beside the peers; and their time between iterations",
   async run(bench) {
     const agent = agentScript("stamping");
-    const node = await ours(bench, agent, "node-24");
-    const php = await ours(bench, agent.replace(/^echo "began.*\n/m, `$&${ASKS_POSTGRES}`), "php-8.4");
+    const node = await smallProject(bench, agent, "node-24");
+    const php = await smallProject(bench, agent.replace(/^echo "began.*\n/m, `$&${ASKS_POSTGRES}`), "php-8.4");
     const compose = await composeRecipe(bench);
     const ms = await interleave(bench.rounds, [
       bareRun,
-      named("node", node),
+      named("node", () => timeStart(node)),
+      named("release", await release(bench, timeStart)),
       named("sandcastle", await sandcastle(bench, 4)),
-      named("php", php),
+      named("php", () => timeStart(php)),
       named("compose", () => compose("--timeout=0")),
       named("floor", await engineFloor(bench)),
     ]);
-    const row = (what: string, name: string, atMost?: number) => inUnits(what, ms(name), ms("unit"), atMost);
+    const row = (what: string, name: string) => inUnits(what, ms(name), ms("unit"));
     return [
-      row("To the agent's start: `node-24`", "node.start", 4),
-      row("To the agent's start: `php-8.4`, Postgres ready", "php.start", 5),
+      beside("To the agent's start", ms("node.start"), "the release", ms("release.start"), MOST_TIMES_RELEASE),
+      beside("To the agent's start", ms("node.start"), "Sandcastle", ms("sandcastle.start")),
+      row("To the agent's start: `node-24`", "node.start"),
+      row("To the agent's start: `php-8.4`, Postgres ready", "php.start"),
       row(`To the agent's start: Sandcastle ${SANDCASTLE_VERSION}, no proxy`, "sandcastle.start"),
       row("To the agent's start: Compose, no clone or setup", "compose.start"),
       row("To the agent's start: the Engine API's floor", "floor.start"),
@@ -40,12 +45,9 @@ export const start: Part = {
   },
 };
 
-async function ours(bench: Bench, agent: string, template: string) {
-  const project = await smallProject(bench, agent, template);
-  return async () => {
-    const name = newName();
-    const start = await firstRun(project, name);
-    await cli(project, ["rm", name]);
-    return { start };
-  };
+async function timeStart(project: Project) {
+  const name = newName();
+  const start = await firstRun(project, name);
+  await cli(project, ["rm", name]);
+  return { start };
 }

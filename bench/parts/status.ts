@@ -2,7 +2,6 @@ import { bareRun, interleave, inUnits, timed } from "../measure.js";
 import type { Part } from "../part.js";
 import { benchProject, checklist, cli } from "../project.js";
 
-const TARGET = 1.2;
 const ITERATIONS = 500;
 const SANDBOXES = 12;
 const RUNNING = 4;
@@ -33,8 +32,8 @@ function statusPart(name: string, iterations: number, sandboxes: number, isLong:
         async () => ({ status: await timed(() => cli(project, ["status", "main"])) }),
       ]);
       return [
-        inUnits(`ls, of ${sandboxes}`, time("ls"), time("unit"), TARGET),
-        inUnits(`status, after ${iterations} iteration(s)`, time("status"), time("unit"), TARGET),
+        inUnits(`ls, of ${sandboxes}`, time("ls"), time("unit")),
+        inUnits(`status, after ${iterations} iteration(s)`, time("status"), time("unit")),
       ];
     },
   };

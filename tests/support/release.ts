@@ -1,13 +1,13 @@
 import { existsSync, mkdirSync, mkdtempSync, renameSync, rmSync } from "node:fs";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
-import { fileURLToPath } from "node:url";
 import { execa } from "execa";
 import lockfile from "proper-lockfile";
+import { assetPath } from "../../src/assets.js";
 
 /** The commit whose commands, JSON, library and stored formats users rely on. */
 export const RELEASE = "196b135";
-export const CHECKOUT = fileURLToPath(new URL("../..", import.meta.url));
+export const CHECKOUT = assetPath("");
 
 // Without what `npm test` passes down, which would tie npm to this checkout.
 const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache)$)/.test(name));
