@@ -1,4 +1,5 @@
 import { basename } from "node:path";
+import { agentNamed } from "../../agents/registry.js";
 import { list } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { agentsOf } from "../../config/agents.js";
@@ -7,24 +8,18 @@ import { ENGINE_HOST } from "../../egress/host.js";
 import { describeGrant, type Grant } from "../../egress/policy.js";
 import { hasMarker, markerOf } from "../../engines/compose/secret-markers.js";
 import type { ComposePlan } from "../../programs/compose-control/plan.js";
+import { PROVIDERS } from "../../providers/registry.js";
 import type { Plan } from "../plan/plan.js";
-
-const CLAUDE = ["CLAUDE_CODE_OAUTH_TOKEN", "ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"];
-const CODEX = ["CODEX_API_KEY", "OPENAI_API_KEY"];
 
 /** A marker for each credential that the plan could read. Of a model's, those that are set here, else the first. */
 export function markersFor(config: Config, env: NodeJS.ProcessEnv): Record<string, string> {
   const { agent, reviewer } = agentsOf(config);
-  const ofModel = (kind: "claude" | "codex", variables: string[]) => {
-    const set = variables.filter((name) => env[name]?.trim());
-    return set.length === 0 && [agent.kind, reviewer.kind].includes(kind) ? variables.slice(0, 1) : set;
-  };
-  const names = [
-    ...ofModel("claude", CLAUDE),
-    ...ofModel("codex", CODEX),
-    "GH_TOKEN",
-    ...Object.keys(config.secrets ?? {}),
-  ];
+  const needed = [agent, reviewer].map(({ kind }) => agentNamed(kind).provider);
+  const ofModels = PROVIDERS.flatMap((provider) => {
+    const set = provider.variables.filter((name) => env[name]?.trim());
+    return set.length === 0 && needed.includes(provider) ? provider.variables.slice(0, 1) : set;
+  });
+  const names = [...ofModels, "GH_TOKEN", ...Object.keys(config.secrets ?? {})];
   return Object.fromEntries(names.map((name) => [name, markerOf(name)]));
 }
 
