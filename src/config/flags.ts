@@ -4,6 +4,7 @@ import type * as z from "zod";
 import { UsageError } from "../base/errors.js";
 import type { Repository } from "../git/repository.js";
 import type { OnRed } from "../wire/spec.js";
+import { parseTasks } from "./backlog-tracker.js";
 import type { Config } from "./load.js";
 import { relativeTo } from "./paths.js";
 import { intervalSchema, iterationsSchema, turnsSchema } from "./schema.js";
@@ -44,14 +45,14 @@ export function resolveFlagPaths(repository: Repository, cwd: string, flags: Fla
   const resolved = { ...flags };
   for (const key of ["tasks", "prompt", "audit"] as const) {
     const given = flags[key];
-    if (given === undefined || (key === "tasks" && (given === "github" || given === "none"))) continue;
+    if (given === undefined || (key === "tasks" && parseTasks(given).from !== "files")) continue;
     if (!given.trim()) throw new UsageError(`--${key === "audit" ? "spec" : key} needs a path`);
     const absolute = resolve(realpathSync(cwd), given);
     const asTyped = relativeTo(repository.root, absolute);
     // An absolute path may reach the repository through a link, as /tmp does on macOS.
     const isIndirect = asTyped.startsWith("../") && existsSync(absolute);
     const path = isIndirect ? relativeTo(repository.root, realpathSync(absolute)) : asTyped;
-    resolved[key] = path === "github" || path === "none" ? `./${path}` : path;
+    resolved[key] = parseTasks(path).from === "files" ? path : `./${path}`;
   }
   return resolved;
 }

@@ -1,7 +1,10 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
+import { TRACKERS } from "../backlog/trackers/registry.js";
 import type { Repository } from "../git/repository.js";
 import { privateFiles } from "../git/sent-files.js";
+import { trackerNameSchema } from "../wire/spec.js";
+import { parseTasks } from "./backlog-tracker.js";
 import type { Config } from "./load.js";
 import { locateFile, readLocated } from "./paths.js";
 import type { Settings } from "./schema.js";
@@ -37,7 +40,8 @@ export async function linesToApprove(
 }
 
 function settingsToApprove(settings: Settings): string[] {
-  const { network, packages = [], runtime, tasks, github } = settings;
+  const { network, packages = [], runtime } = settings;
+  const tasks = parseTasks(settings.tasks);
   const lines = [
     ...wallsReach({ ...settings, network: { ...network, ca: [] } }),
     ...notifyReach(settings.notify),
@@ -50,9 +54,12 @@ function settingsToApprove(settings: Settings): string[] {
       .filter(([name]) => name === "claude" || name === "codex")
       .map(([name, version]) => `install ${name} ${version} in the image`),
     runtime && `run the agent's container with the runtime ${runtime}`,
-    tasks === "github" && "take tasks from GitHub issues, and comment on and close them, with your GitHub token",
+    tasks.from === "tracker" &&
+      `take tasks from ${TRACKERS[tasks.name].title} issues, and comment on and close them, with your ${TRACKERS[tasks.name].title} token`,
     // The labels say which issues the token may touch.
-    ...(github?.labels?.include?.length === 0 ? ["work on every open GitHub issue, whatever its labels"] : []),
+    ...trackerNameSchema.options
+      .filter((name) => settings[name]?.labels?.include?.length === 0)
+      .map((name) => `work on every open ${TRACKERS[name].title} issue, whatever its labels`),
   ];
   return lines.filter((line) => typeof line === "string");
 }

@@ -6,13 +6,13 @@ import { withNote, withTasks } from "../backlog/files/index.js";
 import type { NewTask, Task } from "../backlog/task.js";
 import { UsageError } from "../base/errors.js";
 import { findBacklog } from "../config/backlog-files.js";
-import { githubSource, withIssues } from "../config/backlog-github.js";
+import { parseTasks, trackerSource, withTracker } from "../config/backlog-tracker.js";
 import { type Config, loadConfig } from "../config/load.js";
 import { placeFor, relativeTo, type Tree } from "../config/paths.js";
 import { caFiles } from "../config/trust.js";
 import { readCas } from "../config/walls/certificates.js";
 import type { Repository } from "../git/repository.js";
-import { type SourceSpec, sourceLabel } from "../wire/spec.js";
+import { isTrackerSource, type SourceSpec, sourceLabel } from "../wire/spec.js";
 import { unapproved } from "./store/approvals.js";
 
 export type Listed = { label: string; tasks: Task[] };
@@ -24,17 +24,17 @@ export async function readTasks(
   source: string | undefined,
   env: NodeJS.ProcessEnv,
 ): Promise<Listed> {
-  if (source !== undefined && source !== "github" && source !== "none") return readNamed(cwd, source);
+  if (source !== undefined && parseTasks(source).from === "files") return readNamed(cwd, source);
   const config = await loadConfig(repository, env);
-  const tasks = source ?? config.tasks;
-  if (tasks === "none") throw new UsageError("with `tasks: none` there is no backlog to list, only the prompt");
-  if (tasks !== "github") {
-    const { at, parsed } = await findBacklog(repository ?? treeAt(await realpath(cwd)), tasks);
+  const tasks = parseTasks(source ?? config.tasks);
+  if (tasks.from === "none") throw new UsageError("with `tasks: none` there is no backlog to list, only the prompt");
+  if (tasks.from === "files") {
+    const { at, parsed } = await findBacklog(repository ?? treeAt(await realpath(cwd)), tasks.path);
     return { label: at.real, tasks: parsed.tasks };
   }
-  const github = await githubSource(repository, config, env);
+  const tracker = await trackerSource(tasks.name, repository, config, env);
   const cas = await approvedCas(repository, config, env);
-  return { label: sourceLabel(github), tasks: await withIssues(github, { env, cas }, (issues) => issues.list()) };
+  return { label: sourceLabel(tracker), tasks: await withTracker(tracker, { env, cas }, (issues) => issues.list()) };
 }
 
 /** A CA that the user has not approved must not vouch for a server that gets their token. */
@@ -72,8 +72,8 @@ export async function addTasks(
   env: NodeJS.ProcessEnv,
 ): Promise<void> {
   if (!source || source.from === "prompt") throw new UsageError("there is no backlog to add tasks to");
-  if (source.from === "github") {
-    return withIssues(source, { env, cas: walls.cas }, async (issues) => {
+  if (isTrackerSource(source)) {
+    return withTracker(source, { env, cas: walls.cas }, async (issues) => {
       for (const { id, note } of notes) await issues.comment(id, note);
       for (const task of tasks) await issues.create(task);
     });

@@ -1,4 +1,3 @@
-import { parseRemote } from "../backlog/trackers/github/remote.js";
 import { gitSetting, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 import { convertsLineEnds } from "./sent-files.js";
@@ -17,10 +16,10 @@ export async function workspaceGitConfig(repository: Repository, env: NodeJS.Pro
   ];
 }
 
-/** owner/name of the remote on github.com: `origin`, or else the first. */
-export async function githubRemote(repository: Repository, env: NodeJS.ProcessEnv): Promise<string | undefined> {
+/** The URLs that the remotes fetch from, with that of `origin` first. */
+export async function remoteUrls(repository: Repository, env: NodeJS.ProcessEnv): Promise<string[]> {
   const { stdout } = await tryGit(repository, ["remote", "--verbose"], { env });
   const remotes = [...stdout.matchAll(/^(\S+)\t(\S+) \(fetch\)/gm)];
   const origin = remotes.filter(([, remote]) => remote === "origin");
-  return [...origin, ...remotes].map(([, , url = ""]) => parseRemote(url)).find(Boolean);
+  return [...origin, ...remotes].map(([, , url = ""]) => url);
 }

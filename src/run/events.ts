@@ -2,7 +2,7 @@ import * as z from "zod";
 import { taskSummarySchema } from "../backlog/task.js";
 import { SandboxError } from "../base/errors.js";
 import { agentResultSchema } from "../wire/agent.js";
-import { runPolicySchema } from "../wire/spec.js";
+import { runPolicySchema, type TrackerRef, trackerRefSchema } from "../wire/spec.js";
 import { foreignClaimSchema } from "./claims.js";
 import { findingSchema } from "./reviewer-answers.js";
 
@@ -73,6 +73,8 @@ const outcomeSchema = z.object({
   result: resultSchema,
   reason: z.string().optional(),
   detail: z.string().optional(),
+  /** The gating checks that made the iteration fail. */
+  failedChecks: z.array(z.string()).optional(),
   /** Present if the commits up to HEAD are accepted. `passed` names the checks that passed on them. */
   accepted: z.object({ passed: z.array(z.string()), commits: z.array(commitSchema), worked: z.boolean() }).optional(),
   flags: z.array(z.string()).optional(),
@@ -94,6 +96,7 @@ const bodySchema = z.discriminatedUnion("type", [
     /** The run's number, which is 0 for a journal of setup alone or of an audit. */
     run: z.number(),
     backlog: z.string(),
+    tracker: trackerRefSchema.optional(),
     /** The last good commit. */
     good: z.string(),
     policy: runPolicySchema.optional(),
@@ -209,6 +212,12 @@ const eventSchema = z
 /** One line of a journal. */
 export type RunEvent = z.infer<typeof eventSchema>;
 export type EventOf<Type extends RunEvent["type"]> = Extract<RunEvent, { type: Type }>;
+
+/** The tracker that a run took its tasks from. Release 0.1.0, which had only GitHub, recorded no more than a label. */
+export function trackerOfRun({ tracker, backlog }: EventOf<"run.started">): TrackerRef | undefined {
+  const repository = /^github\.com\/(.+)$/.exec(backlog)?.[1];
+  return tracker ?? (repository === undefined ? undefined : { from: "github", repository });
+}
 
 export function parseEvent(line: string): RunEvent {
   try {

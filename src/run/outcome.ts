@@ -53,9 +53,11 @@ export function outcomeBeforeChecks(evidence: Evidence): Outcome | undefined {
 export function checksFailure(results: CheckVerdict[]): Outcome | undefined {
   const failed = results.filter(({ passed, gating }) => gating && !passed);
   if (failed.length === 0) return undefined;
+  const failedChecks = failed.map(({ name }) => name);
   return {
     result: "failed",
-    reason: `${namedChecks(failed.map(({ name }) => name))} failed`,
+    reason: `${namedChecks(failedChecks)} failed`,
+    failedChecks,
     detail: failed.map(({ name, why, output }) => `${name}: ${why}\n${output}`.trimEnd()).join("\n\n"),
   };
 }

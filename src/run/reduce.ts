@@ -245,9 +245,11 @@ function iterationFinished(state: RunState, event: EventOf<"iteration.finished">
   state.sinceReview += 1;
   state.remarks = undefined;
   state.lastIterationAt = time;
-  const { iteration, task, result, reason } = event;
+  const { iteration, task, result, reason, failedChecks } = event;
   state.stalls = event.head === open?.head && result !== "done" && !event.uncommitted ? state.stalls + 1 : 0;
-  state.failedAttempts = event.accepted ? [] : [...state.failedAttempts, { task, reason: reason ?? result }];
+  state.failedAttempts = event.accepted
+    ? []
+    : [...state.failedAttempts, { task, reason: reason ?? result, failedChecks }];
   const message = clip(open?.result?.message.trim() ?? "", RECENT_MESSAGE_LENGTH);
   state.recentIterations = [...state.recentIterations, { iteration, task, result, reason, message }].slice(
     -MAX_RECENT_ITERATIONS,

@@ -14,7 +14,7 @@ export function stallReason({ stalls, failedAttempts, tasks }: RunState, limits:
   const blocked = [...lastOfEach.values()].filter(({ task }) => tasks.get(task)?.status === "blocked");
   const recent = blocked.slice(-enoughTasks);
   const last = recent.at(-1);
-  if (last && recent.length === enoughTasks && new Set(recent.map(normalizedReason)).size === 1) {
+  if (last && recent.length === enoughTasks && new Set(recent.map(causeKey)).size === 1) {
     return `${count(enoughTasks, "task")} in a row were blocked for the same reason: ${oneLine(last.reason, 200)}`;
   }
 
@@ -22,15 +22,16 @@ export function stallReason({ stalls, failedAttempts, tasks }: RunState, limits:
   return `${count(failedAttempts.length, "iteration")} in a row failed, on ${count(lastOfEach.size, "task")}${commonestCause(failedAttempts)}`;
 }
 
-/** The reason without what differs from task to task: the task's id, and numbers such as times and ports. */
-function normalizedReason({ task, reason }: FailedAttempt): string {
-  return reason.replaceAll(`verify ${task}`, "verify").replaceAll(` ${task} `, " ").replace(/\d+/g, "0");
+/** A key that is equal for failures with one cause. It leaves out the task's id, and numbers such as times and ports. */
+function causeKey({ task, reason, failedChecks }: FailedAttempt): string {
+  const text = failedChecks?.join(" ") ?? reason;
+  return ` ${text} `.replaceAll('"', " ").replaceAll(` ${task} `, " ").replace(/\d+/g, "0");
 }
 
 function commonestCause(failedAttempts: FailedAttempt[]): string {
   const groups = new Map<string, FailedAttempt[]>();
   for (const attempt of failedAttempts)
-    groups.set(normalizedReason(attempt), [...(groups.get(normalizedReason(attempt)) ?? []), attempt]);
+    groups.set(causeKey(attempt), [...(groups.get(causeKey(attempt)) ?? []), attempt]);
   const [commonest = []] = [...groups.values()].sort((a, b) => b.length - a.length);
   const example = commonest.at(-1);
   if (!example) return "";

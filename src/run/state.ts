@@ -16,7 +16,7 @@ export type OpenIteration = {
 export type IterationNote = { iteration: number; task: string; result: string; reason?: string; message: string };
 
 /** An iteration that failed, or in which the agent gave up. */
-export type FailedAttempt = { task: string; reason: string };
+export type FailedAttempt = { task: string; reason: string; failedChecks?: string[] };
 
 /** The model or the backlog could not be reached, `count` times in a row. */
 export type Outage = { count: number; at: number; why: string; limited: boolean; resetsAt?: number };

@@ -43,21 +43,37 @@ export const filesSpecSchema = z.object({
   reopened: z.array(z.tuple([z.string(), z.string()])).optional(),
 });
 
+export const trackerNameSchema = z.enum(["github"]);
+export type TrackerName = z.infer<typeof trackerNameSchema>;
+export const TRACKER_HOSTS: Record<TrackerName, string> = { github: "github.com" };
+
+export const trackerRefSchema = z.object({ from: trackerNameSchema, repository: z.string() });
+export type TrackerRef = z.infer<typeof trackerRefSchema>;
+
+const trackerSourceSchema = trackerRefSchema.extend({
+  labels: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),
+  close: z.enum(["runner", "human"]),
+});
+export type TrackerSource = z.infer<typeof trackerSourceSchema>;
+
 const sourceSpecSchema = z.discriminatedUnion("from", [
   filesSpecSchema,
-  z.object({
-    from: z.literal("github"),
-    repository: z.string(),
-    labels: z.object({ include: z.array(z.string()), exclude: z.array(z.string()) }),
-    close: z.enum(["runner", "human"]),
-  }),
+  trackerSourceSchema,
   z.object({ from: z.literal("prompt"), completion: z.array(z.string()) }),
 ]);
 export type SourceSpec = z.infer<typeof sourceSpecSchema>;
 
+export function isTrackerSource(source: SourceSpec): source is TrackerSource {
+  return source.from !== "files" && source.from !== "prompt";
+}
+
+export function trackerOf(source: SourceSpec): TrackerRef | undefined {
+  return isTrackerSource(source) ? { from: source.from, repository: source.repository } : undefined;
+}
+
 export function sourceLabel(source: SourceSpec): string {
   if (source.from === "files") return source.path;
-  return source.from === "github" ? `github.com/${source.repository}` : "none";
+  return isTrackerSource(source) ? `${TRACKER_HOSTS[source.from]}/${source.repository}` : "none";
 }
 
 export const promptNameSchema = z.enum(["work", "finish", "pick", "accept", "confirm", "judge", "review"]);
@@ -124,7 +140,7 @@ export type Neighbours = z.infer<typeof neighboursSchema>;
 export const runAccessSchema = z.object({
   agents: z.array(agentSpecSchema.shape.kind),
   /** The repository whose issues are the backlog. */
-  github: z.string().optional(),
+  tracker: trackerRefSchema.optional(),
   layerHosts: z.array(z.string()),
   /** The host and header of each model credential, and the variables that they came from. It holds no value. */
   credentials: z.array(z.string()),

@@ -131,7 +131,7 @@ describe("secrets", () => {
 
   test("the runner's GitHub writes need its own identity", async () => {
     await rig.apply({
-      github: { access: "none", repository: "acme/app", runnerWrites: true },
+      tracker: { from: "github", repository: "acme/app" },
       env: { GH_TOKEN: SECRET },
     });
     const close = (token: string, path = "acme/app/issues/1") =>

@@ -2,9 +2,9 @@ import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "nod
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
+import { githubToken } from "../../src/backlog/trackers/github/token.js";
 import { explain, UsageError } from "../../src/base/errors.js";
 import { findNpmRegistry } from "../../src/config/npm-registry.js";
-import { githubToken } from "../../src/config/walls/github-token.js";
 import { parentOf } from "../../src/config/walls/parent.js";
 import { resolveWalls } from "../../src/config/walls/resolve.js";
 import { githubSchema, networkSchema, secretsSchema, wallsReach } from "../../src/config/walls/schema.js";
@@ -24,7 +24,6 @@ const resolve = ({ network = {}, secrets = {}, env = {}, ...rest }) =>
   resolveWalls({
     network: networkSchema.parse(network),
     secrets: secretsSchema.parse(secrets),
-    github: { access: "none", runnerWrites: false },
     agents: ["command"],
     layerHosts: ["packages.test", "GET files.packages.test"],
     needCredential: true,
@@ -47,7 +46,8 @@ describe("credentials", () => {
 
   test("only the policy holds a real one", async () => {
     const walls = await resolve({
-      github: { access: "full", repository: "acme/app", runnerWrites: true },
+      github: { access: "full", repository: "acme/app" },
+      tracker: { from: "github", repository: "acme/app" },
       secrets: { ACME: { host: "acme.test" } },
       env: {
         ACME: "real-1",

@@ -1,16 +1,10 @@
-import { UsageError } from "../../base/errors.js";
-import { type GitHubAccess, githubGrants } from "../../egress/github.js";
-import { githubToken } from "./github-token.js";
+import { TRACKERS } from "../../backlog/trackers/registry.js";
+import { type GitHubAccess, githubAgentGrants } from "../../egress/github.js";
+import type { TrackerName, TrackerRef } from "../../wire/spec.js";
 import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./part.js";
-import { repositorySchema } from "./schema.js";
 
-export type GitHubInput = {
-  access: GitHubAccess;
-  /** owner/name */
-  repository?: string | undefined;
-  /** The backlog is GitHub's, so the runner claims and closes issues. */
-  runnerWrites: boolean;
-};
+/** The agent's own access to a repository on GitHub, whatever the backlog is. */
+export type GitHubInput = { access: GitHubAccess; repository: string };
 
 /** ssh cannot pass the proxy, so git is sent over HTTPS. */
 export const SSH_TO_HTTPS: [key: string, value: string][] = [
@@ -23,25 +17,34 @@ export const SSH_TO_HTTPS: [key: string, value: string][] = [
   ]),
 ];
 
-export async function githubPart(
-  github: GitHubInput,
+/** What the agent may do on GitHub, and what the runner may do on the backlog's tracker, with the user's tokens. */
+export async function repositoryParts(
+  { github, tracker }: { github?: GitHubInput; tracker?: TrackerRef },
   env: NodeJS.ProcessEnv,
   needCredential: boolean,
-): Promise<WallsContribution> {
-  const { access, runnerWrites } = github;
-  if (access === "none" && !runnerWrites) return {};
-  const repository = repositorySchema.safeParse(github.repository).data;
-  if (!repository) {
-    throw new UsageError("cannot tell which GitHub repository this is", {
-      remedy: "Add a remote on github.com, or set `github.repository: owner/name` in sandbox.yaml.",
-    });
+): Promise<WallsContribution[]> {
+  const parts: WallsContribution[] = [];
+  for (const name of new Set<TrackerName | undefined>([github && "github", tracker?.from])) {
+    if (!name) continue;
+    const { title, findToken, tokenRemedy, grants } = TRACKERS[name];
+    const token = await findToken(env);
+    if (!token) {
+      parts.push(missing(needCredential, `there is no ${title} token`, tokenRemedy));
+      continue;
+    }
+    credentialFrom(`the ${title} token`, "Authorization", token);
+    if (github && name === "github") parts.push(agentPart(github, token));
+    if (tracker?.from === name) {
+      parts.push({ grants: grants(tracker.repository, token).map((grant) => ({ ...grant, runnerOnly: true })) });
+    }
   }
-  const token = await githubToken(env);
-  if (!token) return missing(needCredential, "there is no GitHub token", "Run `gh auth login`, or export GH_TOKEN.");
-  credentialFrom("the GitHub token", "Authorization", token);
+  return parts;
+}
+
+function agentPart({ access, repository }: GitHubInput, token: string): WallsContribution {
   return {
-    grants: githubGrants({ access, repository, runnerWrites, token }),
-    env: access === "none" ? {} : { GH_TOKEN: PLACEHOLDER, GH_REPO: repository },
+    grants: githubAgentGrants(access, repository, token),
+    env: { GH_TOKEN: PLACEHOLDER, GH_REPO: repository },
     notices: [{ type: "info", text: `the agent's GitHub access to ${repository}: ${access}` }],
   };
 }

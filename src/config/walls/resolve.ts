@@ -6,9 +6,10 @@ import { covers } from "../../egress/host.js";
 import { describeGrant, type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
+import type { TrackerRef } from "../../wire/spec.js";
 import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
-import { type GitHubInput, githubPart, SSH_TO_HTTPS } from "./github.js";
+import { type GitHubInput, repositoryParts, SSH_TO_HTTPS } from "./github.js";
 import { modelParts } from "./models.js";
 import { type NotifyEntry, resolveWebhooks } from "./notify.js";
 import { npmPart } from "./npm.js";
@@ -23,7 +24,8 @@ export type WallsInput = {
   network?: NetworkConfig | undefined;
   secrets?: SecretsConfig | undefined;
   notify?: NotifyEntry[] | undefined;
-  github: GitHubInput;
+  github?: GitHubInput;
+  tracker?: TrackerRef;
   agents: AgentKind[];
   /** The layers' package hosts, as rules. */
   layerHosts: string[];
@@ -57,8 +59,8 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
   const places = webhooks.map(({ url }) => hostAndPort(new URL(url)));
   const proxy = hostProxy(env);
   const parent = parentOf(proxy);
-  const [github, npm, { cas, notices }] = await Promise.all([
-    githubPart(input.github, env, needCredential),
+  const [repositories, npm, { cas, notices }] = await Promise.all([
+    repositoryParts(input, env, needCredential),
     npmPart(env),
     readCas(network.ca ?? [], env),
   ]);
@@ -67,7 +69,7 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
   const defaults = [...(npm.grants ?? []), ...input.layerHosts.map((text) => grantOf(parseRule(text)))];
   const parts: WallsContribution[] = [
     ...models,
-    github,
+    ...repositories,
     ...secretParts(secrets, env, needCredential),
     notify,
     { ...npm, grants: [] },

@@ -49,7 +49,7 @@ const secretSchema = z
 
 export const secretsSchema = z.record(z.string().regex(/^[A-Za-z_]\w*$/, "expected a variable's name"), secretSchema);
 
-export const repositorySchema = z.string().regex(/^\w[\w-]*\/(?!\.+$)[\w.-]+$/, "expected owner/name");
+const repositorySchema = z.string().regex(/^\w[\w-]*\/(?!\.+$)[\w.-]+$/, "expected owner/name");
 
 export const githubSchema = z.strictObject({
   access: z.enum(GITHUB_ACCESS).optional(),

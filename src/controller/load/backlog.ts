@@ -1,15 +1,16 @@
-import { GitHubUnavailable, RateLimited } from "../../backlog/trackers/github/failures.js";
+import { TrackerUnavailable } from "../../backlog/trackers/failures.js";
+import { issuesContent } from "../../backlog/trackers/registry.js";
 import { explain, UsageError } from "../../base/errors.js";
 import { count, list } from "../../base/format.js";
 import type { Progress } from "../../base/progress.js";
 import type { FileBacklog } from "../../config/backlog-files.js";
-import { type GitHubSource, githubSource, withIssues } from "../../config/backlog-github.js";
 import { reopenedTasks } from "../../config/backlog-reopened.js";
+import { parseTasks, trackerSource, withTracker } from "../../config/backlog-tracker.js";
 import type { Walls } from "../../config/walls/resolve.js";
 import { withCommittedLineEnds } from "../../git/sent-files.js";
-import { backlogContent, issuesContent, promptContent, withReopened } from "../../run/backlog/content.js";
+import { backlogContent, promptContent, withReopened } from "../../run/backlog/content.js";
 import type { BacklogContent } from "../../run/prompt.js";
-import { type SourceSpec, sourceLabel } from "../../wire/spec.js";
+import { type SourceSpec, sourceLabel, type TrackerSource } from "../../wire/spec.js";
 import type { PlanRequest } from "../plan/plan.js";
 import type { Inputs } from "./files.js";
 
@@ -17,7 +18,7 @@ const USUAL_COMPLETION = ["<promise>NO MORE TASKS</promise>", "<promise>COMPLETE
 
 export type PlannedSource = { source: SourceSpec; reading?: BacklogContent; notices: Progress[] };
 
-/** Where the tasks come from, and what is there now. Without `walls`, GitHub is not asked. */
+/** Where the tasks come from, and what is there now. Without `walls`, no tracker is asked. */
 export async function planSource(
   request: PlanRequest,
   inputs: Inputs,
@@ -25,7 +26,9 @@ export async function planSource(
 ): Promise<PlannedSource> {
   const { repository, config, env } = request;
   if (inputs.backlog) return fromFiles(request, inputs.backlog);
-  if (config.tasks === "github") return fromGitHub(request, await githubSource(repository, config, env), walls);
+  const tasks = parseTasks(config.tasks);
+  if (tasks.from === "tracker")
+    return fromTracker(request, await trackerSource(tasks.name, repository, config, env), walls);
   const completion = config.completion?.length ? config.completion.map((line) => line.trim()) : USUAL_COMPLETION;
   const text = `no backlog: ${config.prompt} runs until it ends with ${completion.join(" or ")}`;
   return { source: { from: "prompt", completion }, reading: promptContent(), notices: [{ type: "info", text }] };
@@ -52,19 +55,19 @@ async function fromFiles({ repository, env }: PlanRequest, found: FileBacklog): 
   };
 }
 
-async function fromGitHub(
+async function fromTracker(
   request: PlanRequest,
-  source: GitHubSource,
+  source: TrackerSource,
   walls: Walls | undefined,
 ): Promise<PlannedSource> {
   const { env, flags } = request;
   const label = sourceLabel(source);
   const mustRead = flags.dryRun || flags.audit !== undefined;
-  // Through an uplink the sandbox has a way to GitHub that this machine need not have. The runner reads for itself.
+  // Through an uplink the sandbox has a way to the tracker that this machine need not have. The runner reads for itself.
   if (!walls || (walls.uplink && !mustRead)) return { source, notices: [{ type: "info", text: `backlog: ${label}` }] };
   try {
-    const tasks = await withIssues(source, { env, cas: walls.cas }, (issues) => issues.list());
-    const reading = issuesContent(tasks, source.close);
+    const tasks = await withTracker(source, { env, cas: walls.cas }, (issues) => issues.list());
+    const reading = issuesContent(tasks, source);
     const wanted = source.labels.include.length > 0 ? ` labelled ${source.labels.include.join(" or ")}` : "";
     const notice: Progress =
       tasks.length > 0
@@ -72,7 +75,7 @@ async function fromGitHub(
         : { type: "warning", text: `${label} has no open issue${wanted}` };
     return { source, reading, notices: [notice] };
   } catch (error) {
-    if (mustRead || !(error instanceof GitHubUnavailable || error instanceof RateLimited)) throw error;
+    if (mustRead || !(error instanceof TrackerUnavailable)) throw error;
     return { source, notices: [{ type: "warning", text: `${error.message}. The sandbox will ask for itself` }] };
   }
 }

@@ -2,6 +2,7 @@ import { decodeText } from "../../backlog/files/text.js";
 import { UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
 import { type FileBacklog, findBacklog } from "../../config/backlog-files.js";
+import { parseTasks } from "../../config/backlog-tracker.js";
 import { carriedBy, readCarried } from "../../config/carry.js";
 import { asksToWatch, type Flags } from "../../config/flags.js";
 import type { Config } from "../../config/load.js";
@@ -60,7 +61,7 @@ export async function readInputs(
   const prompt = await readText("prompt");
   const specification = await readText("spec");
 
-  const hasFiles = flags.loop !== false && tasks !== "github" && tasks !== "none";
+  const hasFiles = flags.loop !== false && parseTasks(tasks).from === "files";
   const backlog = hasFiles ? await findBacklog(repository, tasks, asksToWatch(flags)) : undefined;
   for (const file of backlog?.files ?? []) {
     const isProjects = project.tasks !== undefined || backlog?.at.path !== backlog?.at.real;

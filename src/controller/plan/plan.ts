@@ -1,6 +1,7 @@
 import { UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
 import { agentsOf } from "../../config/agents.js";
+import { findTrackerRepository, parseTasks } from "../../config/backlog-tracker.js";
 import { type Detected, detectProject, withDetected } from "../../config/detect/index.js";
 import { type FoundExtensions, findExtensions } from "../../config/extensions.js";
 import { type Flags, withFlags } from "../../config/flags.js";
@@ -12,7 +13,7 @@ import { languageNotices } from "../../config/toolchain/languages.js";
 import { caFiles, linesToApprove } from "../../config/trust.js";
 import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
 import type { Identity } from "../../engines/spec.js";
-import { githubRemote, workspaceGitConfig } from "../../git/git-config.js";
+import { workspaceGitConfig } from "../../git/git-config.js";
 import { headCommit } from "../../git/pack.js";
 import { partialCloneWarning } from "../../git/partial-clone.js";
 import type { Repository } from "../../git/repository.js";
@@ -68,7 +69,7 @@ export type Plan = {
   surroundings: AgentEnvironment;
   spec: Omit<RunSpec, "runnerToken" | "notify">;
   source?: SourceSpec;
-  /** The backlog as this machine sees it. Missing with --no-loop, and where GitHub was not asked. */
+  /** The backlog as this machine sees it. Missing with --no-loop, and where the tracker was not asked. */
   reading?: BacklogContent;
   notices: Progress[];
 };
@@ -191,24 +192,24 @@ async function planWalls(request: PlanRequest, layerHosts: string[], isApproved:
   const { repository, config, flags, env, running } = request;
   const { agent, reviewer } = agentsOf(config);
   const projectCas = (await caFiles(repository, config.project)).map(({ path }) => path);
-  const runnerWrites = running ? running.github !== undefined : isApproved && config.tasks === "github";
-  const access = (isApproved ? config : config.user).github?.access ?? (runnerWrites ? "read" : "none");
-  const usesGitHub = runnerWrites || access !== "none";
-  const github = config.github?.repository ?? (usesGitHub ? await githubRemote(repository, env) : undefined);
-  if (running?.github && running.github !== github) {
+  const tasks = parseTasks(config.tasks);
+  const from = running ? running.tracker?.from : isApproved && tasks.from === "tracker" ? tasks.name : undefined;
+  const tracker = from && { from, repository: await findTrackerRepository(from, repository, config, env) };
+  if (running?.tracker && running.tracker.repository !== tracker?.repository) {
     throw new UsageError(
-      `the run works on the issues of ${running.github}, which is no longer this project's repository`,
+      `the run works on the issues of ${running.tracker.repository}, which is no longer this project's repository`,
     );
   }
+  const access = (isApproved ? config : config.user).github?.access ?? (from === "github" ? "read" : "none");
   return resolveWalls({
     network: { ...config.network, ca: [...(config.user.network?.ca ?? []), ...projectCas] },
     secrets: (isApproved ? config : config.user).secrets,
     notify: request.isElsewhere || flags.audit !== undefined ? [] : (isApproved ? config : config.user).notify,
-    github: {
-      access,
-      runnerWrites,
-      repository: github,
-    },
+    tracker,
+    github:
+      access === "none"
+        ? undefined
+        : { access, repository: await findTrackerRepository("github", repository, config, env) },
     agents: running?.agents ?? [agent.kind, reviewer.kind],
     layerHosts: [...new Set([...(running?.layerHosts ?? []), ...layerHosts])],
     needCredential: running !== undefined || (flags.loop !== false && !flags.dryRun),

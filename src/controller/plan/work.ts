@@ -10,7 +10,14 @@ import { filesOfChecks } from "../../config/protect.js";
 import type { CheckConfig } from "../../config/schema.js";
 import { usesSubscription } from "../../config/walls/models.js";
 import { describeTask, joinSections, section } from "../../run/prompt.js";
-import { type AuditSpec, type Check, type LoopSpec, promptNameSchema, sourceLabel } from "../../wire/spec.js";
+import {
+  type AuditSpec,
+  type Check,
+  isTrackerSource,
+  type LoopSpec,
+  promptNameSchema,
+  sourceLabel,
+} from "../../wire/spec.js";
 import { checkOnly, type PlannedSource } from "../load/backlog.js";
 import type { Inputs } from "../load/files.js";
 import type { PlanRequest } from "./plan.js";
@@ -35,7 +42,7 @@ export async function planLoop(
   const limits = limitsOf(config);
   const checks = completeChecks(repository, wanted);
   const named = (config.protect ?? []).map((pattern) => asGlob(repository, pattern));
-  const isUnordered = planned.source.from === "github" || inputs.backlog?.parsed.kind === "tickets";
+  const isUnordered = isTrackerSource(planned.source) || inputs.backlog?.parsed.kind === "tickets";
   const prompts = await Promise.all(promptNameSchema.options.map(async (name) => [name, await readPrompt(name)]));
 
   const work: LoopSpec = {

@@ -1,7 +1,7 @@
 import { SandboxError } from "../../base/errors.js";
 import { modelParts } from "../../config/walls/models.js";
 import type { Grant } from "../../egress/policy.js";
-import type { RunAccess } from "../../wire/spec.js";
+import { type RunAccess, trackerOf } from "../../wire/spec.js";
 import type { Plan } from "../plan/plan.js";
 
 function credentialsIn(grants: Grant[]): string[] {
@@ -16,7 +16,7 @@ export function runAccess(plan: Plan, env: NodeJS.ProcessEnv): RunAccess | undef
   const models = modelParts(agents, env, false);
   return {
     agents,
-    github: work.source.from === "github" ? work.source.repository : undefined,
+    tracker: trackerOf(work.source),
     layerHosts: plan.images.agent.hosts,
     credentials: credentialsIn(models.flatMap(({ grants }) => grants ?? [])),
     variables: models.flatMap(({ env }) => Object.keys(env ?? {})),

@@ -1,12 +1,12 @@
-import { holderOf } from "../../backlog/trackers/github/claim-label.js";
+import { TRACKERS } from "../../backlog/trackers/registry.js";
 import { messageOf } from "../../base/errors.js";
 import { wholeLines } from "../../base/lines.js";
-import { withIssues } from "../../config/backlog-github.js";
+import { withTracker } from "../../config/backlog-tracker.js";
 import { loadConfig } from "../../config/load.js";
-import { parseEvent } from "../../run/events.js";
+import { parseEvent, trackerOfRun } from "../../run/events.js";
 import { applyEvent } from "../../run/reduce.js";
-import { emptyState } from "../../run/state.js";
-import { type RunSummary, summarize } from "../../run/summary.js";
+import { emptyState, type RunState } from "../../run/state.js";
+import type { TrackerRef } from "../../wire/spec.js";
 import { approvedCas } from "../backlog.js";
 import type { Sandbox } from "./sandbox.js";
 import { claimScope } from "./start.js";
@@ -14,65 +14,68 @@ import { readSummary } from "./status.js";
 
 const DEADLINE_MS = 15_000;
 
-/** Deletes the claims that a sandbox's runs have left on GitHub. Its runner may be gone, so this machine does it. */
+/** The runs that had one tracker's repository as their backlog, oldest first. */
+type TrackerRuns = { tracker: TrackerRef; runs: RunState[] };
+
+/** Deletes the claims that a sandbox's runs have left on trackers. Its runner may be gone, so this machine does it. */
 export async function releaseLabels(sandbox: Sandbox): Promise<void> {
-  const runs = await runsOnGitHub(sandbox).catch((error: unknown) => {
-    sandbox.emit({ type: "warning", text: `cannot tell whether it has claims on GitHub: ${messageOf(error)}` });
+  const found = await runsOnTrackers(sandbox).catch((error: unknown) => {
+    sandbox.emit({ type: "warning", text: `cannot tell whether it has claims on a tracker: ${messageOf(error)}` });
   });
-  for (const [repository, summaries] of runs ?? []) await releaseIn(sandbox, repository, summaries);
+  for (const each of found ?? []) await releaseClaims(sandbox, each);
 }
 
-async function releaseIn(sandbox: Sandbox, repository: string, runs: RunSummary[]): Promise<void> {
+async function releaseClaims(sandbox: Sandbox, { tracker, runs }: TrackerRuns): Promise<void> {
   const { env } = sandbox;
-  const holder = holderOf(sandbox.identity.name, claimScope(sandbox));
-  const done = runs.flatMap(({ tasks }) => tasks.filter(({ status }) => status === "done"));
+  const { title, claimsRemedy } = TRACKERS[tracker.from];
+  const claimant = { name: sandbox.identity.name, place: claimScope(sandbox) };
+  const doneIn = ({ tasks }: RunState) => [...tasks.values()].filter(({ status }) => status === "done");
   const last = runs.at(-1);
-  const isUnsettled = !last?.stopReason || last.tasks.some((task) => task.status === "done" && task.unreported);
-  if (!isUnsettled && done.length === 0) return;
+  const isUnsettled = !last?.ending || doneIn(last).some(({ unreported }) => unreported);
+  if (!isUnsettled && runs.flatMap(doneIn).length === 0) return;
   // A done issue keeps its claim only under `close: human`. The config may have changed since, so it decides only
   // whether a failure is worth a warning.
   let isExpected = true;
   try {
     const config = await loadConfig(sandbox.repository, env);
-    isExpected = isUnsettled || config.github?.close === "human";
-    if (config.network?.uplink) throw new Error("only the sandbox had a way to GitHub, through network.uplink");
-    const source = { repository, labels: { include: [], exclude: [] } };
+    isExpected = isUnsettled || config[tracker.from]?.close === "human";
+    if (config.network?.uplink) throw new Error(`only the sandbox had a way to ${title}, through network.uplink`);
+    const source = { ...tracker, labels: { include: [], exclude: [] } };
     const cas = await approvedCas(sandbox.repository, config, env);
-    await withIssues(source, { env, cas, signal: AbortSignal.timeout(DEADLINE_MS) }, (issues) =>
-      issues.releaseAll(holder),
-    );
+    const signal = AbortSignal.timeout(DEADLINE_MS);
+    await withTracker(source, { env, cas, signal }, (client) => client.releaseClaims(claimant));
   } catch (error) {
     if (!isExpected) return;
-    const remedy = `Delete those that name ${holder} at https://github.com/${repository}/labels?q=sandbox-claim`;
-    sandbox.emit({ type: "warning", text: `its claims may still be on GitHub: ${messageOf(error)}. ${remedy}` });
+    const remedy = claimsRemedy(tracker.repository, claimant);
+    sandbox.emit({ type: "warning", text: `its claims may still be on ${title}: ${messageOf(error)}. ${remedy}` });
   }
 }
 
-/** The runs whose backlog was a repository's issues, by repository and oldest first. */
-async function runsOnGitHub(sandbox: Sandbox): Promise<Map<string, RunSummary[]>> {
-  const found = new Map<string, RunSummary[]>();
+async function runsOnTrackers(sandbox: Sandbox): Promise<TrackerRuns[]> {
+  const byBacklog = new Map<string, TrackerRuns>();
   const last = (await readSummary(sandbox))?.number ?? 0;
   for (let run = 1; run <= last; run++) {
-    const its = await replayIfOnGitHub(sandbox, run);
-    if (its) found.set(its.repository, [...(found.get(its.repository) ?? []), its.summary]);
+    const { tracker, state } = await replayIfOnTracker(sandbox, run);
+    if (tracker)
+      byBacklog.set(state.backlog, { tracker, runs: [...(byBacklog.get(state.backlog)?.runs ?? []), state] });
   }
-  return found;
+  return [...byBacklog.values()];
 }
 
-async function replayIfOnGitHub(sandbox: Sandbox, run: number) {
-  const download = await (await sandbox.anyRunner())?.download("journal", { run });
-  if (!download) return undefined;
+async function replayIfOnTracker(sandbox: Sandbox, run: number): Promise<{ tracker?: TrackerRef; state: RunState }> {
   const state = emptyState();
-  let repository: string | undefined;
+  const download = await (await sandbox.anyRunner())?.download("journal", { run });
+  if (!download) return { state };
+  let tracker: TrackerRef | undefined;
   try {
     for await (const line of wholeLines(download.body)) {
-      // The first event names the backlog.
-      applyEvent(state, parseEvent(line));
-      repository ??= /^github\.com\/(.+)$/.exec(state.backlog)?.[1];
-      if (!repository) return undefined;
+      const event = parseEvent(line);
+      if (event.type === "run.started") tracker = trackerOfRun(event);
+      if (!tracker) break;
+      applyEvent(state, event);
     }
   } finally {
     download.close();
   }
-  return repository === undefined ? undefined : { repository, summary: summarize(state) };
+  return { tracker, state };
 }

@@ -4,7 +4,7 @@ import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import { count, oneLine } from "../../base/format.js";
 import { escapeGitHubTriggers } from "../../base/github-text.js";
 import type { Emit } from "../../base/progress.js";
-import { routeToGitHub } from "../../config/backlog-github.js";
+import { hostRoute } from "../../config/backlog-tracker.js";
 import { type Config, loadConfig } from "../../config/load.js";
 import { commitOf, countCommits, isAncestor } from "../../git/git.js";
 import { checkBranchName, pushCommit, remoteToPush } from "../../git/push.js";
@@ -55,7 +55,7 @@ export async function openPullRequest(
   const { report } = await findReport(context, { name }, emit);
 
   const cas = await approvedCas(repository, await configForCas(repository, context.env, emit), context.env);
-  const api = new RepositoryApi(project, await routeToGitHub(context.env, cas));
+  const api = new RepositoryApi(project, await hostRoute("github", context.env, cas));
   try {
     const head = `${project.split("/")[0]}:${branch}`;
     const [usual, open] = [await defaultBranch(api), await findPull(api, head)];

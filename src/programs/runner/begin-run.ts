@@ -3,7 +3,7 @@ import { wholeLines } from "../../base/lines.js";
 import { type EventOf, parseEvent, type TaskState } from "../../run/events.js";
 import type { RunState } from "../../run/state.js";
 import { journalFile, STATE } from "../../wire/paths.js";
-import { type LoopSpec, sourceLabel } from "../../wire/spec.js";
+import { isTrackerSource, type LoopSpec, sourceLabel, trackerOf } from "../../wire/spec.js";
 import { Journal } from "./journal.js";
 import { runNumbers, shortenOldJournals } from "./logs/old-journals.js";
 import { findSavedBacklog } from "./sources/saved-backlog.js";
@@ -70,7 +70,16 @@ export async function beginRun(work: LoopSpec): Promise<Journal> {
   };
   const run = (last?.run ?? 0) + 1;
   const journal = Journal.create(run);
-  journal.append({ type: "run.started", run, backlog, good: before?.good ?? head, policy: work.policy, carried });
+  const tracker = trackerOf(work.source);
+  journal.append({
+    type: "run.started",
+    run,
+    backlog,
+    tracker,
+    good: before?.good ?? head,
+    policy: work.policy,
+    carried,
+  });
   if (damage) journal.notice("warning", damage);
   return journal;
 }
@@ -96,7 +105,7 @@ function carries({ source }: LoopSpec, state: RunState, task: TaskState): boolea
   if (state.openEnded)
     return source.from === "files" && task.status === "done" && findSavedBacklog(source)?.current === true;
   // An issue that we closed and that is open again was reopened on purpose. One with a red check was never closed.
-  if (source.from === "github" && source.close === "runner" && task.status === "done") {
+  if (isTrackerSource(source) && source.close === "runner" && task.status === "done") {
     return task.unreported === true || task.failedChecks !== undefined;
   }
   return task.settledIn !== undefined || task.attempts > 0 || Boolean(task.added || task.worked || task.unreported);

@@ -1,4 +1,4 @@
-import { GitHubUnauthorized } from "../../backlog/trackers/github/failures.js";
+import { TrackerUnauthorized } from "../../backlog/trackers/failures.js";
 import { messageOf, SandboxError } from "../../base/errors.js";
 import type { EventBody } from "../../run/events.js";
 import type { RunnerState } from "../../wire/replies.js";
@@ -106,7 +106,7 @@ async function perform(job: Job): Promise<EventBody> {
       : error instanceof Error
         ? error.stack
         : undefined;
-    const stopReason = error instanceof GitHubUnauthorized ? "auth" : "error";
+    const stopReason = error instanceof TrackerUnauthorized ? "auth" : "error";
     return { type: "run.finished", stopReason, why: messageOf(error), detail: detail || undefined };
   }
 }

@@ -24,11 +24,3 @@ export function promptContent(): BacklogContent {
   };
   return backlogContent([task], { context: "", howToMark: "", openEnded: true });
 }
-
-export function issuesContent(tasks: Task[], close: "runner" | "human"): BacklogContent {
-  const howToMark =
-    close === "runner"
-      ? "The task is a GitHub issue. Do not close it: that is done for you once the checks pass."
-      : 'The task is a GitHub issue. Do not close it. Put "Closes #N", with its number, in the commit that completes it, unless a check fails.';
-  return { ...backlogContent(tasks, { context: "", howToMark, openEnded: false }), lastingIds: true };
-}

@@ -1,8 +1,9 @@
 import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
-import { GitHubUnauthorized, GitHubUnavailable, RateLimited } from "../../../src/backlog/trackers/github/failures.js";
-import { type Issues, openIssues } from "../../../src/backlog/trackers/github/issues.js";
+import { TrackerRateLimited, TrackerUnauthorized, TrackerUnavailable } from "../../../src/backlog/trackers/failures.js";
+import { openIssues } from "../../../src/backlog/trackers/github/issues.js";
 import { parseRemote } from "../../../src/backlog/trackers/github/remote.js";
-import { issuesContent } from "../../../src/run/backlog/content.js";
+import { issuesContent } from "../../../src/backlog/trackers/registry.js";
+import type { TrackerClient } from "../../../src/backlog/trackers/tracker.js";
 import { reconcile } from "../../../src/run/backlog/reconcile.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { change } from "../../support/github/rest.js";
@@ -11,7 +12,7 @@ import { World } from "../../unit/loop/world.js";
 
 const github = await startLocalGitHub();
 const { state } = github;
-const opened: Issues[] = [];
+const opened: TrackerClient[] = [];
 afterEach(() => Promise.all(opened.splice(0).map((issues) => issues.dispose())));
 afterAll(() => github.stop());
 
@@ -36,7 +37,7 @@ describe("listing", () => {
     const world = new World(await issues.list());
     for (const id of ["1", "2"]) world.iterate(id, "done");
     change(issue(1), { reopened: true });
-    world.add(reconcile(world.state, issuesContent(await issues.list(), "human"), true));
+    world.add(reconcile(world.state, issuesContent(await issues.list(), { from: "github", close: "human" }), true));
     expect([...world.state.tasks.values()].map(({ status }) => status)).toEqual(["open", "done"]);
   });
 
@@ -202,7 +203,7 @@ describe("failure", () => {
     const issues = given([{}]);
     state.rateLimit.remaining = 0;
     const error = await issues.list().catch((failure) => failure);
-    expect(error).toBeInstanceOf(RateLimited);
+    expect(error).toBeInstanceOf(TrackerRateLimited);
     expect(Math.abs(error.resetsAt - state.rateLimit.reset * 1000)).toBeLessThan(10_000);
   });
 
@@ -212,7 +213,7 @@ describe("failure", () => {
   ])("%s is an error after four tries, not a shorter list", async (_, fault) => {
     const issues = given(Array(130).fill({}));
     state.faults = [{ ...fault, times: 10 }];
-    await expect(issues.list()).rejects.toBeInstanceOf(GitHubUnavailable);
+    await expect(issues.list()).rejects.toBeInstanceOf(TrackerUnavailable);
     expect(state.faults[0].times).toBe(6);
   });
 
@@ -220,7 +221,7 @@ describe("failure", () => {
     const error = await given([{}], { token: "wrong-token" })
       .list()
       .catch((failure) => failure);
-    expect(error).toBeInstanceOf(GitHubUnauthorized);
+    expect(error).toBeInstanceOf(TrackerUnauthorized);
     expect(JSON.stringify({ ...error, message: error.message })).not.toContain("wrong-token");
     expect(state.requests).toHaveLength(1);
   });
@@ -243,6 +244,11 @@ describe("failure", () => {
 test("the proxy's identity goes to the proxy", async () => {
   await given([], { proxy: { uri: github.uri, token: "Bearer runner" } }).list();
   expect(github.tunnels.at(-1).identity).toBe("Bearer runner");
+});
+
+test("a proxy is still used where NO_PROXY names only other hosts", async () => {
+  const proxy = { uri: github.uri, noProxy: "localhost, .hub.com,github.com.example.com" };
+  expect(ids(await given([{}], { proxy }).list())).toEqual(["1"]);
 });
 
 test.each([

@@ -31,7 +31,10 @@ function serveApi(state: State, request: IncomingMessage, response: ServerRespon
   if (fault) {
     fault.times--;
     if (fault.status === "hang up") request.socket.destroy();
-    else if (fault.status !== "silence") response.writeHead(fault.status, fault.headers).end(fault.body);
+    else if (fault.status !== "silence") {
+      const type = fault.body?.startsWith("{") ? "application/json; charset=utf-8" : "text/html";
+      response.writeHead(fault.status, { "content-type": type, ...fault.headers }).end(fault.body);
+    }
     return;
   }
   const text = JSON.stringify(reply.body) ?? "";

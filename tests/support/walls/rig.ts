@@ -80,7 +80,6 @@ export class Rig {
     this.walls = await resolveWalls({
       network: networkSchema.parse({ uplink: this.uplink.name, ca, ...network }),
       secrets: secretsSchema.parse(secrets),
-      github: { access: "none", runnerWrites: false },
       agents: [],
       layerHosts: [],
       needCredential: true,
@@ -140,9 +139,8 @@ export class Rig {
 
 /** The image's tag, once the engine has it. */
 export async function built(plan: ImagePlan, home: string) {
-  const github = { access: "none", runnerWrites: false } as const;
   const env = cleanEnvironment(home);
-  const { build } = await resolveWalls({ github, agents: [], layerHosts: [], needCredential: false, env });
+  const { build } = await resolveWalls({ agents: [], layerHosts: [], needCredential: false, env });
   await ensureImage(engine, plan, build, () => undefined);
   return plan.tag;
 }

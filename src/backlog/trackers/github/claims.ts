@@ -1,154 +1,188 @@
-import * as z from "zod";
-import { Refused } from "./answer.js";
-import type { RepositoryApi } from "./api.js";
-import { describeClaim, issueOfLabel, type LabelClaim, labelName, readClaim } from "./claim-label.js";
-import { isStillOpen } from "./list.js";
-import type { Call } from "./transport.js";
+import pLimit from "p-limit";
+import { explain, messageOf } from "../../../base/errors.js";
+import type { ForeignClaim, ForeignClaims } from "../../../run/claims.js";
+import type { TaskState } from "../../../run/events.js";
+import type { ClaimStore } from "../../claim-store.js";
+import { TrackerRefused } from "../failures.js";
+import type { ClaimingRun, ClaimOptions, Route } from "../tracker.js";
+import { RepositoryApi } from "./api.js";
+import { ClaimLabels, LAPSE_MS } from "./claim-labels.js";
+import { holderOf, type LabelClaim } from "./label-format.js";
 
-/** How long a claim holds once its runner has fallen silent. */
-export const LAPSE_MS = 15 * 60_000;
-const TAKEOVER_MS = 3 * 60_000;
-const CREATE_TRIES = 10;
-const COLOUR = "c5def5";
+const RENEW_MS = LAPSE_MS / 3;
+/** Timers stand still while a laptop sleeps, so the clock is looked at more often. */
+const TICK_MS = 10_000;
+const CLOSE_DEADLINE_MS = 5_000;
 
-const labelSchema = z.object({ name: z.string(), description: z.string().nullish() });
+/** The claims of sandboxes on other machines. */
+export class GitHubClaims implements ClaimStore {
+  private readonly api: RepositoryApi;
+  private readonly labels: ClaimLabels;
+  /** When each of this sandbox's claims was last renewed, by issue. */
+  private readonly held = new Map<string, number>();
+  /** The claim that made the last `take` fail. The list of labels may not show it yet. */
+  private refusal: [string, ForeignClaim] | undefined;
+  private readonly closed = new Set<string>();
+  private readonly checkedOrphans = new Set<string>();
+  private mayWrite = true;
+  private readonly serially = pLimit(1);
+  private readonly timer = setInterval(() => this.renewInBackground(), TICK_MS).unref();
+  private isRenewing = false;
+  private readonly ended = new AbortController();
 
-/**
- * One sandbox's dealings with the claims in a repository. GitHub lets only one of several create a label of a given
- * name, and that settles each race. Putting a label on an issue would not: it succeeds for all who try.
- */
-export class ClaimLabels {
   constructor(
-    private readonly api: RepositoryApi,
-    readonly holder: string,
-  ) {}
-
-  /** By issue. One that cannot be read is there with no claim. */
-  async list(): Promise<Map<string, LabelClaim | undefined>> {
-    const claims = new Map<string, LabelClaim | undefined>();
-    for (const { name, description } of await this.api.getAll("/labels", {}, labelSchema)) {
-      const issue = issueOfLabel(name);
-      if (issue) claims.set(issue, readClaim(description));
-    }
-    return claims;
+    private readonly journal: ClaimingRun,
+    private readonly options: ClaimOptions & { repository: string; route: Route },
+  ) {
+    const { repository, route, self } = options;
+    const signal = AbortSignal.any([this.ended.signal, ...(route.signal ? [route.signal] : [])]);
+    this.api = new RepositoryApi(repository, { ...route, signal });
+    this.labels = new ClaimLabels(this.api, holderOf(self.name, self.place));
   }
 
-  hasLapsed(claim: LabelClaim | undefined): boolean {
-    return !claim || (claim.until ?? Infinity) <= this.api.now();
-  }
-
-  /** Makes or renews the claim. Gives the other's claim, where one holds that `yields` does not give up. */
-  async hold(
-    issue: string,
-    state: LabelClaim["state"],
-    yields: (claim: LabelClaim) => boolean = () => false,
-  ): Promise<LabelClaim | undefined> {
-    const name = labelName(issue);
-    const ours = () => this.claim(state, state === "done" ? undefined : LAPSE_MS);
-    const stands = (claim?: LabelClaim) =>
-      claim && claim.holder !== this.holder && !this.hasLapsed(claim) && !yields(claim) ? claim : undefined;
-
-    const found = (await this.read(name)) ?? (await this.create(name, ours()));
-    if (!found) return undefined;
-    if (stands(found.claim)) return found.claim;
-    // Close to its end, another may be taking it over before the renewal arrives.
-    const isSafe =
-      found.claim?.holder === this.holder && (found.claim.until ?? Infinity) > this.api.now() + TAKEOVER_MS;
-    if (isSafe) return this.rewrite(name, ours());
-
-    // Changing a label succeeds for all who try, so they take turns by a second one.
-    const turn = `${name}-takeover`;
-    const ahead = await this.takeTurn(turn);
-    if (ahead) return ahead;
-    try {
-      return stands((await this.read(name))?.claim) ?? (await this.rewrite(name, ours()));
-    } finally {
-      await this.delete(turn);
-    }
-  }
-
-  /** For people to see. The claim holds without it. */
-  async show(issue: string): Promise<void> {
-    await this.tolerate([403, 404, 410, 422], {
-      method: "POST",
-      path: `/issues/${issue}/labels`,
-      body: { labels: [labelName(issue)] },
+  look(): Promise<ForeignClaims> {
+    return this.serially(async () => {
+      const { tasks } = this.journal.state;
+      const rivals = new Map<string, ForeignClaim>(this.refusal && [this.refusal]);
+      this.refusal = undefined;
+      for (const id of this.closed) {
+        if (tasks.has(id) && !(await this.labels.isOpen(id)))
+          rivals.set(id, { sandbox: "another sandbox", state: "done" });
+        else this.closed.delete(id);
+      }
+      await this.renew();
+      for (const [id, claim] of await this.labels.list()) {
+        const task = tasks.get(id);
+        if (claim?.holder === this.labels.holder) await this.ifWritable(() => this.settle(id, claim));
+        else if (!task) await this.ifWritable(() => this.discardIfOrphaned(id, claim));
+        else if (claim && task.status !== "done" && !this.labels.hasLapsed(claim) && !this.yields(claim)) {
+          rivals.set(id, { sandbox: claim.holder, state: claim.state });
+          this.held.delete(id);
+        }
+      }
+      return rivals;
     });
   }
 
-  isOpen(issue: string): Promise<boolean> {
-    return isStillOpen(this.api, issue);
+  take({ id }: TaskState): Promise<boolean> {
+    return this.serially(async () => {
+      const isTaken = await this.ifWritable(async () => {
+        // Noted first, so that a run that is stopped in the middle of this deletes the label.
+        this.held.set(id, Date.now());
+        const other = await this.labels.hold(id, "working", (claim) => this.yields(claim));
+        if (other) {
+          this.held.delete(id);
+          this.refusal = [id, { sandbox: other.holder, state: other.state }];
+          return false;
+        }
+        // Another may have finished it, and given up its claim, since the backlog was read.
+        if (this.isBegun(id) || (await this.labels.isOpen(id))) {
+          await this.labels.show(id);
+          return true;
+        }
+        this.closed.add(id);
+        await this.releaseLabel(id);
+        return false;
+      });
+      return isTaken ?? true;
+    });
   }
 
-  /** Ends the claim, if it is still this sandbox's. */
-  async release(issue: string): Promise<void> {
-    if ((await this.read(labelName(issue)))?.claim?.holder === this.holder) await this.discard(issue);
+  async release({ id }: TaskState): Promise<void> {
+    await this.serially(() => this.ifWritable(() => this.releaseLabel(id)));
   }
 
-  async releaseAll(): Promise<void> {
-    for (const [issue, claim] of await this.list()) if (claim?.holder === this.holder) await this.release(issue);
-  }
-
-  /** Ends the claim, whoever's it is. The label leaves its issue too. */
-  discard(issue: string): Promise<void> {
-    return this.delete(labelName(issue));
-  }
-
-  private async takeTurn(name: string): Promise<LabelClaim | undefined> {
-    const other = await this.create(name, this.claim("working", TAKEOVER_MS));
-    if (!other || other.claim?.holder === this.holder) return undefined;
-    if (!this.hasLapsed(other.claim)) return other.claim;
-    await this.delete(name);
-    const quicker = (await this.create(name, this.claim("working", TAKEOVER_MS)))?.claim;
-    return quicker?.holder === this.holder ? undefined : quicker;
-  }
-
-  private claim(state: LabelClaim["state"], lasts: number | undefined): LabelClaim {
-    return { state, holder: this.holder, until: lasts && this.api.now() + lasts };
-  }
-
-  private async read(name: string): Promise<{ claim: LabelClaim | undefined } | undefined> {
+  /** Has a deadline of its own, since the run's signal is already aborted after `stop --now`. */
+  async close(): Promise<void> {
+    clearInterval(this.timer);
+    this.ended.abort();
+    await this.serially(() => this.api.close());
+    if (this.held.size === 0) return;
+    const { repository, route } = this.options;
+    const api = new RepositoryApi(repository, { ...route, signal: AbortSignal.timeout(CLOSE_DEADLINE_MS) });
+    const labels = new ClaimLabels(api, this.labels.holder);
     try {
-      return { claim: readClaim((await this.api.get(`/labels/${name}`, labelSchema)).description) };
+      for (const id of [...this.held.keys()]) {
+        const task = this.journal.state.tasks.get(id);
+        // An issue that is done and has yet to be closed stays ours, until the next run closes it.
+        if (task?.status === "done" && this.staysOpen(task)) await labels.hold(id, "done");
+        else await labels.release(id);
+      }
     } catch (error) {
-      if (error instanceof Refused && error.status === 404) return undefined;
-      throw error;
+      const text = `could not release the claims on GitHub, so they will lapse within ${LAPSE_MS / 60_000} minutes: ${messageOf(error)}`;
+      this.journal.notice("warning", text);
+    } finally {
+      await api.close();
     }
   }
 
-  /** Gives the label that is in the way, if any. That is our own where an answer was lost. */
-  private async create(name: string, claim: LabelClaim): Promise<{ claim: LabelClaim | undefined } | undefined> {
-    const call: Call = {
-      method: "POST",
-      path: "/labels",
-      body: { name, color: COLOUR, description: describeClaim(claim) },
-    };
-    for (let tries = 1; ; tries++) {
-      // A takeover's label comes and goes for as long as others race. A refusal that lasts has another cause.
-      if (await this.tolerate(tries < CREATE_TRIES ? [422] : [], call)) return undefined;
-      const found = await this.read(name);
-      if (found) return found;
+  /** Whether the issue of a done task is still open: the runner has yet to close it, or leaves that to a human. */
+  private staysOpen({ unreported, failedChecks }: TaskState): boolean {
+    return unreported === true || failedChecks !== undefined || !this.options.closes;
+  }
+
+  /** Brings one of this sandbox's labels, perhaps from a run that was killed, into line with the journal. */
+  private async settle(id: string, claim: LabelClaim): Promise<void> {
+    const { labels } = this;
+    const task = this.journal.state.tasks.get(id);
+    if (task?.status === "done" && this.staysOpen(task)) {
+      if (claim.state !== "done") await labels.hold(id, "done");
+      if (!task.unreported) this.held.delete(id);
+    } else if (task && task.status !== "done" && this.held.has(id)) {
+      if (task.status === "blocked" && claim.state !== "blocked") await labels.hold(id, "blocked");
+    } else if (!task && claim.state === "done") await this.discardIfOrphaned(id, claim);
+    else if (task?.status === "done" || !this.isBegun(id)) await this.releaseLabel(id);
+  }
+
+  /** Once an issue is closed, a claim that nobody renews would stay among the labels for ever. */
+  private async discardIfOrphaned(id: string, claim: LabelClaim | undefined): Promise<void> {
+    if (this.checkedOrphans.has(id) || (claim?.state !== "done" && !this.labels.hasLapsed(claim))) return;
+    if (!(await this.labels.isOpen(id))) await this.labels.discard(id);
+    this.checkedOrphans.add(id);
+  }
+
+  private async releaseLabel(id: string): Promise<void> {
+    await this.labels.release(id);
+    this.held.delete(id);
+  }
+
+  private async renew(): Promise<void> {
+    for (const [id, at] of this.held) {
+      const status = this.journal.state.tasks.get(id)?.status;
+      if (Date.now() - at < RENEW_MS || status === "done") continue;
+      const other = await this.ifWritable(() => this.labels.hold(id, status === "blocked" ? "blocked" : "working"));
+      if (other) this.held.delete(id);
+      else this.held.set(id, Date.now());
     }
   }
 
-  private async rewrite(name: string, claim: LabelClaim): Promise<LabelClaim | undefined> {
-    const call: Call = { method: "PATCH", path: `/labels/${name}`, body: { description: describeClaim(claim) } };
-    if (await this.tolerate([404], call)) return undefined;
-    const quicker = (await this.create(name, claim))?.claim;
-    return quicker?.holder === this.holder ? undefined : quicker;
+  private renewInBackground(): void {
+    if (this.isRenewing) return;
+    this.isRenewing = true;
+    // The next tick tries again, and the loop's next look meets the same failure and reports it.
+    const done = () => (this.isRenewing = false);
+    this.serially(() => this.renew()).then(done, done);
   }
 
-  private async delete(name: string): Promise<void> {
-    await this.tolerate([404], { method: "DELETE", path: `/labels/${name}` });
+  private yields({ holder, state }: LabelClaim): boolean {
+    return holder.endsWith(`@${this.options.self.place}`) || (state === "blocked" && this.options.retries);
   }
 
-  private async tolerate(statuses: number[], call: Call): Promise<boolean> {
+  private isBegun(id: string): boolean {
+    const { tasks, open, pending } = this.journal.state;
+    const task = tasks.get(id);
+    return task?.status === "open" && (id === open?.task || id === pending);
+  }
+
+  /** A token that may not write must not end the run. With such a token, the result is undefined. */
+  private async ifWritable<T>(write: () => Promise<T>): Promise<T | undefined> {
     try {
-      await this.api.repeat(call);
-      return true;
+      return this.mayWrite ? await write() : undefined;
     } catch (error) {
-      if (error instanceof Refused && statuses.includes(error.status)) return false;
-      throw error;
+      if (!(error instanceof TrackerRefused)) throw error;
+      this.mayWrite = false;
+      this.journal.notice("warning", `sandboxes on other machines will not see this one's claims: ${explain(error)}`);
+      return undefined;
     }
   }
 }

@@ -1,16 +1,19 @@
+import type { TrackerSource } from "../../../wire/spec.js";
 import { withPriorities } from "../../files/priority.js";
 import type { Task } from "../../task.js";
-import { Refused } from "./answer.js";
+import { unlessRefused } from "../failures.js";
 import type { RepositoryApi } from "./api.js";
-import { type Comment, commentSchema, type Issue, issueSchema } from "./shapes.js";
+import { type Comment, commentSchema, type Issue, issueSchema } from "./schemas.js";
 import { labelPriority, taskOf } from "./task.js";
 
-export type Labels = { include: string[]; exclude: string[] };
-
-type Source = { api: RepositoryApi; repository: string; labels: Labels; isWriter(text: Comment): Promise<boolean> };
+export type Labels = TrackerSource["labels"];
 
 /** Requests go one at a time, as GitHub asks of its clients. */
-export function issueLister({ api, repository, labels, isWriter }: Source): () => Promise<Task[]> {
+export function issueLister(
+  api: RepositoryApi,
+  labels: Labels,
+  isWriter: (text: Comment) => Promise<boolean>,
+): () => Promise<Task[]> {
   const threads = new Map<number, { version: string; comments: Comment[] }>();
 
   async function trustedComments(issue: Issue): Promise<Comment[]> {
@@ -34,7 +37,7 @@ export function issueLister({ api, repository, labels, isWriter }: Source): () =
     for (const issue of issues) {
       const isExcluded = hasLabel(issue, labels.exclude);
       const comments = isExcluded ? [] : await trustedComments(issue);
-      const task = taskOf({ issue, isTrusted: await isWriter(issue), comments, isExcluded }, repository);
+      const task = taskOf({ issue, isTrusted: await isWriter(issue), comments, isExcluded }, api.repository);
       for (const id of task.dependsOn) if (!isOpen.has(id)) isOpen.set(id, await isStillOpen(api, id));
       const closedBlockers = task.dependsOn.filter((id) => !isOpen.get(id));
       const dependsOn = task.dependsOn.filter((id) => isOpen.get(id));
@@ -63,11 +66,6 @@ function hasLabel({ labels }: Issue, wanted: string[]): boolean {
 }
 
 export async function isStillOpen(api: RepositoryApi, id: string): Promise<boolean> {
-  try {
-    return (await api.get(`/issues/${id}`, issueSchema)).state === "open";
-  } catch (error) {
-    // It was transferred or deleted, or never was.
-    if (error instanceof Refused && [301, 404, 410].includes(error.status)) return false;
-    throw error;
-  }
+  // These statuses mean that the issue was transferred or deleted, or never existed.
+  return (await unlessRefused([301, 404, 410], api.get(`/issues/${id}`, issueSchema)))?.state === "open";
 }

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { SandboxError } from "../../../base/errors.js";
-import { Refused } from "./answer.js";
+import { TrackerRefused } from "../failures.js";
 import type { RepositoryApi } from "./api.js";
 
 const pullSchema = z.object({
@@ -27,7 +27,7 @@ export async function findPull(api: RepositoryApi, head: string): Promise<Pull |
   return found.find((pull) => head.endsWith(`:${pull.head.ref}`));
 }
 
-/** As a draft, except in a repository whose plan has none. */
+/** Opens it as a draft, except in a repository whose plan has none. */
 export async function openPull(
   api: RepositoryApi,
   { head, base, title, report }: { head: string; base: string; title: string; report: string },
@@ -38,7 +38,7 @@ export async function openPull(
       async () => (await findPull(api, head)) !== undefined,
     );
   await post(true).catch((error: unknown) => {
-    if (error instanceof Refused && /draft pull requests are not supported/i.test(error.detail ?? ""))
+    if (error instanceof TrackerRefused && /draft pull requests are not supported/i.test(error.detail ?? ""))
       return post(false);
     throw error;
   });

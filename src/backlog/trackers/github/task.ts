@@ -3,9 +3,9 @@ import { scanLines, withoutCode } from "../../files/markdown/lines.js";
 import { type Priority, priorityOf } from "../../files/priority.js";
 import { plainLine } from "../../files/text.js";
 import type { Task } from "../../task.js";
-import { isClaimLabel } from "./claim-label.js";
+import { isClaimLabel } from "./label-format.js";
 import { markerOf, plainText } from "./posting.js";
-import type { Comment, Issue } from "./shapes.js";
+import type { Comment, Issue } from "./schemas.js";
 
 const OWN_COMMENTS_KEPT = 3;
 const INLINE =

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { SandboxError } from "../../../base/errors.js";
-import { Refused } from "./answer.js";
+import { TrackerRefused } from "../failures.js";
 import type { RepositoryApi } from "./api.js";
 
 const repositorySchema = z.object({ permissions: z.object({ pull: z.boolean(), push: z.boolean() }).optional() });
@@ -9,28 +9,28 @@ const SWITCHED_OFF = 410;
 const INVALID = 422;
 
 /** Throws unless the token may comment on, label and close issues. It changes nothing. */
-export async function requireWriteAccess(api: RepositoryApi, repository: string): Promise<void> {
-  const detail = (await lackOfRole(api)) ?? (await lackOfGrant(api));
+export async function requireWriteAccess(api: RepositoryApi): Promise<void> {
+  const detail = (await missingRole(api)) ?? (await missingPermission(api));
   if (detail === undefined) return;
-  throw new SandboxError(`the GitHub token cannot write to the issues of ${repository}, so none could be closed`, {
+  throw new SandboxError(`the GitHub token cannot write to the issues of ${api.repository}, so none could be closed`, {
     detail,
     remedy: 'Set GH_TOKEN to one with the permission "Issues: Read and write" for it, or with the scope "repo".',
   });
 }
 
 /** Anyone may file an issue in a public repository, but not close another's. An app has no role, not even to pull. */
-async function lackOfRole(api: RepositoryApi): Promise<string | undefined> {
+async function missingRole(api: RepositoryApi): Promise<string | undefined> {
   const { permissions } = await api.get("", repositorySchema);
   return permissions?.pull && !permissions.push ? "Its account has no write access to the repository." : undefined;
 }
 
 /** The role says nothing of what a token was granted. GitHub checks that before it finds that an issue has no title. */
-async function lackOfGrant(api: RepositoryApi): Promise<string | undefined> {
+async function missingPermission(api: RepositoryApi): Promise<string | undefined> {
   try {
-    await api.write({ method: "POST", path: "/issues", body: {} }, async () => false);
+    await api.repeat({ method: "POST", path: "/issues", body: {} });
     return undefined;
   } catch (error) {
-    if (!(error instanceof Refused) || error.status === SWITCHED_OFF) throw error;
+    if (!(error instanceof TrackerRefused) || error.status === SWITCHED_OFF) throw error;
     return error.status === INVALID ? undefined : `GitHub answers ${error.status}: ${error.detail}`;
   }
 }

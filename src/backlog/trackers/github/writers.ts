@@ -1,12 +1,12 @@
-import { Refused } from "./answer.js";
+import { unlessRefused } from "../failures.js";
 import type { RepositoryApi } from "./api.js";
-import { type Comment, permissionSchema } from "./shapes.js";
+import { type Comment, permissionSchema } from "./schemas.js";
 
-/** So that access which is taken away during the night stops counting. */
+/** An answer expires, so that access which is taken away during a run stops counting. */
 const REMEMBER_MS = 15 * 60_000;
 
 /** Tells whose text may reach a prompt. MEMBER and COLLABORATOR say nothing here: both may have read access alone. */
-export function writersOf(api: RepositoryApi): (text: Comment) => Promise<boolean> {
+export function writerCheck(api: RepositoryApi): (text: Comment) => Promise<boolean> {
   const known = new Map<string, { canWrite: boolean; until: number }>();
   return async ({ user, author_association }) => {
     if (author_association === "OWNER") return true;
@@ -21,11 +21,7 @@ export function writersOf(api: RepositoryApi): (text: Comment) => Promise<boolea
 }
 
 async function hasWriteAccess(api: RepositoryApi, login: string): Promise<boolean> {
-  try {
-    const { permission } = await api.get(`/collaborators/${encodeURIComponent(login)}/permission`, permissionSchema);
-    return permission === "admin" || permission === "write";
-  } catch (error) {
-    if (error instanceof Refused && error.status === 404) return false;
-    throw error;
-  }
+  const path = `/collaborators/${encodeURIComponent(login)}/permission`;
+  const found = await unlessRefused([404], api.get(path, permissionSchema));
+  return found?.permission === "admin" || found?.permission === "write";
 }

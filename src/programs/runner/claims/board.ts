@@ -25,7 +25,7 @@ export type Joining = {
   existing: string[];
   /** It has finished nothing yet, so any claim in its name is an earlier sandbox's. */
   isNew: boolean;
-  /** Whether it takes what is blocked in another. */
+  /** Whether it takes tasks that are blocked in another sandbox. */
   retries: boolean;
 };
 
@@ -59,7 +59,7 @@ export class Board {
     return board;
   }
 
-  /** Learns what the others have done since the last time. Gives those whose runs are going on. */
+  /** Learns what the others have done since the last time. Returns the names of those that are running. */
   async refresh(): Promise<string[]> {
     this.takeRemovals();
     const others = [...this.members].filter(([name]) => name !== this.self.sandbox);
@@ -78,7 +78,7 @@ export class Board {
     if (!entry || entry.sandbox === this.self.sandbox) return undefined;
     if (entry.state === "done") return entry;
     if (entry.state === "working") return this.alive.has(entry.session) ? entry : undefined;
-    // Or each sandbox in turn would spend its attempts on the task, as the one before it ends.
+    // Otherwise each sandbox in turn would spend its attempts on the task, as the one before it ends.
     return !this.self.retries && (entry.isRecent || this.alive.has(entry.session)) ? entry : undefined;
   }
 

@@ -1,3 +1,4 @@
+import type { ClaimStore } from "../../../backlog/claim-store.js";
 import type { ForeignClaim, ForeignClaims } from "../../../run/claims.js";
 import type { TaskState } from "../../../run/events.js";
 import { CLAIMS } from "../../../wire/paths.js";
@@ -7,7 +8,6 @@ import { git } from "../workspace/git.js";
 import { readRecord } from "../workspace/record.js";
 import { Board, type Entry } from "./board.js";
 import { type TaskKeys, taskKeys } from "./keys.js";
-import type { ClaimStore } from "./store.js";
 
 /** The claims of the sandboxes on this engine. After the first look, none of this starts a process. */
 export class EngineClaims implements ClaimStore {

@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
 import type { TaskSummary } from "../../../backlog/task.js";
 import { storedTitles, titleWords, withoutRemarks } from "../../../run/backlog/titles.js";
-import type { SourceSpec } from "../../../wire/spec.js";
+import { isTrackerSource, type SourceSpec } from "../../../wire/spec.js";
 
 /** A task is claimed under `key`. Release 0.1.0 may have claimed it under one of the `earlier` keys. */
 export type TaskKeys = { key: string; earlier: string[] };
 
 type Named = Pick<TaskSummary, "id" | "title" | "reopened">;
 
-/** An issue is known by its number. A file is another on each branch, and its ids are used again for new tasks. */
+/** An issue is known by its number. A backlog file differs from branch to branch, and reuses its ids. */
 export function taskKeys(source: SourceSpec, branch: string | undefined): (task: Named) => TaskKeys {
   const known = new Map<string, TaskKeys>();
   return (task) => {
@@ -20,7 +20,7 @@ export function taskKeys(source: SourceSpec, branch: string | undefined): (task:
 }
 
 function keysOf(source: SourceSpec, branch: string | undefined, { id, title, reopened }: Named): TaskKeys {
-  if (source.from === "github") return { key: hash([source.repository.toLowerCase(), id]), earlier: [] };
+  if (isTrackerSource(source)) return { key: hash([source.repository.toLowerCase(), id]), earlier: [] };
   const place = [branch, source.from === "files" && source.path, id];
   const plain = withoutRemarks(title);
   // No claim from before a task was reopened holds.

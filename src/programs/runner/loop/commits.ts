@@ -1,6 +1,8 @@
+import { TRACKERS } from "../../../backlog/trackers/registry.js";
 import { oneLine } from "../../../base/format.js";
 import { redChecksOn } from "../../../run/checks/state.js";
 import type { TaskState } from "../../../run/events.js";
+import { isTrackerSource } from "../../../wire/spec.js";
 import { commit, type Position, position } from "../workspace/branch.js";
 import { git } from "../workspace/git.js";
 import { Hooks, type Refusal } from "../workspace/hooks.js";
@@ -56,7 +58,7 @@ export async function commitUncommittedWork(
 /** Where the backlog is tracked, the branch shows its statuses. Returns the new HEAD. */
 export async function commitBacklog(loop: Loop, task: TaskState, done: boolean): Promise<string> {
   const { good } = loop.state;
-  await loop.source.writeBack(done ? task.id : undefined);
+  await loop.source.writeBack?.(done ? task.id : undefined);
   const at = await position(good);
   const closes = closesTrailer(loop, task.id, done && redChecksOn(loop.state, task).length === 0);
   const first = task.commits[0];
@@ -87,7 +89,9 @@ function conventional(summary: string): string {
   return oneLine(`chore: ${lowered}`, 72).replace(/[. ]+$/, "");
 }
 
-/** With `github.close: human`, merging the commit closes the issue. */
-function closesTrailer({ work }: Loop, id: string, done: boolean): string {
-  return done && work.source.from === "github" && work.source.close === "human" ? `\n\nCloses #${id}` : "";
+/** With `close: human`, merging the commit closes the issue. */
+function closesTrailer({ work: { source } }: Loop, id: string, done: boolean): string {
+  return done && isTrackerSource(source) && source.close === "human"
+    ? `\n\n${TRACKERS[source.from].closingTrailer(id)}`
+    : "";
 }

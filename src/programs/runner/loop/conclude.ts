@@ -47,7 +47,7 @@ export async function conclude(loop: Loop, open: OpenIteration, cutShort?: strin
   loop.denials.flush();
   if (evidence.uncommitted) outcome.uncommitted = true;
   journal.append({ type: "iteration.finished", iteration: open.iteration, task: open.task, head, ...outcome });
-  await loop.source.writeBack();
+  await loop.source.writeBack?.();
 }
 
 /** Runs the checks, and asks a reviewer where one must agree. Returns undefined while that reviewer is unavailable. */

@@ -24,7 +24,7 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
   const damage = await repairRepository(good);
   if (damage) journal.notice("warning", damage);
   await collectFeedback(good, `iteration ${open.iteration}, ${oneLine(open.task, 80)}`);
-  const marked = await source.collect(open.task);
+  const marked = (await source.collect?.(open.task)) ?? "open";
   const result = open.result ?? resultAfterKill(marked);
   const declaration = readDeclaration(loop, result, marked);
 
@@ -41,7 +41,7 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
       `run-${state.run}-${rewritten ? "rewritten" : "undone"}-${open.iteration}`,
     );
     journal.append({ type: "work.shelved", task: open.task, rescue });
-    await source.writeBack();
+    await source.writeBack?.();
     at = await position(good);
     fault = undo && undoneFault(undo, rescue);
   }
@@ -52,7 +52,7 @@ export async function gatherEvidence(loop: Loop, open: OpenIteration): Promise<{
     const declaredDone = declaration.is === "done";
     if (declaredDone && marked !== "done") {
       // A commit is being made anyway, so the task's status goes with it.
-      await source.writeBack(open.task);
+      await source.writeBack?.(open.task);
       at = await position(good);
     }
     const isCutShort = loop.signal.aborted || (result.end.how !== "answered" && result.end.how !== "capped");

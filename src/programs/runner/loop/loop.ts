@@ -1,4 +1,4 @@
-import { GitHubUnavailable, RateLimited } from "../../../backlog/trackers/github/failures.js";
+import { TrackerRateLimited, TrackerUnavailable } from "../../../backlog/trackers/failures.js";
 import { SandboxError } from "../../../base/errors.js";
 import { list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
@@ -59,7 +59,7 @@ async function cleanUp(loop: Loop): Promise<void> {
     if (loop.state.open) await conclude(loop, loop.state.open, "the run ended before the iteration did");
   } finally {
     await loop.claims.close();
-    await loop.source.close();
+    await loop.source.close?.();
   }
 }
 
@@ -67,14 +67,14 @@ async function cleanUp(loop: Loop): Promise<void> {
 async function prepareRun(loop: Loop): Promise<void> {
   const { state, journal } = loop;
   // Reading writes the statuses back, which would wipe the mark of an agent that was interrupted.
-  const marked = state.open && (await loop.source.collect(state.open.task));
+  const marked = state.open && (await loop.source.collect?.(state.open.task));
   loop.content = await loop.source.read();
-  if (marked === "done") await loop.source.writeBack(state.open?.task);
+  if (marked === "done") await loop.source.writeBack?.(state.open?.task);
   const unknown = loop.work.policy.only.filter((id) => !state.tasks.has(id));
   if (unknown.length > 0) throw new SandboxError(`--only: ${state.backlog} has no task ${list(unknown)}`);
   if (state.tasks.size === 0 && loop.work.policy.watch === undefined) {
     throw new SandboxError(`${state.backlog} has no open issue to work on`, {
-      remedy: "Label one as `github.labels` asks (afk by default).",
+      remedy: `Label one as \`${loop.work.source.from}.labels\` asks (afk by default).`,
     });
   }
   journal.append(...reopenings(state, loop.work));
@@ -105,7 +105,7 @@ async function takeStep(loop: Loop, next: Exclude<Next, Stop>): Promise<void> {
     case "block":
       return blockOrExcuse(loop, next.task, next.reason);
     case "report":
-      await loop.source.report(next.task);
+      await loop.source.report?.(next.task);
       return journal.append({ type: "task.reported", task: next.task.id });
     case "review":
       return reviewCommits(loop);
@@ -145,10 +145,10 @@ async function wait({ journal, state }: Loop, due: Wait): Promise<void> {
 
 /** Once the user has left, a backlog that does not answer is waited for. */
 async function noteOutage({ journal }: Loop, error: unknown): Promise<void> {
-  if (!(error instanceof GitHubUnavailable || error instanceof RateLimited)) throw error;
+  if (!(error instanceof TrackerUnavailable)) throw error;
   journal.append({
     type: "backlog.unavailable",
     why: (await proxyFault()) ?? error.message,
-    resetsAt: error instanceof RateLimited ? error.resetsAt : undefined,
+    resetsAt: error instanceof TrackerRateLimited ? error.resetsAt : undefined,
   });
 }

@@ -111,7 +111,7 @@ export async function reviewCommits(loop: Loop): Promise<void> {
   const notes = findings
     .filter(({ task }) => amends(task))
     .map(({ task, title, detail }) => ({ id: task, note: `${title}\n${detail}` }));
-  const isRecorded = findings.length === 0 || (await loop.source.amend(added, notes));
+  const isRecorded = findings.length === 0 || (await loop.source.amend?.(added, notes));
   journal.append({
     type: "review.finished",
     understood: answer.is === "given",

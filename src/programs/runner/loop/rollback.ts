@@ -55,6 +55,6 @@ export async function setUpOrRollBack(loop: Loop): Promise<void> {
 
 async function backToGood({ state, source }: Loop, from: Position, task: string): Promise<string> {
   const rescue = await rollBackTo(from, { head: state.good, tree: state.good }, `run-${state.run}-${task}`);
-  await source.writeBack();
+  await source.writeBack?.();
   return rescue;
 }

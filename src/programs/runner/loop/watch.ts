@@ -10,7 +10,7 @@ export async function readBacklog(loop: Loop): Promise<void> {
   const sent = loop.inbox.backlog;
   if (sent) {
     loop.inbox.backlog = undefined;
-    await loop.source.close();
+    await loop.source.close?.();
     loop.source = await openSource(loop, sent);
   }
   loop.content = await loop.source.read();

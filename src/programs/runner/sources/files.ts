@@ -23,12 +23,10 @@ import { runTool } from "../process/tool.js";
 import { readFiles, removeFiles, writeFiles } from "../workspace/files.js";
 import { decoded, holdUntracked } from "../workspace/sent.js";
 import { type FilesSpec, findSavedBacklog, saveBacklog } from "./saved-backlog.js";
-import { PASSIVE, type Source } from "./source.js";
+import type { Source } from "./source.js";
 
 /** A backlog in the workspace. The agent may edit it, so the runner keeps the last sound copy for itself. */
 export class FileSource implements Source {
-  readonly report = PASSIVE.report;
-  readonly close = PASSIVE.close;
   private parsed: ParsedBacklog;
 
   private constructor(

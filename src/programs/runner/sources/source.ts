@@ -1,30 +1,21 @@
+import type { ClaimStore } from "../../../backlog/claim-store.js";
 import type { NewTask, TaskStatus } from "../../../backlog/task.js";
 import type { TaskState } from "../../../run/events.js";
 import type { BacklogContent } from "../../../run/prompt.js";
-import type { ClaimStore } from "../claims/store.js";
 
-/** Where a run's tasks come from, and where their results go. */
+/** Where a run's tasks come from. Files take results by `collect` and `writeBack`, and a tracker by `report`. */
 export interface Source {
   /** Reads the backlog, and brings the journal and the backlog into agreement. */
   read(): Promise<BacklogContent>;
   /** Takes in the agent's edits, and undoes the statuses that it may not set. Returns how it marked its own task. */
-  collect(task: string): Promise<TaskStatus>;
+  collect?(task: string): Promise<TaskStatus>;
   /** Writes the journal's statuses back, with this task as done if one is given. */
-  writeBack(done?: string): Promise<void>;
+  writeBack?(done?: string): Promise<void>;
   /** Tells the backlog of a task's latest result. Safe to repeat. */
-  report(task: TaskState): Promise<void>;
-  /** Adds and amends tasks. False where this kind of backlog cannot hold them. */
-  amend(tasks: NewTask[], notes: { id: string; note: string }[]): Promise<boolean>;
+  report?(task: TaskState): Promise<void>;
+  /** Adds and amends tasks. Returns false if this backlog cannot hold them. */
+  amend?(tasks: NewTask[], notes: { id: string; note: string }[]): Promise<boolean>;
   /** Where sandboxes on other machines claim its tasks, if anywhere. */
   openClaims?(retries: boolean): ClaimStore;
-  close(): Promise<void>;
+  close?(): Promise<void>;
 }
-
-/** For a source that the agent cannot edit and that keeps no statuses. */
-export const PASSIVE = {
-  collect: async (): Promise<TaskStatus> => "open",
-  writeBack: async () => undefined,
-  report: async () => undefined,
-  amend: async () => false,
-  close: async () => undefined,
-};
