@@ -6,7 +6,7 @@ import type { FileToCopy } from "./data.js";
 import { parseYaml, readTree } from "./data.js";
 import { layerNames } from "./templates.js";
 
-/** Debian's rule for a name, less a last "-", which would make apt remove the package. Then perhaps a version. */
+/** A Debian package with an optional version. A trailing "-" is refused, since apt would then remove the package. */
 export const DEBIAN_PACKAGE = /^[a-z0-9][a-z0-9+.-]*[a-z0-9+](=[0-9]([A-Za-z0-9.+:~-]*[A-Za-z0-9])?)?$/;
 
 /** An exact version, because the tag stands for the image's content. */
@@ -69,7 +69,7 @@ async function readLayer(name: string, folder: string): Promise<Layer> {
   return parseLayer(name, folder, await readTree(folder));
 }
 
-/** Makes a layer of a folder's files. Whatever has no meaning of its own is there for the Dockerfile to COPY. */
+/** Makes a layer of a folder's files. Any file that is not a step or the layer's definition goes into the build context. */
 export function parseLayer(name: string, folder: string, tree: FileToCopy[]): Layer {
   const find = (path: string) => tree.find((file) => file.name === path);
   const layer = parseYaml(`${folder}/layer.yaml`, find("layer.yaml")?.content.toString() ?? "", layerSchema);

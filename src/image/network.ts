@@ -2,7 +2,7 @@ import { UsageError } from "../base/errors.js";
 import type { FileToCopy } from "./data.js";
 import { contextFile } from "./data.js";
 
-/** How this machine reaches its package mirrors. It is no part of an image, nor of its tag. */
+/** How this machine reaches its package mirrors. It affects neither an image nor its tag. */
 export type BuildNetwork = {
   /** PEM texts. */
   cas: string[];
@@ -35,7 +35,7 @@ export function needsHostNetwork(network: BuildNetwork): boolean {
   return urlsOf(network).some(({ hostname }) => /^(localhost|127(\.\d+){3}|\[::1\])$/.test(hostname));
 }
 
-/** Tools repeat an address in their errors, password and all. */
+/** Tools repeat an address in their errors, including its password. */
 export function hidePasswords(text: string): string {
   return text.replace(/(:\/\/[^\s/:@]*:)[^\s/]+@/g, "$1***@");
 }

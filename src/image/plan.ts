@@ -79,7 +79,7 @@ function filesOf(layers: Layer[]): FileToCopy[] {
   return layers.flatMap((layer) => layer.files);
 }
 
-/** A pulled image is only as good as its source. Under a tag of its own, no other project will take it for ours. */
+/** Gives a pulled image its own tag, so that no other project mistakes it for one that was built here. */
 export function fromRepository<Plan extends ImagePlan>(plan: Plan, repository: string | undefined): Plan {
   if (!repository) return plan;
   return { ...plan, tag: `${plan.tag}-from-${createHash("sha256").update(repository).digest("hex").slice(0, 16)}` };

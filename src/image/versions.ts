@@ -28,7 +28,7 @@ export type Versions = z.infer<typeof versionsSchema>;
 /** What the project's commands run on. `node` is a release as the official images name it; the managers' are exact. */
 export type Toolchain = { node: string; managers: Partial<Record<Manager, string>>; env: Record<string, string> };
 
-/** The project's own tools lie apart from the image's, on which the runner and the agent programs go on running. */
+/** The project's tools are installed separately, so that the runner and the agents keep using the image's own. */
 const PROJECT_MANAGERS = "/opt/project/managers";
 
 /** The agents for which the config names a release. */

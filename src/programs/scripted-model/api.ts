@@ -14,7 +14,7 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
   response.writeHead(status, { ...headers, "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
-/** In a shape that the clients of both APIs understand. */
+/** Sends an error in a shape that the clients of both APIs understand. */
 export function sendError(response: ServerResponse, error: NonNullable<Step["error"]>, headers?: Headers): void {
   const { status, type, message } = error;
   sendJson(response, status, { type: "error", error: { type, code: type, message } }, headers);

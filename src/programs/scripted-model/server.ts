@@ -45,7 +45,7 @@ export function scriptedModel(script: Script, record: (request: ModelRequest) =>
     const authorized = carriesOnly(script.key, headers);
     const api = authorized && method === "POST" ? APIS.get(path) : undefined;
     const question = body === CREDENTIAL_PROOF ? undefined : api?.question(JSON.parse(body));
-    // A request for a title, or a probe of the quota, is no part of the script.
+    // A request for a title, or a probe of the quota, is not part of the script.
     const aside = !question || (question.tools.length === 0 && (api === messages || !question.streamed));
     record({ time: Date.now(), method, path, headers, authorized, question: aside ? undefined : question });
 
