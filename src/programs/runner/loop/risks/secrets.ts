@@ -11,10 +11,14 @@ const LOCAL_URL =
 
 /** The secrets in a file's text, by secretlint's recommended rules. */
 export async function secretsIn(path: string, content: string): Promise<Secret[]> {
-  const [{ lintSource }, { rules }] = await Promise.all([
+  const [{ lintSource }, { rules }, { secretLintProfiler }] = await Promise.all([
     import("@secretlint/core"),
     import("@secretlint/secretlint-rule-preset-recommend"),
+    import("@secretlint/profiler"),
   ]);
+  // The profiler keeps every measurement, which over a night would fill the runner's memory. Only its version 13 can be
+  // turned off, so `overrides` in package.json gives that to the last secretlint that runs on Node 20.
+  secretLintProfiler.setEnabled(false);
   const active = rules
     // A comment in the file must not turn the scan off.
     .filter(({ meta }) => meta.id !== `${RULE_PREFIX}filter-comments`)
