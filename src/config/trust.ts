@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { TRACKERS } from "../backlog/trackers/registry.js";
 import type { Repository } from "../git/repository.js";
 import { privateFiles } from "../git/sent-files.js";
+import { agentVersions } from "../image/versions.js";
 import { trackerNameSchema } from "../wire/spec.js";
 import { parseTasks } from "./backlog-tracker.js";
 import type { Config } from "./load.js";
@@ -50,9 +51,7 @@ function settingsToApprove(settings: Settings): string[] {
       `run the images in ${settings.image.repository}, and push there; the proxy's image is given your credentials`,
     settings.limits?.extraUsage && "pay for extra usage when your Claude subscription's limit is reached",
     // Node and the package managers need no approval, since the project's own files pin them too.
-    ...Object.entries(settings.versions ?? {})
-      .filter(([name]) => name === "claude" || name === "codex")
-      .map(([name, version]) => `install ${name} ${version} in the image`),
+    ...agentVersions(settings.versions).map(({ program, release }) => `install ${program} ${release} in the image`),
     runtime && `run the agent's container with the runtime ${runtime}`,
     tasks.from === "tracker" &&
       `take tasks from ${TRACKERS[tasks.name].title} issues, and comment on and close them, with your ${TRACKERS[tasks.name].title} token`,
