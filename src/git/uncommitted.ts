@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { resolve } from "node:path";
+import { FALLBACK_IDENTITY } from "../base/git-settings.js";
 import { git, gitRecords, isAncestor, tryGit } from "./git.js";
 import { withInstalledFilters } from "./merge/drivers.js";
 import type { Repository } from "./repository.js";
@@ -36,7 +37,7 @@ export async function commitChanges(repository: Repository, { head, sent, untouc
   const date = await git(repository, ["log", "-1", "--no-show-signature", "--format=%cI", head]);
   const env = { ...process.env, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
   const hasIdentity = (await tryGit(repository, ["var", "GIT_COMMITTER_IDENT"])).code === 0;
-  const identity = hasIdentity ? [] : ["-c", "user.name=sandbox", "-c", "user.email=sandbox@localhost"];
+  const identity = hasIdentity ? [] : FALLBACK_IDENTITY;
   const links = parents.flatMap((parent) => ["-p", parent]);
   return git(repository, [...identity, "commit-tree", "--no-gpg-sign", ...links, "-m", SUBJECT, tree], { env });
 }

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { countBy } from "../../base/collections.js";
 
 const MAX_SLUG = 48;
 
@@ -52,12 +53,6 @@ export function uniqueIds(candidates: (() => string)[][]): string[] {
     taken.add(`${candidate}-${count}`);
   }
   return ids;
-}
-
-export function countBy(keys: string[]): Map<string, number> {
-  const counts = new Map<string, number>();
-  for (const key of keys) counts.set(key, (counts.get(key) ?? 0) + 1);
-  return counts;
 }
 
 export function splitNumber(id: string): { prefix: string; digits: string } | undefined {

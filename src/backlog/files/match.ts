@@ -1,3 +1,4 @@
+import { groupBy } from "../../base/collections.js";
 import type { Task } from "../task.js";
 
 type Known = { id: string; title: string };
@@ -24,13 +25,12 @@ export function matchTasks(known: Known[], current: Task[]): Map<string, Task> {
   for (const titleVariants of [(task: Task) => [normalizeTitle(task.title)], withoutRemarks]) {
     const missing = groupBy(
       known.filter(({ id }) => !matches.has(id)),
-      ({ title }) => [normalizeTitle(title)],
+      ({ title }) => normalizeTitle(title),
     );
     if (missing.size === 0) break;
-    const candidates = groupBy([...left.values()], (task) =>
-      titleVariants(task)
-        .filter((words) => missing.has(words))
-        .slice(0, 1),
+    const candidates = groupBy(
+      [...left.values()],
+      (task) => titleVariants(task).find((words) => missing.has(words)) ?? "",
     );
     for (const [words, [task, secondTask]] of candidates) {
       const [wanted, secondWanted] = missing.get(words) ?? [];
@@ -51,15 +51,4 @@ function withoutRemarks({ title, status }: Task): string[] {
     .slice(0, MAX_REMARKS)
     .filter(({ index }) => status !== "open" || REMARK.test(plain.slice(index).toLowerCase().replace(/^\W+/, "")));
   return [plain, ...cuts.reverse().map(({ index }) => plain.slice(0, index))].map(normalizeTitle);
-}
-
-function groupBy<Value>(values: Value[], keysOf: (value: Value) => string[]): Map<string, Value[]> {
-  const groups = new Map<string, Value[]>();
-  for (const value of values) {
-    for (const key of keysOf(value)) {
-      if (!groups.has(key)) groups.set(key, []);
-      groups.get(key)?.push(value);
-    }
-  }
-  return groups;
 }

@@ -1,4 +1,5 @@
 import { SandboxError } from "../../base/errors.js";
+import { gitConfigEnv } from "../../base/git-settings.js";
 import { type GitFolder, gitBytes, gitRecords, tryGit } from "../git.js";
 import { type Difference, MODE } from "../objects.js";
 
@@ -17,12 +18,8 @@ async function driverSettings(repository: GitFolder): Promise<string[]> {
 /** An environment in which git runs no filter but the one named, and a file that has a merge driver is a conflict. */
 export async function withoutDrivers(repository: GitFolder, spared?: string): Promise<NodeJS.ProcessEnv> {
   const keys = (await driverSettings(repository)).filter((key) => !spared || !key.startsWith(`filter.${spared}.`));
-  const given = Number(process.env.GIT_CONFIG_COUNT ?? 0);
-  const settings = keys.flatMap((key, index) => [
-    [`GIT_CONFIG_KEY_${given + index}`, key],
-    [`GIT_CONFIG_VALUE_${given + index}`, key.startsWith("merge.") ? "false" : ""],
-  ]);
-  return { ...process.env, ...Object.fromEntries(settings), GIT_CONFIG_COUNT: String(given + keys.length) };
+  const settings = keys.map((key): [string, string] => [key, key.startsWith("merge.") ? "false" : ""]);
+  return { ...process.env, ...gitConfigEnv(settings, Number(process.env.GIT_CONFIG_COUNT ?? 0)) };
 }
 
 /**

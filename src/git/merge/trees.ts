@@ -1,6 +1,7 @@
 import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SandboxError } from "../../base/errors.js";
+import { FALLBACK_IDENTITY } from "../../base/git-settings.js";
 import { git, gitRecords, tryGit } from "../git.js";
 import type { Entry } from "../objects.js";
 import type { Repository } from "../repository.js";
@@ -41,8 +42,7 @@ export function scratchCommit(
   tree: string,
   parent: string,
 ): Promise<string> {
-  const identity = ["-c", "user.name=sandbox", "-c", "user.email=sandbox@localhost"];
-  return git(repository, [...identity, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Scratch", tree]);
+  return git(repository, [...FALLBACK_IDENTITY, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Scratch", tree]);
 }
 
 export async function mergeTrees(

@@ -57,15 +57,7 @@ function startsAfresh(known: TaskState, task: Task, { lastingIds }: BacklogConte
   return isReopened || (!lastingIds && !isSameTitle(task.id, known.title, task.title));
 }
 
-function fingerprint({
-  title,
-  status,
-  priority,
-  dependsOn,
-  closedBlockers,
-  human,
-  verify,
-  reopened,
-}: TaskSummary): string {
+function fingerprint(task: TaskSummary): string {
+  const { title, status, priority, dependsOn, closedBlockers, human, verify, reopened } = task;
   return JSON.stringify([title, status, priority, dependsOn, closedBlockers, human, verify, reopened]);
 }

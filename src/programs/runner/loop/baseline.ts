@@ -9,10 +9,10 @@ import { remediesFor } from "./remedies.js";
 
 const EXCERPT_LINES = 12;
 
-/** Runs the checks before any change, to learn which are red already, and does about those what `onRed` says. */
+/** Runs the checks before any change, to learn which are red already. `onRed` decides whether those stop the run. */
 export async function runBaseline(loop: Loop): Promise<void> {
   const { journal, state, work } = loop;
-  // A run that is resumed after an agent has worked is no longer before any change.
+  // A resumed run in which an agent has already worked is past its start, so it does not stop here.
   const stops = work.policy.onRed === "stop" && state.calls === 0;
   const checks = activeChecks(work.checks, state);
   const knownRed = checks.filter(({ name }) => isRed(state, name)).map(({ name }) => name);
@@ -26,15 +26,15 @@ export async function runBaseline(loop: Loop): Promise<void> {
       journal.append({ type: "check.dropped", name });
     }
   }
-  const kept = results.filter(({ name }) => !state.dropped.has(name));
-  finishRound(loop, "baseline", kept);
+  const active = results.filter(({ name }) => !state.dropped.has(name));
+  finishRound(loop, "baseline", active);
 
   // A check that first fails on an earlier run's unfinished work may be red because of that work.
-  const red = kept.filter(({ name, passed }) => !passed && (state.pending === undefined || knownRed.includes(name)));
+  const red = active.filter(({ name, passed }) => !passed && (state.pending === undefined || knownRed.includes(name)));
   if (stops && red.length > 0) throw redAtStart(loop, red);
   for (const name of state.failing.keys()) {
     if (!checks.some((check) => check.name === name) || !isRed(state, name)) continue;
-    const result = kept.find((one) => one.name === name);
+    const result = active.find((one) => one.name === name);
     if (result?.passed) continue;
     const warning = `${namedChecks([name])} is red before any change, so it gates nothing until it passes, and the work that it covers is unchecked`;
     journal.notice("warning", [warning, ...(result ? remedies(loop, result) : [])].join("\n"));
@@ -49,7 +49,7 @@ function remedies({ spec }: Loop, result: CheckResult): string[] {
 }
 
 function redAtStart(loop: Loop, red: CheckResult[]): SandboxError {
-  const accounts = red.map((result) =>
+  const details = red.map((result) =>
     [
       `${result.name}: ${result.why}`,
       excerpt(result.output, EXCERPT_LINES).replace(/^(?=.)/gm, "  "),
@@ -62,9 +62,9 @@ function redAtStart(loop: Loop, red: CheckResult[]): SandboxError {
   return new SandboxError(
     `${namedChecks(red.map(({ name }) => name))} ${verb} red before any change, so no agent was called`,
     {
-      detail: accounts.join("\n"),
+      detail: details.join("\n"),
       remedy:
-        "Mend that, commit, and run `sandbox up` again, or choose other `checks:` in sandbox.yaml.\n" +
+        "Fix that, commit, and run `sandbox up` again, or choose other `checks:` in sandbox.yaml.\n" +
         "To go on with a check that gates nothing, add --on-red continue, or set `onRed: continue`.",
     },
   );

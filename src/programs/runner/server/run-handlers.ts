@@ -8,10 +8,12 @@ import { placeExtensions } from "../extensions.js";
 import type { Journal } from "../journal.js";
 import { runTool } from "../process/tool.js";
 import type { Supervisor } from "../supervisor.js";
+import { advanceBranch } from "../workspace/advance.js";
+import { inventory } from "../workspace/inventory.js";
 import { receiveObjects } from "../workspace/lfs.js";
+import { adoptBranch, listUncommitted } from "../workspace/mounted-tree.js";
 import { receiveClone } from "../workspace/receive.js";
 import { receiveSubmodule } from "../workspace/submodules.js";
-import { adoptBranch, advanceBranch, inventory, listUncommitted } from "../workspace/transfers.js";
 import type { Exchange, Handlers } from "./http2.js";
 import { readHandlers } from "./read-handlers.js";
 

@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { list } from "../../../base/format.js";
 import type { Params } from "../../../wire/requests.js";
+import { lastRun } from "../begin-run.js";
 import { runTool } from "../process/tool.js";
 import { addShallowEnds } from "./backup.js";
 import { backUpBranch, clearStaleGitState, moveTo, position } from "./branch.js";
@@ -13,11 +14,9 @@ import { changedFiles } from "./trees.js";
  * Fast-forwards an idle workspace to the host's commit, which becomes its base and its last good commit. Returns
  * the reason where it does not.
  */
-export async function advance(
-  { head, shallow }: Params<"advance">,
-  pack: Readable,
-  afterRun: number,
-): Promise<string | undefined> {
+export async function advanceBranch({ head, shallow }: Params<"advance">, pack: Readable): Promise<string | undefined> {
+  const last = await lastRun();
+  if (last && !last.state.ending) return "its interrupted run has to end first";
   await git(["index-pack", "--stdin"], { input: pack });
   await addShallowEnds(shallow);
   if ((await runGit(["rev-list", "--quiet", head], { accept: [0, 128] })).code !== 0) {
@@ -43,7 +42,7 @@ export async function advance(
   saveRecord({
     ...record,
     base: head,
-    afterRun,
+    afterRun: last?.run ?? 0,
     held: record.held.filter((path) => !isTracked(path)),
     // Git leaves the folder of a submodule that is gone, and the next commit would bring it back.
     generated: [...record.generated, ...dropped.map((path) => `${path}/`)],

@@ -8,7 +8,7 @@ import { isMounted } from "../mounted.js";
 import { runTool } from "../process/tool.js";
 import { readStored, store } from "../store.js";
 import { writeFile } from "./files.js";
-import { git } from "./git.js";
+import { existingObjects, git, revisionInput } from "./git.js";
 
 // The repository is the agent's, and one `rm -rf` would take the night's work. So root keeps a copy, as git packs.
 
@@ -53,16 +53,14 @@ export async function backUp(ref: string, commit: string): Promise<void> {
   await writePack(manifest.packs, commit, known).catch(async (error: unknown) => {
     if (!(error instanceof SandboxError)) throw error;
     // The agent may have pruned a commit that no ref holds any more.
-    const found = await git(["cat-file", "--batch-check=%(objectname)"], { input: `${known.join("\n")}\n` });
-    const left = found.split("\n").filter((line) => known.includes(line));
-    await writePack(manifest.packs, commit, left);
+    await writePack(manifest.packs, commit, await existingObjects(known));
   });
   store(MANIFEST, { ...manifest, packs: manifest.packs + 1, refs: { ...manifest.refs, [ref]: commit } });
 }
 
 async function writePack(number: number, commit: string, without: string[]): Promise<void> {
   const output = newPack(number);
-  const input = `${[commit, ...without.map((hash) => `^${hash}`)].join("\n")}\n`;
+  const input = revisionInput([commit], without);
   const packed = git(["pack-objects", "--quiet", "--revs", "--stdout"], { input, output });
   const written = finished(output);
   await Promise.all([packed.finally(() => output.end()), written]);
@@ -73,15 +71,8 @@ async function moveRepositoryAside(aside: string): Promise<void> {
   const [folder, names] = isMounted() ? [`${WORKSPACE}/.git`, "*"] : [WORKSPACE, ".git"];
   await runTool(["chmod", "u+rwx", folder], { cwd: "/" });
   const found = ["find", folder, "-mindepth", "1", "-maxdepth", "1", "-name", names];
-  await runTool([
-    ...found,
-    ...(isMounted() ? ["-exec", "mkdir", "-p", aside, ";"] : []),
-    "-exec",
-    "mv",
-    "{}",
-    aside,
-    ";",
-  ]);
+  const makeFolder = isMounted() ? ["-exec", "mkdir", "-p", aside, ";"] : [];
+  await runTool([...found, ...makeFolder, "-exec", "mv", "{}", aside, ";"]);
 }
 
 /** A folder that the agent has made unreadable to root does not count as empty. */

@@ -78,13 +78,13 @@ async function replaceIndex(commit: string): Promise<void> {
 /** A faster `moveTo`, from a position that has just been read to its HEAD or a child of that. */
 export async function moveOn(from: Position, commit = from.head): Promise<void> {
   if (!from.isOnBranch) return moveTo(commit);
-  const [isMoved] = await together(advanceBranch(from.head, commit), replaceIndex(commit));
+  const [isMoved] = await together(compareAndSwapBranch(from.head, commit), replaceIndex(commit));
   if (!isMoved) return moveTo(commit);
   await awaitPublished(commit);
 }
 
 /** Returns false if anybody has moved the branch away from `from`. */
-async function advanceBranch(from: string, to: string): Promise<boolean> {
+async function compareAndSwapBranch(from: string, to: string): Promise<boolean> {
   return from === to || (await runGit(["update-ref", branchRef(), to, from], { accept: [0, 128] })).code === 0;
 }
 
@@ -156,14 +156,17 @@ export async function withChangesUndone<T>(
 
 /** Saves a commit under a rescue ref. A name that is used again keeps its earlier commits reachable too. */
 async function saveRescueRef(name: string, commit: string): Promise<string> {
-  const safe = name.replace(/[^\w-]+/g, "-").slice(0, 100);
-  const ref = `${RESCUE_REFS}/${safe}`;
+  const ref = `refs/sandbox/${rescueName(name)}`;
   const earlier = await resolve(ref);
   const joined = earlier && !(await isAncestor(earlier, commit));
   const tip = joined ? await commitTree(`${commit}^{tree}`, [commit, earlier], "Set aside again") : commit;
   await git(["update-ref", ref, tip]);
   await backUp(ref, tip);
-  return `rescue/${safe}`;
+  return rescueName(name);
+}
+
+export function rescueName(text: string): string {
+  return `rescue/${text.replace(/[^\w-]+/g, "-").slice(0, 100)}`;
 }
 
 async function isRescued(commit: string): Promise<boolean> {

@@ -8,11 +8,11 @@ import type { ExportScope, Params } from "../../../wire/requests.js";
 import { isMounted } from "../mounted.js";
 import type { Exchange } from "../server/http2.js";
 import { readStored } from "../store.js";
-import { RESCUE_REFS } from "./branch.js";
+import { RESCUE_REFS, rescueName } from "./branch.js";
 import { savedFeedback } from "./feedback.js";
 import { readFiles, removeFiles } from "./files.js";
 import { replaceUnfetchable } from "./fsck.js";
-import { commitUncommitted, git, isAncestor, resolve } from "./git.js";
+import { commitUncommitted, existingObjects, git, isAncestor, resolve, revisionInput } from "./git.js";
 import { storedObjects } from "./lfs.js";
 import { collectMergeInputs } from "./merge-inputs.js";
 import { findRecord, lastGood, type WorkspaceRecord, withoutBacklog } from "./record.js";
@@ -36,11 +36,7 @@ export async function exportWork({ have, scope }: Params<"export">, { thenSend }
 }
 
 async function writePack(wanted: string[], have: string[], output: Writable, signal: AbortSignal): Promise<void> {
-  const known = await git(["cat-file", "--batch-check=%(objectname)"], {
-    input: have.map((hash) => `${hash}\n`).join(""),
-  });
-  const excluded = known.split("\n").filter((line) => have.includes(line));
-  const input = `${[...wanted, ...excluded.map((hash) => `^${hash}`)].join("\n")}\n`;
+  const input = revisionInput(wanted, await existingObjects(have));
   await git(["pack-objects", "--quiet", "--revs", "--thin", "--stdout"], { input, output, signal });
 }
 
@@ -93,8 +89,4 @@ async function otherWork(head: string, branch: string): Promise<Export["refs"]> 
     refs[name in refs ? `${name}-${hash.slice(0, 8)}` : name] = hash;
   }
   return refs;
-}
-
-function rescueName(text: string): string {
-  return `rescue/${text.replace(/[^\w-]+/g, "-").slice(0, 100)}`;
 }

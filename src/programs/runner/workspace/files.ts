@@ -10,15 +10,8 @@ export type File = { path: string; content: Buffer | string; executable?: boolea
 /** The regular files at or below a path of the workspace. Where nothing is there, there are none. */
 export async function readFiles(path: string): Promise<Map<string, Buffer>> {
   if (isAbsent(path)) return new Map();
-  const argv = [
-    "tar",
-    "--create",
-    "--ignore-failed-read",
-    "--hard-dereference",
-    "--verbatim-files-from",
-    "--null",
-    "-T-",
-  ];
+  const namesFromInput = ["--verbatim-files-from", "--null", "-T-"];
+  const argv = ["tar", "--create", "--ignore-failed-read", "--hard-dereference", ...namesFromInput];
   const { stdout, cut } = await runTool(argv, { input: `${path}\0`, accept: [0, 1] });
   if (cut) throw new SandboxError(`${path} is too large to read`);
   const entries = extract();

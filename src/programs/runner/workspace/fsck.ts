@@ -4,7 +4,7 @@ import { together } from "../../../base/together.js";
 import { WORKSPACE } from "../../../wire/paths.js";
 import { DiskFull } from "../monitor/disk.js";
 import { runTool } from "../process/tool.js";
-import { commitUncommitted, git, gitList, runGit } from "./git.js";
+import { commitUncommitted, git, gitList, revisionInput, runGit } from "./git.js";
 
 // The host refuses a whole fetch for one malformed object, so none may be accepted or sent.
 
@@ -13,7 +13,7 @@ const CHECKED_FILES = /(?<=[\t/])\.git(modules|attributes)$/i;
 
 /** The errors that the host's git would find in the objects that these commits or trees add to the known commits. */
 export async function fsckErrors(tips: string[], known: string[]): Promise<string | undefined> {
-  const input = `${[...tips, ...known.map((commit) => `^${commit}`)].join("\n")}\n`;
+  const input = revisionInput(tips, known);
   return withScratchFolder(async (folder) => {
     // Git reads the few blobs that it checks from the repository, so large files need not be packed.
     const pack = new PassThrough();

@@ -1,4 +1,5 @@
 import { SandboxError } from "../../../base/errors.js";
+import { FALLBACK_IDENTITY, gitConfigEnv } from "../../../base/git-settings.js";
 import type { Commit } from "../../../run/events.js";
 import { RECENT_COMMITS } from "../../../run/prompt.js";
 import { LFS_STORAGE } from "../../../wire/lfs.js";
@@ -31,13 +32,7 @@ const GIT_ENV = {
   GIT_CONFIG_GLOBAL: "/dev/null",
   GIT_NO_REPLACE_OBJECTS: "1",
   GIT_LITERAL_PATHSPECS: "1",
-  GIT_CONFIG_COUNT: String(SETTINGS.length),
-  ...Object.fromEntries(
-    SETTINGS.flatMap(([key, value], index) => [
-      [`GIT_CONFIG_KEY_${index}`, key],
-      [`GIT_CONFIG_VALUE_${index}`, value],
-    ]),
-  ),
+  ...gitConfigEnv(SETTINGS),
 };
 
 export function runGit(args: string[], options: ToolOptions = {}): Promise<ToolResult> {
@@ -65,6 +60,18 @@ export async function resolve(revision: string, accept = [0, 1]): Promise<string
   return (await git(["rev-parse", "--quiet", "--verify", `${revision}^{commit}`], { accept })) || undefined;
 }
 
+/** Filters these hashes down to the objects that the repository has. */
+export async function existingObjects(hashes: string[]): Promise<string[]> {
+  const input = hashes.map((hash) => `${hash}\n`).join("");
+  const found = await git(["cat-file", "--batch-check=%(objectname)"], { input });
+  return found.split("\n").filter((line) => hashes.includes(line));
+}
+
+/** The input with which git walks the history of these tips, apart from that of the excluded commits. */
+export function revisionInput(tips: string[], excluded: string[]): string {
+  return `${[...tips, ...excluded.map((hash) => `^${hash}`)].join("\n")}\n`;
+}
+
 export async function isAncestor(ancestor: string, commit: string): Promise<boolean> {
   return (
     ancestor === commit ||
@@ -81,9 +88,8 @@ export async function commitUncommitted(
   const date = await git(["log", "-1", "--format=%cI", head], options);
   const env = { ...options.env, GIT_AUTHOR_DATE: date, GIT_COMMITTER_DATE: date };
   // The container that reads a stopped sandbox has no git identity.
-  const identity = ["-c", "user.name=sandbox", "-c", "user.email=sandbox@localhost"];
   const parent = isRoot ? [] : ["-p", head];
-  return git([...identity, "commit-tree", ...parent, "-m", message, tree], { ...options, env });
+  return git([...FALLBACK_IDENTITY, "commit-tree", ...parent, "-m", message, tree], { ...options, env });
 }
 
 const COMMITS_LISTED = 100;

@@ -1,5 +1,5 @@
 import { basename } from "node:path/posix";
-import { countBy } from "../../../../backlog/files/ids.js";
+import { countBy } from "../../../../base/collections.js";
 import { withoutBacklog } from "../../workspace/record.js";
 import { changedFiles, type FileChange, withRenames } from "../../workspace/trees.js";
 import { matcher } from "../checks.js";
