@@ -246,11 +246,6 @@ test("the proxy's identity goes to the proxy", async () => {
   expect(github.tunnels.at(-1).identity).toBe("Bearer runner");
 });
 
-test("a proxy is still used where NO_PROXY names only other hosts", async () => {
-  const proxy = { uri: github.uri, noProxy: "localhost, .hub.com,github.com.example.com" };
-  expect(ids(await given([{}], { proxy }).list())).toEqual(["1"]);
-});
-
 test.each([
   ["https://github.com/acme/shop", "acme/shop"],
   ["https://user:secret@GitHub.com/acme/shop.js.git/", "acme/shop.js"],

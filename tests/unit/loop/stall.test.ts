@@ -26,6 +26,11 @@ test.each([
   ["does nothing", () => ["failed", { commits: false, reason: "it changed nothing" }], "it changed nothing"],
   ["breaks the same check", () => ["failed", { reason: 'the check "test" failed' }], 'the check "test" failed'],
   ["fails each task's own check", (id) => ["failed", { reason: `the check "verify ${id}" failed` }], '"verify T3"'],
+  [
+    "fails each task's own check, which the event names",
+    (id) => ["failed", { reason: `see ${id}'s log`, failedChecks: [`verify ${id}`] }],
+    "blocked for the same reason: see T3's log",
+  ],
   ["gives up alike", (_, n) => ["gave-up", { reason: `no database on port ${5000 + n}` }], "no database on port"],
   [
     "fails in ever new ways",

@@ -62,12 +62,8 @@ export class RepositoryApi {
       entries.push(...found);
       if (found.length < PAGE_SIZE) return entries;
     }
-    throw new SandboxError(
-      `GitHub lists ${MAX_PAGES * PAGE_SIZE} or more entries at /repos/${this.repository}${path}`,
-      {
-        remedy: "Narrow the backlog with github.labels.",
-      },
-    );
+    const message = `GitHub lists ${MAX_PAGES * PAGE_SIZE} or more entries at /repos/${this.repository}${path}`;
+    throw new SandboxError(message, { remedy: "Narrow the backlog with github.labels." });
   }
 
   /** A write whose response was lost may have happened, so `isDone` is asked before each try. */
@@ -116,7 +112,7 @@ export class RepositoryApi {
         // A transferred issue redirects to another repository, which is not this backlog.
         redirect: "manual",
         signal: signal ? AbortSignal.any([signal, deadline]) : deadline,
-        // Octokit would print GitHub's deprecation notices to the console.
+        // Otherwise Octokit prints GitHub's deprecation notices.
         log: { warn: () => undefined },
       },
     }).catch((error: unknown) => {
@@ -132,7 +128,7 @@ export class RepositoryApi {
     return response;
   }
 
-  /** Octokit's retry and throttling plugins cannot do this: a stop cannot end their waits, and they repeat writes. */
+  /** Octokit's retry and throttling plugins cannot do this: a stop cannot end their waits, and they retry blindly. */
   private async retrying<Result>(work: () => Promise<Result>): Promise<Result> {
     for (let attempt = 0; ; attempt++) {
       try {

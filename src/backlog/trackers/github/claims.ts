@@ -27,7 +27,6 @@ export class GitHubClaims implements ClaimStore {
   private mayWrite = true;
   private readonly serially = pLimit(1);
   private readonly timer = setInterval(() => this.renewInBackground(), TICK_MS).unref();
-  private isRenewing = false;
   private readonly ended = new AbortController();
 
   constructor(
@@ -43,11 +42,11 @@ export class GitHubClaims implements ClaimStore {
   look(): Promise<ForeignClaims> {
     return this.serially(async () => {
       const { tasks } = this.journal.state;
-      const rivals = new Map<string, ForeignClaim>(this.refusal && [this.refusal]);
+      const foreign = new Map<string, ForeignClaim>(this.refusal && [this.refusal]);
       this.refusal = undefined;
       for (const id of this.closed) {
         if (tasks.has(id) && !(await this.labels.isOpen(id)))
-          rivals.set(id, { sandbox: "another sandbox", state: "done" });
+          foreign.set(id, { sandbox: "another sandbox", state: "done" });
         else this.closed.delete(id);
       }
       await this.renew();
@@ -56,18 +55,18 @@ export class GitHubClaims implements ClaimStore {
         if (claim?.holder === this.labels.holder) await this.ifWritable(() => this.settle(id, claim));
         else if (!task) await this.ifWritable(() => this.discardIfOrphaned(id, claim));
         else if (claim && task.status !== "done" && !this.labels.hasLapsed(claim) && !this.yields(claim)) {
-          rivals.set(id, { sandbox: claim.holder, state: claim.state });
+          foreign.set(id, { sandbox: claim.holder, state: claim.state });
           this.held.delete(id);
         }
       }
-      return rivals;
+      return foreign;
     });
   }
 
   take({ id }: TaskState): Promise<boolean> {
     return this.serially(async () => {
       const isTaken = await this.ifWritable(async () => {
-        // Noted first, so that a run that is stopped in the middle of this deletes the label.
+        // It is noted first, so that a run that is stopped in the middle of this deletes the label.
         this.held.set(id, Date.now());
         const other = await this.labels.hold(id, "working", (claim) => this.yields(claim));
         if (other) {
@@ -75,7 +74,7 @@ export class GitHubClaims implements ClaimStore {
           this.refusal = [id, { sandbox: other.holder, state: other.state }];
           return false;
         }
-        // Another may have finished it, and given up its claim, since the backlog was read.
+        // Another sandbox may have finished it, and given up its claim, since the backlog was read.
         if (this.isBegun(id) || (await this.labels.isOpen(id))) {
           await this.labels.show(id);
           return true;
@@ -157,11 +156,8 @@ export class GitHubClaims implements ClaimStore {
   }
 
   private renewInBackground(): void {
-    if (this.isRenewing) return;
-    this.isRenewing = true;
-    // The next tick tries again, and the loop's next look meets the same failure and reports it.
-    const done = () => (this.isRenewing = false);
-    this.serially(() => this.renew()).then(done, done);
+    // After a failure the next tick tries again, and the loop's next look meets the same failure and reports it.
+    if (this.serially.activeCount === 0) void Promise.allSettled([this.serially(() => this.renew())]);
   }
 
   private yields({ holder, state }: LabelClaim): boolean {

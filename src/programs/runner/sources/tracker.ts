@@ -4,11 +4,9 @@ import type { Task } from "../../../backlog/task.js";
 import { TrackerRefused } from "../../../backlog/trackers/failures.js";
 import { issuesContent, TRACKERS } from "../../../backlog/trackers/registry.js";
 import { explain } from "../../../base/errors.js";
-import { count } from "../../../base/format.js";
 import { hasChanges, reconcile } from "../../../run/backlog/reconcile.js";
-import { namedChecks } from "../../../run/checks/state.js";
+import { resultComment } from "../../../run/backlog/result-comment.js";
 import type { TaskState } from "../../../run/events.js";
-import type { RunState } from "../../../run/state.js";
 import { PROXY_URL } from "../../../wire/paths.js";
 import type { TrackerSource } from "../../../wire/spec.js";
 import { ADDED_CAS } from "../environment.js";
@@ -53,7 +51,7 @@ export async function openTrackerSource({ journal, spec, signal }: Job, source: 
     },
     async report(task) {
       const closes = task.status === "done" && !task.failedChecks && source.close === "runner";
-      const text = resultComment(task, journal.state);
+      const text = resultComment(task, journal.state, readRecord().branch);
       await tolerate(() => (closes ? issues.close(task.id, text) : issues.comment(task.id, text)));
     },
     amend: (tasks, notes) =>
@@ -69,29 +67,4 @@ export async function openTrackerSource({ journal, spec, signal }: Job, source: 
     },
     close: () => issues.dispose(),
   };
-}
-
-function doneComment({ unchecked, failedChecks }: TaskState, othersFail: boolean): string {
-  if (failedChecks) {
-    return `The agent has finished, but ${namedChecks(failedChecks)} failed both with and without its work, so this issue stays open.`;
-  }
-  if (unchecked) return "Done. No check covered it.";
-  return othersFail ? "Done. The checks that cover it pass, though others fail." : "Done. The checks pass.";
-}
-
-/** Holds no output of a check or an agent: an issue may be public. */
-function resultComment(task: TaskState, { failing, failedAttempts }: RunState): string {
-  const attempts = task.attempts > 0 ? `, after ${count(task.attempts, "failed attempt")}` : "";
-  const state = {
-    done: doneComment(task, failing.size > 0),
-    blocked: "Blocked.",
-    open: `Not finished yet${attempts}.`,
-  }[task.status];
-  const commits = task.commits.map(({ hash, subject }) => `- ${hash} ${subject}`);
-  const work = commits.length > 0 && `Commits on the branch ${readRecord().branch}:\n${commits.join("\n")}`;
-  const failedChecks = failedAttempts.findLast((attempt) => attempt.task === task.id)?.failedChecks;
-  const why =
-    task.reason &&
-    (failedChecks ? `In the last attempt, ${namedChecks(failedChecks)} failed.` : "`sandbox status` has the reason.");
-  return [state, why, work].filter(Boolean).join("\n\n");
 }
