@@ -1,4 +1,4 @@
-type Particulars = {
+type ErrorDetails = {
   /** What the failing program itself said. */
   detail?: string;
   /** What to do next. */
@@ -12,14 +12,14 @@ export class SandboxError extends Error {
   readonly detail: string | undefined;
   readonly remedy: string | undefined;
 
-  constructor(message: string, { detail, remedy, cause }: Particulars = {}) {
+  constructor(message: string, { detail, remedy, cause }: ErrorDetails = {}) {
     super(message, { cause });
     this.detail = detail;
     this.remedy = remedy;
   }
 }
 
-/** Wrong usage, config or backlog: the user's to mend. The CLI exits 2. */
+/** A mistake in the usage, config or backlog, which the user has to correct. The CLI exits with status 2. */
 export class UsageError extends SandboxError {
   override readonly name = "UsageError";
 }
@@ -28,7 +28,7 @@ export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
 
-/** The message of a failure, followed by its particulars where it has any. */
+/** The message of a failure, followed by its detail and remedy if it has them. */
 export function explain(error: unknown): string {
   if (!(error instanceof SandboxError)) return messageOf(error);
   return [error.message, error.detail, error.remedy].filter(Boolean).join("\n");

@@ -1,7 +1,7 @@
 import { setFlagsFromString } from "node:v8";
 
 /**
- * For a program that is about to pass a night's output along. Left alone, V8 answers a stream of short-lived strings
+ * Limits the heap of a program that streams hours of output. By default, V8 answers a stream of short-lived strings
  * by growing its heap to several times what is in use. Call it late, since code that is loaded afterwards misses
  * Node's cache, and never in the library, whose process is the user's.
  */

@@ -1,4 +1,4 @@
-/** The value of a JSON text, or undefined where it is none: a cut line, a warning, a sentence. */
+/** Parses JSON. Returns undefined for text that is not JSON, such as a cut-off line or a warning. */
 export function parseJson(text: string): unknown {
   try {
     return JSON.parse(text);

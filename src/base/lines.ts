@@ -4,7 +4,7 @@ const NEWLINE = 10;
 
 /** Cuts chunks into whole lines, keeping characters whole. Of a line over `maxBytes`, the start is kept. */
 export function lineSplitter(maxBytes: number): { push(chunk: Buffer): string[]; rest(): string } {
-  // One buffer, as a list of the pieces would be many times their size where they come byte by byte.
+  // This is one buffer, because a list of pieces that arrive byte by byte would take many times their size.
   let begun = Buffer.alloc(0);
   let size = 0;
   const keep = (part: Buffer) => {
@@ -40,7 +40,7 @@ export function lineSplitter(maxBytes: number): { push(chunk: Buffer): string[];
   return { push, rest };
 }
 
-/** Above any line that our own programs write. */
+/** This is longer than any line that our own programs write. */
 const MAX_LINE_BYTES = 256 * 2 ** 20;
 
 /** The complete lines of a stream. A torn last line is left out. */
@@ -49,7 +49,7 @@ export async function* wholeLines(chunks: AsyncIterable<Buffer>): AsyncGenerator
   for await (const chunk of chunks) yield* splitter.push(chunk);
 }
 
-/** Takes the first line off a stream, and leaves what follows in it. Undefined where the stream ends first. */
+/** Takes the first line off a stream, and leaves what follows in it. Returns undefined if the stream ends first. */
 export function firstLine(stream: Readable): Promise<string | undefined> {
   return new Promise((resolve) => {
     const splitter = lineSplitter(MAX_LINE_BYTES);

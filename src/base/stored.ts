@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import type * as z from "zod";
 import { SandboxError } from "./errors.js";
 
-/** Reads a JSON file that one of the programs in a container wrote. Undefined where there is none. */
+/** Reads a JSON file that one of the programs in a container wrote. Returns undefined if the file is missing. */
 export function readStored<T>(path: string, schema: z.ZodType<T>): T | undefined {
   return existsSync(path) ? schema.parse(JSON.parse(readFileSync(path, "utf8"))) : undefined;
 }

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join, sep } from "node:path";
+import { basename, join, sep } from "node:path";
 import type { Folder, Plugins } from "../agents/description.js";
 import { AGENTS } from "../agents/registry.js";
 import type { Member } from "../base/archive.js";
@@ -9,6 +9,7 @@ import { ifPresent, messageOf } from "../base/errors.js";
 import { size } from "../base/format.js";
 import { isEnvFile } from "../git/sent-files.js";
 import type { Extensions } from "../wire/extensions.js";
+import { pathsBelow } from "./walk.js";
 
 const MAX_FOLDER_BYTES = 128 * 2 ** 20;
 /** Where logins are usually kept. A clone's .git/config may hold one too. */
@@ -64,20 +65,17 @@ async function filesOf({ source, name }: Folder): Promise<File[]> {
   const files: File[] = [];
   let bytes = 0;
   const isLeftOut = (part: string) => LEFT_OUT.test(part) || isEnvFile(part);
-  const walk = async (path: string): Promise<void> => {
-    for (const entry of await readdir(join(root, path), { withFileTypes: true })) {
-      const below = `${path}/${entry.name}`;
-      if (isLeftOut(entry.name)) continue;
-      if (entry.isDirectory()) await walk(below);
-      const real = await ifPresent(realpath(join(root, below)));
-      if (!real?.startsWith(root + sep) || real.slice(root.length).split(sep).some(isLeftOut)) continue;
-      const info = await stat(real);
-      if (!info.isFile()) continue;
-      bytes += info.size;
-      if (bytes > MAX_FOLDER_BYTES) throw new Error(`it holds more than ${size(MAX_FOLDER_BYTES)}`);
-      files.push({ source: real, name: name + below, size: info.size, mtimeMs: info.mtimeMs });
-    }
-  };
-  if ((await stat(root)).isDirectory()) await walk("");
+  const paths = (await stat(root)).isDirectory()
+    ? await pathsBelow(root, ".", { enters: (part) => !isLeftOut(part) })
+    : [];
+  for (const path of paths.filter((path) => !isLeftOut(basename(path)))) {
+    const real = await ifPresent(realpath(join(root, path)));
+    if (!real?.startsWith(root + sep) || real.slice(root.length).split(sep).some(isLeftOut)) continue;
+    const info = await stat(real);
+    if (!info.isFile()) continue;
+    bytes += info.size;
+    if (bytes > MAX_FOLDER_BYTES) throw new Error(`it holds more than ${size(MAX_FOLDER_BYTES)}`);
+    files.push({ source: real, name: `${name}/${path}`, size: info.size, mtimeMs: info.mtimeMs });
+  }
   return files;
 }
