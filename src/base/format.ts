@@ -41,3 +41,17 @@ export function oneLine(text: string, length: number): string {
   const line = text.replace(/\s+/g, " ").trim();
   return line.length <= length ? line : `${line.slice(0, length - 1)}…`;
 }
+
+/** In the user's time zone, to the minute or the second. */
+export function clockTime(ms: number, seconds = false): string {
+  return new Date(ms).toLocaleString("sv-SE", { dateStyle: "short", timeStyle: seconds ? "medium" : "short" });
+}
+
+/** For a command that the user may paste into a shell. */
+export function shellWord(word: string): string {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+export function shortHash(hash: string): string {
+  return hash.slice(0, 7);
+}

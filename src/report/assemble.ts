@@ -1,12 +1,11 @@
 import { count, list } from "../base/format.js";
 import { namedChecks } from "../run/checks/state.js";
 import type { RunSummary } from "../run/summary.js";
-import { rescueRef } from "../views/events.js";
-import { allowCommand } from "../views/line.js";
-import { whyOpen } from "../views/summary.js";
 import type { Accepted, Digest } from "./digest.js";
+import { allowCommand, rescueRef } from "./hints.js";
+import { whyOpen } from "./open-task.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Report, ReportWork } from "./report.js";
-import { mergeFlags } from "./risks.js";
+import { listRisks } from "./risks.js";
 import type { RiskyChange } from "./risky-change.js";
 import { busyMs, iterationsOf, sum, sumCosts } from "./timeline.js";
 
@@ -61,7 +60,7 @@ export function assembleReport(sources: Sources, history: History): Report {
   const [done, blocked, open] = [having("done"), having("blocked"), having("open")];
   const findings = {
     blocked: blocked.map((task) => blockedTask(sources, task, runs, history)),
-    flagged: mergeFlags(accepted, history.flagged, tasksThatChanged),
+    flagged: listRisks(accepted, history.flagged, tasksThatChanged),
     done: runs.flatMap((one) => doneIn(one, runs, history)),
   };
   return {

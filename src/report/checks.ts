@@ -1,6 +1,5 @@
 import { count } from "../base/format.js";
-import { type CheckSummary, namedChecks } from "../run/checks/state.js";
-import { type Line, line } from "../views/line.js";
+import { namedChecks } from "../run/checks/state.js";
 
 // The same wording for the checks in the stream, the summary and the report.
 
@@ -15,12 +14,4 @@ export function flakeWarning(name: string): string {
 
 export function dropNotice(name: string): string {
   return `${namedChecks([name])} is dropped: it was only inferred from CI, and is red before any change`;
-}
-
-export function checkLines({ red, flaky, dropped }: CheckSummary): Line[] {
-  return [
-    ...red.map(({ name, cause }) => line(`  ${namedChecks([name])} is red${cause ? `: ${cause}` : ""}`, "warning")),
-    ...flaky.map((name) => line(`  ${flakeWarning(name)}`, "warning")),
-    ...dropped.map((name) => line(`  ${dropNotice(name)}`)),
-  ];
 }

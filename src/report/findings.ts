@@ -1,11 +1,8 @@
-import { count } from "../base/format.js";
 import type { Finding } from "../run/reviewer-answers.js";
-import { BLANK, block, type Line, line } from "../views/line.js";
 
 /** A finding, and the angles from which it was seen. */
 export type MergedFinding = Finding & { angles: string[] };
 
-const TITLES: Record<Finding["kind"], string> = { missing: "Missing", vague: "Vague", untestable: "Untestable" };
 const FILLERS = new Set(["a", "an", "the", "is", "are", "of", "to", "for", "and"]);
 
 /** Two findings are one where they say the same of the same task, or name missing work in the same words. */
@@ -28,17 +25,4 @@ export function mergeFindings(reports: { angle: string; findings: Finding[] }[])
 export function gist(title: string): string {
   const words = title.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [title];
   return words.filter((word) => !FILLERS.has(word)).join(" ");
-}
-
-export function findingLines(findings: MergedFinding[]): Line[] {
-  const groups = Object.entries(TITLES).flatMap(([wanted, title]) => {
-    const group = findings.filter(({ kind }) => kind === wanted);
-    if (group.length === 0) return [];
-    const lines = group.flatMap(({ task, title, detail, angles }) => [
-      line(`  · ${task && `${task}: `}${title} (${angles.join(", ")})`),
-      ...block(detail, "      ", "quiet"),
-    ]);
-    return [line(`${title}: ${group.length}`, "heading"), ...lines, BLANK];
-  });
-  return [...groups, line(`The audit has ${count(findings.length, "finding")}.`)];
 }

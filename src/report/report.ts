@@ -1,4 +1,4 @@
-import type { IterationResult, StopReason } from "../controller/api/types.js";
+import type { IterationResult, StopReason } from "../run/results.js";
 
 // What `sandbox report --json` prints and the library gives, so it is written out and may only grow. Times are ISO
 // 8601, and costs are in US dollars: null where the agent reports none. Any text may be the agent's own.

@@ -1,7 +1,7 @@
 import type { Flag } from "./report.js";
-import type { RiskyChange } from "./risky-change.js";
 
 export const POSSIBLE_SECRET = "commits a possible secret";
+const EMPTIED_TEST = "empties a test";
 
 /** The journal has the runner's flags as sentences. In the shorter wording, `$<name>` stands for a captured part. */
 const SENTENCES: [RegExp, Flag["kind"], string][] = [
@@ -9,17 +9,17 @@ const SENTENCES: [RegExp, Flag["kind"], string][] = [
   [/^deleted a test from (.+)$/s, "test", "deletes a test"],
   [/^skipped a test in (.+)$/s, "test", "skips a test"],
   [/^changed the protected file (.+)$/s, "protected", "changes a protected file"],
-  [/^emptied a test in (.+)$/s, "test", "empties a test"],
+  [/^emptied a test in (.+)$/s, "test", EMPTIED_TEST],
   [/^changed ((?:.*\/)?\.gitignore)$/s, "other", "changes what git ignores"],
   [/^committed a possible secret \([^)]+\) in (.+), (?<rest>line \d+.*)$/s, "other", `${POSSIBLE_SECRET} at $<rest>`],
 ];
 
 const ORDER: Flag["kind"][] = ["test", "protected", "runs", "link", "source", "dependency", "other"];
 
-/** What the runner flagged in each iteration and what the host finds in the diff, as one list. */
-export function mergeFlags(
+/** Joins what the runner flagged in each iteration and what the host finds in the diff into one list. */
+export function listRisks(
   byRunner: { task: string; flags: string[] }[],
-  byHost: RiskyChange[],
+  byHost: { kind: Flag["kind"]; path: string; what: string }[],
   tasksThatChanged: (path: string) => string[],
 ): Flag[] {
   const found = new Map<string, Flag>();
@@ -41,4 +41,13 @@ function flagOf(sentence: string): Flag {
     if (path) return { kind, path, what: sentence.replace(pattern, what), tasks: [] };
   }
   return { kind: "other", path: null, what: sentence, tasks: [] };
+}
+
+/** The first release did not find the other risks, so they must not fail a program that passes no `approve`. */
+export function needsApproval({ kind, what }: Flag): boolean {
+  return kind !== "other" && what !== EMPTIED_TEST;
+}
+
+export function describeRisk({ path, what }: Flag): string {
+  return path === null ? what : `${path}: ${what}`;
 }

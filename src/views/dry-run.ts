@@ -1,20 +1,8 @@
 import { count, dollars, duration, list } from "../base/format.js";
-import type { FirstStep } from "../run/dry-run.js";
+import type { Preview } from "../controller/api/results.js";
 import type { AgentSpec } from "../wire/agent-spec.js";
-import { type Limits, type LoopSpec, type RunSpec, sourceLabel } from "../wire/spec.js";
+import { type Limits, type LoopSpec, sourceLabel } from "../wire/spec.js";
 import { BLANK, type Line, line, table } from "./line.js";
-
-/** The part of a plan that may be shown. It holds no credential. */
-export type Preview = {
-  name: string;
-  branch: string;
-  image: { title: string; tag: string };
-  rules: string[];
-  resources: { memory?: number; cpus?: number; pids?: number };
-  runtime: string | undefined;
-  spec: Omit<RunSpec, "runnerToken">;
-  first: FirstStep | undefined;
-};
 
 type Entry = [key: string, values: (string | undefined)[]];
 

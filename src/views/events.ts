@@ -1,8 +1,10 @@
-import { count, dollars, duration, list, oneLine } from "../base/format.js";
+import { clockTime, count, dollars, duration, list, oneLine, shortHash } from "../base/format.js";
 import { dropNotice, flakeWarning } from "../report/checks.js";
+import { excerptOf } from "../report/excerpt.js";
+import { allowCommand, rescueRef } from "../report/hints.js";
 import { namedChecks, whyUnchecked } from "../run/checks/state.js";
 import type { CheckPhase, EventOf, Role, RunEvent, Wait } from "../run/events.js";
-import { allowCommand, BLANK, block, clockTime, excerptOf, type Line, line, passing, shortHash } from "./line.js";
+import { BLANK, block, type Line, line, passing } from "./line.js";
 
 const OUTPUT_LINES = 30;
 const QUOTE = "  │ ";
@@ -138,11 +140,6 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
         return [];
     }
   };
-}
-
-/** Where the host finds what the runner has set aside. */
-export function rescueRef(name: string, rescue: string): string {
-  return `refs/sandbox/${name}/rescue/${rescue.replace(/^.*\//, "")}`;
 }
 
 function verdict(isGood: boolean, text: string): Line {

@@ -1,10 +1,10 @@
 import { count } from "../base/format.js";
-import type { Fetched } from "../controller/sandbox/import-work.js";
+import type { Work } from "../controller/api/types.js";
 import { commitCount } from "../report/checks.js";
 import { type Line, line } from "./line.js";
 
 /** Where a sandbox's work is on the host, and what to do with it. */
-export function fetchedLines(name: string, fetched: Fetched | undefined): Line[] {
+export function fetchedLines(name: string, fetched: Work | undefined): Line[] {
   if (!fetched) return [];
   const { branch, checked, allChecked, merged, stuck, unchecked, head, wip, rescues, feedback, backlog } = fetched;
   const tip = stuck ? `refs/sandbox/${name}/good` : branch;

@@ -1,25 +1,25 @@
-import { count, list, oneLine } from "../base/format.js";
-import type { Merged } from "../controller/ship/merge/merge.js";
+import { count, list, oneLine, shortHash } from "../base/format.js";
+import type { Merge } from "../controller/api/shipping-types.js";
 import { commitCount } from "../report/checks.js";
-import { type Line, line, shortHash } from "./line.js";
+import { type Line, line } from "./line.js";
 
 const MOST_TASKS = 20;
 
-export function needsLook(merged: Merged): boolean {
+export function needsLook(merged: Merge): boolean {
   return merged.verdict === "look" || isFlagged(merged);
 }
 
-export function cautionLines({ verdict, cautions }: Merged): Line[] {
+export function cautionLines({ verdict, cautions }: Merge): Line[] {
   if (verdict !== "look") return [];
   return [line("Look before you merge:", "warning"), ...cautions.map((caution) => line(`  - ${caution}`))];
 }
 
-function isFlagged({ flagged, flaggedTasks }: Merged): boolean {
+function isFlagged({ flagged, flaggedTasks }: Merge): boolean {
   return flagged.length + flaggedTasks.length > 0;
 }
 
 /** All of them, however many: a cut would be the place to hide one. */
-export function flaggedLines(merged: Merged): Line[] {
+export function flaggedLines(merged: Merge): Line[] {
   if (!isFlagged(merged)) return [];
   return [
     line("Look closely at these changes:", "warning"),
@@ -29,7 +29,7 @@ export function flaggedLines(merged: Merged): Line[] {
   ];
 }
 
-export function mergedLines(merged: Merged): Line[] {
+export function mergedLines(merged: Merge): Line[] {
   const { name, result, commits, files, from, to, notes, submodules } = merged;
   const into = merged.into ?? "the detached HEAD";
   const warnings = (merged.backlog?.leftOut ?? []).map((what) => line(`  warning: ${what}`, "warning"));
@@ -49,7 +49,7 @@ export function mergedLines(merged: Merged): Line[] {
   ];
 }
 
-function backlogLines({ backlog }: Merged): Line[] {
+function backlogLines({ backlog }: Merge): Line[] {
   if (!backlog?.tasks.length) return [];
   const { path, tracked, tasks } = backlog;
   return [

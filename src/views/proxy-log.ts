@@ -1,5 +1,8 @@
+import { clockTime } from "../base/format.js";
+import type { Denial } from "../controller/api/types.js";
 import type { ProxyLogEntry } from "../egress/access-log.js";
-import { clockTime, type Line, line } from "./line.js";
+import { allowCommand } from "../report/hints.js";
+import { BLANK, type Line, line, table } from "./line.js";
 
 export function proxyLogLine(decision: ProxyLogEntry): Line {
   const { time, allowed, method, host, port, path = "", reason, status, error, by } = decision;
@@ -9,4 +12,18 @@ export function proxyLogLine(decision: ProxyLogEntry): Line {
     `${clockTime(time, true)}  ${allowed ? "allowed" : "denied "}  ${request}`,
     allowed ? undefined : "warning",
   );
+}
+
+export function denialLines(name: string, denials: Denial[]): Line[] {
+  if (denials.length === 0) return [line(`The proxy of ${name} has refused nothing.`)];
+  const rows = denials.flatMap(({ host, count, last, reasons, rules: [first = "-", ...more] }) => [
+    [host, `${count}`, clockTime(last), reasons.join(", "), first],
+    ...more.map((rule) => ["", "", "", "", rule]),
+  ]);
+  const lines = table([["HOST", "COUNT", "LAST", "REFUSED FOR", "RULE"], ...rows]);
+  const example = denials.flatMap(({ rules }) => rules).slice(0, 1);
+  return [
+    ...lines.map((text, index) => line(text, index === 0 ? "heading" : undefined)),
+    ...(example.length > 0 ? [BLANK, line(`To allow one that you trust: ${allowCommand(name, example)}`)] : []),
+  ];
 }

@@ -1,6 +1,6 @@
 import { size } from "../base/format.js";
-import type { Prunable } from "../controller/prune/item.js";
-import type { Pruned, PrunePlan } from "../controller/prune/prune.js";
+import type { Prunable, PrunePlan } from "../controller/api/results.js";
+import type { Pruning } from "../controller/api/shipping-types.js";
 import { type Line, line, table } from "./line.js";
 
 /** Images share layers, so their sizes add up to more than is freed. */
@@ -25,7 +25,7 @@ function rowsOf(items: Prunable[]): Line[] {
   return table(rows).map((row) => line(`  ${row}`));
 }
 
-export function prunedLines(results: Pruned[]): Line[] {
+export function prunedLines(results: Pruning["items"]): Line[] {
   const removed = results.filter((result) => result.removed);
   return [
     ...results.flatMap(({ kind, name, error }) =>

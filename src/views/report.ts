@@ -1,8 +1,9 @@
-import { count, list, oneLine } from "../base/format.js";
+import { count, list, oneLine, shortHash } from "../base/format.js";
+import { excerptOf } from "../report/excerpt.js";
 import { actions } from "../report/forms/actions.js";
 import * as say from "../report/forms/wording.js";
 import type { BlockedTask, DoneTask, Flag, Report } from "../report/report.js";
-import { BLANK, block, excerptOf, type Line, line, shortHash, table } from "./line.js";
+import { BLANK, block, type Line, line, table } from "./line.js";
 
 const OUTPUT_LINES = 10;
 const NOTE_LINES = 8;

@@ -1,58 +1,14 @@
-import { count, dollars, list, oneLine, size } from "../base/format.js";
-import type { RunSummary } from "../run/summary.js";
-import type { SetupStatus } from "../wire/setup-status.js";
+import { clockTime, count, dollars, list, oneLine, size } from "../base/format.js";
+import type { SandboxStatus } from "../controller/api/results.js";
+import type { Vitals } from "../controller/api/types.js";
 import { describeWait } from "./events.js";
-import { clockTime, type Line, line, table } from "./line.js";
+import { type Line, line, table } from "./line.js";
 import { summaryLines } from "./summary.js";
-
-export type State = "running" | "waiting" | "idle" | "interrupted" | "stopped";
-
-export type Status = {
-  name: string;
-  state: State;
-  branch: string;
-  /** In a list of all repositories, `path` is where the sandbox was made. */
-  repository: { id: string; path: string | null };
-  createdAt: string | null;
-  /** Whether each is running. */
-  containers: { agent: boolean; proxy: boolean };
-  /** The last run. Null before the first. */
-  run: RunSummary | null;
-  /** Only while a setup step runs. */
-  setup?: SetupStatus;
-};
-
-/** What only `status` reads. Each is null where it cannot be known. */
-export type Vitals = {
-  /** In bytes. */
-  memory: { used: number; limit: number } | null;
-  /** Since the container started. */
-  oomKills: number | null;
-  denials: { host: string; count: number }[] | null;
-  /** The commits that the repository does not have yet. */
-  unfetched: number | null;
-};
 
 const TASK_WIDTH = 32;
 const IN_SETUP = "in setup";
 
-export function statusOf(sandbox: Omit<Status, "state" | "run">, summary: RunSummary | undefined): Status {
-  const { name, containers, ...rest } = sandbox;
-  if (!summary || summary.state === "finished") {
-    return { name, state: containers.agent ? "idle" : "stopped", ...rest, containers, run: summary ?? null };
-  }
-  // A runner that dies cannot write that down.
-  const state = containers.agent ? summary.state : "interrupted";
-  return {
-    name,
-    state,
-    ...rest,
-    containers,
-    run: { ...summary, state, waiting: state === "waiting" ? summary.waiting : null },
-  };
-}
-
-export function statusLines(status: Status & Partial<Vitals>): Line[] {
+export function statusLines(status: SandboxStatus & Partial<Vitals>): Line[] {
   const { name, state, branch, containers, run, setup } = status;
   const lines = [
     line(`${name}: ${setup ? IN_SETUP : state}, branch ${branch}`, "heading"),
@@ -89,7 +45,7 @@ function vitalLines(name: string, { memory, oomKills, denials, unfetched }: Part
   return lines;
 }
 
-export function listLines(all: Status[], now: number, withRepository = false): Line[] {
+export function listLines(all: SandboxStatus[], now: number, withRepository = false): Line[] {
   const head = ["NAME", "BRANCH", "STATE", "TASK", "DONE", "COST", "AGE", "ENDED", "REPOSITORY"];
   const rows = all.map(({ name, state, branch, run, createdAt, repository, setup }) => [
     name,

@@ -1,16 +1,15 @@
-import { SandboxError } from "../base/errors.js";
 import { count, dollars, duration, list } from "../base/format.js";
-import { checkLines } from "../report/checks.js";
-import { whyUnchecked } from "../run/checks/state.js";
+import { dropNotice, flakeWarning } from "../report/checks.js";
+import { allowCommand, rescueRef } from "../report/hints.js";
+import type { TaskInRun } from "../report/open-task.js";
+import { whyOpen } from "../report/open-task.js";
+import type { CheckSummary } from "../run/checks/state.js";
+import { namedChecks, whyUnchecked } from "../run/checks/state.js";
 import type { StopReason } from "../run/events.js";
 import type { RunSummary } from "../run/summary.js";
-import { rescueRef } from "./events.js";
-import { allowCommand, block, type Line, line } from "./line.js";
-
-type Task = RunSummary["tasks"][number];
+import { block, type Line, line } from "./line.js";
 
 const OPEN_SHOWN = 10;
-const CLAIMS = { working: "claimed by", done: "done in", blocked: "blocked in" };
 
 /** How a run ended, or how far it has come. */
 export function summaryLines(name: string, run: RunSummary): Line[] {
@@ -57,19 +56,19 @@ function figures({ iterations, ms, cost, tokens, models }: RunSummary): string {
   ].join(", ");
 }
 
-function group(title: string, tasks: Task[]): Line[] {
+function group(title: string, tasks: TaskInRun[]): Line[] {
   return tasks.length > 0 ? [line(title, "heading")] : [];
 }
 
-function titled({ id, title }: Task): string {
+function titled({ id, title }: TaskInRun): string {
   return `${id}: ${title}`;
 }
 
-function flagsOf({ flags }: Task): Line[] {
+function flagsOf({ flags }: TaskInRun): Line[] {
   return flags.map((flag) => line(`      flagged: ${flag}`, "warning"));
 }
 
-function traces(name: string, task: Task): Line[] {
+function traces(name: string, task: TaskInRun): Line[] {
   const { rescue, denied } = task;
   return [
     ...(rescue ? [line(`      its work is in ${rescueRef(name, rescue)}`)] : []),
@@ -80,7 +79,7 @@ function traces(name: string, task: Task): Line[] {
   ];
 }
 
-function openLines(name: string, run: RunSummary, open: Task[]): Line[] {
+function openLines(name: string, run: RunSummary, open: TaskInRun[]): Line[] {
   // Tasks with something to tell are never cut from a long list.
   const shown = open.filter(
     (task, index) => index < OPEN_SHOWN || task.reason || task.waitingForClaims || task.flags.length > 0,
@@ -90,23 +89,6 @@ function openLines(name: string, run: RunSummary, open: Task[]): Line[] {
     ...shown.flatMap((task) => [line(`  · ${titled(task)} (${whyOpen(run, task)})`), ...traces(name, task)]),
     ...(rest > 0 ? [line(`  and ${rest} more: sandbox status ${name} --json`, "quiet")] : []),
   ];
-}
-
-export function whyOpen(run: RunSummary, task: Task): string {
-  const { id, human, claim, waitingFor, reason, worked } = task;
-  if (human) return "for a human";
-  if (claim) return `${CLAIMS[claim.state]} ${claim.sandbox}`;
-  if (waitingFor.length > 0) return `waits for ${list(waitingFor.map((other) => awaited(task, other)))}`;
-  if (id === run.currentTask && run.state === "running") return "in progress";
-  if (reason) return `last attempt: ${reason}`;
-  if (worked) return "partly done";
-  return run.stopReason === "done" || run.stopReason === "blocked" ? "not for this run" : "not finished";
-}
-
-function awaited({ waitingForClaims }: Task, id: string): string {
-  const claim = waitingForClaims?.find(({ task }) => task === id);
-  if (!claim) return id;
-  return `${id}, which is ${claim.state === "done" ? "done only in" : CLAIMS[claim.state]} ${claim.sandbox}`;
 }
 
 /** What to do about a run that has ended. */
@@ -128,19 +110,15 @@ function stepsForWorkLeft(name: string, { stopReason, tasks }: RunSummary): Line
   return exitCodeOf(stopReason) === 3 ? [line(`Go on with: sandbox up ${name}`)] : [];
 }
 
-/** Why a run or a setup has failed, if it has. */
-export function failureOf(name: string, { stopReason, why, detail }: RunSummary): SandboxError | undefined {
-  if (stopReason !== "auth" && stopReason !== "error") return undefined;
-  // A refusal of the account has its own remedy in the detail.
-  const first = detail ? "Then" : "Renew the credential (for a Claude subscription: claude setup-token), then";
-  const remedy =
-    stopReason === "auth"
-      ? `${first}: sandbox up ${name}`
-      : `The sandbox is still up. Look around with: sandbox shell ${name}`;
-  return new SandboxError(why ?? "the run failed", { detail: detail ?? undefined, remedy });
-}
-
 export function exitCodeOf(reason: StopReason | null): number {
   if (reason === "done") return 0;
   return reason === "auth" || reason === "error" || reason === null ? 1 : 3;
+}
+
+function checkLines({ red, flaky, dropped }: CheckSummary): Line[] {
+  return [
+    ...red.map(({ name, cause }) => line(`  ${namedChecks([name])} is red${cause ? `: ${cause}` : ""}`, "warning")),
+    ...flaky.map((name) => line(`  ${flakeWarning(name)}`, "warning")),
+    ...dropped.map((name) => line(`  ${dropNotice(name)}`)),
+  ];
 }

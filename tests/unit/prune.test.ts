@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { chosen } from "../../src/programs/cli/prune.js";
+import { chosen } from "../../src/programs/cli/commands/prune.js";
 import { pruneLines } from "../../src/views/pruned.js";
 
 const sandbox = { kind: "sandbox", name: "billing", why: "stopped", bytes: 2 ** 20 };

@@ -1,7 +1,10 @@
 import type { Flag, ReportWork } from "../../report/report.js";
 import type { Options, SandboxOptions, Task } from "./types.js";
 
-/** Asked where any change is flagged. Without it, or unless it gives true, nothing is done. */
+/**
+ * It is asked where any change is flagged, and nothing is done unless it returns true. Without it, a flagged change is
+ * refused, except that an emptied test and the kind `other` are only warnings.
+ */
 export type Approval = (flagged: Flag[]) => boolean | Promise<boolean>;
 
 export type MergeOptions = SandboxOptions & {
@@ -33,9 +36,11 @@ export type Merge = {
   flagged: { kind: Flag["kind"]; path: string; what: string }[];
   flaggedTasks: { task: string; what: string }[];
   /** `tasks` are those that it adds, or whose status it changes. */
-  backlog: { path: string; tracked: boolean; tasks: (Task & { added: boolean })[] } | null;
+  backlog: { path: string; tracked: boolean; tasks: (Task & { added: boolean })[]; leftOut: string[] } | null;
   /** How many notes it appends to feedback.md. */
   notes: number;
+  /** The submodules that are new or at another commit. A merge does not check them out. */
+  submodules: string[];
 };
 
 export type PullRequestOptions = SandboxOptions & {
@@ -54,9 +59,12 @@ export type PullRequest = {
   result: "opened" | "updated";
   number: number;
   url: string;
+  draft: boolean;
   branch: string;
   base: string;
   commit: string;
+  /** The pushed changes that a human should look at. */
+  flagged: Flag[];
 };
 
 export type PruneOptions = Options & {

@@ -1,13 +1,13 @@
+import type { TaskStatus } from "../../backlog/task-status.js";
 import type { Progress } from "../../base/progress.js";
+import type { UpFlags } from "../../config/up-flags.js";
+import type { Denial } from "../../egress/denials.js";
+import type { IterationResult, StopReason } from "../../run/results.js";
 
-// Written out rather than derived, so that no change inside can alter what is promised without a type error.
+// These types are published, so nothing that they import may lead to another package, such as zod.
 // Later releases may add fields, and types of event.
 
-export type { Progress };
-
-export type TaskStatus = "open" | "done" | "blocked";
-
-export type StopReason = "done" | "blocked" | "iterations" | "time" | "cost" | "stalled" | "stopped" | "auth" | "error";
+export type { Denial, IterationResult, Progress, StopReason, TaskStatus };
 
 export type Options = {
   /** A folder in the repository. By default the process's own. */
@@ -23,40 +23,17 @@ export type SandboxOptions = Options & {
   name?: string;
 };
 
-export type UpOptions = SandboxOptions & {
-  template?: string;
-  tasks?: string;
-  prompt?: string;
-  only?: string[];
-  /** Reopens the blocked tasks. */
-  retry?: boolean;
-  /** Stays up for new tasks when none is left, until a limit or `stop` ends the run. */
-  watch?: boolean;
-  /** How often it looks, such as "30s". Implies `watch`. */
-  watchInterval?: string;
-  maxIterations?: number;
-  maxTurns?: number;
-  /** The agent's model, such as "opus". */
-  model?: string;
-  /** With `stop`, a check that is red before any change ends the run as `error`. By default the run continues. */
-  onRed?: "stop" | "continue";
-  /** Drops what earlier calls left remembered, other than `mount`. */
-  forget?: boolean;
-  /** Sends the uncommitted changes too, as one commit. */
-  withChanges?: boolean;
-  /** Shares the working tree instead of cloning it. */
-  mount?: boolean;
-  /** False sets the sandbox up, and starts no run. */
-  loop?: boolean;
-  /** Resolve once setup and the first checks are through and the model has answered, and leave the run going. */
-  detach?: boolean;
-  /** Asked with what sandbox.yaml lets past the walls, unless that is approved already. By default it is refused. */
-  approve?: (lines: string[]) => boolean | Promise<boolean>;
-  /** The next event waits for a promise that this returns. Texts are as the agent wrote them, escape codes and all. */
-  onEvent?: (event: Event) => unknown;
-  /** Stops following, and rejects with the signal's reason. The run goes on. */
-  signal?: AbortSignal;
-};
+export type UpOptions = SandboxOptions &
+  UpFlags & {
+    /** Resolve once setup and the first checks are through and the model has answered, and leave the run going. */
+    detach?: boolean;
+    /** Asked with what sandbox.yaml lets past the walls, unless that is approved already. By default it is refused. */
+    approve?: (lines: string[]) => boolean | Promise<boolean>;
+    /** The next event waits for a promise that this returns. Texts are as the agent wrote them, escape codes and all. */
+    onEvent?: (event: Event) => unknown;
+    /** Stops following, and rejects with the signal's reason. The run goes on. */
+    signal?: AbortSignal;
+  };
 
 export type RunOptions = SandboxOptions & {
   /** By default the last. */
@@ -85,33 +62,38 @@ export type Event = { seq: number; time: string } & (
   | { type: "wait.started"; until: number; why: string }
 );
 
-/** `void`: cut short by something that is not the task's fault. */
-export type IterationResult = "done" | "progress" | "failed" | "gave-up" | "void";
-
 export type Task = { id: string; title: string; status: TaskStatus };
 
-export type Status = {
+export type Status<Run = RunStatus> = {
   name: string;
   state: "running" | "waiting" | "idle" | "interrupted" | "stopped";
   branch: string;
   /** Only while a setup step runs. */
   setup?: { step: string; startedAt: string };
+  /** In a list of all repositories, `path` is where the sandbox was made. */
+  repository: { id: string; path: string | null };
+  createdAt: string | null;
+  /** Whether each container is running. */
+  containers: { agent: boolean; proxy: boolean };
   /** The last run. Null before the first. */
-  run: {
-    number: number;
-    iterations: number;
-    /** Null until it has ended. */
-    stopReason: StopReason | null;
-    why: string | null;
-    /** In US dollars; null where the agent reports none. */
-    cost: number | null;
-    /** The models that have answered, where the agent names them. */
-    models?: string[];
-    /** `reason` says why the last attempt failed. `unchecked` marks a done task that no check covered, or that has `failedChecks`. */
-    tasks: (Task & { reason?: string; unchecked?: boolean; failedChecks?: string[] })[];
-    /** The checks that fail on the last good commit, that passed only at a second try, and that were left out. */
-    checks?: { red: { name: string; cause?: string }[]; flaky: string[]; dropped: string[] };
-  } | null;
+  run: Run | null;
+};
+
+/** The fields of a run's summary that are promised. */
+export type RunStatus = {
+  number: number;
+  iterations: number;
+  /** Null until it has ended. */
+  stopReason: StopReason | null;
+  why: string | null;
+  /** In US dollars; null where the agent reports none. */
+  cost: number | null;
+  /** The models that have answered, where the agent names them. */
+  models?: string[];
+  /** `reason` says why the last attempt failed. `unchecked` marks a done task that no check covered, or that has `failedChecks`. */
+  tasks: (Task & { reason?: string; unchecked?: boolean; failedChecks?: string[] })[];
+  /** The checks that fail on the last good commit, that passed only at a second try, and that were left out. */
+  checks?: { red: { name: string; cause?: string }[]; flaky: string[]; dropped: string[] };
 };
 
 /** Each is null where it cannot be known. */
@@ -133,7 +115,11 @@ export type Work = {
   unchecked: number;
   /** False where a check was red or absent on any of the accepted commits. Undefined where that is not known. */
   allChecked?: boolean;
-  /** Why the branch could not be moved. */
+  /** Whether this fetch has moved the branch. */
+  moved: boolean;
+  /** Whether the user's own HEAD has the accepted commits already. */
+  merged?: boolean;
+  /** Why the branch could not be moved. The accepted commits are then at refs/sandbox/NAME/good. */
   stuck?: string;
   /** Full ref names: the last commit, the uncommitted changes, and what was set aside. */
   head?: string;
@@ -141,7 +127,6 @@ export type Work = {
   rescues: string[];
   /** The path of the agent's notes. */
   feedback?: string;
+  /** The folder with a copy of the backlog, where that is untracked. */
+  backlog?: string;
 };
-
-/** What the proxy has refused of one host. `last` is in milliseconds since the epoch; `rules` would free it. */
-export type Denial = { host: string; count: number; last: number; reasons: string[]; rules: string[] };

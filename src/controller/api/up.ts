@@ -1,71 +1,62 @@
-import * as z from "zod";
-import type { RunEvent } from "../../run/events.js";
-import { failureOf } from "../../views/summary.js";
-import { onRedSchema } from "../../wire/spec.js";
+import { runFailure } from "../../run/failure.js";
+import type { RunSummary } from "../../run/summary.js";
+import type { UpOptions } from "../load/request.js";
 import { readRequest } from "../load/request.js";
-import { saveRuns } from "../report/save-runs.js";
-import { fetchWork } from "../sandbox/fetch.js";
 import { followRun } from "../sandbox/follow.js";
 import { keepAwake } from "../sandbox/keep-awake.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { readStatus } from "../sandbox/status.js";
+import { askToStop } from "../sandbox/stop.js";
 import { up as bringUp, openSandbox } from "../sandbox/up.js";
-import { contextFrom, emitOf, parseOptions } from "./options.js";
-import { isPublic } from "./public-events.js";
-import type { Status, UpOptions } from "./types.js";
+import { collectRun, type Watcher } from "./follow.js";
+import type { SandboxStatus } from "./results.js";
 
-const text = z.string().min(1);
-const limit = z.int().min(1);
-const { shape } = z
-  .object({
-    template: text,
-    tasks: text,
-    prompt: text,
-    only: z.array(text),
-    forget: z.boolean(),
-    retry: z.boolean(),
-    watch: z.boolean(),
-    watchInterval: text,
-    maxIterations: limit,
-    maxTurns: limit,
-    model: text,
-    onRed: onRedSchema,
-    withChanges: z.boolean(),
-    mount: z.boolean(),
-    loop: z.boolean(),
-    detach: z.boolean(),
-  })
-  .partial();
+export type { Flags } from "../../config/flags.js";
+export { dryRun } from "../sandbox/dry-run.js";
+export { stayAwake } from "../sandbox/keep-awake.js";
 
-/**
- * Does what `sandbox up` does, and resolves when the run has ended and its work is fetched: `run.stopReason` says how.
- * Rejects if the run cannot start, or is interrupted.
- */
-export async function up(options: UpOptions = {}): Promise<Status> {
-  const { cwd, env, onProgress, name, approve, onEvent, signal, ...rest } = options;
-  const { detach, ...flags } = parseOptions("up", shape, rest);
-  signal?.throwIfAborted();
+export type Attending = {
+  /** Leaves once the run is under way. */
+  detach?: boolean | undefined;
+  /** Stops following, and leaves the run going. */
+  signal?: AbortSignal | undefined;
+  /** It is called when the following begins. */
+  watch(name: string, askToStop: (now: boolean) => Promise<void>): Watcher;
+};
 
-  const emit = emitOf({ onProgress });
-  const ask = async (lines: string[]) => (await approve?.(lines)) === true;
-  const request = await readRequest({ ...contextFrom({ cwd, env }), name, flags, approve: ask, emit });
+/** Run 0 is setup alone. There is no summary where the run was going on already, and was not followed. */
+export type UpResult = { name: string; run: number; summary?: RunSummary };
+
+/** Brings the sandbox up, follows its run, and then collects the work. It throws if a setup with no run fails. */
+export function up(options: UpOptions, attending: Attending): Promise<UpResult> {
+  return upThen(options, attending, async (_, result) => result);
+}
+
+/** Does the same, and returns the sandbox's status afterwards, which costs another round trip. */
+export function upToStatus(options: UpOptions, attending: Attending): Promise<SandboxStatus> {
+  return upThen(options, attending, readStatus);
+}
+
+async function upThen<T>(
+  options: UpOptions,
+  { detach, signal, watch }: Attending,
+  finish: (sandbox: Sandbox, result: UpResult) => Promise<T>,
+): Promise<T> {
+  const request = await readRequest(options);
   await using sandbox = await openSandbox(request);
   const started = await bringUp(sandbox, request);
   await keepAwake(sandbox, started);
+  const { name } = sandbox;
   const { run, wasActive } = started;
-  if (wasActive && (detach || flags.loop === false)) return await readStatus(sandbox);
+  if (wasActive && (detach || options.flags.loop === false)) return await finish(sandbox, { name, run });
 
-  const pass = (event: RunEvent) => isPublic(event) && onEvent?.(event);
-  const summary = await followRun(sandbox, started, { onEvent: pass, untilReady: detach && run > 0, signal }).catch(
-    (error: unknown) => {
-      signal?.throwIfAborted();
-      throw error;
-    },
-  );
-  const failure = run === 0 && failureOf(sandbox.identity.name, summary);
+  const watcher = watch(name, (now) => askToStop(sandbox, now));
+  const following = { onEvent: watcher.onEvent, untilReady: detach && run > 0, signal };
+  const summary = await followRun(sandbox, started, following)
+    .catch((error: unknown) => Promise.reject(signal?.aborted ? signal.reason : error))
+    .finally(watcher.onClose);
+  const failure = run === 0 && runFailure(name, summary);
   if (failure) throw failure;
-  if (run > 0 && summary.stopReason) {
-    await fetchWork(sandbox);
-    await saveRuns(sandbox);
-  }
-  return await readStatus(sandbox);
+  if (run > 0 && summary.stopReason) await collectRun(sandbox, summary, watcher);
+  return await finish(sandbox, { name, run, summary });
 }

@@ -7,3 +7,6 @@ export type Prunable = Omit<Candidate, "remove">;
 
 /** A sandbox that stays. */
 export type Spared = { name: string; why: string };
+
+/** Without `all`, `unusedImages` are apart from `candidates`: every repository shares them, and a build takes minutes. */
+export type PrunePlan = { candidates: Candidate[]; spared: Spared[]; unusedImages: Candidate[] };

@@ -2,17 +2,13 @@ import { messageOf } from "../../base/errors.js";
 import { connectEngine } from "../../engines/connect.js";
 import { deleteRef, mergedRefs } from "../../git/merged-refs.js";
 import { openRepository } from "../../git/repository.js";
+import type { Pruning } from "../api/shipping-types.js";
 import { listSandboxes } from "../sandbox/find.js";
 import type { Context } from "../sandbox/sandbox.js";
-import type { Candidate, Prunable, Spared } from "./item.js";
+import type { Candidate, Prunable, PrunePlan, Spared } from "./item.js";
 import { judgeSandbox } from "./sandboxes.js";
 
-/** Without `all`, `unusedImages` are apart from `candidates`: every repository shares them, and a build takes minutes. */
-export type PrunePlan = { candidates: Candidate[]; spared: Spared[]; unusedImages: Candidate[] };
-
-export type Pruned = Prunable & { removed: boolean; error?: string };
-
-/** Of this repository. `all` adds what is the whole engine's, but never another repository's sandboxes. */
+/** Finds what this repository no longer needs. `all` adds what is the whole engine's, but never another repository's sandboxes. */
 export async function planPrune(context: Context, all: boolean): Promise<PrunePlan> {
   const repository = await openRepository(context.cwd);
   const engine = await connectEngine(context);
@@ -41,13 +37,13 @@ export async function planPrune(context: Context, all: boolean): Promise<PrunePl
   return { candidates: all ? [...candidates, ...images] : candidates, spared, unusedImages: all ? [] : images };
 }
 
-export function listed({ kind, name, why, bytes }: Prunable): Pruned {
+export function listed({ kind, name, why, bytes }: Prunable): Pruning["items"][number] {
   return { kind, name, why, bytes, removed: false };
 }
 
 /** One that fails does not hold back the others. */
-export async function prune(candidates: Candidate[]): Promise<Pruned[]> {
-  const results: Pruned[] = [];
+export async function prune(candidates: Candidate[]): Promise<Pruning["items"]> {
+  const results: Pruning["items"] = [];
   for (const candidate of candidates) {
     const outcome = await candidate.remove().then(
       () => ({ removed: true }),

@@ -9,20 +9,20 @@ import { reportId, type SavedRuns, savedEvents } from "../store/saved-runs.js";
 import { locateWork, readHistory, rescuesNow, uncheckedWork } from "./history.js";
 
 /** A sandbox whose journals are on the host. */
-export type ReportSource = { repository: Repository; kept: SavedRuns; state: Report["state"] };
+export type ReportSource = { repository: Repository; savedRuns: SavedRuns; state: Report["state"] };
 
 /** Needs no Docker. */
-export async function buildReport(subject: ReportSource, number = subject.kept.record.runs): Promise<Report> {
-  const { repository, kept, state } = subject;
-  const { name, record } = kept;
+export async function buildReport(source: ReportSource, number = source.savedRuns.record.runs): Promise<Report> {
+  const { repository, savedRuns, state } = source;
+  const { name, record } = savedRuns;
   if (number > record.runs) {
     throw new UsageError(`${name} has no run ${number}`, { remedy: `Its last run is ${record.runs}.` });
   }
-  const run = await digestOf(savedEvents(kept, number));
+  const run = await digestOf(savedEvents(savedRuns, number));
   const isGoing = isActive(state);
   // A runner that dies cannot write that down.
   if (!run.summary.stopReason && !isGoing) run.summary.state = "interrupted";
-  const { from, earlier } = await lineage(subject, run);
+  const { from, earlier } = await lineage(source, run);
   const runs = [...earlier, run];
 
   const rescues = await rescuesNow(repository, name, record.refs);
@@ -33,7 +33,7 @@ export async function buildReport(subject: ReportSource, number = subject.kept.r
   ]);
   const about = {
     name,
-    id: reportId(kept),
+    id: reportId(savedRuns),
     state,
     asOf: record.keptAt,
     lastRun: record.runs,
@@ -46,14 +46,17 @@ export async function buildReport(subject: ReportSource, number = subject.kept.r
 }
 
 /** A merge takes the whole branch, so a report goes back to where the sandbox last stood level with the user's. */
-async function lineage({ repository, kept }: ReportSource, run: Digest): Promise<{ from: string; earlier: Digest[] }> {
-  const noted = kept.record.refs[`refs/sandbox/${kept.name}/base`];
+async function lineage(
+  { repository, savedRuns }: ReportSource,
+  run: Digest,
+): Promise<{ from: string; earlier: Digest[] }> {
+  const noted = savedRuns.record.refs[`refs/sandbox/${savedRuns.name}/base`];
   // The base has moved past an earlier run where the sandbox was brought up to date after it.
   const base = noted && (await isAncestor(repository, noted, run.start)) ? noted : undefined;
   const earlier: Digest[] = [];
   let first = run;
   while (first.summary.number > 1 && first.start !== base) {
-    const before = await digestOf(savedEvents(kept, first.summary.number - 1));
+    const before = await digestOf(savedEvents(savedRuns, first.summary.number - 1));
     const belongs = base ? await isAncestor(repository, base, before.start) : before.summary.good === first.start;
     if (!belongs) break;
     earlier.unshift(before);

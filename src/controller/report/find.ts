@@ -10,7 +10,7 @@ import { allSavedFolders, openSavedRuns, reportId, type SavedRuns, type SavedRun
 import { buildReport, type ReportSource } from "./build.js";
 import { noRunYet, refresh } from "./read.js";
 
-export type FoundReport = { subject: ReportSource; report: Report };
+export type FoundReport = { source: ReportSource; report: Report };
 
 export type Choice = {
   name?: string | undefined;
@@ -22,15 +22,15 @@ export type Choice = {
 /** The report on the named sandbox, or those on all. A run can be chosen only where one sandbox is meant. */
 export async function findReports(context: Context, choice: Choice, emit: Emit): Promise<FoundReport[]> {
   if (choice.name !== undefined || choice.run !== undefined) return [await findReport(context, choice, emit)];
-  const subjects = await findSubjects(context, choice.all ?? false, emit);
-  return eachOrWarn(subjects, emit, async (subject) => ({ subject, report: await buildReport(subject) }));
+  const sources = await findSources(context, choice.all ?? false, emit);
+  return eachOrWarn(sources, emit, async (source) => ({ source, report: await buildReport(source) }));
 }
 
 /** The report on the named sandbox, or the only one. */
 export async function findReport(context: Context, { name, run }: Choice, emit: Emit): Promise<FoundReport> {
-  const subject =
-    name === undefined ? onlySubject(await findSubjects(context, false, emit)) : await findSubject(context, name, emit);
-  return { subject, report: await buildReport(subject, run) };
+  const source =
+    name === undefined ? onlySource(await findSources(context, false, emit)) : await findSubject(context, name, emit);
+  return { source, report: await buildReport(source, run) };
 }
 
 /** The sandbox called NAME or, if there is none, the last that was. NAME@N is the Nth to have had the name. */
@@ -39,58 +39,62 @@ async function findSubject(context: Context, handle: string, emit: Emit): Promis
   checkName(name);
   const repository = await openRepository(context.cwd);
   const all = await allSavedFolders(repository);
-  const shelves = all.filter((shelf) => shelf.name === name);
-  const shelf = number ? shelves.find((one) => one.number === Number(number)) : shelves.at(-1);
-  const numbered = number && shelf ? await openSavedRuns(shelf) : undefined;
+  const savedFolders = all.filter((saved) => saved.name === name);
+  const saved = number ? savedFolders.find((one) => one.number === Number(number)) : savedFolders.at(-1);
+  const numbered = number && saved ? await openSavedRuns(saved) : undefined;
   if (numbered?.record.removed) return fromCopy(repository, numbered);
 
-  const sandboxes = (await sandboxesOrNone(context, shelves, emit)) ?? [];
+  const sandboxes = (await sandboxesOrNone(context, savedFolders, emit)) ?? [];
   await using sandbox = sandboxes.find(({ identity }) => identity.name === name);
   const current = sandbox && (await refresh(sandbox, emit));
-  const chosen = current && (!number || current.kept.number === Number(number)) ? current : undefined;
+  const chosen = current && (!number || current.savedRuns.number === Number(number)) ? current : undefined;
   if (!chosen && sandbox && !number)
-    throw noRunYet(name, shelf && `The last of its name: sandbox report ${reportId(shelf)}`);
-  const subject = chosen ?? (shelf && fromCopy(repository, await openSavedRuns(shelf)));
-  if (!subject) {
+    throw noRunYet(name, saved && `The last of its name: sandbox report ${reportId(saved)}`);
+  const source = chosen ?? (saved && fromCopy(repository, await openSavedRuns(saved)));
+  if (!source) {
     const known = [...sandboxes.map(({ identity }) => identity.name), ...all.map(reportId)];
     throw new UsageError(
       `this repository has no sandbox named ${handle}, and no report of one`,
       known.length > 0 ? { detail: `It has:\n${known.join("\n")}` } : { remedy: "Make one with: sandbox up" },
     );
   }
-  if (!number) mention(shelves, [subject], emit);
-  return subject;
+  if (!number) mention(savedFolders, [source], emit);
+  return source;
 }
 
 /** The repository's sandboxes or, if it has none, the last that it had. `all` adds every removed one. */
-async function findSubjects(context: Context, all: boolean, emit: Emit): Promise<ReportSource[]> {
+async function findSources(context: Context, all: boolean, emit: Emit): Promise<ReportSource[]> {
   const repository = await openRepository(context.cwd);
-  const shelves = await allSavedFolders(repository);
-  const sandboxes = await sandboxesOrNone(context, shelves, emit);
+  const savedFolders = await allSavedFolders(repository);
+  const sandboxes = await sandboxesOrNone(context, savedFolders, emit);
   const current = await eachOrWarn(sandboxes ?? [], emit, async (handle) => {
     await using sandbox = handle;
-    const subject = await refresh(sandbox, emit);
-    if (!subject) emit({ type: "info", text: `${sandbox.identity.name} has no run yet` });
-    return subject;
+    const source = await refresh(sandbox, emit);
+    if (!source) emit({ type: "info", text: `${sandbox.identity.name} has no run yet` });
+    return source;
   });
-  const others = shelves.filter((shelf) => !isAmong(shelf, current));
-  const copies = (await eachOrWarn(others, emit, openSavedRuns, current.length === 0)).map((kept) =>
-    fromCopy(repository, kept),
+  const others = savedFolders.filter((saved) => !isAmong(saved, current));
+  const copies = (await eachOrWarn(others, emit, openSavedRuns, current.length === 0)).map((savedRuns) =>
+    fromCopy(repository, savedRuns),
   );
   if (all) return [...current, ...copies];
 
   const present = sandboxes ? current : copies.filter(({ state }) => state === "unknown");
-  const latest = copies.toSorted((a, b) => a.kept.record.keptAt.localeCompare(b.kept.record.keptAt)).slice(-1);
-  const subjects = present.length > 0 || sandboxes?.length ? present : latest;
-  mention(shelves, subjects, emit);
-  return subjects;
+  const latest = copies
+    .toSorted((a, b) => a.savedRuns.record.keptAt.localeCompare(b.savedRuns.record.keptAt))
+    .slice(-1);
+  const sources = present.length > 0 || sandboxes?.length ? present : latest;
+  mention(savedFolders, sources, emit);
+  return sources;
 }
 
-function onlySubject(subjects: ReportSource[]): ReportSource {
-  const [subject, another] = subjects;
-  if (subject && !another) return subject;
-  if (!subject) throw new UsageError("this repository has no run to report on", { remedy: "Start one: sandbox up" });
-  const detail = subjects.map(({ kept, state }) => (state === "removed" ? reportId(kept) : kept.name)).join("\n");
+function onlySource(sources: ReportSource[]): ReportSource {
+  const [source, another] = sources;
+  if (source && !another) return source;
+  if (!source) throw new UsageError("this repository has no run to report on", { remedy: "Start one: sandbox up" });
+  const detail = sources
+    .map(({ savedRuns, state }) => (state === "removed" ? reportId(savedRuns) : savedRuns.name))
+    .join("\n");
   throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
 }
 
@@ -113,22 +117,26 @@ async function eachOrWarn<T, R>(
 }
 
 /** Undefined where Docker cannot be had, and there are copies to read instead. */
-function sandboxesOrNone(context: Context, shelves: SavedRunsFolder[], emit: Emit): Promise<Sandbox[] | undefined> {
+function sandboxesOrNone(
+  context: Context,
+  savedFolders: SavedRunsFolder[],
+  emit: Emit,
+): Promise<Sandbox[] | undefined> {
   return listSandboxes(context).catch((error: unknown) => {
-    if (shelves.length === 0) throw error;
+    if (savedFolders.length === 0) throw error;
     return void emit({ type: "warning", text: `${messageOf(error)}, so this is from the copy on this machine` });
   });
 }
 
-function fromCopy(repository: Repository, kept: SavedRuns): ReportSource {
-  return { repository, kept, state: kept.record.removed ? "removed" : "unknown" };
+function fromCopy(repository: Repository, savedRuns: SavedRuns): ReportSource {
+  return { repository, savedRuns, state: savedRuns.record.removed ? "removed" : "unknown" };
 }
 
-function isAmong({ folder }: SavedRunsFolder, subjects: ReportSource[]): boolean {
-  return subjects.some(({ kept }) => kept.folder === folder);
+function isAmong({ folder }: SavedRunsFolder, sources: ReportSource[]): boolean {
+  return sources.some(({ savedRuns }) => savedRuns.folder === folder);
 }
 
-function mention(shelves: SavedRunsFolder[], shown: ReportSource[], emit: Emit): void {
-  const ids = shelves.filter((shelf) => !isAmong(shelf, shown)).map(reportId);
+function mention(savedFolders: SavedRunsFolder[], shown: ReportSource[], emit: Emit): void {
+  const ids = savedFolders.filter((saved) => !isAmong(saved, shown)).map(reportId);
   if (ids.length > 0) emit({ type: "info", text: `also kept: ${list(ids)}. See one: sandbox report ${ids.at(-1)}` });
 }

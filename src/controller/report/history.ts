@@ -5,27 +5,27 @@ import type { UncheckedWork } from "../../report/report.js";
 import { findRiskyChanges } from "../ship/risky/changes.js";
 
 /** The commit that a sandbox started from, its unchecked work and its rescue refs, by full name. */
-export async function sandboxRefs(place: GitFolder, name: string): Promise<Record<string, string>> {
+export async function sandboxRefs(repository: GitFolder, name: string): Promise<Record<string, string>> {
   const wanted = ["base", "head", "wip", "rescue/"].map((ref) => `refs/sandbox/${name}/${ref}`);
-  const listed = await git(place, ["for-each-ref", "--format=%(refname) %(objectname)", ...wanted]);
+  const listed = await git(repository, ["for-each-ref", "--format=%(refname) %(objectname)", ...wanted]);
   return Object.fromEntries([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
 }
 
 /** A ref that has moved on since, as for a later sandbox of the name, no longer names the work: its hash does. */
 export async function rescuesNow(
-  place: GitFolder,
+  repository: GitFolder,
   name: string,
-  kept: Record<string, string>,
+  saved: Record<string, string>,
 ): Promise<History["rescues"]> {
-  const now = await sandboxRefs(place, name);
+  const now = await sandboxRefs(repository, name);
   return new Map(
-    Object.entries(kept).map(([ref, commit]) => [ref, { commit, ref: now[ref] === commit ? ref : commit }]),
+    Object.entries(saved).map(([ref, commit]) => [ref, { commit, ref: now[ref] === commit ? ref : commit }]),
   );
 }
 
 /** What a sandbox's `refs` hold beyond its `good` commit. Statuses in the backlog are left out: a merge brings those. */
 export async function uncheckedWork(
-  place: GitFolder,
+  repository: GitFolder,
   name: string,
   refs: History["rescues"],
   { good, backlog }: { good: string; backlog: string },
@@ -33,14 +33,14 @@ export async function uncheckedWork(
   const [base, head, wip] = ["base", "head", "wip"].map((ref) => refs.get(`refs/sandbox/${name}/${ref}`));
   if (!head) return null;
   const wanted = [good, head.commit, ...(wip ? [wip.commit] : [])];
-  const present = await presentCommits(place, wanted);
+  const present = await presentCommits(repository, wanted);
   if (!wanted.every((commit) => present.has(commit))) return null;
-  const filesIn = async (range: Range) => (await changedIn(place, [range])).get(keyOf(range)) ?? [];
+  const filesIn = async (range: Range) => (await changedIn(repository, [range])).get(keyOf(range)) ?? [];
   const isWork = ({ path }: { path: string }) => path !== backlog && !path.startsWith(`${backlog}/`);
 
   // The base is past the last good commit where the sandbox was brought up to date after its run.
-  const from = base && (await isAncestor(place, good, base.commit)) ? base.commit : good;
-  const commits = await countCommits(place, from, head.commit);
+  const from = base && (await isAncestor(repository, good, base.commit)) ? base.commit : good;
+  const commits = await countCommits(repository, from, head.commit);
   const edited = wip && (await filesIn({ from: head.commit, to: wip.commit })).some(isWork) ? wip : undefined;
   if (commits === 0 && !edited) return null;
   const { ref, commit: to } = edited ?? head;
@@ -48,33 +48,33 @@ export async function uncheckedWork(
 }
 
 /** Where a sandbox's checked commits can be found now. */
-export async function locateWork(place: GitFolder, name: string, tip: string): Promise<History["place"]> {
+export async function locateWork(repository: GitFolder, name: string, tip: string): Promise<History["place"]> {
   const branch = `sandbox/${name}`;
   const [isOnBranch, good] = await Promise.all([
-    isAncestor(place, tip, `refs/heads/${branch}`),
-    commitOf(place, `refs/sandbox/${name}/good`),
+    isAncestor(repository, tip, `refs/heads/${branch}`),
+    commitOf(repository, `refs/sandbox/${name}/good`),
   ]);
   return { branch: isOnBranch ? branch : null, latest: good === tip };
 }
 
 /** What git knows of the `whole` of a sandbox's work, and of its `parts`. */
 export async function readHistory(
-  place: GitFolder,
+  repository: GitFolder,
   whole: Range,
   parts: Range[],
 ): Promise<Omit<History, "rescues" | "place">> {
   const { from, to } = whole;
   const ranges = [...new Map([whole, ...parts].map((range) => [keyOf(range), range])).values()];
-  const present = await presentCommits(place, [...new Set(ranges.flatMap((range) => [range.from, range.to]))]);
+  const present = await presentCommits(repository, [...new Set(ranges.flatMap((range) => [range.from, range.to]))]);
   const isPresent = (range: Range) => present.has(range.from) && present.has(range.to);
-  const changed = await changedIn(place, ranges.filter(isPresent));
+  const changed = await changedIn(repository, ranges.filter(isPresent));
   const files = (range: Range) => changed.get(keyOf(range)) ?? [];
   if (!isPresent(whole)) return { from, to, files, commits: undefined, isMerged: false, flagged: [] };
 
   const [listed, isMerged, flagged] = await Promise.all([
-    git(place, ["rev-list", to, `^${from}`, "--"]),
-    isAncestor(place, to, "HEAD"),
-    findRiskyChanges(place, from, to),
+    git(repository, ["rev-list", to, `^${from}`, "--"]),
+    isAncestor(repository, to, "HEAD"),
+    findRiskyChanges(repository, from, to),
   ]);
   return { from, to, files, commits: new Set(listed.match(/\w+/g)), isMerged, flagged };
 }

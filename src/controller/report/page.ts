@@ -15,10 +15,10 @@ export async function buildPage(found: FoundReport[]): Promise<string> {
   return renderPage(chapters, { html: await asset("report.html"), css: await asset("report.css") });
 }
 
-async function chapterOf({ subject, report }: FoundReport, share: number): Promise<Chapter> {
+async function chapterOf({ source, report }: FoundReport, share: number): Promise<Chapter> {
   const transcripts = new Transcripts(report.timeline, BUDGET.transcripts * share);
-  for await (const event of savedEvents(subject.kept, report.run.number)) transcripts.push(event);
+  for await (const event of savedEvents(source.savedRuns, report.run.number)) transcripts.push(event);
   const patches = new Patches(report, BUDGET.patches * share);
-  await readPatches(subject.repository, patches.ranges, (range, file, line) => patches.add(range, file, line));
+  await readPatches(source.repository, patches.ranges, (range, file, line) => patches.add(range, file, line));
   return { report, patches, transcripts, share };
 }

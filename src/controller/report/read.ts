@@ -1,8 +1,8 @@
 import { explain, UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
 import { commitOf } from "../../git/git.js";
+import { rescueRef } from "../../report/hints.js";
 import { isActive, type RunSummary } from "../../run/summary.js";
-import { rescueRef } from "../../views/events.js";
 import { fetchLocked } from "../sandbox/fetch.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { readStatus } from "../sandbox/status.js";
@@ -24,7 +24,7 @@ export async function refresh(sandbox: Sandbox, emit: Emit): Promise<ReportSourc
     fetchLocked(sandbox, isGoing ? "commits" : "all").catch((error: unknown) => {
       emit({ type: "warning", text: `the work of ${sandbox.identity.name} could not be fetched: ${explain(error)}` });
     });
-  const kept = await withLock(sandbox, "volumes", async () => {
+  const savedRuns = await withLock(sandbox, "volumes", async () => {
     // The journal does not tell of unchecked work, which an interrupted run or a shell may have left.
     const isKnown = isGoing || (state === "stopped" && run.stopReason !== null);
     if (!isKnown || !(await isFetched(sandbox, run))) await fetch();
@@ -33,7 +33,7 @@ export async function refresh(sandbox: Sandbox, emit: Emit): Promise<ReportSourc
     if (isGoing) await fetch();
     return copied;
   });
-  return kept && { repository: sandbox.repository, kept, state };
+  return savedRuns && { repository: sandbox.repository, savedRuns, state };
 }
 
 /** A fetch from a stopped sandbox has to start a container, and after `down` there is nothing new. */

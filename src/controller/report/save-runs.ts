@@ -17,10 +17,10 @@ export async function saveRunsLocked(sandbox: BasicSandbox): Promise<SavedRuns |
   const [since] = runStarts;
   if (!runner || !since) return undefined;
   const keptAt = new Date().toISOString();
-  const shelf = await savedRunsSince(repository, name, since);
+  const folder = await savedRunsSince(repository, name, since);
 
   // Only the last journal that was copied can have grown since.
-  const first = "record" in shelf ? shelf.record.runs : 1;
+  const first = "record" in folder ? folder.record.runs : 1;
   for (let run = first; run <= runStarts.length; run++) {
     const { body, finish, close } = await runner.download("journal", { run });
     // A journal that was cut short must not replace the copy.
@@ -28,10 +28,10 @@ export async function saveRunsLocked(sandbox: BasicSandbox): Promise<SavedRuns |
       yield* body;
       await finish();
     };
-    await saveJournal(shelf, run, whole()).finally(close);
+    await saveJournal(folder, run, whole()).finally(close);
   }
   const refs = await sandboxRefs(repository, name);
-  return saveRecord(shelf, { v: 1, since, keptAt, removed: false, runs: runStarts.length, refs, feedback });
+  return saveRecord(folder, { v: 1, since, keptAt, removed: false, runs: runStarts.length, refs, feedback });
 }
 
 /** At the end of a run, so that its report can be read in the morning with no Docker. */
@@ -56,6 +56,6 @@ export function saveRunsBeforeRemoval(sandbox: Sandbox, force: boolean): Promise
   return saveRunsLocked(sandbox).catch(force ? warnNotSaved(emit) : refuse);
 }
 
-export async function noteRemoval(kept: SavedRuns | undefined): Promise<void> {
-  if (kept) await saveRecord(kept, { ...kept.record, removed: true });
+export async function noteRemoval(savedRuns: SavedRuns | undefined): Promise<void> {
+  if (savedRuns) await saveRecord(savedRuns, { ...savedRuns.record, removed: true });
 }

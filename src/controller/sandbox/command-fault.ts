@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { stat } from "node:fs/promises";
 import { join, posix } from "node:path";
 import { ifPresent, UsageError } from "../../base/errors.js";
+import { shellWord } from "../../base/format.js";
 import { tryGit } from "../../git/git.js";
 import { entriesOf, MODE } from "../../git/objects.js";
 import { agentCommands } from "../../run/agent-command.js";
-import { shellWord } from "../../views/line.js";
 import type { Plan } from "../plan/plan.js";
 
 const DEPENDENCIES = /(^|\/)(node_modules|vendor|\.venv)\//;

@@ -4,7 +4,7 @@ import { commitOf, git } from "../../git/git.js";
 import { branchOf } from "../../git/names.js";
 import { firstStep } from "../../run/dry-run.js";
 import { RECENT_COMMITS } from "../../run/prompt.js";
-import type { Preview } from "../../views/dry-run.js";
+import type { Preview } from "../api/results.js";
 import { planRequest, readRequest, type UpOptions } from "../load/request.js";
 import { observe } from "./find.js";
 import { rememberedFlags, withRemembered } from "./recall.js";

@@ -6,11 +6,12 @@ import type { Identity } from "../../engines/spec.js";
 import { branchOf } from "../../git/names.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import { type RunSummary, runSummarySchema } from "../../run/summary.js";
-import { type Status, statusOf } from "../../views/status.js";
 import { SUMMARY_FILE } from "../../wire/paths.js";
 import { SETUP_FILE, setupStatusSchema } from "../../wire/setup-status.js";
+import type { SandboxStatus } from "../api/results.js";
 import { checkFormat, observe } from "./find.js";
 import type { Context, Sandbox } from "./sandbox.js";
+import { statusOf } from "./state.js";
 
 type Located = { engine: Engine; identity: Identity };
 
@@ -20,7 +21,7 @@ export async function readSummary({ engine, identity }: Located): Promise<RunSum
   return text === undefined ? undefined : parseStored(text, runSummarySchema, "the summary of the last run");
 }
 
-export async function readStatus(sandbox: Sandbox): Promise<Status> {
+export async function readStatus(sandbox: Sandbox): Promise<SandboxStatus> {
   const [observed, summary] = await Promise.all([observe(sandbox), readSummary(sandbox)]);
   return {
     ...describe(sandbox.identity, observed, summary, sandbox.repository),
@@ -29,19 +30,19 @@ export async function readStatus(sandbox: Sandbox): Promise<Status> {
 }
 
 /** The status of each of the repository's sandboxes. */
-export async function readStatuses(context: Context): Promise<Status[]> {
+export async function readStatuses(context: Context): Promise<SandboxStatus[]> {
   const repository = await openRepository(context.cwd);
   return readEach(context, repository);
 }
 
 /** The status of each sandbox on the engine, by repository. It needs no repository of its own. */
-export async function readAllStatuses(context: Context): Promise<Status[]> {
-  const key = ({ repository }: Status) => `${repository.path} ${repository.id}`;
+export async function readAllStatuses(context: Context): Promise<SandboxStatus[]> {
+  const key = ({ repository }: SandboxStatus) => `${repository.path} ${repository.id}`;
   return (await readEach(context, undefined)).sort((a, b) => key(a).localeCompare(key(b)));
 }
 
 /** A sandbox that cannot be read is listed with no run, and does not hide the others. */
-async function readEach(context: Context, here: Repository | undefined): Promise<Status[]> {
+async function readEach(context: Context, here: Repository | undefined): Promise<SandboxStatus[]> {
   const engine = await connectEngine(context);
   const read = async (observed: Observed) => {
     const sandbox = { engine, identity: checkFormat(observed).identity };
@@ -62,7 +63,7 @@ async function readEach(context: Context, here: Repository | undefined): Promise
 async function readSetup(
   { engine, identity }: Located,
   observed: Observed | undefined,
-): Promise<Pick<Status, "setup">> {
+): Promise<Pick<SandboxStatus, "setup">> {
   const text = observed?.agent?.isRunning ? await engine.readStatusFile(identity, SETUP_FILE) : undefined;
   return text ? { setup: parseStored(text, setupStatusSchema, "the status of setup") } : {};
 }
@@ -72,7 +73,7 @@ function describe(
   observed: Observed | undefined,
   summary: RunSummary | undefined,
   here?: Repository,
-): Status {
+): SandboxStatus {
   const sandbox = {
     name: identity.name,
     branch: branchOf(identity.name),

@@ -1,15 +1,16 @@
 import { explain } from "../../base/errors.js";
 import { together } from "../../base/together.js";
 import { git } from "../../git/git.js";
-import type { Status, Vitals } from "../../views/status.js";
 import type { Reply } from "../../wire/requests.js";
+import type { SandboxStatus } from "../api/results.js";
+import type { Vitals } from "../api/types.js";
 import { knownCommits } from "./import-work.js";
 import { readDenialCounts } from "./proxy.js";
 import type { Sandbox } from "./sandbox.js";
 import { readStatus } from "./status.js";
 
 /** All that `status` shows. A figure that cannot be had is null, and hides nothing else. */
-export async function readFullStatus(sandbox: Sandbox): Promise<Status & Vitals> {
+export async function readFullStatus(sandbox: Sandbox): Promise<SandboxStatus & Vitals> {
   const { engine, identity, emit } = sandbox;
   const orNull = <T>(what: string, reading: Promise<T | undefined>) =>
     reading.then(
@@ -44,7 +45,10 @@ async function askVitals(sandbox: Sandbox): Promise<Reply<"vitals"> | undefined>
 }
 
 /** A stopped sandbox is not started for this, so only the commits that the journal names are counted. */
-async function inferVitals({ engine, identity, repository }: Sandbox, { run }: Status): Promise<Reply<"vitals">> {
+async function inferVitals(
+  { engine, identity, repository }: Sandbox,
+  { run }: SandboxStatus,
+): Promise<Reply<"vitals">> {
   const named = run ? [run.good, ...run.tasks.flatMap(({ commits }) => commits.map(({ hash }) => hash))] : [];
   const input = [...new Set(named)].map((hash) => `${hash}\n`).join("");
   const [state, found] = await Promise.all([

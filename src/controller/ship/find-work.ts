@@ -2,17 +2,19 @@ import { explain, SandboxError, UsageError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { openRepository, type Repository } from "../../git/repository.js";
+import type { Target } from "../api/results.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { listSandboxes } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
-import type { Context, Sandbox } from "../sandbox/sandbox.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { fetchedNames, readMergeInputs, type SavedMergeInputs } from "../store/merge-inputs.js";
 
 /** A sandbox's checked work, on the host. `sandboxes` are all that the repository has. */
-export type FetchedWork = { repository: Repository; name: string; handover: SavedMergeInputs; sandboxes: Sandbox[] };
+export type FetchedWork = { repository: Repository; name: string; inputs: SavedMergeInputs; sandboxes: Sandbox[] };
 
-/** Fetches first. Of a sandbox that has been removed, or whose engine is off, it is what was last fetched. */
-export async function findWork(context: Context, given: string | undefined, emit: Emit): Promise<FetchedWork> {
+/** Fetches the work. If the sandbox has been removed or its engine is off, this returns what was last fetched. */
+export async function findWork(context: Target): Promise<FetchedWork> {
+  const { name: given, emit } = context;
   if (given !== undefined) checkName(given);
   const repository = await openRepository(context.cwd);
   const fetched = await fetchedNames(repository);
@@ -25,8 +27,8 @@ export async function findWork(context: Context, given: string | undefined, emit
   const name = choose(given, existing, fetched);
   await using sandbox = sandboxes[existing.indexOf(name)];
   if (sandbox) await fetchChecked(sandbox, emit);
-  const handover = await readMergeInputs(repository, name);
-  if (handover) return { repository, name, handover, sandboxes };
+  const inputs = await readMergeInputs(repository, name);
+  if (inputs) return { repository, name, inputs, sandboxes };
   throw new SandboxError(`${name} has no work yet`, { remedy: `Start it: sandbox up ${name}` });
 }
 
@@ -47,9 +49,9 @@ async function fetchChecked(sandbox: Sandbox, emit: Emit): Promise<void> {
   const { name } = sandbox.identity;
   const fetched = await fetchWork(sandbox, "commits").catch(async (error: unknown) => {
     if (!(error instanceof SandboxError)) throw error;
-    const checked = await fetchWork(sandbox, "checked");
+    const goodWork = await fetchWork(sandbox, "checked");
     emit({ type: "warning", text: `the commits after the last good one could not be fetched: ${explain(error)}` });
-    return checked;
+    return goodWork;
   });
   if (await sandbox.activeRun())
     emit({ type: "info", text: `${name} is still at work; this is what it has finished so far` });

@@ -3,6 +3,7 @@ import { defaultBranch, findPull, openPull, updatePull } from "../../backlog/tra
 import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import { count, oneLine } from "../../base/format.js";
 import { escapeGitHubTriggers } from "../../base/github-text.js";
+import { harmless } from "../../base/harmless.js";
 import type { Emit } from "../../base/progress.js";
 import { hostRoute } from "../../config/backlog-tracker.js";
 import { type Config, loadConfig } from "../../config/load.js";
@@ -11,42 +12,22 @@ import { checkBranchName, pushCommit, remoteToPush } from "../../git/push.js";
 import type { Repository } from "../../git/repository.js";
 import { reportMarkdown } from "../../report/forms/markdown.js";
 import type { Flag, Report } from "../../report/report.js";
-import { harmless } from "../../views/line.js";
+import type { Target } from "../api/results.js";
+import type { PullRequest, PullRequestOptions } from "../api/shipping-types.js";
 import { approvedCas } from "../backlog.js";
 import { findReport } from "../report/find.js";
-import type { Context } from "../sandbox/sandbox.js";
 import { type FetchedWork, findWork } from "./find-work.js";
 
-export type PullOptions = {
-  remote?: string;
-  /** The branch's name on the remote. */
-  branch?: string;
-  base?: string;
-  title?: string;
-  /** Is asked before anything is pushed. */
+export type PullOptions = Pick<PullRequestOptions, "remote" | "branch" | "base" | "title"> & {
+  /** It is asked before anything is pushed. */
   confirm: (flagged: Flag[]) => Promise<boolean>;
-  emit: Emit;
-};
-
-export type PullRequest = {
-  name: string;
-  result: "opened" | "updated";
-  number: number;
-  url: string;
-  draft: boolean;
-  branch: string;
-  base: string;
-  commit: string;
 };
 
 /** Pushes the checked commits, and opens a draft pull request with the report, or updates the one that is open. */
-export async function openPullRequest(
-  context: Context,
-  given: string | undefined,
-  options: PullOptions,
-): Promise<PullRequest> {
-  const { emit, title } = options;
-  const work = await findWork(context, given, emit);
+export async function openPullRequest(context: Target, options: PullOptions): Promise<PullRequest> {
+  const { emit } = context;
+  const { title } = options;
+  const work = await findWork(context);
   const { repository, name } = work;
   const { remote, repository: project } = await remoteToPush(repository, options.remote);
   const branch = options.branch ?? `sandbox/${name}`;
@@ -76,7 +57,17 @@ export async function openPullRequest(
     const { number, html_url: url, draft } = pull;
     if (!open && !draft)
       emit({ type: "warning", text: `GitHub has no drafts in ${project}, so it is open for review` });
-    return { name, result: open ? "updated" : "opened", number, url, draft, branch, base, commit };
+    return {
+      name,
+      result: open ? "updated" : "opened",
+      number,
+      url,
+      draft,
+      branch,
+      base,
+      commit,
+      flagged: report.flagged,
+    };
   } finally {
     await api.close();
   }
@@ -93,7 +84,7 @@ function configForCas(repository: Repository, env: NodeJS.ProcessEnv, emit: Emit
 }
 
 /** The last good commit, or the user's own on top of it. */
-async function commitToPush({ repository, name, handover: { good } }: FetchedWork, emit: Emit): Promise<string> {
+async function commitToPush({ repository, name, inputs: { good } }: FetchedWork, emit: Emit): Promise<string> {
   const tip = await commitOf(repository, `refs/heads/sandbox/${name}`);
   if (!tip || tip === good || !(await isAncestor(repository, good, tip))) return good;
   const commits = count(await countCommits(repository, good, tip), "commit");
@@ -109,13 +100,13 @@ async function pushedBranch(repository: Repository, remote: string, own: string)
 }
 
 async function checkAgainstBase(work: FetchedWork, commit: string, base: string, emit: Emit): Promise<void> {
-  const { repository, name, handover } = work;
+  const { repository, name, inputs } = work;
   const known = await commitOf(repository, `refs/remotes/${base}`);
-  if (commit === handover.base) throw new SandboxError(`${name} has no new commit to push`);
+  if (commit === inputs.base) throw new SandboxError(`${name} has no new commit to push`);
   if (!known) return;
   if (await isAncestor(repository, commit, known))
     throw new SandboxError(`${base} has all the finished work of ${name}`);
-  const own = await countCommits(repository, known, handover.base);
+  const own = await countCommits(repository, known, inputs.base);
   if (own > 0) emit({ type: "warning", text: `this also pushes ${count(own, "commit")} of yours that ${base} lacks` });
 }
 

@@ -1,15 +1,15 @@
 import { finished } from "node:stream/promises";
 import { messageOf } from "../../base/errors.js";
-import { enter } from "../../controller/sandbox/exec.js";
-import type { Sandbox } from "../../controller/sandbox/sandbox.js";
+import type { Target } from "../../controller/api/results.js";
 import { showProgress } from "./progress.js";
 
 /** Runs a command in the sandbox on this process's own input and outputs. Gives its exit status. */
-export async function attach(sandbox: Sandbox, argv: string[]): Promise<number> {
+export async function attach(target: Target, argv: string[]): Promise<number> {
   const { stdin, stdout, stderr, env } = process;
   const isTerminal = stdin.isTTY && stdout.isTTY;
   const size = () => ({ rows: stdout.rows, columns: stdout.columns });
-  const exec = await enter(sandbox, argv, isTerminal ? { ...size(), type: terminalType(env.TERM) } : undefined);
+  const api = await import("../../controller/api/sandbox.js");
+  const exec = await api.exec(target, argv, isTerminal ? { ...size(), type: terminalType(env.TERM) } : undefined);
   const resize = () =>
     exec.resize(size()).catch((error: unknown) => {
       showProgress({ type: "warning", text: `cannot resize the terminal: ${messageOf(error)}` });

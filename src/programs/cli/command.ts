@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../base/errors.js";
-import type { Context, Sandbox } from "../../controller/sandbox/sandbox.js";
+import type { Target } from "../../controller/api/results.js";
 import { showProgress } from "./progress.js";
 
 // What the command files share. Each loads its heavy modules inside its action, so that --help and typos are quick.
@@ -12,24 +12,13 @@ export function examples(...lines: string[]): string {
   return `\nExample${lines.length > 1 ? "s" : ""}:\n${lines.map((text) => `  ${text}`).join("\n")}`;
 }
 
-export function here(): Context {
-  return { cwd: process.cwd(), env: process.env, emit: showProgress };
-}
-
-/** The name from the argument or from --name. */
-export function nameOf(command: Command, argument?: string): string | undefined {
+/** Where the command was given, and the sandbox that its argument or --name names. */
+export function targetOf(command: Command, argument?: string): Target {
   const { name } = command.optsWithGlobals<{ name?: string }>();
   if (name !== undefined && argument !== undefined && name !== argument) {
     throw new UsageError(`two sandboxes are named: ${argument} and ${name}`, { remedy: "Name one." });
   }
-  return argument ?? name;
-}
-
-/** The sandbox that a command means: the named one, or the only one. */
-export async function chosenSandbox(command: Command, argument?: string): Promise<Sandbox> {
-  const name = nameOf(command, argument);
-  const { findSandbox } = await import("../../controller/sandbox/find.js");
-  return findSandbox(here(), name);
+  return { cwd: process.cwd(), env: process.env, emit: showProgress, name: argument ?? name };
 }
 
 export function wholeNumber(least: number): (text: string) => number {

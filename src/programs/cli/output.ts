@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { styleText } from "node:util";
-import { harmless, harmlessJson, type Line, plainText } from "../../views/line.js";
+import { harmless, harmlessJson } from "../../base/harmless.js";
+import { type Line, plainText } from "../../views/line.js";
 
 const STYLES = { heading: "bold", quiet: "dim", bad: "red", good: "green", warning: "yellow" } as const;
 const ERASE = "\r\x1b[K";

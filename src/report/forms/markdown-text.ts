@@ -1,6 +1,6 @@
 import { oneLine } from "../../base/format.js";
 import { escapeGitHubTriggers, JOINER } from "../../base/github-text.js";
-import { harmless } from "../../views/line.js";
+import { harmless } from "../../base/harmless.js";
 
 // Someone's text in Markdown that GitHub will show: it stays text, notifies nobody, closes nothing and loads nothing.
 

@@ -1,5 +1,4 @@
-import { dollars } from "../../base/format.js";
-import { clockTime } from "../../views/line.js";
+import { clockTime, dollars } from "../../base/format.js";
 import type { Report, Step } from "../report.js";
 import { isIdle, sum } from "../timeline.js";
 import { type Content, type Html, h } from "./html.js";

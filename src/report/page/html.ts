@@ -1,5 +1,5 @@
 import { clip } from "../../base/format.js";
-import { harmless } from "../../views/line.js";
+import { harmless } from "../../base/harmless.js";
 import type { Mood } from "../forms/wording.js";
 import { MARKS } from "../forms/wording.js";
 

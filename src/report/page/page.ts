@@ -1,5 +1,5 @@
 import { clip, dollars, duration, oneLine } from "../../base/format.js";
-import { excerptOf } from "../../views/line.js";
+import { excerptOf } from "../excerpt.js";
 import { actions } from "../forms/actions.js";
 import * as say from "../forms/wording.js";
 import type { Report, Step } from "../report.js";

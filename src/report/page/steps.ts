@@ -1,5 +1,4 @@
-import { dollars, duration, oneLine } from "../../base/format.js";
-import { clockTime } from "../../views/line.js";
+import { clockTime, dollars, duration, oneLine } from "../../base/format.js";
 import { joined, type Mood } from "../forms/wording.js";
 import type { IterationStep, Step } from "../report.js";
 import { type Content, fold, type Html, h, marked } from "./html.js";

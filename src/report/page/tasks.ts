@@ -1,5 +1,5 @@
-import { clip, count, list, oneLine } from "../../base/format.js";
-import { excerptOf, shortHash } from "../../views/line.js";
+import { clip, count, list, oneLine, shortHash } from "../../base/format.js";
+import { excerptOf } from "../excerpt.js";
 import * as say from "../forms/wording.js";
 import type { BlockedTask, Change, DoneTask, Flag, Report } from "../report.js";
 import { action, type Content, fold, type Html, h, marked } from "./html.js";

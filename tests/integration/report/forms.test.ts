@@ -4,7 +4,7 @@ import { fromMarkdown } from "mdast-util-from-markdown";
 import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { report } from "../../../src/controller/api/report.js";
+import { report } from "../../../src/controller/api/library/commands.js";
 import { changedIn, readPatches } from "../../../src/git/diffs.js";
 import { reportMarkdown } from "../../../src/report/forms/markdown.js";
 import { reportLines } from "../../../src/views/report.js";

@@ -2,7 +2,7 @@ import { cpSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterEach, describe, expect, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { report, reports } from "../../../src/controller/api/report.js";
+import { report, reports } from "../../../src/controller/api/library/commands.js";
 import { reportLines } from "../../../src/views/report.js";
 import { mixedNight, Night, SHOP } from "../../support/night.js";
 import { Project } from "../../support/project.js";

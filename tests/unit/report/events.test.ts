@@ -1,9 +1,10 @@
 import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { harmless, harmlessJson } from "../../../src/base/harmless.js";
+import { allowCommand } from "../../../src/report/hints.js";
 import { callCollector, callLines } from "../../../src/views/calls.js";
 import { eventView } from "../../../src/views/events.js";
-import { allowCommand, harmless, harmlessJson } from "../../../src/views/line.js";
 import { accepted, iteration, shown } from "./journal.js";
 
 const view = (...events) => shown(events.flatMap(eventView("main")));

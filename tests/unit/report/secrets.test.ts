@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { Patches } from "../../../src/report/page/patches.js";
-import { mergeFlags } from "../../../src/report/risks.js";
+import { listRisks } from "../../../src/report/risks.js";
 
 test("the page shows no patch of a file that is flagged for a secret", () => {
   const flags = ["committed a possible secret (github) in config.ini, line 3"];
-  const flagged = mergeFlags([{ task: "T1", flags }], [], () => []);
+  const flagged = listRisks([{ task: "T1", flags }], [], () => []);
   expect(flagged).toMatchObject([{ path: "config.ini", what: "commits a possible secret at line 3" }]);
 
   const files = ["config.ini", "app.js"].map((path) => ({ path, added: 1, removed: 0 }));

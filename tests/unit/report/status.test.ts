@@ -1,7 +1,8 @@
 import { expect, test } from "vitest";
 import { memoryWarning } from "../../../src/controller/sandbox/memory-warning.js";
+import { statusOf } from "../../../src/controller/sandbox/state.js";
 import { plainText } from "../../../src/views/line.js";
-import { listLines, statusOf } from "../../../src/views/status.js";
+import { listLines } from "../../../src/views/status.js";
 
 const GIB = 2 ** 30;
 const NOW = Date.parse("2030-01-03T12:00:00Z");

@@ -1,8 +1,8 @@
 import { expect, test } from "vitest";
+import { statusOf } from "../../../src/controller/sandbox/state.js";
 import { mergeFindings } from "../../../src/report/findings.js";
 import { stopReasonSchema } from "../../../src/run/events.js";
 import { fetchedLines } from "../../../src/views/fetched.js";
-import { statusOf } from "../../../src/views/status.js";
 import { exitCodeOf, summaryLines } from "../../../src/views/summary.js";
 import { accepted, iteration, shown, summaryOf, task } from "./journal.js";
 

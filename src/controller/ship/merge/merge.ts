@@ -4,45 +4,20 @@ import { count } from "../../../base/format.js";
 import { git } from "../../../git/git.js";
 import { MODE } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
-import type { ReportWork } from "../../../report/report.js";
-import type { RiskyChange } from "../../../report/risky-change.js";
+import type { Merge } from "../../api/shipping-types.js";
 import { whileLocked } from "../../store/lock.js";
 import { isAllChecked, type SavedMergeInputs } from "../../store/merge-inputs.js";
 import { applyMerge, commitMerge } from "./apply.js";
-import type { TaskChange } from "./backlog.js";
-import { type FlaggedTask, type MergePlan, planMerge, versionsOf } from "./plan.js";
+import { type MergePlan, planMerge, versionsOf } from "./plan.js";
 import { differing } from "./versions.js";
 
 /** What the report says of the work before it is merged. */
-export type Verdict = Pick<ReportWork, "verdict" | "cautions">;
+export type Verdict = Pick<Merge, "verdict" | "cautions">;
 
-export type Merged = Verdict & {
-  name: string;
-  /** The current branch. Null on a detached HEAD. */
-  into: string | null;
-  /** `unchanged`: all of it is there already. `planned`: a dry run, or the user said no. */
-  result: "merged" | "unchanged" | "planned";
-  /** HEAD, before and after. */
-  from: string;
-  to: string;
-  /** How many commits it brings, and how many files other than the backlog they change. */
-  commits: number;
-  files: number;
-  /** Whether checks are known to have passed on all those commits. */
-  allChecked: boolean;
-  flagged: RiskyChange[];
-  flaggedTasks: FlaggedTask[];
-  backlog: { path: string; tracked: boolean; tasks: TaskChange[]; leftOut: string[] } | null;
-  /** How many notes are appended to feedback.md. */
-  notes: number;
-  /** Those that are new or at another commit. A merge does not check them out. */
-  submodules: string[];
-};
-
-export type MergeOptions = {
-  /** Is shown what would happen, where there is anything to merge. */
-  confirm: (planned: Merged) => Promise<boolean>;
-  /** The report's, where there is one. */
+export type MergeHooks = {
+  /** It is shown what would happen, if there is anything to merge. */
+  confirm: (planned: Merge) => Promise<boolean>;
+  /** The report's verdict, where there is a report. */
   verdict?: Verdict;
   /** Wraps the part that must not be interrupted. */
   shield?: (work: () => Promise<void>) => Promise<void>;
@@ -52,11 +27,11 @@ export type MergeOptions = {
 export async function mergeWork(
   repository: Repository,
   name: string,
-  handover: SavedMergeInputs,
-  { confirm, verdict, shield = (work) => work() }: MergeOptions,
-): Promise<Merged> {
-  const shown = await planMerge(repository, name, handover);
-  const allChecked = (await isAllChecked(repository, { ...handover, base: shown.head })) === true;
+  inputs: SavedMergeInputs,
+  { confirm, verdict, shield = (work) => work() }: MergeHooks,
+): Promise<Merge> {
+  const shown = await planMerge(repository, name, inputs);
+  const allChecked = (await isAllChecked(repository, { ...inputs, base: shown.head })) === true;
   const judged = { ...(verdict ?? verdictWithoutReport(shown, allChecked)), allChecked };
   const planned = { ...describe(repository, shown), ...judged };
   if (planned.result === "unchanged" || !(await confirm(planned))) return planned;
@@ -64,7 +39,7 @@ export async function mergeWork(
   return whileLocked(join(repository.gitDir, "sandbox"), async () => {
     const to = await commitMerge(repository, shown);
     // The user may have worked on while the question stood, or while the key waited for its passphrase.
-    const plan = await planMerge(repository, name, handover);
+    const plan = await planMerge(repository, name, inputs);
     if (plan.head !== shown.head || plan.tree !== shown.tree) {
       const what = plan.head === shown.head ? "there is new feedback" : "HEAD has moved";
       throw new SandboxError(`${what} meanwhile, so nothing was merged`, { remedy: "Merge again." });
@@ -74,28 +49,28 @@ export async function mergeWork(
   });
 }
 
-export async function nothingToMerge(repository: Repository, name: string): Promise<Merged> {
+export async function nothingToMerge(repository: Repository, name: string): Promise<Merge> {
   const head = await git(repository, ["rev-parse", "HEAD"]);
   const none = { commits: 0, files: 0, flagged: [], flaggedTasks: [], backlog: null, notes: 0, submodules: [] };
-  const judged = { verdict: "merged", cautions: [], allChecked: false } satisfies Partial<Merged>;
+  const judged = { verdict: "merged", cautions: [], allChecked: false } satisfies Partial<Merge>;
   return { name, into: repository.branch ?? null, result: "unchanged", from: head, to: head, ...none, ...judged };
 }
 
 /** The work of a Compose project is fetched without its journals. */
 function verdictWithoutReport({ commits, flagged, flaggedTasks }: MergePlan, allChecked: boolean): Verdict {
   if (commits === 0) return { verdict: "empty", cautions: [] };
-  const flags = flagged.length + flaggedTasks.length;
+  const risks = flagged.length + flaggedTasks.length;
   const cautions = [
     ...(allChecked ? [] : ["a check may have been red or absent on this work"]),
-    ...(flags > 0 ? [`${count(flags, "change")} to look at closely`] : []),
+    ...(risks > 0 ? [`${count(risks, "change")} to look at closely`] : []),
   ];
   return { verdict: cautions.length > 0 ? "look" : "ready", cautions };
 }
 
-function describe({ branch }: Repository, plan: MergePlan): Omit<Merged, keyof Verdict | "allChecked"> {
+function describe({ branch }: Repository, plan: MergePlan): Omit<Merge, keyof Verdict | "allChecked"> {
   const { name, head, commits, rest, flagged, flaggedTasks, backlog, feedback } = plan;
-  const places = versionsOf(plan).flatMap(({ head, index, disk }) => [head, index, disk]);
-  const isThere = commits === 0 && places.every(({ from, to }) => differing(from, to).length === 0);
+  const versions = versionsOf(plan).flatMap(({ head, index, disk }) => [head, index, disk]);
+  const isThere = commits === 0 && versions.every(({ from, to }) => differing(from, to).length === 0);
   return {
     name,
     into: branch ?? null,

@@ -32,14 +32,14 @@ export type MergePlan = Commits & {
 const MOST_PATHS = 20;
 
 /** Works out the whole merge, and refuses one that cannot be made. It changes nothing. */
-export async function planMerge(repository: Repository, name: string, handover: SavedMergeInputs): Promise<MergePlan> {
+export async function planMerge(repository: Repository, name: string, inputs: SavedMergeInputs): Promise<MergePlan> {
   await refuseWhileBusy(repository);
-  const commits = await commitsOf(repository, name, handover.good);
+  const commits = await commitsOf(repository, name, inputs.good);
   const { head, base, good } = commits;
   const known = await readLastMerge(repository, name);
   const holds = known?.root === repository.root && (await isAncestor(repository, known.commit, head));
   const last = holds ? known : undefined;
-  const backlog = handover.backlog && (await planBacklog(repository, commits, handover.backlog, last));
+  const backlog = inputs.backlog && (await planBacklog(repository, commits, inputs.backlog, last));
   const feedback = await planFeedback(repository, name, head, last?.feedback ?? 0);
 
   const rest = await mergeRest(repository, name, commits, backlog);
@@ -57,7 +57,7 @@ export async function planMerge(repository: Repository, name: string, handover: 
     backlog,
     feedback,
     flagged: await findRiskyChanges(repository, head, rest),
-    flaggedTasks: await flaggedTasks(repository, head, handover),
+    flaggedTasks: await flaggedTasks(repository, head, inputs),
   };
 }
 
@@ -148,8 +148,8 @@ async function flaggedTasks(
   { flagged }: SavedMergeInputs,
 ): Promise<FlaggedTask[]> {
   const found: FlaggedTask[] = [];
-  for (const { task, commit, flags } of flagged) {
-    if (!(await isAncestor(repository, commit, head))) found.push(...flags.map((what) => ({ task, what })));
+  for (const { task, commit, flags: risks } of flagged) {
+    if (!(await isAncestor(repository, commit, head))) found.push(...risks.map((what) => ({ task, what })));
   }
   return found;
 }

@@ -11,8 +11,6 @@ import { LOCKFILES, usingRegistry } from "./lockfiles.js";
 import { MANIFESTS } from "./manifests.js";
 import { folded, whatRuns } from "./paths.js";
 
-export type { RiskyChange as FlaggedChange };
-
 const MAX_FILE_BYTES = 32 * 1024 * 1024;
 const MAX_LINK_BYTES = 4096;
 const WHAT_LENGTH = 300;
@@ -32,8 +30,8 @@ export async function findRiskyChanges(repository: GitFolder, from: string, to: 
     .sort((a, b) => ORDER.indexOf(a.kind) - ORDER.indexOf(b.kind));
 }
 
-async function byPath(place: GitFolder, changed: Difference[]): Promise<RiskyChange[]> {
-  const hooks = await hooksFolder(place);
+async function byPath(repository: GitFolder, changed: Difference[]): Promise<RiskyChange[]> {
+  const hooks = await hooksFolder(repository);
   return changed.flatMap(({ path, before, after }): RiskyChange[] => {
     if (after?.mode === MODE.submodule) {
       return [{ kind: "dependency", path, what: `${before ? "moves the" : "new"} submodule, at ${after.id}` }];
@@ -43,21 +41,21 @@ async function byPath(place: GitFolder, changed: Difference[]): Promise<RiskyCha
   });
 }
 
-async function hooksFolder(place: GitFolder): Promise<string | undefined> {
-  const { stdout } = await tryGit(place, ["config", "--type=path", "--get-all", "core.hooksPath"]);
+async function hooksFolder(repository: GitFolder): Promise<string | undefined> {
+  const { stdout } = await tryGit(repository, ["config", "--type=path", "--get-all", "core.hooksPath"]);
   // The last is our own, which turns hooks off.
   const folder = stdout.split("\n").at(-2);
-  return folder && relative(place.root, resolve(place.root, folder));
+  return folder && relative(repository.root, resolve(repository.root, folder));
 }
 
-async function byContent(place: GitFolder, changed: Difference[]): Promise<RiskyChange[]> {
+async function byContent(repository: GitFolder, changed: Difference[]): Promise<RiskyChange[]> {
   const files = changed.flatMap(({ path, before, after }) => {
     const name = folded(path);
     const reader = [...MANIFESTS, ...LOCKFILES].find(([pattern]) => pattern.test(name))?.[1];
     return reader && after ? [{ path, before, after, reader }] : [];
   });
   const ids = files.flatMap(({ before, after }) => [after.id, ...(before ? [before.id] : [])]);
-  const blobs = await readBlobs(place, ids, MAX_FILE_BYTES);
+  const blobs = await readBlobs(repository, ids, MAX_FILE_BYTES);
   const hasLockfile = files.some(({ reader }) => LOCKFILES.some(([, known]) => known === reader));
   const usual = hasLockfile ? usingRegistry(await findNpmRegistry(process.env)) : [];
   return files.flatMap(({ path, before, after, reader }): RiskyChange[] => {
@@ -65,11 +63,11 @@ async function byContent(place: GitFolder, changed: Difference[]): Promise<Risky
     if (typeof now === "string") return [{ kind: "runs", path, what: `changed, and cannot be read: ${now}` }];
     const earlier = before ? factsOf(before, blobs, reader) : [];
     const known = typeof earlier === "string" ? usual : [...usual, ...earlier];
-    return news(known, now).map(({ kind, what }) => ({ kind, path, what }));
+    return newFacts(known, now).map(({ kind, what }) => ({ kind, path, what }));
   });
 }
 
-/** Or the reason why there are none. */
+/** Returns a file's facts, or the reason why it cannot be read. */
 function factsOf({ mode, id }: Entry, blobs: Map<string, Buffer>, reader: Reader): Fact[] | string {
   const content = blobs.get(id);
   if (mode === MODE.link || mode === MODE.submodule) return "it is not a plain file";
@@ -87,19 +85,21 @@ function factsOf({ mode, id }: Entry, blobs: Map<string, Buffer>, reader: Reader
   }
 }
 
-function news(earlier: Fact[], now: Fact[]): Fact[] {
+function newFacts(earlier: Fact[], now: Fact[]): Fact[] {
   const known = new Set(earlier.map(({ key }) => key));
-  const subjects = new Set(earlier.map(({ subject }) => subject));
-  const fresh = now.filter(({ key, subject }) => !known.has(key) && (subject === undefined || subjects.has(subject)));
+  const packages = new Set(earlier.map(({ packageName }) => packageName));
+  const fresh = now.filter(
+    ({ key, packageName }) => !known.has(key) && (packageName === undefined || packages.has(packageName)),
+  );
   return [...new Map(fresh.map((found) => [found.key, found])).values()];
 }
 
-async function escapingLinks(place: GitFolder, changed: Difference[], to: string): Promise<RiskyChange[]> {
+async function escapingLinks(repository: GitFolder, changed: Difference[], to: string): Promise<RiskyChange[]> {
   const fresh = changed.flatMap(({ path, after }) => (after?.mode === MODE.link ? [{ path, id: after.id }] : []));
   if (fresh.length === 0) return [];
-  const all = [...(await entriesOf(place, to))].filter(([, { mode }]) => mode === MODE.link);
+  const all = [...(await entriesOf(repository, to))].filter(([, { mode }]) => mode === MODE.link);
   const blobs = await readBlobs(
-    place,
+    repository,
     all.map(([, { id }]) => id),
     MAX_LINK_BYTES,
   );

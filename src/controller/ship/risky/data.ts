@@ -24,8 +24,8 @@ export type Fact = {
   kind: "dependency" | "source" | "runs";
   key: string;
   what: string;
-  /** Where set, it is news only if the file had a fact about this subject before. */
-  subject?: string;
+  /** Where this is set, the fact is flagged only if the file had one about this package before. */
+  packageName?: string;
 };
 
 export function fact(kind: Fact["kind"], what: string, key = what): Fact {

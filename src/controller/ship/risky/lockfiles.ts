@@ -64,7 +64,7 @@ function composerLock(text: string): Fact[] {
     return [
       ...urls.flatMap((url) =>
         placeOf(url).startsWith("github.com/")
-          ? [{ ...fact("source", `${name} now comes from ${placeOf(url)}`), subject: name }]
+          ? [{ ...fact("source", `${name} now comes from ${placeOf(url)}`), packageName: name }]
           : pointsTo(url),
       ),
       ...(at(entry, "type")[0] === "composer-plugin" ? [fact("runs", `${name} is a plugin of Composer`)] : []),

@@ -1,0 +1,19 @@
+import * as z from "zod";
+import { UsageError } from "../../../base/errors.js";
+import type { Target } from "../results.js";
+import type { SandboxOptions } from "../types.js";
+
+/** Splits a function's options into its target and its own. A mistyped one is refused: it must not mean no limit. */
+export function parseOptions<Shape extends z.ZodRawShape>(what: string, shape: Shape, options: SandboxOptions) {
+  const { cwd = process.cwd(), env = process.env, onProgress, name, ...own } = options;
+  const parsed = z.strictObject(shape).safeParse(own);
+  if (!parsed.success) {
+    throw new UsageError(`${what} was given wrong options`, { detail: z.prettifyError(parsed.error) });
+  }
+  const target: Target = { cwd, env, name, emit: (progress) => onProgress?.(progress) };
+  return [target, parsed.data] as const;
+}
+
+export const flag = z.boolean().optional();
+export const text = z.string().min(1).optional();
+export const positive = z.int().min(1).optional();

@@ -1,0 +1,62 @@
+import { formatRule, parseRule } from "../../egress/rule.js";
+import type { Process, Terminal } from "../../engines/engine.js";
+import * as ending from "../sandbox/down.js";
+import { enter } from "../sandbox/exec.js";
+import { fetchWork } from "../sandbox/fetch.js";
+import { withSandbox } from "../sandbox/find.js";
+import { allowRules, readDenials } from "../sandbox/proxy.js";
+import type { Context, Sandbox } from "../sandbox/sandbox.js";
+import { readAllStatuses, readStatuses } from "../sandbox/status.js";
+import { stopRun } from "../sandbox/stop.js";
+import { readFullStatus } from "../sandbox/vitals.js";
+import type { SandboxStatus, SandboxWork, Target } from "./results.js";
+import type { Denial, Vitals } from "./types.js";
+
+/** Does the work on the target, and adds the sandbox's name to the result. */
+export function onTarget<T>(target: Target, work: (sandbox: Sandbox) => Promise<T>): Promise<T & { name: string }> {
+  return withSandbox(target, target.name, async (sandbox) => ({ ...(await work(sandbox)), name: sandbox.name }));
+}
+
+export function status(target: Target): Promise<SandboxStatus & Vitals> {
+  return onTarget(target, readFullStatus);
+}
+
+export function list(context: Context, all = false): Promise<SandboxStatus[]> {
+  return all ? readAllStatuses(context) : readStatuses(context);
+}
+
+export function fetch(target: Target): Promise<SandboxWork> {
+  return onTarget(target, async (sandbox) => ({ work: await fetchWork(sandbox) }));
+}
+
+export function stop(target: Target, { now = false }): Promise<SandboxWork & { wasActive: boolean }> {
+  return onTarget(target, async (sandbox) => {
+    const wasActive = await stopRun(sandbox, now);
+    return { wasActive, work: await fetchWork(sandbox) };
+  });
+}
+
+export function down(target: Target): Promise<SandboxWork> {
+  return onTarget(target, async (sandbox) => ({ work: await ending.down(sandbox) }));
+}
+
+export function remove(target: Target, { force = false, onlyOwn = false }): Promise<SandboxWork> {
+  return onTarget(target, async (sandbox) => ({ work: await ending.remove(sandbox, { force, onlyOwn }) }));
+}
+
+/** Returns the rules as sandbox.yaml would have them. */
+export async function allow(target: Target, typed: string[]): Promise<{ name: string; rules: string[] }> {
+  const rules = typed.map(parseRule);
+  return onTarget(target, async (sandbox) => {
+    await allowRules(sandbox, rules);
+    return { rules: [...new Set(rules.map(formatRule))] };
+  });
+}
+
+export function denied(target: Target): Promise<{ name: string; denials: Denial[] }> {
+  return onTarget(target, async (sandbox) => ({ denials: await readDenials(sandbox) }));
+}
+
+export function exec(target: Target, argv: string[], terminal?: Terminal): Promise<Process> {
+  return withSandbox(target, target.name, (sandbox) => enter(sandbox, argv, terminal));
+}

@@ -1,0 +1,56 @@
+import { writeFile } from "node:fs/promises";
+import { resolve } from "node:path";
+import { type Command, Option } from "commander";
+import { messageOf, UsageError } from "../../../base/errors.js";
+import { size } from "../../../base/format.js";
+import type { Target } from "../../../controller/api/results.js";
+import { BLANK, line } from "../../../views/line.js";
+import { examples, someText, targetOf, wholeNumber } from "../command.js";
+import { print, printJson, printText } from "../output.js";
+
+type ReportOptions = { run?: number; all?: boolean; markdown?: boolean; json?: boolean; html?: string };
+
+export function addReport(program: Command): void {
+  program
+    .command("report")
+    .description("Show what happened, what needs you and what is safe to merge. It works after rm too.")
+    .argument("[NAME]", "the sandbox, or NAME@N for an earlier one of that name (default: all)")
+    .addOption(new Option("--run <n>", "an earlier run").argParser(wholeNumber(1)).conflicts("all"))
+    .option("--all", "the removed sandboxes too")
+    .addOption(new Option("--markdown", "print Markdown").conflicts(["json", "html"]))
+    .addOption(new Option("--json", "print JSON: one report with NAME, else an array").conflicts("html"))
+    .option("--html <file>", "write one page with a timeline, diffs and transcripts; - prints it", someText)
+    .addHelpText(
+      "after",
+      examples("sandbox report", "sandbox report billing --html night.html", "sandbox report billing --run 2 --json"),
+    )
+    .action(async (argument: string | undefined, options: ReportOptions, command: Command) => {
+      await showReport(targetOf(command, argument), options);
+    });
+}
+
+async function showReport(target: Target, options: ReportOptions): Promise<void> {
+  const { run, all, markdown, json, html } = options;
+  const { name } = target;
+  if (name !== undefined && all) throw new UsageError("--all takes no NAME", { remedy: "Give one or the other." });
+  const { buildPage, findReports, reportMarkdown } = await import("../../../controller/api/report.js");
+  const found = await findReports(target, { name, run, all }, target.emit);
+  const reports = found.map(({ report }) => report);
+
+  if (json) return printJson(name === undefined ? reports : reports[0]);
+  if (reports.length === 0) return print([line("There is no run to report on. Start one: sandbox up")]);
+  if (html) return writePage(html, await buildPage(found));
+  if (markdown) return printText(reports.map((report) => reportMarkdown(report)).join("\n"));
+  const { overviewLines, reportLines } = await import("../../../views/report.js");
+  if (reports.length > 1) await print(overviewLines(reports));
+  const rule = reports.length > 1 ? [BLANK, line("─".repeat(60), "quiet")] : [];
+  for (const report of reports) await print([...rule, ...reportLines(report)]);
+}
+
+async function writePage(file: string, page: string): Promise<void> {
+  if (file === "-") return printText(page);
+  await writeFile(file, page).catch((cause: unknown) => {
+    throw new UsageError(`cannot write ${file}`, { cause, detail: messageOf(cause) });
+  });
+  await print([line(`Wrote ${resolve(file)} (${size(Buffer.byteLength(page))})`)]);
+}

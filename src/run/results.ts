@@ -1,0 +1,17 @@
+// These types are published, so this file imports nothing.
+
+export const STOP_REASONS = [
+  "done",
+  "blocked",
+  "iterations",
+  "time",
+  "cost",
+  "stalled",
+  "stopped",
+  "auth",
+  "error",
+] as const;
+export type StopReason = (typeof STOP_REASONS)[number];
+
+/** `void`: cut short by something that is not the task's fault. */
+export type IterationResult = "done" | "progress" | "failed" | "gave-up" | "void";
