@@ -105,6 +105,25 @@ describe("a Node project", () => {
     expect(await modern.sh("jq -r .version node_modules/ms/package.json")).toBe("2.1.3");
   });
 
+  test("with Lefthook gets its git hooks, unless other hooks are in charge", async () => {
+    await box.reset({
+      "package.json": { devDependencies: { lefthook: "2.3.3" } },
+      "lefthook.yml": "pre-commit: { commands: { refuse: { run: echo refused | tr a-z A-Z; exit 1 } } }",
+    });
+    await box.sh("git init -q; git add lefthook.yml; git config core.hooksPath other");
+    expect(await box.settle("node-modules")).not.toContain("warning: ");
+    expect(await box.sh("find . -name node_modules -prune -o -name pre-commit -print")).toBe("");
+
+    await box.sh("git config --unset core.hooksPath; rm -r node_modules");
+    await box.settle("node-modules");
+    expect(await box.sh("! git -c user.name=T -c user.email=t@example.test commit -m x 2>&1")).toContain("REFUSED");
+  });
+
+  test("with Cypress is installed without the download that cannot be reached", async () => {
+    await box.reset({ "package.json": { devDependencies: { cypress: "13.17.0" } } });
+    expect(await box.settle("node-modules")).toMatch(/^warning: Cypress is installed without its program/m);
+  });
+
   test("without dependencies needs nothing", async () => {
     await box.reset({ "package.json": { scripts: { test: "node --test" } } });
     expect(await box.needs("node-modules")).toBe(false);
