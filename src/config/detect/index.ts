@@ -1,3 +1,4 @@
+import { join } from "node:path/posix";
 import { count, list, oneLine } from "../../base/format.js";
 import { detectTemplate, loadTemplate } from "../../image/templates.js";
 import type { Config } from "../load.js";
@@ -30,14 +31,6 @@ export type Detected = {
 
 type Notice = { type: "info"; text: string };
 type Stated = Settings & { project?: Settings };
-
-/** A layer is called for by a file, or by something in it. */
-const SIGNS: [layer: string, file: string, sign: RegExp][] = [
-  ["python", "pyproject.toml", /^/],
-  ["go", "go.mod", /^/],
-  ["playwright", "package.json", /"(@playwright\/test|playwright(-core)?)"\s*:/],
-  ["php-imap", "composer.json", /"ext-imap"\s*:/],
-];
 
 /** Reads how the project is built and tested. Whatever `stated` has is left to it. Nothing is run or written. */
 export async function detectProject(tree: Tree, stated: Stated = {}, { mount = false } = {}): Promise<Detected> {
@@ -116,9 +109,23 @@ export function withDetected(config: Config, { layers, env, setup }: Detected): 
   };
 }
 
+/** A layer is called for by a file, or by something in it. */
 async function layersBySigns(project: Project): Promise<string[]> {
-  const files = await Promise.all(SIGNS.map(([, path]) => firstFile(project, [path])));
-  return SIGNS.flatMap(([layer, , sign], index) => (files[index] && sign.test(files[index].text) ? layer : []));
+  const packages = [".", ...(await readScripts(project)).members.keys()].map((folder) => join(folder, "package.json"));
+  const signs: [layer: string, paths: string[], sign: RegExp][] = [
+    ["python", ["pyproject.toml"], /^/],
+    ["go", ["go.mod"], /^/],
+    ["playwright", packages, /"(@playwright\/test|playwright(-core)?|puppeteer)"\s*:/],
+    ["php-imap", ["composer.json"], /"ext-imap"\s*:/],
+  ];
+  const layers = new Set<string>();
+  for (const [layer, paths, sign] of signs) {
+    for (const path of paths) {
+      const file = await firstFile(project, [path]);
+      if (file && sign.test(file.text)) layers.add(layer);
+    }
+  }
+  return [...layers];
 }
 
 function loadsData({ purpose }: Taken): boolean {

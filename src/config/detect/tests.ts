@@ -3,7 +3,7 @@ import { readdir } from "node:fs/promises";
 import { join } from "node:path";
 import { locate, type Tree } from "../paths.js";
 import { firstFile, type Manifest, readManifest, recipeOf } from "../project-files.js";
-import { NEEDS_DOCKER, objectionTo, type Scripts, WATCHES } from "./classify.js";
+import { NEEDS_DOCKER, objectionTo, reach, type Scripts, WATCHES } from "./classify.js";
 import type { Project } from "./files.js";
 import { shellQuote } from "./script.js";
 import { nodeManager } from "./workspaces.js";
@@ -104,15 +104,18 @@ function isUsable(script: string | undefined): boolean {
   );
 }
 
-async function nodeTests(project: Project, { members }: Scripts): Promise<string | undefined> {
+async function nodeTests(project: Project, scripts: Scripts): Promise<string | undefined> {
   const manifest = await readManifest(project, "package.json");
   const manager = nodeManager(project, manifest);
+  const usable = ["test", "test:ci", "test:run", "test:unit"].filter((name) => isUsable(manifest.scripts[name]));
+  // No layer provides Cypress, so a script that does without it comes first.
+  const runsCypress = (name: string) =>
+    reach(`npm run ${name}`, scripts).some((each) => /\bcypress (run|open)\b/.test(each));
+  const script = usable.find((name) => !runsCypress(name)) ?? usable[0];
   // `bun test` is Bun's own runner, whatever the script says.
-  if (isUsable(manifest.scripts.test)) return manager === "bun" ? "bun run test" : `${manager} test`;
-  const other = ["test:ci", "test:run", "test:unit"].find((name) => isUsable(manifest.scripts[name]));
-  if (other) return `${manager} run ${other}`;
+  if (script) return script === "test" && manager !== "bun" ? `${manager} test` : `${manager} run ${script}`;
 
-  const scripted = [...members].filter(([, { test }]) => test);
+  const scripted = [...scripts.members].filter(([, { test }]) => test);
   const tested = scripted.flatMap(([folder, { test }]) => (isUsable(test) ? folder : []));
   if (tested.length > 0) return workspaceTests(manager, tested, tested.length === scripted.length, manifest);
   const hasTestFiles = [...project.tracked].some((path) => /[._](test|spec)\.[jt]sx?$/.test(path));

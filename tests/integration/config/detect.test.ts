@@ -82,6 +82,18 @@ it("leaves to sandbox.yaml what it states", async () => {
   expect(off.env).not.toHaveProperty("MODE");
 });
 
+it("prefers a test script that does without Cypress", async () => {
+  const scripts = { test: "npm run test:unit && npm run e2e", e2e: "cypress run" };
+  expect((await detect(npm({ ...scripts, "test:unit": "vitest run" }))).checks).toEqual(["npm run test:unit"]);
+  expect((await detect(npm(scripts))).checks).toEqual(["npm test"]);
+});
+
+it.each(["playwright", "puppeteer"])("adds a browser for a workspace's package that uses %s", async (name) => {
+  const member = { "packages/a/package.json": { devDependencies: { [name]: "*" } } };
+  expect((await detect({ ...npm({}, { workspaces: ["packages/*"] }), ...member })).title).toBe("node-24 + playwright");
+  expect((await detect({ ...npm({ test: "jest" }), ...member })).title).toBe("node-24");
+});
+
 it("follows GitLab's includes, extends, references and service aliases", async () => {
   const found = await detect({
     ...npm({ build: "tsc", test: "jest", lint: "eslint ." }),
