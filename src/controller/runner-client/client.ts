@@ -56,8 +56,8 @@ export class RunnerClient {
   }
 
   async ask<Name extends RequestName>(name: Name, params: Params<Name>, options?: RequestOptions) {
-    const { reply, close } = await this.download(name, params, options);
-    close();
+    const { reply, finish, close } = await this.download(name, params, options);
+    await finish().finally(close);
     return reply;
   }
 
