@@ -22,7 +22,9 @@ const TITLE_LENGTH = 120;
 /** A usage limit of this length is announced even if the wait before it was announced too. */
 const LONG_WAIT_MS = 3_600_000;
 
-/** Gives the notification for each of a run's events that calls for one. `state` must already hold the event. */
+/**
+ * Returns a function that makes the notification for an event, if it needs one. `state` must already hold the event.
+ */
 export function notifications(state: RunState) {
   let announcedWait: Wait["reason"] | undefined;
 

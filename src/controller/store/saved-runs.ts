@@ -58,10 +58,10 @@ export async function allSavedFolders(repository: Repository): Promise<SavedRuns
   return (await Promise.all(names.map((name) => savedFoldersNamed(repository, name)))).flat();
 }
 
-export async function openSavedRuns(shelf: SavedRunsFolder): Promise<SavedRuns> {
-  const file = join(shelf.folder, "sandbox.json");
+export async function openSavedRuns(location: SavedRunsFolder): Promise<SavedRuns> {
+  const file = join(location.folder, "sandbox.json");
   try {
-    return { ...shelf, record: recordSchema.parse(JSON.parse(await readFile(file, "utf8"))) };
+    return { ...location, record: recordSchema.parse(JSON.parse(await readFile(file, "utf8"))) };
   } catch (cause) {
     throw new SandboxError(`this release cannot read ${file}`, {
       cause,
@@ -71,7 +71,7 @@ export async function openSavedRuns(shelf: SavedRunsFolder): Promise<SavedRuns> 
   }
 }
 
-/** The shelf of the sandbox whose first run began then, or a new one. One that cannot be read is left alone. */
+/** The saved runs of the sandbox whose first run began then, or a new folder. One that cannot be read is left alone. */
 export async function savedRunsSince(
   repository: Repository,
   name: string,
@@ -84,9 +84,9 @@ export async function savedRunsSince(
   return savedFolderAt(repository, name, (shelves.at(-1)?.number ?? 0) + 1);
 }
 
-export async function saveRecord(shelf: SavedRunsFolder, record: SavedRunsRecord): Promise<SavedRuns> {
-  await writeFileAtomic(join(shelf.folder, "sandbox.json"), `${JSON.stringify(record, null, 2)}\n`, { mode: 0o600 });
-  return { ...shelf, record };
+export async function saveRecord(location: SavedRunsFolder, record: SavedRunsRecord): Promise<SavedRuns> {
+  await writeFileAtomic(join(location.folder, "sandbox.json"), `${JSON.stringify(record, null, 2)}\n`, { mode: 0o600 });
+  return { ...location, record };
 }
 
 function journalPath({ folder }: SavedRunsFolder, run: number): string {
@@ -94,26 +94,30 @@ function journalPath({ folder }: SavedRunsFolder, run: number): string {
 }
 
 /** Call it with the lock on the volumes. The file appears whole or not at all. */
-export async function saveJournal(shelf: SavedRunsFolder, run: number, content: AsyncIterable<Buffer>): Promise<void> {
-  const draft = `${journalPath(shelf, run)}.new`;
-  await mkdir(shelf.folder, { recursive: true });
+export async function saveJournal(
+  location: SavedRunsFolder,
+  run: number,
+  content: AsyncIterable<Buffer>,
+): Promise<void> {
+  const draft = `${journalPath(location, run)}.new`;
+  await mkdir(location.folder, { recursive: true });
   try {
     await pipeline(content, createGzip(), createWriteStream(draft, { mode: 0o600, flush: true }));
-    await rename(draft, journalPath(shelf, run));
+    await rename(draft, journalPath(location, run));
   } finally {
     await rm(draft, { force: true });
   }
 }
 
-export async function* savedEvents(shelf: SavedRunsFolder, run: number): AsyncGenerator<RunEvent> {
-  const file = createReadStream(journalPath(shelf, run));
+export async function* savedEvents(location: SavedRunsFolder, run: number): AsyncGenerator<RunEvent> {
+  const file = createReadStream(journalPath(location, run));
   const unpacked = createGunzip();
   file.on("error", (error) => unpacked.destroy(error)).pipe(unpacked);
   try {
     for await (const line of wholeLines(unpacked)) yield parseEvent(line);
   } catch (cause) {
     if (cause instanceof SandboxError) throw cause;
-    throw new SandboxError(`cannot read ${journalPath(shelf, run)}`, {
+    throw new SandboxError(`cannot read ${journalPath(location, run)}`, {
       cause,
       detail: messageOf(cause),
       remedy: "Delete its folder. If the sandbox is still there, the next report copies its journals again.",

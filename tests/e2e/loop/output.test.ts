@@ -33,8 +33,8 @@ describe("an agent that floods, while nobody reads", () => {
   });
 
   test("is cut in the log, which says where the rest is", async () => {
-    expect(up.output.match(/rest is cut here.*/g)).toEqual(
-      [1, 2].map((call) => `rest is cut here. See: sandbox logs --transcript ${call}`),
+    expect(up.output.match(/rest is left out of this log.*/g)).toEqual(
+      [1, 2].map((call) => `rest is left out of this log. See: sandbox logs --transcript ${call}`),
     );
     expect(times(up.stdout, 3000)).toBe(0);
     expect(times((await project.sandbox(["logs", "--transcript", "2"])).stdout, 3000)).toBe(1);

@@ -29,7 +29,7 @@ async function enter(sandbox: string, more = {}) {
 
 async function seenBy(board: Board, key: string) {
   await board.refresh();
-  const entry = board.rival(key);
+  const entry = board.foreignEntry(key);
   return entry && `${entry.state} in ${entry.sandbox}`;
 }
 
@@ -181,7 +181,11 @@ test("a ledger of version 1 opens whole", async () => {
   for (const line of [...lines, "a word of a later release"]) ledger.add(line);
   const c = await enter("c");
   const key = (id) => taskKeys({ from: "files", path: "prd.json", files: [] }, "main")({ id, title: `Task ${id}` }).key;
-  expect(c.rival(key("A"))).toMatchObject({ sandbox: "a", state: "done", commit: expect.stringMatching(/^\w{20}$/) });
-  expect([c.rival(key("B")), c.rival(key("C"))]).toEqual([undefined, undefined]);
+  expect(c.foreignEntry(key("A"))).toMatchObject({
+    sandbox: "a",
+    state: "done",
+    commit: expect.stringMatching(/^\w{20}$/),
+  });
+  expect([c.foreignEntry(key("B")), c.foreignEntry(key("C"))]).toEqual([undefined, undefined]);
   expect(readdirSync(join(folder, "ledger-v1"))).toHaveLength(lines.length + 2);
 });

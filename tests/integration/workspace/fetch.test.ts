@@ -138,7 +138,7 @@ describe("a bad pack leaves no trace", () => {
     const traces = () => readdirSync(join(host.path, ".git"), { recursive: true }).sort();
     const before = traces();
     await expect(fetch({ good: head, refs: { head } }, pack)).rejects.toMatchObject({
-      message: expect.stringContaining("none was taken"),
+      message: expect.stringContaining("none was imported"),
       detail: expect.stringMatching(cause),
     });
     expect(traces()).toEqual(before);
@@ -183,6 +183,6 @@ describe("a bad pack leaves no trace", () => {
       yield pack.subarray(0, 40);
       throw new Error("connection reset");
     }
-    await expect(importPack(repository, Readable.from(breaking()), [head])).rejects.toThrow("none was taken");
+    await expect(importPack(repository, Readable.from(breaking()), [head])).rejects.toThrow("none was imported");
   });
 });

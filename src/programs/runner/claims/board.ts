@@ -73,7 +73,7 @@ export class Board {
   }
 
   /** The claim of another sandbox that holds, as of the last refresh. */
-  rival(key: string): Entry | undefined {
+  foreignEntry(key: string): Entry | undefined {
     const entry = this.entries.get(key);
     if (!entry || entry.sandbox === this.self.sandbox) return undefined;
     if (entry.state === "done") return entry;
@@ -84,8 +84,8 @@ export class Board {
 
   /** Whether the task is this sandbox's now. */
   take(key: string): boolean {
-    this.ledger.add(this.line("working", key), () => !this.rival(key));
-    return !this.rival(key);
+    this.ledger.add(this.line("working", key), () => !this.foreignEntry(key));
+    return !this.foreignEntry(key);
   }
 
   release(key: string): void {

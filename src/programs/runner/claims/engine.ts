@@ -35,7 +35,7 @@ export class EngineClaims implements ClaimStore {
     await board.refresh();
     const found = new Map<string, Entry>();
     const note = (id: string, { key, earlier }: TaskKeys) => {
-      const entry = [key, ...earlier].map((each) => board.rival(each)).find(Boolean);
+      const entry = [key, ...earlier].map((each) => board.foreignEntry(each)).find(Boolean);
       if (entry) found.set(id, entry);
     };
     for (const task of tasks.values()) {
@@ -45,12 +45,12 @@ export class EngineClaims implements ClaimStore {
       for (const id of task.closedBlockers ?? []) if (!isOwnWork(tasks.get(id))) note(id, keysOf({ id, title: "" }));
     }
     await this.findCommits([...found.values()]);
-    const rivals = new Map<string, ForeignClaim>();
+    const foreignClaims = new Map<string, ForeignClaim>();
     for (const [id, { sandbox, state, commit }] of found) {
       const isMerged = state === "done" && (commit === undefined || this.isHere.get(commit));
-      rivals.set(id, isMerged ? { sandbox, state, merged: true } : { sandbox, state });
+      foreignClaims.set(id, isMerged ? { sandbox, state, merged: true } : { sandbox, state });
     }
-    return rivals;
+    return foreignClaims;
   }
 
   async take(task: TaskState): Promise<boolean> {

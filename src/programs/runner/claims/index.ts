@@ -30,7 +30,7 @@ export class TaskClaims {
     if (!nearest) return;
     const all = await nearest.look();
     for (const store of further) {
-      for (const [id, rival] of await store.look()) if (!all.has(id)) all.set(id, rival);
+      for (const [id, claim] of await store.look()) if (!all.has(id)) all.set(id, claim);
     }
     const news = claimChanges(this.journal.state.foreignClaims, all);
     if (news) this.journal.append(news);

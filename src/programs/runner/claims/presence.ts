@@ -8,7 +8,7 @@ const BEAT_MS = 5_000;
 export const SILENCE_MS = 60_000;
 const BOOT_ID = "/proc/sys/kernel/random/boot_id";
 
-/** One stretch of one run, from `up` to its end or its death, and the kernel under it. */
+/** One execution of a run, from `up` until it ends or is killed, and the kernel that it runs on. */
 export type Session = { id: string; kernel: string };
 
 /**

@@ -10,9 +10,9 @@ import { ensureServices } from "../setup/setup.js";
 import { withChangesUndone } from "../workspace/branch.js";
 import type { Loop } from "./context.js";
 
-type Planned = Check & { gating: boolean };
+type PlannedCheck = Check & { gating: boolean };
 
-/** `refused` holds the rules that would free what the proxy refused the check. */
+/** `refused` holds the rules that would allow the check's requests that the proxy refused. */
 export type CheckResult = CheckVerdict & { refused: string[]; timedOut: boolean };
 
 /** A glob that starts with `!` takes files away from the others, or from all. */
@@ -23,17 +23,19 @@ export function matcher(globs: string[]): (path: string) => boolean {
   return (path) => matches(path);
 }
 
-/** The checks that cover these files, or all. A task's own come into it once it is claimed. */
+/**
+ * The checks that cover these files, or all checks. A task's Verify commands are added once the agent declares it done.
+ */
 export function checksFor(
   { work, state }: Loop,
   files: string[] | undefined,
-  claimed: TaskState | undefined,
-): Planned[] {
+  declaredDone: TaskState | undefined,
+): PlannedCheck[] {
   const covering = activeChecks(work.checks, state).filter(
     ({ when }) => !files || when.length === 0 || files.some(matcher(when)),
   );
-  const own = (claimed?.verify ?? []).map((run, index, all) => ({
-    name: `verify ${claimed?.id}${all.length > 1 ? ` (${index + 1})` : ""}`,
+  const own = (declaredDone?.verify ?? []).map((run, index, all) => ({
+    name: `verify ${declaredDone?.id}${all.length > 1 ? ` (${index + 1})` : ""}`,
     run,
     when: [],
     timeout: DEFAULT_CHECK_TIMEOUT_MS,
@@ -53,21 +55,26 @@ export function finishRound({ journal }: Loop, phase: "baseline" | "final", resu
   journal.append({ type: "checks.finished", phase, passed: named(true), failed: named(false) });
 }
 
-export async function runChecks(loop: Loop, checks: Planned[], phase: CheckPhase): Promise<CheckResult[]> {
+export async function runChecks(loop: Loop, checks: PlannedCheck[], phase: CheckPhase): Promise<CheckResult[]> {
   const results: CheckResult[] = [];
-  const litter = new Set<string>();
-  for (const check of checks) results.push(await runCheck(loop, check, phase, litter));
-  if (litter.size > 0 && phase === "baseline") {
+  const changedFiles = new Set<string>();
+  for (const check of checks) results.push(await runCheck(loop, check, phase, changedFiles));
+  if (changedFiles.size > 0 && phase === "baseline") {
     loop.journal.notice(
       "warning",
-      `the checks change files that git does not ignore, which is undone each time: ${list([...litter])}`,
+      `the checks change files that git does not ignore, which is undone each time: ${list([...changedFiles])}`,
     );
   }
   return results;
 }
 
-/** Adds to `litter` the files that the check changed. */
-async function runCheck(loop: Loop, check: Planned, phase: CheckPhase, litter: Set<string>): Promise<CheckResult> {
+/** Runs one check, and adds the files that it changed to `changedFiles`. */
+async function runCheck(
+  loop: Loop,
+  check: PlannedCheck,
+  phase: CheckPhase,
+  changedFiles: Set<string>,
+): Promise<CheckResult> {
   const { journal, state, signal } = loop;
   const { name, run, timeout, gating } = check;
   const refused = new Set<string>();
@@ -78,7 +85,7 @@ async function runCheck(loop: Loop, check: Planned, phase: CheckPhase, litter: S
       const { value, changed } = await withChangesUndone(state.good, "left-by-checks", () =>
         runCommand({ argv: ["bash", "-o", "pipefail", "-c", run], env: { CI: "true" }, timeout, signal }),
       );
-      for (const file of changed) litter.add(file);
+      for (const file of changed) changedFiles.add(file);
       return value;
     } finally {
       for (const decision of endRecording().filter(canBeAllowed)) refused.add(ruleFor(decision));
@@ -92,7 +99,7 @@ async function runCheck(loop: Loop, check: Planned, phase: CheckPhase, litter: S
     journal.notice("warning", `a server died during the check ${name}, so that runs once more`);
     first = await attempt();
   }
-  // A failure on an agent's work is taken at its word, unless the check is known to be flaky.
+  // A failure on an agent's work is not retried, unless the check is known to be flaky.
   const isRepeated = !first.ok && (phase !== "iteration" || (gating && state.flaky.has(name)));
   if (isRepeated) journal.notice("info", `check ${name} failed (${first.why}), so it runs once more`);
   const { ok: passed, ms, why, output, timedOut } = isRepeated ? await attempt() : first;

@@ -1,4 +1,6 @@
-/** What is known of a check that is red before any change. `refused` holds the rules that would free what it asked for. */
+import { quoteRuleForShell } from "../../../egress/network-faults.js";
+
+/** A check that is red before any change. `refused` holds the rules that would allow its refused requests. */
 export type RedCheck = { timedOut?: boolean; output: string; refused: string[]; isNodePinned?: boolean };
 
 const MOST_RULES = 8;
@@ -25,7 +27,7 @@ export function remediesFor(
   const program = MISSING_PROGRAM.exec(output)?.slice(1).find(Boolean);
   const allow = [
     "sandbox allow",
-    ...refused.slice(0, MOST_RULES).map(quoted),
+    ...refused.slice(0, MOST_RULES).map(quoteRuleForShell),
     ...(sandbox ? ["--name", sandbox] : []),
   ].join(" ");
   const remedies = [
@@ -53,9 +55,4 @@ function databaseRemedy(output: string): string | undefined {
     layer &&
     `No ${layer} server answers there. Add \`layers: [${layer}]\` to sandbox.yaml, and have the tests connect to 127.0.0.1.`
   );
-}
-
-/** A rule is already free of quotes, but it may hold a space or a star. */
-function quoted(rule: string): string {
-  return /[ *]/.test(rule) ? `'${rule}'` : rule;
 }

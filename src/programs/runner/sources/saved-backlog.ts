@@ -30,7 +30,7 @@ export function findSavedBacklog(spec: FilesSpec): { backlog: Backlog; current: 
   return { backlog: { path: spec.path, files }, current: kept.sent === sentHash(spec) };
 }
 
-/** The same, with the host's copy that it grew from. */
+/** The last saved backlog at this path, with the host's copy that it started from. */
 export function lastSavedBacklog(path: string): { backlog: Backlog; sent: BacklogFiles } | undefined {
   const kept = readStored(fileOf(path), keptSchema);
   return kept && { backlog: { path, files: decodeFiles(kept.files) }, sent: kept.first };
