@@ -1,7 +1,7 @@
 /** What the controller says while it works. A run's own events are in its journal. */
 export type Progress =
   /** A fact worth a line, such as what was detected. */
-  | { type: "info"; text: string }
+  | { type: "info"; text: string; topic?: Topic }
   | { type: "warning"; text: string; topic?: Topic }
   /** A step of an image build begins. */
   | { type: "build.step"; image: string; step: number; steps: number; text: string }

@@ -1,5 +1,6 @@
 import { join } from "node:path/posix";
 import { count, list, oneLine } from "../../base/format.js";
+import type { Progress } from "../../base/progress.js";
 import { detectTemplate, loadTemplate } from "../../image/templates.js";
 import type { Config } from "../load.js";
 import type { Tree } from "../paths.js";
@@ -26,10 +27,9 @@ export type Detected = {
   checks: CheckConfig[];
   /** The names under which the project expects its databases. They lead to the container itself. */
   localHosts: string[];
-  notices: Notice[];
+  notices: Progress[];
 };
 
-type Notice = { type: "info"; text: string };
 type Stated = Settings & { project?: Settings };
 
 /** Reads how the project is built and tested. Whatever `stated` has is left to it. Nothing is run or written. */
@@ -139,7 +139,7 @@ function loadingInSetup(ci: Ci, checks: CheckConfig[]): string[] {
   return commands.slice(0, commands.findLastIndex((command) => !checked.has(command)) + 1);
 }
 
-function describe(files: string[], taken: string[], skipped: Set<string>): Notice[] {
+function describe(files: string[], taken: string[], skipped: Set<string>): Progress[] {
   const reasons = [...skipped].map((reason) => oneLine(reason, 120));
   const lines = [
     taken.length > 0 && `taken from ${list([...new Set(files)], 3)}: ${taken.join("; ")}`,

@@ -55,7 +55,7 @@ function accountPart(account: Account, env: NodeJS.ProcessEnv): WallsContributio
   return {
     grants: [...routes.map((route) => grant(route, credential)), ...openRoutes.map((route) => grant(route))],
     env: { [account.agentVariable]: PLACEHOLDER, ...(gateway && { [gateway.variable]: gateway.url }) },
-    notices: [{ type: "info", text: account.billing }],
+    notices: [{ type: "info", topic: "model-credential", text: account.billing }],
     proofs: account.tests.map((test) => (test.by ? test : { ...test, headers: [placeholder, ...test.headers] })),
   };
 }

@@ -27,15 +27,18 @@ export async function examineProject({ cwd, env }: Context): Promise<ProjectFind
     const flags = { dryRun: true, loop: false };
     const plan = await makePlan({ repository, name: "doctor", config, flags, env, approve: async () => false });
     walls = plan.walls;
-    const warnings = plan.notices.flatMap((notice) => (notice.type === "warning" ? [notice.text] : []));
+    // The model's credential has its own row.
+    const warnings = plan.notices.flatMap((notice) =>
+      notice.type === "warning" && notice.topic !== "model-credential" ? [notice.text] : [],
+    );
     return [
       pass("config", `template ${plan.template}, ${walls.rules.length} rules`),
       ...warnings.map((detail): Finding => ({ name: "config", status: "warn", detail })),
     ];
   });
   const credentials = await attempt("credentials", async () => examineCredentials(config ?? {}, env));
-  // A dry run only warns of a missing credential, and once is enough.
-  const isRepeat = ({ detail }: Finding) => credentials.some((other) => detail.startsWith(other.detail));
+  // An unusable credential fails both tests, and is shown once.
+  const isRepeat = ({ detail }: Finding) => credentials.some((other) => other.detail === detail);
   findings.push(...configFindings.filter((finding) => !isRepeat(finding)), ...credentials);
   return { findings, walls, isRepository: repository !== undefined };
 }
