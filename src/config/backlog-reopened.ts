@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { type Backlog, isTicketFile, MAX_BACKLOG_BYTES } from "../backlog/files/index.js";
-import { readable } from "../backlog/files/merge/index.js";
+import { tryParseTasks } from "../backlog/files/merge/index.js";
 import type { Task } from "../backlog/task.js";
 import { readLastMerge } from "../controller/store/merge-inputs.js";
 import { isAncestor, tryGit } from "../git/git.js";
@@ -67,7 +67,7 @@ async function committedVersions(repository: Repository, path: string): Promise<
     if (versions.length >= 2 && filesRead > MOST_FILES_READ) break;
     const backlog = await backlogAt(repository, commit, path);
     filesRead += backlog.files.size;
-    versions.push({ event, tasks: (backlog.files.size > 0 && readable(backlog)) || [] });
+    versions.push({ event, tasks: (backlog.files.size > 0 && tryParseTasks(backlog)) || [] });
   }
   return versions;
 }
@@ -95,7 +95,7 @@ async function mergedVersions(repository: Repository, path: string): Promise<Ver
     if (files.length > 0)
       versions.push({
         event: `${last.commit} ${last.backlog.sent}`,
-        tasks: readable({ path, files: new Map(files) }) ?? [],
+        tasks: tryParseTasks({ path, files: new Map(files) }) ?? [],
       });
   }
   return versions;

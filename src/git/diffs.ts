@@ -34,11 +34,11 @@ function batches(ranges: Range[]): Range[][] {
   return all;
 }
 
-export function keyOf({ from, to }: Range): string {
+export function rangeKey({ from, to }: Range): string {
   return `${from}..${to}`;
 }
 
-/** The files that each range changes, by `keyOf`. The repository must have the commits. */
+/** The files that each range changes, by `rangeKey`. The repository must have the commits. */
 export async function changedIn(folder: GitFolder, ranges: Range[]): Promise<Map<string, FileChange[]>> {
   const found = new Map<string, FileChange[]>();
   for (const batch of batches(ranges)) {
@@ -50,7 +50,7 @@ export async function changedIn(folder: GitFolder, ranges: Range[]): Promise<Map
       if (path === undefined) {
         const range = waiting.next().value;
         files = [];
-        if (range) found.set(keyOf(range), files);
+        if (range) found.set(rangeKey(range), files);
         continue;
       }
       const lines = { added: added === "-" ? null : Number(added), removed: removed === "-" ? null : Number(removed) };

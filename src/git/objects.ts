@@ -9,7 +9,7 @@ export type Difference = { path: string; before?: Entry; after?: Entry };
 
 const MAX_READ_BYTES = 256 * 1024 * 1024;
 
-export async function differences(folder: GitFolder, from: string, to: string): Promise<Difference[]> {
+export async function diffTrees(folder: GitFolder, from: string, to: string): Promise<Difference[]> {
   const args = ["diff-tree", "-r", "-z", "--no-renames", "--ignore-submodules=none", from, to, "--"];
   const listed = await git(folder, args);
   const entry = (mode = "", id = "") => (/^0+$/.test(mode) ? undefined : { mode, id });

@@ -36,7 +36,7 @@ export function formatLocation({ file, line }: SourceLine): string {
   return line === undefined ? file : `${file}:${line}`;
 }
 
-export function refusal(location: SourceLine, problem: string, remedy?: string): UsageError {
+export function backlogError(location: SourceLine, problem: string, remedy?: string): UsageError {
   return new UsageError(`${formatLocation(location)}: ${problem}`, remedy === undefined ? {} : { remedy });
 }
 

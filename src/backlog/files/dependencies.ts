@@ -1,5 +1,5 @@
 import type { Task } from "../task.js";
-import { quoted, refusal, type SourceLine } from "./backlog.js";
+import { backlogError, quoted, type SourceLine } from "./backlog.js";
 
 /** One spelling for "#01", "1" and " 001", or for "us-1" and "US-001". */
 export function referenceKey(reference: string): string {
@@ -25,7 +25,7 @@ export class TaskNames {
 }
 
 export function unknownDependency(location: SourceLine, id: string, reference: string): Error {
-  return refusal(
+  return backlogError(
     location,
     `task ${quoted(id)} depends on ${quoted(reference)}, which names no task`,
     "Correct the dependency, or remove it.",
@@ -60,5 +60,9 @@ export function refuseCycles(tasks: Task[], locate: (index: number) => SourceLin
 function cycle(location: SourceLine, path: string[]): Error {
   const ids = path.slice(path.indexOf(path.at(-1) ?? ""));
   const shown = ids.length > 12 ? [...ids.slice(0, 10), "…", ...ids.slice(-1)] : ids;
-  return refusal(location, `the dependencies form a cycle: ${shown.join(" → ")}`, "Remove one of these dependencies.");
+  return backlogError(
+    location,
+    `the dependencies form a cycle: ${shown.join(" → ")}`,
+    "Remove one of these dependencies.",
+  );
 }

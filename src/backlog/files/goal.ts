@@ -1,4 +1,4 @@
-import { type Backlog, type OpenedBacklog, refusal } from "./backlog.js";
+import { type Backlog, backlogError, type OpenedBacklog } from "./backlog.js";
 import { fieldsIn, verifyCommands } from "./markdown/fields.js";
 import { parseHeading, scanLines } from "./markdown/lines.js";
 import { plainLine } from "./text.js";
@@ -14,7 +14,7 @@ export function openGoal(backlog: Backlog, text: string): OpenedBacklog {
   const verify = verifyCommands(fieldsIn(lines));
   const body = lines.map(({ raw }) => raw).join("\n");
   const refuse = (): never => {
-    throw refusal(
+    throw backlogError(
       { file },
       "a goal is one task, and nothing is written to it",
       "Use a checklist or prd.json for a list of tasks.",

@@ -2,12 +2,12 @@ import { size } from "../../base/format.js";
 import type { NewTask, TaskStatus } from "../task.js";
 import {
   type Backlog,
+  backlogError,
   MAX_BACKLOG_BYTES,
   NoTask,
   type OpenedBacklog,
   type ParsedBacklog,
   quoted,
-  refusal,
 } from "./backlog.js";
 import { openChecklist } from "./checklist/index.js";
 import { openGoal } from "./goal.js";
@@ -52,14 +52,18 @@ export function withTasks(backlog: Backlog, tasks: NewTask[]): Backlog {
 export function withNote(backlog: Backlog, id: string, note: string): Backlog {
   const opened = open(backlog);
   const index = opened.tasks.findIndex((task) => task.id === id);
-  if (index < 0) throw refusal({ file: backlog.path }, `no task has the id ${quoted(id)}`);
+  if (index < 0) throw backlogError({ file: backlog.path }, `no task has the id ${quoted(id)}`);
   return printable(note) === "" ? backlog : opened.withNote(index, printable(note));
 }
 
 function open(backlog: Backlog): OpenedBacklog {
   const { path: file, files } = backlog;
   if ([...files.values()].reduce((sum, { length }) => sum + length, 0) > MAX_BACKLOG_BYTES) {
-    throw refusal({ file }, `the backlog is larger than ${size(MAX_BACKLOG_BYTES)}`, "Move finished tasks out of it.");
+    throw backlogError(
+      { file },
+      `the backlog is larger than ${size(MAX_BACKLOG_BYTES)}`,
+      "Move finished tasks out of it.",
+    );
   }
   const bytes = files.get(file);
   if (!bytes) return openTickets(backlog);

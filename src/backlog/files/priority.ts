@@ -12,7 +12,7 @@ const LEVELS = [
 export type Priority = { value: number; isWord: boolean };
 
 /** Reads 3, "3", "P3" or "low". Anything else is no priority, and stays in the task's body. */
-export function priorityOf(text: string): Priority | undefined {
+export function parsePriority(text: string): Priority | undefined {
   const plain = text.toLowerCase().replace(/^[^a-z0-9-]+/, "");
   const number = /^p?(-?\d{1,15}(?:\.\d+)?)\b/.exec(plain)?.[1];
   if (number !== undefined) return { value: Number(number), isWord: false };

@@ -1,5 +1,5 @@
 import type { TaskStatus } from "../task.js";
-import { quoted, refusal, type SourceLine } from "./backlog.js";
+import { backlogError, quoted, type SourceLine } from "./backlog.js";
 
 /** `dropped` counts as done, and `human` as open. */
 export type Meaning = TaskStatus | "dropped" | "human";
@@ -54,7 +54,7 @@ export function statusOf(meaning: Meaning): TaskStatus {
 }
 
 export function unknownStatus(location: SourceLine, value: string): Error {
-  return refusal(
+  return backlogError(
     location,
     `the status ${quoted(value)} is not understood`,
     "Use a status such as open, in progress, done, cancelled, blocked or ready-for-human.",

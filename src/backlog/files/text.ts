@@ -1,6 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import iconv from "iconv-lite";
-import { refusal } from "./backlog.js";
+import { backlogError } from "./backlog.js";
 
 /** Replaces the characters from `start` up to `end`. Line breaks in `text` are written as "\n". */
 export type Edit = { start: number; end: number; text: string };
@@ -30,7 +30,7 @@ function open(bytes: Buffer, name: string): { encoding: Encoding; bom: string; t
     encoding.startsWith("utf-16") &&
     (bytes.length % 2 === 1 || /\u5b20[\u5d20\u5d78]|\u205b[\u205d\u785d]/.test(whole));
   if (isMixed || whole.includes("\0")) {
-    throw refusal({ file: name }, "this is not text, or it mixes two encodings", "Save it as UTF-8.");
+    throw backlogError({ file: name }, "this is not text, or it mixes two encodings", "Save it as UTF-8.");
   }
   const bom = /^(?:\ufeff|ï»¿)*/.exec(whole)?.[0] ?? "";
   return { encoding, bom, text: whole.slice(bom.length) };

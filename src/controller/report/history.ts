@@ -1,4 +1,4 @@
-import { changedIn, keyOf, presentCommits } from "../../git/diffs.js";
+import { changedIn, presentCommits, rangeKey } from "../../git/diffs.js";
 import { commitOf, countCommits, type GitFolder, git, isAncestor } from "../../git/git.js";
 import type { History, Range } from "../../report/assemble.js";
 import type { UncheckedWork } from "../../report/report.js";
@@ -35,7 +35,7 @@ export async function uncheckedWork(
   const wanted = [good, head.commit, ...(wip ? [wip.commit] : [])];
   const present = await presentCommits(repository, wanted);
   if (!wanted.every((commit) => present.has(commit))) return null;
-  const filesIn = async (range: Range) => (await changedIn(repository, [range])).get(keyOf(range)) ?? [];
+  const filesIn = async (range: Range) => (await changedIn(repository, [range])).get(rangeKey(range)) ?? [];
   const isWork = ({ path }: { path: string }) => path !== backlog && !path.startsWith(`${backlog}/`);
 
   // The base is past the last good commit where the sandbox was brought up to date after its run.
@@ -64,11 +64,11 @@ export async function readHistory(
   parts: Range[],
 ): Promise<Omit<History, "rescues" | "place">> {
   const { from, to } = whole;
-  const ranges = [...new Map([whole, ...parts].map((range) => [keyOf(range), range])).values()];
+  const ranges = [...new Map([whole, ...parts].map((range) => [rangeKey(range), range])).values()];
   const present = await presentCommits(repository, [...new Set(ranges.flatMap((range) => [range.from, range.to]))]);
   const isPresent = (range: Range) => present.has(range.from) && present.has(range.to);
   const changed = await changedIn(repository, ranges.filter(isPresent));
-  const files = (range: Range) => changed.get(keyOf(range)) ?? [];
+  const files = (range: Range) => changed.get(rangeKey(range)) ?? [];
   if (!isPresent(whole)) return { from, to, files, commits: undefined, isMerged: false, flagged: [] };
 
   const [listed, isMerged, flagged] = await Promise.all([

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { asGlob } from "../../../src/config/checks.js";
-import { matcher } from "../../../src/programs/runner/loop/checks.js";
+import { globMatcher } from "../../../src/programs/runner/loop/checks.js";
 
 test.each([
   [["**/*.php"], "index.php", true],
@@ -13,5 +13,5 @@ test.each([
   [["!docs/**"], "src/a.ts", true],
   [[], "anything", false],
 ])("%j covers %s: %s", (patterns, path, covered) => {
-  expect(matcher(patterns.map((pattern) => asGlob({ root: import.meta.dirname }, pattern)))(path)).toBe(covered);
+  expect(globMatcher(patterns.map((pattern) => asGlob({ root: import.meta.dirname }, pattern)))(path)).toBe(covered);
 });

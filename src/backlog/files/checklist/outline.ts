@@ -1,4 +1,4 @@
-import { MAX_NESTING, quoted, refusal } from "../backlog.js";
+import { backlogError, MAX_NESTING, quoted } from "../backlog.js";
 import { indentOf, type Line, parseHeading, type Scan } from "../markdown/lines.js";
 import { withoutColour } from "../text.js";
 import { type Box, parseBox, withoutLegends } from "./box.js";
@@ -42,7 +42,7 @@ export function parseOutline(scan: Scan, file: string): Outline {
     if (heading && !parent) sections = sections.filter(({ level }) => level < heading.level);
     if (box?.status) {
       if (open.length >= MAX_NESTING) {
-        throw refusal({ file, line: line.number }, `the list is nested more than ${MAX_NESTING} deep`);
+        throw backlogError({ file, line: line.number }, `the list is nested more than ${MAX_NESTING} deep`);
       }
       const item = { ...box, sections, parent, children: [], notes: [] };
       parent?.children.push(item);
@@ -86,7 +86,7 @@ function boxesByLine(lines: Line[]): Map<Line, Box> {
 function refuseHiddenBoxes({ lines, unclosed }: Scan, file: string): void {
   if (!unclosed || !lines.slice(unclosed.line).some((line) => parseBox({ ...line, text: line.raw })?.status)) return;
   const problem = `this ${unclosed.what} is never closed, and hides the tasks below it`;
-  throw refusal({ file, line: unclosed.line }, problem, `Close the ${unclosed.what}.`);
+  throw backlogError({ file, line: unclosed.line }, problem, `Close the ${unclosed.what}.`);
 }
 
 /** A checklist that was saved from a terminal may have colour codes in front of its boxes. */
@@ -94,10 +94,11 @@ function refuseColouredBoxes({ lines }: Scan, file: string): void {
   const coloured = lines.find(
     (line) => line.text.includes("\x1b") && !parseBox(line) && parseBox({ ...line, text: withoutColour(line.text) }),
   );
-  if (coloured) throw refusal({ file, line: coloured.number }, "colour codes hide this task's box", "Delete them.");
+  if (coloured)
+    throw backlogError({ file, line: coloured.number }, "colour codes hide this task's box", "Delete them.");
 }
 
 function unknownMark({ line, mark }: Box, file: string): Error {
   const remedy = "Use [ ] for open, [x] for done, [-] for dropped or [BLOCKED].";
-  return refusal({ file, line: line.number }, `the box ${quoted(mark)} is not understood`, remedy);
+  return backlogError({ file, line: line.number }, `the box ${quoted(mark)} is not understood`, remedy);
 }

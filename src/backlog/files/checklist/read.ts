@@ -3,7 +3,7 @@ import { TaskNames } from "../dependencies.js";
 import { titleIds, uniqueIds } from "../ids.js";
 import { DEPENDS, type Field, fieldsIn, valuesOf, verifyCommands } from "../markdown/fields.js";
 import type { Line } from "../markdown/lines.js";
-import { type Priority, priorityOf, withPriorities } from "../priority.js";
+import { type Priority, parsePriority, withPriorities } from "../priority.js";
 import { isHumanLabel } from "../status.js";
 import { plainLine } from "../text.js";
 import type { Item, Outline, Section } from "./outline.js";
@@ -66,7 +66,7 @@ function inherit(item: Item, fields: Field[], parent: Inherited | undefined): In
   const field = fields.find(({ name }) => name === "priority");
   const priority =
     priorityTag(item.title) ??
-    (field && priorityOf(field.value)) ??
+    (field && parsePriority(field.value)) ??
     parent?.priority ??
     headings.map(headingPriority).find(Boolean);
   const typed = fields.some(({ name, value }) => /^(?:type|mode|owner|status)$/.test(name) && isHumanLabel(value));

@@ -1,5 +1,5 @@
 import { withoutCode } from "../markdown/lines.js";
-import { type Priority, priorityOf } from "../priority.js";
+import { type Priority, parsePriority } from "../priority.js";
 
 // What people write into the title of an item or a heading. Nothing in backticks counts.
 
@@ -34,12 +34,12 @@ export function isForHuman(title: string): boolean {
 
 export function priorityTag(title: string): Priority | undefined {
   const [match] = withoutCode(title).matchAll(PRIORITY);
-  return match && priorityOf(match[1] ?? match[2] ?? match[3] ?? "");
+  return match && parsePriority(match[1] ?? match[2] ?? match[3] ?? "");
 }
 
 export function headingPriority(title: string): Priority | undefined {
   const word = /\b(critical|high|medium|low)(?:est)?[ -]priority\b/i.exec(title)?.[1];
-  return word === undefined ? undefined : priorityOf(word);
+  return word === undefined ? undefined : parsePriority(word);
 }
 
 export function dependencyTags(title: string): string[] {

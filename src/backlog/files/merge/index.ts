@@ -17,11 +17,11 @@ export type MergedBacklog = { backlog: Backlog; leftOut: string[] };
 export function mergeBacklogs({ base, ours, theirs }: Sides): MergedBacklog {
   if (isSameBacklog(base, theirs) || isSameBacklog(ours, theirs)) return { backlog: ours, leftOut: [] };
   if (isSameBacklog(base, ours)) return { backlog: theirs, leftOut: [] };
-  const own = tasksOf(ours);
+  const own = parseTasks(ours);
   if (own.length === 0) return { backlog: ours, leftOut: [] };
 
   const sides = withFreeIds({ base, ours, theirs }, own);
-  const [old, other] = [readable(sides.base) ?? [], readable(sides.theirs) ?? []];
+  const [old, other] = [tryParseTasks(sides.base) ?? [], tryParseTasks(sides.theirs) ?? []];
   const pairs = pairTasks(old, own, other);
   const merged = other.length > 0 ? mergeText(sides, pairs, own) : undefined;
   const clashes = merged?.clashes ?? [ours.path];
@@ -46,7 +46,7 @@ export function isSameBacklog(a: Backlog, b: Backlog): boolean {
 }
 
 /** The backlog's tasks. There are none if it is missing or has been emptied. */
-export function tasksOf(backlog: Backlog): Task[] {
+export function parseTasks(backlog: Backlog): Task[] {
   try {
     return parseBacklog(backlog).tasks;
   } catch (error) {
@@ -56,9 +56,9 @@ export function tasksOf(backlog: Backlog): Task[] {
 }
 
 /** The backlog's tasks, or undefined if it cannot be parsed. */
-export function readable(backlog: Backlog): Task[] | undefined {
+export function tryParseTasks(backlog: Backlog): Task[] | undefined {
   try {
-    return tasksOf(backlog);
+    return parseTasks(backlog);
   } catch (error) {
     if (error instanceof UsageError) return undefined;
     throw error;
@@ -67,13 +67,13 @@ export function readable(backlog: Backlog): Task[] | undefined {
 
 /** Renumbers their tasks whose ids our side has used, unless a task or a dependency would be lost by that. */
 function withFreeIds(sides: Sides, own: Task[]): Sides {
-  const [old, other] = [readable(sides.base) ?? [], readable(sides.theirs) ?? []];
+  const [old, other] = [tryParseTasks(sides.base) ?? [], tryParseTasks(sides.theirs) ?? []];
   const ids = freeIds(pairTasks(old, own, other), own);
   const changed = (backlog: Backlog, before: Task[]) => {
     const moves = before.flatMap(({ id }) => (ids.has(id) ? [[id, ids.get(id) ?? id] as const] : []));
     if (moves.length === 0) return backlog;
     const result = renumbered(backlog, parseBacklog(backlog).kind, new Map(moves));
-    const after = readable(result) ?? [];
+    const after = tryParseTasks(result) ?? [];
     const uses = (tasks: Task[], id: string) =>
       tasks.flatMap((task) => [task.id, ...task.dependsOn]).filter((used) => used === id).length;
     const isSound =
@@ -107,11 +107,11 @@ function mergeText(sides: Sides, pairs: Paired[], own: Task[]): ReturnType<typeo
     theirs: withMergedStatuses("theirs"),
   };
   const merged = mergeFiles(aligned, kind === "prd");
-  const tasks = readable(merged.backlog);
+  const tasks = tryParseTasks(merged.backlog);
   const newTasks = pairs.filter(({ base, ours }) => !base && !ours);
   if (!tasks?.length || tasks.length > own.length + newTasks.length) return undefined;
   // They may have tidied finished tasks away, but no other.
-  const open = (readable(aligned.ours) ?? own).filter(({ status }) => status !== "done");
+  const open = (tryParseTasks(aligned.ours) ?? own).filter(({ status }) => status !== "done");
   const found = new Set(pairTasks(open, [], tasks).map(({ base }) => base));
   const titles = new Set(tasks.map(({ title }) => title));
   return open.every((task) => found.has(task) || titles.has(task.title)) ? merged : undefined;
@@ -126,7 +126,7 @@ function applyMissingChanges(backlog: Backlog, base: Task[], theirs: Task[]): { 
     backlog,
     readded.map((task) => ({ title: titleOf(task), body: task.body })),
   );
-  const pairs = pairTasks(base, tasksOf(whole), theirs);
+  const pairs = pairTasks(base, parseTasks(whole), theirs);
   const statuses = new Map(pairs.flatMap((pair) => (pair.ours ? [[pair.ours.id, statusFor(pair)]] : [])));
   return { backlog: withStatuses(whole, statuses), readded };
 }

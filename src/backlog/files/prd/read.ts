@@ -1,9 +1,9 @@
 import type { Node } from "jsonc-parser";
 import type { Task } from "../../task.js";
-import { quoted, refusal, type SourceLine } from "../backlog.js";
+import { backlogError, quoted, type SourceLine } from "../backlog.js";
 import { commandsIn, declaredCommands } from "../command.js";
 import { titleIds, uniqueIds } from "../ids.js";
-import { type Priority, priorityOf, withPriorities } from "../priority.js";
+import { type Priority, parsePriority, withPriorities } from "../priority.js";
 import { isHumanLabel, statusOf } from "../status.js";
 import { plainLine } from "../text.js";
 import { type Group, ID_NAMES, type TaskNode, TITLE_NAMES } from "./find.js";
@@ -42,7 +42,7 @@ export function prdTasks(found: TaskNode[], text: string, locate: (node: Node) =
       body: [...groups.map(describeGroup), own].join("\n\n"),
     };
   });
-  const priorities = found.map(({ node }) => priorityOf(scalarOf(firstScalar(node, ["priority"])?.value) ?? ""));
+  const priorities = found.map(({ node }) => parsePriority(scalarOf(firstScalar(node, ["priority"])?.value) ?? ""));
   return withPriorities(resolveDependencies(tasks, named, locate), inPhaseOrder(priorities, found));
 }
 
@@ -68,7 +68,7 @@ function readIdAndTitle({ node, key }: TaskNode, text: string, locate: (node: No
   const title = plainLine(scalarOf(firstScalar(node, TITLE_NAMES)?.value) ?? given ?? "");
   if (title === "") {
     const remedy = 'Write each task as an object, such as {"id": "US-001", "title": "…", "passes": false}.';
-    throw refusal(locate(node), "this task has no title, description or id", remedy);
+    throw backlogError(locate(node), "this task has no title, description or id", remedy);
   }
   return { given, title: title.length > MAX_TITLE ? `${[...title].slice(0, MAX_TITLE).join("")}…` : title };
 }
@@ -85,7 +85,7 @@ function refuseDuplicates(
     const first = seen.get(key);
     if (first) {
       const problem = `duplicate id ${quoted(given)}: the task on line ${locate(first).line} has it too`;
-      throw refusal(locate(node), problem, "Give each task an id of its own.");
+      throw backlogError(locate(node), problem, "Give each task an id of its own.");
     }
     seen.set(key, node);
   }

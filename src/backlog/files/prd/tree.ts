@@ -1,5 +1,5 @@
 import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { MAX_NESTING, quoted, refusal } from "../backlog.js";
+import { backlogError, MAX_NESTING, quoted } from "../backlog.js";
 import { normalizeWord } from "../status.js";
 import { lineAt } from "../text.js";
 
@@ -24,7 +24,7 @@ export function parseJson(text: string, file: string): Node {
   const location = { file, line: lineAt(text, offset) };
   const near = text.slice(offset, offset + 30).split(/[\r\n]/, 1)[0] || "the end";
   const problem = COMMON_MISTAKES.find(([sign]) => sign.test(near))?.[1] ?? `${cause.toLowerCase()} at ${quoted(near)}`;
-  throw refusal(location, `this is not valid JSON: ${problem}`);
+  throw backlogError(location, `this is not valid JSON: ${problem}`);
 }
 
 /** The parser recurses, so depth is measured first. */
@@ -33,7 +33,7 @@ function refuseDeepNesting(text: string, file: string): void {
   for (const token of text.matchAll(/"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\/\/.*|[[\]{}]/g)) {
     if (token[0] === "]" || token[0] === "}") depth = Math.max(0, depth - 1);
     if ((token[0] === "[" || token[0] === "{") && ++depth > MAX_NESTING) {
-      throw refusal({ file, line: lineAt(text, token.index) }, `the JSON is nested more than ${MAX_NESTING} deep`);
+      throw backlogError({ file, line: lineAt(text, token.index) }, `the JSON is nested more than ${MAX_NESTING} deep`);
     }
   }
 }

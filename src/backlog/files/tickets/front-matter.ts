@@ -1,5 +1,5 @@
 import { isMap, isScalar, isSeq, parseDocument } from "yaml";
-import { refusal } from "../backlog.js";
+import { backlogError } from "../backlog.js";
 import { endOf, type Line } from "../markdown/lines.js";
 import { normalizeWord } from "../status.js";
 
@@ -39,7 +39,10 @@ export function parseFrontMatter(lines: Line[], file: string): FrontMatterEntry[
     const isPlain = below.length === 0 && !/^["'[]/.test(written);
     const values = isPlain ? [name === "status" ? bare : written.replace(/\s#\s.*/, "").trim()] : parse(written, below);
     if (!values)
-      throw refusal({ file, line: line.number }, `the front matter's "${label[1]}" is not valid YAML, or too long`);
+      throw backlogError(
+        { file, line: line.number },
+        `the front matter's "${label[1]}" is not valid YAML, or too long`,
+      );
     const last = rest.findLast(({ raw }) => /^\s+[^\s#]/.test(raw));
     return [{ name, values, start, end: last ? endOf(last) : start + bare.length, line: line.number }];
   });

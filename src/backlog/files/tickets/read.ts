@@ -1,6 +1,6 @@
 import { posix } from "node:path";
 import type { Task } from "../../task.js";
-import { formatLocation, quoted, refusal } from "../backlog.js";
+import { backlogError, formatLocation, quoted } from "../backlog.js";
 import { TaskNames, unknownDependency } from "../dependencies.js";
 import { slugify, splitNumber, uniqueIds } from "../ids.js";
 import { withPriorities } from "../priority.js";
@@ -54,14 +54,14 @@ function refuseDuplicates(tickets: Ticket[]): void {
     const { file, id } = ticket;
     const name = posix.join(topicOf(ticket), posix.basename(file));
     const duplicate = seen.get(`file ${name}`);
-    if (duplicate) throw refusal({ file }, `this ticket is also at ${duplicate}`, "Delete one of the two.");
+    if (duplicate) throw backlogError({ file }, `this ticket is also at ${duplicate}`, "Delete one of the two.");
     seen.set(`file ${name}`, file);
     if (!id) continue;
     const location = { file, line: id.line };
     const first = seen.get(`id ${id.values[0]}`);
     if (first) {
       const problem = `duplicate id ${quoted(id.values[0] ?? "")}: ${first} has it too`;
-      throw refusal(location, problem, "Give each ticket an id of its own.");
+      throw backlogError(location, problem, "Give each ticket an id of its own.");
     }
     seen.set(`id ${id.values[0]}`, formatLocation(location));
   }

@@ -1,9 +1,9 @@
 import { posix } from "node:path";
-import { refusal } from "../backlog.js";
+import { backlogError } from "../backlog.js";
 import { commandsIn, declaredCommands } from "../command.js";
 import { DEPENDS, type Field, fieldsIn, VERIFY, valuesOf, verifyCommands } from "../markdown/fields.js";
 import { type Line, parseHeading, type Scan, scanLines } from "../markdown/lines.js";
-import { type Priority, priorityOf } from "../priority.js";
+import { type Priority, parsePriority } from "../priority.js";
 import { isHumanLabel, type Meaning, meaningOfWord, parseStatusText, unknownStatus } from "../status.js";
 import { decodeText, plainLine } from "../text.js";
 import { type FrontMatterEntry, parseFrontMatter } from "./front-matter.js";
@@ -54,7 +54,7 @@ export function readTicket(root: string, file: string, bytes: Buffer): Ticket {
   const statusFolder = folders.findLastIndex(meaningOfFolder);
   const filed = meaningOfFolder(folders[statusFolder] ?? "");
   if (text.trim() === "" && !filed)
-    throw refusal({ file }, "the ticket is empty", "Describe the task, or delete the file.");
+    throw backlogError({ file }, "the ticket is empty", "Describe the task, or delete the file.");
   const stated = statedIn(front, fields, file, filed !== undefined);
   const stem = posix.parse(file).name;
   const given = (names: RegExp) => [
@@ -82,7 +82,7 @@ export function readTicket(root: string, file: string, bytes: Buffer): Ticket {
   return {
     ...{ file, bytes, text, scan, stem, folders, statusFolder, title, stated, meaning, human },
     id: front.find(({ name, values }) => name === "id" && values[0]),
-    priority: priorityOf(given(/^priority$/)[0]?.text ?? ""),
+    priority: parsePriority(given(/^priority$/)[0]?.text ?? ""),
     dependencies: given(DEPENDS),
     verify: [...new Set([...declared, ...verifyCommands(fields)])],
   };

@@ -1,6 +1,6 @@
 import { DEPENDS, fieldsIn, valuesOf, verifyCommands } from "../../files/markdown/fields.js";
 import { scanLines, withoutCode } from "../../files/markdown/lines.js";
-import { type Priority, priorityOf } from "../../files/priority.js";
+import { type Priority, parsePriority } from "../../files/priority.js";
 import { plainLine } from "../../files/text.js";
 import type { Task } from "../../task.js";
 import { isClaimLabel } from "./label-format.js";
@@ -57,7 +57,7 @@ function blockersIn(text: string, repository: string): string[] {
 /** From a label such as "P1", "priority: high" or "critical". */
 export function labelPriority({ labels }: Issue): Priority | undefined {
   const label = labels.find((name) => /^(?:p\d\b|prio(?:rity)?\W|critical$|urgent$)|\Wpriority$/i.test(name));
-  const priority = label === undefined ? undefined : priorityOf(label.replace(/^prio(?:rity)?\W+/i, ""));
+  const priority = label === undefined ? undefined : parsePriority(label.replace(/^prio(?:rity)?\W+/i, ""));
   // An issue without such a label is of normal priority, whichever way the labels are spelt.
   return priority && { ...priority, isWord: true };
 }

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { Backlog } from "../../../backlog/files/index.js";
-import { isSameBacklog, mergeBacklogs, readable } from "../../../backlog/files/merge/index.js";
+import { isSameBacklog, mergeBacklogs, tryParseTasks } from "../../../backlog/files/merge/index.js";
 import type { TaskStatus } from "../../../backlog/task.js";
 import type { Repository } from "../../../git/repository.js";
 import { decodeFiles, type MergeInputs } from "../../../wire/merge-inputs.js";
@@ -74,9 +74,9 @@ export async function planBacklog(
 }
 
 export function taskChanges(from: Backlog, to: Backlog): TaskChange[] {
-  const earlier = readable(from) ?? [];
+  const earlier = tryParseTasks(from) ?? [];
   const [byId, byTitle] = [new Map(earlier.map((task) => [task.id, task])), new Map(earlier.map((t) => [t.title, t]))];
-  return (readable(to) ?? []).flatMap(({ id, title, status }) => {
+  return (tryParseTasks(to) ?? []).flatMap(({ id, title, status }) => {
     const before = byId.get(id) ?? byTitle.get(title);
     return before?.status === status ? [] : { id, title, status, added: !before };
   });

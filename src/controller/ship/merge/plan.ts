@@ -3,7 +3,7 @@ import { count } from "../../../base/format.js";
 import { commitOf, countCommits, isAncestor, tryGit } from "../../../git/git.js";
 import { findObstacles, refuseWhileBusy } from "../../../git/merge/obstacles.js";
 import { type Changes, mergeTrees, scratchCommit, treeWith } from "../../../git/merge/trees.js";
-import { type Difference, differences } from "../../../git/objects.js";
+import { type Difference, diffTrees } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
 import type { RiskyChange } from "../../../report/risky-change.js";
 import { readLastMerge, type SavedMergeInputs } from "../../store/merge-inputs.js";
@@ -43,7 +43,7 @@ export async function planMerge(repository: Repository, name: string, inputs: Sa
   const feedback = await planFeedback(repository, name, head, last?.feedback ?? 0);
 
   const rest = await mergeRest(repository, name, commits, backlog);
-  const changes = await differences(repository, head, rest);
+  const changes = await diffTrees(repository, head, rest);
   const own = versionsOf({ backlog, feedback });
   await refuseOverwriting(repository, name, head, changes, own);
   const entries = await Promise.all(own.map(({ head: { from, to } }) => changesTo(repository, from, to)));

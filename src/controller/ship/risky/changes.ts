@@ -3,7 +3,7 @@ import { messageOf } from "../../../base/errors.js";
 import { oneLine } from "../../../base/format.js";
 import { findNpmRegistry } from "../../../config/npm-registry.js";
 import { type GitFolder, tryGit } from "../../../git/git.js";
-import { type Difference, differences, type Entry, entriesOf, MODE, readBlobs } from "../../../git/objects.js";
+import { type Difference, diffTrees, type Entry, entriesOf, MODE, readBlobs } from "../../../git/objects.js";
 import type { RiskyChange } from "../../../report/risky-change.js";
 import type { Fact, Reader } from "./data.js";
 import { leavesTree } from "./links.js";
@@ -18,7 +18,7 @@ const ORDER: RiskyChange["kind"][] = ["runs", "link", "source", "dependency"];
 
 /** What to look at closely between two commits: new dependencies, and whatever would run here after a merge. */
 export async function findRiskyChanges(repository: GitFolder, from: string, to: string): Promise<RiskyChange[]> {
-  const changed = await differences(repository, from, to);
+  const changed = await diffTrees(repository, from, to);
   const found = await Promise.all([
     byPath(repository, changed),
     byContent(repository, changed),

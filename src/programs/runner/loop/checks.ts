@@ -16,7 +16,7 @@ type PlannedCheck = Check & { gating: boolean };
 export type CheckResult = CheckVerdict & { refused: string[]; timedOut: boolean };
 
 /** A glob that starts with `!` takes files away from the others, or from all. */
-export function matcher(globs: string[]): (path: string) => boolean {
+export function globMatcher(globs: string[]): (path: string) => boolean {
   const wanted = globs.filter((glob) => !glob.startsWith("!"));
   const ignore = globs.filter((glob) => glob.startsWith("!")).map((glob) => glob.slice(1));
   const matches = picomatch(wanted.length === 0 && ignore.length > 0 ? ["**"] : wanted, { dot: true, ignore });
@@ -32,7 +32,7 @@ export function checksFor(
   declaredDone: TaskState | undefined,
 ): PlannedCheck[] {
   const covering = activeChecks(work.checks, state).filter(
-    ({ when }) => !files || when.length === 0 || files.some(matcher(when)),
+    ({ when }) => !files || when.length === 0 || files.some(globMatcher(when)),
   );
   const own = (declaredDone?.verify ?? []).map((run, index, all) => ({
     name: `verify ${declaredDone?.id}${all.length > 1 ? ` (${index + 1})` : ""}`,

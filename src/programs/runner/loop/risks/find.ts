@@ -2,7 +2,7 @@ import { basename } from "node:path/posix";
 import { countBy } from "../../../../base/collections.js";
 import { withoutBacklog } from "../../workspace/record.js";
 import { changedFiles, type FileChange, withRenames } from "../../workspace/trees.js";
-import { matcher } from "../checks.js";
+import { globMatcher } from "../checks.js";
 import { findHistoryRisks, textAt } from "./history.js";
 import { findWeakenedTests, TEST_FILE } from "./tests.js";
 
@@ -15,7 +15,7 @@ export async function findRisks(from: string, to: string, protect: string[]): Pr
   const files = withoutBacklog(await changedFiles(from, to));
   const changes =
     files.length > MANY_FILES || files.some((file) => TEST_FILE.test(file)) ? await withRenames(from, to) : [];
-  const isProtected = matcher(protect);
+  const isProtected = globMatcher(protect);
   const risks = [
     ...(await findHistoryRisks(from, to)),
     ...manyNewFiles(withoutBacklog(changes.flatMap(({ status, after }) => (status === "A" ? after : [])))),
