@@ -1,5 +1,5 @@
-/** Waits for two things that run side by side. Neither is left running when the other fails. */
-export async function together<A, B>(first: Promise<A>, second: Promise<B>): Promise<[A, B]> {
-  await Promise.allSettled([first, second]);
-  return Promise.all([first, second]);
+/** Waits for things that run side by side. None is left running when another fails, and the first in order is thrown. */
+export async function together<T extends unknown[]>(...work: T) {
+  await Promise.allSettled(work);
+  return Promise.all(work);
 }

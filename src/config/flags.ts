@@ -3,39 +3,20 @@ import { resolve } from "node:path";
 import type * as z from "zod";
 import { UsageError } from "../base/errors.js";
 import type { Repository } from "../git/repository.js";
-import type { OnRed } from "../wire/spec.js";
 import { parseTasks } from "./backlog-tracker.js";
 import type { Config } from "./load.js";
 import { relativeTo } from "./paths.js";
 import { intervalSchema, iterationsSchema, turnsSchema } from "./schema.js";
+import type { UpFlags } from "./up-flags.js";
 import { word } from "./values.js";
 
 /** Paths are relative to the repository. */
-export type Flags = {
-  template?: string;
-  tasks?: string;
-  prompt?: string;
-  maxIterations?: number;
-  maxTurns?: number;
-  model?: string;
-  only?: string[];
-  onRed?: OnRed;
+export type Flags = Omit<UpFlags, "loop"> & {
   /** The command was typed at a terminal, where a red check stops the run unless the user has chosen otherwise. */
   interactive?: boolean;
-  /** Drops the remembered flags, other than `mount`. */
-  forget?: boolean;
-  retry?: boolean;
-  watch?: boolean;
-  /** As typed, such as 30s. Implies `watch`. */
-  watchInterval?: string;
-  withChanges?: boolean;
-  mount?: boolean;
-  /** False for --no-loop. */
-  loop?: boolean;
-  /** The specification to audit the backlog against, instead of running the loop. */
-  audit?: string;
+  /** The specification that an audit compares the backlog with. */
+  spec?: string;
   pushImage?: boolean;
-  dryRun?: boolean;
   /** Lets a dry run, which asks nothing and keeps nothing, plan as if the project's file were approved. */
   trust?: boolean;
 };
@@ -43,10 +24,10 @@ export type Flags = {
 /** Turns paths as they were typed in `cwd` into paths from the repository's root. */
 export function resolveFlagPaths(repository: Repository, cwd: string, flags: Flags): Flags {
   const resolved = { ...flags };
-  for (const key of ["tasks", "prompt", "audit"] as const) {
+  for (const key of ["tasks", "prompt", "spec"] as const) {
     const given = flags[key];
     if (given === undefined || (key === "tasks" && parseTasks(given).from !== "files")) continue;
-    if (!given.trim()) throw new UsageError(`--${key === "audit" ? "spec" : key} needs a path`);
+    if (!given.trim()) throw new UsageError(`--${key} needs a path`);
     const absolute = resolve(realpathSync(cwd), given);
     const asTyped = relativeTo(repository.root, absolute);
     // An absolute path may reach the repository through a link, as /tmp does on macOS.
@@ -67,7 +48,7 @@ export function withFlags(config: Config, flags: Flags): Config {
   const maxTurns = limit("--max-turns", turnsSchema, flags.maxTurns) ?? config.agent?.maxTurns;
   const model = limit("--model", word, flags.model) ?? config.agent?.model;
   const interval = limit("--watch-interval", intervalSchema, flags.watchInterval) ?? config.watch?.interval;
-  const { template = config.template, tasks = config.tasks, prompt = config.prompt, audit: spec = config.spec } = flags;
+  const { template = config.template, tasks = config.tasks, prompt = config.prompt, spec = config.spec } = flags;
   return {
     ...config,
     ...{ template, tasks, prompt, spec },
@@ -80,7 +61,7 @@ export function withFlags(config: Config, flags: Flags): Config {
       ...config.project,
       ...(flags.tasks && { tasks: undefined }),
       ...(flags.prompt && { prompt: undefined }),
-      ...(flags.audit && { spec: undefined }),
+      ...(flags.spec && { spec: undefined }),
     },
   };
 }

@@ -12,7 +12,8 @@ import { placeFor, relativeTo, type Tree } from "../config/paths.js";
 import { caFiles } from "../config/trust.js";
 import { readCas } from "../config/walls/certificates.js";
 import type { Repository } from "../git/repository.js";
-import { isTrackerSource, type SourceSpec, sourceLabel } from "../wire/spec.js";
+import { isTrackerSource, sourceLabel } from "../wire/spec.js";
+import type { Project } from "./load/project.js";
 import { unapproved } from "./store/approvals.js";
 
 export type Listed = { label: string; tasks: Task[] };
@@ -62,15 +63,14 @@ async function readNamed(cwd: string, source: string): Promise<Listed> {
   return { label: source, tasks: (await findBacklog(treeAt(root), relativeTo(root, target))).parsed.tasks };
 }
 
-type Planned = { repository: Repository; source?: SourceSpec; walls: { cas: string[] } };
-
 /** Adds tasks to the host's backlog, and notes to those that it has. */
 export async function addTasks(
-  { repository, source, walls }: Planned,
+  { repository, job, walls }: Project,
   tasks: NewTask[],
   notes: { id: string; note: string }[],
   env: NodeJS.ProcessEnv,
 ): Promise<void> {
+  const source = job.backlog?.source;
   if (!source || source.from === "prompt") throw new UsageError("there is no backlog to add tasks to");
   if (isTrackerSource(source)) {
     return withTracker(source, { env, cas: walls.cas }, async (issues) => {

@@ -1,38 +1,37 @@
 import { UsageError } from "../base/errors.js";
 import type { Emit } from "../base/progress.js";
 import { together } from "../base/together.js";
-import { loadConfig } from "../config/load.js";
 import { connectEngine } from "../engines/connect.js";
 import type { Engine, ImageSource, StoredImage } from "../engines/engine.js";
+import { type LoadedProject, loadProject } from "./load/project.js";
 import { readRequest, type UpOptions } from "./load/request.js";
-import { makePlan, type Plan } from "./plan/plan.js";
 import type { Context } from "./sandbox/sandbox.js";
 
-/** The plan's notices are left out: they are about a run, and images need no credential. */
-async function planImages(options: UpOptions): Promise<Plan> {
-  const request = await readRequest({ ...options, flags: { ...options.flags, loop: false } });
-  return makePlan({ ...request, config: await loadConfig(request.repository, options.env) });
+/** Images need no backlog and no credential, just as a sandbox that is only set up needs none. */
+async function loadForImages(options: UpOptions): Promise<LoadedProject> {
+  return loadProject({ ...(await readRequest(options)), job: "setup" });
 }
 
-export function imageSource({ imageRepository, walls }: Plan): ImageSource {
-  return { repository: imageRepository, network: walls.build };
+export function imageSource({ config, secrets }: LoadedProject): ImageSource {
+  return { repository: config.image?.repository, network: secrets.build };
 }
 
-/** Pulls or builds those of the plan's two images that the engine lacks. */
-export async function ensureImages({ images }: Engine, plan: Plan, emit: Emit): Promise<void> {
-  const source = imageSource(plan);
-  await together(images.ensure(plan.images.agent, source, emit), images.ensure(plan.images.proxy, source, emit));
+/** Pulls or builds those of the project's two images that the engine lacks. */
+export async function ensureImages({ images }: Engine, project: LoadedProject, emit: Emit): Promise<void> {
+  const source = imageSource(project);
+  await together(images.ensure(project.images.agent, source, emit), images.ensure(project.images.proxy, source, emit));
 }
 
 /** Returns the names of the two images in the registry. */
-export async function pushPlanned(engine: Engine, plan: Plan, emit: Emit): Promise<string[]> {
-  const { imageRepository, images } = plan;
+export async function pushProjectImages(engine: Engine, project: LoadedProject, emit: Emit): Promise<string[]> {
+  const { images, config } = project;
+  const imageRepository = config.image?.repository;
   if (!imageRepository) {
     throw new UsageError("there is no repository to push the images to", {
       remedy: "Name one in sandbox.yaml: image: { repository: registry.example.com/team/sandbox }",
     });
   }
-  await ensureImages(engine, plan, emit);
+  await ensureImages(engine, project, emit);
   return [
     await engine.images.push(images.agent, imageRepository, emit),
     await engine.images.push(images.proxy, imageRepository, emit),
@@ -42,20 +41,20 @@ export async function pushPlanned(engine: Engine, plan: Plan, emit: Emit): Promi
 /** Builds the project's two images, and returns their names. With the cache, one that the engine has stays. */
 export async function buildImages(options: UpOptions, { cache }: { cache: boolean }): Promise<string[]> {
   const { emit } = options;
-  const { images, walls } = await planImages(options);
+  const { images, secrets } = await loadForImages(options);
   const engine = await connectEngine(options);
   for (const image of [images.agent, images.proxy]) {
     if (cache && (await engine.images.isUpToDate(image, emit)))
       emit({ type: "info", text: `the ${image.title} image is up to date` });
-    else await engine.images.build(image, { network: walls.build, cache }, emit);
+    else await engine.images.build(image, { network: secrets.build, cache }, emit);
   }
   return [images.agent.tag, images.proxy.tag];
 }
 
 /** Pushes the project's two images, and returns their names in the registry. */
 export async function pushImages(options: UpOptions): Promise<string[]> {
-  const plan = await planImages(options);
-  return pushPlanned(await connectEngine(options), plan, options.emit);
+  const project = await loadForImages(options);
+  return pushProjectImages(await connectEngine(options), project, options.emit);
 }
 
 export async function findImages(context: Context): Promise<StoredImage[]> {

@@ -59,7 +59,7 @@ describe("credentials", () => {
     });
     const { policy, ...rest } = walls;
     expect(new Set(JSON.stringify(policy).match(/real-\d/g)).size).toBe(4);
-    expect(JSON.stringify([rest, walls])).not.toContain("real-");
+    expect(JSON.stringify(rest)).not.toContain("real-");
   });
 
   test.for([

@@ -79,7 +79,7 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
   const grants = parts.flatMap((part) => part.grants ?? []);
   const inspect = network.inspect === true ? "all" : network.inspect || [];
 
-  const walls: Walls = {
+  return {
     policy: { grants, inspect, cas, ...(parent && { parent }), ...(places.length > 0 && { webhooks: places }) },
     webhooks,
     rules: [...new Set(grants.flatMap(describeGrant))],
@@ -91,8 +91,6 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
     notices: parts.flatMap((part) => part.notices ?? []),
     proofs: parts.flatMap((part) => part.proofs ?? []),
   };
-  // So that a plan which is printed or stored by mistake takes no credential with it.
-  return Object.defineProperty(walls, "toJSON", { value: () => ({ rules: walls.rules, uplink: walls.uplink }) });
 }
 
 function keptDefaults(defaults: Grant[], { defaults: isWanted = true, remove = [] }: NetworkConfig): WallsContribution {

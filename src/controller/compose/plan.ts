@@ -9,6 +9,7 @@ import { describeGrant, type Grant } from "../../egress/policy.js";
 import { hasMarker, markerOf } from "../../engines/compose/secret-markers.js";
 import type { ComposePlan } from "../../programs/compose-control/plan.js";
 import { PROVIDERS } from "../../providers/registry.js";
+import type { LoadedProject } from "../load/project.js";
 import type { Plan } from "../plan/plan.js";
 
 /** A marker for each credential that the plan could read. Of a model's, those that are set here, else the first. */
@@ -24,14 +25,19 @@ export function markersFor(config: Config, env: NodeJS.ProcessEnv): Record<strin
 }
 
 /** Splits a plan that was made with markers into the rules that a user may edit, and the rest. */
-export function composePlan(plan: Plan, config: Config, variables: string[], emit: Emit) {
-  const { grants, parent, ...policy } = plan.walls.policy;
+export function composePlan(
+  { repository, config, secrets }: LoadedProject,
+  plan: Plan,
+  variables: string[],
+  emit: Emit,
+) {
+  const { grants, parent, ...policy } = secrets.policy;
   const isPlain = (grant: Grant) => !grant.credential && !grant.runnerOnly;
   const isPortable = parent && !parent.login && parent.host !== ENGINE_HOST;
   if (parent && !isPortable) {
     emit({ type: "warning", text: "the proxy in HTTPS_PROXY is left out, as it has a login or is on this machine" });
   }
-  const { env } = plan.surroundings;
+  const { env } = plan.environment;
   const personal = Object.keys(config.user.env ?? {}).filter(
     (name) => env[name] === config.user.env?.[name] && env[name] !== config.project.env?.[name],
   );
@@ -43,15 +49,15 @@ export function composePlan(plan: Plan, config: Config, variables: string[], emi
   }
   const marked = variables.filter((name) => grants.some(({ credential }) => credential && hasMarker(credential, name)));
 
-  const { steps, setup, work, carry } = plan.spec;
+  const { steps, setup, work, carry } = plan.run;
   const stored: ComposePlan = {
     v: 1,
     secrets: [...new Set([...marked, ...entries.map(({ urlFrom }) => urlFrom)])],
-    ...(entries.length > 0 && { notify: { project: basename(plan.repository.root), entries } }),
+    ...(entries.length > 0 && { notify: { project: basename(repository.root), entries } }),
     policy: { ...policy, grants: grants.filter((grant) => !isPlain(grant)), ...(isPortable && { parent }) },
-    proofs: plan.walls.proofs,
+    proofs: plan.credentialTests,
     surroundings: {
-      ...plan.surroundings,
+      ...plan.environment,
       env: Object.fromEntries(Object.entries(env).filter(([name]) => !personal.includes(name))),
     },
     carry: carry.map(({ path }) => path),

@@ -3,16 +3,16 @@ import { chmod, lstat, mkdir, readdir, readFile, rm, writeFile } from "node:fs/p
 import { join, resolve } from "node:path";
 import { assetPath } from "../../assets.js";
 import { ifPresent, UsageError } from "../../base/errors.js";
-import type { Emit } from "../../base/progress.js";
 import { loadConfig } from "../../config/load.js";
 import { renderComposeFile } from "../../engines/compose/compose-file.js";
 import { connectEngine } from "../../engines/connect.js";
 import type { Engine } from "../../engines/engine.js";
+import type { SandboxSpec } from "../../engines/spec.js";
 import type { ImagePlan } from "../../image/plan.js";
 import { ensureImages } from "../images.js";
+import { loadProject, type Project } from "../load/project.js";
 import { readRequest, type UpOptions } from "../load/request.js";
-import { makePlan, type Plan } from "../plan/plan.js";
-import { sandboxSpec } from "../sandbox/ensure.js";
+import { makePlan } from "../plan/plan.js";
 import { composePlan, markersFor } from "./plan.js";
 
 const COPIED = [
@@ -38,17 +38,17 @@ export async function writeCompose(options: UpOptions, given: string): Promise<v
       remedy: "Run this in the main working tree, or in a clone.",
     });
   }
-  const config = await loadConfig(request.repository, env);
-  const markers = markersFor(config, env);
-  const plan = await makePlan({ ...request, config, env: { ...env, ...markers }, isElsewhere: true });
-  for (const notice of plan.notices) emit(notice);
-  const { stored, allowlist } = composePlan(plan, config, Object.keys(markers), emit);
-
+  const markers = markersFor(await loadConfig(request.repository, env), env);
+  const project = await loadProject({ ...request, env: { ...env, ...markers }, mode: "export" });
   const engine = await connectEngine(options);
-  await ensureImages(engine, plan, emit);
+  const plan = makePlan(project, await engine.facts());
+  for (const notice of plan.notices) emit(notice);
+  const { stored, allowlist } = composePlan(project, plan, Object.keys(markers), emit);
+
+  await ensureImages(engine, project, emit);
   const files: Record<string, string | Buffer> = {
     "plan.json": `${JSON.stringify(stored, null, 2)}\n`,
-    "compose.yaml": await composeFile(engine, plan, stored.secrets, emit),
+    "compose.yaml": await composeFile(engine, project, plan.sandbox, stored.secrets),
     allowlist: [ALLOWLIST_HEAD, ...allowlist, ""].join("\n"),
     ".env.example": envExample(root, stored.secrets),
     ".gitignore": ".env\n",
@@ -74,12 +74,16 @@ async function checkFolder(folder: string): Promise<void> {
   });
 }
 
-async function composeFile(engine: Engine, plan: Plan, secrets: string[], emit: Emit): Promise<string> {
-  const { imageRepository, images } = plan;
+async function composeFile(
+  engine: Engine,
+  { config, images }: Project,
+  spec: SandboxSpec,
+  secrets: string[],
+): Promise<string> {
+  const imageRepository = config.image?.repository;
   // With a repository, an image goes by the name by which another machine can pull it.
   const imageName = async (image: ImagePlan) =>
     imageRepository ? engine.images.nameIn(imageRepository, image) : image.tag;
-  const spec = sandboxSpec(plan, await engine.facts(), emit);
   const agent = { ...spec.agent, image: await imageName(images.agent) };
   const proxy = { ...spec.proxy, image: await imageName(images.proxy) };
   const template = await readFile(assetPath("compose/compose.yaml"), "utf8");

@@ -5,8 +5,9 @@ import type { StandIn } from "../../engines/engine.js";
 import type { RunEvent } from "../../run/events.js";
 import type { RunSummary } from "../../run/summary.js";
 import { ensureImages } from "../images.js";
+import { loadProject } from "../load/project.js";
 import type { UpRequest } from "../load/request.js";
-import { planRequest, readRequest } from "../load/request.js";
+import { readRequest } from "../load/request.js";
 import { destroy, down } from "../sandbox/down.js";
 import { observe } from "../sandbox/find.js";
 import { followRun } from "../sandbox/follow.js";
@@ -34,10 +35,9 @@ export async function prepareDemo({ folder, name, live, env, emit }: DemoOptions
   const scripted = live ? undefined : await planScripted(given.repository, env);
   const request = { ...given, env: scripted?.env ?? env, emit: live ? emit : withoutBilling(emit) };
   const sandbox = new Sandbox(engine, request.repository, request.name, request);
-  // `up` gives the plan's notices later.
-  const plan = await planRequest({ ...request, emit: () => undefined });
-  await ensureImages(engine, plan, emit);
-  const standIn = scripted && (await describeStandIn(scripted.model, sandbox.identity, plan.images.agent.tag));
+  const project = await loadProject(request);
+  await ensureImages(engine, project, emit);
+  const standIn = scripted && (await describeStandIn(scripted.model, sandbox.identity, project.images.agent.tag));
   return { sandbox, request, standIn };
 }
 
@@ -71,6 +71,6 @@ export async function runDemo(
 /** The made-up token would be announced as the user's subscription. */
 function withoutBilling(emit: Emit): Emit {
   return (progress) => {
-    if (progress.type !== "info" || !progress.text.includes("CLAUDE_CODE_OAUTH_TOKEN")) emit(progress);
+    if (progress.type !== "info" || progress.topic !== "model-credential") emit(progress);
   };
 }

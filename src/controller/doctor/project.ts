@@ -1,19 +1,19 @@
 import { agentsOf } from "../../config/agents.js";
 import { type Config, loadConfig } from "../../config/load.js";
 import { modelParts } from "../../config/walls/models.js";
-import type { Walls } from "../../config/walls/resolve.js";
 import { attempt, type Finding, failureOf, pass } from "../../engines/finding.js";
 import { openRepository, type Repository } from "../../git/repository.js";
-import { makePlan } from "../plan/plan.js";
+import { loadProject } from "../load/project.js";
+import type { Secrets } from "../load/walls.js";
 import type { Context } from "../sandbox/sandbox.js";
 
-export type ProjectFindings = { findings: Finding[]; isRepository: boolean; walls?: Walls | undefined };
+export type ProjectFindings = { findings: Finding[]; isRepository: boolean; walls?: Secrets | undefined };
 
 /** Reads the repository, the config and the credentials as `up --dry-run` does, so nothing is approved or sent. */
-export async function examineProject({ cwd, env }: Context): Promise<ProjectFindings> {
+export async function examineProject({ cwd, env, emit }: Context): Promise<ProjectFindings> {
   let repository: Repository | undefined;
   let config: Config | undefined;
-  let walls: Walls | undefined;
+  let walls: Secrets | undefined;
   const findings: Finding[] = [];
   try {
     repository = await openRepository(cwd);
@@ -24,15 +24,14 @@ export async function examineProject({ cwd, env }: Context): Promise<ProjectFind
   const configFindings = await attempt("config", async () => {
     config = await loadConfig(repository, env);
     if (!repository) return [];
-    const flags = { dryRun: true, loop: false };
-    const plan = await makePlan({ repository, name: "doctor", config, flags, env, approve: async () => false });
-    walls = plan.walls;
-    // The model's credential has its own row.
-    const warnings = plan.notices.flatMap((notice) =>
+    const given = { cwd, env, emit, repository, name: "doctor", flags: {}, approve: async () => false };
+    const project = await loadProject({ ...given, job: "setup", mode: "dry-run" });
+    walls = project.secrets;
+    const warnings = project.notices.flatMap((notice) =>
       notice.type === "warning" && notice.topic !== "model-credential" ? [notice.text] : [],
     );
     return [
-      pass("config", `template ${plan.template}, ${walls.rules.length} rules`),
+      pass("config", `template ${project.detected.template}, ${project.walls.rules.length} rules`),
       ...warnings.map((detail): Finding => ({ name: "config", status: "warn", detail })),
     ];
   });

@@ -3,41 +3,39 @@ import { UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
 import { type FileBacklog, findBacklog } from "../../config/backlog-files.js";
 import { parseTasks } from "../../config/backlog-tracker.js";
-import { carriedBy, readCarried } from "../../config/carry.js";
-import { asksToWatch, type Flags } from "../../config/flags.js";
+import { carriedBy } from "../../config/carry.js";
+import { asksToWatch } from "../../config/flags.js";
 import type { Config } from "../../config/load.js";
 import { type Located, locateFile, readLocated } from "../../config/paths.js";
 import type { RequestedFile } from "../../config/trust.js";
-import type { Repository } from "../../git/repository.js";
-import { withCommittedLineEnds } from "../../git/sent-files.js";
 import type { SentFile } from "../../wire/spec.js";
+import type { UpRequest } from "./request.js";
+import { readSentFiles } from "./sent-files.js";
 
 const MAX_TEXT_BYTES = 4 * 2 ** 20;
 
 /** All that a plan takes from the working tree. */
-export type Inputs = {
+export type ProjectFiles = {
   backlog?: FileBacklog;
   prompt?: string;
   specification?: string;
   carry: SentFile[];
   /** The files that go in because the project, and not the user, named them or linked to them. */
-  chosen: RequestedFile[];
+  requested: RequestedFile[];
   notices: Progress[];
 };
 
-export async function readInputs(
-  repository: Repository,
+export async function readProjectFiles(
+  { repository, flags, job, env }: UpRequest,
   config: Config,
-  flags: Flags,
-  env: NodeJS.ProcessEnv,
-): Promise<Inputs> {
+): Promise<ProjectFiles> {
   const { user, project, tasks } = config;
-  const chosen: RequestedFile[] = [];
+  const requested: RequestedFile[] = [];
   const notices: Progress[] = [];
   const carried: Located[] = [];
   // Whoever names a file, a link in its place is the project's doing.
   const note = ({ path, real }: Located, isProjects: boolean) => {
-    if (isProjects || path !== real) chosen.push({ real, shown: real });
+    if (isProjects || path !== real) requested.push({ real, shown: real });
   };
 
   for (const item of config.carry ?? []) {
@@ -61,15 +59,21 @@ export async function readInputs(
   const prompt = await readText("prompt");
   const specification = await readText("spec");
 
-  const hasFiles = flags.loop !== false && parseTasks(tasks).from === "files";
-  const backlog = hasFiles ? await findBacklog(repository, tasks, asksToWatch(flags)) : undefined;
-  for (const file of backlog?.files ?? []) {
-    const isProjects = project.tasks !== undefined || backlog?.at.path !== backlog?.at.real;
-    // A folder of tickets is approved as a whole, so that a new ticket asks nothing.
-    if (backlog && isProjects && file.path === file.real) chosen.push({ real: file.real, shown: backlog.at.real });
-    else note(file, false);
-  }
+  const hasBacklog = job !== "setup" && isFileBacklog(config);
+  const backlog = hasBacklog ? await findBacklog(repository, tasks, asksToWatch(flags)) : undefined;
+  if (backlog) requested.push(...requestedByBacklog(backlog, config));
+  return { backlog, prompt, specification, carry: await readSentFiles(repository, carried, env), requested, notices };
+}
 
-  const carry = await withCommittedLineEnds(repository, await readCarried(repository, carried), env);
-  return { backlog, prompt, specification, carry, chosen, notices };
+export function isFileBacklog({ tasks }: Config): boolean {
+  return parseTasks(tasks).from === "files";
+}
+
+export function requestedByBacklog({ at, files }: FileBacklog, { project }: Config): RequestedFile[] {
+  const isProjects = project.tasks !== undefined || at.path !== at.real;
+  return files.flatMap(({ path, real }) => {
+    if (path !== real) return { real, shown: real };
+    // A folder of tickets is approved as a whole, so that a new ticket asks nothing.
+    return isProjects ? { real, shown: at.real } : [];
+  });
 }

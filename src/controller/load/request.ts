@@ -1,39 +1,40 @@
-import type { Emit } from "../../base/progress.js";
-import { backlogHereWarning } from "../../config/detect/folders.js";
-import { loadConfig } from "../../config/load.js";
+import { type Flags, resolveFlagPaths } from "../../config/flags.js";
 import { openRepository, type Repository } from "../../git/repository.js";
-import type { RunAccess } from "../../wire/spec.js";
-import { type Flags, makePlan, type Plan, resolveFlagPaths } from "../plan/plan.js";
 import { checkName, defaultName } from "../sandbox/name.js";
 import type { Context } from "../sandbox/sandbox.js";
+import type { Approve } from "../store/approvals.js";
+
+/** What the runner is to do after setup: work through the backlog, nothing more, or audit the backlog. */
+export type Job = "loop" | "setup" | "audit";
+
+/**
+ * A dry run asks the user nothing and needs no credential. An export becomes a Compose project that runs on another
+ * machine, so this machine's credentials and webhooks are not tried.
+ */
+export type Mode = "run" | "dry-run" | "export";
 
 export type UpOptions = Context & {
-  /** By default the branch's. */
+  /** By default the sandbox is named after the branch. */
   name?: string | undefined;
-  flags: Flags;
+  /** `loop` is false for --no-loop. */
+  flags: Flags & { loop?: boolean | undefined };
   /** Asked where sandbox.yaml reaches past the walls in a way that the user has not approved yet. */
-  approve(lines: string[]): Promise<boolean>;
-  emit: Emit;
+  approve: Approve;
 };
 
-export type UpRequest = UpOptions & { repository: Repository; name: string };
+export type UpRequest = Context & {
+  repository: Repository;
+  name: string;
+  flags: Flags;
+  job: Job;
+  mode: Mode;
+  approve: Approve;
+};
 
-export async function readRequest(options: UpOptions): Promise<UpRequest> {
+export async function readRequest({ flags: { loop, ...typed }, ...options }: UpOptions): Promise<UpRequest> {
   if (options.name !== undefined) checkName(options.name);
   const repository = await openRepository(options.cwd);
-  const flags = await resolveFlagPaths(repository, options.cwd, options.flags);
-  return { ...options, repository, name: options.name ?? defaultName(repository), flags };
-}
-
-/** With `running`, the walls keep what the run that is going on needs. */
-export async function planRequest(request: UpRequest, running?: RunAccess): Promise<Plan> {
-  const { repository, name, flags, env, approve, emit } = request;
-  const config = await loadConfig(repository, env);
-  const looksForBacklog = flags.loop !== false && (flags.tasks ?? config.tasks) === undefined;
-  // It comes before the plan, which fails where the root has no backlog.
-  const text = looksForBacklog && (await backlogHereWarning(repository, request.cwd));
-  if (text) emit({ type: "warning", text });
-  const plan = await makePlan({ repository, name, config, flags, env, approve, running });
-  for (const notice of plan.notices) emit(notice);
-  return plan;
+  const flags = resolveFlagPaths(repository, options.cwd, typed);
+  const name = options.name ?? defaultName(repository);
+  return { ...options, repository, name, flags, job: loop === false ? "setup" : "loop", mode: "run" };
 }

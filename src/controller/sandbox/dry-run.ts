@@ -5,7 +5,9 @@ import { branchOf } from "../../git/names.js";
 import { firstStep } from "../../run/dry-run.js";
 import { RECENT_COMMITS } from "../../run/prompt.js";
 import type { Preview } from "../api/results.js";
-import { planRequest, readRequest, type UpOptions } from "../load/request.js";
+import { loadProject } from "../load/project.js";
+import { readRequest, type UpOptions } from "../load/request.js";
+import { planRun } from "../plan/plan.js";
 import { observe } from "./find.js";
 import { rememberedFlags, withRemembered } from "./recall.js";
 import { Sandbox } from "./sandbox.js";
@@ -24,8 +26,10 @@ export async function dryRun(options: UpOptions): Promise<Preview> {
   const observed = sandbox && (await observe(sandbox));
   const [remembered, last] =
     sandbox && observed ? await Promise.all([rememberedFlags(sandbox, observed), readSummary(sandbox)]) : [{}];
-  const request = withRemembered(given, remembered);
-  const { images, walls, resources, runtime, spec, reading } = await planRequest(request);
+  const project = await loadProject({ ...withRemembered(given, remembered), mode: "dry-run" });
+  const { config, images, walls, job, notices } = project;
+  const spec = planRun(project);
+  for (const notice of notices) emit(notice);
 
   if (last) {
     const text = `${name} has run before. What its agents left unfinished or added to the backlog may change the prompt`;
@@ -38,9 +42,9 @@ export async function dryRun(options: UpOptions): Promise<Preview> {
     branch: branchOf(name),
     image: images.agent,
     rules: walls.rules,
-    resources,
-    runtime,
+    resources: config.resources ?? {},
+    runtime: config.runtime,
     spec,
-    first: spec.work.job === "loop" ? firstStep(spec.work, reading, commits, last) : undefined,
+    first: spec.work.job === "loop" ? firstStep(spec.work, job.backlog?.content, commits, last) : undefined,
   };
 }

@@ -1,53 +1,36 @@
-import type { Emit } from "../../base/progress.js";
 import { together } from "../../base/together.js";
-import { ENGINE_HOST } from "../../egress/host.js";
-import type { EngineFacts, ProxyControl } from "../../engines/engine.js";
-import { sizeResources } from "../../engines/resources.js";
-import type { ProxySpec, SandboxSpec } from "../../engines/spec.js";
+import type { Observed, ProxyControl } from "../../engines/engine.js";
+import type { SandboxSpec } from "../../engines/spec.js";
 import { ensureImages } from "../images.js";
+import type { LoadedProject } from "../load/project.js";
 import type { Plan } from "../plan/plan.js";
-import { commandFault } from "./command-fault.js";
-import { observe } from "./find.js";
-import { warnIfMemoryIsShort } from "./memory-warning.js";
+import { checkCommands } from "./command-fault.js";
 import { checkLocal, withTree } from "./mount/mount.js";
 import { openProxy } from "./proxy.js";
 import type { Sandbox } from "./sandbox.js";
+import { type Content, headContent } from "./send/submodules-and-lfs.js";
 
-/** Makes whatever the sandbox lacks, and leaves it running. Its proxy is not configured yet. No run may be going on. */
-export async function ensureSandbox(sandbox: Sandbox, plan: Plan): Promise<{ spec: SandboxSpec; proxy: ProxyControl }> {
-  const { engine, emit } = sandbox;
+/** A running sandbox whose proxy is not configured yet. `head` is what the host's HEAD names. */
+export type Ensured = { spec: SandboxSpec; proxy: ProxyControl; head: Content };
+
+/** Makes whatever the sandbox lacks, and leaves it running. No run may be going on. */
+export async function ensureSandbox(
+  sandbox: Sandbox,
+  project: LoadedProject,
+  plan: Plan,
+  observed: Observed | undefined,
+): Promise<Ensured> {
+  const { engine, repository, emit } = sandbox;
   if (plan.mount) checkLocal(engine);
-  await checkCommands(sandbox, plan);
-  const [facts] = await together(engine.facts(), ensureImages(engine, plan, emit));
-  await sandbox.disconnect();
-  const spec = await withTree(sandbox, plan, async (tree) => {
-    const spec = { ...sandboxSpec(plan, facts, emit), tree };
+  if (!observed?.agent) await checkCommands(project, plan, emit);
+  await together(ensureImages(engine, project, emit), sandbox.disconnect());
+  const start = async (tree: SandboxSpec["tree"]) => {
+    const spec = { ...plan.sandbox, tree };
     await engine.ensure(spec, emit);
     return spec;
-  });
-  const [proxy] = await Promise.all([openProxy(sandbox), sandbox.runner(), warnIfMemoryIsShort(sandbox, facts)]);
-  return { spec, proxy };
-}
-
-export function sandboxSpec(plan: Plan, facts: EngineFacts, emit: Emit): SandboxSpec {
-  return {
-    identity: plan.identity,
-    projectPath: plan.repository.root,
-    agent: { image: plan.images.agent.tag, limits: sizeResources(plan, facts, emit), loopbackHosts: plan.localHosts },
-    proxy: proxySpec(plan),
   };
-}
-
-export function proxySpec({ images, walls }: Plan): ProxySpec {
-  const { grants, parent, webhooks = [] } = walls.policy;
-  const reachesEngineHost = [parent, ...grants, ...webhooks].some((target) => target?.host === ENGINE_HOST);
-  return { image: images.proxy.tag, uplink: walls.uplink, reachesEngineHost };
-}
-
-/** A sandbox that exists has files of its own, and `setup` may make any. The runner looks again after setup. */
-async function checkCommands(sandbox: Sandbox, plan: Plan): Promise<void> {
-  const fault = await commandFault(plan);
-  if (!fault || (await observe(sandbox))?.agent) return;
-  if (!plan.hasOwnSetup) throw fault;
-  sandbox.emit({ type: "warning", text: `${fault.message}. The run will end after setup, unless setup changes that` });
+  // Git reads the repository while the containers start.
+  const [spec, head] = await together(withTree(sandbox, plan, start), headContent(repository));
+  const [proxy] = await together(openProxy(sandbox), sandbox.runner());
+  return { spec, proxy, head };
 }

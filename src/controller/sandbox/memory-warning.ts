@@ -1,10 +1,14 @@
 import { size } from "../../base/format.js";
-import type { EngineFacts, Memory } from "../../engines/engine.js";
+import type { EngineFacts, Memory, Observed } from "../../engines/engine.js";
 import type { Sandbox } from "./sandbox.js";
 
-/** Call it once the sandbox runs, so that of two that start at once, at least one sees the other. */
-export async function warnIfMemoryIsShort({ engine, emit }: Sandbox, facts: EngineFacts): Promise<void> {
-  const running = (await engine.list()).filter(({ agent }) => agent?.isRunning);
+/** List `all` once the sandbox runs, so that of two that start at once, at least one sees the other. */
+export async function warnIfMemoryIsShort(
+  { engine, emit }: Sandbox,
+  all: Observed[],
+  facts: EngineFacts,
+): Promise<void> {
+  const running = all.filter(({ agent }) => agent?.isRunning);
   if (running.length < 2) return;
   // Another sandbox may be on its way out, and must not fail this one.
   const readings = await Promise.allSettled(running.map(({ identity }) => engine.memory(identity)));

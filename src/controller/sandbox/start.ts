@@ -1,26 +1,39 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { SandboxError } from "../../base/errors.js";
+import { together } from "../../base/together.js";
+import type { EngineFacts, ProxyControl } from "../../engines/engine.js";
 import { judgeCredentialTest } from "../../providers/credential-test.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
 import type { ActiveRun } from "../../wire/replies.js";
-import type { Neighbours, RunSpec } from "../../wire/spec.js";
+import type { RunSpec } from "../../wire/spec.js";
 import type { Notify } from "../../wire/webhooks.js";
+import type { Secrets } from "../load/walls.js";
 import type { Plan } from "../plan/plan.js";
-import { runAccess } from "./run-access.js";
+import { warnIfMemoryIsShort } from "./memory-warning.js";
 import type { BasicSandbox, Sandbox } from "./sandbox.js";
 
 /** Starts the plan's job, or resumes the interrupted run. */
-export async function startPlanned(sandbox: Sandbox, plan: Plan, runnerToken: string): Promise<ActiveRun> {
-  const neighbours = plan.spec.work.job === "loop" ? await findNeighbours(sandbox) : undefined;
+export async function startPlanned(
+  sandbox: Sandbox,
+  plan: Plan,
+  secrets: Secrets,
+  { proxy, facts }: { proxy: ProxyControl; facts: EngineFacts },
+): Promise<ActiveRun> {
+  // The first observation is too old for this: other sandboxes may have come and gone while the image was built.
+  const all = await sandbox.engine.list();
+  const existing = all.flatMap(({ identity }) => (identity.repository === sandbox.repository.id ? identity.name : []));
   const spec = {
-    ...plan.spec,
-    runnerToken,
-    neighbours,
-    notify: notifySettings(plan),
-    access: runAccess(plan, sandbox.env),
+    ...plan.run,
+    runnerToken: proxy.keys.runnerToken,
+    neighbours: plan.run.work.job === "loop" ? { name: sandbox.name, existing, place: claimScope(sandbox) } : undefined,
+    notify: notifySettings(sandbox, secrets),
   };
-  return startRun(sandbox, spec, { tests: plan.walls.proofs, restartProxy: "Run sandbox up again." });
+  const [active] = await together(
+    startRun(sandbox, spec, { tests: plan.credentialTests, restartProxy: "Run sandbox up again." }),
+    warnIfMemoryIsShort(sandbox, all, facts),
+  );
+  return active;
 }
 
 /** Tries the webhooks and the credentials from inside, through the proxy, and then starts the job. */
@@ -40,19 +53,14 @@ export async function startRun(
   return active;
 }
 
-export function notifySettings({ repository, identity, walls }: Plan): Notify {
-  return { project: basename(repository.root), sandbox: identity.name, webhooks: walls.webhooks };
+export function notifySettings({ repository, name }: Sandbox, { webhooks }: Secrets): Notify {
+  return { project: basename(repository.root), sandbox: name, webhooks };
 }
 
 /** Hands the runner its webhooks, and warns of each that it cannot reach. */
 export async function tryWebhooks(sandbox: BasicSandbox, notify: Notify, runnerToken: string): Promise<void> {
   const { warnings } = await (await sandbox.runner()).ask("notify", { notify, runnerToken });
   for (const text of warnings) sandbox.emit({ type: "warning", text });
-}
-
-async function findNeighbours(sandbox: Sandbox): Promise<Neighbours> {
-  const existing = (await sandbox.engine.list(sandbox.repository.id)).map(({ identity }) => identity.name);
-  return { name: sandbox.name, existing, place: claimScope(sandbox) };
 }
 
 /** Stands for this repository on this engine, in claims that other machines can see. */

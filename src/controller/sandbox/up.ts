@@ -4,9 +4,10 @@ import { together } from "../../base/together.js";
 import { loadConfig } from "../../config/load.js";
 import { connectEngine } from "../../engines/connect.js";
 import { sandboxFolder } from "../../git/repository.js";
-import { pushPlanned } from "../images.js";
-import { planRequest, type UpRequest } from "../load/request.js";
-import type { Plan } from "../plan/plan.js";
+import { pushProjectImages } from "../images.js";
+import { loadProject } from "../load/project.js";
+import type { UpRequest } from "../load/request.js";
+import { makePlan, planRun } from "../plan/plan.js";
 import { withLock } from "../store/lock.js";
 import { readFlags, rememberFlags, stillInForce } from "../store/remembered-flags.js";
 import { ensureSandbox } from "./ensure.js";
@@ -30,7 +31,7 @@ export async function up(sandbox: Sandbox, given: UpRequest): Promise<Started> {
   let findEndedRun: (() => Promise<number | undefined>) | undefined;
   const onWait = async () => {
     sandbox.emit({ type: "info", text: `waiting for another command to finish with ${sandbox.name}` });
-    if (given.flags.loop !== false) findEndedRun = await watchForOtherRun(sandbox);
+    if (given.job !== "setup") findEndedRun = await watchForOtherRun(sandbox);
   };
   return withLock(sandbox, "containers", () => upLocked(sandbox, given, findEndedRun), onWait);
 }
@@ -40,32 +41,33 @@ async function upLocked(
   given: UpRequest,
   findEndedRun?: () => Promise<number | undefined>,
 ): Promise<Started> {
-  const { emit } = sandbox;
+  const { engine, emit } = sandbox;
+  // Observing comes first, because the flags that an existing sandbox remembers decide what is loaded.
   const [observed, active] = await together(observe(sandbox), sandbox.activeRun());
   await warnOfOtherOwner(sandbox, observed);
   const remembered = await rememberedFlags(sandbox, observed);
   const request = withRemembered(given, remembered);
-  if (active && active.run > 0) return { ...(await joinRun(sandbox, request, active, remembered)), wasActive: true };
+  if (active && active.run > 0) {
+    return { ...(await joinRun(sandbox, request, { active, observed, remembered })), wasActive: true };
+  }
   const ended = await findEndedRun?.();
   if (ended) {
     emit({ type: "info", text: `the other command's run in ${sandbox.name} is over already, so none is started` });
     return { run: ended, since: 1, wasActive: false };
   }
 
-  const plan = await planRequest(request);
-  if (request.flags.pushImage) await pushPlanned(sandbox.engine, plan, emit);
+  const [project, facts] = await together(loadProject(request), engine.facts());
+  const plan = makePlan(project, facts);
+  for (const notice of plan.notices) emit(notice);
+  if (request.flags.pushImage) await pushProjectImages(engine, project, emit);
   if (active) await awaitSetup(sandbox);
-  const { run, since, watches } = await applyPlan(sandbox, plan, () => rememberFlags(sandbox, request.flags));
-  return { run, since, wasActive: false, watched: watches ? hostBacklog(request, plan) : undefined };
-}
 
-/** Makes the sandbox, sends it the project, and starts the plan's job. */
-export async function applyPlan(sandbox: Sandbox, plan: Plan, beforeStart: () => unknown) {
-  const { spec, proxy } = await ensureSandbox(sandbox, plan);
-  // Nothing that is sent needs the network, so it goes in while Squid starts.
-  await together(proxy.configure({ policy: plan.walls.policy }), sendProject(sandbox, plan, spec, proxy.keys.ca));
-  await beforeStart();
-  return startPlanned(sandbox, plan, proxy.keys.runnerToken);
+  const ensured = await ensureSandbox(sandbox, project, plan, observed);
+  await sendProject(sandbox, plan, project.secrets, ensured);
+  await rememberFlags(sandbox, request.flags);
+  const { run, since, watches } = await startPlanned(sandbox, plan, project.secrets, { ...ensured, facts });
+  const watched = watches ? hostBacklog(request, project.job.backlog?.source) : undefined;
+  return { run, since, wasActive: false, watched };
 }
 
 /** Connects to the engine. If none answers, a mistake in the project is still reported first. */
@@ -87,7 +89,7 @@ async function checkWithoutEngine(request: UpRequest): Promise<unknown> {
     return loadConfig(request.repository, request.env);
   }
   const flags = { ...request.flags, ...stillInForce(remembered ?? {}, request.flags) };
-  return planRequest({ ...request, flags, emit: () => undefined });
+  return planRun(await loadProject({ ...request, flags }));
 }
 
 /**

@@ -1,16 +1,17 @@
 import { SandboxError, UsageError } from "../../base/errors.js";
+import { together } from "../../base/together.js";
 import { findBacklog } from "../../config/backlog-files.js";
-import { reopenedTasks } from "../../config/backlog-reopened.js";
-import { carriedBy, readCarried } from "../../config/carry.js";
+import { carriedBy } from "../../config/carry.js";
+import { readFileSource, readSentFiles } from "../../controller/load/sent-files.js";
 import { awaitSetup } from "../../controller/sandbox/journal.js";
 import { sendEnvironment } from "../../controller/sandbox/send/project.js";
+import { headContent } from "../../controller/sandbox/send/submodules-and-lfs.js";
 import { sentPaths } from "../../controller/sandbox/send/upload.js";
 import { ensureWorkspace } from "../../controller/sandbox/send/workspace.js";
 import { startRun } from "../../controller/sandbox/start.js";
 import { isMounted } from "../../controller/store/mounted.js";
 import { START_PROJECT } from "../../engines/compose/compose-engine.js";
 import type { Repository } from "../../git/repository.js";
-import { withCommittedLineEnds } from "../../git/sent-files.js";
 import type { LoopSpec, OnRed, RunSpec } from "../../wire/spec.js";
 import type { Control } from "./control.js";
 
@@ -39,19 +40,23 @@ export async function start(control: Control, flags: StartFlags) {
 
   const carried = await Promise.all(plan.carry.map((item) => carriedBy(repository, item)));
   // A link that has taken an approved file's place would lead to one that nobody approved.
-  const onDisk = await readCarried(
-    repository,
-    carried.flat().filter(({ path, real }) => path === real),
-  );
-  const carry = await withCommittedLineEnds(repository, onDisk, process.env);
+  const approved = carried.flat().filter(({ path, real }) => path === real);
+  const carry = await readSentFiles(repository, approved, process.env);
   const planned = plan.spec.work;
   const work: RunSpec["work"] = flags.loop
     ? await withBacklog(repository, planned.job === "loop" ? withFlags(planned, flags) : planned)
     : { job: "setup" };
   const spec = { ...plan.spec, runnerToken: keys.runnerToken, notify, carry, work };
 
-  const sides = await sendEnvironment(sandbox, plan.surroundings, keys.ca);
-  await ensureWorkspace(sandbox, { sent: sentPaths(spec), withChanges: flags.withChanges === true }, sides);
+  const [inventory, head] = await together(
+    sendEnvironment(sandbox, plan.surroundings, keys.ca),
+    headContent(repository),
+  );
+  await ensureWorkspace(
+    sandbox,
+    { sent: sentPaths(spec), withChanges: flags.withChanges === true },
+    { inventory, head },
+  );
   const tests = plan.proofs.map((test) => {
     return { ...test, renew: `Put a valid ${test.variable} in .env, then: docker compose up -d --force-recreate` };
   });
@@ -65,14 +70,8 @@ function withFlags(work: LoopSpec, flags: StartFlags): LoopSpec {
 
 async function withBacklog(repository: Repository, work: RunSpec["work"]): Promise<RunSpec["work"]> {
   if (work.job !== "loop" || work.source.from !== "files") return work;
-  const read = await findBacklog(repository, work.source.path);
-  const { backlog, files: found, at } = read;
-  const link = [at, ...found].find(({ path, real }) => path !== real);
+  const found = await findBacklog(repository, work.source.path);
+  const link = [found.at, ...found.files].find(({ path, real }) => path !== real);
   if (link) throw new UsageError(`${link.path} has become a link to ${link.real}, which nobody has approved`);
-  const onDisk = found.map(({ path, executable }) => {
-    return { path, executable, base64: backlog.files.get(path)?.toString("base64") ?? "" };
-  });
-  const files = await withCommittedLineEnds(repository, onDisk, process.env);
-  const reopened = await reopenedTasks(repository, read);
-  return { ...work, source: { from: "files", path: backlog.path, files, reopened } };
+  return { ...work, source: await readFileSource(repository, found, process.env) };
 }

@@ -13,7 +13,7 @@ test.each([
   const project = await projectWith(files);
   for (const tasks of [undefined, path]) {
     const plan = await planOf(project, { tasks, ...WATCH });
-    expect([plan.source.path, plan.reading.tasks.size]).toEqual([path, 0]);
+    expect([plan.job.backlog.source.path, plan.job.backlog.content.tasks.size]).toEqual([path, 0]);
     expect(warnings(plan)).toContain(`${path}: no task was found`);
   }
   expect(await refusalOf(planOf(project))).toContain("no task was found");
@@ -27,6 +27,6 @@ test("a watch neither guesses among task-less files nor accepts a broken backlog
 
   project.write({ "TODO.md": "- [ ] Add a page\n" });
   const plan = await planOf(project, { mount: true, ...WATCH });
-  expect(plan.source.path).toBe("TODO.md");
+  expect(plan.job.backlog.source.path).toBe("TODO.md");
   expect(warnings(plan)).toContain("a commit of yours on this branch ends the watch");
 });

@@ -20,7 +20,7 @@ it.each([
   ["nothing in a broken manifest", { "package.json": "{", "composer.json": "[]" }, []],
   ["nothing where the list is empty", { ...npm("jest"), "sandbox.yaml": "checks: []" }, []],
 ])("detects %s", async (_, files, commands) => {
-  const { spec, notices } = await planOf(await projectWith({ ...TASKS, ...files }));
+  const { run: spec, notices } = await planOf(await projectWith({ ...TASKS, ...files }));
   expect(spec.work.checks.map(({ run }) => run)).toEqual(commands);
   expect(notices.some(({ text }) => text.includes("there are no checks"))).toBe(commands.length === 0);
 });

@@ -23,7 +23,8 @@ test.each([
 async function faultOf(config: object, committed = {}, uncommitted = {}, flags = {}) {
   const project = await projectWith({ ...TASKS, "sandbox.yaml": config, ...committed });
   project.write(uncommitted);
-  const fault = await commandFault(await planOf(project, flags));
+  const plan = await planOf(project, flags);
+  const fault = await commandFault(plan.repository, plan);
   return fault && explain(fault);
 }
 
@@ -55,5 +56,6 @@ test("a command behind a committed link passes", async () => {
   const project = await projectWith({ ...TASKS, "sandbox.yaml": config, "tools/agent": SCRIPT });
   link(project, "bin", "tools");
   await project.commit("Add a link");
-  expect(await commandFault(await planOf(project))).toBeUndefined();
+  const plan = await planOf(project);
+  expect(await commandFault(plan.repository, plan)).toBeUndefined();
 });

@@ -2,7 +2,8 @@
 import { join } from "node:path";
 import { expect, it } from "vitest";
 import { stringify } from "yaml";
-import { planRequest, readRequest } from "../../../src/controller/load/request.js";
+import { loadProject } from "../../../src/controller/load/project.js";
+import { readRequest } from "../../../src/controller/load/request.js";
 import { packHistory } from "../../../src/git/pack.js";
 import { link, planOf, projectWith, TASKS } from "./planning.js";
 
@@ -14,13 +15,13 @@ const workflow = (job: object, rest: object = {}) => stringify({ on: { push: nul
 /** An inferred check ends in " ?". */
 async function detectIn(project, flags = {}) {
   const plan = await planOf(project, flags);
-  const { env } = plan.surroundings;
+  const { env } = plan.environment;
   return {
     ...plan,
     env,
     title: plan.images.agent.title,
-    checks: plan.spec.work.checks.map(({ run, inferred }) => (inferred ? `${run} ?` : run)),
-    setup: plan.spec.setup.map((line) => line.replace(/^sandbox-try '(.*)'$/, "$1")),
+    checks: plan.run.work.checks.map(({ run, inferred }) => (inferred ? `${run} ?` : run)),
+    setup: plan.run.setup.map((line) => line.replace(/^sandbox-try '(.*)'$/, "$1")),
     databases: JSON.parse(env.SANDBOX_DATABASES ?? "[]"),
     said: plan.notices.map(({ text }) => text).join("\n"),
   };
@@ -253,7 +254,7 @@ it("names the backlog of the folder that the user is in", async () => {
     const said: string[] = [];
     const cwd = join(project.path, folder);
     const emit = ({ text }) => said.push(text);
-    await planRequest(await readRequest({ cwd, env: project.env, flags, approve: async () => true, emit }));
+    await loadProject(await readRequest({ cwd, env: project.env, flags, approve: async () => true, emit }));
     return said.filter((text) => text.includes("is not used"));
   };
   expect(await warnings("services/api")).toEqual([expect.stringMatching(/^services.api.TODO.md .*--tasks TODO.md$/)]);

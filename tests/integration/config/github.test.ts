@@ -4,7 +4,7 @@ import { addTasks, readTasks } from "../../../src/controller/backlog.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { initialState, REPOSITORY } from "../../support/github/state.js";
-import { planOf, projectWith, refusalOf } from "./planning.js";
+import { AUDIT, DRY_RUN, planOf, projectWith, refusalOf } from "./planning.js";
 
 async function setUp() {
   const github = await startLocalGitHub();
@@ -20,14 +20,14 @@ async function setUp() {
 it("GitHub is asked only once the project's file is approved", async () => {
   const { github, project } = await setUp();
   await refusalOf(planOf(project, {}, { approve: async () => false }));
-  expect((await planOf(project, { dryRun: true })).reading).toBeUndefined();
+  expect((await planOf(project, {}, DRY_RUN)).job.backlog.content).toBeUndefined();
   expect(github.tunnels).toEqual([]);
 
   const plan = await planOf(project, { only: ["#1"] });
   const said = plan.notices.map(({ text }) => text).join("\n");
   expect(said).toContain("backlog: github.com/acme/shop, 2 tasks (1 open, 1 for a human)");
   expect(said).toContain("GitHub access to acme/shop: read");
-  expect(plan.spec.work).toMatchObject({ source: { close: "runner" }, policy: { only: ["1"], pick: "agent" } });
+  expect(plan.run.work).toMatchObject({ source: { close: "runner" }, policy: { only: ["1"], pick: "agent" } });
   expect(await refusalOf(planOf(project, { only: ["3"] }))).toContain('has the id "3"');
 });
 
@@ -48,7 +48,7 @@ it("listing the issues does not trust a project's CA until it is approved", asyn
 
 it("an audit's findings become issues and comments", async () => {
   const { github, project } = await setUp();
-  const plan = await planOf(project, { audit: "s.md" });
+  const plan = await planOf(project, { spec: "s.md" }, AUDIT);
   await addTasks(plan, [{ title: "Add a form", body: "" }], [{ id: "1", note: "Say which page." }], project.env);
   const { issues } = github.state.repositories[REPOSITORY];
   expect(issues[0].comments[0].body).toContain("Say which page.");

@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { resolveWebhooks } from "../../../src/config/walls/notify.js";
-import { configOf, planOf, projectWith, refusalOf, TASKS, USER_FILE } from "./planning.js";
+import { makePlan } from "../../../src/controller/plan/plan.js";
+import { configOf, DRY_RUN, ENGINE, planOf, projectWith, refusalOf, TASKS, USER_FILE } from "./planning.js";
 
 const URL = "https://hooks.example/made-up-secret";
 
@@ -25,12 +26,12 @@ test("the project's variable needs approval and the user's own does not; a print
   const refusal = await refusalOf(planOf(project, {}, { approve: async () => false }));
   expect(refusal).toContain("to the URL in your $THEIRS");
   expect(refusal).not.toContain("MINE");
-  expect((await planOf(project, { dryRun: true })).walls.webhooks).toHaveLength(2);
+  expect((await planOf(project, {}, DRY_RUN)).secrets.webhooks).toHaveLength(2);
 
   const plan = await planOf(project);
-  expect(plan.walls.webhooks.map(({ url }) => url)).toEqual([URL, project.env.MINE, project.env.THEIRS]);
-  expect(JSON.stringify(plan)).not.toMatch(/made-up-secret|hooks\.example|10\.0\.0\.5/);
-  expect(JSON.stringify(plan.walls.policy)).not.toContain("made-up-secret");
+  expect(plan.secrets.webhooks.map(({ url }) => url)).toEqual([URL, project.env.MINE, project.env.THEIRS]);
+  expect(JSON.stringify(makePlan(plan, ENGINE))).not.toMatch(/made-up-secret|hooks\.example|10\.0\.0\.5/);
+  expect(JSON.stringify(plan.secrets.policy)).not.toContain("made-up-secret");
 
   project.env.THEIRS = " ";
   expect(await refusalOf(planOf(project))).toContain("$THEIRS is not set");

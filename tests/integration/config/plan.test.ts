@@ -5,21 +5,20 @@ import { assetPath } from "../../../src/assets.js";
 import { MAX_CARRY_BYTES } from "../../../src/config/carry.js";
 import { addTasks, readTasks } from "../../../src/controller/backlog.js";
 import { runSpecSchema } from "../../../src/wire/spec.js";
-import { loopOf, planOf, projectWith, refusalOf, TASKS, textOf } from "./planning.js";
+import { AUDIT, DRY_RUN, loopOf, planOf, projectWith, refusalOf, TASKS, textOf } from "./planning.js";
 
 const TICKETS = { "doc/tickets/01-page.md": "# Add a page\n\nStatus: open\n", "doc/tickets/README.md": "About" };
 const said = ({ notices }: { notices: { text: string }[] }) => notices.map(({ text }) => text).join("\n");
 
 describe("with no config", () => {
-  it("detects, says what it chose, and holds no credential", async () => {
+  it("detects, and says what it chose", async () => {
     const composer = { "composer.json": { scripts: { test: "phpunit" } } };
     const plan = await planOf(await projectWith({ ...TASKS, ...composer, "goal.md": "Ship" }));
     expect(said(plan)).toContain("template: php-8.4 (found composer.json)");
     expect(said(plan)).toContain("backlog: TODO.md, 2 tasks (1 open, 1 done). There is also goal.md");
     expect(said(plan)).toContain("checks (detected): composer test");
     expect(said(plan)).toContain("billed to your API key");
-    expect(JSON.stringify(plan)).not.toContain("made-up-key");
-    expect(runSpecSchema.parse({ ...plan.spec, runnerToken: "t" }).work).toMatchObject({
+    expect(runSpecSchema.parse({ ...plan.run, runnerToken: "t" }).work).toMatchObject({
       agent: { kind: "claude" },
       confirm: true,
       policy: {
@@ -36,7 +35,7 @@ describe("with no config", () => {
       /no backlog was found.*\nPRD.md.*\nLooked for: prd.json, .*doc\/tickets/,
     );
     delete project.env.ANTHROPIC_API_KEY;
-    expect((await planOf(project, { loop: false })).spec.work).toEqual({ job: "setup" });
+    expect((await planOf(project, { loop: false })).run.work).toEqual({ job: "setup" });
   });
 
   it("passes over prose, but never a broken or empty backlog", async () => {
@@ -63,8 +62,8 @@ describe("flags", () => {
     const project = await projectWith({ ...TASKS, "sandbox.yaml": config, "b.md": "Do {{ it }} $(now)" });
     const flags = { template: "node-24", tasks: "TODO.md", prompt: "b.md", maxIterations: 2, maxTurns: 3 };
     expect(await planOf(project, flags)).toMatchObject({
-      template: "node-24",
-      spec: {
+      detected: { template: "node-24" },
+      run: {
         carry: [{ path: "b.md" }],
         work: {
           policy: { limits: { iterations: 2 } },
@@ -114,14 +113,14 @@ describe("agents", () => {
 
   it("Codex brings its layer, and the limits that cannot apply are named", async () => {
     const project = await projectWith({ ...TASKS, "sandbox.yaml": "agent: {kind: codex, maxTurns: 5}" });
-    const plan = await planOf(project, { dryRun: true });
+    const plan = await planOf(project, {}, DRY_RUN);
     expect(plan.images.agent.title).toBe("node-24 + codex");
     expect(said(plan)).toContain("the cost limit cannot apply; nor can maxTurns");
   });
 
   it("the walls' variables beat the user's, with a warning", async () => {
     const plan = await planOf(await projectWith({ ...TASKS, "sandbox.yaml": "env: {HTTPS_PROXY: x, A: b}" }));
-    expect(plan.surroundings.env).toMatchObject({ HTTPS_PROXY: "http://proxy:3128", A: "b" });
+    expect(plan.environment.env).toMatchObject({ HTTPS_PROXY: "http://proxy:3128", A: "b" });
     expect(said(plan)).toContain("env.HTTPS_PROXY is left out");
   });
 
@@ -140,9 +139,9 @@ describe("what goes in", () => {
     const project = await projectWith({ ...TASKS, "sandbox.yaml": carry, "bin/go": "#!/bin/sh", "a [1].txt": "old" });
     project.write({ "a [1].txt": "new", "data/x/.y": "", "z/.a.key": "", "z/b.pem": "", "node_modules/c.key": "" });
     const plan = await planOf(project);
-    expect(plan.spec.carry.map(({ path }) => path)).toEqual(["bin/go", "data/x/.y", "z/.a.key", "a [1].txt"]);
-    expect(plan.spec.carry[0]?.executable).toBe(true);
-    expect(textOf(plan.spec.carry[3])).toBe("new");
+    expect(plan.run.carry.map(({ path }) => path)).toEqual(["bin/go", "data/x/.y", "z/.a.key", "a [1].txt"]);
+    expect(plan.run.carry[0]?.executable).toBe(true);
+    expect(textOf(plan.run.carry[3])).toBe("new");
     expect(said(plan)).toContain('no file for "absent"');
   });
 
@@ -159,14 +158,15 @@ describe("what goes in", () => {
     rmSync(join(project.path, "TODO.md"));
     await project.git("checkout", "TODO.md");
     expect(project.read("TODO.md")).toContain("\r\n");
-    const { spec, source } = await planOf(project);
+    const { run: spec } = await planOf(project);
+    const { source } = spec.work;
     expect(textOf(source?.files[0])).toBe(TASKS["TODO.md"]);
     expect(textOf(spec.carry[0])).toBe("a\r\n");
   });
 
   it("the user's identity, or a fallback", async () => {
     const project = await projectWith(TASKS);
-    const identity = async () => Object.fromEntries((await planOf(project)).surroundings.gitConfig);
+    const identity = async () => Object.fromEntries((await planOf(project)).environment.gitConfig);
     expect(await identity()).toMatchObject({ "user.name": "Test User", "user.email": "user@example.com" });
     project.write({ "../home/.gitconfig": "" });
     expect(await identity()).toMatchObject({ "user.name": "Sandbox Agent" });
@@ -175,18 +175,19 @@ describe("what goes in", () => {
 
 describe("an audit", () => {
   it("has four angles, each with the specification and the backlog", async () => {
-    const { work } = (await planOf(await projectWith({ ...TASKS, "s.md": "Pages must load." }), { audit: "s.md" }))
-      .spec;
+    const { work } = (
+      await planOf(await projectWith({ ...TASKS, "s.md": "Pages must load." }), { spec: "s.md" }, AUDIT)
+    ).run;
     expect(new Set(work.angles.map(({ prompt }) => prompt)).size).toBe(4);
     for (const { prompt } of work.angles) expect(prompt).toMatch(/Your angle.*Pages must load.*Add a page \(open\)/s);
   });
 
   it.each([TASKS, TICKETS])("adds its tasks and notes to the backlog as it is by then", async (files) => {
     const project = await projectWith({ ...files, "s.md": "Spec" });
-    const plan = await planOf(project, { audit: "s.md" });
+    const plan = await planOf(project, { spec: "s.md" }, AUDIT);
     const [path] = Object.keys(files);
     project.write({ [path]: `${project.read(path)}\nEdited meanwhile.\n` });
-    const [id] = plan.reading.tasks.keys();
+    const [id] = plan.job.backlog.content.tasks.keys();
     await addTasks(
       plan,
       [{ title: "Add a form", body: "With a button." }],

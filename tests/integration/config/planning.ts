@@ -3,7 +3,9 @@ import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { explain, UsageError } from "../../../src/base/errors.js";
 import { loadConfig } from "../../../src/config/load.js";
-import { type Flags, makePlan } from "../../../src/controller/plan/plan.js";
+import { loadProject } from "../../../src/controller/load/project.js";
+import { readRequest, type UpOptions, type UpRequest } from "../../../src/controller/load/request.js";
+import { makePlan } from "../../../src/controller/plan/plan.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { Project } from "../../support/project.js";
 
@@ -26,16 +28,37 @@ export async function configOf(project: Project) {
   return loadConfig(await openRepository(project.path), project.env);
 }
 
-type Options = { approve?: (lines: string[]) => Promise<boolean>; env?: NodeJS.ProcessEnv };
+type Flags = UpOptions["flags"];
+type Options = Partial<Pick<UpRequest, "approve" | "env" | "job" | "mode">>;
 
+export const DRY_RUN = { mode: "dry-run" } as const;
+export const AUDIT = { job: "audit" } as const;
+export const ENGINE = {
+  version: "28.0.0",
+  memory: 8 * 2 ** 30,
+  cpus: 4,
+  runtimes: ["runc", "runsc"],
+  canLimit: { memory: true, pids: true, cpus: true },
+};
+
+export async function load(project: Project, flags: Flags = {}, options: Options = {}) {
+  const given = { cwd: project.path, env: project.env, approve: async () => true, emit: () => undefined };
+  return loadProject({
+    ...(await readRequest({ ...given, name: "main", flags: {} })),
+    flags,
+    job: flags.loop === false ? "setup" : "loop",
+    ...options,
+  });
+}
+
+/** What was loaded, and the plan that is made of it. */
 export async function planOf(project: Project, flags: Flags = {}, options: Options = {}) {
-  const { approve = async () => true, env = project.env } = options;
-  const repository = await openRepository(project.path);
-  return makePlan({ repository, name: "main", config: await configOf(project), flags, env, approve });
+  const loaded = await load(project, flags, options);
+  return { ...loaded, ...makePlan(loaded, ENGINE) };
 }
 
 export async function loopOf(project: Project, flags: Flags = {}) {
-  const { work } = (await planOf(project, flags)).spec;
+  const { work } = (await planOf(project, flags)).run;
   if (work.job !== "loop") throw new Error(`the job is ${work.job}`);
   return work;
 }

@@ -1,10 +1,10 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
+import { resolveFlagPaths } from "../../../src/config/flags.js";
 import { createAuthority } from "../../../src/controller/demo/certificates.js";
-import { resolveFlagPaths } from "../../../src/controller/plan/plan.js";
 import { openRepository } from "../../../src/git/repository.js";
 import type { Project } from "../../support/project.js";
-import { link, planOf, projectWith, refusalOf, TASKS, USER_FILE } from "./planning.js";
+import { DRY_RUN, link, planOf, projectWith, refusalOf, TASKS, USER_FILE } from "./planning.js";
 
 const PRIVATE = { ".gitignore": "private/\n", "private/notes.md": "- [ ] Hidden\n" };
 const refuse = { approve: async () => false };
@@ -73,9 +73,9 @@ describe("a stranger's sandbox.yaml needs approval", () => {
     let reads = 0;
     const env = Object.defineProperty({ ...project.env }, "MY_TOKEN", { get: () => `token-${++reads}` });
     await refusalOf(planOf(project, {}, { ...refuse, env }));
-    await planOf(project, { dryRun: true }, { env });
+    await planOf(project, {}, { ...DRY_RUN, env });
     expect(reads).toBe(0);
-    expect(JSON.stringify((await planOf(project, {}, { env })).walls.policy)).toContain("token-1");
+    expect(JSON.stringify((await planOf(project, {}, { env })).secrets.policy)).toContain("token-1");
   });
 
   it("in lines that cannot hide a part of themselves", async () => {
@@ -108,7 +108,7 @@ describe("nothing is asked", () => {
     const project = await projectWith({ ...files, [USER_FILE]: own, "sandbox.yaml": "network: {allow: [a.example]}" });
     const plan = await planOf(project, { prompt: "private/notes.md" }, refuse);
     expect(plan.walls.rules).toContain("a.example");
-    expect(plan.surroundings.cas.map((pem) => pem.trim())).toContain(ca.trim());
+    expect(plan.environment.cas.map((pem) => pem.trim())).toContain(ca.trim());
   });
 });
 
@@ -135,9 +135,9 @@ describe("an approval", () => {
   it("is not kept by a refusal or a dry run", async () => {
     const project = await projectWith({ ...TASKS, "sandbox.yaml": "packages: [jq]" });
     await refusalOf(planOf(project, {}, refuse));
-    const { notices } = await planOf(project, { dryRun: true }, { approve: () => Promise.reject(new Error("asked")) });
+    const { notices } = await planOf(project, {}, { ...DRY_RUN, approve: () => Promise.reject(new Error("asked")) });
     expect(notices).toContainEqual({ type: "warning", text: expect.stringMatching(/approval.*package jq/) });
-    await planOf(project, { dryRun: true, trust: true });
+    await planOf(project, { trust: true }, DRY_RUN);
     expect(await asked(project)).toHaveLength(1);
   });
 
@@ -179,9 +179,9 @@ describe("no approval lets a path leave the working tree", () => {
     const project = await projectWith({ "app/p.md": "Work", ...TASKS });
     link(project, "../alias", "project");
     const repository = await openRepository(project.path);
-    const flags = { prompt: "p.md", tasks: "../TODO.md", audit: join(project.root, "alias/app/p.md") };
+    const flags = { prompt: "p.md", tasks: "../TODO.md", spec: join(project.root, "alias/app/p.md") };
     const resolve = (given: object) => resolveFlagPaths(repository, join(project.root, "alias/app"), given);
-    expect(resolve(flags)).toEqual({ prompt: "app/p.md", tasks: "TODO.md", audit: "app/p.md" });
+    expect(resolve(flags)).toEqual({ prompt: "app/p.md", tasks: "TODO.md", spec: "app/p.md" });
     expect(resolve({ tasks: "github" })).toEqual({ tasks: "github" });
     expect(await refusalOf(planOf(project, resolve({ prompt: "../../home/.gitconfig" })))).toContain("outside");
   });

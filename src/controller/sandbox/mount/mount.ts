@@ -76,11 +76,11 @@ export async function shareTree(
   sandbox: Sandbox,
   plan: Plan,
   spec: SandboxSpec,
-  sides: RepositoryStates,
+  states: RepositoryStates,
 ): Promise<void> {
   const { repository, identity } = sandbox;
-  const { workspace, published } = sides.inventory;
-  const head = sides.head.commit;
+  const { workspace, published } = states.inventory;
+  const head = states.head.commit;
   const follows = repository.branch ?? "HEAD";
   const isInStep = workspace && (workspace.follows ?? "HEAD") === follows && [published, workspace.head].includes(head);
   if (!workspace) await clone(sandbox, head);
@@ -91,17 +91,18 @@ export async function shareTree(
   const base = isInStep ? workspace.base : head;
   await noteBase(repository, identity.name, base);
   // A rollback takes the content of LFS files from the sandbox's store.
-  await sendContent(sandbox, base, sides);
+  await sendContent(sandbox, base, states);
   await sandbox.engine.publishCommits(spec, { branch: follows, base, head });
 
   const { ignored, patterns } = await ignoredHere(repository);
   const own = [...(spec.tree?.folders ?? []), ...(spec.tree?.envFile ? [".env"] : [])];
-  const sent = sentPaths(plan.spec);
+  const sent = sentPaths(plan.run);
   const request = { ignored: [...new Set([...ignored, ...own])], patterns, sent };
   const { uncommitted, resumes } = await (await sandbox.runner()).ask("uncommitted", request);
-  const backlog = plan.source?.from === "files" ? plan.source.path : undefined;
+  const { work } = plan.run;
+  const backlog = work.job === "loop" && work.source.from === "files" ? work.source.path : undefined;
   const dirty = uncommitted.filter((path) => !backlog || !`${path}/`.startsWith(`${backlog}/`));
-  if (plan.spec.work.job !== "loop" || resumes || dirty.length === 0) return;
+  if (work.job !== "loop" || resumes || dirty.length === 0) return;
   throw new UsageError("the loop does not start on a mounted tree with uncommitted changes", {
     detail: list(dirty, 10),
     remedy: "It would commit them as the agent's, or roll them back. Commit or stash them first.",

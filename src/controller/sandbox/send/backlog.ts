@@ -3,62 +3,51 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain } from "../../../base/errors.js";
 import { openRepository } from "../../../git/repository.js";
+import type { SourceSpec } from "../../../wire/spec.js";
 import type { UpRequest } from "../../load/request.js";
-import { planRequest } from "../../load/request.js";
-import type { Plan } from "../../plan/plan.js";
+import { reloadBacklog, type WatchedBacklog } from "../../load/watched-backlog.js";
 import type { BasicSandbox } from "../sandbox.js";
 
 const POLL_MS = 1_000;
 
-export type HostBacklog = { path: string; replan(): Promise<Plan> };
+export type HostBacklog = { path: string; reload(): Promise<WatchedBacklog | undefined> };
 
-/** The backlog that only this machine can bring to a run that watches. GitHub and a mounted tree it reads itself. */
-function sentBacklog({ source, mount }: Plan) {
-  return source?.from === "files" && !mount ? source : undefined;
-}
-
-export function hostBacklog(request: UpRequest, plan: Plan): HostBacklog | undefined {
-  const source = sentBacklog(plan);
+/** The backlog that only this machine can bring to a run that watches. The runner reads a tracker or a mounted tree. */
+export function hostBacklog(request: UpRequest, source: SourceSpec | undefined): HostBacklog | undefined {
+  if (source?.from !== "files" || request.flags.mount) return undefined;
   // Nobody may be there to ask, and --trust was given for the files as they were then.
-  const unattended = {
-    ...request,
-    flags: { ...request.flags, only: [], watch: true },
-    approve: async () => false,
-    emit: () => undefined,
-  };
-  return source && { path: source.path, replan: () => planRequest(unattended) };
+  return { path: source.path, reload: () => reloadBacklog({ ...request, approve: async () => false }) };
 }
 
 /** Hands a run that watches the backlog as it is on this machine. */
-export async function sendBacklog(sandbox: BasicSandbox, plan: Plan): Promise<void> {
-  const source = sentBacklog(plan);
-  if (!source) return;
+export async function sendBacklog(sandbox: BasicSandbox, { source, isEmpty }: WatchedBacklog): Promise<void> {
   const { branch } = await openRepository(sandbox.repository.root);
   const { refused, isNew } = await (await sandbox.runner()).ask("backlog", { source, branch });
   if (refused) sandbox.emit({ type: "warning", text: `${source.path} was not sent to the run: ${refused}` });
   else if (isNew) {
-    const none = plan.reading?.tasks.size === 0 ? ". No task was found in it" : "";
+    const none = isEmpty ? ". No task was found in it" : "";
     sandbox.emit({ type: "info", text: `${source.path} has changed, and was sent to the run${none}` });
   }
 }
 
-/** Sends the backlog after each edit, until the signal. It is planned afresh, so that it passes all that `up` checks. */
+/** Sends the backlog after each edit, until the signal. */
 export async function keepSendingBacklog(
   sandbox: BasicSandbox,
-  { path, replan }: HostBacklog,
+  { path, reload }: HostBacklog,
   signal: AbortSignal,
 ): Promise<void> {
   let seen: string | undefined;
   let sent: string | undefined;
   while (await sleep(POLL_MS, true, { signal }).catch(() => false)) {
     const before = seen;
-    // Whatever keeps it from being read, the plan will name it.
+    // Whatever keeps it from being read, reloading it will name the cause.
     seen = await versionOf(join(sandbox.repository.root, path)).catch(() => "unreadable");
     // An editor may be half-way through saving it.
     if (seen !== before || seen === sent) continue;
     sent = seen;
     try {
-      await sendBacklog(sandbox, await replan());
+      const backlog = await reload();
+      if (backlog) await sendBacklog(sandbox, backlog);
     } catch (error) {
       if (!signal.aborted)
         sandbox.emit({ type: "warning", text: `the run keeps the backlog that it has: ${explain(error)}` });

@@ -1,30 +1,35 @@
 import { together } from "../../../base/together.js";
-import type { SandboxSpec } from "../../../engines/spec.js";
+import type { Inventory } from "../../../wire/replies.js";
 import type { AgentEnvironment } from "../../../wire/spec.js";
+import type { Secrets } from "../../load/walls.js";
 import type { Plan } from "../../plan/plan.js";
+import type { Ensured } from "../ensure.js";
 import { shareTree } from "../mount/mount.js";
 import type { BasicSandbox, Sandbox } from "../sandbox.js";
 import { sendExtensions } from "./extensions.js";
-import { headContent, type RepositoryStates } from "./submodules-and-lfs.js";
 import { sentPaths } from "./upload.js";
 import { ensureWorkspace } from "./workspace.js";
 
-/** Sends the agent's environment, the repository, and the user's skills and plugins. None of it needs the network. */
-export async function sendProject(sandbox: Sandbox, plan: Plan, spec: SandboxSpec, proxyCa: string): Promise<void> {
-  const sides = await sendEnvironment(sandbox, plan.surroundings, proxyCa);
-  if (spec.tree) await shareTree(sandbox, plan, spec, sides);
-  else await ensureWorkspace(sandbox, { sent: sentPaths(plan.spec), withChanges: plan.withChanges }, sides);
-  await sendExtensions(sandbox, plan.extensions, sides.inventory.extensions);
+/** Sends the proxy its policy, and the runner the agent's environment, the repository and the user's extensions. */
+export async function sendProject(sandbox: Sandbox, plan: Plan, { policy }: Secrets, ensured: Ensured): Promise<void> {
+  // Nothing that the runner is sent needs the network, so it goes in while Squid starts.
+  await together(ensured.proxy.configure({ policy }), sendToRunner(sandbox, plan, ensured));
 }
 
-/** Sends the agent's environment, and returns what the sandbox and this machine each have of the repository. */
+async function sendToRunner(sandbox: Sandbox, plan: Plan, { spec, proxy, head }: Ensured): Promise<void> {
+  const inventory = await sendEnvironment(sandbox, plan.environment, proxy.keys.ca);
+  const states = { inventory, head };
+  if (spec.tree) await shareTree(sandbox, plan, spec, states);
+  else await ensureWorkspace(sandbox, { sent: sentPaths(plan.run), withChanges: plan.withChanges }, states);
+  await sendExtensions(sandbox, plan.extensions, inventory.extensions);
+}
+
+/** Sends the agent's environment, and returns what the sandbox already has. */
 export async function sendEnvironment(
   sandbox: BasicSandbox,
   planned: AgentEnvironment,
   proxyCa: string,
-): Promise<RepositoryStates> {
+): Promise<Inventory> {
   const environment = { ...planned, cas: [...planned.cas, proxyCa] };
-  const runner = await sandbox.runner();
-  const [inventory, head] = await together(runner.ask("prepare", { environment }), headContent(sandbox.repository));
-  return { inventory, head };
+  return (await sandbox.runner()).ask("prepare", { environment });
 }

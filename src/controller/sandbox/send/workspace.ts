@@ -18,10 +18,10 @@ type Sending = { sent: string[]; withChanges: boolean };
 export async function ensureWorkspace(
   sandbox: BasicSandbox,
   { sent, withChanges }: Sending,
-  sides: RepositoryStates,
+  states: RepositoryStates,
 ): Promise<void> {
-  const { workspace } = sides.inventory;
-  const head = sides.head.commit;
+  const { workspace } = states.inventory;
+  const head = states.head.commit;
   const untouched = workspace?.head === workspace?.base ? workspace?.base : undefined;
   const wanted = withChanges ? await commitChanges(sandbox.repository, { head, sent, untouched }) : head;
 
@@ -35,7 +35,7 @@ export async function ensureWorkspace(
       sandbox.emit({ type: "info", text: `your uncommitted changes went in as commit ${base.slice(0, 7)}` });
     noteChanges(sandbox, paths ?? (await leftOut()));
   }
-  await sendContent(sandbox, base, sides);
+  await sendContent(sandbox, base, states);
 }
 
 export async function clone(sandbox: BasicSandbox, head: string): Promise<string> {

@@ -56,7 +56,7 @@ async function runAudit(
     process.on("SIGHUP", () => stop.abort());
     return stop.signal;
   };
-  const flags = { audit: spec, tasks, template };
+  const flags = { spec, tasks, template };
   const result = await audit({ ...target, flags, approve: approver(trust), onEvent, begin });
 
   const { findings, ending } = result;

@@ -9,7 +9,7 @@ import { canAsk } from "../confirm.js";
 import { print, printText } from "../output.js";
 import { printingWatcher, stopOnCtrlC } from "../run-view.js";
 
-type Options = Flags & { detach?: boolean; dryRun?: boolean };
+type Options = Flags & { loop?: boolean; detach?: boolean; dryRun?: boolean };
 
 export function addUp(program: Command): void {
   program

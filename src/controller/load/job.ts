@@ -1,0 +1,97 @@
+import { readFile } from "node:fs/promises";
+import { agentNamed } from "../../agents/registry.js";
+import { assetPath } from "../../assets.js";
+import type { Progress } from "../../base/progress.js";
+import { together } from "../../base/together.js";
+import { agentsOf, limitsOf, modelNotice, unenforced } from "../../config/agents.js";
+import { asGlob, completeChecks } from "../../config/checks.js";
+import { asksToWatch } from "../../config/flags.js";
+import { type Config, PROJECT_FILE } from "../../config/load.js";
+import { filesOfChecks } from "../../config/protect.js";
+import { usesSubscription } from "../../config/walls/models.js";
+import { type Check, type Prompts, promptNameSchema, type RunAccess } from "../../wire/spec.js";
+import { type LoadedBacklog, loadBacklog } from "./backlog.js";
+import type { Project } from "./project.js";
+import type { UpRequest } from "./request.js";
+import { runAccess } from "./run-access.js";
+
+const AUDIT_ANGLES = ["data-model", "integration-points", "consumers", "tests"];
+
+export type LoadedLoop = {
+  kind: "loop";
+  backlog: LoadedBacklog;
+  prompts: Prompts;
+  checks: Check[];
+  protect: string[];
+  access: RunAccess;
+};
+export type LoadedAudit = {
+  kind: "audit";
+  backlog: LoadedBacklog;
+  commonPrompt: string;
+  angles: { name: string; prompt: string }[];
+};
+export type LoadedJob = (LoadedLoop | LoadedAudit | { kind: "setup"; backlog?: undefined }) & { notices: Progress[] };
+
+/** Reads what the job alone needs: its backlog, its prompts and its checks. */
+export async function loadJob(
+  request: UpRequest,
+  { config, detected, files, images, walls }: Pick<Project, "config" | "detected" | "files" | "images" | "walls">,
+  isApproved: boolean,
+): Promise<LoadedJob> {
+  const { repository, job, mode, env } = request;
+  if (job === "setup") return { kind: job, notices: [] };
+  const backlog = await loadBacklog(request, config, files, isApproved && mode !== "export" ? walls : undefined);
+  if (job === "audit") {
+    const angles = await Promise.all(
+      AUDIT_ANGLES.map(async (name) => ({ name, prompt: await readPrompt(`audit/${name}`) })),
+    );
+    const notices = [...backlog.notices, ...infos(unenforced(agentsOf(config).reviewer, limitsOf(config)))];
+    return { kind: job, backlog, commonPrompt: await readPrompt("audit/common"), angles, notices };
+  }
+
+  const checks = completeChecks(repository, detected.checks);
+  const named = (config.protect ?? []).map((pattern) => asGlob(repository, pattern));
+  const [prompts, usedByChecks] = await together(
+    Promise.all(promptNameSchema.options.map(async (name) => [name, await readPrompt(name)])),
+    filesOfChecks(repository, checks),
+  );
+  return {
+    kind: job,
+    backlog,
+    prompts: Object.fromEntries(prompts),
+    checks,
+    protect: [...new Set([PROJECT_FILE, ...usedByChecks, ...named])],
+    access: runAccess(config, backlog.source, images.agent.hosts, env),
+    notices: [...backlog.notices, checksNotice(checks, config), ...loopNotices(request, config)],
+  };
+}
+
+function readPrompt(name: string): Promise<string> {
+  return readFile(assetPath(`assets/prompts/${name}.md`), "utf8");
+}
+
+function checksNotice(checks: Check[], config: Config): Progress {
+  const names = checks.map(({ name }) => name).join(", ");
+  if (names) return { type: "info", text: `checks${config.checks ? "" : " (detected)"}: ${names}` };
+  const text =
+    "there are no checks, so a task without a Verify command is done on the agent's word. Add `checks:` to sandbox.yaml";
+  return { type: "warning", text };
+}
+
+function loopNotices({ flags, env }: UpRequest, config: Config): Progress[] {
+  const { agent, reviewer } = agentsOf(config);
+  const limits = limitsOf(config);
+  const loose =
+    unenforced(agent, limits) ?? (agentNamed(reviewer.kind).provider ? unenforced(reviewer, limits) : undefined);
+  const notices = infos(modelNotice(agent, usesSubscription(env)), loose);
+  if (flags.mount && asksToWatch(flags)) {
+    const text = "with --mount, a commit of yours on this branch ends the watch: leave new tasks uncommitted";
+    notices.push({ type: "warning", text });
+  }
+  return notices;
+}
+
+function infos(...texts: (string | undefined)[]): Progress[] {
+  return texts.flatMap((text) => (text ? { type: "info", text } : []));
+}

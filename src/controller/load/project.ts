@@ -1,0 +1,109 @@
+import { UsageError } from "../../base/errors.js";
+import type { Progress } from "../../base/progress.js";
+import { together } from "../../base/together.js";
+import { backlogHereWarning } from "../../config/detect/folders.js";
+import { type Detected, detectProject, withDetected } from "../../config/detect/index.js";
+import { type FoundExtensions, findExtensions } from "../../config/extensions.js";
+import { type Flags, withFlags } from "../../config/flags.js";
+import { type Config, loadConfig } from "../../config/load.js";
+import { timeZone } from "../../config/time-zone.js";
+import { linesToApprove } from "../../config/trust.js";
+import { workspaceGitConfig } from "../../git/git-config.js";
+import { headCommit } from "../../git/pack.js";
+import { partialCloneWarning } from "../../git/partial-clone.js";
+import type { Repository } from "../../git/repository.js";
+import type { RunAccess } from "../../wire/spec.js";
+import { requireApproval, unapproved } from "../store/approvals.js";
+import { type ProjectFiles, readProjectFiles } from "./files.js";
+import { type Images, loadImages } from "./images.js";
+import { type LoadedJob, loadJob } from "./job.js";
+import type { UpRequest } from "./request.js";
+import { loadWalls, type Secrets, type WallSettings } from "./walls.js";
+
+/** All that a plan is made from, other than what the engine knows. */
+export type Project = {
+  repository: Repository;
+  name: string;
+  flags: Flags;
+  /** Both config files, with the flags over them and with what was detected filled in. */
+  config: Config;
+  detected: Detected;
+  /** Whether the user wrote the `setup` commands, which may then do anything. */
+  hasOwnSetup: boolean;
+  files: ProjectFiles;
+  images: Images;
+  walls: WallSettings;
+  job: LoadedJob;
+  extensions: FoundExtensions;
+  timeZone: string;
+  gitConfig: [key: string, value: string][];
+  notices: Progress[];
+};
+
+export type LoadedProject = Project & { secrets: Secrets };
+
+/**
+ * Does all the reading and asking that a plan needs, without the engine. `running` is what a run that is going on needs
+ * of the walls, which they keep whatever the config says by now.
+ */
+export async function loadProject(request: UpRequest, running?: RunAccess): Promise<LoadedProject> {
+  const { repository, name, flags, env } = request;
+  const stated = withFlags(await loadConfig(repository, env), flags);
+  await warnOfBacklogHere(request, stated);
+  const [detected] = await together(detectProject(repository, stated, flags), headCommit(repository));
+  const config = withDetected(stated, detected);
+  checkPromptOnly(request, config);
+  const [files, { images, ...build }] = await together(
+    readProjectFiles(request, config),
+    loadImages(repository, config, detected),
+  );
+
+  // Up to here only the repository was read. The user's variables and the network wait for their approval.
+  const lines = await linesToApprove(repository, config, [...files.requested, ...build.requested], env, build.steps);
+  const pending = await getApproval(request, lines);
+  const isApproved = pending.length === 0;
+  const [{ walls, secrets }, extensions, zone, gitConfig, partialClone] = await together(
+    loadWalls(request, config, { layerHosts: images.agent.hosts, isApproved, running }),
+    findExtensions(env, config.agent?.extensions !== false),
+    timeZone(env),
+    workspaceGitConfig(repository, env),
+    partialCloneWarning(repository),
+  );
+  const job = await loadJob(request, { config, detected, files, images, walls }, isApproved);
+
+  const overridden = Object.keys(config.env ?? {}).filter((variable) => Object.hasOwn(walls.agentEnv, variable));
+  const warnings = [
+    ...(partialClone ? [partialClone] : []),
+    ...pending.map((line) => `sandbox.yaml needs your approval (or --trust) to ${line}`),
+    ...overridden.map((variable) => `env.${variable} is left out: the sandbox sets that variable itself`),
+  ].map((text): Progress => ({ type: "warning", text }));
+  return {
+    ...{ repository, name, flags, config, detected, files, images, walls, job, extensions, gitConfig, secrets },
+    hasOwnSetup: Boolean(stated.setup?.length),
+    timeZone: zone,
+    notices: [...[build, detected, job, files, walls].flatMap(({ notices }) => notices), ...warnings],
+  };
+}
+
+/** This is said at once, because loading fails where the repository's root has no backlog. */
+async function warnOfBacklogHere({ repository, cwd, job, emit }: UpRequest, { tasks }: Config): Promise<void> {
+  const text = job !== "setup" && tasks === undefined && (await backlogHereWarning(repository, cwd));
+  if (text) emit({ type: "warning", text });
+}
+
+function checkPromptOnly({ job }: UpRequest, config: Config): void {
+  if (config.tasks !== "none" || job === "setup") return;
+  if (job === "audit") throw new UsageError("an audit needs a backlog, and `tasks` is none");
+  if (config.prompt === undefined) {
+    throw new UsageError("`tasks: none` needs a prompt", {
+      remedy: "Name its file with --prompt, or `prompt:` in sandbox.yaml.",
+    });
+  }
+}
+
+/** Returns the lines that are still not approved. Only a dry run can go on with any. */
+async function getApproval({ repository, flags, mode, approve }: UpRequest, lines: string[]): Promise<string[]> {
+  if (mode === "dry-run") return flags.trust ? [] : unapproved(repository, lines);
+  await requireApproval(repository, lines, approve);
+  return [];
+}

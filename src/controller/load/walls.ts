@@ -1,0 +1,58 @@
+import { UsageError } from "../../base/errors.js";
+import { agentsOf } from "../../config/agents.js";
+import { findTrackerRepository, parseTasks } from "../../config/backlog-tracker.js";
+import type { Config } from "../../config/load.js";
+import { caFiles } from "../../config/trust.js";
+import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
+import { ENGINE_HOST } from "../../egress/host.js";
+import type { RunAccess } from "../../wire/spec.js";
+import type { UpRequest } from "./request.js";
+
+/** The real credentials, the webhooks' URLs and the login of the user's proxy. They travel apart from the plan. */
+export type Secrets = Pick<Walls, "policy" | "webhooks" | "build">;
+
+/** The rest of the walls, which may be printed and stored. */
+export type WallSettings = Omit<Walls, keyof Secrets> & { reachesEngineHost: boolean; npmRegistry: string | undefined };
+
+type Needs = { layerHosts: string[]; isApproved: boolean; running: RunAccess | undefined };
+
+/** Finds the credentials and all that the proxy lets through. Until it is approved, the project names no variable. */
+export async function loadWalls(
+  { repository, job, mode, env }: UpRequest,
+  config: Config,
+  { layerHosts, isApproved, running }: Needs,
+): Promise<{ walls: WallSettings; secrets: Secrets }> {
+  const { agent, reviewer } = agentsOf(config);
+  const trusted = isApproved ? config : config.user;
+  const projectCas = (await caFiles(repository, config.project)).map(({ path }) => path);
+  const tasks = parseTasks(config.tasks);
+  const from = running ? running.tracker?.from : isApproved && tasks.from === "tracker" ? tasks.name : undefined;
+  const tracker = from && { from, repository: await findTrackerRepository(from, repository, config, env) };
+  if (running?.tracker && running.tracker.repository !== tracker?.repository) {
+    throw new UsageError(
+      `the run works on the issues of ${running.tracker.repository}, which is no longer this project's repository`,
+    );
+  }
+  const access = trusted.github?.access ?? (from === "github" ? "read" : "none");
+  const github =
+    access === "none"
+      ? undefined
+      : { access, repository: await findTrackerRepository("github", repository, config, env) };
+  const { policy, webhooks, build, ...settings } = await resolveWalls({
+    network: { ...config.network, ca: [...(config.user.network?.ca ?? []), ...projectCas] },
+    secrets: trusted.secrets,
+    notify: mode === "export" || job === "audit" ? [] : trusted.notify,
+    tracker,
+    github,
+    agents: running?.agents ?? [agent.kind, reviewer.kind],
+    layerHosts: [...new Set([...(running?.layerHosts ?? []), ...layerHosts])],
+    needCredential: running !== undefined || (job !== "setup" && mode !== "dry-run"),
+    env,
+  });
+  const targets = [policy.parent, ...policy.grants, ...(policy.webhooks ?? [])];
+  const reachesEngineHost = targets.some((target) => target?.host === ENGINE_HOST);
+  return {
+    walls: { ...settings, reachesEngineHost, npmRegistry: build.npmRegistry },
+    secrets: { policy, webhooks, build },
+  };
+}
