@@ -12,8 +12,8 @@ import { type Located, locate, readLocated, relativeTo, type Tree } from "./path
 const MAX_BYTES = 64 * 2 ** 20;
 const MAX_FILES = 1000;
 
-/** `reach` has a line for each thing that the user must approve, and `files` the paths of all that goes in. */
-export type OwnLayer = { layer: Layer; reach: string[]; files: string[] };
+/** `toApprove` has a line for each thing that the user must approve, and `files` the paths of all that goes in. */
+export type OwnLayer = { layer: Layer; toApprove: string[]; files: string[] };
 
 export function isOwnLayer(name: string): boolean {
   return name.startsWith("./");
@@ -38,7 +38,7 @@ export async function readOwnLayer(tree: Tree, given: string): Promise<OwnLayer>
   return {
     layer: { ...layer, fragment: layer.fragment && `${layer.fragment}\n\n${await part("own-end")}` },
     files: at.isFolder ? files.map(({ name }) => join(at.real, name)) : [at.real],
-    reach: [
+    toApprove: [
       `run the build steps in ${JSON.stringify(at.real)}, as root and with the engine's network and your HTTPS_PROXY (SHA-256 ${digest})`,
       ...layer.hosts.map((host) => `allow ${formatRule(parseRule(host))}`),
     ],

@@ -9,8 +9,8 @@ import { parseTasks } from "./backlog-tracker.js";
 import type { Config } from "./load.js";
 import { locateFile, readLocated } from "./paths.js";
 import type { Settings } from "./schema.js";
-import { notifyReach } from "./walls/notify.js";
-import { wallsReach } from "./walls/schema.js";
+import { webhooksToApprove } from "./walls/notify.js";
+import { wallsToApprove } from "./walls/schema.js";
 
 const MAX_CA_BYTES = 4 * 2 ** 20;
 
@@ -21,19 +21,19 @@ export type RequestedFile = { real: string; shown: string };
 export async function linesToApprove(
   repository: Repository,
   { user, project }: Config,
-  chosen: RequestedFile[],
+  requested: RequestedFile[],
   env: NodeJS.ProcessEnv,
   /** Whoever names a layer's folder, what is in it is the project's. */
   buildSteps: string[],
 ): Promise<string[]> {
   const own = new Set(settingsToApprove(user));
-  const paths = chosen.map(({ real }) => real);
+  const paths = requested.map(({ real }) => real);
   const hidden = new Set(await privateFiles(repository, paths, env));
   const lines = [
     ...settingsToApprove(project).filter((line) => !own.has(line)),
     ...buildSteps,
     ...(await caFiles(repository, project)).map(({ line }) => line),
-    ...chosen.flatMap(({ real, shown }) =>
+    ...requested.flatMap(({ real, shown }) =>
       hidden.has(real) ? `send ${JSON.stringify(shown)}, which git does not track, into the sandbox` : [],
     ),
   ];
@@ -44,8 +44,8 @@ function settingsToApprove(settings: Settings): string[] {
   const { network, packages = [], runtime } = settings;
   const tasks = parseTasks(settings.tasks);
   const lines = [
-    ...wallsReach({ ...settings, network: { ...network, ca: [] } }),
-    ...notifyReach(settings.notify),
+    ...wallsToApprove({ ...settings, network: { ...network, ca: [] } }),
+    ...webhooksToApprove(settings.notify),
     ...packages.map((name) => `install the Debian package ${name} in the image`),
     settings.image?.repository &&
       `run the images in ${settings.image.repository}, and push there; the proxy's image is given your credentials`,

@@ -1,4 +1,5 @@
 import { git } from "./git.js";
+import { sandboxRef } from "./names.js";
 import type { Repository } from "./repository.js";
 
 export type MergedRef = { ref: string; commit: string };
@@ -18,7 +19,7 @@ export async function mergedRefs(repository: Repository, existing: string[] = []
   const isKept = (ref: string) => /^refs\/sandbox\/[^/]+\/kept\/[^/]+$/.test(ref);
   const isLeftByAudit = (ref: string) => {
     const name = /^refs\/sandbox\/(audit-[0-9a-f]{6})\/base$/.exec(ref)?.[1];
-    return name !== undefined && !existing.includes(name) && !all.includes(`refs/sandbox/${name}/good `);
+    return name !== undefined && !existing.includes(name) && !all.includes(`${sandboxRef(name, "good")} `);
   };
   const merged: MergedRef[] = [];
   for (const [, ref = "", commit = ""] of all.matchAll(/^(\S+) (\w+)$/gm)) {
@@ -33,5 +34,5 @@ export async function deleteRef(repository: Repository, { ref, commit }: MergedR
 
 /** Deletes the base ref of a removed sandbox. If it was never fetched from, that is its only ref. */
 export async function dropBase(repository: Repository, name: string): Promise<void> {
-  await git(repository, ["update-ref", "-d", `refs/sandbox/${name}/base`]);
+  await git(repository, ["update-ref", "-d", sandboxRef(name, "base")]);
 }

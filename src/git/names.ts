@@ -2,3 +2,8 @@
 export function branchOf(name: string): string {
   return `sandbox/${name}`;
 }
+
+/** One of the refs in which this repository keeps a sandbox's commits, such as `good` or `base`. */
+export function sandboxRef(name: string, ref: string): string {
+  return `refs/sandbox/${name}/${ref}`;
+}

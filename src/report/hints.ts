@@ -1,4 +1,5 @@
 import { shellWord } from "../base/format.js";
+import { sandboxRef } from "../git/names.js";
 
 export function allowCommand(name: string, rules: string[]): string {
   return `sandbox allow ${rules.map(shellWord).join(" ")} --name ${name}`;
@@ -6,5 +7,5 @@ export function allowCommand(name: string, rules: string[]): string {
 
 /** Where the host finds what the runner has set aside. */
 export function rescueRef(name: string, rescue: string): string {
-  return `refs/sandbox/${name}/rescue/${rescue.replace(/^.*\//, "")}`;
+  return sandboxRef(name, `rescue/${rescue.replace(/^.*\//, "")}`);
 }

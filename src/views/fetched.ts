@@ -1,5 +1,6 @@
 import { count } from "../base/format.js";
 import type { Work } from "../controller/api/types.js";
+import { sandboxRef } from "../git/names.js";
 import { commitCount } from "../report/checks.js";
 import { type Line, line } from "./line.js";
 
@@ -7,7 +8,7 @@ import { type Line, line } from "./line.js";
 export function fetchedLines(name: string, fetched: Work | undefined): Line[] {
   if (!fetched) return [];
   const { branch, checked, allChecked, merged, stuck, unchecked, head, wip, rescues, feedback, backlog } = fetched;
-  const tip = stuck ? `refs/sandbox/${name}/good` : branch;
+  const tip = stuck ? sandboxRef(name, "good") : branch;
   return [
     checked > 0
       ? line(`${commitCount(checked, allChecked)} on ${tip}${merged ? ", all merged" : ""}`, "heading")

@@ -1,5 +1,6 @@
 import { count, list, oneLine, shortHash } from "../base/format.js";
 import type { Merge } from "../controller/api/shipping-types.js";
+import { branchOf, sandboxRef } from "../git/names.js";
 import { commitCount } from "../report/checks.js";
 import { type Line, line } from "./line.js";
 
@@ -25,7 +26,7 @@ export function flaggedLines(merged: Merge): Line[] {
     line("Look closely at these changes:", "warning"),
     ...merged.flaggedTasks.map(({ task, what }) => line(`  task ${task}: ${what}`)),
     ...merged.flagged.map(({ path, what }) => line(`  ${path}: ${what}`)),
-    line(`The whole change: git diff HEAD...refs/sandbox/${merged.name}/good`, "quiet"),
+    line(`The whole change: git diff HEAD...${sandboxRef(merged.name, "good")}`, "quiet"),
   ];
 }
 
@@ -34,12 +35,12 @@ export function mergedLines(merged: Merge): Line[] {
   const into = merged.into ?? "the detached HEAD";
   const warnings = (merged.backlog?.leftOut ?? []).map((what) => line(`  warning: ${what}`, "warning"));
   if (result === "unchanged")
-    return [line(`Nothing to merge: ${into} has all the finished work of sandbox/${name}.`), ...warnings];
+    return [line(`Nothing to merge: ${into} has all the finished work of ${branchOf(name)}.`), ...warnings];
 
   const isDone = result === "merged";
   const what = commits > 0 ? commitCount(commits, merged.allChecked) : "the backlog and feedback";
   return [
-    line(`${isDone ? "Merged" : "Would merge"} ${what} of sandbox/${name} into ${into}`, isDone ? "good" : "heading"),
+    line(`${isDone ? "Merged" : "Would merge"} ${what} of ${branchOf(name)} into ${into}`, isDone ? "good" : "heading"),
     ...(files > 0 ? [line(`  ${count(files, "file")} changed`)] : []),
     ...backlogLines(merged),
     ...(notes > 0 ? [line(`  feedback.md: ${count(notes, "new note")}`)] : []),

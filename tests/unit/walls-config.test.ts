@@ -7,7 +7,7 @@ import { explain, UsageError } from "../../src/base/errors.js";
 import { findNpmRegistry } from "../../src/config/npm-registry.js";
 import { parentOf } from "../../src/config/walls/parent.js";
 import { resolveWalls } from "../../src/config/walls/resolve.js";
-import { githubSchema, networkSchema, secretsSchema, wallsReach } from "../../src/config/walls/schema.js";
+import { githubSchema, networkSchema, secretsSchema, wallsToApprove } from "../../src/config/walls/schema.js";
 import { createAuthority } from "../../src/controller/demo/certificates.js";
 import { freeSubnets, parseRoutes } from "../../src/engines/docker/subnets.js";
 
@@ -132,7 +132,7 @@ test("each change of meaning changes what the user is asked to approve", () => {
     { network: { defaults: false, inspect: true }, github: { access: "none" } },
   ];
   const lines = configs.map(({ network = {}, secrets = {}, github = {} }) =>
-    wallsReach({
+    wallsToApprove({
       network: networkSchema.parse(network),
       secrets: secretsSchema.parse(secrets),
       github: githubSchema.parse(github),

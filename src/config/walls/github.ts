@@ -1,7 +1,7 @@
 import { TRACKERS } from "../../backlog/trackers/registry.js";
 import { type GitHubAccess, githubAgentGrants } from "../../egress/github.js";
 import type { TrackerName, TrackerRef } from "../../wire/spec.js";
-import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./part.js";
+import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./contribution.js";
 
 /** The agent's own access to a repository on GitHub, whatever the backlog is. */
 export type GitHubInput = { access: GitHubAccess; repository: string };
@@ -18,30 +18,32 @@ export const SSH_TO_HTTPS: [key: string, value: string][] = [
 ];
 
 /** What the agent may do on GitHub, and what the runner may do on the backlog's tracker, with the user's tokens. */
-export async function repositoryParts(
+export async function repositoryContributions(
   { github, tracker }: { github?: GitHubInput; tracker?: TrackerRef },
   env: NodeJS.ProcessEnv,
   needCredential: boolean,
 ): Promise<WallsContribution[]> {
-  const parts: WallsContribution[] = [];
+  const contributions: WallsContribution[] = [];
   for (const name of new Set<TrackerName | undefined>([github && "github", tracker?.from])) {
     if (!name) continue;
     const { title, findToken, tokenRemedy, grants } = TRACKERS[name];
     const token = await findToken(env);
     if (!token) {
-      parts.push(missing(needCredential, `there is no ${title} token`, tokenRemedy));
+      contributions.push(missing(needCredential, `there is no ${title} token`, tokenRemedy));
       continue;
     }
     credentialFrom(`the ${title} token`, "Authorization", token);
-    if (github && name === "github") parts.push(agentPart(github, token));
+    if (github && name === "github") contributions.push(agentContribution(github, token));
     if (tracker?.from === name) {
-      parts.push({ grants: grants(tracker.repository, token).map((grant) => ({ ...grant, runnerOnly: true })) });
+      contributions.push({
+        grants: grants(tracker.repository, token).map((grant) => ({ ...grant, runnerOnly: true })),
+      });
     }
   }
-  return parts;
+  return contributions;
 }
 
-function agentPart({ access, repository }: GitHubInput, token: string): WallsContribution {
+function agentContribution({ access, repository }: GitHubInput, token: string): WallsContribution {
   return {
     grants: githubAgentGrants(access, repository, token),
     env: { GH_TOKEN: PLACEHOLDER, GH_REPO: repository },

@@ -5,10 +5,14 @@ import { type Credential, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import type { Account, Provider } from "../../providers/provider.js";
 import { PROVIDERS } from "../../providers/registry.js";
-import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./part.js";
+import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./contribution.js";
 
 /** The model APIs that these agents need. A command needs none, and gets each one whose credential is set. */
-export function modelParts(kinds: AgentKind[], env: NodeJS.ProcessEnv, needCredential: boolean): WallsContribution[] {
+export function modelContributions(
+  kinds: AgentKind[],
+  env: NodeJS.ProcessEnv,
+  needCredential: boolean,
+): WallsContribution[] {
   const agents = kinds.map(agentNamed);
   const needed: WallsContribution[] = [];
   const optional: WallsContribution[] = [];
@@ -26,7 +30,7 @@ export function usesSubscription(env: NodeJS.ProcessEnv): boolean {
 
 function required(provider: Provider, agent: string, env: NodeJS.ProcessEnv, isNeeded: boolean): WallsContribution {
   const account = provider.account(env);
-  if (account) return accountPart(account, env);
+  if (account) return accountContribution(account, env);
   const { notices } = missing(isNeeded, `there is no credential for ${agent}`, provider.remedies.missing);
   return { notices: notices?.map((notice) => ({ ...notice, topic: "model-credential" })) };
 }
@@ -36,16 +40,16 @@ function offered(provider: Provider, env: NodeJS.ProcessEnv): WallsContribution 
   const account = provider.account(env);
   if (!account) return {};
   try {
-    const part = accountPart(account, env);
-    if (account.subscription) part.notices?.push({ type: "warning", text: account.subscription.warning });
-    return { ...part, proofs: [] };
+    const contribution = accountContribution(account, env);
+    if (account.subscription) contribution.notices?.push({ type: "warning", text: account.subscription.warning });
+    return { ...contribution, credentialTests: [] };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     return { notices: [{ type: "warning", text: `${error.message}, so the command runs without it` }] };
   }
 }
 
-function accountPart(account: Account, env: NodeJS.ProcessEnv): WallsContribution {
+function accountContribution(account: Account, env: NodeJS.ProcessEnv): WallsContribution {
   const { variable, header, prefix, routes, openRoutes = [], gateway } = account;
   if (gateway) checkGateway(gateway.variable, gateway.url);
   const credential = credentialFrom(variable, header, `${prefix}${env[variable]?.trim()}`);
@@ -56,7 +60,9 @@ function accountPart(account: Account, env: NodeJS.ProcessEnv): WallsContributio
     grants: [...routes.map((route) => grant(route, credential)), ...openRoutes.map((route) => grant(route))],
     env: { [account.agentVariable]: PLACEHOLDER, ...(gateway && { [gateway.variable]: gateway.url }) },
     notices: [{ type: "info", topic: "model-credential", text: account.billing }],
-    proofs: account.tests.map((test) => (test.by ? test : { ...test, headers: [placeholder, ...test.headers] })),
+    credentialTests: account.tests.map((test) =>
+      test.by ? test : { ...test, headers: [placeholder, ...test.headers] },
+    ),
   };
 }
 

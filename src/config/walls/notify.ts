@@ -4,7 +4,7 @@ import type { Progress } from "../../base/progress.js";
 import { ENGINE_HOST, HOST_PATTERN, isLoopback, isWildcard } from "../../egress/host.js";
 import { NOTIFY_FORMATS, type NotifyFormat, OCCASIONS, type Webhook } from "../../wire/webhooks.js";
 import { listOf } from "../values.js";
-import { missing } from "./part.js";
+import { missing } from "./contribution.js";
 
 // A webhook's URL is a credential, and may be typed in any of these places. So no message here quotes a value.
 
@@ -42,7 +42,7 @@ export function notifyListSchema(isUsersOwn: boolean) {
   );
 }
 
-export function notifyReach(entries: NotifyEntry[] = []): string[] {
+export function webhooksToApprove(entries: NotifyEntry[] = []): string[] {
   return entries.flatMap(({ urlFrom }) =>
     urlFrom ? `post notifications, which quote tasks and the agent, to the URL in your $${urlFrom}` : [],
   );

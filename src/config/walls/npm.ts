@@ -2,10 +2,10 @@ import { isLoopback } from "../../egress/host.js";
 import { grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import { findNpmRegistry } from "../npm-registry.js";
-import type { WallsContribution } from "./part.js";
+import type { WallsContribution } from "./contribution.js";
 
 /** Opens the user's npm registry, which as a company's mirror may have a private address. */
-export async function npmPart(env: NodeJS.ProcessEnv): Promise<WallsContribution & { registry?: string }> {
+export async function npmContribution(env: NodeJS.ProcessEnv): Promise<WallsContribution & { registry?: string }> {
   const found = await findNpmRegistry(env);
   const url = found && URL.canParse(found) ? new URL(found) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || isLoopback(url.hostname)) {

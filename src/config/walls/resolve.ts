@@ -9,15 +9,15 @@ import type { CredentialTest } from "../../wire/credential-test.js";
 import type { TrackerRef } from "../../wire/spec.js";
 import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
-import { type GitHubInput, repositoryParts, SSH_TO_HTTPS } from "./github.js";
-import { modelParts } from "./models.js";
+import type { WallsContribution } from "./contribution.js";
+import { type GitHubInput, repositoryContributions, SSH_TO_HTTPS } from "./github.js";
+import { modelContributions } from "./models.js";
 import { type NotifyEntry, resolveWebhooks } from "./notify.js";
-import { npmPart } from "./npm.js";
+import { npmContribution } from "./npm.js";
 import { parentOf } from "./parent.js";
-import type { WallsContribution } from "./part.js";
 import { PROXY_ENV } from "./proxy-env.js";
 import type { NetworkConfig, SecretsConfig } from "./schema.js";
-import { secretParts } from "./secrets.js";
+import { secretContributions } from "./secrets.js";
 
 export type WallsInput = {
   /** Its `ca` holds absolute, checked paths. */
@@ -48,48 +48,54 @@ export type Walls = {
   build: { cas: string[]; npmRegistry?: string; proxy?: HostProxy };
   uplink?: string;
   notices: Progress[];
-  proofs: CredentialTest[];
+  credentialTests: CredentialTest[];
 };
 
 /** Gathers all that the walls let through, from the config and the host's environment. */
 export async function resolveWalls(input: WallsInput): Promise<Walls> {
   const { network = {}, secrets = {}, env, needCredential } = input;
-  const models = modelParts(input.agents, env, needCredential);
+  const models = modelContributions(input.agents, env, needCredential);
   const { webhooks, ...notify } = resolveWebhooks(input.notify ?? [], env, needCredential);
-  const places = webhooks.map(({ url }) => hostAndPort(new URL(url)));
+  const webhookHosts = webhooks.map(({ url }) => hostAndPort(new URL(url)));
   const proxy = hostProxy(env);
   const parent = parentOf(proxy);
   const [repositories, npm, { cas, notices }] = await Promise.all([
-    repositoryParts(input, env, needCredential),
-    npmPart(env),
+    repositoryContributions(input, env, needCredential),
+    npmContribution(env),
     readCas(network.ca ?? [], env),
   ]);
   if (parent) notices.push({ type: "info", text: `the proxy goes through ${parent.host}:${parent.port}` });
 
   const defaults = [...(npm.grants ?? []), ...input.layerHosts.map((text) => grantOf(parseRule(text)))];
-  const parts: WallsContribution[] = [
+  const contributions: WallsContribution[] = [
     ...models,
     ...repositories,
-    ...secretParts(secrets, env, needCredential),
+    ...secretContributions(secrets, env, needCredential),
     notify,
     { ...npm, grants: [] },
     keptDefaults(defaults, network),
     { grants: network.allow?.map((rule) => grantOf(rule)), env: PROXY_ENV, notices },
   ];
-  const grants = parts.flatMap((part) => part.grants ?? []);
+  const grants = contributions.flatMap((one) => one.grants ?? []);
   const inspect = network.inspect === true ? "all" : network.inspect || [];
 
   return {
-    policy: { grants, inspect, cas, ...(parent && { parent }), ...(places.length > 0 && { webhooks: places }) },
+    policy: {
+      grants,
+      inspect,
+      cas,
+      ...(parent && { parent }),
+      ...(webhookHosts.length > 0 && { webhooks: webhookHosts }),
+    },
     webhooks,
     rules: [...new Set(grants.flatMap(describeGrant))],
-    agentEnv: Object.assign({}, ...parts.map((part) => part.env)),
+    agentEnv: Object.assign({}, ...contributions.map((one) => one.env)),
     gitConfig: SSH_TO_HTTPS,
     cas,
     build: { cas, ...(npm.registry && { npmRegistry: npm.registry }), ...(proxy && { proxy }) },
     ...(network.uplink && { uplink: network.uplink }),
-    notices: parts.flatMap((part) => part.notices ?? []),
-    proofs: parts.flatMap((part) => part.proofs ?? []),
+    notices: contributions.flatMap((one) => one.notices ?? []),
+    credentialTests: contributions.flatMap((one) => one.credentialTests ?? []),
   };
 }
 

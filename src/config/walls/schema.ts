@@ -74,10 +74,10 @@ const GITHUB_REACH: Record<Exclude<GitHubAccess, "none">, string> = {
   full: "push to the repository and use the whole API, for every repository that the token reaches",
 };
 
-type Reaching = { network?: NetworkConfig; secrets?: SecretsConfig; github?: GitHubConfig };
+type WallsConfig = { network?: NetworkConfig; secrets?: SecretsConfig; github?: GitHubConfig };
 
 /** A line for each thing that needs the user's approval. What only narrows the walls needs none. */
-export function wallsReach({ network = {}, secrets = {}, github = {} }: Reaching): string[] {
+export function wallsToApprove({ network = {}, secrets = {}, github = {} }: WallsConfig): string[] {
   const lines = [
     ...(network.allow ?? []).map((rule) => `allow ${formatRule(rule)}`),
     ...(network.ca ?? []).map((path) => `trust the certificates in ${JSON.stringify(path)}`),

@@ -1,8 +1,8 @@
 import { grantOf } from "../../egress/policy.js";
-import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./part.js";
+import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./contribution.js";
 import { type SecretsConfig, secretShape } from "./schema.js";
 
-export function secretParts(
+export function secretContributions(
   secrets: SecretsConfig,
   env: NodeJS.ProcessEnv,
   needCredential: boolean,

@@ -1,6 +1,6 @@
 import { agentsOf } from "../../config/agents.js";
 import { type Config, loadConfig } from "../../config/load.js";
-import { modelParts } from "../../config/walls/models.js";
+import { modelContributions } from "../../config/walls/models.js";
 import { attempt, type Finding, failureOf, pass } from "../../engines/finding.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import { loadProject } from "../load/project.js";
@@ -44,7 +44,7 @@ export async function examineProject({ cwd, env, emit }: Context): Promise<Proje
 
 function examineCredentials(config: Parameters<typeof agentsOf>[0], env: NodeJS.ProcessEnv): Finding {
   const { agent, reviewer } = agentsOf(config);
-  const notices = modelParts([agent.kind, reviewer.kind], env, true).flatMap((part) => part.notices ?? []);
+  const notices = modelContributions([agent.kind, reviewer.kind], env, true).flatMap((part) => part.notices ?? []);
   const billed = notices.flatMap((notice) => (notice.type === "info" ? [notice.text] : []));
   return pass("credentials", billed.join("\n") || "none is set, and a command needs none");
 }

@@ -25,7 +25,7 @@ export async function loadImages(repository: Repository, config: Config, { templ
   const names = config.layers ?? [];
   const named = await Promise.all(
     names.map(async (name) =>
-      isOwnLayer(name) ? readOwnLayer(repository, name) : { layer: name, reach: [], files: [] },
+      isOwnLayer(name) ? readOwnLayer(repository, name) : { layer: name, toApprove: [], files: [] },
     ),
   );
   const layers = [
@@ -43,7 +43,7 @@ export async function loadImages(repository: Repository, config: Config, { templ
   const source = config.image?.repository;
   return {
     images: { agent: fromRepository(agent, source), proxy: fromRepository(proxy, source) },
-    steps: named.flatMap(({ reach }) => reach),
+    steps: named.flatMap(({ toApprove }) => toApprove),
     requested: named.flatMap(({ files }) => files).map((real) => ({ real, shown: real })),
     notices: [notice, ...toolNotices, ...pinNotices],
   };

@@ -1,7 +1,7 @@
 import { SandboxError } from "../../base/errors.js";
 import { agentsOf } from "../../config/agents.js";
 import type { Config } from "../../config/load.js";
-import { modelParts } from "../../config/walls/models.js";
+import { modelContributions } from "../../config/walls/models.js";
 import type { EgressPolicy, Grant } from "../../egress/policy.js";
 import { type RunAccess, type SourceSpec, trackerOf } from "../../wire/spec.js";
 
@@ -13,7 +13,7 @@ function credentialsIn(grants: Grant[]): string[] {
 export function runAccess(config: Config, source: SourceSpec, layerHosts: string[], env: NodeJS.ProcessEnv): RunAccess {
   const { agent, reviewer } = agentsOf(config);
   const agents = [agent.kind, reviewer.kind];
-  const models = modelParts(agents, env, false);
+  const models = modelContributions(agents, env, false);
   return {
     agents,
     tracker: trackerOf(source),

@@ -46,7 +46,7 @@ export function makePlan(project: Project, engine: EngineFacts): Plan {
       gitConfig: [...project.gitConfig, ...walls.gitConfig],
     },
     extensions: project.extensions,
-    credentialTests: walls.proofs,
+    credentialTests: walls.credentialTests,
     run,
     notices,
   };

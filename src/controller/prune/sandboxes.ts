@@ -1,6 +1,7 @@
 import { messageOf, SandboxError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { isOnABranch } from "../../git/merged-refs.js";
+import { sandboxRef } from "../../git/names.js";
 import { commitCount } from "../../report/checks.js";
 import { removeLocked } from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
@@ -51,7 +52,7 @@ async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
 async function unmerged({ repository, identity }: Sandbox, fetched: Fetched): Promise<string | undefined> {
   const { checked, unchecked, wip } = fetched;
   // That HEAD has them is not enough: the user may have checked the sandbox's branch out, to try it.
-  if (checked > 0 && !(await isOnABranch(repository, `refs/sandbox/${identity.name}/good`))) {
+  if (checked > 0 && !(await isOnABranch(repository, sandboxRef(identity.name, "good")))) {
     return `it has ${commitCount(checked, fetched.allChecked)}, not all merged`;
   }
   if (unchecked > 0) return `it has ${count(unchecked, "unchecked commit")}`;

@@ -1,5 +1,6 @@
 import { UsageError } from "../../base/errors.js";
 import { isAncestor } from "../../git/git.js";
+import { sandboxRef } from "../../git/names.js";
 import type { Repository } from "../../git/repository.js";
 import { assembleReport, commitRanges, rescueOf } from "../../report/assemble.js";
 import { type Digest, digestOf } from "../../report/digest.js";
@@ -50,7 +51,7 @@ async function lineage(
   { repository, savedRuns }: ReportSource,
   run: Digest,
 ): Promise<{ from: string; earlier: Digest[] }> {
-  const noted = savedRuns.record.refs[`refs/sandbox/${savedRuns.name}/base`];
+  const noted = savedRuns.record.refs[sandboxRef(savedRuns.name, "base")];
   // The base has moved past an earlier run where the sandbox was brought up to date after it.
   const base = noted && (await isAncestor(repository, noted, run.start)) ? noted : undefined;
   const earlier: Digest[] = [];

@@ -1,12 +1,13 @@
 import { changedIn, presentCommits, rangeKey } from "../../git/diffs.js";
 import { commitOf, countCommits, type GitFolder, git, isAncestor } from "../../git/git.js";
+import { branchOf, sandboxRef } from "../../git/names.js";
 import type { History, Range } from "../../report/assemble.js";
 import type { UncheckedWork } from "../../report/report.js";
 import { findRiskyChanges } from "../ship/risky/changes.js";
 
 /** The commit that a sandbox started from, its unchecked work and its rescue refs, by full name. */
 export async function sandboxRefs(repository: GitFolder, name: string): Promise<Record<string, string>> {
-  const wanted = ["base", "head", "wip", "rescue/"].map((ref) => `refs/sandbox/${name}/${ref}`);
+  const wanted = ["base", "head", "wip", "rescue/"].map((ref) => sandboxRef(name, ref));
   const listed = await git(repository, ["for-each-ref", "--format=%(refname) %(objectname)", ...wanted]);
   return Object.fromEntries([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
 }
@@ -30,7 +31,7 @@ export async function uncheckedWork(
   refs: History["rescues"],
   { good, backlog }: { good: string; backlog: string },
 ): Promise<UncheckedWork | null> {
-  const [base, head, wip] = ["base", "head", "wip"].map((ref) => refs.get(`refs/sandbox/${name}/${ref}`));
+  const [base, head, wip] = ["base", "head", "wip"].map((ref) => refs.get(sandboxRef(name, ref)));
   if (!head) return null;
   const wanted = [good, head.commit, ...(wip ? [wip.commit] : [])];
   const present = await presentCommits(repository, wanted);
@@ -49,10 +50,10 @@ export async function uncheckedWork(
 
 /** Where a sandbox's checked commits can be found now. */
 export async function locateWork(repository: GitFolder, name: string, tip: string): Promise<History["place"]> {
-  const branch = `sandbox/${name}`;
+  const branch = branchOf(name);
   const [isOnBranch, good] = await Promise.all([
     isAncestor(repository, tip, `refs/heads/${branch}`),
-    commitOf(repository, `refs/sandbox/${name}/good`),
+    commitOf(repository, sandboxRef(name, "good")),
   ]);
   return { branch: isOnBranch ? branch : null, latest: good === tip };
 }

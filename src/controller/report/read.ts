@@ -1,6 +1,7 @@
 import { explain, UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
 import { commitOf } from "../../git/git.js";
+import { sandboxRef } from "../../git/names.js";
 import { rescueRef } from "../../report/hints.js";
 import { isActive, type RunSummary } from "../../run/summary.js";
 import { fetchLocked } from "../sandbox/fetch.js";
@@ -39,7 +40,7 @@ export async function refresh(sandbox: Sandbox, emit: Emit): Promise<ReportSourc
 /** A fetch from a stopped sandbox has to start a container, and after `down` there is nothing new. */
 async function isFetched({ repository, identity: { name } }: Sandbox, { good, tasks }: RunSummary): Promise<boolean> {
   const [tip, refs] = await Promise.all([
-    commitOf(repository, `refs/sandbox/${name}/good`),
+    commitOf(repository, sandboxRef(name, "good")),
     sandboxRefs(repository, name),
   ]);
   return tip === good && tasks.every(({ rescue }) => rescue === undefined || rescueRef(name, rescue) in refs);

@@ -1,7 +1,7 @@
 import { SandboxError } from "../../base/errors.js";
 import { connectEngine } from "../../engines/connect.js";
 import { commitOf, git } from "../../git/git.js";
-import { branchOf } from "../../git/names.js";
+import { branchOf, sandboxRef } from "../../git/names.js";
 import { firstStep } from "../../run/dry-run.js";
 import { RECENT_COMMITS } from "../../run/prompt.js";
 import type { Preview } from "../api/results.js";
@@ -35,7 +35,7 @@ export async function dryRun(options: UpOptions): Promise<Preview> {
     const text = `${name} has run before. What its agents left unfinished or added to the backlog may change the prompt`;
     emit({ type: "warning", text });
   }
-  const head = (last && (await commitOf(repository, `refs/sandbox/${name}/head`))) || "HEAD";
+  const head = (last && (await commitOf(repository, sandboxRef(name, "head")))) || "HEAD";
   const commits = await git(repository, [...RECENT_COMMITS, head, "--"]);
   return {
     name,

@@ -1,6 +1,7 @@
 import type { Readable } from "node:stream";
 import { type FastForwardResult, fastForward } from "../../git/branch.js";
 import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
+import { branchOf, sandboxRef } from "../../git/names.js";
 import { importPack } from "../../git/quarantine.js";
 import { type Repository, sandboxFolder } from "../../git/repository.js";
 import type { Export } from "../../wire/replies.js";
@@ -55,7 +56,7 @@ export async function importWork(
   const wanted = new Map(Object.entries({ ...refs, ...(good && { good }) }));
   await importPack(repository, exported.pack ? pack : undefined, [...wanted.values()]);
 
-  const branch = `sandbox/${name}`;
+  const branch = branchOf(name);
   const checked = base && good ? await countCommits(repository, base, good) : 0;
   const unchecked = good && refs.head ? await countCommits(repository, good, refs.head) : 0;
   const folder = sandboxFolder(repository, name);
@@ -70,17 +71,13 @@ export async function importWork(
       allChecked: base && good ? await isAllChecked(repository, { base, good, ...exported.handover }) : undefined,
       ...followed,
       unchecked,
-      head: refs.head && refName(name, "head"),
-      wip: refs.wip && !exported.onlyBacklog ? refName(name, "wip") : undefined,
-      rescues: Object.keys(refs).flatMap((ref) => (ref.startsWith("rescue/") ? refName(name, ref) : [])),
+      head: refs.head && sandboxRef(name, "head"),
+      wip: refs.wip && !exported.onlyBacklog ? sandboxRef(name, "wip") : undefined,
+      rescues: Object.keys(refs).flatMap((ref) => (ref.startsWith("rescue/") ? sandboxRef(name, ref) : [])),
       feedback: await saveFeedback(folder, exported.feedback),
       backlog: await saveBacklogCopy(folder, exported.backlog),
     };
   });
-}
-
-function refName(name: string, ref: string): string {
-  return `refs/sandbox/${name}/${ref}`;
 }
 
 /** By the ref's name below refs/sandbox/NAME/. */
@@ -88,7 +85,7 @@ async function refsOf(repository: Repository, name: string): Promise<Map<string,
   const listed = await git(repository, [
     "for-each-ref",
     "--format=%(refname:lstrip=3) %(objectname)",
-    refName(name, ""),
+    sandboxRef(name, ""),
   ]);
   return new Map([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
 }
@@ -105,7 +102,7 @@ async function moveRefs(repository: Repository, name: string, wanted: Map<string
   }
   if (changes.size === 0) return;
   const commands = [...changes].map(([ref, tip]) =>
-    tip ? `update ${refName(name, ref)} ${tip}\n` : `delete ${refName(name, ref)}\n`,
+    tip ? `update ${sandboxRef(name, ref)} ${tip}\n` : `delete ${sandboxRef(name, ref)}\n`,
   );
   await git(repository, ["update-ref", "--stdin"], { input: commands.join("") });
 }

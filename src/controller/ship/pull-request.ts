@@ -8,6 +8,7 @@ import type { Emit } from "../../base/progress.js";
 import { hostRoute } from "../../config/backlog-tracker.js";
 import { type Config, loadConfig } from "../../config/load.js";
 import { commitOf, countCommits, isAncestor } from "../../git/git.js";
+import { branchOf } from "../../git/names.js";
 import { checkBranchName, pushCommit, remoteToPush } from "../../git/push.js";
 import type { Repository } from "../../git/repository.js";
 import { reportMarkdown } from "../../report/forms/markdown.js";
@@ -30,7 +31,7 @@ export async function openPullRequest(context: Target, options: PullOptions): Pr
   const work = await findWork(context);
   const { repository, name } = work;
   const { remote, repository: project } = await remoteToPush(repository, options.remote);
-  const branch = options.branch ?? `sandbox/${name}`;
+  const branch = options.branch ?? branchOf(name);
   await checkBranchName(repository, branch);
   const commit = await commitToPush(work, emit);
   const { report } = await findReport(context, { name }, emit);
@@ -85,10 +86,10 @@ function configForCas(repository: Repository, env: NodeJS.ProcessEnv, emit: Emit
 
 /** The last good commit, or the user's own on top of it. */
 async function commitToPush({ repository, name, inputs: { good } }: FetchedWork, emit: Emit): Promise<string> {
-  const tip = await commitOf(repository, `refs/heads/sandbox/${name}`);
+  const tip = await commitOf(repository, `refs/heads/${branchOf(name)}`);
   if (!tip || tip === good || !(await isAncestor(repository, good, tip))) return good;
   const commits = count(await countCommits(repository, good, tip), "commit");
-  emit({ type: "warning", text: `sandbox/${name} also has ${commits} that the sandbox has not checked` });
+  emit({ type: "warning", text: `${branchOf(name)} also has ${commits} that the sandbox has not checked` });
   return tip;
 }
 

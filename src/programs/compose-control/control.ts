@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import * as z from "zod";
 import { UsageError } from "../../base/errors.js";
 import { readStored } from "../../base/stored.js";
+import type { ComposePlan } from "../../controller/compose/stored-plan.js";
 import type { BasicSandbox, Context } from "../../controller/sandbox/sandbox.js";
 import { Sandbox } from "../../controller/sandbox/sandbox.js";
 import { composeEngine } from "../../engines/compose/compose-engine.js";
@@ -9,7 +10,7 @@ import { openRepository } from "../../git/repository.js";
 import { type RunSummary, runSummarySchema } from "../../run/summary.js";
 import { SUMMARY_FILE } from "../../wire/paths.js";
 import type { Notify } from "../../wire/webhooks.js";
-import { type ComposePlan, readComposePlan } from "./plan.js";
+import { readComposePlan } from "./plan.js";
 import { readWebhooks } from "./rules.js";
 import { KEYS_FILE } from "./serve.js";
 

@@ -1,12 +1,13 @@
 import { existsSync, readFileSync } from "node:fs";
 import { messageOf, UsageError } from "../../base/errors.js";
+import { credentialFrom } from "../../config/walls/contribution.js";
 import { resolveWebhooks } from "../../config/walls/notify.js";
-import { credentialFrom } from "../../config/walls/part.js";
+import type { ComposePlan } from "../../controller/compose/stored-plan.js";
 import { type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import { fillMarker, hasMarker } from "../../engines/compose/secret-markers.js";
 import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
-import { type ComposePlan, FOLDER, readComposePlan } from "./plan.js";
+import { FOLDER, readComposePlan } from "./plan.js";
 
 /** The plan's routes with their real credentials, and the allowlist as it is now. */
 export function readPolicy(): EgressPolicy {

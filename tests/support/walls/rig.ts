@@ -114,7 +114,7 @@ export class Rig {
 
   /** Tries each credential as `up` has the runner do it, and throws the first failure. */
   async testCredentials() {
-    for (const test of this.walls.proofs) {
+    for (const test of this.walls.credentialTests) {
       const output = await runExec(engine, this.agent, { argv: credentialTestCommand(test), user: "agent" });
       const failure = judgeCredentialTest(test, output, "Run sandbox up again.");
       if (failure) throw failure;

@@ -85,8 +85,8 @@ export async function shareTree(
   const isInStep = workspace && (workspace.follows ?? "HEAD") === follows && [published, workspace.head].includes(head);
   if (!workspace) await clone(sandbox, head);
   else if (!isInStep) {
-    const { shallow, ...parcel } = await packHistory(repository, head, await commitOf(repository, workspace.base));
-    await upload(sandbox, "adopt", { head, shallow, follows }, parcel);
+    const { shallow, ...pack } = await packHistory(repository, head, await commitOf(repository, workspace.base));
+    await upload(sandbox, "adopt", { head, shallow, follows }, pack);
   }
   const base = isInStep ? workspace.base : head;
   await noteBase(repository, identity.name, base);

@@ -60,7 +60,7 @@ export async function checkMountable(repository: Repository): Promise<void> {
   if (`${await ifPresent(realpath(homedir()))}${sep}`.startsWith(root + sep)) throw refuse("your home folder");
 }
 
-/** Makes the places to mount on, which the engine would otherwise make as root. */
+/** Makes the mount points, which the engine would otherwise make as root. */
 export async function preparePrivatePaths(repository: Repository, name: string): Promise<PrivatePaths> {
   const tracked = await gitRecords(repository, ["ls-tree", "-r", "-z", "--name-only", "HEAD"]);
   // Setup clears away dependencies that it did not install, so those at the top are covered even with no tracked manifest.
@@ -80,16 +80,16 @@ export async function preparePrivatePaths(repository: Repository, name: string):
   const others = [...wanted, ...dropped].filter((path) => !links.includes(path) && !isTracked(path));
   const [folders, submodules] = [await makeFolders(repository, others), await makeFolders(repository, links)];
 
-  const place = isTracked(".env") ? undefined : await mountPoint(repository, ".env");
-  const found = place ? await ifPresent(lstat(place)) : undefined;
-  const coversEnv = place && !found?.isDirectory();
+  const target = isTracked(".env") ? undefined : await mountPoint(repository, ".env");
+  const found = target ? await ifPresent(lstat(target)) : undefined;
+  const hidesEnv = target && !found?.isDirectory();
   await mkdir(own, { recursive: true, mode: 0o700 });
   await writeFile(
     join(own, "covered"),
-    [...new Set([...covered, ...folders, ...submodules, ...(coversEnv ? [".env"] : [])])].join("\0"),
+    [...new Set([...covered, ...folders, ...submodules, ...(hidesEnv ? [".env"] : [])])].join("\0"),
   );
-  if (!coversEnv) return { folders, submodules };
-  if (!found) await Promise.all([place, join(own, "made-env")].map((file) => writeFile(file, "", { flag: "a" })));
+  if (!hidesEnv) return { folders, submodules };
+  if (!found) await Promise.all([target, join(own, "made-env")].map((file) => writeFile(file, "", { flag: "a" })));
   const env = join(own, "env");
   await writeFile(env, "", { flag: "a" });
   // The agent's uid may not be the user's. The folder keeps everyone else out.
@@ -97,13 +97,13 @@ export async function preparePrivatePaths(repository: Repository, name: string):
   return { folders, submodules, env };
 }
 
-/** Gives those that have a place. */
+/** Returns the paths that can be mounted on. */
 async function makeFolders(repository: Repository, paths: string[]): Promise<string[]> {
   const made: string[] = [];
   for (const path of new Set(paths)) {
-    const place = await mountPoint(repository, path);
-    if (!place) continue;
-    await mkdir(place, { recursive: true });
+    const target = await mountPoint(repository, path);
+    if (!target) continue;
+    await mkdir(target, { recursive: true });
     made.push(path);
   }
   return made;
@@ -124,10 +124,10 @@ function ownFolder(repository: Repository, name: string): string {
 
 /** Undefined where its folder is gone. */
 async function mountPoint({ root }: Repository, path: string): Promise<string | undefined> {
-  const place = join(root, path);
-  const parent = await ifPresent(realpath(join(place, "..")));
+  const target = join(root, path);
+  const parent = await ifPresent(realpath(join(target, "..")));
   if (!parent) return undefined;
-  if (parent === join(place, "..") && !(await ifPresent(lstat(place)))?.isSymbolicLink()) return place;
+  if (parent === join(target, "..") && !(await ifPresent(lstat(target)))?.isSymbolicLink()) return target;
   throw new UsageError(`--mount cannot give the sandbox its own ${path}, because of a symbolic link`);
 }
 

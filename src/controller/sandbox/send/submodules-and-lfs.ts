@@ -46,8 +46,8 @@ async function sendSubmodules(sandbox: BasicSandbox, { submodules }: Content, ha
       missing.push(path);
       continue;
     }
-    const { shallow, ...parcel } = await packHistory({ root }, head);
-    await upload(sandbox, "submodule", { path, head, shallow }, parcel);
+    const { shallow, ...pack } = await packHistory({ root }, head);
+    await upload(sandbox, "submodule", { path, head, shallow }, pack);
     if ((await listLfsFiles({ root }, head)).length === 0) continue;
     sandbox.emit({
       type: "warning",

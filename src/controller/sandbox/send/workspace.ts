@@ -1,6 +1,7 @@
 import { count, list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
 import { isAncestor } from "../../../git/git.js";
+import { sandboxRef } from "../../../git/names.js";
 import { commitsMissing, packHistory } from "../../../git/pack.js";
 import { commitChanges, uncommittedPaths } from "../../../git/uncommitted.js";
 import type { Inventory } from "../../../wire/replies.js";
@@ -40,8 +41,8 @@ export async function ensureWorkspace(
 
 export async function clone(sandbox: BasicSandbox, head: string): Promise<string> {
   const { repository, branch } = sandbox;
-  const { shallow, ...parcel } = await packHistory(repository, head);
-  await upload(sandbox, "clone", { head, shallow, branch, follows: repository.branch }, parcel);
+  const { shallow, ...pack } = await packHistory(repository, head);
+  await upload(sandbox, "clone", { head, shallow, branch, follows: repository.branch }, pack);
   return head;
 }
 
@@ -55,7 +56,7 @@ async function catchUp(
   const { base, head: at = base } = workspace;
   if (wanted === base || (await isAncestor(repository, wanted, at))) return base;
   const branch = repository.branch ?? "HEAD";
-  const behind = await commitsMissing(repository, head, [base, at, `refs/sandbox/${name}/head`]);
+  const behind = await commitsMissing(repository, head, [base, at, sandboxRef(name, "head")]);
 
   const refused = await fastForward(sandbox, workspace, wanted);
   if (!refused) {
@@ -78,8 +79,8 @@ async function fastForward(sandbox: BasicSandbox, { head: at, follows }: Workspa
   if (!at || !(await isAncestor(repository, at, head))) {
     return `it has commits that you lack. Merge ${own} and run \`up\` again, or use another name`;
   }
-  const { shallow, ...parcel } = await packHistory(repository, head, at);
-  return upload(sandbox, "advance", { head, shallow }, parcel);
+  const { shallow, ...pack } = await packHistory(repository, head, at);
+  return upload(sandbox, "advance", { head, shallow }, pack);
 }
 
 function noteChanges(sandbox: BasicSandbox, paths: string[]): void {

@@ -2,6 +2,7 @@ import { explain, SandboxError } from "../../../base/errors.js";
 import { count, oneLine } from "../../../base/format.js";
 import { git, tryGit } from "../../../git/git.js";
 import { moveHead, stage } from "../../../git/merge/checkout.js";
+import { branchOf } from "../../../git/names.js";
 import type { Repository } from "../../../git/repository.js";
 import { saveLastMerge } from "../../store/merge-inputs.js";
 import { taskChanges } from "./backlog.js";
@@ -19,7 +20,7 @@ export async function commitMerge(repository: Repository, plan: MergePlan): Prom
   const [first = head, second] = parents;
   if (!second && tree === (await git(repository, ["rev-parse", `${first}^{tree}`]))) return first;
 
-  const subject = second ? `Merge sandbox/${name}` : `Bring the backlog and feedback of sandbox/${name}`;
+  const subject = second ? `Merge ${branchOf(name)}` : `Bring the backlog and feedback of ${branchOf(name)}`;
   const signing = (await setting("commit.gpgSign")) === "true" ? ["--gpg-sign"] : [];
   const args = ["commit-tree", ...signing, ...parents.flatMap((parent) => ["-p", parent]), tree];
   const input = `${[subject, bodyOf(plan)].filter(Boolean).join("\n\n")}\n`;

@@ -2,6 +2,7 @@ import { SandboxError } from "../../../base/errors.js";
 import { count } from "../../../base/format.js";
 import type { Emit } from "../../../base/progress.js";
 import { commitOf, countCommits, isAncestor } from "../../../git/git.js";
+import { branchOf } from "../../../git/names.js";
 import type { Target } from "../../api/results.js";
 import type { Merge } from "../../api/shipping-types.js";
 import { findReport } from "../../report/find.js";
@@ -65,11 +66,11 @@ async function isMountedHere({ repository, name, inputs, sandboxes }: FetchedWor
 }
 
 async function warnOfOwnCommits({ repository, name, inputs }: FetchedWork, emit: Emit): Promise<void> {
-  const tip = await commitOf(repository, `refs/heads/sandbox/${name}`);
+  const tip = await commitOf(repository, `refs/heads/${branchOf(name)}`);
   if (!tip || (await isAncestor(repository, tip, inputs.good)) || (await isAncestor(repository, tip, "HEAD"))) return;
   const commits = count(await countCommits(repository, inputs.good, tip), "commit");
   emit({
     type: "warning",
-    text: `left out: ${commits} on the branch sandbox/${name} that this sandbox has not checked`,
+    text: `left out: ${commits} on the branch ${branchOf(name)} that this sandbox has not checked`,
   });
 }

@@ -3,6 +3,7 @@ import { count } from "../../../base/format.js";
 import { commitOf, countCommits, isAncestor, tryGit } from "../../../git/git.js";
 import { findObstacles, refuseWhileBusy } from "../../../git/merge/obstacles.js";
 import { type Changes, mergeTrees, scratchCommit, treeWith } from "../../../git/merge/trees.js";
+import { branchOf, sandboxRef } from "../../../git/names.js";
 import { type Difference, diffTrees } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
 import type { RiskyChange } from "../../../report/risky-change.js";
@@ -90,8 +91,8 @@ async function mergeRest(repository: Repository, name: string, commits: Commits,
     scratchCommit(repository, await treeWith(repository, commit, await between(version, backlog?.base)), commit);
   const merged = await mergeTrees(repository, await levelled(head, own), await levelled(good, backlog?.good));
   if (!merged.conflicts) return treeWith(repository, merged.tree, await between(backlog?.base, own));
-  const isOnBranch = (await commitOf(repository, `refs/heads/sandbox/${name}`)) === good;
-  const tip = isOnBranch ? `sandbox/${name}` : `refs/sandbox/${name}/good`;
+  const isOnBranch = (await commitOf(repository, `refs/heads/${branchOf(name)}`)) === good;
+  const tip = isOnBranch ? branchOf(name) : sandboxRef(name, "good");
   throw new SandboxError(`${tip} conflicts with your commits, so nothing was merged`, {
     detail: listed(merged.conflicts),
     remedy: [
@@ -111,7 +112,7 @@ async function refuseOverwriting(
 ): Promise<void> {
   if (changes.some(({ path }) => path.includes("\ufffd"))) {
     throw new SandboxError("a file's name is not UTF-8, so nothing was merged", {
-      remedy: `Look at it, and merge with git: git merge refs/sandbox/${name}/good`,
+      remedy: `Look at it, and merge with git: git merge ${sandboxRef(name, "good")}`,
     });
   }
   // A file of ours may be new where something else lies, or be one that git is about to write.
@@ -129,7 +130,7 @@ async function refuseOverwriting(
   if (paths.length === 0) return;
   const files = count(paths.length, "file");
   throw new SandboxError(
-    `sandbox/${name} would overwrite ${files} that you have not committed, so nothing was merged`,
+    `${branchOf(name)} would overwrite ${files} that you have not committed, so nothing was merged`,
     {
       detail: listed(paths),
       remedy: `Commit, stash or move ${paths.length === 1 ? "it" : "them"}, and then: sandbox merge ${name}`,

@@ -11,7 +11,7 @@ export type WallsContribution = {
   grants?: Grant[];
   env?: Record<string, string>;
   notices?: Progress[];
-  proofs?: CredentialTest[];
+  credentialTests?: CredentialTest[];
 };
 
 /** Checks a header's value, and names the variable but never its content. */
