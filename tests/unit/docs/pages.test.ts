@@ -4,6 +4,9 @@ import type { Nodes } from "mdast";
 import { fromMarkdown } from "mdast-util-from-markdown";
 import { expect, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
+import { parseSettings } from "../../../src/config/parse.js";
+import { settingsSchema } from "../../../src/config/schema.js";
+import { layerNames, templateNames } from "../../../src/image/templates.js";
 
 const docs = readdirSync(assetPath("docs"), { recursive: true, encoding: "utf8" }).map((path) => join("docs", path));
 const pages = ["README.md", "compose/README.md", ...docs.filter((path) => path.endsWith(".md"))];
@@ -52,4 +55,17 @@ test("the README leads to every page", () => {
 test("all that is outside the reference and the internals has fewer than 9,000 words", () => {
   const manual = pages.filter((page) => !/^docs\/(reference|internals)\//.test(page));
   expect(manual.map(read).join(" ").split(/\s+/).length).toBeLessThan(9000);
+});
+
+test("every example of sandbox.yaml is one that the product accepts", async () => {
+  const schema = settingsSchema({ templates: await templateNames(), layers: await layerNames() });
+  // An example that starts with `description` is a layer or a template.
+  const examples = pages.flatMap((page) =>
+    nodesOf
+      .get(page)
+      .filter((node) => node.type === "code" && node.lang === "yaml" && !node.value.startsWith("description:"))
+      .map((node) => ({ page, bytes: Buffer.from(node.value) })),
+  );
+  expect(examples.length).toBeGreaterThan(0);
+  for (const { page, bytes } of examples) expect(() => parseSettings(bytes, page, schema)).not.toThrow();
 });

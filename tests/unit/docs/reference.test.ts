@@ -3,7 +3,9 @@ import { expect, test } from "vitest";
 import { commandsPage } from "../../../scripts/reference/commands.js";
 import { configurationPage } from "../../../scripts/reference/configuration.js";
 import { assetPath } from "../../../src/assets.js";
+import { limitsOf } from "../../../src/config/agents.js";
 import { configJsonSchema, keyDescriptions, keysOf, undescribedJsonSchema } from "../../../src/config/json-schema.js";
+import { settingsSchema } from "../../../src/config/schema.js";
 
 // `npm run docs` runs this file with --update, which writes both pages.
 const STALE = "The page is stale. Run: npm run docs";
@@ -28,4 +30,12 @@ test("an editor shows a key's meaning, range and default, without links to the d
   const described = new Map(keysOf(await configJsonSchema()));
   expect(described.get("limits.attempts").description).toMatch(/is blocked\. .* from 1 to 1000\. Default: `3`\.$/);
   expect(described.get("image.repository").description).toBe("Where images are pulled from and pushed to.");
+});
+
+test("the limits' documented defaults are the ones that a run gets", async () => {
+  const documented = Object.entries(await keyDescriptions())
+    .filter(([key, description]) => key.startsWith("limits.") && description.default)
+    .map(([key, description]) => [key.replace("limits.", ""), description.default.replaceAll("`", "")]);
+  const { limits } = settingsSchema({ templates: [], layers: [] }).parse({ limits: Object.fromEntries(documented) });
+  expect(limits).toEqual({ ...limitsOf({}), extraUsage: false });
 });
