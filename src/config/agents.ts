@@ -46,11 +46,11 @@ export function limitsOf({ limits = {} }: Settings): Limits {
 }
 
 /** Says which model will be asked. */
-export function modelNotice({ kind, model }: AgentSpec, isSubscription: boolean): string | undefined {
+export function modelNotice({ kind, model }: AgentSpec, env: NodeJS.ProcessEnv): string | undefined {
   const { title, provider, subscriptionModel } = agentNamed(kind);
   if (!provider) return model && `${title} chooses its own model, so ${model} does not apply`;
   if (model) return `model: ${model}`;
-  if (subscriptionModel && isSubscription) return `model: ${subscriptionModel}`;
+  if (subscriptionModel && provider.account(env)?.subscription) return `model: ${subscriptionModel}`;
   return `model: ${title}'s default. Choose another with --model`;
 }
 

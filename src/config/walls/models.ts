@@ -24,10 +24,6 @@ export function modelContributions(
   return [...needed, ...optional];
 }
 
-export function usesSubscription(env: NodeJS.ProcessEnv): boolean {
-  return PROVIDERS.some((provider) => provider.account(env)?.subscription);
-}
-
 function required(provider: Provider, agent: string, env: NodeJS.ProcessEnv, isNeeded: boolean): WallsContribution {
   const account = provider.account(env);
   if (account) return accountContribution(account, env);

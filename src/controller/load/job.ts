@@ -8,7 +8,6 @@ import { asGlob, completeChecks } from "../../config/checks.js";
 import { asksToWatch } from "../../config/flags.js";
 import { type Config, PROJECT_FILE } from "../../config/load.js";
 import { filesOfChecks } from "../../config/protect.js";
-import { usesSubscription } from "../../config/walls/models.js";
 import { type Check, type Prompts, promptNameSchema, type RunAccess } from "../../wire/spec.js";
 import { type LoadedBacklog, loadBacklog } from "./backlog.js";
 import type { Project } from "./project.js";
@@ -84,7 +83,7 @@ function loopNotices({ flags, env }: UpRequest, config: Config): Progress[] {
   const limits = limitsOf(config);
   const loose =
     unenforced(agent, limits) ?? (agentNamed(reviewer.kind).provider ? unenforced(reviewer, limits) : undefined);
-  const notices = infos(modelNotice(agent, usesSubscription(env)), loose);
+  const notices = infos(modelNotice(agent, env), loose);
   if (flags.mount && asksToWatch(flags)) {
     const text = "with --mount, a commit of yours on this branch ends the watch: leave new tasks uncommitted";
     notices.push({ type: "warning", text });

@@ -1,3 +1,4 @@
+import { agentNamed } from "../../agents/registry.js";
 import { UsageError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
 import { agentsOf, limitsOf } from "../../config/agents.js";
@@ -27,7 +28,7 @@ function planLoop({ config, flags, files }: Project, { backlog, prompts, checks,
     policy: {
       limits: limitsOf(config),
       only,
-      pick: config.pick ?? (isUnordered && agent.kind !== "command" ? "agent" : "order"),
+      pick: config.pick ?? (isUnordered && agentNamed(agent.kind).can.includes("giveVerdicts") ? "agent" : "order"),
       reviewEvery: config.review?.every,
       watch: asksToWatch(flags) ? (config.watch?.interval ?? WATCH_INTERVAL_MS) : undefined,
       onRed: config.onRed,
