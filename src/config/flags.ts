@@ -12,8 +12,6 @@ import { word } from "./values.js";
 
 /** Paths are relative to the repository. */
 export type Flags = Omit<UpFlags, "loop"> & {
-  /** The command was typed at a terminal, where a red check stops the run unless the user has chosen otherwise. */
-  interactive?: boolean;
   /** The specification that an audit compares the backlog with. */
   spec?: string;
   pushImage?: boolean;
@@ -43,7 +41,7 @@ export function asksToWatch({ watch, watchInterval }: Flags): boolean {
 }
 
 /** The flags over both files. */
-export function withFlags(config: Config, flags: Flags): Config {
+export function withFlags(config: Config, flags: Flags, interactive = false): Config {
   const iterations = limit("--max-iterations", iterationsSchema, flags.maxIterations) ?? config.limits?.iterations;
   const maxTurns = limit("--max-turns", turnsSchema, flags.maxTurns) ?? config.agent?.maxTurns;
   const model = limit("--model", word, flags.model) ?? config.agent?.model;
@@ -52,7 +50,7 @@ export function withFlags(config: Config, flags: Flags): Config {
   return {
     ...config,
     ...{ template, tasks, prompt, spec },
-    onRed: flags.onRed ?? config.onRed ?? (flags.interactive ? "stop" : undefined),
+    onRed: flags.onRed ?? config.onRed ?? (interactive ? "stop" : undefined),
     limits: { ...config.limits, iterations },
     agent: { ...config.agent, maxTurns, model },
     watch: { interval },

@@ -10,7 +10,7 @@ import { addTasks } from "./backlog.js";
 import { ensureImages } from "./images.js";
 import { loadProject, type Project } from "./load/project.js";
 import type { UpRequest } from "./load/request.js";
-import { readRequest, type UpOptions } from "./load/request.js";
+import { readRequest, type UpCall } from "./load/request.js";
 import { makePlan } from "./plan/plan.js";
 import { destroy } from "./sandbox/down.js";
 import { ensureSandbox } from "./sandbox/ensure.js";
@@ -19,7 +19,7 @@ import { sendProject } from "./sandbox/send/project.js";
 import { startPlanned } from "./sandbox/start.js";
 import { openSandbox } from "./sandbox/up.js";
 
-export type AuditOptions = Omit<UpOptions, "name"> & {
+export type AuditOptions = Omit<UpCall, "name"> & {
   onEvent(event: RunEvent): unknown;
   /** Called just before the sandbox is made. Its signal ends the audit early, and the sandbox is still removed. */
   begin(): AbortSignal;

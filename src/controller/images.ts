@@ -4,11 +4,11 @@ import { together } from "../base/together.js";
 import { connectEngine } from "../engines/connect.js";
 import type { Engine, ImageSource, StoredImage } from "../engines/engine.js";
 import { type LoadedProject, loadProject } from "./load/project.js";
-import { readRequest, type UpOptions } from "./load/request.js";
+import { readRequest, type UpCall } from "./load/request.js";
 import type { Context } from "./sandbox/sandbox.js";
 
 /** Images need no backlog and no credential, just as a sandbox that is only set up needs none. */
-async function loadForImages(options: UpOptions): Promise<LoadedProject> {
+async function loadForImages(options: UpCall): Promise<LoadedProject> {
   return loadProject({ ...(await readRequest(options)), job: "setup" });
 }
 
@@ -39,7 +39,7 @@ export async function pushProjectImages(engine: Engine, project: LoadedProject, 
 }
 
 /** Builds the project's two images, and returns their names. With the cache, one that the engine has stays. */
-export async function buildImages(options: UpOptions, { cache }: { cache: boolean }): Promise<string[]> {
+export async function buildImages(options: UpCall, { cache }: { cache: boolean }): Promise<string[]> {
   const { emit } = options;
   const { images, secrets } = await loadForImages(options);
   const engine = await connectEngine(options);
@@ -52,7 +52,7 @@ export async function buildImages(options: UpOptions, { cache }: { cache: boolea
 }
 
 /** Pushes the project's two images, and returns their names in the registry. */
-export async function pushImages(options: UpOptions): Promise<string[]> {
+export async function pushImages(options: UpCall): Promise<string[]> {
   const project = await loadForImages(options);
   return pushProjectImages(await connectEngine(options), project, options.emit);
 }

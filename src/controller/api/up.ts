@@ -1,6 +1,6 @@
 import { runFailure } from "../../run/failure.js";
 import type { RunSummary } from "../../run/summary.js";
-import type { UpOptions } from "../load/request.js";
+import type { UpCall } from "../load/request.js";
 import { readRequest } from "../load/request.js";
 import { followRun } from "../sandbox/follow.js";
 import { keepAwake } from "../sandbox/keep-awake.js";
@@ -28,17 +28,17 @@ export type Attending = {
 export type UpResult = { name: string; run: number; summary?: RunSummary };
 
 /** Brings the sandbox up, follows its run, and then collects the work. It throws if a setup with no run fails. */
-export function up(options: UpOptions, attending: Attending): Promise<UpResult> {
+export function up(options: UpCall, attending: Attending): Promise<UpResult> {
   return upThen(options, attending, async (_, result) => result);
 }
 
 /** Does the same, and returns the sandbox's status afterwards, which costs another round trip. */
-export function upToStatus(options: UpOptions, attending: Attending): Promise<SandboxStatus> {
+export function upToStatus(options: UpCall, attending: Attending): Promise<SandboxStatus> {
   return upThen(options, attending, readStatus);
 }
 
 async function upThen<T>(
-  options: UpOptions,
+  options: UpCall,
   { detach, signal, watch }: Attending,
   finish: (sandbox: Sandbox, result: UpResult) => Promise<T>,
 ): Promise<T> {

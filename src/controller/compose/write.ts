@@ -11,7 +11,7 @@ import type { SandboxSpec } from "../../engines/spec.js";
 import type { ImagePlan } from "../../image/plan.js";
 import { ensureImages } from "../images.js";
 import { loadProject, type Project } from "../load/project.js";
-import { readRequest, type UpOptions } from "../load/request.js";
+import { readRequest, type UpCall } from "../load/request.js";
 import { makePlan } from "../plan/plan.js";
 import { composePlan, markersFor } from "./plan.js";
 
@@ -27,7 +27,7 @@ const ALLOWLIST_HEAD =
   "# One rule a line, as under network.allow in sandbox.yaml. Routes that get a credential are in plan.json.";
 
 /** Writes the project's sandbox out as a Compose project, and builds its images. A .env that is there stays. */
-export async function writeCompose(options: UpOptions, given: string): Promise<void> {
+export async function writeCompose(options: UpCall, given: string): Promise<void> {
   const { env, emit } = options;
   const folder = resolve(options.cwd, given);
   await checkFolder(folder);

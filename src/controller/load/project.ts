@@ -48,7 +48,7 @@ export type LoadedProject = Project & { secrets: Secrets };
  */
 export async function loadProject(request: UpRequest, running?: RunAccess): Promise<LoadedProject> {
   const { repository, name, flags, env } = request;
-  const stated = withFlags(await loadConfig(repository, env), flags);
+  const stated = withFlags(await loadConfig(repository, env), flags, request.interactive);
   await warnOfBacklogHere(request, stated);
   const [detected] = await together(detectProject(repository, stated, flags), headCommit(repository));
   const config = withDetected(stated, detected);

@@ -13,25 +13,26 @@ export type Job = "loop" | "setup" | "audit";
  */
 export type Mode = "run" | "dry-run" | "export";
 
-export type UpOptions = Context & {
+export type UpCall = Context & {
   /** By default the sandbox is named after the branch. */
   name?: string | undefined;
   /** `loop` is false for --no-loop. */
   flags: Flags & { loop?: boolean | undefined };
   /** Asked where sandbox.yaml reaches past the walls in a way that the user has not approved yet. */
   approve: Approve;
+  /** The command was typed at a terminal, where a red check stops the run unless the user has chosen otherwise. */
+  interactive?: boolean;
 };
 
-export type UpRequest = Context & {
+export type UpRequest = Omit<UpCall, "flags"> & {
   repository: Repository;
   name: string;
   flags: Flags;
   job: Job;
   mode: Mode;
-  approve: Approve;
 };
 
-export async function readRequest({ flags: { loop, ...typed }, ...options }: UpOptions): Promise<UpRequest> {
+export async function readRequest({ flags: { loop, ...typed }, ...options }: UpCall): Promise<UpRequest> {
   if (options.name !== undefined) checkName(options.name);
   const repository = await openRepository(options.cwd);
   const flags = resolveFlagPaths(repository, options.cwd, typed);

@@ -6,7 +6,7 @@ import { firstStep } from "../../run/dry-run.js";
 import { RECENT_COMMITS } from "../../run/prompt.js";
 import type { Preview } from "../api/results.js";
 import { loadProject } from "../load/project.js";
-import { readRequest, type UpOptions } from "../load/request.js";
+import { readRequest, type UpCall } from "../load/request.js";
 import { planRun } from "../plan/plan.js";
 import { observe } from "./find.js";
 import { rememberedFlags, withRemembered } from "./recall.js";
@@ -14,7 +14,7 @@ import { Sandbox } from "./sandbox.js";
 import { readSummary } from "./status.js";
 
 /** What `up` would do. It makes nothing, and asks the engine only what an existing sandbox remembers. */
-export async function dryRun(options: UpOptions): Promise<Preview> {
+export async function dryRun(options: UpCall): Promise<Preview> {
   const { emit } = options;
   const given = await readRequest(options);
   const { repository, name } = given;

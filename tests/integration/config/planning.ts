@@ -4,7 +4,7 @@ import { onTestFinished } from "vitest";
 import { explain, UsageError } from "../../../src/base/errors.js";
 import { loadConfig } from "../../../src/config/load.js";
 import { loadProject } from "../../../src/controller/load/project.js";
-import { readRequest, type UpOptions, type UpRequest } from "../../../src/controller/load/request.js";
+import { readRequest, type UpCall, type UpRequest } from "../../../src/controller/load/request.js";
 import { makePlan } from "../../../src/controller/plan/plan.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { Project } from "../../support/project.js";
@@ -28,7 +28,7 @@ export async function configOf(project: Project) {
   return loadConfig(await openRepository(project.path), project.env);
 }
 
-type Flags = UpOptions["flags"];
+type Flags = UpCall["flags"];
 type Options = Partial<Pick<UpRequest, "approve" | "env" | "job" | "mode">>;
 
 export const DRY_RUN = { mode: "dry-run" } as const;

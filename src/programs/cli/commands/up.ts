@@ -51,7 +51,8 @@ export function addUp(program: Command): void {
     .action(async (argument: string | undefined, { detach, dryRun, ...flags }: Options, command: Command) => {
       const options = {
         ...targetOf(command, argument),
-        flags: { ...flags, interactive: canAsk() },
+        flags,
+        interactive: canAsk(),
         approve: approver(flags.trust),
       };
       const api = await import("../../../controller/api/up.js");
