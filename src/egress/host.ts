@@ -24,7 +24,7 @@ export function isWildcard(host: string): boolean {
 }
 
 /** Whether every name that `inner` stands for is one that `outer` stands for. */
-export function covers(outer: string, inner: string): boolean {
+export function coversHost(outer: string, inner: string): boolean {
   return outer === inner || (isWildcard(outer) && inner.endsWith(outer.slice(1)));
 }
 

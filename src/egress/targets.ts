@@ -1,4 +1,4 @@
-import { covers, isWildcard } from "./host.js";
+import { coversHost, isWildcard } from "./host.js";
 import type { EgressPolicy, Grant } from "./policy.js";
 
 /** A host pattern and port, with all that is allowed there. Each connection belongs to at most one. */
@@ -15,15 +15,15 @@ export function planTargets({ grants, inspect }: Pick<EgressPolicy, "grants" | "
   const inspectedHosts = inspect === "all" ? [] : inspect;
   const origins = new Map<string, Pick<Grant, "scheme" | "host" | "port">>();
   for (const { scheme, port, host: granted } of grants) {
-    for (const host of [granted, ...inspectedHosts.filter((named) => covers(granted, named))]) {
+    for (const host of [granted, ...inspectedHosts.filter((named) => coversHost(granted, named))]) {
       origins.set(`${scheme} ${host} ${port}`, { scheme, host, port });
     }
   }
 
   return [...origins.values()].map((origin) => {
     const hasSameSchemeAndPort = (other: typeof origin) => other.scheme === origin.scheme && other.port === origin.port;
-    const here = grants.filter((grant) => hasSameSchemeAndPort(grant) && covers(grant.host, origin.host));
-    const asked = inspect === "all" || inspectedHosts.some((host) => covers(host, origin.host));
+    const here = grants.filter((grant) => hasSameSchemeAndPort(grant) && coversHost(grant.host, origin.host));
+    const asked = inspect === "all" || inspectedHosts.some((host) => coversHost(host, origin.host));
     const below = isWildcard(origin.host)
       ? [...origins.values()].filter((other) => other !== origin && hasSameSchemeAndPort(other))
       : [];
@@ -31,7 +31,7 @@ export function planTargets({ grants, inspect }: Pick<EgressPolicy, "grants" | "
       ...origin,
       grants: here,
       inspected: asked || needsInspection(here),
-      except: below.map(({ host }) => host).filter((host) => covers(origin.host, host)),
+      except: below.map(({ host }) => host).filter((host) => coversHost(origin.host, host)),
     };
   });
 }

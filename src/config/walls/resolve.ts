@@ -2,7 +2,7 @@ import type { AgentKind } from "../../agents/registry.js";
 import type { HostProxy } from "../../base/host-proxy.js";
 import { hostProxy } from "../../base/host-proxy.js";
 import type { Progress } from "../../base/progress.js";
-import { covers } from "../../egress/host.js";
+import { coversHost } from "../../egress/host.js";
 import { describeGrant, type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
@@ -100,9 +100,9 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
 }
 
 function keptDefaults(defaults: Grant[], { defaults: isWanted = true, remove = [] }: NetworkConfig): WallsContribution {
-  const idle = remove.filter((host) => !defaults.some((grant) => covers(host, grant.host)));
+  const idle = remove.filter((host) => !defaults.some((grant) => coversHost(host, grant.host)));
   return {
-    grants: defaults.filter((grant) => isWanted && !remove.some((host) => covers(host, grant.host))),
+    grants: defaults.filter((grant) => isWanted && !remove.some((host) => coversHost(host, grant.host))),
     notices: idle.map((host) => ({ type: "warning", text: `network.remove: ${host} is not among the defaults` })),
   };
 }

@@ -75,7 +75,7 @@ test("a flood of short lines stops at the allowance, with one notice that names 
   for (const _ of [1, 2]) log(Array(30_000).fill({ type: "agent.text", text: "y" }));
   expect(journal.size).toBeLessThan(2048 + 300);
   expect(journal.bodies.filter(({ type }) => type === "notice")).toEqual([journal.bodies.at(-1)]);
-  expect(journal.bodies.at(-1).text).toMatch(/more than 2 KiB.*logs --transcript 7/);
+  expect(journal.bodies.at(-1).text).toMatch(/exceeded 2 KiB.*logs --transcript 7/);
 });
 
 test("500 agents that never stop talking leave a journal under 80 MiB, in which the last is still heard", () => {
