@@ -4,6 +4,7 @@ import { assetPath } from "../../assets.js";
 import { examples } from "./command.js";
 import { addAllow } from "./commands/allow.js";
 import { addAudit } from "./commands/audit.js";
+import { addCompletion } from "./commands/completion.js";
 import { addCompose } from "./commands/compose.js";
 import { addDemo } from "./commands/demo.js";
 import { addDenied } from "./commands/denied.js";
@@ -51,6 +52,7 @@ const COMMANDS = [
   addCompose,
   addDoctor,
   addDemo,
+  addCompletion,
 ];
 
 const EXIT_STATUS = `
