@@ -1,7 +1,8 @@
 import { count, dollars, duration, list } from "../base/format.js";
 import type { Limits, RunPolicy } from "../wire/spec.js";
 import { foreignClaimOn, unmetDependencies } from "./claims.js";
-import type { StopReason, TaskState, Wait } from "./events.js";
+import type { TaskState, Wait } from "./events.js";
+import type { StopReason } from "./results.js";
 import { stallReason } from "./stall.js";
 import type { RunState } from "./state.js";
 import { dueWait, MAX_OUTAGES } from "./waits.js";

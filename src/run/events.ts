@@ -4,22 +4,12 @@ import { SandboxError } from "../base/errors.js";
 import { agentResultSchema } from "../wire/agent.js";
 import { runPolicySchema, type TrackerRef, trackerRefSchema } from "../wire/spec.js";
 import { foreignClaimSchema } from "./claims.js";
+import { STOP_REASONS } from "./results.js";
 import { findingSchema } from "./reviewer-answers.js";
 
 export const JOURNAL_VERSION = 1;
 
-export const stopReasonSchema = z.enum([
-  "done",
-  "blocked",
-  "iterations",
-  "time",
-  "cost",
-  "stalled",
-  "stopped",
-  "auth",
-  "error",
-]);
-export type StopReason = z.infer<typeof stopReasonSchema>;
+export const stopReasonSchema = z.enum(STOP_REASONS);
 
 const roleSchema = z.enum(["work", "pick", "accept", "confirm", "judge", "review", "audit"]);
 export type Role = z.infer<typeof roleSchema>;

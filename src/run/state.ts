@@ -1,7 +1,8 @@
 import type { AgentResult, Session, UsageWindow } from "../wire/agent.js";
 import type { RunPolicy } from "../wire/spec.js";
 import type { ForeignClaims } from "./claims.js";
-import type { EventOf, StopReason, TaskState, Wait } from "./events.js";
+import type { EventOf, TaskState, Wait } from "./events.js";
+import type { StopReason } from "./results.js";
 
 export type OpenIteration = {
   iteration: number;

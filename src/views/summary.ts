@@ -5,7 +5,7 @@ import type { TaskInRun } from "../report/open-task.js";
 import { whyOpen } from "../report/open-task.js";
 import type { CheckSummary } from "../run/checks/state.js";
 import { namedChecks, whyUnchecked } from "../run/checks/state.js";
-import type { StopReason } from "../run/events.js";
+import type { StopReason } from "../run/results.js";
 import type { RunSummary } from "../run/summary.js";
 import { block, type Line, line } from "./line.js";
 
@@ -73,7 +73,7 @@ function traces(name: string, task: TaskInRun): Line[] {
   return [
     ...(rescue ? [line(`      its work is in ${rescueRef(name, rescue)}`)] : []),
     ...(denied.length > 0
-      ? [line(`      the proxy denied it hosts. To allow them: ${allowCommand(name, denied)}`)]
+      ? [line(`      The proxy refused hosts that this task asked for. To allow them: ${allowCommand(name, denied)}`)]
       : []),
     ...flagsOf(task),
   ];

@@ -1,5 +1,6 @@
 import { UsageError } from "../../base/errors.js";
-import type { NewTask, Task, TaskStatus } from "../task.js";
+import type { NewTask, Task } from "../task.js";
+import type { TaskStatus } from "../task-status.js";
 
 export type Backlog = {
   /** A file or a folder, relative to the repository. */

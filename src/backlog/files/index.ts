@@ -1,5 +1,6 @@
 import { size } from "../../base/format.js";
-import type { NewTask, TaskStatus } from "../task.js";
+import type { NewTask } from "../task.js";
+import type { TaskStatus } from "../task-status.js";
 import {
   type Backlog,
   backlogError,

@@ -1,4 +1,4 @@
-import type { TaskStatus } from "../task.js";
+import type { TaskStatus } from "../task-status.js";
 import { backlogError, quoted, type SourceLine } from "./backlog.js";
 
 /** `dropped` counts as done, and `human` as open. */

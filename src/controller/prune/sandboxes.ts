@@ -3,10 +3,10 @@ import { count } from "../../base/format.js";
 import { isOnABranch } from "../../git/merged-refs.js";
 import { sandboxRef } from "../../git/names.js";
 import { commitCount } from "../../report/checks.js";
+import type { Work } from "../api/types.js";
 import { removeLocked } from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { observe } from "../sandbox/find.js";
-import type { Fetched } from "../sandbox/import-work.js";
 import { findOtherOwner } from "../sandbox/owner.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { readSummary } from "../sandbox/status.js";
@@ -49,7 +49,7 @@ async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
   };
 }
 
-async function unmerged({ repository, identity }: Sandbox, fetched: Fetched): Promise<string | undefined> {
+async function unmerged({ repository, identity }: Sandbox, fetched: Work): Promise<string | undefined> {
   const { checked, unchecked, wip } = fetched;
   // That HEAD has them is not enough: the user may have checked the sandbox's branch out, to try it.
   if (checked > 0 && !(await isOnABranch(repository, sandboxRef(identity.name, "good")))) {

@@ -1,11 +1,11 @@
 import { explain, messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import { isInHead } from "../../git/merge/is-in-head.js";
+import type { Work } from "../api/types.js";
 import { noteRemoval, saveRunsBeforeRemoval, saveRunsLocked, warnNotSaved } from "../report/save-runs.js";
 import { withLock } from "../store/lock.js";
 import { forgetFlags } from "../store/remembered-flags.js";
 import { fetchLocked } from "./fetch.js";
 import { observe } from "./find.js";
-import type { Fetched } from "./import-work.js";
 import { removePrivatePaths } from "./mount/tree.js";
 import { describeOwner, findOtherOwner, howToSeparate } from "./owner.js";
 import { Sandbox } from "./sandbox.js";
@@ -13,7 +13,7 @@ import { stopRun } from "./stop.js";
 import { releaseLabels } from "./tracker-claims.js";
 
 /** Ends the run, fetches, and stops the sandbox even if the fetch fails. It keeps everything. */
-export function down(sandbox: Sandbox): Promise<Fetched | undefined> {
+export function down(sandbox: Sandbox): Promise<Work | undefined> {
   return afterRun(sandbox, async () => {
     try {
       return await fetchLocked(sandbox);
@@ -28,7 +28,7 @@ export function down(sandbox: Sandbox): Promise<Fetched | undefined> {
 export async function remove(
   sandbox: Sandbox,
   { force, onlyOwn }: { force: boolean; onlyOwn: boolean },
-): Promise<Fetched | undefined> {
+): Promise<Work | undefined> {
   const owner = await findOtherOwner(sandbox.repository, await observe(sandbox));
   if (!owner) return afterRun(sandbox, () => removeLocked(sandbox, force));
   if (onlyOwn) {
@@ -51,7 +51,7 @@ export async function remove(
 }
 
 /** Does the same for a caller that has both locks, and knows that no run is going on. */
-export async function removeLocked(sandbox: Sandbox, force: boolean): Promise<Fetched | undefined> {
+export async function removeLocked(sandbox: Sandbox, force: boolean): Promise<Work | undefined> {
   const fetched = await fetchBeforeRemoval(sandbox, force);
   const kept = await saveRunsBeforeRemoval(sandbox, force);
   // Without a copy it has had no run, unless the copy failed and was forced past.
@@ -61,7 +61,7 @@ export async function removeLocked(sandbox: Sandbox, force: boolean): Promise<Fe
   return fetched;
 }
 
-function fetchBeforeRemoval(sandbox: Sandbox, force: boolean): Promise<Fetched | undefined> {
+function fetchBeforeRemoval(sandbox: Sandbox, force: boolean): Promise<Work | undefined> {
   const { name, emit } = sandbox;
   return fetchLocked(sandbox).catch((cause: unknown) => {
     if (force) return void emit({ type: "warning", text: `its work could not be fetched: ${messageOf(cause)}` });

@@ -3,10 +3,11 @@ import { isAncestor } from "../../git/git.js";
 import { importObjects, isStored, lfsStore } from "../../git/lfs.js";
 import type { Repository } from "../../git/repository.js";
 import type { ExportScope } from "../../wire/requests.js";
+import type { Work } from "../api/types.js";
 import type { Download, RunnerClient } from "../runner-client/client.js";
 import { ConnectionLost } from "../runner-client/client.js";
 import { withLock } from "../store/lock.js";
-import { type Fetched, importWork, knownCommits } from "./import-work.js";
+import { importWork, knownCommits } from "./import-work.js";
 import type { BasicSandbox } from "./sandbox.js";
 
 /** After this long, the runner is taken to be stuck. */
@@ -16,12 +17,12 @@ const PATIENCE_MS = 5_000;
  * Brings every commit and uncommitted change to the host. Undefined where the sandbox has no workspace yet. Use the
  * scope `commits` while an agent is at work, or each snapshot of its changes would be kept under a ref for ever.
  */
-export function fetchWork(sandbox: BasicSandbox, scope: ExportScope = "all"): Promise<Fetched | undefined> {
+export function fetchWork(sandbox: BasicSandbox, scope: ExportScope = "all"): Promise<Work | undefined> {
   return withLock(sandbox, "volumes", () => fetchLocked(sandbox, scope));
 }
 
 /** Does the same for a caller that has the lock on the volumes. */
-export async function fetchLocked(sandbox: BasicSandbox, scope: ExportScope = "all"): Promise<Fetched | undefined> {
+export async function fetchLocked(sandbox: BasicSandbox, scope: ExportScope = "all"): Promise<Work | undefined> {
   const runner = await responsiveRunner(sandbox);
   if (!runner) return undefined;
   try {
@@ -60,7 +61,7 @@ async function transfer(
   { repository, name }: BasicSandbox,
   runner: RunnerClient,
   scope: ExportScope,
-): Promise<Fetched | undefined> {
+): Promise<Work | undefined> {
   const download = await runner.download("export", { have: await knownCommits(repository, name), scope });
   const { reply, body } = download;
   try {

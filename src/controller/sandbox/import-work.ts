@@ -5,34 +5,11 @@ import { branchOf, sandboxRef } from "../../git/names.js";
 import { importPack } from "../../git/quarantine.js";
 import { type Repository, sandboxFolder } from "../../git/repository.js";
 import type { Export } from "../../wire/replies.js";
+import type { Work } from "../api/types.js";
 import { saveBacklogCopy } from "../store/backlog-copy.js";
 import { saveFeedback } from "../store/feedback.js";
 import { whileLocked } from "../store/lock.js";
 import { isAllChecked, saveMergeInputs } from "../store/merge-inputs.js";
-
-export type Fetched = {
-  /** sandbox/NAME. It is made with the first checked commit. */
-  branch: string;
-  /** The commits from the sandbox's base to its last good one. */
-  checked: number;
-  /** False where a check was red or absent on any of those. Undefined where the runner does not say. */
-  allChecked?: boolean;
-  moved: boolean;
-  /** Whether the user's own HEAD has the checked commits already. */
-  merged?: boolean;
-  /** Why the branch did not move. The checked commits are then at refs/sandbox/NAME/good. */
-  stuck?: string;
-  /** The commits after the last good one. */
-  unchecked: number;
-  /** These three are full ref names. */
-  head?: string;
-  wip?: string;
-  rescues: string[];
-  /** The path of the host's copy of feedback.md. */
-  feedback?: string;
-  /** The folder with a copy of the backlog, where that is untracked. */
-  backlog?: string;
-};
 
 /** The commits that the sandbox need not send. */
 export async function knownCommits(repository: Repository, name: string): Promise<string[]> {
@@ -51,7 +28,7 @@ export async function importWork(
   name: string,
   exported: Export,
   pack: Readable,
-): Promise<Fetched> {
+): Promise<Work> {
   const { base, good = base, refs } = exported;
   const wanted = new Map(Object.entries({ ...refs, ...(good && { good }) }));
   await importPack(repository, exported.pack ? pack : undefined, [...wanted.values()]);

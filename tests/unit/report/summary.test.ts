@@ -34,7 +34,7 @@ Blocked: 1
   ✗ c: Title of c
       it needs a key
       its work is in refs/sandbox/main/rescue/run-1-c
-      the proxy denied it hosts. To allow them: sandbox allow x.example --name main
+      The proxy refused hosts that this task asked for. To allow them: sandbox allow x.example --name main
 Left open: 2
   · d: Title of d (waits for c)
   · e: Title of e (for a human)`);

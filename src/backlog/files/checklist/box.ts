@@ -1,4 +1,4 @@
-import type { TaskStatus } from "../../task.js";
+import type { TaskStatus } from "../../task-status.js";
 import { type Line, widthOf } from "../markdown/lines.js";
 import { meaningOfWord, parseStatusText, statusOf } from "../status.js";
 

@@ -1,4 +1,5 @@
-import type { NewTask, TaskStatus } from "../../task.js";
+import type { NewTask } from "../../task.js";
+import type { TaskStatus } from "../../task-status.js";
 import { freshTitles, numbering } from "../ids.js";
 import { indented, inertBlock } from "../markdown/inert.js";
 import { endOf, type Line } from "../markdown/lines.js";

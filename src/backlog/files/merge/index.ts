@@ -1,5 +1,6 @@
 import { UsageError } from "../../../base/errors.js";
-import type { Task, TaskStatus } from "../../task.js";
+import type { Task } from "../../task.js";
+import type { TaskStatus } from "../../task-status.js";
 import type { Backlog } from "../backlog.js";
 import { NoTask } from "../backlog.js";
 import { parseBacklog, withStatuses, withTasks } from "../index.js";

@@ -1,5 +1,5 @@
 import type { Node } from "jsonc-parser";
-import type { TaskStatus } from "../../task.js";
+import type { TaskStatus } from "../../task-status.js";
 import type { SourceLine } from "../backlog.js";
 import { inCaseOf, type Meaning, parseStatusText, statusOf, unknownStatus } from "../status.js";
 import type { Edit } from "../text.js";

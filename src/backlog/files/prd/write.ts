@@ -1,5 +1,6 @@
 import type { Node } from "jsonc-parser";
-import type { NewTask, Task, TaskStatus } from "../../task.js";
+import type { NewTask, Task } from "../../task.js";
+import type { TaskStatus } from "../../task-status.js";
 import { freshTitles, numbering, slugify } from "../ids.js";
 import { detectStatusWords } from "../status.js";
 import { type Edit, insertion } from "../text.js";

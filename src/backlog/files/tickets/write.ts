@@ -1,5 +1,6 @@
 import { posix } from "node:path";
-import type { NewTask, TaskStatus } from "../../task.js";
+import type { NewTask } from "../../task.js";
+import type { TaskStatus } from "../../task-status.js";
 import { freshTitles, numbering, slugify } from "../ids.js";
 import { inertBlock } from "../markdown/inert.js";
 import { endOf, parseHeading } from "../markdown/lines.js";

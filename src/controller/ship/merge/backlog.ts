@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { Backlog } from "../../../backlog/files/index.js";
 import { isSameBacklog, mergeBacklogs, tryParseTasks } from "../../../backlog/files/merge/index.js";
-import type { TaskStatus } from "../../../backlog/task.js";
+import type { TaskStatus } from "../../../backlog/task-status.js";
 import type { Repository } from "../../../git/repository.js";
 import { decodeFiles, type MergeInputs } from "../../../wire/merge-inputs.js";
 import type { LastMerge } from "../../store/merge-inputs.js";

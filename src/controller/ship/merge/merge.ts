@@ -42,7 +42,7 @@ export async function mergeWork(
     const plan = await planMerge(repository, name, inputs);
     if (plan.head !== shown.head || plan.tree !== shown.tree) {
       const what = plan.head === shown.head ? "there is new feedback" : "HEAD has moved";
-      throw new SandboxError(`${what} meanwhile, so nothing was merged`, { remedy: "Merge again." });
+      throw new SandboxError(`${what} since the merge was planned, so nothing was merged`, { remedy: "Merge again." });
     }
     await shield(() => applyMerge(repository, plan, to));
     return { ...describe(repository, plan), ...judged, result: "merged", to };

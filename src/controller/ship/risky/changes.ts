@@ -74,12 +74,7 @@ function factsOf({ mode, id }: Entry, blobs: Map<string, Buffer>, reader: Reader
   if (!content) return "it is too large";
   if (content.includes(0)) return "it is not UTF-8";
   try {
-    return reader(
-      content
-        .toString()
-        .replace(/^\ufeff/, "")
-        .replace(/\r\n?/g, "\n"),
-    );
+    return reader(new TextDecoder().decode(content).replace(/\r\n?/g, "\n"));
   } catch (error) {
     return messageOf(error);
   }

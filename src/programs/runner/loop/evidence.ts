@@ -1,4 +1,4 @@
-import type { TaskStatus } from "../../../backlog/task.js";
+import type { TaskStatus } from "../../../backlog/task-status.js";
 import { list, oneLine } from "../../../base/format.js";
 import { type Declaration, declarationIn, hasCompletion } from "../../../run/completion-line.js";
 import type { Evidence, Fault } from "../../../run/outcome.js";

@@ -9,7 +9,8 @@ import {
   withStatuses,
   withTasks,
 } from "../../../backlog/files/index.js";
-import type { NewTask, Task, TaskStatus } from "../../../backlog/task.js";
+import type { NewTask, Task } from "../../../backlog/task.js";
+import type { TaskStatus } from "../../../backlog/task-status.js";
 import { SandboxError } from "../../../base/errors.js";
 import { list } from "../../../base/format.js";
 import { backlogContent, withReopened } from "../../../run/backlog/content.js";

@@ -1,5 +1,6 @@
 import type { ClaimStore } from "../../../backlog/claim-store.js";
-import type { NewTask, TaskStatus } from "../../../backlog/task.js";
+import type { NewTask } from "../../../backlog/task.js";
+import type { TaskStatus } from "../../../backlog/task-status.js";
 import type { TaskState } from "../../../run/events.js";
 import type { BacklogContent } from "../../../run/prompt.js";
 
