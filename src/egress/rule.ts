@@ -31,9 +31,8 @@ export function parseRule(text: string): Rule {
     .trim()
     .replace(/(?<=^[a-z, ]+) *, +/gi, ",")
     .split(/\s+/);
-  const modifiers = new Set<string>();
-  while (words.length > 1 && /^(private|inspect)$/i.test(words.at(-1) ?? ""))
-    modifiers.add(`${words.pop()}`.toLowerCase());
+  const extra = new Set<string>();
+  while (words.length > 1 && /^(private|inspect)$/i.test(words.at(-1) ?? "")) extra.add(`${words.pop()}`.toLowerCase());
   const target = words.pop() ?? "";
 
   const asked = words.flatMap((word) => word.toUpperCase().split(",")).filter(Boolean);
@@ -62,8 +61,8 @@ export function parseRule(text: string): Rule {
     port,
     ...(path !== "/*" && { path }),
     ...(asked.length > 0 && { methods: METHODS.filter((method) => asked.includes(method)) }),
-    private: modifiers.has("private") || isPrivateAddress(read.host),
-    inspect: modifiers.has("inspect"),
+    private: extra.has("private") || isPrivateAddress(read.host),
+    inspect: extra.has("inspect"),
   };
 }
 
@@ -77,14 +76,9 @@ function pathProblem(path: string): string | undefined {
 }
 
 /** The one way to write this rule. `parseRule` reads it back. */
-export function formatRule({ scheme, host, port, path, methods, ...modifiers }: Rule): string {
+export function formatRule({ scheme, host, port, path, methods, ...extra }: Rule): string {
   const target = `${scheme === "http" ? "http://" : ""}${host}${port === USUAL_PORT[scheme] ? "" : `:${port}`}`;
-  const words = [
-    methods?.join(","),
-    target + (path ?? ""),
-    modifiers.private && "private",
-    modifiers.inspect && "inspect",
-  ];
+  const words = [methods?.join(","), target + (path ?? ""), extra.private && "private", extra.inspect && "inspect"];
   return words.filter(Boolean).join(" ");
 }
 
@@ -99,11 +93,9 @@ const longForm = z.strictObject({
   inspect: z.boolean().optional(),
 });
 
-function longFormToText({ host, port, path = "", methods = [], ...modifiers }: z.infer<typeof longForm>): string {
+function longFormToText({ host, port, path = "", methods = [], ...extra }: z.infer<typeof longForm>): string {
   const target = `${host.replace(/\/$/, "")}${port === undefined ? "" : `:${port}`}${path}`;
-  return [methods.join(","), target, modifiers.private && "private", modifiers.inspect && "inspect"]
-    .filter(Boolean)
-    .join(" ");
+  return [methods.join(","), target, extra.private && "private", extra.inspect && "inspect"].filter(Boolean).join(" ");
 }
 
 export const ruleSchema = z

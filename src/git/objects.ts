@@ -33,9 +33,7 @@ export async function entriesOf(folder: GitFolder, tree: string, ...paths: strin
   );
 }
 
-/**
- * Reads blobs by id. One of more than `maxBytes` is left out, and so is any that does not fit in memory with the rest.
- */
+/** Reads blobs by id, leaving out any of more than `maxBytes` and any that would not fit in memory. */
 export async function readBlobs(folder: GitFolder, ids: string[], maxBytes: number): Promise<Map<string, Buffer>> {
   const blobs = new Map<string, Buffer>();
   if (ids.length === 0) return blobs;

@@ -3,9 +3,7 @@ import type { Notify, Occasion } from "../wire/webhooks.js";
 import type { RunEvent, Wait } from "./events.js";
 import type { RunState } from "./state.js";
 
-/**
- * A message for the webhooks. The title holds only our own words, while the text may quote the agent and the backlog.
- */
+/** A message for the webhooks. Its title is in our own words, but its text may quote the agent and the backlog. */
 export type Notification = {
   occasion: Occasion;
   title: string;
@@ -44,16 +42,8 @@ export function notifications(state: RunState) {
     const message = messageFor(event);
     if (!message) return undefined;
     const { run, iterations, cost = null } = state;
-    const facts = {
-      time: event.time,
-      project,
-      sandbox,
-      run,
-      iterations,
-      cost,
-      tasks: countByStatus(state),
-      ...message.facts,
-    };
+    const tasks = countByStatus(state);
+    const facts = { time: event.time, project, sandbox, run, iterations, cost, tasks, ...message.facts };
     return { ...message, title: `${sanitize(project, TITLE_LENGTH)}/${sandbox}: ${message.title}`, facts };
   };
 }

@@ -22,9 +22,7 @@ export async function withoutDrivers(repository: GitFolder, spared?: string): Pr
   return { ...process.env, ...gitConfigEnv(settings, Number(process.env.GIT_CONFIG_COUNT ?? 0)) };
 }
 
-/**
- * An environment in which git runs only the Git LFS filter. Use it while the working tree may hold the agent's files.
- */
+/** Git runs only the Git LFS filter in this environment. Use it while the tree may hold the agent's files. */
 export function withInstalledFilters(repository: GitFolder): Promise<NodeJS.ProcessEnv> {
   return withoutDrivers(repository, LFS_FILTER);
 }

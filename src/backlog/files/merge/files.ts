@@ -9,10 +9,7 @@ export type Sides = { base: Backlog; ours: Backlog; theirs: Backlog };
 
 type File = { path: string; bytes: Buffer };
 
-/**
- * Merges the text of three backlogs that agree on every status. `clashes` names the files in which our side won a
- * conflict.
- */
+/** Merges three backlogs that agree on every status. `clashes` names the files where our side won a conflict. */
 export function mergeFiles(sides: Sides, isJson: boolean): { backlog: Backlog; clashes: string[] } {
   const [base, ours, theirs] = [byName(sides.base), byName(sides.ours), byName(sides.theirs)];
   const files = new Map<string, Buffer>();

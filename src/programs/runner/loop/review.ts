@@ -9,10 +9,7 @@ import { git, recentCommits } from "../workspace/git.js";
 import { callAgent } from "./call.js";
 import type { Loop } from "./context.js";
 
-/**
- * `later` means that no agent was available, so the question is asked again. `malformed` is an answer in the wrong
- * form.
- */
+/** `later` means that no agent was available, and `malformed` that one answered in the wrong form. */
 type Answer<T> = { is: "given"; value: T } | { is: "malformed"; why: string } | { is: "later" };
 
 const DIFF_LENGTH = 120_000;

@@ -10,10 +10,7 @@ export async function moveToRescueRef(loop: Loop, task: string): Promise<void> {
   loop.journal.append({ type: "work.shelved", task, rescue });
 }
 
-/**
- * Resets the database and runs setup again. A failure here does not end the run, since the checks still guard the
- * branch.
- */
+/** Resets the database and runs setup again. A failure does not end the run, as the checks guard the branch. */
 export async function resetAfterRollback(loop: Loop): Promise<void> {
   await setUpAfresh(loop).catch((error: unknown) => {
     if (!(error instanceof SetupError)) throw error;

@@ -17,9 +17,7 @@ const POLL_MS = 250;
 export const DISK_FULL = "the disk is full";
 export const DISK_REMEDY = "No work is lost. Make room (see: docker system df), then run `sandbox up` again.";
 
-/**
- * This is not a SandboxError, so that the code that repairs a repository, a backlog or a database does not catch it.
- */
+/** This is not a SandboxError, so that no code that repairs a repository, backlog or database catches it. */
 export class DiskFull extends Error {
   constructor() {
     super(`${DISK_FULL}\n${DISK_REMEDY}`);

@@ -15,9 +15,7 @@ const unused: string[] = [];
 let made = 0;
 let making: Promise<void> | undefined;
 
-/**
- * All pipes share this buffer. With a new one for each read, heavy output makes garbage faster than it is collected.
- */
+/** All pipes share this buffer, since a new one for each read makes garbage faster than it is collected. */
 const buffer = Buffer.alloc(64 * 1024);
 
 export type Pipe = {

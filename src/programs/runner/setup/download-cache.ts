@@ -25,9 +25,7 @@ const VERSIONS_KEPT = 3;
 
 type Cached = Step & { cache: NonNullable<Step["cache"]> };
 
-/**
- * The stage is `new` from the first `up` until its setup. After that, anything may have been run in `sandbox shell`.
- */
+/** The stage is `new` until the first `up` has set up. After that, anything may have run in `sandbox shell`. */
 const stageSchema = z.object({ v: z.literal(1), stage: z.enum(["new", "open", "over"]) });
 type Stage = z.infer<typeof stageSchema>["stage"];
 

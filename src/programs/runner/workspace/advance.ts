@@ -51,9 +51,7 @@ export async function advanceBranch({ head, shallow }: Params<"advance">, pack: 
   return undefined;
 }
 
-/**
- * The uncommitted changes and ignored files that the new commit would overwrite. Git itself protects only the former.
- */
+/** The uncommitted changes and ignored files that the new commit would overwrite. Git checks only the former. */
 async function findOverwritten(at: { head: string; tree: string }, target: string): Promise<string[]> {
   const differing = new Set(await changedFiles(at.tree, target));
   const incoming = new Set(await changedFiles(at.head, target));
