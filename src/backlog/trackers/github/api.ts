@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { Octokit } from "@octokit/core";
+// Later versions of @octokit/request depend on a package that needs Node 22, so package.json pins it.
+import { request } from "@octokit/request";
 import { type Dispatcher, fetch, type RequestInit } from "undici";
 import * as z from "zod";
 import { messageOf, SandboxError } from "../../../base/errors.js";
@@ -17,8 +18,6 @@ const PAGE_SIZE = 100;
 const MAX_PAGES = 100;
 const MAX_CACHED_CHARS = 32 * 1024 * 1024;
 const NOT_MODIFIED = 304;
-
-const { request } = new Octokit();
 
 /** GitHub's REST API below one repository. */
 export class RepositoryApi {
