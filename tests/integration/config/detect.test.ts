@@ -19,6 +19,7 @@ async function detectIn(project, flags = {}) {
   return {
     ...plan,
     env,
+    localHosts: plan.sandbox.agent.loopbackHosts,
     title: plan.images.agent.title,
     checks: plan.run.work.checks.map(({ run, inferred }) => (inferred ? `${run} ?` : run)),
     setup: plan.run.setup.map((line) => line.replace(/^sandbox-try '(.*)'$/, "$1")),

@@ -3,8 +3,8 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
+import { findTrackerRepository } from "../../../src/config/backlog-tracker.js";
 import { checkName, defaultName } from "../../../src/controller/sandbox/name.js";
-import { githubRemote } from "../../../src/git/git-config.js";
 import { packHistory } from "../../../src/git/pack.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { projectWith, refusalOf } from "../config/planning.js";
@@ -36,7 +36,8 @@ describe("a repository", () => {
     const project = await projectWith();
     await project.git("remote", "add", "fork", "https://github.com/me/app");
     await project.git("remote", "add", "origin", "git@github.com:acme/app.git");
-    expect(await githubRemote(await openRepository(project.path), project.env)).toBe("acme/app");
+    const repository = await openRepository(project.path);
+    expect(await findTrackerRepository("github", repository, {}, project.env)).toBe("acme/app");
   });
 });
 

@@ -5,7 +5,6 @@ import { join } from "node:path";
 import { assetPath } from "../../../src/assets.js";
 import { resolveWalls, type Walls, type WallsInput } from "../../../src/config/walls/resolve.js";
 import { networkSchema, secretsSchema } from "../../../src/config/walls/schema.js";
-import { proxySpec } from "../../../src/controller/sandbox/ensure.js";
 import { openProxy, readProxyEntries } from "../../../src/controller/sandbox/proxy.js";
 import { Sandbox } from "../../../src/controller/sandbox/sandbox.js";
 import { copyIn } from "../../../src/engines/docker/client/archive.js";
@@ -87,7 +86,7 @@ export class Rig {
       ...rest,
     });
     const image = await built(await planProxyImage(), this.home);
-    await sandboxEngine.ensureProxy(this.identity, proxySpec({ images: { proxy: { tag: image } }, walls: this.walls }));
+    await sandboxEngine.ensureProxy(this.identity, { image, uplink: this.walls.uplink, reachesEngineHost: false });
     const proxy = await openProxy(this.sandbox);
     await proxy.configure({ policy: this.walls.policy });
     Object.assign(this, proxy.keys);
