@@ -1,5 +1,5 @@
-import type { ForeignClaims } from "../run/claims.js";
 import type { TaskState } from "../run/events.js";
+import type { ForeignClaims } from "./claim.js";
 
 /** A place where sandboxes claim tasks: the engine, or a tracker. */
 export interface ClaimStore {

@@ -45,6 +45,12 @@ export async function namesWithFolder({ gitDir }: Repository): Promise<string[]>
   return entries.flatMap((entry) => (entry.isDirectory() ? entry.name.replace(/^id_$/, "id") : [])).sort();
 }
 
+/** Whether a sandbox has the repository's working tree, on whichever engine. */
+export async function isMounted({ gitDir }: Repository): Promise<boolean> {
+  const folder = join(gitDir, "sandbox");
+  return (await readdir(folder)).some((name) => existsSync(join(folder, name, "mount")));
+}
+
 async function readId(file: string): Promise<string> {
   if (!existsSync(file)) {
     await createId(file).catch((cause) => {

@@ -1,9 +1,8 @@
 import { existsSync } from "node:fs";
 import { lstat, readFile, realpath } from "node:fs/promises";
 import { join, relative, resolve } from "node:path";
-import { isMounted } from "../controller/store/mounted.js";
 import { commitOf, gitRecords, tryGit } from "./git.js";
-import type { Repository } from "./repository.js";
+import { isMounted, type Repository } from "./repository.js";
 
 // Git obeys the config of a repository that it enters, and a mounted sandbox's agent can put one into the tree.
 

@@ -1,9 +1,9 @@
 import * as z from "zod";
+import { foreignClaimSchema } from "../backlog/claim.js";
 import { taskSummarySchema } from "../backlog/task.js";
 import { SandboxError } from "../base/errors.js";
 import { agentResultSchema } from "../wire/agent.js";
 import { runPolicySchema, type TrackerRef, trackerRefSchema } from "../wire/spec.js";
-import { foreignClaimSchema } from "./claims.js";
 import { STOP_REASONS } from "./results.js";
 import { findingSchema } from "./reviewer-answers.js";
 

@@ -1,6 +1,6 @@
+import type { ForeignClaims } from "../backlog/claim.js";
 import type { AgentResult, Session, UsageWindow } from "../wire/agent.js";
 import type { RunPolicy } from "../wire/spec.js";
-import type { ForeignClaims } from "./claims.js";
 import type { EventOf, TaskState, Wait } from "./events.js";
 import type { StopReason } from "./results.js";
 

@@ -1,6 +1,7 @@
 import * as z from "zod";
+import { foreignClaimSchema } from "../backlog/claim.js";
 import { checkSummarySchema, summarizeChecks } from "./checks/state.js";
-import { foreignClaimOn, foreignClaimSchema, unmetDependencies } from "./claims.js";
+import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import { stopReasonSchema, type TaskState, taskStateSchema, waitSchema } from "./events.js";
 import type { RunState } from "./state.js";
 

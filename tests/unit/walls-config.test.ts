@@ -4,11 +4,11 @@ import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { githubToken } from "../../src/backlog/trackers/github/token.js";
 import { explain, UsageError } from "../../src/base/errors.js";
-import { findNpmRegistry } from "../../src/config/npm-registry.js";
 import { parentOf } from "../../src/config/walls/parent.js";
 import { resolveWalls } from "../../src/config/walls/resolve.js";
 import { githubSchema, networkSchema, secretsSchema, wallsToApprove } from "../../src/config/walls/schema.js";
 import { createAuthority } from "../../src/controller/demo/certificates.js";
+import { findNpmRegistry } from "../../src/controller/load/npm-registry.js";
 import { freeSubnets, parseRoutes } from "../../src/engines/docker/subnets.js";
 
 const root = mkdtempSync(join(tmpdir(), "sandbox-test-"));
@@ -20,16 +20,19 @@ function write(name: string, content: string) {
   return join(root, name);
 }
 
-const resolve = ({ network = {}, secrets = {}, env = {}, ...rest }) =>
-  resolveWalls({
+async function resolve({ network = {}, secrets = {}, env: given = {}, ...rest }) {
+  const env = { HOME: root, PATH: join(root, "nothing"), npm_config_registry: "https://npm.test", ...given };
+  return resolveWalls({
     network: networkSchema.parse(network),
     secrets: secretsSchema.parse(secrets),
     agents: ["command"],
     layerHosts: ["packages.test", "GET files.packages.test"],
     needCredential: true,
-    env: { HOME: root, PATH: join(root, "nothing"), npm_config_registry: "https://npm.test", ...env },
+    npmRegistry: await findNpmRegistry(env),
+    env,
     ...rest,
   });
+}
 const said = ({ notices }) => notices.map(({ text }) => text).join("\n");
 
 describe("credentials", () => {

@@ -1,12 +1,10 @@
 import { isLoopback } from "../../egress/host.js";
 import { grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
-import { findNpmRegistry } from "../npm-registry.js";
 import type { WallsContribution } from "./contribution.js";
 
 /** Opens the user's npm registry, which as a company's mirror may have a private address. */
-export async function npmContribution(env: NodeJS.ProcessEnv): Promise<WallsContribution & { registry?: string }> {
-  const found = await findNpmRegistry(env);
+export function npmContribution(found: string | undefined): WallsContribution & { registry?: string } {
   const url = found && URL.canParse(found) ? new URL(found) : undefined;
   if (!url || !/^https?:$/.test(url.protocol) || isLoopback(url.hostname)) {
     const problem = url ? `the sandbox cannot reach your npm registry on ${url.host}` : "npm names no registry";

@@ -29,6 +29,7 @@ export type WallsInput = {
   agents: AgentKind[];
   /** The layers' package hosts, as rules. */
   layerHosts: string[];
+  npmRegistry: string | undefined;
   /** Whether a missing credential is an error, or only a warning. */
   needCredential: boolean;
   env: NodeJS.ProcessEnv;
@@ -59,9 +60,9 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
   const webhookHosts = webhooks.map(({ url }) => hostAndPort(new URL(url)));
   const proxy = hostProxy(env);
   const parent = parentOf(proxy);
-  const [repositories, npm, { cas, notices }] = await Promise.all([
+  const npm = npmContribution(input.npmRegistry);
+  const [repositories, { cas, notices }] = await Promise.all([
     repositoryContributions(input, env, needCredential),
-    npmContribution(env),
     readCas(network.ca ?? [], env),
   ]);
   if (parent) notices.push({ type: "info", text: `the proxy goes through ${parent.host}:${parent.port}` });

@@ -5,14 +5,17 @@ import type { Progress } from "../../base/progress.js";
 import { together } from "../../base/together.js";
 import { agentsOf, limitsOf, modelNotice, unenforced } from "../../config/agents.js";
 import { asGlob, completeChecks } from "../../config/checks.js";
+import type { Detected } from "../../config/detect/index.js";
 import { asksToWatch } from "../../config/flags.js";
 import { type Config, PROJECT_FILE } from "../../config/load.js";
 import { filesOfChecks } from "../../config/protect.js";
 import { type Check, type Prompts, promptNameSchema, type RunAccess } from "../../wire/spec.js";
 import { type LoadedBacklog, loadBacklog } from "./backlog.js";
-import type { Project } from "./project.js";
+import type { ProjectFiles } from "./files.js";
+import type { Images } from "./images.js";
 import type { UpRequest } from "./request.js";
 import { runAccess } from "./run-access.js";
+import type { WallSettings } from "./walls.js";
 
 const AUDIT_ANGLES = ["data-model", "integration-points", "consumers", "tests"];
 
@@ -32,10 +35,12 @@ export type LoadedAudit = {
 };
 export type LoadedJob = (LoadedLoop | LoadedAudit | { kind: "setup"; backlog?: undefined }) & { notices: Progress[] };
 
+type JobInputs = { config: Config; detected: Detected; files: ProjectFiles; images: Images; walls: WallSettings };
+
 /** Reads what the job alone needs: its backlog, its prompts and its checks. */
 export async function loadJob(
   request: UpRequest,
-  { config, detected, files, images, walls }: Pick<Project, "config" | "detected" | "files" | "images" | "walls">,
+  { config, detected, files, images, walls }: JobInputs,
   isApproved: boolean,
 ): Promise<LoadedJob> {
   const { repository, job, mode, env } = request;

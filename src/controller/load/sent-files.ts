@@ -1,11 +1,11 @@
 import { together } from "../../base/together.js";
 import type { FileBacklog } from "../../config/backlog-files.js";
-import { reopenedTasks } from "../../config/backlog-reopened.js";
 import { readCarried } from "../../config/carry.js";
 import type { Located } from "../../config/paths.js";
 import type { Repository } from "../../git/repository.js";
 import { withCommittedLineEnds } from "../../git/sent-files.js";
 import type { SentFile, SourceSpec } from "../../wire/spec.js";
+import { reopenedTasks } from "./reopened-tasks.js";
 
 // These files go into a sandbox as they are on disk. A Compose project's control container reads them this way too.
 

@@ -6,6 +6,7 @@ import { caFiles } from "../../config/trust.js";
 import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
 import { ENGINE_HOST } from "../../egress/host.js";
 import type { RunAccess } from "../../wire/spec.js";
+import { findNpmRegistry } from "./npm-registry.js";
 import type { UpRequest } from "./request.js";
 
 /** The real credentials, the webhooks' URLs and the login of the user's proxy. They travel apart from the plan. */
@@ -46,6 +47,7 @@ export async function loadWalls(
     github,
     agents: running?.agents ?? [agent.kind, reviewer.kind],
     layerHosts: [...new Set([...(running?.layerHosts ?? []), ...layerHosts])],
+    npmRegistry: await findNpmRegistry(env),
     needCredential: running !== undefined || (job !== "setup" && mode !== "dry-run"),
     env,
   });

@@ -1,9 +1,9 @@
-import { changedIn, presentCommits, rangeKey } from "../../git/diffs.js";
 import { commitOf, countCommits, type GitFolder, git, isAncestor } from "../../git/git.js";
 import { branchOf, sandboxRef } from "../../git/names.js";
 import type { History, Range } from "../../report/assemble.js";
 import type { UncheckedWork } from "../../report/report.js";
 import { findRiskyChanges } from "../ship/risky/changes.js";
+import { changedIn, presentCommits, rangeKey } from "./diffs.js";
 
 /** The commit that a sandbox started from, its unchecked work and its rescue refs, by full name. */
 export async function sandboxRefs(repository: GitFolder, name: string): Promise<Record<string, string>> {

@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
 import { assetPath } from "../../assets.js";
-import { readPatches } from "../../git/diffs.js";
 import { BUDGET, type Chapter, renderPage } from "../../report/page/page.js";
 import { Patches } from "../../report/page/patches.js";
 import { Transcripts } from "../../report/page/transcripts.js";
 import { savedEvents } from "../store/saved-runs.js";
+import { readPatches } from "./diffs.js";
 import type { FoundReport } from "./find.js";
 
 /** The HTML page of these reports, with their diffs, prompts and transcripts. */

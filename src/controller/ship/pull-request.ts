@@ -9,7 +9,6 @@ import { hostRoute } from "../../config/backlog-tracker.js";
 import { type Config, loadConfig } from "../../config/load.js";
 import { commitOf, countCommits, isAncestor } from "../../git/git.js";
 import { branchOf } from "../../git/names.js";
-import { checkBranchName, pushCommit, remoteToPush } from "../../git/push.js";
 import type { Repository } from "../../git/repository.js";
 import { reportMarkdown } from "../../report/forms/markdown.js";
 import type { Flag, Report } from "../../report/report.js";
@@ -18,6 +17,7 @@ import type { PullRequest, PullRequestOptions } from "../api/shipping-types.js";
 import { approvedCas } from "../backlog.js";
 import { findReport } from "../report/find.js";
 import { type FetchedWork, findWork } from "./find-work.js";
+import { checkBranchName, pushCommit, remoteToPush } from "./push.js";
 
 export type PullOptions = Pick<PullRequestOptions, "remote" | "branch" | "base" | "title"> & {
   /** It is asked before anything is pushed. */

@@ -9,9 +9,8 @@ import { headContent } from "../../controller/sandbox/send/submodules-and-lfs.js
 import { sentPaths } from "../../controller/sandbox/send/upload.js";
 import { ensureWorkspace } from "../../controller/sandbox/send/workspace.js";
 import { startRun } from "../../controller/sandbox/start.js";
-import { isMounted } from "../../controller/store/mounted.js";
 import { START_PROJECT } from "../../engines/compose/compose-engine.js";
-import type { Repository } from "../../git/repository.js";
+import { isMounted, type Repository } from "../../git/repository.js";
 import type { LoopSpec, OnRed, RunSpec } from "../../wire/spec.js";
 import type { Control } from "./control.js";
 

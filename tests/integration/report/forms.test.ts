@@ -5,7 +5,7 @@ import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { report } from "../../../src/controller/api/library/commands.js";
-import { changedIn, readPatches } from "../../../src/git/diffs.js";
+import { changedIn, readPatches } from "../../../src/controller/report/diffs.js";
 import { reportMarkdown } from "../../../src/report/forms/markdown.js";
 import { reportLines } from "../../../src/views/report.js";
 import { HOSTILE, hostileNight, longNight, SHOP } from "../../support/night.js";

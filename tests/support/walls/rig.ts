@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { assetPath } from "../../../src/assets.js";
 import { resolveWalls, type Walls, type WallsInput } from "../../../src/config/walls/resolve.js";
 import { networkSchema, secretsSchema } from "../../../src/config/walls/schema.js";
+import { findNpmRegistry } from "../../../src/controller/load/npm-registry.js";
 import { openProxy, readProxyEntries } from "../../../src/controller/sandbox/proxy.js";
 import { Sandbox } from "../../../src/controller/sandbox/sandbox.js";
 import { copyIn } from "../../../src/engines/docker/client/archive.js";
@@ -76,13 +77,15 @@ export class Rig {
   async apply({ network, secrets = {}, env, ...rest }: Setting) {
     const ca = join(this.home, "ca.pem");
     writeFileSync(ca, this.uplink.ca);
+    const hostEnv = { HOME: this.home, npm_config_registry: "https://npm.test/", ...env };
     this.walls = await resolveWalls({
       network: networkSchema.parse({ uplink: this.uplink.name, ca, ...network }),
       secrets: secretsSchema.parse(secrets),
       agents: [],
       layerHosts: [],
       needCredential: true,
-      env: { HOME: this.home, npm_config_registry: "https://npm.test/", ...env },
+      npmRegistry: await findNpmRegistry(hostEnv),
+      env: hostEnv,
       ...rest,
     });
     const image = await built(await planProxyImage(), this.home);
@@ -139,7 +142,8 @@ export class Rig {
 /** The image's tag, once the engine has it. */
 export async function built(plan: ImagePlan, home: string) {
   const env = cleanEnvironment(home);
-  const { build } = await resolveWalls({ agents: [], layerHosts: [], needCredential: false, env });
+  const npmRegistry = await findNpmRegistry(env);
+  const { build } = await resolveWalls({ agents: [], layerHosts: [], needCredential: false, npmRegistry, env });
   await ensureImage(engine, plan, build, () => undefined);
   return plan.tag;
 }

@@ -1,7 +1,7 @@
 import pLimit from "p-limit";
 import { explain, messageOf } from "../../../base/errors.js";
-import type { ForeignClaim, ForeignClaims } from "../../../run/claims.js";
 import type { TaskState } from "../../../run/events.js";
+import type { ForeignClaim, ForeignClaims } from "../../claim.js";
 import type { ClaimStore } from "../../claim-store.js";
 import { TrackerRefused } from "../failures.js";
 import type { ClaimingRun, ClaimOptions, Route } from "../tracker.js";

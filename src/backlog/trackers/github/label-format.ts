@@ -1,4 +1,4 @@
-import type { ForeignClaim } from "../../../run/claims.js";
+import type { ForeignClaim } from "../../claim.js";
 
 // A claim on issue 12 is the repository's label sandbox-claim-12. Its description says whose it is, and for how long.
 

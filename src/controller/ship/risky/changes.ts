@@ -1,10 +1,10 @@
 import { relative, resolve } from "node:path";
 import { messageOf } from "../../../base/errors.js";
 import { oneLine } from "../../../base/format.js";
-import { findNpmRegistry } from "../../../config/npm-registry.js";
 import { type GitFolder, tryGit } from "../../../git/git.js";
 import { type Difference, diffTrees, type Entry, entriesOf, MODE, readBlobs } from "../../../git/objects.js";
 import type { RiskyChange } from "../../../report/risky-change.js";
+import { findNpmRegistry } from "../../load/npm-registry.js";
 import type { Fact, Reader } from "./data.js";
 import { leavesTree } from "./links.js";
 import { LOCKFILES, usingRegistry } from "./lockfiles.js";

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, rmSync } from "node:fs";
-import type { ForeignClaim } from "../../../run/claims.js";
+import type { ForeignClaim } from "../../../backlog/claim.js";
 import { REMOVAL_NOTE } from "../../../wire/paths.js";
 import { Ledger } from "./ledger.js";
 import { Presence, type Session } from "./presence.js";

@@ -1,5 +1,5 @@
+import type { ForeignClaim, ForeignClaims } from "../../../backlog/claim.js";
 import type { ClaimStore } from "../../../backlog/claim-store.js";
-import type { ForeignClaim, ForeignClaims } from "../../../run/claims.js";
 import type { TaskState } from "../../../run/events.js";
 import { CLAIMS } from "../../../wire/paths.js";
 import type { LoopSpec, Neighbours } from "../../../wire/spec.js";

@@ -1,8 +1,8 @@
-import { parseRemote } from "../backlog/trackers/github/remote.js";
-import { SandboxError, UsageError } from "../base/errors.js";
-import { tryGit } from "./git.js";
-import { listLfsFiles } from "./lfs.js";
-import type { Repository } from "./repository.js";
+import { parseRemote } from "../../backlog/trackers/github/remote.js";
+import { SandboxError, UsageError } from "../../base/errors.js";
+import { tryGit } from "../../git/git.js";
+import { listLfsFiles } from "../../git/lfs.js";
+import type { Repository } from "../../git/repository.js";
 
 /** `repository` is owner/name. */
 export type GitHubRemote = { remote: string; repository: string };

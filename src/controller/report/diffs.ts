@@ -1,8 +1,8 @@
-import { SandboxError } from "../base/errors.js";
-import { lineSplitter } from "../base/lines.js";
-import type { Range } from "../report/assemble.js";
-import type { FileChange } from "../report/report.js";
-import { type GitFolder, git, startGit } from "./git.js";
+import { SandboxError } from "../../base/errors.js";
+import { lineSplitter } from "../../base/lines.js";
+import { type GitFolder, git, startGit } from "../../git/git.js";
+import type { Range } from "../../report/assemble.js";
+import type { FileChange } from "../../report/report.js";
 
 /** One git process compares any number of pairs, and prints the newer commit's hash before each. */
 const COMPARE = ["diff-tree", "--stdin", "--always", "-r", "--find-renames", "--no-ext-diff", "--no-textconv"];

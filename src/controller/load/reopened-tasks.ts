@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
-import { type Backlog, isTicketFile, MAX_BACKLOG_BYTES } from "../backlog/files/index.js";
-import { tryParseTasks } from "../backlog/files/merge/index.js";
-import type { Task } from "../backlog/task.js";
-import { readLastMerge } from "../controller/store/merge-inputs.js";
-import { isAncestor, tryGit } from "../git/git.js";
-import { entriesOf, readBlobs } from "../git/objects.js";
-import { namesWithFolder, type Repository } from "../git/repository.js";
-import { isSameTitle } from "../run/backlog/titles.js";
-import { decodeFiles } from "../wire/merge-inputs.js";
-import type { FileBacklog } from "./backlog-files.js";
+import { type Backlog, isTicketFile, MAX_BACKLOG_BYTES } from "../../backlog/files/index.js";
+import { tryParseTasks } from "../../backlog/files/merge/index.js";
+import type { Task } from "../../backlog/task.js";
+import type { FileBacklog } from "../../config/backlog-files.js";
+import { isAncestor, tryGit } from "../../git/git.js";
+import { entriesOf, readBlobs } from "../../git/objects.js";
+import { namesWithFolder, type Repository } from "../../git/repository.js";
+import { isSameTitle } from "../../run/backlog/titles.js";
+import { decodeFiles } from "../../wire/merge-inputs.js";
+import { readLastMerge } from "../store/merge-inputs.js";
 
 // An open task that a sandbox has done is either not merged yet, or was merged and then reopened. Only the backlog's
 // earlier versions tell which.

@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { dirname, join, parse } from "node:path";
 import writeFileAtomic from "write-file-atomic";
 import * as z from "zod";
-import { hasCode } from "../base/errors.js";
+import { hasCode } from "../../base/errors.js";
 
 /** The registry in the user's own npm config. A project's .npmrc has no say: it may be a stranger's. */
 export async function findNpmRegistry(given: NodeJS.ProcessEnv): Promise<string | undefined> {
