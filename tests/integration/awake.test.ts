@@ -13,10 +13,10 @@ import { installInhibitors } from "../support/inhibitors.js";
 function controller(rest: string) {
   const folder = mkdtempSync(join(tmpdir(), "sandbox-awake-"));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
-  const contents = `import { stayAwake } from "./awake.ts"; stayAwake(); ${rest}`;
+  const contents = `import { stayAwake } from "./keep-awake.ts"; stayAwake(); ${rest}`;
   const outfile = join(folder, "main.mjs");
   buildSync({
-    stdin: { contents, resolveDir: assetPath("src/sandbox") },
+    stdin: { contents, resolveDir: assetPath("src/controller/sandbox") },
     bundle: true,
     platform: "node",
     format: "esm",

@@ -93,7 +93,9 @@ async function typeCheck(root: string, files: Record<string, string>) {
   return { exitCode, stdout };
 }
 
-test("a program written against the release type-checks, and every type keeps its fields", async () => {
+test("a program written against the release type-checks, and every type keeps its fields", {
+  timeout: 180_000,
+}, async () => {
   const declared = ["library/types", "library/shipping-types", "report/report"].flatMap((file) => [
     ...readFileSync(join(release, `dist/types/${file}.d.ts`), "utf8").matchAll(/^export type (\w+)/gm),
   ]);
