@@ -21,7 +21,7 @@ export function commandStart(key: string, line: string): CommandStart | undefine
 
 /** The programs of the `command` agents that this job will call. */
 export function agentCommands(work: RunSpec["work"]): CommandStart[] {
-  if (work.job === "setup") return [];
+  if (work.job === "setup" || work.job === "branch") return [];
   const agents: [string, AgentSpec][] = work.job === "loop" ? [["agent.command", work.agent]] : [];
   if (work.job === "audit" || work.confirm) agents.push(["review.command", work.reviewer]);
   return agents.flatMap(

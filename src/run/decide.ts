@@ -1,180 +1,184 @@
-import { count, dollars, duration, list } from "../base/format.js";
-import type { Limits, RunPolicy } from "../wire/spec.js";
-import { foreignClaimOn, unmetDependencies } from "./claims.js";
+import { count } from "../base/format.js";
+import { memberName } from "../wire/members.js";
+import { DEFAULT_CONFLICT_LIMIT, type Limits, type RunPolicy } from "../wire/spec.js";
+import { foreignClaimOn } from "./claims.js";
 import type { TaskState, Wait } from "./events.js";
-import type { StopReason } from "./results.js";
-import { stallReason } from "./stall.js";
+import { readyTasks, turnOf } from "./ready.js";
 import type { RunState } from "./state.js";
-import { dueWait, MAX_OUTAGES } from "./waits.js";
-
-export type Stop = { do: "stop"; reason: StopReason; why: string };
+import { type Resource, resourcesOf, type Step } from "./steps.js";
+import {
+  budgetStop,
+  fatalStop,
+  finalStop,
+  iterationLimitStop,
+  runDeadline,
+  type Stop,
+  stop,
+  stopOrWaitBeforeCall,
+} from "./stops.js";
+import { begunTasks, isInQueue, nextGroup, openIterations, workerState } from "./workers.js";
 
 export type Next =
-  | { do: "work"; task: TaskState }
-  /** Claim the task for this sandbox. Another sandbox may get it first. */
-  | { do: "claim"; task: TaskState }
-  /** Finish the open iteration. If `cutShort` gives a reason, its result is void and it spends no attempt. */
-  | { do: "conclude"; cutShort?: string }
-  | { do: "pick"; among: TaskState[] }
-  | { do: "block"; task: TaskState; reason: string }
-  /** Move unchecked commits to a rescue ref, because their task can no longer be worked on. */
-  | { do: "roll-back"; task: string }
-  | { do: "report"; task: TaskState }
-  | { do: "reset" }
-  | { do: "read" }
-  | { do: "review" }
-  | { do: "final-checks" }
+  | Step
+  /** Nothing can start until a step ends, the user asks for something, or it is this time. */
+  | { do: "idle"; until?: number }
   | { do: "wait"; wait: Wait }
   /** Poll the backlog until there is something else to do. */
   | { do: "watch"; wait: Wait; interval: number }
   | Stop;
 
-/** What the loop does next: a function of the events so far and the clock, and of nothing else. */
-export function decide(state: RunState, policy: RunPolicy, now: number): Next {
-  const { limits } = policy;
-  if (state.fatal) return stop(state.fatal.reason, state.fatal.why);
-  if (state.stopping === "now") return stop("stopped", "it was asked to stop");
-  for (const [of, { limited, count, why }] of Object.entries(state.outages)) {
-    if (!limited && count >= MAX_OUTAGES) {
-      return stop("error", `the ${of} could not be reached ${MAX_OUTAGES} times in a row: ${why}`);
-    }
-  }
+/** `busy` holds what the running steps need, and the members that are out of reach. */
+type Situation = { state: RunState; policy: RunPolicy; now: number; running: Step[]; busy: Set<Resource> };
 
-  // A claim expires while its run is interrupted, so another sandbox may have taken the task since.
-  const foreignClaim = state.open && foreignClaimOn(state, state.open.task);
-  if (foreignClaim) return { do: "conclude", cutShort: `${foreignClaim.sandbox} has taken the task over` };
-  if (state.open) return stopOrWaitBeforeCall(state, limits, now) ?? { do: "conclude" };
+const IDLE: Next = { do: "idle" };
 
-  const bookkeeping = nextBookkeepingStep(state, limits);
-  if (bookkeeping) {
-    const needsBacklog = (bookkeeping.do === "read" || bookkeeping.do === "report") && state.outages.backlog;
-    return (needsBacklog && stopOrWaitBeforeCall(state, limits, now)) || bookkeeping;
-  }
+/** How long a run that cannot go on without a member gives `up` to start that member again. */
+const LOST_GRACE_MS = 10_000;
 
-  const ready = readyTasks(state, policy);
-  const pending = ready.find((task) => task.id === state.pending);
-  if (state.pending && !pending) return { do: "roll-back", task: state.pending };
-
-  const reviewDue = !pending && state.sinceReview >= (policy.reviewEvery ?? Infinity) && state.good !== state.reviewed;
-  const [first] = ready;
-  if (!first) {
-    const stopOrWait = reviewDue ? stopOrWaitBeforeCall(state, limits, now) : undefined;
-    if (reviewDue && stopOrWait?.do !== "stop") return stopOrWait ?? { do: "review" };
-    const end = finalStep(state, policy);
-    return end.do === "stop" && policy.watch !== undefined ? watchOrStop(state, limits, now, end, policy.watch) : end;
-  }
-
-  const stopOrWait = iterationLimitStop(state, limits) ?? stopOrWaitBeforeCall(state, limits, now);
-  if (stopOrWait) return stopOrWait;
-  if (reviewDue) return { do: "review" };
-
-  const due = ready.filter((task) => turnsTaken(task) === turnsTaken(first));
-  const task = pending ?? due.find(({ id }) => id === state.picked);
-  if (!task && policy.pick === "agent" && due.length > 1) return { do: "pick", among: due };
-  const chosen = task ?? first;
-  return { do: state.foreignClaims && !state.claimed.has(chosen.id) ? "claim" : "work", task: chosen };
+/** What the loop does next: a function of the events so far, the clock and the steps that are running. */
+export function decide(state: RunState, policy: RunPolicy, now: number, running: Step[] = []): Next {
+  const lost = [...state.lost.keys()].map((member) => (member === "checker" ? "branch" : member));
+  const busy = new Set<Resource>([...running.flatMap(resourcesOf), ...lost]);
+  const next = choose({ state, policy, now, running, busy });
+  if (running.length === 0) return next.do === "idle" ? awaitLostMember(state, now) : next;
+  // Whatever ends or pauses the whole run lets the running steps finish first.
+  if (next.do === "wait") return { do: "idle", until: next.wait.until };
+  return next.do === "stop" || next.do === "watch" || next.do === "final-checks" ? IDLE : next;
 }
 
-function iterationLimitStop(state: RunState, limits: Limits): Stop | undefined {
-  if (state.iterations >= limits.iterations) {
-    return stop("iterations", `it reached its limit of ${count(limits.iterations, "iteration")}`);
+function choose(situation: Situation): Next {
+  const { state } = situation;
+  const fatal = fatalStop(state);
+  if (state.stopping === "now") return fatal ?? stop("stopped", "it was asked to stop");
+  return moveBranch(situation) ?? fatal ?? conclude(situation) ?? keepBooks(situation) ?? assignWork(situation);
+}
+
+function canStart({ busy }: Situation, step: Step): boolean {
+  return resourcesOf(step).every((resource) => !busy.has(resource));
+}
+
+/** The steps that need the checker. None calls an agent, so they go on while the run waits or winds down. */
+function moveBranch(situation: Situation): Step | undefined {
+  const { state, policy } = situation;
+  const isSyncing = [...state.tasks.values()].some(({ sync, status }) => sync && status === "open");
+  const request = state.requests.find((one) => one.do !== "sync" || !isSyncing);
+  const group = nextGroup(state).filter(({ task }) => !foreignClaimOn(state, task));
+  const steps: Step[] = dueBlocks(state, policy.limits);
+  if (group.length > 0) steps.push({ do: "land", group });
+  // The user waits for the answer, and a busy queue may never be empty.
+  if (request) steps.unshift({ do: "answer", request });
+  return steps.find((step) => canStart(situation, step));
+}
+
+function dueBlocks(state: RunState, limits: Limits): Extract<Step, { do: "block" }>[] {
+  return [...state.tasks.values()].flatMap((task) => {
+    const reason = task.status === "open" ? reasonToBlock(state, task, limits) : undefined;
+    if (reason === undefined) return [];
+    const workers = [...state.workers];
+    const [worker = 1, its] =
+      workers.find(([, { pending }]) => pending === task.id) ?? workers.find(([, { last }]) => last === task.id) ?? [];
+    return its?.open ? [] : { do: "block", worker, task, reason };
+  });
+}
+
+function reasonToBlock(state: RunState, task: TaskState, limits: Limits): string | undefined {
+  if (state.gaveUp.has(task.id)) return task.reason ?? "the agent gave up";
+  if (task.attempts >= limits.attempts) return `${count(task.attempts, "attempt")} failed; the last: ${task.reason}`;
+  const { conflicts = 0 } = task;
+  if (conflicts < (limits.conflicts ?? DEFAULT_CONFLICT_LIMIT)) return undefined;
+  return `other work landed first ${count(conflicts, "time")} (limits.conflicts); the last: ${task.reason}`;
+}
+
+/** Goes on with an iteration that was interrupted, or whose work waits for a reviewer. */
+function conclude({ state, policy, now, busy }: Situation): Next | undefined {
+  for (const open of openIterations(state).filter(({ worker }) => !busy.has(worker))) {
+    const { worker } = open;
+    // A claim expires while its run is interrupted, so another sandbox may have taken the task since.
+    const foreignClaim = foreignClaimOn(state, open.task);
+    if (foreignClaim) return { do: "conclude", worker, cutShort: `${foreignClaim.sandbox} has taken the task over` };
+    if (isInQueue(open)) continue;
+    return stopOrWaitBeforeCall(state, policy.limits, now, { inIteration: true }) ?? { do: "conclude", worker };
   }
-  const stall = stallReason(state, limits);
-  return stall === undefined ? undefined : stop("stalled", stall);
-}
-
-/** With --watch, a run that has no task left keeps polling until a limit would keep it from working on a new one. */
-function watchOrStop(state: RunState, limits: Limits, now: number, { why }: Stop, interval: number): Next {
-  const wait: Wait = { until: runDeadline(state, limits), reason: "watch", why };
-  if (state.stopping) return stop("stopped", "it was asked to stop");
-  return iterationLimitStop(state, limits) ?? budgetStop(state, limits, now) ?? { do: "watch", wait, interval };
-}
-
-export function runDeadline(state: RunState, limits: Limits): number {
-  return state.startedAt + state.downtime + limits.time;
-}
-
-function budgetStop(state: RunState, limits: Limits, now: number): Stop | undefined {
-  if (now >= runDeadline(state, limits)) return stop("time", `it reached its time limit of ${duration(limits.time)}`);
-  if ((state.cost ?? 0) >= limits.cost) return stop("cost", `it reached its cost limit of ${dollars(limits.cost)}`);
   return undefined;
 }
 
-/** The stop or the wait that must come before any agent is called, if there is one. */
-export function stopOrWaitBeforeCall(state: RunState, limits: Limits, now: number): Next | undefined {
-  const over = budgetStop(state, limits, now);
-  if (over) return over;
-  // A request to stop after this iteration lets an open iteration finish, unless that would mean waiting.
-  const wait = dueWait(state, limits, now);
-  if (state.stopping && (wait || !state.open)) return stop("stopped", "it was asked to stop");
-  if (wait && wait.until >= runDeadline(state, limits)) {
-    return stop("time", `the wait would outlast its time limit of ${duration(limits.time)}: ${wait.why}`);
+/** Brings the workers and the backlog into line with the journal. No task is chosen from a backlog that is stale. */
+function keepBooks(situation: Situation): Next | undefined {
+  const { state, policy, now, busy } = situation;
+  for (const [worker, { open, landed, rolledBack }] of state.workers) {
+    if (open || busy.has(worker)) continue;
+    if (landed) return { do: "catch-up", worker };
+    if (rolledBack) return { do: "reset", worker };
   }
-  return wait && { do: "wait", wait };
-}
-
-function nextBookkeepingStep(state: RunState, limits: Limits): Next | undefined {
-  let unreported: TaskState | undefined;
-  for (const task of state.tasks.values()) {
-    if (task.status === "open" && task.id === state.gaveUp) {
-      return { do: "block", task, reason: task.reason ?? "the agent gave up" };
-    }
-    if (task.status === "open" && task.attempts >= limits.attempts) {
-      return { do: "block", task, reason: `${count(task.attempts, "attempt")} failed; the last: ${task.reason}` };
-    }
-    if (task.unreported) unreported ??= task;
-  }
-  if (state.rolledBack) return { do: "reset" };
+  const unreported = [...state.tasks.values()].find((task) => task.unreported);
+  if (!unreported && !state.stale) return undefined;
+  if (busy.has("backlog")) return IDLE;
+  const backoff = state.outages.backlog && stopOrWaitBeforeCall(state, policy.limits, now);
+  if (backoff) return backoff;
   if (unreported) return { do: "report", task: unreported };
-  return state.stale ? { do: "read" } : undefined;
+  return busy.has(1) || workerState(state).open ? { do: "read" } : { do: "read", worker: 1 };
 }
 
-function eligibleTasks(state: RunState, { only }: RunPolicy): TaskState[] {
-  return [...state.tasks.values()].filter((task) => !task.human && (only.length === 0 || only.includes(task.id)));
-}
+function assignWork(situation: Situation): Next {
+  const { state, policy, now, running, busy } = situation;
+  const { limits, parallel = 1 } = policy;
+  const isBlocking = (task: TaskState) => reasonToBlock(state, task, limits) !== undefined;
+  const ready = readyTasks(state, policy);
+  const reserved = new Set(dueBlocks(state, limits).map(({ worker }) => worker));
+  const isFree = (worker: number) => !busy.has(worker) && !reserved.has(worker) && !workerState(state, worker).open;
+  const starting = running.flatMap((step) => (step.do === "work" ? step : []));
+  const underway = new Set([...starting, ...openIterations(state)].map(({ worker }) => worker)).size;
+  const limit = () => iterationLimitStop(state, limits, underway) ?? stopOrWaitBeforeCall(state, limits, now);
 
-/** After this many iterations without finishing, a task goes behind the others. */
-const ITERATIONS_PER_TURN = 10;
-
-function turnsTaken({ iterations = 0 }: TaskState): number {
-  return Math.floor(iterations / ITERATIONS_PER_TURN);
-}
-
-/** The tasks that can be worked on: those with the fewest turns first, then by priority and the backlog's order. */
-function readyTasks(state: RunState, policy: RunPolicy): TaskState[] {
-  const rank = (task: TaskState) => task.priority ?? Number.MAX_SAFE_INTEGER;
-  return eligibleTasks(state, policy)
-    .filter(
-      (task) =>
-        task.status === "open" && !foreignClaimOn(state, task.id) && unmetDependencies(state, task).length === 0,
-    )
-    .sort((a, b) => turnsTaken(a) - turnsTaken(b) || rank(a) - rank(b));
-}
-
-function finalStep(state: RunState, policy: RunPolicy): Next {
-  // A task that depends on another sandbox's task is still unclaimed, so it counts as left: no run may ever reach it.
-  const left = eligibleTasks(state, policy).filter((task) => task.status !== "done" && !foreignClaimOn(state, task.id));
-  const blocked = left.filter((task) => task.status === "blocked").length;
-  if (left.length > 0) {
-    const waiting = left.length - blocked;
-    const needed = left.flatMap((task) => (task.status === "open" ? unmetDependencies(state, task) : []));
-    const holders = new Set(needed.flatMap((id) => foreignClaimOn(state, id)?.sandbox ?? []));
-    const awaited = holders.size > 0 ? `work in ${list([...holders])}` : "others";
-    const parts = [
-      blocked && `${count(blocked, "task")} blocked`,
-      waiting && `${count(waiting, "task")} waiting for ${awaited}`,
-    ];
-    return stop("blocked", parts.filter(Boolean).join(" and "));
+  // A task with work in a clone stays with that worker, even one that takes no new tasks any more.
+  for (const [worker, { pending }] of state.workers) {
+    if (pending === undefined || !isFree(worker)) continue;
+    const task = ready.find(({ id }) => id === pending);
+    return task ? (limit() ?? claimOrWork(situation, worker, task)) : { do: "roll-back", worker, task: pending };
   }
-  if (!state.finalFailures) return { do: "final-checks" };
-  if (state.finalFailures.length > 0) {
-    return stop("blocked", `no task is left, but these checks fail: ${list(state.finalFailures)}`);
+
+  const free = Array.from({ length: parallel }, (_, index) => index + 1).filter(isFree);
+  const worker = free.find((number) => workerState(state, number).picked !== undefined) ?? free[0];
+  const taken = new Set([...begunTasks(state), ...starting.map(({ task }) => task.id)]);
+  const available = ready.filter((task) => !taken.has(task.id) && !isBlocking(task));
+  const [first] = available;
+  if (worker === undefined) return IDLE;
+
+  const reviewDue = state.sinceReview >= (policy.reviewEvery ?? Infinity) && state.good !== state.reviewed;
+  const review: Step | undefined = reviewDue && !busy.has("review") ? { do: "review", worker } : undefined;
+  if (!first) {
+    const stopOrWait = review && stopOrWaitBeforeCall(state, limits, now);
+    if (review && stopOrWait?.do !== "stop") return stopOrWait ?? review;
+    return ready.length > 0 || begunTasks(state).length > 0 ? IDLE : finish(situation);
   }
-  if (state.tasks.size === 0) return stop("done", "the backlog has no task");
-  const others = [...state.tasks.values()].some((task) => task.status !== "done");
-  return stop("done", others ? "every task that this run may take is done" : "every task is done");
+  const due = available.filter((task) => turnOf(task) === turnOf(first));
+  const picked = due.find(({ id }) => id === workerState(state, worker).picked);
+  const picks = !picked && policy.pick === "agent" && due.length > 1;
+  const pick: Next = busy.has("pick") ? IDLE : { do: "pick", worker, among: due };
+  return limit() ?? review ?? (picks ? pick : claimOrWork(situation, worker, picked ?? first));
 }
 
-function stop(reason: StopReason, why: string): Stop {
-  return { do: "stop", reason, why };
+function claimOrWork({ state, busy }: Situation, worker: number, task: TaskState): Next {
+  if (!state.foreignClaims || state.claimed.has(task.id) || task.sync) return { do: "work", worker, task };
+  return busy.has("backlog") ? IDLE : { do: "claim", task };
+}
+
+/** With --watch, a run that has no task left keeps polling until a limit would keep it from working on a new one. */
+function finish(situation: Situation): Next {
+  const { state, policy, now } = situation;
+  const { limits, watch: interval } = policy;
+  const end = finalStop(state, policy);
+  if (!end) return canStart(situation, { do: "final-checks" }) ? { do: "final-checks" } : IDLE;
+  if (interval === undefined) return end;
+  if (state.stopping) return stop("stopped", "it was asked to stop");
+  const wait: Wait = { until: runDeadline(state, limits), reason: "watch", why: end.why };
+  return iterationLimitStop(state, limits) ?? budgetStop(state, limits, now) ?? { do: "watch", wait, interval };
+}
+
+/** Nothing is running and nothing can start, so all that is left needs a member that is out of reach. */
+function awaitLostMember({ lost }: RunState, now: number): Next {
+  const until = Math.max(...lost.values()) + LOST_GRACE_MS;
+  if (now < until) return { do: "idle", until };
+  const names = [...lost.keys()].map(memberName).join(" and ");
+  return stop("error", `${names} stopped. No work is lost, and \`sandbox up\` goes on with it`);
 }

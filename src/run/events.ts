@@ -3,6 +3,8 @@ import { foreignClaimSchema } from "../backlog/claim.js";
 import { taskSummarySchema } from "../backlog/task.js";
 import { SandboxError } from "../base/errors.js";
 import { agentResultSchema } from "../wire/agent.js";
+import { branchAnswerSchema, branchRequestSchema, syncRequestSchema } from "../wire/branch-request.js";
+import { memberSchema } from "../wire/members.js";
 import { runPolicySchema, type TrackerRef, trackerRefSchema } from "../wire/spec.js";
 import { STOP_REASONS } from "./results.js";
 import { findingSchema } from "./reviewer-answers.js";
@@ -11,7 +13,7 @@ export const JOURNAL_VERSION = 1;
 
 export const stopReasonSchema = z.enum(STOP_REASONS);
 
-const roleSchema = z.enum(["work", "pick", "accept", "confirm", "judge", "review", "audit"]);
+export const roleSchema = z.enum(["work", "pick", "accept", "confirm", "judge", "review", "audit"]);
 export type Role = z.infer<typeof roleSchema>;
 
 export const waitSchema = z.object({
@@ -29,6 +31,12 @@ export const taskStateSchema = taskSummarySchema.extend({
   attempts: z.number(),
   /** How many iterations it has had, in all runs. */
   iterations: z.number().optional(),
+  /** How often it was sent back because another task had landed first. */
+  conflicts: z.number().optional(),
+  /** Why the user took its work back off the branch. It stays until the task is done again. */
+  rejected: z.string().optional(),
+  /** The task is the runner's own, and in no backlog: it resolves what keeps the user's commits from landing. */
+  sync: syncRequestSchema.optional(),
   /** The run in which the runner made it done or blocked. Without one, the status is the backlog's. */
   settledIn: z.number().optional(),
   /** An agent or a review added it, so the host's backlog does not have it. */
@@ -70,18 +78,46 @@ const outcomeSchema = z.object({
   flags: z.array(z.string()).optional(),
   /** The task's changes are still in the working tree, because they could not be committed. */
   uncommitted: z.boolean().optional(),
+  /** The work conflicts with what has landed since it began, or fails only together with that. */
+  lostRace: z.boolean().optional(),
 });
 export type Outcome = z.infer<typeof outcomeSchema>;
 
-/** A `recheck` runs on the last good commit, before a task is blocked. */
-const phaseSchema = z.enum(["baseline", "iteration", "recheck", "final"]);
+/** An iteration's commits, which are to land. They lie between `base` and `head` in the worker's own history. */
+const submissionSchema = z.object({
+  base: z.string(),
+  head: z.string(),
+  /** What the iteration's result is if they land. */
+  outcome: outcomeSchema,
+  worked: z.boolean(),
+  changed: z.boolean(),
+  /** The checks that have passed on them so far. */
+  passed: z.array(z.string()),
+  /** The tip on which they passed all checks. While that is the tip, they need not pass again. */
+  checkedOn: z.string().optional(),
+  /** A reviewer has to agree, once they have passed. */
+  review: z.enum(["accept", "confirm", "judge"]).optional(),
+});
+export type Submission = z.infer<typeof submissionSchema>;
+
+const landedTaskSchema = z.object({ id: z.string(), title: z.string(), commits: z.array(commitSchema) });
+export type LandedTask = z.infer<typeof landedTaskSchema>;
+
+/**
+ * A `recheck` runs without some of the work, to learn which is to blame. A `request` checks the result of a sync, a
+ * merge or a rejection.
+ */
+export const phaseSchema = z.enum(["baseline", "iteration", "recheck", "request", "final"]);
 export type CheckPhase = z.infer<typeof phaseSchema>;
 
+/** Where an event happened. `worker` is left out where the sandbox has only one. */
+const originShape = { worker: z.number().optional(), checker: z.boolean().optional() };
+
 function event<Type extends string, Shape extends z.ZodRawShape>(type: Type, shape: Shape) {
-  return z.object({ type: z.literal(type), ...shape });
+  return z.object({ type: z.literal(type), ...originShape, ...shape });
 }
 
-const bodySchema = z.discriminatedUnion("type", [
+export const bodySchema = z.discriminatedUnion("type", [
   event("run.started", {
     /** The run's number, which is 0 for a journal of setup alone or of an audit. */
     run: z.number(),
@@ -89,11 +125,19 @@ const bodySchema = z.discriminatedUnion("type", [
     tracker: trackerRefSchema.optional(),
     /** The last good commit. */
     good: z.string(),
+    /** The user's commit that the branch started from, or was last brought up to. */
+    base: z.string().optional(),
     policy: runPolicySchema.optional(),
     /** From earlier runs: tasks, the task whose commits are not checked yet, and how the checks stood below them. */
     carried: z.object({
       tasks: z.array(taskStateSchema),
+      /** This is worker 1's, and an earlier release wrote it in place of `workers`. */
       pending: z.string().optional(),
+      workers: z
+        .array(z.object({ worker: z.number(), pending: z.string().optional(), landed: z.string().optional() }))
+        .optional(),
+      /** The done tasks that have left the backlog, such as closed issues. The user can still reject them. */
+      landed: z.array(landedTaskSchema).optional(),
       green: z.array(z.string()),
       red: z.array(z.string()).optional(),
       lastUnchecked: z.string().optional(),
@@ -118,6 +162,8 @@ const bodySchema = z.discriminatedUnion("type", [
     /** The backlog is a single goal or prompt, so each iteration that makes progress resets its attempts. */
     openEnded: z.boolean(),
   }),
+  /** The host has sent a newer backlog, which is yet to be read. */
+  event("backlog.received", {}),
   event("backlog.unavailable", { why: z.string(), resetsAt: z.number().optional() }),
   event("check.started", { name: z.string(), phase: phaseSchema }),
   event("check.finished", {
@@ -130,6 +176,8 @@ const bodySchema = z.discriminatedUnion("type", [
     output: z.string().optional(),
     /** It passed at its second try. `why` and `output` are those of the first. */
     flaky: z.boolean().optional(),
+    /** The tasks whose work the checker tried. In a worker, it is the task of the open iteration. */
+    tasks: z.array(z.string()).optional(),
   }),
   /** A check that was only inferred from CI is red at the start, and is no part of this run. */
   event("check.dropped", { name: z.string() }),
@@ -139,6 +187,8 @@ const bodySchema = z.discriminatedUnion("type", [
     phase: z.enum(["baseline", "final"]),
     passed: z.array(z.string()),
     failed: z.array(z.string()),
+    /** Those that ran in the checker, where no unfinished work lies. */
+    clean: z.array(z.string()).optional(),
   }),
   event("claims.read", {
     /** The other sandboxes' claims that are new or changed, and the tasks on which they have ended. */
@@ -170,8 +220,41 @@ const bodySchema = z.discriminatedUnion("type", [
     result: agentResultSchema,
   }),
   event("proxy.denied", { host: z.string(), rule: z.string().optional(), task: z.string().optional() }),
-  event("iteration.finished", { iteration: z.number(), task: z.string(), head: z.string(), ...outcomeSchema.shape }),
-  /** The branch is back at the last good commit. What was on it is under `rescue`. */
+  /** The worker's work waits for its turn to land. With `checkedOn` and `review`, it waits for the reviewer. */
+  event("landing.queued", { task: z.string(), submission: submissionSchema }),
+  /** These tasks' commits are put on the tip, in this order, and checked together. */
+  event("landing.started", { tasks: z.array(z.string()) }),
+  /** They failed together, so they are tried in smaller groups. */
+  event("landing.split", { tasks: z.array(z.string()) }),
+  event("iteration.finished", {
+    iteration: z.number(),
+    task: z.string(),
+    /** The branch's new tip if the work is accepted, and otherwise the worker's HEAD. */
+    head: z.string(),
+    /** The worker's own commit up to which all is now on the branch. Without it, that is the last good commit. */
+    base: z.string().optional(),
+    ...outcomeSchema.shape,
+  }),
+  /** The worker's clone now rests on the branch's tip. */
+  event("worker.caught-up", {}),
+  event("member.lost", { member: memberSchema }),
+  event("member.returned", { member: memberSchema }),
+  event("request.placed", { request: branchRequestSchema }),
+  event("request.answered", { id: z.string(), ...branchAnswerSchema.shape }),
+  /** The user's commits conflict with the branch or fail on it, so this task is to resolve that. */
+  event("sync.assigned", { added: taskStateSchema }),
+  /** A sync or a rejection has moved the branch. After a run has finished, it still goes into that run's journal. */
+  event("branch.moved", {
+    head: z.string(),
+    base: z.string(),
+    /** The checks that passed on it, and whether it holds work of the sandbox on which one was red or absent. */
+    passed: z.array(z.string()),
+    unchecked: z.boolean().optional(),
+    /** Where the branch was rebuilt, the new hash of each commit that was replayed. */
+    replayed: z.array(z.tuple([z.string(), z.string()])).optional(),
+  }),
+  event("task.rejected", { task: z.string(), why: z.string() }),
+  /** The worker is back at the last good commit. What it had on top is under `rescue`. */
   event("work.shelved", { task: z.string(), rescue: z.string() }),
   /** The database was reset and setup has run again. */
   event("setup.repeated", {}),

@@ -21,6 +21,14 @@ export type BacklogContent = {
 /** The host and the sandbox run this same git command, so that a dry run shows the exact prompt. */
 export const RECENT_COMMITS = ["log", "-5", "--no-show-signature", "--abbrev=10", "--format=%h %as %s%n%w(0,2,2)%b"];
 
+const CONFLICTS =
+  "Other work has landed, and the working tree now holds both that and this task's changes. These files conflict. " +
+  "Keep what both sides meant, and leave no conflict marker.";
+
+const SYNC_TASK =
+  "The user has new commits. They are merged into the working tree, uncommitted, but do not yet fit the work on this " +
+  "branch. Make the two fit, so that the checks pass. Where they disagree, the user's change stands.";
+
 const COMMITS_LENGTH = 6_000;
 const CANDIDATES_SHOWN = 200;
 
@@ -49,13 +57,18 @@ export function workPrompt(
   task: TaskState,
   content: BacklogContent,
   commits: string,
+  conflicts: string[] = [],
 ): string {
   const failure = section(
     "What held the last iteration back",
     task.reason && joinSections(`On this task: ${task.reason}`, task.detail && fenced(task.detail)),
   );
-  const remarks = section("What a review found", state.remarks);
-  if (spec.source.from === "prompt") {
+  const remarks = joinSections(
+    section("What a review found", state.remarks),
+    section("Why the user rejected the earlier work on this task, which was taken back", task.rejected),
+    section("Conflicts to resolve first", conflicts.length > 0 ? `${CONFLICTS}\n${fenced(conflicts.join("\n"))}` : ""),
+  ).trim();
+  if (spec.source.from === "prompt" && !task.sync) {
     return failure || remarks ? joinSections(spec.prompts.work, remarks, failure) : spec.prompts.work;
   }
 
@@ -75,13 +88,13 @@ export function workPrompt(
   return joinSections(
     spec.prompts.work,
     section(`About the backlog (${state.backlog})`, content.context),
-    section("Your task", describeTask(task, content.tasks.get(task.id)?.body)),
+    section("Your task", describeTask(task, task.sync ? SYNC_TASK : content.tasks.get(task.id)?.body)),
     section("The checks that decide", checks.join("\n")),
     commitsSection(commits),
     section("The last iterations", recentIterations.join("\n")),
     remarks,
     failure,
-    section("How to finish", joinSections(content.howToMark, spec.prompts.finish)),
+    section("How to finish", joinSections(task.sync ? "" : content.howToMark, spec.prompts.finish)),
   );
 }
 

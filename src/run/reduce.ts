@@ -2,7 +2,8 @@ import { clip } from "../base/format.js";
 import { EXTRA_USAGE_REFUSED } from "../wire/agent.js";
 import { applyToChecks } from "./checks/state.js";
 import type { EventOf, RunEvent, TaskState } from "./events.js";
-import type { Outage, RunState } from "./state.js";
+import { branchMoved, taskRejected } from "./reduce-branch.js";
+import type { Outage, RunState, WorkerState } from "./state.js";
 
 const MAX_RECENT_ITERATIONS = 3;
 const RECENT_MESSAGE_LENGTH = 800;
@@ -31,11 +32,19 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     state.waiting = undefined;
   applyToChecks(state, event);
   applyBody(state, event, time);
-  state.lastAt = time;
+  // What the user does to the branch after a run is no part of the time that it took.
+  if (!state.ending || event.type === "run.finished") state.lastAt = time;
+}
+
+function workerOf({ workers }: RunState, number = 1): WorkerState {
+  const worker = workers.get(number) ?? {};
+  workers.set(number, worker);
+  return worker;
 }
 
 function applyBody(state: RunState, event: RunEvent, time: number): void {
   const task = "task" in event && event.task !== undefined ? state.tasks.get(event.task) : undefined;
+  const worker = workerOf(state, event.worker);
   switch (event.type) {
     case "run.started":
       state.run = event.run;
@@ -43,7 +52,10 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       state.policy = event.policy;
       state.startedAt = time;
       state.good = state.reviewed = event.good;
-      state.pending = event.carried.pending;
+      state.base = event.base;
+      state.landed = structuredClone(event.carried.landed ?? []);
+      worker.pending = event.carried.pending;
+      for (const { worker: number, ...carried } of event.carried.workers ?? []) state.workers.set(number, carried);
       state.green = new Set(event.carried.green);
       state.red = new Set(event.carried.red);
       state.tasks = new Map(event.carried.tasks.map((carried) => [carried.id, structuredClone(carried)]));
@@ -52,7 +64,8 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       state.policy = event.policy;
       state.downtime += time - state.lastAt;
       // The branch may have moved since.
-      if (state.cut) state.cut.from = undefined;
+      for (const { cut } of state.workers.values()) if (cut) cut.from = undefined;
+      state.lost.clear();
       state.interrupted = state.ready = false;
       state.stopping = state.fatal = state.finalFailures = undefined;
       state.stale = true;
@@ -69,6 +82,9 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       break;
     case "backlog.read":
       backlogRead(state, event);
+      break;
+    case "backlog.received":
+      state.stale = true;
       break;
     case "backlog.unavailable":
       state.stale = true;
@@ -87,12 +103,13 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       endOutage(state, "backlog");
       break;
     case "task.picked":
-      state.picked = event.task;
+      worker.picked = event.task;
       break;
     case "iteration.started":
-      state.open = { iteration: event.iteration, task: event.task, head: event.head, tree: event.tree };
+      worker.open = { iteration: event.iteration, task: event.task, head: event.head, tree: event.tree };
+      worker.last = event.task;
       // The work of the iteration that was cut short belongs to this one.
-      if (state.cut?.task === event.task) Object.assign(state.open, state.cut.from);
+      if (worker.cut?.task === event.task) Object.assign(worker.open, worker.cut.from);
       state.finalFailures = undefined;
       break;
     case "agent.answering":
@@ -102,38 +119,73 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
       state.calls = event.call;
       break;
     case "agent.finished":
-      agentFinished(state, event, time);
+      agentFinished(state, worker, event, time);
       break;
     case "proxy.denied":
       if (task && event.rule && !task.denied.includes(event.rule) && task.denied.length < MAX_DENIALS) {
         task.denied.push(event.rule);
       }
       break;
+    case "landing.queued":
+      if (worker.open) worker.open.queued = { ...event.submission, seq: event.seq, groupSize: Infinity };
+      break;
+    case "landing.split":
+      for (const { open } of state.workers.values()) {
+        if (open?.queued && event.tasks.includes(open.task)) open.queued.groupSize = Math.ceil(event.tasks.length / 2);
+      }
+      break;
     case "iteration.finished":
-      iterationFinished(state, event, time);
+      iterationFinished(state, worker, event, time);
       if (task) recordResult(state, task, event);
       break;
+    case "worker.caught-up":
+      worker.landed = undefined;
+      break;
+    case "member.lost":
+      state.lost.set(event.member, time);
+      break;
+    case "member.returned":
+      state.lost.delete(event.member);
+      break;
+    case "request.placed":
+      state.requests.push(event.request);
+      break;
+    case "request.answered":
+      state.requests = state.requests.filter(({ id }) => id !== event.id);
+      break;
+    case "sync.assigned":
+      state.tasks.set(event.added.id, structuredClone(event.added));
+      break;
+    case "branch.moved":
+      branchMoved(state, event);
+      break;
+    case "task.rejected":
+      taskRejected(state, event);
+      break;
     case "work.shelved":
-      state.cut = undefined;
-      state.pending = undefined;
-      state.stale = state.rolledBack = true;
+      worker.cut = worker.pending = undefined;
+      state.stale = worker.rolledBack = true;
       if (task) task.rescue = event.rescue;
       break;
     case "setup.repeated":
-      state.rolledBack = undefined;
+      worker.rolledBack = undefined;
       break;
     case "task.blocked":
       if (task)
         Object.assign(task, { status: "blocked", reason: event.reason, settledIn: state.run, unreported: true });
-      state.gaveUp = state.picked = state.pending = undefined;
+      state.gaveUp.delete(event.task);
+      worker.picked = worker.pending = undefined;
       state.stalls = 0;
       state.stale = true;
       break;
     case "task.excused":
-      taskExcused(state, task, event);
+      taskExcused(state, worker, task, event);
       break;
     case "task.reopened":
-      if (task) Object.assign(task, { status: "open", attempts: 0, iterations: 0, settledIn: undefined, denied: [] });
+      if (task) {
+        Object.assign(task, { status: "open", attempts: 0, iterations: 0, settledIn: undefined, denied: [] });
+        delete task.conflicts;
+      }
       state.stale = true;
       break;
     case "task.reported":
@@ -154,16 +206,21 @@ function applyBody(state: RunState, event: RunEvent, time: number): void {
   }
 }
 
-function taskExcused(state: RunState, task: TaskState | undefined, event: EventOf<"task.excused">): void {
+function taskExcused(
+  state: RunState,
+  worker: WorkerState,
+  task: TaskState | undefined,
+  event: EventOf<"task.excused">,
+): void {
   if (task) Object.assign(task, { attempts: 0, reason: event.reason, detail: undefined });
   state.failedAttempts = state.failedAttempts.filter((attempt) => attempt.task !== event.task);
-  state.gaveUp = undefined;
+  state.gaveUp.delete(event.task);
   state.stalls = 0;
   state.stale = true;
   if (!event.restored) return;
   if (task) task.rescue = undefined;
-  state.pending = event.task;
-  state.rolledBack = true;
+  worker.pending = event.task;
+  worker.rolledBack = true;
 }
 
 function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
@@ -203,20 +260,29 @@ function claimsRead(state: RunState, { taken, freed }: EventOf<"claims.read">): 
   }
 }
 
-function agentFinished(state: RunState, { role, result }: EventOf<"agent.finished">, at: number): void {
+function agentFinished(
+  state: RunState,
+  worker: WorkerState,
+  { role, result, ms }: EventOf<"agent.finished">,
+  at: number,
+): void {
   if (result.cost !== undefined) state.cost = (state.cost ?? 0) + result.cost;
   state.tokens.input += result.tokens?.input ?? 0;
   state.tokens.output += result.tokens?.output ?? 0;
   if (result.windows?.length) state.windows = result.windows;
   const { end, session, extraUsage } = result;
-  if (role === "work" && state.open) {
-    const { task, head, tree } = state.open;
-    state.open.result = result;
-    state.cut = session && { task, session, from: { head, tree } };
+  if (role === "work" && worker.open) {
+    const { task, head, tree } = worker.open;
+    worker.open.result = result;
+    worker.cut = session && { task, session, from: { head, tree } };
   }
 
+  // A call that another worker began before an outage was known neither ends that outage nor counts as a retry.
+  const known = state.outages.model;
+  const isOlder = state.workers.size > 1 && known !== undefined && at - ms < known.at;
   if (end.how === "unauthorized") state.fatal = { reason: "auth", why: end.why, remedy: end.remedy };
   else if (end.how === "misconfigured") state.fatal = { reason: "error", why: end.why, remedy: end.remedy };
+  else if (isOlder && (known.limited || end.how !== "limited")) return;
   else if (end.how === "unavailable") noteOutage(state, "model", { at, why: end.why, limited: false });
   else if (end.how === "limited")
     noteOutage(state, "model", { at, why: end.why, limited: true, resetsAt: end.resetsAt });
@@ -233,23 +299,36 @@ function endOutage({ outages }: RunState, of: keyof RunState["outages"]): void {
   delete outages[of];
 }
 
-function iterationFinished(state: RunState, event: EventOf<"iteration.finished">, time: number): void {
-  const open = state.open;
-  state.open = undefined;
+function iterationFinished(
+  state: RunState,
+  worker: WorkerState,
+  event: EventOf<"iteration.finished">,
+  time: number,
+): void {
+  const { open } = worker;
+  worker.open = undefined;
   state.stale = true;
-  if (event.accepted) state.good = event.head;
-  state.pending = event.head === state.good && !event.uncommitted ? undefined : event.task;
+  if (event.accepted) {
+    state.good = event.head;
+    worker.landed = event.base;
+  }
+  const hasWorkLeft = !event.accepted && event.head !== (event.base ?? state.good);
+  worker.pending = hasWorkLeft || event.uncommitted ? event.task : undefined;
+  if (event.result === "done") worker.picked = undefined;
   if (event.result === "void") return;
 
-  state.iterations = event.iteration;
+  state.iterations += 1;
+  state.lastIteration = Math.max(state.lastIteration, event.iteration);
   state.sinceReview += 1;
   state.remarks = undefined;
   state.lastIterationAt = time;
   const { iteration, task, result, reason, failedChecks } = event;
-  state.stalls = event.head === open?.head && result !== "done" && !event.uncommitted ? state.stalls + 1 : 0;
-  state.failedAttempts = event.accepted
-    ? []
-    : [...state.failedAttempts, { task, reason: reason ?? result, failedChecks }];
+  const isIdle = event.head === open?.head && result !== "done" && !event.uncommitted && !event.lostRace;
+  state.stalls = isIdle ? state.stalls + 1 : 0;
+  state.failedAttempts =
+    result === "done" || result === "progress"
+      ? []
+      : [...state.failedAttempts, { task, reason: reason ?? result, failedChecks }];
   const message = clip(open?.result?.message.trim() ?? "", RECENT_MESSAGE_LENGTH);
   state.recentIterations = [...state.recentIterations, { iteration, task, result, reason, message }].slice(
     -MAX_RECENT_ITERATIONS,
@@ -261,7 +340,8 @@ function recordResult(state: RunState, task: TaskState, event: EventOf<"iteratio
   task.iterations = (task.iterations ?? 0) + 1;
   task.reason = event.reason;
   task.detail = event.detail;
-  task.unreported = true;
+  if (event.lostRace) task.conflicts = (task.conflicts ?? 0) + 1;
+  else task.unreported = true;
   if (event.accepted) {
     task.commits.push(...event.accepted.commits);
     task.worked ||= event.accepted.worked;
@@ -269,11 +349,11 @@ function recordResult(state: RunState, task: TaskState, event: EventOf<"iteratio
   }
   if (event.result === "failed") task.attempts += 1;
   if (event.result === "progress" && state.openEnded) task.attempts = 0;
-  if (event.result === "gave-up") state.gaveUp = task.id;
+  if (event.result === "gave-up") state.gaveUp.add(task.id);
   if (event.result === "done") {
     task.status = "done";
     task.settledIn = state.run;
     task.unchecked = event.accepted?.passed.length === 0 || task.failedChecks !== undefined;
-    state.picked = undefined;
+    delete task.rejected;
   }
 }

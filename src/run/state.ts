@@ -1,7 +1,9 @@
 import type { ForeignClaims } from "../backlog/claim.js";
 import type { AgentResult, Session, UsageWindow } from "../wire/agent.js";
+import type { BranchRequest } from "../wire/branch-request.js";
+import type { Member } from "../wire/members.js";
 import type { RunPolicy } from "../wire/spec.js";
-import type { EventOf, TaskState, Wait } from "./events.js";
+import type { EventOf, LandedTask, Submission, TaskState, Wait } from "./events.js";
 import type { StopReason } from "./results.js";
 
 export type OpenIteration = {
@@ -11,6 +13,23 @@ export type OpenIteration = {
   tree: string;
   /** Missing while the agent runs, and where the runner died before it ended. */
   result?: AgentResult;
+  /** `seq` orders the queue, and `groupSize` is the most tasks that it may be checked among. */
+  queued?: Submission & { seq: number; groupSize: number };
+};
+
+export type WorkerState = {
+  open?: OpenIteration;
+  /** The task whose work lies in its clone and has not landed. */
+  pending?: string;
+  /** The task of its latest iteration. */
+  last?: string;
+  picked?: string;
+  /** Its own commit that has landed, until its clone has caught up with the branch. */
+  landed?: string;
+  /** It was rolled back, so its database and setup's output may still reflect commits that are gone. */
+  rolledBack?: boolean;
+  /** Its last iteration, if a usage limit or an outage cut it short. The next one on that task resumes the session. */
+  cut?: { task: string; session: Session; from?: Pick<OpenIteration, "head" | "tree"> };
 };
 
 /** The result of an earlier iteration, which later prompts quote. */
@@ -40,8 +59,10 @@ export type RunState = {
   /** The last good commit, and the one of the last review. */
   good: string;
   reviewed: string;
-  /** The task whose work lies on top of `good`, unchecked or failing. */
-  pending?: string;
+  /** The user's commit that the branch started from, or was last brought up to. An earlier release did not say. */
+  base?: string;
+  /** What the user has asked of the branch, oldest first. */
+  requests: BranchRequest[];
   /** The checks that have passed on a good commit. Only these can fail an attempt. */
   green: Set<string>;
   /** The checks that had failed before the loop began, or that were later found broken. */
@@ -68,14 +89,17 @@ export type RunState = {
   foreignClaims?: ForeignClaims;
   /** The tasks that this sandbox has claimed since the run started or resumed. */
   claimed: Set<string>;
-  picked?: string;
-  gaveUp?: string;
-  /** The branch was rolled back, so the database and setup's output may still reflect commits that are gone. */
-  rolledBack?: boolean;
+  /** The tasks whose agent says that they are blocked, until they are. */
+  gaveUp: Set<string>;
+  /** The done tasks of earlier runs that have left the backlog. */
+  landed: LandedTask[];
 
-  open?: OpenIteration;
-  /** The last iteration, if a usage limit or an outage cut it short. The next one on its task resumes its session. */
-  cut?: { task: string; session: Session; from?: Pick<OpenIteration, "head" | "tree"> };
+  /** By number, the workers that have had an event. */
+  workers: Map<number, WorkerState>;
+  /** When the coordinator lost each member that it cannot reach. */
+  lost: Map<Member, number>;
+  /** The highest number of an iteration that counted. */
+  lastIteration: number;
   iterations: number;
   calls: number;
   sinceReview: number;
@@ -120,6 +144,12 @@ export function emptyState(): RunState {
     openEnded: false,
     stale: true,
     claimed: new Set(),
+    requests: [],
+    gaveUp: new Set(),
+    landed: [],
+    workers: new Map(),
+    lost: new Map(),
+    lastIteration: 0,
     iterations: 0,
     calls: 0,
     sinceReview: 0,

@@ -4,6 +4,7 @@ import { checkSummarySchema, summarizeChecks } from "./checks/state.js";
 import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import { stopReasonSchema, type TaskState, taskStateSchema, waitSchema } from "./events.js";
 import type { RunState } from "./state.js";
+import { isInQueue, openIterations } from "./workers.js";
 
 /** A run as `status` shows it. The runner keeps it in a file, so that no reader has to replay the journal. */
 export const runSummarySchema = z.object({
@@ -19,6 +20,8 @@ export const runSummarySchema = z.object({
   why: z.string().nullable(),
   detail: z.string().nullable(),
   currentTask: z.string().nullable(),
+  /** With several workers, each that has an open iteration. `currentTask` is then the first one's. */
+  workers: z.array(z.object({ worker: z.number(), task: z.string(), isLanding: z.boolean() })).optional(),
   waiting: waitSchema.nullable(),
   /** In US dollars; null where the agent reports none. */
   cost: z.number().nullable(),
@@ -44,6 +47,9 @@ export type RunSummary = z.infer<typeof runSummarySchema>;
 
 export function summarize(state: RunState): RunSummary {
   const { ending, waiting, interrupted } = state;
+  const workers = openIterations(state)
+    .map((open) => ({ worker: open.worker, task: open.task, isLanding: isInQueue(open) }))
+    .sort((a, b) => a.worker - b.worker);
   return {
     v: 1,
     number: state.run,
@@ -55,7 +61,8 @@ export function summarize(state: RunState): RunSummary {
     stopReason: ending?.stopReason ?? null,
     why: ending?.why ?? null,
     detail: ending?.detail ?? null,
-    currentTask: state.open?.task ?? null,
+    currentTask: workers[0]?.task ?? null,
+    ...((state.policy?.parallel ?? 1) > 1 && { workers }),
     waiting: waiting ?? null,
     cost: state.cost ?? null,
     tokens: state.tokens,

@@ -24,6 +24,7 @@ const PHASES: Record<CheckPhase, Line[]> = {
   baseline: [BLANK, line("Checks before any change", "heading")],
   iteration: [],
   recheck: [line("  trying the last good commit, before the task is blocked")],
+  request: [],
   final: [BLANK, line("All checks, on the finished work", "heading")],
 };
 

@@ -1,9 +1,8 @@
 import * as z from "zod";
+import { hashSchema } from "./branch-request.js";
 import { oidSchema } from "./lfs.js";
 import { innerPathSchema, mergeInputsSchema } from "./merge-inputs.js";
 import { runAccessSchema } from "./spec.js";
-
-export const hashSchema = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
 
 const activeRunSchema = z.object({
   /** Run 0 is setup alone, or an audit. */
@@ -24,6 +23,8 @@ export const inventorySchema = z.object({
   workspace: z
     .object({
       base: hashSchema,
+      /** The tip of the sandbox's branch. Only worker 1 knows it. */
+      good: hashSchema.optional(),
       head: hashSchema.optional(),
       follows: z.string().optional(),
       submodules: z.record(z.string(), hashSchema),
@@ -37,7 +38,10 @@ export const inventorySchema = z.object({
 });
 export type Inventory = z.infer<typeof inventorySchema>;
 
-/** Where `pack` is set, a git pack follows. Refs are named as below refs/sandbox/NAME/. */
+/**
+ * Where `pack` is set, a git pack follows. Refs are named as below refs/sandbox/NAME/. For worker 1, `good` is the tip
+ * of the sandbox's branch, and for another it is the commit on which its own work rests.
+ */
 export const exportSchema = z.object({
   base: hashSchema.optional(),
   good: hashSchema.optional(),
@@ -49,6 +53,8 @@ export const exportSchema = z.object({
   backlog: z.array(z.object({ path: innerPathSchema, base64: z.string() })).optional(),
   handover: mergeInputsSchema.optional(),
   pack: z.boolean(),
+  /** How many workers the sandbox has had, if more than one. Each of the others has to be asked for its own work. */
+  workers: z.number().optional(),
   /** The Git LFS objects that the sandbox has. */
   lfs: z.array(oidSchema).optional(),
 });

@@ -1,8 +1,9 @@
 import * as z from "zod";
+import { branchRequestSchema, hashSchema } from "./branch-request.js";
 import { credentialTestSchema, testOutputSchema } from "./credential-test.js";
 import { extensionsSchema } from "./extensions.js";
 import { oidSchema } from "./lfs.js";
-import { exportSchema, hashSchema, inventorySchema, runnerStateSchema } from "./replies.js";
+import { exportSchema, inventorySchema, runnerStateSchema } from "./replies.js";
 import { agentEnvironmentSchema, filesSpecSchema, runSpecSchema } from "./spec.js";
 import { notifySchema, unreachableSchema } from "./webhooks.js";
 
@@ -48,12 +49,16 @@ const definitions = {
   /** A tar archive of these Git LFS objects follows the reply. */
   exportLfs: request({ oids: z.array(oidSchema) }, empty, SHORT_MS),
 
-  // These bring the project in. A git pack follows clone, advance, adopt and submodule, and a tar archive lfs and
-  // extensions.
+  // These bring the project into each member. A git pack follows clone, commits, adopt and submodule, and a tar archive
+  // lfs and extensions.
 
-  prepare: request({ environment: agentEnvironmentSchema }, inventorySchema, LONG_MS),
+  /** `secret` is that of the member's link to the coordinator. */
+  prepare: request({ environment: agentEnvironmentSchema, secret: z.string().optional() }, inventorySchema, LONG_MS),
+  /** What the member has from the host. Unlike `prepare`, it changes nothing. */
+  inventory: request({}, inventorySchema, SHORT_MS),
   clone: request({ ...history, branch: z.string(), follows: z.string().optional() }, receipt, LONG_MS),
-  advance: request(history, receipt, LONG_MS),
+  /** Gives the coordinator the commits that a request about the branch names. It is safe during a run. */
+  commits: request(history, receipt, LONG_MS),
   adopt: request({ ...history, follows: z.string() }, receipt, LONG_MS),
   submodule: request({ ...history, path: z.string() }, receipt, LONG_MS),
   lfs: request({}, receipt, LONG_MS),
@@ -77,11 +82,22 @@ const definitions = {
     receipt.extend({ isNew: z.boolean().optional() }),
     SHORT_MS,
   ),
+  /** Queues a request for the run that is going on. Its answer is an event of that run's journal. */
+  branch: request({ request: branchRequestSchema }, receipt, SHORT_MS),
   stop: request({ now: z.boolean() }, empty, SHORT_MS),
+
+  // The coordinator asks these of the other members.
+
+  /** Runs one of the runner's operations. Its events and then its result follow the reply, as lines of JSON. */
+  operate: request({ name: z.string(), params: z.unknown() }, empty, LONG_MS),
+  /** A git pack of these commits, without the history of those in `have`, follows the reply. */
+  pack: request({ want: commits, have: commits }, empty, LONG_MS),
+  /** A git pack follows. */
+  unpack: request({}, receipt, LONG_MS),
 };
 
 export type RequestName = keyof typeof definitions;
-export type UploadName = "clone" | "advance" | "adopt" | "submodule" | "lfs" | "extensions";
+export type UploadName = "clone" | "commits" | "adopt" | "submodule" | "lfs" | "extensions";
 export type Params<Name extends RequestName> = z.infer<(typeof definitions)[Name]["params"]>;
 export type Reply<Name extends RequestName> = z.infer<(typeof definitions)[Name]["reply"]>;
 export type ExportScope = Params<"export">["scope"];

@@ -1,5 +1,7 @@
 import * as z from "zod";
 import { agentSpecSchema } from "./agent-spec.js";
+import { branchRequestSchema } from "./branch-request.js";
+import { memberLinkSchema } from "./members.js";
 import { stepSchema } from "./setup-step.js";
 import { notifySchema } from "./webhooks.js";
 
@@ -12,6 +14,8 @@ export const limitsSchema = z.object({
   cost: z.number(),
   attempts: z.number(),
   stalls: z.number(),
+  /** How often a task may be sent back because another landed first. An earlier release did not have it. */
+  conflicts: z.number().optional(),
   cooldown: z.number(),
   reserve: z.number(),
   /** Whether a subscription may go on as paid extra usage at its limit. */
@@ -19,7 +23,7 @@ export const limitsSchema = z.object({
 });
 export type Limits = z.infer<typeof limitsSchema>;
 
-const checkSchema = z.object({
+export const checkSchema = z.object({
   name: z.string(),
   run: z.string(),
   /** With no globs, a check covers every file. */
@@ -27,10 +31,13 @@ const checkSchema = z.object({
   timeout: z.number(),
   /** The check was only inferred from the project's CI file, so it is dropped if it is red at the start. */
   inferred: z.boolean().optional(),
+  /** It runs where the agent has worked, and not in the checker. */
+  in: z.literal("workspace").optional(),
 });
 export type Check = z.infer<typeof checkSchema>;
 
 export const DEFAULT_CHECK_TIMEOUT_MS = 15 * 60_000;
+export const DEFAULT_CONFLICT_LIMIT = 5;
 
 export const sentFileSchema = z.object({ path: z.string(), base64: z.string(), executable: z.boolean() });
 export type SentFile = z.infer<typeof sentFileSchema>;
@@ -94,6 +101,8 @@ export const runPolicySchema = z.object({
   watch: z.number().optional(),
   /** If it is missing, the run continues past a red check. */
   onRed: onRedSchema.optional(),
+  /** How many workers take tasks. If it is missing, one does. */
+  parallel: z.number().optional(),
 });
 export type RunPolicy = z.infer<typeof runPolicySchema>;
 
@@ -123,6 +132,14 @@ const auditSpecSchema = z.object({
   angles: z.array(z.object({ name: z.string(), prompt: z.string() })),
 });
 export type AuditSpec = z.infer<typeof auditSpecSchema>;
+
+/** Answers the spec's `request` outside a run. A tracker is given where a rejected task's issue is to be reopened. */
+const branchJobSchema = z.object({
+  job: z.literal("branch"),
+  checks: z.array(checkSchema),
+  tracker: trackerSourceSchema.optional(),
+});
+export type BranchJob = z.infer<typeof branchJobSchema>;
 
 /** The environment of the agent's processes. It holds placeholders, never a credential. */
 export const agentEnvironmentSchema = z.object({
@@ -156,11 +173,20 @@ export const runSpecSchema = z.object({
   notify: notifySchema.optional(),
   /** It is missing in a Compose project. */
   neighbours: neighboursSchema.optional(),
+  /** The members besides worker 1. Without a checker, every check runs in the workspace. */
+  members: z.array(memberLinkSchema).optional(),
+  /** It is answered before anything else. Setup alone takes only a sync that needs no check. */
+  request: branchRequestSchema.optional(),
   steps: z.array(stepSchema),
   /** A hash of everything that decides the steps' downloads, other than the project's files. */
   cacheKey: z.string().optional(),
   setup: z.array(z.string()),
   carry: z.array(sentFileSchema),
-  work: z.discriminatedUnion("job", [loopSpecSchema, auditSpecSchema, z.object({ job: z.literal("setup") })]),
+  work: z.discriminatedUnion("job", [
+    loopSpecSchema,
+    auditSpecSchema,
+    branchJobSchema,
+    z.object({ job: z.literal("setup") }),
+  ]),
 });
 export type RunSpec = z.infer<typeof runSpecSchema>;

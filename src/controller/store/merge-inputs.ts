@@ -6,8 +6,8 @@ import * as z from "zod";
 import { messageOf, SandboxError } from "../../base/errors.js";
 import { commitOf, isAncestor } from "../../git/git.js";
 import { namesWithFolder, type Repository, sandboxFolder } from "../../git/repository.js";
+import { hashSchema } from "../../wire/branch-request.js";
 import { backlogFilesSchema, type MergeInputs, mergeInputsSchema } from "../../wire/merge-inputs.js";
-import { hashSchema } from "../../wire/replies.js";
 
 // What the host keeps of a sandbox for a merge, which so works after `rm` too.
 

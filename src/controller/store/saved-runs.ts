@@ -9,7 +9,7 @@ import { messageOf, SandboxError } from "../../base/errors.js";
 import { wholeLines } from "../../base/lines.js";
 import { namesWithFolder, type Repository, sandboxFolder } from "../../git/repository.js";
 import { parseEvent, type RunEvent } from "../../run/events.js";
-import { hashSchema } from "../../wire/replies.js";
+import { hashSchema } from "../../wire/branch-request.js";
 
 // The host's copy of a sandbox's journals, from which reports are made: .git/sandbox/NAME/reports/N/ holds
 // sandbox.json and run-1.jsonl.gz, run-2.jsonl.gz and so on. N counts the sandboxes that have had the name.

@@ -21,15 +21,17 @@ export function reconcile(state: RunState, content: BacklogContent, trusted: boo
     if (!known) tasks.push({ ...summary, added: !trusted || undefined });
     else if (trusted && startsAfresh(known, task, content)) tasks.push({ ...read, afresh: true });
     else {
+      // The user's backlog may have a rejected task as done, from a merge before the rejection.
+      const ownsStatus = known.rejected !== undefined || (known.settledIn !== undefined && task.status !== "done");
       const merged = trusted
-        ? { ...summary, status: known.settledIn !== undefined && task.status !== "done" ? known.status : task.status }
+        ? { ...summary, status: ownsStatus ? known.status : task.status }
         : { ...summary, title: known.title, status: known.status, verify: known.verify, human: known.human };
       if (fingerprint(merged) !== fingerprint(known)) tasks.push(merged);
     }
   }
 
   // A finished task may leave the backlog: an issue is closed, a line is tidied away.
-  const stays = (task: TaskState) => !trusted || task.settledIn === state.run || task.unreported;
+  const stays = (task: TaskState) => !trusted || task.settledIn === state.run || task.unreported || task.sync;
   const gone = [...state.tasks.values()].filter((task) => !content.tasks.has(task.id) && stays(task));
   const order = [...gone.map(({ id }) => id), ...content.tasks.keys()];
   // New tasks go last by default, so the order of a long backlog is recorded only if it differs from that.

@@ -3,6 +3,7 @@ import { list } from "../../base/format.js";
 import type { Check } from "../../wire/spec.js";
 import type { EventOf, RunEvent, TaskState } from "../events.js";
 import type { RunState } from "../state.js";
+import { taskOf, workerState } from "../workers.js";
 
 // The part of the reducer that tracks checks, and the questions that can be asked of its state.
 
@@ -84,23 +85,28 @@ export function applyToChecks(state: RunState, event: RunEvent): void {
   }
 }
 
-function checkFinished(state: RunState, { name, phase, passed, flaky }: EventOf<"check.finished">): void {
+function checkFinished(
+  state: RunState,
+  { name, phase, passed, flaky, tasks, worker }: EventOf<"check.finished">,
+): void {
   if (flaky) state.flaky.add(name);
   if (phase === "recheck" && passed) state.skipped.delete(name);
-  const task = phase === "iteration" && state.open && state.tasks.get(state.open.task);
-  if (!task) return;
-  const others = (task.failedChecks ?? []).filter((other) => other !== name);
-  setFailedChecks(task, passed ? others : [...others, name]);
+  if (phase !== "iteration") return;
+  for (const id of tasks ?? [workerState(state, worker).open?.task]) {
+    const task = id === undefined ? undefined : state.tasks.get(id);
+    const others = (task?.failedChecks ?? []).filter((other) => other !== name);
+    if (task) setFailedChecks(task, passed ? others : [...others, name]);
+  }
 }
 
-function roundFinished(state: RunState, { phase, passed, failed }: EventOf<"checks.finished">): void {
+function roundFinished(state: RunState, { phase, passed, failed, clean }: EventOf<"checks.finished">): void {
   if (phase === "final") {
     state.finalFailures = failed;
     for (const name of passed) notePass(state, name);
   } else {
     // What is known of the good commit counts for more than a result on work that may yet be rolled back.
-    const isOnGood = state.pending === undefined && state.open === undefined;
-    for (const name of passed) if (isOnGood || !state.red.has(name)) state.green.add(name);
+    const isOnGood = (name: string) => clean?.includes(name) || taskOf(workerState(state)) === undefined;
+    for (const name of passed) if (isOnGood(name) || !state.red.has(name)) state.green.add(name);
     for (const name of passed) if (state.green.has(name)) notePass(state, name);
     for (const name of failed) if (!state.green.has(name)) state.red.add(name);
   }

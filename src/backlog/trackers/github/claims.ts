@@ -1,6 +1,7 @@
 import pLimit from "p-limit";
 import { explain, messageOf } from "../../../base/errors.js";
 import type { TaskState } from "../../../run/events.js";
+import { begunTasks } from "../../../run/workers.js";
 import type { ForeignClaim, ForeignClaims } from "../../claim.js";
 import type { ClaimStore } from "../../claim-store.js";
 import { TrackerRefused } from "../failures.js";
@@ -165,9 +166,8 @@ export class GitHubClaims implements ClaimStore {
   }
 
   private isBegun(id: string): boolean {
-    const { tasks, open, pending } = this.journal.state;
-    const task = tasks.get(id);
-    return task?.status === "open" && (id === open?.task || id === pending);
+    const { state } = this.journal;
+    return state.tasks.get(id)?.status === "open" && begunTasks(state).includes(id);
   }
 
   /** A token that may not write must not end the run. With such a token, the result is undefined. */

@@ -1,0 +1,58 @@
+import type { Commit, EventOf, TaskState } from "./events.js";
+import type { RunState } from "./state.js";
+
+// The part of the reducer for what the user does to the branch.
+
+export function branchMoved(
+  state: RunState,
+  { head, base, passed, unchecked, replayed }: EventOf<"branch.moved">,
+): void {
+  const hashes = new Map(replayed);
+  const renamed = (commit: Commit) => ({ ...commit, hash: hashes.get(commit.hash) ?? commit.hash });
+  for (const task of [...state.tasks.values(), ...state.landed]) task.commits = task.commits.map(renamed);
+
+  // The user's commits need no review.
+  if (state.reviewed === state.good) state.reviewed = head;
+  else if (replayed) state.reviewed = hashes.get(state.reviewed) ?? base;
+  if (unchecked) state.lastUnchecked = head;
+  else if (replayed) state.lastUnchecked = state.lastUnchecked && hashes.get(state.lastUnchecked);
+  for (const name of passed) {
+    state.green.add(name);
+    state.failing.delete(name);
+    state.skipped.delete(name);
+  }
+  state.good = head;
+  state.base = base;
+  state.finalFailures = undefined;
+  state.stale = true;
+}
+
+const NOT_BEGUN = {
+  settledIn: undefined,
+  iterations: undefined,
+  conflicts: undefined,
+  worked: undefined,
+  unchecked: undefined,
+  failedChecks: undefined,
+} satisfies Partial<TaskState>;
+
+/** The task starts over, also if it has left the backlog since it landed. */
+export function taskRejected(state: RunState, { task: id, why }: EventOf<"task.rejected">): void {
+  const title = state.landed.find((task) => task.id === id)?.title ?? id;
+  const known: Pick<TaskState, "id" | "title" | "dependsOn" | "human" | "verify" | "priority" | "added"> =
+    state.tasks.get(id) ?? { id, title, dependsOn: [], human: false, verify: [] };
+  state.tasks.set(id, {
+    ...known,
+    ...NOT_BEGUN,
+    status: "open",
+    attempts: 0,
+    commits: [],
+    flags: [],
+    denied: [],
+    rejected: why,
+    unreported: true,
+  });
+  state.landed = state.landed.filter((task) => task.id !== id);
+  state.finalFailures = undefined;
+  state.stale = true;
+}

@@ -1,0 +1,47 @@
+import type { OpenIteration, RunState, WorkerState } from "./state.js";
+
+// The questions that can be asked of what the workers are doing.
+
+export function workerState({ workers }: RunState, worker = 1): WorkerState {
+  return workers.get(worker) ?? {};
+}
+
+/** The task whose work is in a worker's clone, or is being made there. */
+export function taskOf({ open, pending }: WorkerState): string | undefined {
+  return open?.task ?? pending;
+}
+
+/** The tasks that a worker has begun, and whose work has neither landed nor been set aside. */
+export function begunTasks({ workers }: RunState): string[] {
+  return [...workers.values()].flatMap((worker) => taskOf(worker) ?? []);
+}
+
+export function openIterations({ workers }: RunState): (OpenIteration & { worker: number })[] {
+  return [...workers].flatMap(([worker, { open }]) => (open ? { ...open, worker } : []));
+}
+
+/** An iteration that was void gives its number to the next. */
+export function nextIterationNumber(state: RunState): number {
+  return Math.max(state.lastIteration, ...openIterations(state).map(({ iteration }) => iteration)) + 1;
+}
+
+export type QueuedWork = OpenIteration & Required<Pick<OpenIteration, "queued">> & { worker: number };
+
+/** Work that has passed its checks and needs a reviewer's verdict is not in the queue. */
+export function isInQueue({ queued }: OpenIteration): boolean {
+  return queued !== undefined && !(queued.review && queued.checkedOn);
+}
+
+/** The work that is checked together next: the oldest in the queue, and those behind it that may share its checks. */
+export function nextGroup(state: RunState): QueuedWork[] {
+  const queue = openIterations(state)
+    .flatMap(({ queued, ...open }) => (queued && isInQueue({ ...open, queued }) ? { ...open, queued } : []))
+    .sort((a, b) => a.queued.seq - b.queued.seq);
+  // Work that a reviewer may yet turn down, or that changes the branch's base, is nothing for others to rest on.
+  const goesAlone = ({ task, queued }: QueuedWork) => Boolean(queued.review || state.tasks.get(task)?.sync);
+  const [first, ...rest] = queue;
+  if (!first) return [];
+  return goesAlone(first)
+    ? [first]
+    : [first, ...rest.filter((work) => !goesAlone(work))].slice(0, first.queued.groupSize);
+}

@@ -1,0 +1,40 @@
+import * as z from "zod";
+
+export const hashSchema = z.string().regex(/^([0-9a-f]{40}|[0-9a-f]{64})$/);
+
+export const syncRequestSchema = z.object({
+  do: z.literal("sync"),
+  id: z.string(),
+  /** The user's commit, and the name of its branch for messages. */
+  head: hashSchema,
+  branch: z.string(),
+  /** The sandbox's latest commit whose work `head` holds under other hashes, after a squash or a rebase. */
+  contained: hashSchema.optional(),
+});
+export type SyncRequest = z.infer<typeof syncRequestSchema>;
+
+/** What the user asks of the sandbox's branch, during a run or outside one. Its commits have been sent before. */
+export const branchRequestSchema = z.discriminatedUnion("do", [
+  syncRequestSchema,
+  /** Runs the checks on a commit, and changes nothing. */
+  z.object({ do: z.literal("verify"), id: z.string(), commit: hashSchema }),
+  /** Takes a task's changes back off the branch, with those of the later tasks in `also`. */
+  z.object({ do: z.literal("reject"), id: z.string(), task: z.string(), why: z.string(), also: z.array(z.string()) }),
+]);
+export type BranchRequest = z.infer<typeof branchRequestSchema>;
+
+export const branchAnswerSchema = z.object({
+  /**
+   * `done`: the branch has moved, or the commit passed. `unchanged`: there was nothing to do. `assigned`: an agent of
+   * the run is to resolve it. With any other outcome nothing has changed.
+   */
+  outcome: z.enum(["done", "unchanged", "assigned", "conflict", "red", "refused"]),
+  why: z.string(),
+  /** The output of the checks that failed. */
+  detail: z.string().optional(),
+  /** The checks that passed. */
+  passed: z.array(z.string()).optional(),
+  /** The later tasks that rest on a rejected one, and would have to go with it. */
+  dependants: z.array(z.string()).optional(),
+});
+export type BranchAnswer = z.infer<typeof branchAnswerSchema>;
