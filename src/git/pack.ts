@@ -22,9 +22,9 @@ export async function headCommit(repository: Repository): Promise<string> {
 }
 
 /** The history of a commit, after `known`, and nothing else: no other branch, no stash, no config. */
-export async function packHistory(folder: GitFolder, head: string, known?: string): Promise<Packed> {
+export async function packHistory(folder: GitFolder, head: string, ...known: (string | undefined)[]): Promise<Packed> {
   const shallow = await shallowEnds(folder, head);
-  const input = known ? `${head}\n^${known}\n` : `${head}\n`;
+  const input = `${head}\n${known.map((commit) => (commit ? `^${commit}\n` : "")).join("")}`;
   const packing = startGit(folder, ["pack-objects", "--revs", "--stdout", "--delta-base-offset", "--quiet"], { input });
   // Piped at once, because Node drains the output of a process that has ended, if nobody reads it yet.
   const pack = packing.stdout.pipe(new PassThrough());

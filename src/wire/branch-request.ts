@@ -10,6 +10,8 @@ export const syncRequestSchema = z.object({
   branch: z.string(),
   /** The sandbox's latest commit whose work `head` holds under other hashes, after a squash or a rebase. */
   contained: hashSchema.optional(),
+  /** The user made `head` on the sandbox's own branch. The followed branch lacks it, so it does not become the base. */
+  keepsBase: z.boolean().optional(),
 });
 export type SyncRequest = z.infer<typeof syncRequestSchema>;
 

@@ -9,6 +9,7 @@ import { fetchWork } from "./fetch.js";
 import { liveJournal } from "./journal.js";
 import type { BasicSandbox } from "./sandbox.js";
 import { type HostBacklog, keepSendingBacklog } from "./send/backlog.js";
+import { keepSyncing } from "./send/keep-up.js";
 
 /** A run, and the `seq` of the first event that is news. Run 0 is setup alone. */
 export type RunToFollow = {
@@ -16,6 +17,8 @@ export type RunToFollow = {
   since: number;
   /** For a run that watches a backlog on this machine. */
   watched?: HostBacklog | undefined;
+  /** For a run that is to keep up with the user's branch: the commit that it was last offered. */
+  synced?: string | undefined;
 };
 
 export type Following = {
@@ -32,26 +35,27 @@ const NOTICE_MS = 3_000;
 /** Hands over a run's events from `since` on, and keeps the host's branch up with it. Throws if it is interrupted. */
 export async function followRun(
   sandbox: BasicSandbox,
-  { run, since, watched }: RunToFollow,
+  { run, since, watched, synced }: RunToFollow,
   { onEvent, untilReady, signal }: Following,
 ): Promise<RunSummary> {
   const state = emptyState();
   const fetches = backgroundFetches(sandbox);
   const left = new AbortController();
   const sending = watched && !untilReady && keepSendingBacklog(sandbox, watched, left.signal);
+  const syncing = synced && !untilReady && keepSyncing(sandbox, synced, left.signal);
   try {
     for await (const event of liveJournal(sandbox, run, signal)) {
       applyEvent(state, event);
       if (event.seq < since) continue;
       await onEvent(event);
-      if (event.type === "iteration.finished" && event.accepted) fetches.request();
+      if (event.type === "branch.moved" || (event.type === "iteration.finished" && event.accepted)) fetches.request();
       if (untilReady && isUnderway(event)) return summarize(state);
     }
     if (!state.ending) throw await interruption(sandbox);
     return summarize(state);
   } finally {
     left.abort();
-    await Promise.all([fetches.settled(), sending]);
+    await Promise.all([fetches.settled(), sending, syncing]);
   }
 }
 

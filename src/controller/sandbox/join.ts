@@ -15,9 +15,10 @@ import { latestIteration } from "./journal.js";
 import { openProxy } from "./proxy.js";
 import type { Sandbox } from "./sandbox.js";
 import { type HostBacklog, hostBacklog, sendBacklog } from "./send/backlog.js";
+import { syncRun } from "./send/keep-up.js";
 import { notifySettings, tryWebhooks } from "./start.js";
 
-/** Applies what can change while a run is going on: the proxy's rules, the webhooks and a watched backlog. */
+/** Applies what can change while a run is going on: the proxy's rules, the webhooks, a watched backlog, commits. */
 export async function joinRun(
   sandbox: Sandbox,
   request: UpRequest,
@@ -38,7 +39,10 @@ export async function joinRun(
       observed?.agent?.image !== project.images.agent.tag;
     if (asksForMore) emit({ type: "warning", text: "this run keeps the image, flags and limits that it started with" });
   }
-  return { run: active.run, since: await latestIteration(sandbox, active), watched };
+  const since = await latestIteration(sandbox, active);
+  // A mounted tree is always up to date, and an earlier release's runner takes no sync.
+  const synced = active.access && !observed?.mountedTree ? await syncRun(sandbox) : undefined;
+  return { run: active.run, since, watched, synced };
 }
 
 /** The rules are today's, but the models, the tracker and the layers' hosts are those that the run started with. */

@@ -4,6 +4,7 @@ import { SandboxError } from "../../base/errors.js";
 import { together } from "../../base/together.js";
 import type { EngineFacts, ProxyControl } from "../../engines/engine.js";
 import { judgeCredentialTest } from "../../providers/credential-test.js";
+import type { BranchRequest } from "../../wire/branch-request.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
 import type { ActiveRun } from "../../wire/replies.js";
 import type { RunSpec } from "../../wire/spec.js";
@@ -18,13 +19,14 @@ export async function startPlanned(
   sandbox: Sandbox,
   plan: Plan,
   secrets: Secrets,
-  { proxy, facts }: { proxy: ProxyControl; facts: EngineFacts },
+  { proxy, facts, request }: { proxy: ProxyControl; facts: EngineFacts; request?: BranchRequest | undefined },
 ): Promise<ActiveRun> {
   // The first observation is too old for this: other sandboxes may have come and gone while the image was built.
   const all = await sandbox.engine.list();
   const existing = all.flatMap(({ identity }) => (identity.repository === sandbox.repository.id ? identity.name : []));
   const spec = {
     ...plan.run,
+    request,
     runnerToken: proxy.keys.runnerToken,
     neighbours: plan.run.work.job === "loop" ? { name: sandbox.name, existing, place: claimScope(sandbox) } : undefined,
     notify: notifySettings(sandbox, secrets),

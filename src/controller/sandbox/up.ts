@@ -63,11 +63,15 @@ async function upLocked(
   if (active) await awaitSetup(sandbox);
 
   const ensured = await ensureSandbox(sandbox, project, plan, observed);
-  await sendProject(sandbox, plan, project.secrets, ensured);
+  const sync = await sendProject(sandbox, plan, project.secrets, ensured);
   await rememberFlags(sandbox, request.flags);
-  const { run, since, watches } = await startPlanned(sandbox, plan, project.secrets, { ...ensured, facts });
+  const { run, since, watches } = await startPlanned(sandbox, plan, project.secrets, {
+    ...ensured,
+    facts,
+    request: sync,
+  });
   const watched = watches ? hostBacklog(request, project.job.backlog?.source) : undefined;
-  return { run, since, wasActive: false, watched };
+  return { run, since, wasActive: false, watched, synced: run > 0 && !plan.mount ? ensured.head.commit : undefined };
 }
 
 /** Connects to the engine. If none answers, a mistake in the project is still reported first. */

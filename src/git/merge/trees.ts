@@ -63,8 +63,9 @@ export async function mergeInScratchTree(
   repository: Pick<Repository, "root" | "gitDir">,
   ours: string,
   theirs: string,
+  base?: string,
 ): Promise<MergedTree> {
-  const bases = (await git(repository, ["merge-base", "--all", ours, theirs])).split("\n");
+  const bases = base ? [base] : (await git(repository, ["merge-base", "--all", ours, theirs])).split("\n");
   return withScratchIndex(await withoutDrivers(repository), async (given, folder) => {
     const scratch = { root: join(folder, "tree") };
     const env = { ...given, GIT_DIR: repository.gitDir, GIT_WORK_TREE: scratch.root };

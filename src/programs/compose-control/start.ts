@@ -4,6 +4,7 @@ import { findBacklog } from "../../config/backlog-files.js";
 import { carriedBy } from "../../config/carry.js";
 import { readFileSource, readSentFiles } from "../../controller/load/sent-files.js";
 import { awaitSetup } from "../../controller/sandbox/journal.js";
+import { syncRun } from "../../controller/sandbox/send/keep-up.js";
 import { sendEnvironment } from "../../controller/sandbox/send/project.js";
 import { headContent } from "../../controller/sandbox/send/submodules-and-lfs.js";
 import { sentPaths } from "../../controller/sandbox/send/upload.js";
@@ -33,7 +34,7 @@ export async function start(control: Control, flags: StartFlags) {
   const before = await sandbox.activeRun();
   if (before?.run) {
     emit({ type: "info", text: `a run is going on in ${name}, and keeps what it started with` });
-    return before;
+    return { ...before, synced: await syncRun(sandbox) };
   }
   if (before) await awaitSetup(sandbox);
 
@@ -51,7 +52,7 @@ export async function start(control: Control, flags: StartFlags) {
     sendEnvironment(sandbox, plan.surroundings, keys.ca),
     headContent(repository),
   );
-  await ensureWorkspace(
+  const request = await ensureWorkspace(
     sandbox,
     { sent: sentPaths(spec), withChanges: flags.withChanges === true },
     { inventory, head },
@@ -59,7 +60,8 @@ export async function start(control: Control, flags: StartFlags) {
   const tests = plan.proofs.map((test) => {
     return { ...test, renew: `Put a valid ${test.variable} in .env, then: docker compose up -d --force-recreate` };
   });
-  return startRun(sandbox, spec, { tests, restartProxy: START_PROJECT });
+  const started = await startRun(sandbox, { ...spec, request }, { tests, restartProxy: START_PROJECT });
+  return { ...started, synced: started.run > 0 ? head.commit : undefined };
 }
 
 function withFlags(work: LoopSpec, flags: StartFlags): LoopSpec {

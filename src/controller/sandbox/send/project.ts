@@ -1,4 +1,5 @@
 import { together } from "../../../base/together.js";
+import type { SyncRequest } from "../../../wire/branch-request.js";
 import type { Inventory } from "../../../wire/replies.js";
 import type { AgentEnvironment } from "../../../wire/spec.js";
 import type { Secrets } from "../../load/walls.js";
@@ -10,18 +11,29 @@ import { sendExtensions } from "./extensions.js";
 import { sentPaths } from "./upload.js";
 import { ensureWorkspace } from "./workspace.js";
 
-/** Sends the proxy its policy, and the runner the agent's environment, the repository and the user's extensions. */
-export async function sendProject(sandbox: Sandbox, plan: Plan, { policy }: Secrets, ensured: Ensured): Promise<void> {
+/**
+ * Sends the proxy its policy, and the runner the agent's environment, the repository and the user's extensions. Gives
+ * the request for a sync, where the sandbox is behind.
+ */
+export async function sendProject(
+  sandbox: Sandbox,
+  plan: Plan,
+  { policy }: Secrets,
+  ensured: Ensured,
+): Promise<SyncRequest | undefined> {
   // Nothing that the runner is sent needs the network, so it goes in while Squid starts.
-  await together(ensured.proxy.configure({ policy }), sendToRunner(sandbox, plan, ensured));
+  const [, sync] = await together(ensured.proxy.configure({ policy }), sendToRunner(sandbox, plan, ensured));
+  return sync;
 }
 
-async function sendToRunner(sandbox: Sandbox, plan: Plan, { spec, proxy, head }: Ensured): Promise<void> {
+async function sendToRunner(sandbox: Sandbox, plan: Plan, { spec, proxy, head }: Ensured) {
   const inventory = await sendEnvironment(sandbox, plan.environment, proxy.keys.ca);
   const states = { inventory, head };
+  let sync: SyncRequest | undefined;
   if (spec.tree) await shareTree(sandbox, plan, spec, states);
-  else await ensureWorkspace(sandbox, { sent: sentPaths(plan.run), withChanges: plan.withChanges }, states);
+  else sync = await ensureWorkspace(sandbox, { sent: sentPaths(plan.run), withChanges: plan.withChanges }, states);
   await sendExtensions(sandbox, plan.extensions, inventory.extensions);
+  return sync;
 }
 
 /** Sends the agent's environment, and returns what the sandbox already has. */

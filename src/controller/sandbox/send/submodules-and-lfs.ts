@@ -22,7 +22,7 @@ export async function headContent(repository: Repository): Promise<Content> {
   return contentOf(repository, await headCommit(repository));
 }
 
-async function contentOf(repository: Repository, commit: string): Promise<Content> {
+export async function contentOf(repository: Repository, commit: string): Promise<Content> {
   const [submodules, largeFiles] = await together(listSubmodules(repository, commit), listLfsFiles(repository, commit));
   return { commit, submodules, largeFiles };
 }

@@ -1,0 +1,75 @@
+import { commitOf, git, tryGit } from "./git.js";
+import { mergeInScratchTree } from "./merge/trees.js";
+import { type Patch, readPatches } from "./patches.js";
+import type { Repository } from "./repository.js";
+
+type Folder = Pick<Repository, "root" | "gitDir">;
+
+/** A sandbox's work ends at `tip`. It rests on the user's commit `base`, which the user may have rewritten since. */
+type Line = { tip: string; base?: string | undefined };
+
+/**
+ * The latest commit of the work that `head` holds under other hashes, together with all before it: after a squash, a
+ * rebase or an amend. As with a real merge, it does not matter what the user has done to those lines since.
+ */
+export async function findContained(repository: Folder, work: Line, head: string): Promise<string | undefined> {
+  const { tip } = work;
+  const base = work.base && (await commitOf(repository, work.base));
+  const others = base ? [head, base] : [head];
+  const [own, theirs] = await Promise.all([commitsOf(repository, tip, others), commitsOf(repository, head, [tip])]);
+  if (own.length === 0 || theirs.length === 0) return undefined;
+
+  const [patches, copies] = await Promise.all([readPatches(repository, own), readPatches(repository, theirs)]);
+  let held = 0;
+  for (const copy of copies) held += countCopied(patches.slice(held), copy);
+  if (held === own.length) return tip;
+
+  const found = own[held - 1];
+  const from = found ?? (await tryGit(repository, ["merge-base", tip, ...others])).stdout;
+  return from && (await addsNothing(repository, head, from, tip)) ? tip : found;
+}
+
+/** Whether `head` has all of the work, by a merge or under other hashes. */
+export async function isMerged(repository: Folder, work: Line, head = "HEAD"): Promise<boolean> {
+  const [tip, at] = await Promise.all([commitOf(repository, work.tip), commitOf(repository, head)]);
+  if (!tip || !at) return false;
+  // A sync leaves a merge commit on the sandbox's branch, which is no work of its own.
+  if ((await commitsOf(repository, tip, [at])).length === 0) return true;
+  return (await findContained(repository, { ...work, tip }, at)) === tip;
+}
+
+/** The oldest comes first, and merges are left out. */
+async function commitsOf(repository: Folder, tip: string, without: string[]): Promise<string[]> {
+  const args = ["rev-list", "--reverse", "--topo-order", "--no-merges", "--ignore-missing", tip, "--not", ...without];
+  return (await git(repository, [...args, "--"])).split("\n").filter(Boolean);
+}
+
+/** How many of the patches, from the first on, one commit of the user's stands for. It may change other files too. */
+function countCopied(patches: Patch[], copy: Patch): number {
+  let copied = patches[0]?.origin === copy.origin ? 1 : 0;
+  const sums = new Map<string, bigint>();
+  const equal = new Set<string>();
+  const differing = new Set<string>();
+  for (const [index, { files }] of patches.entries()) {
+    for (const [file, checksum] of files) {
+      const sum = (sums.get(file) ?? 0n) + checksum;
+      sums.set(file, sum);
+      equal.delete(file);
+      differing.delete(file);
+      if (sum !== (copy.files.get(file) ?? 0n)) differing.add(file);
+      else if (sum !== 0n) equal.add(file);
+    }
+    if (differing.size === 0 && equal.size > 0) copied = index + 1;
+  }
+  return copied;
+}
+
+/** Whether `head` has the changes between two commits as it stands, however they got there. */
+async function addsNothing(repository: Folder, head: string, from: string, to: string): Promise<boolean> {
+  const trees = await git(repository, ["rev-parse", ...[head, from, to].map((commit) => `${commit}^{tree}`)]);
+  const [ours, before, after] = trees.split("\n");
+  if (before === after) return false;
+  // Unlike merge-tree, this runs none of the user's merge drivers on the agent's files.
+  const merged = await mergeInScratchTree(repository, head, to, from);
+  return !merged.conflicts && merged.tree === ours;
+}
