@@ -1,10 +1,10 @@
-import { count } from "../base/format.js";
 import { memberName } from "../wire/members.js";
-import { DEFAULT_CONFLICT_LIMIT, type Limits, type RunPolicy } from "../wire/spec.js";
+import type { RunPolicy } from "../wire/spec.js";
+import { dueBlocks, reasonToBlock } from "./blocks.js";
 import { foreignClaimOn } from "./claims.js";
 import type { TaskState, Wait } from "./events.js";
 import { readyTasks, turnOf } from "./ready.js";
-import type { RunState } from "./state.js";
+import type { RunState, WorkerState } from "./state.js";
 import { type Resource, resourcesOf, type Step } from "./steps.js";
 import {
   budgetStop,
@@ -50,7 +50,9 @@ function choose(situation: Situation): Next {
   const { state } = situation;
   const fatal = fatalStop(state);
   if (state.stopping === "now") return fatal ?? stop("stopped", "it was asked to stop");
-  return moveBranch(situation) ?? fatal ?? conclude(situation) ?? keepBooks(situation) ?? assignWork(situation);
+  // What has landed is reported even while the run waits or winds down.
+  const housekeeping = moveBranch(situation) ?? (state.outages.backlog ? undefined : nextReport(situation));
+  return housekeeping ?? fatal ?? conclude(situation) ?? keepBooks(situation) ?? assignWork(situation);
 }
 
 function canStart({ busy }: Situation, step: Step): boolean {
@@ -59,10 +61,12 @@ function canStart({ busy }: Situation, step: Step): boolean {
 
 /** The steps that need the checker. None calls an agent, so they go on while the run waits or winds down. */
 function moveBranch(situation: Situation): Step | undefined {
-  const { state, policy } = situation;
+  const { state, policy, running } = situation;
   const isSyncing = [...state.tasks.values()].some(({ sync, status }) => sync && status === "open");
   const request = state.requests.find((one) => one.do !== "sync" || !isSyncing);
-  const group = nextGroup(state).filter(({ task }) => !foreignClaimOn(state, task));
+  // The coordinator has the commits, so a lost worker's work can land too.
+  const inUse = running.flatMap(resourcesOf);
+  const group = nextGroup(state, ({ worker, task }) => !inUse.includes(worker) && !foreignClaimOn(state, task));
   const steps: Step[] = dueBlocks(state, policy.limits);
   if (group.length > 0) steps.push({ do: "land", group });
   // The user waits for the answer, and a busy queue may never be empty.
@@ -70,28 +74,16 @@ function moveBranch(situation: Situation): Step | undefined {
   return steps.find((step) => canStart(situation, step));
 }
 
-function dueBlocks(state: RunState, limits: Limits): Extract<Step, { do: "block" }>[] {
-  return [...state.tasks.values()].flatMap((task) => {
-    const reason = task.status === "open" ? reasonToBlock(state, task, limits) : undefined;
-    if (reason === undefined) return [];
-    const workers = [...state.workers];
-    const [worker = 1, its] =
-      workers.find(([, { pending }]) => pending === task.id) ?? workers.find(([, { last }]) => last === task.id) ?? [];
-    return its?.open ? [] : { do: "block", worker, task, reason };
-  });
-}
-
-function reasonToBlock(state: RunState, task: TaskState, limits: Limits): string | undefined {
-  if (state.gaveUp.has(task.id)) return task.reason ?? "the agent gave up";
-  if (task.attempts >= limits.attempts) return `${count(task.attempts, "attempt")} failed; the last: ${task.reason}`;
-  const { conflicts = 0 } = task;
-  if (conflicts < (limits.conflicts ?? DEFAULT_CONFLICT_LIMIT)) return undefined;
-  return `other work landed first ${count(conflicts, "time")} (limits.conflicts); the last: ${task.reason}`;
+function nextReport(situation: Situation): Step | undefined {
+  return [...situation.state.tasks.values()]
+    .flatMap((task): Step[] => (task.unreported ? [{ do: "report", task }] : []))
+    .find((step) => canStart(situation, step));
 }
 
 /** Goes on with an iteration that was interrupted, or whose work waits for a reviewer. */
-function conclude({ state, policy, now, busy }: Situation): Next | undefined {
-  for (const open of openIterations(state).filter(({ worker }) => !busy.has(worker))) {
+function conclude({ state, policy, now, running, busy }: Situation): Next | undefined {
+  const landing = running.flatMap((step) => (step.do === "land" ? step.group.map(({ worker }) => worker) : []));
+  for (const open of openIterations(state).filter(({ worker }) => !busy.has(worker) && !landing.includes(worker))) {
     const { worker } = open;
     // A claim expires while its run is interrupted, so another sandbox may have taken the task since.
     const foreignClaim = foreignClaimOn(state, open.task);
@@ -110,13 +102,15 @@ function keepBooks(situation: Situation): Next | undefined {
     if (landed) return { do: "catch-up", worker };
     if (rolledBack) return { do: "reset", worker };
   }
-  const unreported = [...state.tasks.values()].find((task) => task.unreported);
-  if (!unreported && !state.stale) return undefined;
+  const report = nextReport(situation);
+  if (!report && !state.stale) return undefined;
   if (busy.has("backlog")) return IDLE;
   const backoff = state.outages.backlog && stopOrWaitBeforeCall(state, policy.limits, now);
   if (backoff) return backoff;
-  if (unreported) return { do: "report", task: unreported };
-  return busy.has(1) || workerState(state).open ? { do: "read" } : { do: "read", worker: 1 };
+  if (report) return report;
+  if (!busy.has(1)) return workerState(state).open ? { do: "read" } : { do: "read", worker: 1 };
+  // A lone worker is waited for, so that the user's edits in its clone are taken after every iteration.
+  return (policy.parallel ?? 1) > 1 ? { do: "read" } : IDLE;
 }
 
 function assignWork(situation: Situation): Next {
@@ -128,7 +122,11 @@ function assignWork(situation: Situation): Next {
   const isFree = (worker: number) => !busy.has(worker) && !reserved.has(worker) && !workerState(state, worker).open;
   const starting = running.flatMap((step) => (step.do === "work" ? step : []));
   const underway = new Set([...starting, ...openIterations(state)].map(({ worker }) => worker)).size;
-  const limit = () => iterationLimitStop(state, limits, underway) ?? stopOrWaitBeforeCall(state, limits, now);
+  const limit = () => {
+    const reached = iterationLimitStop(state, limits, underway);
+    // An iteration that is under way may yet be void, or end a stall.
+    return (reached && underway > 0 ? IDLE : reached) ?? stopOrWaitBeforeCall(state, limits, now);
+  };
 
   // A task with work in a clone stays with that worker, even one that takes no new tasks any more.
   for (const [worker, { pending }] of state.workers) {
@@ -138,7 +136,7 @@ function assignWork(situation: Situation): Next {
   }
 
   const free = Array.from({ length: parallel }, (_, index) => index + 1).filter(isFree);
-  const worker = free.find((number) => workerState(state, number).picked !== undefined) ?? free[0];
+  const [worker] = free;
   const taken = new Set([...begunTasks(state), ...starting.map(({ task }) => task.id)]);
   const available = ready.filter((task) => !taken.has(task.id) && !isBlocking(task));
   const [first] = available;
@@ -152,10 +150,17 @@ function assignWork(situation: Situation): Next {
     return ready.length > 0 || begunTasks(state).length > 0 ? IDLE : finish(situation);
   }
   const due = available.filter((task) => turnOf(task) === turnOf(first));
-  const picked = due.find(({ id }) => id === workerState(state, worker).picked);
+  const picked = due.find(({ id }) => free.some((number) => workerState(state, number).picked === id));
   const picks = !picked && policy.pick === "agent" && due.length > 1;
   const pick: Next = busy.has("pick") ? IDLE : { do: "pick", worker, among: due };
-  return limit() ?? review ?? (picks ? pick : claimOrWork(situation, worker, picked ?? first));
+  const task = picked ?? first;
+  return limit() ?? review ?? (picks ? pick : claimOrWork(situation, bestWorker(state, free, task) ?? worker, task));
+}
+
+/** A session that was cut short can only be resumed by the worker that has it. */
+function bestWorker(state: RunState, free: number[], { id }: TaskState): number | undefined {
+  const such = (test: (its: WorkerState) => boolean) => free.find((number) => test(workerState(state, number)));
+  return such(({ cut }) => cut?.task === id) ?? such(({ picked }) => picked === id) ?? such(({ cut }) => !cut);
 }
 
 function claimOrWork({ state, busy }: Situation, worker: number, task: TaskState): Next {
@@ -167,6 +172,8 @@ function claimOrWork({ state, busy }: Situation, worker: number, task: TaskState
 function finish(situation: Situation): Next {
   const { state, policy, now } = situation;
   const { limits, watch: interval } = policy;
+  // Whoever has asked for something is answered first.
+  if (state.requests.length > 0) return IDLE;
   const end = finalStop(state, policy);
   if (!end) return canStart(situation, { do: "final-checks" }) ? { do: "final-checks" } : IDLE;
   if (interval === undefined) return end;

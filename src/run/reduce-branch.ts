@@ -1,25 +1,46 @@
-import type { Commit, EventOf, TaskState } from "./events.js";
+import type { Commit, EventOf, RunEvent, TaskState } from "./events.js";
 import type { RunState } from "./state.js";
 
-// The part of the reducer for what the user does to the branch.
+/** The part of the reducer for what the user does to the branch. */
+export function applyToBranch(state: RunState, event: RunEvent): void {
+  switch (event.type) {
+    case "request.placed":
+      state.requests.push(event.request);
+      break;
+    case "request.answered":
+      state.requests = state.requests.filter(({ id }) => id !== event.id);
+      break;
+    case "sync.assigned":
+      state.tasks.set(event.added.id, structuredClone(event.added));
+      break;
+    case "branch.moved":
+      branchMoved(state, event);
+      break;
+    case "task.rejected":
+      taskRejected(state, event);
+      break;
+  }
+}
 
-export function branchMoved(
-  state: RunState,
-  { head, base, passed, unchecked, replayed }: EventOf<"branch.moved">,
-): void {
+function branchMoved(state: RunState, { head, base, passed, unchecked, replayed }: EventOf<"branch.moved">): void {
   const hashes = new Map(replayed);
   const renamed = (commit: Commit) => ({ ...commit, hash: hashes.get(commit.hash) ?? commit.hash });
   for (const task of [...state.tasks.values(), ...state.landed]) task.commits = task.commits.map(renamed);
 
   // The user's commits need no review.
-  if (state.reviewed === state.good) state.reviewed = head;
-  else if (replayed) state.reviewed = hashes.get(state.reviewed) ?? base;
+  const moved = (commit: string) => (commit === state.good ? head : replayed ? (hashes.get(commit) ?? base) : commit);
+  state.reviewed = moved(state.reviewed);
+  state.reviewing &&= moved(state.reviewing);
   if (unchecked) state.lastUnchecked = head;
   else if (replayed) state.lastUnchecked = state.lastUnchecked && hashes.get(state.lastUnchecked);
   for (const name of passed) {
     state.green.add(name);
     state.failing.delete(name);
     state.skipped.delete(name);
+  }
+  // A sync that an agent could not resolve is overtaken by one that has landed.
+  for (const { id, sync, status } of state.tasks.values()) {
+    if (sync && status === "blocked" && base !== state.base) state.tasks.delete(id);
   }
   state.good = head;
   state.base = base;
@@ -37,7 +58,7 @@ const NOT_BEGUN = {
 } satisfies Partial<TaskState>;
 
 /** The task starts over, also if it has left the backlog since it landed. */
-export function taskRejected(state: RunState, { task: id, why }: EventOf<"task.rejected">): void {
+function taskRejected(state: RunState, { task: id, why }: EventOf<"task.rejected">): void {
   const title = state.landed.find((task) => task.id === id)?.title ?? id;
   const known: Pick<TaskState, "id" | "title" | "dependsOn" | "human" | "verify" | "priority" | "added"> =
     state.tasks.get(id) ?? { id, title, dependsOn: [], human: false, verify: [] };

@@ -11,6 +11,8 @@ export type OpenIteration = {
   task: string;
   head: string;
   tree: string;
+  /** The findings of a review that were in its prompt. */
+  remarks?: string;
   /** Missing while the agent runs, and where the runner died before it ended. */
   result?: AgentResult;
   /** `seq` orders the queue, and `groupSize` is the most tasks that it may be checked among. */
@@ -59,6 +61,8 @@ export type RunState = {
   /** The last good commit, and the one of the last review. */
   good: string;
   reviewed: string;
+  /** The last good commit when the review that is under way began. */
+  reviewing?: string;
   /** The user's commit that the branch started from, or was last brought up to. An earlier release did not say. */
   base?: string;
   /** What the user has asked of the branch, oldest first. */

@@ -23,7 +23,10 @@ export type Step =
   /** With a worker, the user's edits to the backlog in its clone are taken too. */
   | { do: "read"; worker?: number };
 
-export type Resource = number | "branch" | "backlog" | "pick" | "review";
+/** A task's status must not change while it is being reported, or the report of the change would be lost. */
+export type Resource = number | "branch" | "backlog" | "pick" | "review" | `status of ${string}`;
+
+const statusOf = (task: string): Resource => `status of ${task}`;
 
 export function resourcesOf(step: Step): Resource[] {
   switch (step.do) {
@@ -31,16 +34,19 @@ export function resourcesOf(step: Step): Resource[] {
     case "review":
       return [step.worker, step.do];
     case "block":
-      return [step.worker, "branch"];
+      return [step.worker, "branch", statusOf(step.task.id)];
     case "land":
-      return ["branch", ...step.group.map(({ worker }) => worker)];
-    case "answer":
       return ["branch"];
+    case "answer": {
+      const { request } = step;
+      return ["branch", ...(request.do === "reject" ? [request.task, ...request.also] : []).map(statusOf)];
+    }
     case "final-checks":
       return ["branch", 1];
     case "claim":
-    case "report":
       return ["backlog"];
+    case "report":
+      return ["backlog", statusOf(step.task.id)];
     case "read":
       return step.worker === undefined ? ["backlog"] : ["backlog", step.worker];
     default:

@@ -26,7 +26,7 @@ export function dueWait(state: RunState, limits: Limits, now: number): Wait | un
   return waits.filter((wait) => wait.until > now).sort((a, b) => b.until - a.until)[0];
 }
 
-function outageWait({ at, count, why, limited, resetsAt }: Outage): Wait {
+export function outageWait({ at, count, why, limited, resetsAt }: Outage): Wait {
   if (resetsAt !== undefined && resetsAt > at) return { until: resetsAt + RESET_MARGIN_MS, reason: "usage-limit", why };
   const first = limited && resetsAt === undefined ? FIRST_UNKNOWN_RESET_DELAY_MS : FIRST_DELAY_MS;
   const until = at + Math.min(first * 2 ** (count - 1), LONGEST_DELAY_MS);
@@ -42,4 +42,9 @@ function reserveWaits({ windows }: RunState, { reserve }: Limits): Wait[] {
       reason: "reserve",
       why: `${percent(used)} of the ${name} allowance is used, and limits.reserve keeps ${percent(reserve)} for you`,
     }));
+}
+
+export function noteOutage({ outages }: RunState, of: keyof RunState["outages"], outage: Omit<Outage, "count">): void {
+  const before = outages[of];
+  outages[of] = { ...outage, count: before?.limited === outage.limited ? before.count + 1 : 1 };
 }

@@ -32,10 +32,14 @@ export function isInQueue({ queued }: OpenIteration): boolean {
   return queued !== undefined && !(queued.review && queued.checkedOn);
 }
 
-/** The work that is checked together next: the oldest in the queue, and those behind it that may share its checks. */
-export function nextGroup(state: RunState): QueuedWork[] {
+/**
+ * The work that is checked together next: the oldest in the queue, and those behind it that may share its checks. Work
+ * that cannot land now keeps its place, and holds nothing up.
+ */
+export function nextGroup(state: RunState, canLand = (_: QueuedWork) => true): QueuedWork[] {
   const queue = openIterations(state)
     .flatMap(({ queued, ...open }) => (queued && isInQueue({ ...open, queued }) ? { ...open, queued } : []))
+    .filter(canLand)
     .sort((a, b) => a.queued.seq - b.queued.seq);
   // Work that a reviewer may yet turn down, or that changes the branch's base, is nothing for others to rest on.
   const goesAlone = ({ task, queued }: QueuedWork) => Boolean(queued.review || state.tasks.get(task)?.sync);

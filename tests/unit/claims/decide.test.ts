@@ -84,9 +84,9 @@ describe("among several sandboxes", () => {
     world.add({ type: "run.resumed", policy: world.policy });
     expect(world.state.claimed.size).toBe(0);
     look(world, { a: "working" });
-    expect(world.next()).toEqual({ do: "conclude", cutShort: "other has taken the task over" });
+    expect(world.next()).toEqual({ do: "conclude", worker: 1, cutShort: "other has taken the task over" });
     world.finish("c1", { result: "void" });
-    expect(world.next()).toEqual({ do: "roll-back", task: "a" });
+    expect(world.next()).toEqual({ do: "roll-back", worker: 1, task: "a" });
   });
 
   test("a task that is another by now, under the same id, is claimed anew", () => {

@@ -2,9 +2,11 @@ import { expect, test } from "vitest";
 import { limitsOf } from "../../../src/config/agents.js";
 import { Clock } from "../../../src/programs/runner/clock.js";
 import { judgeCredentialTest } from "../../../src/providers/credential-test.js";
-import { decide, runDeadline } from "../../../src/run/decide.js";
+import { decide } from "../../../src/run/decide.js";
 import { applyEvent } from "../../../src/run/reduce.js";
 import { emptyState } from "../../../src/run/state.js";
+import { runDeadline } from "../../../src/run/stops.js";
+import { workerState } from "../../../src/run/workers.js";
 import { task } from "../report/journal.js";
 
 const HOUR = 3_600_000;
@@ -73,5 +75,5 @@ test("a resumed iteration is measured from where the cut one began", () => {
     { type: "iteration.finished", iteration: 1, task: "a", head: "cut", result: "void" },
     started("cut"),
   );
-  expect(state.open).toMatchObject({ head: "before", tree: "before" });
+  expect(workerState(state).open).toMatchObject({ head: "before", tree: "before" });
 });

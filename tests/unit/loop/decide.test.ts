@@ -31,7 +31,7 @@ describe("choosing", () => {
     const world = new World([task("a"), task("b")]);
     world.iterate("a", "failed");
     world.add({ type: "backlog.read", tasks: [], order: ["b"], openEnded: false });
-    expect(world.next()).toEqual({ do: "roll-back", task: "a" });
+    expect(world.next()).toEqual({ do: "roll-back", worker: 1, task: "a" });
   });
 
   test("lets an agent pick once per task, and not among one", () => {

@@ -5,6 +5,7 @@ import { parseEvent } from "../../../src/run/events.js";
 import { checksFailure, outcomeBeforeChecks } from "../../../src/run/outcome.js";
 import { applyEvent } from "../../../src/run/reduce.js";
 import { emptyState } from "../../../src/run/state.js";
+import { workerState } from "../../../src/run/workers.js";
 import { MINUTE, task, World } from "./world.js";
 
 const CHECKS = ["unit", "lint"];
@@ -119,7 +120,7 @@ function play({ tasks, baseline, behaviours, moves, arrivals, ...policy }, taken
     expect([status, human]).toEqual(["open", false]);
     expect([rivals.has(id), held.has(id)]).toEqual([false, moves !== undefined]);
     expect(dependsOn.filter((other) => !isHere(other))).toEqual([]);
-    expect([undefined, id]).toContain(state.pending);
+    expect([undefined, id]).toContain(workerState(state).pending);
     const before = truth.get(state.good);
     world.begin(id, head);
     const does = call("work");

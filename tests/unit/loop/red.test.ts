@@ -2,6 +2,7 @@ import { expect, test } from "vitest";
 import { remediesFor } from "../../../src/programs/runner/loop/remedies.js";
 import { notifications } from "../../../src/run/notifications.js";
 import { summarize } from "../../../src/run/summary.js";
+import { workerState } from "../../../src/run/workers.js";
 import { task, World } from "./world.js";
 
 const check = (name, passed) => ({ type: "check.finished", name, phase: "iteration", passed, gating: false, ms: 1 });
@@ -75,7 +76,7 @@ test("a task that is excused goes on with its own work, after setup has run on t
   expect(world.next().do).toBe("reset");
   world.add({ type: "setup.repeated" });
   expect(world.next()).toMatchObject({ do: "work", task: { id: "a", attempts: 0, rescue: undefined } });
-  expect([world.state.pending, world.state.green.has("test")]).toEqual(["a", false]);
+  expect([workerState(world.state).pending, world.state.green.has("test")]).toEqual(["a", false]);
 });
 
 test.each([

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import { MAX_OUTAGES } from "../../../src/run/waits.js";
+import { workerState } from "../../../src/run/workers.js";
 import { task, World } from "./world.js";
 
 const backlog = (length = 30) => Array.from({ length }, (_, index) => task(`T${index + 1}`));
@@ -65,7 +66,7 @@ test.each(["order", "agent"])("a task goes behind the others after 10 iterations
 test("changes that could not be committed stay their task's", () => {
   const world = new World([task("a")]);
   world.iterate("a", "failed", { commits: false, uncommitted: true });
-  expect(world.state).toMatchObject({ pending: "a", stalls: 0 });
+  expect([workerState(world.state).pending, world.state.stalls]).toEqual(["a", 0]);
 });
 
 test("outages of the model and of the backlog are counted apart", () => {

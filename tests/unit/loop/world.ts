@@ -2,6 +2,7 @@ import { decide } from "../../../src/run/decide.js";
 import { parseEvent } from "../../../src/run/events.js";
 import { applyEvent } from "../../../src/run/reduce.js";
 import { emptyState } from "../../../src/run/state.js";
+import { workerState } from "../../../src/run/workers.js";
 
 export const MINUTE = 60_000;
 
@@ -47,8 +48,8 @@ export class World {
     applyEvent(this.state, parseEvent(line));
   }
 
-  decide() {
-    return decide(this.state, this.policy, this.now);
+  decide(running) {
+    return decide(this.state, this.policy, this.now, running);
   }
 
   /** The next decision that is more than bookkeeping. */
@@ -72,7 +73,7 @@ export class World {
   }
 
   finish(head, outcome) {
-    const { iteration, task } = this.state.open;
+    const { iteration, task } = workerState(this.state).open;
     this.add({ type: "iteration.finished", iteration, task, head, ...outcome });
   }
 

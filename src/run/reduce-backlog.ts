@@ -1,0 +1,73 @@
+import type { EventOf, RunEvent } from "./events.js";
+import type { RunState } from "./state.js";
+import { noteOutage } from "./waits.js";
+
+/** The part of the reducer for reading the backlog, and for the claims on its tasks. */
+export function applyToBacklog(state: RunState, event: RunEvent, time: number): void {
+  switch (event.type) {
+    case "backlog.read":
+      backlogRead(state, event);
+      break;
+    case "backlog.received":
+      state.stale = true;
+      break;
+    case "backlog.unavailable":
+      state.stale = true;
+      noteOutage(state, "backlog", {
+        at: time,
+        why: event.why,
+        limited: !!event.resetsAt,
+        resetsAt: event.resetsAt,
+      });
+      break;
+    case "claims.read":
+      claimsRead(state, event);
+      break;
+    case "claims.won":
+      state.claimed.add(event.task);
+      delete state.outages.backlog;
+      break;
+    case "task.reported":
+      // A read that was under way when the task got its result may have missed what came with that.
+      state.stale = true;
+      delete state.outages.backlog;
+      break;
+  }
+}
+
+function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
+  for (const { afresh, ...task } of event.tasks) {
+    const known = afresh ? undefined : state.tasks.get(task.id);
+    if (known?.status !== "open") state.claimed.delete(task.id);
+    state.tasks.set(task.id, {
+      attempts: 0,
+      commits: [],
+      flags: [],
+      denied: [],
+      ...known,
+      priority: undefined,
+      closedBlockers: undefined,
+      ...task,
+    });
+  }
+  if (event.order) {
+    const before = state.tasks;
+    state.tasks = new Map();
+    for (const id of event.order) {
+      const task = before.get(id);
+      if (task) state.tasks.set(id, task);
+    }
+  }
+  state.openEnded = event.openEnded;
+  state.stale = false;
+  delete state.outages.backlog;
+}
+
+function claimsRead(state: RunState, { taken, freed }: EventOf<"claims.read">): void {
+  state.foreignClaims ??= new Map();
+  for (const id of freed) state.foreignClaims.delete(id);
+  for (const { task, ...claim } of taken) {
+    state.foreignClaims.set(task, claim);
+    state.claimed.delete(task);
+  }
+}

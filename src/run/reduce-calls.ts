@@ -1,0 +1,62 @@
+import { type AgentResult, EXTRA_USAGE_REFUSED } from "../wire/agent.js";
+import type { EventOf, RunEvent } from "./events.js";
+import type { Outage, RunState, WorkerState } from "./state.js";
+import { noteOutage, outageWait } from "./waits.js";
+
+/** The part of the reducer for the calls of agents: what they cost, what they say of the model, and reviews. */
+export function applyToCalls(state: RunState, worker: WorkerState, event: RunEvent, time: number): void {
+  switch (event.type) {
+    case "agent.started":
+      state.calls = event.call;
+      if (event.role === "review") state.reviewing = state.good;
+      break;
+    case "agent.answering":
+      if (event.model) state.models = [...new Set([...(state.models ?? []), event.model])];
+      break;
+    case "agent.finished":
+      agentFinished(state, worker, event);
+      noteAvailability(state, event, time);
+      break;
+    case "review.finished":
+      state.sinceReview = 0;
+      state.remarks = event.remarks;
+      // What has landed during the review is left for the next one.
+      if (event.understood) state.reviewed = state.reviewing ?? state.good;
+      state.reviewing = undefined;
+      state.stale = true;
+      break;
+  }
+}
+
+function agentFinished(state: RunState, worker: WorkerState, { role, result }: EventOf<"agent.finished">): void {
+  if (result.cost !== undefined) state.cost = (state.cost ?? 0) + result.cost;
+  state.tokens.input += result.tokens?.input ?? 0;
+  state.tokens.output += result.tokens?.output ?? 0;
+  if (result.windows?.length) state.windows = result.windows;
+  const { end, session } = result;
+  if (end.how === "unauthorized") state.fatal = { reason: "auth", why: end.why, remedy: end.remedy };
+  if (end.how === "misconfigured") state.fatal = { reason: "error", why: end.why, remedy: end.remedy };
+  if (role === "work" && worker.open) {
+    const { task, head, tree } = worker.open;
+    worker.open.result = result;
+    worker.cut = session && { task, session, from: { head, tree } };
+  }
+}
+
+function noteAvailability(state: RunState, { result, ms }: EventOf<"agent.finished">, at: number): void {
+  if (result.end.how === "unauthorized" || result.end.how === "misconfigured") return;
+  const known = state.outages.model;
+  const outage = outageOf(result, at);
+  // A call that was under way before an outage had been waited out neither ends that outage nor counts as a retry.
+  const isOlder = state.workers.size > 1 && known !== undefined && at - ms < outageWait(known).until;
+  const lastsLonger = outage?.limited && (!known?.limited || (outage.resetsAt ?? 0) > (known.resetsAt ?? 0));
+  if (isOlder && !lastsLonger) return;
+  if (outage) noteOutage(state, "model", outage);
+  else delete state.outages.model;
+}
+
+function outageOf({ end, extraUsage }: AgentResult, at: number): Omit<Outage, "count"> | undefined {
+  if (end.how === "unavailable") return { at, why: end.why, limited: false };
+  if (end.how === "limited") return { at, why: end.why, limited: true, resetsAt: end.resetsAt };
+  return extraUsage && { at, why: EXTRA_USAGE_REFUSED, limited: true, ...extraUsage };
+}

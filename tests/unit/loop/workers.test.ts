@@ -1,0 +1,72 @@
+import { expect, test } from "vitest";
+import { MINUTE, task, World } from "./world.js";
+
+const SUBMISSION = { base: "c0", head: "w", outcome: { result: "done" }, worked: true, changed: true, passed: [] };
+const ACCEPTED = { passed: ["test"], commits: [], worked: true };
+
+/** A world in which worker 1 has begun the first task, worker 2 the second, and so on. */
+function busyWorld(ids, policy = {}) {
+  const world = new World(
+    ids.map((id) => task(id)),
+    { parallel: ids.length, ...policy },
+  );
+  const of = (id) => ({ worker: ids.indexOf(id) + 1, iteration: ids.indexOf(id) + 1, task: id });
+  for (const id of ids)
+    world.add({ type: "iteration.started", ...of(id), title: id, attempt: 1, head: "c0", tree: "" });
+  return Object.assign(world, {
+    queue: (id) => world.add({ type: "landing.queued", ...of(id), submission: SUBMISSION }),
+    end: (id, outcome) => world.add({ type: "iteration.finished", ...of(id), head: "c0", ...outcome }),
+    callEnds(id, result) {
+      const call = { call: 1, role: "work", ms: MINUTE, exit: "" };
+      world.add({ type: "agent.finished", ...of(id), ...call, result: { message: "", ...result } });
+    },
+  });
+}
+
+const groupOf = (next) => next.group.map(({ task }) => task);
+
+test("the head of the longest chain starts first", () => {
+  const tasks = [task("alone"), task("head"), task("tail", { dependsOn: ["head"] })];
+  expect(new World(tasks, { parallel: 2 }).next().task.id).toBe("head");
+  expect(new World(tasks).next().task.id).toBe("alone");
+});
+
+test("waiting tasks are checked together in the order in which they came, and in halves after a failure", () => {
+  const world = busyWorld(["a", "b", "c"]);
+  for (const id of ["c", "a", "b"]) world.queue(id);
+  expect(groupOf(world.next())).toEqual(["c", "a", "b"]);
+  world.add({ type: "landing.split", tasks: ["c", "a", "b"] });
+  expect(groupOf(world.next())).toEqual(["c", "a"]);
+});
+
+test("a lost worker's finished work lands, and a run that cannot go on without that worker names it", () => {
+  const world = busyWorld(["a", "b"]);
+  for (const id of ["b", "a"]) world.queue(id);
+  world.add({ type: "member.lost", member: 2 });
+  expect(groupOf(world.next())).toEqual(["b", "a"]);
+  world.end("b", { result: "progress", lostRace: true, head: "w", base: "c0" });
+  world.end("a", { result: "done", accepted: ACCEPTED });
+  world.now = world.next().until;
+  expect(world.next()).toMatchObject({ reason: "error", why: expect.stringContaining("worker 2 stopped") });
+});
+
+test("after a usage limit, a task goes back to the worker that can resume its session", () => {
+  const world = busyWorld(["b", "a"]);
+  world.add({ type: "backlog.read", tasks: [], order: ["a", "b"], openEnded: false });
+  for (const id of ["a", "b"]) {
+    const end = { how: "limited", why: "limit", resetsAt: world.now + MINUTE };
+    world.callEnds(id, { end, session: { id: crypto.randomUUID() } });
+    world.end(id, { result: "void" });
+  }
+  world.now = world.next().wait.until;
+  expect(world.next()).toMatchObject({ do: "work", worker: 2, task: { id: "a" } });
+});
+
+test("a review's findings wait for an iteration that starts after it, and what lands during it is reviewed later", () => {
+  const world = busyWorld(["a", "b"]);
+  world.add({ type: "agent.started", worker: 3, call: 3, role: "review", prompt: "" });
+  world.end("a", { result: "done", head: "c1", accepted: ACCEPTED });
+  world.add({ type: "review.finished", worker: 3, understood: true, added: [], amended: [], remarks: "Mind the gap" });
+  world.end("b", { result: "done", head: "c2", accepted: ACCEPTED });
+  expect(world.state).toMatchObject({ remarks: "Mind the gap", reviewed: "c0" });
+});
