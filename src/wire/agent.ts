@@ -38,7 +38,7 @@ export type UsageWindow = z.infer<typeof usageWindowSchema>;
 const tokensSchema = z.object({ input: z.number(), output: z.number() });
 
 /** A conversation that the agent program has saved, with all that the program has reported as spent in it. */
-const sessionSchema = z.object({ id: z.uuid(), cost: z.number().optional(), tokens: tokensSchema.optional() });
+export const sessionSchema = z.object({ id: z.uuid(), cost: z.number().optional(), tokens: tokensSchema.optional() });
 export type Session = z.infer<typeof sessionSchema>;
 
 /** The subscription's limit is reached, and requests are answered as paid extra usage. */

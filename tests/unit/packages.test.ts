@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { isBuiltin } from "node:module";
 import { expect, test } from "vitest";
 import { assetPath } from "../../src/assets.js";
-import { secretsIn } from "../../src/programs/runner/loop/risks/secrets.js";
+import { secretsIn } from "../../src/programs/runner/member/risks/secrets.js";
 
 /** An import that is left in the built program, which an import of types alone is not. */
 const IMPORT = /(?:^(?:import|export)(?! type)\s[^;"]*?from |^import |\bimport\()"((?:@[^/"]+\/)?[^./"][^/"]*)/gm;

@@ -1,16 +1,16 @@
-import type { Stop } from "../../run/decide.js";
 import { auditSchema } from "../../run/reviewer-answers.js";
+import type { Stop } from "../../run/stops.js";
 import type { AuditSpec } from "../../wire/spec.js";
-import type { Job } from "./job.js";
+import type { Coordinator } from "./landing/coordinator.js";
 import { callAgent } from "./loop/call.js";
 import { answerFormat } from "./loop/review.js";
 
 /** Has a reviewer per angle compare the backlog with its specification, side by side. */
-export async function runAudit(job: Job, { reviewer, limits, angles }: AuditSpec): Promise<Stop> {
+export async function runAudit(job: Coordinator, { reviewer, limits, angles }: AuditSpec): Promise<Stop> {
   const schema = answerFormat(auditSchema);
   const failures = await Promise.all(
     angles.map(async ({ name, prompt }) => {
-      const { end, structured } = await callAgent(job, {
+      const { end, structured } = await callAgent(job, job.crew.worker(1), {
         agent: reviewer,
         role: "audit",
         prompt,

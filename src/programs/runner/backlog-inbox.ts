@@ -1,5 +1,6 @@
 import type { Params, Reply } from "../../wire/requests.js";
 import type { RunSpec, SourceSpec } from "../../wire/spec.js";
+import type { Journal } from "./journal.js";
 import { readRecord } from "./workspace/record.js";
 
 /** Where the host's newer backlog waits until a run that watches is between two iterations. */
@@ -7,7 +8,10 @@ export class Inbox {
   backlog: SourceSpec | undefined;
   private latest: SourceSpec | undefined;
 
-  constructor({ work }: RunSpec) {
+  constructor(
+    { work }: RunSpec,
+    private readonly journal: Journal,
+  ) {
     this.latest = work.job === "loop" && work.policy.watch !== undefined ? work.source : undefined;
   }
 
@@ -24,6 +28,7 @@ export class Inbox {
       return { refused: `it follows ${follows ?? "a detached HEAD"}, and you are on ${branch ?? "a detached HEAD"}` };
     }
     this.latest = this.backlog = source;
+    this.journal.append({ type: "backlog.received" });
     return { isNew: true };
   }
 }

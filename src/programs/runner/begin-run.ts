@@ -1,17 +1,20 @@
 import { createReadStream } from "node:fs";
 import { wholeLines } from "../../base/lines.js";
-import { type EventOf, parseEvent, type TaskState } from "../../run/events.js";
+import { type EventOf, type LandedTask, parseEvent, type TaskState } from "../../run/events.js";
 import type { RunState } from "../../run/state.js";
+import { begunTasks, taskOf } from "../../run/workers.js";
 import { journalFile, STATE } from "../../wire/paths.js";
 import { isTrackerSource, type LoopSpec, sourceLabel, trackerOf } from "../../wire/spec.js";
 import { Journal } from "./journal.js";
 import { runNumbers, shortenOldJournals } from "./logs/old-journals.js";
 import { findSavedBacklog } from "./sources/saved-backlog.js";
 import { isAncestor, resolve } from "./workspace/git.js";
-import { lastGood, readRecord } from "./workspace/record.js";
+import { lastGood, readRecord, restsOn, saveRecord } from "./workspace/record.js";
 import { repairRepository } from "./workspace/repair.js";
 
 const RUNS = `${STATE}/runs`;
+/** The user can reject this many of the done tasks that have left the backlog. */
+const MOST_LANDED = 500;
 
 /** The newest run, or the newest on one backlog. One whose journal a kill left empty never began. */
 export async function lastRun(backlog?: string): Promise<Journal | undefined> {
@@ -41,7 +44,7 @@ export async function noteInterruption(): Promise<void> {
 /** Resumes the interrupted run, or starts the next. */
 export async function beginRun(work: LoopSpec): Promise<Journal> {
   const backlog = sourceLabel(work.source);
-  const last = await lastRun();
+  const last = await branchLedger();
   if (last && !last.state.ending) {
     if (last.state.backlog === backlog) {
       last.append({ type: "run.resumed", policy: work.policy });
@@ -51,23 +54,25 @@ export async function beginRun(work: LoopSpec): Promise<Journal> {
   }
 
   await shortenOldJournals(RUNS);
-  const good = lastGood(last && { number: last.run, good: last.state.good });
-  const damage = await repairRepository(good);
-  // Commits on top of a finished run are the user's own. Those that a task left unchecked still have to pass.
+  const good = last?.state.good ?? readRecord().base;
+  const damage = await repairRepository(restsOn());
   const head = await currentHead();
-  const unchecked = last?.state.open?.task ?? last?.state.pending;
-  const isPending = unchecked !== undefined && good === last?.state.good && (await isAncestor(good, head));
-  const before = isPending ? last.state : undefined;
+  const workers = await carriedWorkers(last?.state, backlog, head);
+  const before = workers.some(({ pending }) => pending !== undefined) ? last?.state : undefined;
+  const earlier = last?.state.backlog === backlog ? last : await lastRun(backlog);
+  const tasks = carriedTasks(work, earlier);
   const carried: EventOf<"run.started">["carried"] = {
-    tasks: carriedTasks(work, last?.state.backlog === backlog ? last : await lastRun(backlog)),
-    // Another backlog may use the same id for something else.
-    pending: before && (before.backlog === backlog ? unchecked : `${before.backlog}: ${unchecked}`),
+    tasks,
+    workers,
+    landed: earlier && landedTasks(earlier.state, tasks),
     green: [...(before?.green ?? [])],
     red: [...(before?.red ?? [])].filter(
       (name) => !before?.green.has(name) && work.checks.some((check) => check.name === name),
     ),
     lastUnchecked: last?.state.lastUnchecked,
   };
+  // Commits on top of a finished run are the user's own. Those that a task left unchecked still have to pass.
+  const isUsers = restsOn() === good && !workers.some(({ worker }) => worker === 1);
   const run = (last?.run ?? 0) + 1;
   const journal = Journal.create(run);
   const tracker = trackerOf(work.source);
@@ -76,7 +81,8 @@ export async function beginRun(work: LoopSpec): Promise<Journal> {
     run,
     backlog,
     tracker,
-    good: before?.good ?? head,
+    good: isUsers ? head : good,
+    base: readRecord().base,
     policy: work.policy,
     carried,
   });
@@ -84,16 +90,49 @@ export async function beginRun(work: LoopSpec): Promise<Journal> {
   return journal;
 }
 
-/** The journal of setup alone, or of an audit. Each replaces the last. */
+/** The journal of a job that is no run. Each replaces the last. */
 export async function beginSideJob(): Promise<Journal> {
-  const good = await currentHead();
+  const good = (await branchLedger())?.state.good ?? readRecord().base;
   const journal = Journal.create(0);
   journal.append({ type: "run.started", run: 0, backlog: "none", good, carried: { tasks: [], green: [] } });
   return journal;
 }
 
+/** The last run's journal, brought into line with the workspace's record so that it says where the branch is. */
+export async function branchLedger(): Promise<Journal | undefined> {
+  const last = await lastRun();
+  const record = readRecord();
+  const good = lastGood(last && { number: last.run, good: last.state.good });
+  // A mounted tree, or an earlier release, has moved the branch since that run.
+  const isBehind = last !== undefined && last.run <= record.afterRun;
+  if (isBehind) last.append({ type: "branch.moved", head: good, base: good, passed: [] });
+  saveRecord({ ...record, base: last?.state.base ?? record.base, afterRun: 0, restsOn: record.restsOn ?? good });
+  return last;
+}
+
 async function currentHead(): Promise<string> {
-  return (await resolve("HEAD")) ?? readRecord().base;
+  return (await resolve("HEAD")) ?? restsOn();
+}
+
+/** What lies in each worker's clone. `head` is that of worker 1. */
+async function carriedWorkers(state: RunState | undefined, backlog: string, head: string) {
+  const carried = [];
+  for (const [worker, its] of state?.workers ?? []) {
+    const task = taskOf(its);
+    // The user may have thrown the work away in a shell.
+    const isGone = worker === 1 && !(await isAncestor(restsOn(), head));
+    // Another backlog may use the same id for something else.
+    const pending =
+      task === undefined || isGone ? undefined : state?.backlog === backlog ? task : `${state?.backlog}: ${task}`;
+    if (pending !== undefined || its.landed) carried.push({ worker, pending, landed: its.landed });
+  }
+  return carried;
+}
+
+function landedTasks({ landed, tasks }: RunState, carried: TaskState[]): LandedTask[] {
+  const ids = new Set(carried.map(({ id }) => id));
+  const left = [...tasks.values()].filter(({ id, commits }) => commits.length > 0 && !ids.has(id));
+  return [...landed, ...left.map(({ id, title, commits }) => ({ id, title, commits }))].slice(-MOST_LANDED);
 }
 
 function carriedTasks(work: LoopSpec, from: Journal | undefined): TaskState[] {
@@ -101,6 +140,9 @@ function carriedTasks(work: LoopSpec, from: Journal | undefined): TaskState[] {
 }
 
 function carries({ source }: LoopSpec, state: RunState, task: TaskState): boolean {
+  // The next `up` asks for a sync again, so only work on one is worth keeping.
+  if (task.sync) return task.status === "open" && begunTasks(state).includes(task.id);
+  if (task.rejected !== undefined) return true;
   // A prompt starts over. So does a goal, unless it was reached and reads as it did.
   if (state.openEnded)
     return source.from === "files" && task.status === "done" && findSavedBacklog(source)?.current === true;

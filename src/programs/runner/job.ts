@@ -1,13 +1,11 @@
 import type { RunSpec } from "../../wire/spec.js";
 import type { Inbox } from "./backlog-inbox.js";
 import type { Journal } from "./journal.js";
-import type { DenialWatch } from "./monitor/denials.js";
 
 /** What the runner was last asked to do, while it does it. */
 export type Job = {
   spec: RunSpec;
   journal: Journal;
-  denials: DenialWatch;
   inbox: Inbox;
   /** Aborts when the user asks to stop now. */
   signal: AbortSignal;

@@ -4,7 +4,8 @@ import { serve } from "./server/serve.js";
 import { version1Handlers } from "./server/version-1.js";
 
 const commands: Record<string, () => Promise<void>> = {
-  serve,
+  serve: () => serve({ isCoordinator: true }),
+  member: () => serve({ isCoordinator: false }),
   read: () => serveReader({}),
   bridge: () => serveReader(version1Handlers),
 };

@@ -1,14 +1,15 @@
 import { TrackerUnauthorized } from "../../backlog/trackers/failures.js";
 import { messageOf, SandboxError } from "../../base/errors.js";
 import type { EventBody } from "../../run/events.js";
+import type { BranchRequest } from "../../wire/branch-request.js";
 import type { RunnerState } from "../../wire/replies.js";
 import type { RunSpec } from "../../wire/spec.js";
 import { Inbox } from "./backlog-inbox.js";
 import { beginRun, beginSideJob } from "./begin-run.js";
 import { clock } from "./clock.js";
+import { MemberLost } from "./crew/member.js";
 import type { Job } from "./job.js";
 import { Journal } from "./journal.js";
-import { watchDenials } from "./monitor/denials.js";
 import { DISK_FULL, DISK_REMEDY, holdReserve, isOutOfSpace, ranOutOfDisk, watchDisk } from "./monitor/disk.js";
 import { Notifier } from "./notify/notifier.js";
 import { doWork } from "./work.js";
@@ -58,7 +59,7 @@ export class Supervisor {
       Journal.saveAll();
       const journal = spec.work.job === "loop" ? await beginRun(spec.work) : await beginSideJob();
       const abort = new AbortController();
-      const job = { spec, journal, signal: abort.signal, denials: watchDenials(journal), inbox: new Inbox(spec) };
+      const job = { spec, journal, signal: abort.signal, inbox: new Inbox(spec, journal) };
       const since = journal.seq;
       this.notifier.watch(job);
       const unwatchDisk = watchDisk(() => {
@@ -72,13 +73,19 @@ export class Supervisor {
       const over = perform(job).then((ending) => {
         clock.off("sleep", noteSleep);
         unwatchDisk();
-        job.denials.stop();
         this.active = undefined;
         journal.append(ending);
       });
       this.active = { journal, since, access: spec.access, inbox: job.inbox, abort, over };
     }
     return this.state();
+  }
+
+  /** Queues a request for the run that is going on. Returns the reason where there is none. */
+  place(request: BranchRequest): string | undefined {
+    if (!this.active?.journal.run) return "no run is going on";
+    this.active.journal.append({ type: "request.placed", request });
+    return undefined;
   }
 
   stop(now: boolean): void {
@@ -100,6 +107,7 @@ async function perform(job: Job): Promise<EventBody> {
   } catch (error) {
     if (ranOutOfDisk() || isOutOfSpace(error)) return OUT_OF_DISK;
     if (job.signal.aborted) return { type: "run.finished", stopReason: "stopped", why: "it was asked to stop" };
+    if (error instanceof MemberLost) return { type: "run.finished", stopReason: "error", why: error.message };
     const known = error instanceof SandboxError;
     const detail = known
       ? [error.detail, error.remedy].filter(Boolean).join("\n")

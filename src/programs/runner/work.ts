@@ -1,14 +1,47 @@
-import type { Stop } from "../../run/decide.js";
+import { together } from "../../base/together.js";
+import type { Stop } from "../../run/stops.js";
+import { taskOf, workerState } from "../../run/workers.js";
+import type { BranchJob } from "../../wire/spec.js";
 import { runAudit } from "./audit.js";
+import { branchLedger } from "./begin-run.js";
 import type { Job } from "./job.js";
+import { catchUp } from "./landing/catch-up.js";
+import { type Coordinator, withCoordinator } from "./landing/coordinator.js";
+import { answerRequest } from "./landing/requests.js";
 import { runLoop } from "./loop/loop.js";
-import { setUp } from "./setup/setup.js";
+import { openTrackerSource } from "./sources/tracker.js";
 
 export async function doWork(job: Job): Promise<Stop> {
-  const { work } = job.spec;
-  if (work.job === "loop") return runLoop(job, work);
-  if (work.job === "audit") return runAudit(job, work);
-  await setUp(job);
-  job.journal.append({ type: "run.ready" });
-  return { do: "stop", reason: "done", why: "setup is complete" };
+  const { work, request } = job.spec;
+  if (work.job === "loop") return withCoordinator(job, job.journal, (coordinator) => runLoop(coordinator, work));
+  return withCoordinator(job, (await branchLedger()) ?? job.journal, async (coordinator) => {
+    const { crew, state } = coordinator;
+    const answer = request && (await answerRequest(coordinator, request));
+    const idle = crew.workers.filter(({ id }) => taskOf(workerState(state, Number(id))) === undefined);
+    await together(...idle.map((worker) => catchUp(coordinator, worker)));
+    if (work.job === "audit") return runAudit(coordinator, work);
+    if (work.job === "branch") {
+      await reopenIssues(coordinator, work);
+      return { do: "stop", reason: "done", why: answer?.why ?? "nothing was asked" };
+    }
+    await crew.worker(1).run("publishDownloads", {});
+    await together(...crew.workers.map((worker) => worker.run("setUp", { how: "needed" })));
+    job.journal.append({ type: "run.ready" });
+    return { do: "stop", reason: "done", why: "setup is complete" };
+  });
+}
+
+async function reopenIssues(coordinator: Coordinator, { tracker }: BranchJob): Promise<void> {
+  const { ledger, state } = coordinator;
+  const rejected = [...state.tasks.values()].filter((task) => task.rejected !== undefined && task.unreported);
+  if (!tracker || rejected.length === 0) return;
+  const source = await openTrackerSource(coordinator, tracker);
+  try {
+    for (const task of rejected) {
+      await source.report?.(task);
+      ledger.append({ type: "task.reported", task: task.id });
+    }
+  } finally {
+    await source.close?.();
+  }
 }

@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { secretsIn } from "../../../src/programs/runner/loop/risks/secrets.js";
-import { findWeakenedTests } from "../../../src/programs/runner/loop/risks/tests.js";
+import { secretsIn } from "../../../src/programs/runner/member/risks/secrets.js";
+import { findWeakenedTests } from "../../../src/programs/runner/member/risks/tests.js";
 
 const js = (body: string) => `test("adds", () => {\n  ${body}\n});\n`;
 const php = (body: string) => `public function test_adds(): void\n{\n  ${body}\n}\n`;

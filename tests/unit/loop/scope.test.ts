@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { asGlob } from "../../../src/config/checks.js";
-import { globMatcher } from "../../../src/programs/runner/loop/checks.js";
+import { globMatcher } from "../../../src/run/checks/scope.js";
 
 test.each([
   [["**/*.php"], "index.php", true],

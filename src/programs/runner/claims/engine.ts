@@ -4,15 +4,17 @@ import type { TaskState } from "../../../run/events.js";
 import { CLAIMS } from "../../../wire/paths.js";
 import type { LoopSpec, Neighbours } from "../../../wire/spec.js";
 import type { Journal } from "../journal.js";
-import { git } from "../workspace/git.js";
+import { branchGit } from "../landing/repository.js";
 import { readRecord } from "../workspace/record.js";
 import { Board, type Entry } from "./board.js";
 import { type TaskKeys, taskKeys } from "./keys.js";
 
-/** The claims of the sandboxes on this engine. After the first look, none of this starts a process. */
+/** The claims of the sandboxes on this engine. A look starts a process only for commits that it has not met. */
 export class EngineClaims implements ClaimStore {
   private readonly working = new Map<string, string>();
-  private readonly isHere = new Map<string, boolean>();
+  /** Whether each commit is in this sandbox, as it stood with the user's commits up to `base`. */
+  private isHere = new Map<string, boolean>();
+  private base: string | undefined;
 
   private constructor(
     private readonly journal: Journal,
@@ -39,6 +41,7 @@ export class EngineClaims implements ClaimStore {
       if (entry) found.set(id, entry);
     };
     for (const task of tasks.values()) {
+      if (task.sync) continue;
       const keys = keysOf(task);
       if (isOwnWork(task)) board.finish(keys.key, task.commits.at(-1)?.hash);
       else note(task.id, keys);
@@ -84,14 +87,14 @@ export class EngineClaims implements ClaimStore {
     }
   };
 
-  /** The host sends only its branch's history, and none during a run: no later commit of another's can be here. */
+  /** Another sandbox's commits come here only with the user's own. */
   private async findCommits(entries: Entry[]): Promise<void> {
-    const asked = entries.flatMap(({ commit, isRecent }) =>
-      commit === undefined || isRecent || this.isHere.has(commit) ? [] : commit,
-    );
+    const { base } = this.journal.state;
+    if (base !== this.base) [this.base, this.isHere] = [base, new Map()];
+    const asked = entries.flatMap(({ commit }) => (commit === undefined || this.isHere.has(commit) ? [] : commit));
     if (asked.length === 0) return;
     const input = `${asked.join("\n")}\n`;
-    const types = (await git(["cat-file", "--batch-check=%(objecttype)"], { input })).split("\n");
+    const types = (await branchGit(["cat-file", "--batch-check=%(objecttype)"], { input })).split("\n");
     for (const [index, commit] of asked.entries()) this.isHere.set(commit, types[index] === "commit");
   }
 }

@@ -1,6 +1,7 @@
 import type { ClaimStore } from "../../../backlog/claim-store.js";
 import { claimChanges } from "../../../run/claims.js";
 import type { TaskState } from "../../../run/events.js";
+import { begunTasks } from "../../../run/workers.js";
 import type { LoopSpec } from "../../../wire/spec.js";
 import type { Job } from "../job.js";
 import type { Journal } from "../journal.js";
@@ -20,9 +21,11 @@ export class TaskClaims {
     if (source.openClaims) this.stores.push(source.openClaims(work.retry === true));
     await this.look();
     // Setup and the first checks take minutes, in which another might start on what this one has begun.
-    const { tasks, open, pending } = this.journal.state;
-    const begun = tasks.get(open?.task ?? pending ?? "");
-    if (begun?.status === "open") await this.take(begun);
+    const { state } = this.journal;
+    for (const id of begunTasks(state)) {
+      const task = state.tasks.get(id);
+      if (task?.status === "open" && !task.sync) await this.take(task);
+    }
   }
 
   async look(): Promise<void> {

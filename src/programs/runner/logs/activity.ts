@@ -20,7 +20,11 @@ export function allowance(journal: Pick<Log, "size">): Allowance {
 }
 
 /** Returns a function that puts an agent's activity into the journal up to a number of bytes, and then says so. */
-export function activityLog(journal: Log, call: number, most: number): (activities: AgentActivity[]) => void {
+export function activityLog(
+  journal: Pick<Log, "append">,
+  call: number,
+  most: number,
+): (activities: AgentActivity[]) => void {
   let room = most;
   return (activities) => {
     const events: EventBody[] = [];

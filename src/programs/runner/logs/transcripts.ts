@@ -1,5 +1,6 @@
 import { closeSync, openSync, readdirSync, statSync, writeFileSync } from "node:fs";
 import { size } from "../../../base/format.js";
+import { STATE } from "../../../wire/paths.js";
 import { fitsOnDisk } from "../monitor/disk.js";
 import { runNumbers } from "./old-journals.js";
 
@@ -74,6 +75,8 @@ export class Transcripts {
       .filter(({ bytes }) => bytes !== Buffer.byteLength(this.note));
   }
 }
+
+export const transcripts = new Transcripts(`${STATE}/runs`);
 
 function readRing(ring: Buffer, written: number): Buffer {
   if (written <= ring.length) return ring.subarray(0, written);

@@ -2,8 +2,9 @@ import { SandboxError } from "../../../base/errors.js";
 import { excerpt } from "../../../run/checks/excerpt.js";
 import { activeChecks, isRed, namedChecks, suspectedCause } from "../../../run/checks/state.js";
 import type { TaskState } from "../../../run/events.js";
-import { position, restore } from "../workspace/branch.js";
-import { type CheckResult, runChecks } from "./checks.js";
+import { workerState } from "../../../run/workers.js";
+import type { Member } from "../crew/member.js";
+import { type CheckResult, isClean, runCleanChecks, runWorkspaceChecks } from "../landing/checks.js";
 import type { Loop } from "./context.js";
 import { moveToRescueRef, resetAfterRollback } from "./rollback.js";
 
@@ -14,13 +15,13 @@ const OUTSIDE_CAUSE = "it had passed on the same commit, so the cause lies outsi
  * Blocks a task, unless the checks that held it back also fail on the last good commit. Then the task gets its work and
  * its attempts back, and those checks gate nothing until they pass again, so that no check excuses a task twice in a row.
  */
-export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string): Promise<void> {
+export async function blockOrExcuse(loop: Loop, worker: Member, task: TaskState, reason: string): Promise<void> {
   const { journal, state, work } = loop;
   const failed = (task.failedChecks ?? []).filter((name) => !isRed(state, name) && !state.dropped.has(name));
-  const before = state.pending ? await position(state.good) : undefined;
-  if (before) await moveToRescueRef(loop, task.id);
+  const hasWork = workerState(state, Number(worker.id)).pending === task.id;
+  const before = hasWork ? await moveToRescueRef(loop, worker, task.id) : undefined;
 
-  const broken = await failingOnGood(loop, failed);
+  const broken = await failingOnGood(loop, worker, failed);
   const isUnexplained = broken.some(({ name }) => !suspectedCause(state, name));
   for (const { name } of broken) {
     journal.append({ type: "check.broken", name, cause: suspectedCause(state, name) ?? OUTSIDE_CAUSE });
@@ -28,12 +29,12 @@ export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string)
   const names = namedChecks(broken.map(({ name }) => name));
 
   if (broken.length === 0 || broken.length < failed.length) {
-    journal.append({ type: "task.blocked", task: task.id, reason });
+    worker.record({ type: "task.blocked", task: task.id, reason });
   } else {
     const excuse = `${names} failed without this task's work too, so that no longer holds it back`;
-    journal.append({ type: "task.excused", task: task.id, reason: excuse, restored: before !== undefined });
-    // The journal comes first, so that a kill never leaves work on the branch that it does not know of.
-    if (before) await restore(before);
+    worker.record({ type: "task.excused", task: task.id, reason: excuse, restored: before !== undefined });
+    // The journal comes first, so that a kill never leaves work in the clone that it does not know of.
+    if (before) await worker.run("restore", { to: before });
   }
 
   // With no commit to blame, the check is as red as one that was red from the start.
@@ -49,10 +50,16 @@ export async function blockOrExcuse(loop: Loop, task: TaskState, reason: string)
 }
 
 /** A task's own Verify command is not among these: it is meant to fail without the task's work. */
-async function failingOnGood(loop: Loop, names: string[]): Promise<CheckResult[]> {
-  const checks = activeChecks(loop.work.checks, loop.state).filter(({ name }) => names.includes(name));
-  if (checks.length === 0) return [];
-  if (loop.state.rolledBack) await resetAfterRollback(loop);
-  const planned = checks.map((check) => ({ ...check, gating: false }));
-  return (await runChecks(loop, planned, "recheck")).filter(({ passed }) => !passed);
+async function failingOnGood(loop: Loop, worker: Member, names: string[]): Promise<CheckResult[]> {
+  const { state } = loop;
+  const checks = activeChecks(loop.checks, state).flatMap((check) =>
+    names.includes(check.name) ? { ...check, gating: false } : [],
+  );
+  const needsWorker = checks.some((check) => !isClean(loop, check));
+  if (needsWorker && workerState(state, Number(worker.id)).rolledBack) await resetAfterRollback(worker);
+  const results = [
+    ...(await runCleanChecks(loop, state.good, checks, "recheck")),
+    ...(await runWorkspaceChecks(loop, worker, checks, "recheck")),
+  ];
+  return results.filter(({ passed }) => !passed);
 }

@@ -1,95 +1,125 @@
 import { clip, oneLine } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
-import { stopOrWaitBeforeCall } from "../../../run/decide.js";
-import type { Outcome, TaskState } from "../../../run/events.js";
+import { coveringChecks, verifyChecks } from "../../../run/checks/scope.js";
+import type { Outcome, Submission, TaskState } from "../../../run/events.js";
 import { checksFailure, type Evidence, outcomeBeforeChecks } from "../../../run/outcome.js";
-import type { OpenIteration } from "../../../run/state.js";
+import { stopOrWaitBeforeCall } from "../../../run/stops.js";
+import { type QueuedWork, workerState } from "../../../run/workers.js";
+import type { SyncRequest } from "../../../wire/branch-request.js";
 import { clock } from "../clock.js";
-import { backUpBranch, type Position } from "../workspace/branch.js";
-import { commitsBetween } from "../workspace/git.js";
-import { submoduleWork } from "../workspace/submodules.js";
-import { changedFiles } from "../workspace/trees.js";
-import { checksFor, runChecks } from "./checks.js";
-import { commitBacklog } from "./commits.js";
+import type { Member } from "../crew/member.js";
+import { pull, push } from "../crew/transfer.js";
+import { isClean, namesOf, runWorkspaceChecks } from "../landing/checks.js";
+import { mergeWithUser } from "../landing/sync.js";
 import type { Loop } from "./context.js";
-import { gatherEvidence } from "./evidence.js";
+import { type Gathered, gatherEvidence } from "./evidence.js";
+import { finishUnlanded } from "./finish.js";
+import { statusCommit } from "./messages.js";
+import { setUp } from "./ready-worker.js";
 import { askForVerdict } from "./review.js";
-import { findRisks } from "./risks/find.js";
 
 /**
- * Finishes the open iteration once its agent has ended. Each step can be repeated, so this also resumes an iteration.
- * The iteration stays open while a reviewer that it needs is unavailable.
+ * Goes on with a worker's open iteration once its agent has ended: its work fails, stays, or joins the landing queue.
+ * Each step can be repeated, so this also resumes an iteration.
  */
-export async function conclude(loop: Loop, open: OpenIteration, cutShort?: string): Promise<void> {
-  const { journal, state } = loop;
+export async function conclude(loop: Loop, worker: Member, cutShort?: string): Promise<void> {
+  const { state } = loop;
+  const number = Number(worker.id);
+  if (!cutShort) await setUp(loop, worker);
+  const { open } = workerState(state, number);
+  if (!open) return;
   const task = state.tasks.get(open.task);
-  const { evidence, at } = await gatherEvidence(loop, open);
   const abandoned = cutShort ?? (task?.status === "open" ? undefined : "the task is no longer open");
+  if (task && !abandoned && open.queued) return review(loop, task, { ...open, queued: open.queued, worker: number });
+
+  const gathered = await gatherEvidence(loop, worker, open);
+  const { evidence, head } = gathered;
   const outcome: Outcome | undefined =
     task && !abandoned
-      ? (outcomeBeforeChecks(evidence) ?? (await checkAndReview(loop, task, evidence, at)))
+      ? (outcomeBeforeChecks(evidence) ?? (await submit(loop, worker, task, gathered)))
       : { result: "void", reason: abandoned };
   if (!outcome) return;
-
-  let head = at.head;
-  if (task && outcome.accepted) {
-    head = await commitBacklog(loop, task, outcome.result === "done");
-    [, outcome.accepted.commits] = await together(backUpBranch(head), commitsBetween(state.good, head));
-    outcome.flags = [
-      ...(await findRisks(state.good, head, loop.work.protect)),
-      ...(await submoduleWork()).map(({ path }) => `the submodule ${path} has changes that are not in this branch`),
-      ...at.omissions.map((line) => `not committed (${line})`),
-    ];
-  } else if (task && head !== state.good) {
-    // A rejected tick that stayed in HEAD would come back with `git checkout`, and count as the next agent's "done".
-    head = await commitBacklog(loop, task, false);
-  }
-  loop.denials.flush();
-  if (evidence.uncommitted) outcome.uncommitted = true;
-  journal.append({ type: "iteration.finished", iteration: open.iteration, task: open.task, head, ...outcome });
-  await loop.source.writeBack?.();
+  await finishUnlanded(
+    loop,
+    { ...open, worker: number },
+    { ...outcome, uncommitted: evidence.uncommitted || undefined },
+    head,
+  );
 }
 
-/** Runs the checks, and asks a reviewer where one must agree. Returns undefined while that reviewer is unavailable. */
-async function checkAndReview(
-  loop: Loop,
-  task: TaskState,
-  evidence: Evidence,
-  at: Position,
-): Promise<Outcome | undefined> {
-  const { state, work } = loop;
-  const declaredDone = evidence.declaration.is === "done";
-  // Finishing a goal or a prompt ends the run, so all checks run now, while an agent can still fix what fails.
-  const files = declaredDone && state.openEnded ? undefined : await changedFiles(state.good, at.tree);
-  const results = await runChecks(loop, checksFor(loop, files, declaredDone ? task : undefined), "iteration");
+/** Hands sound work to the landing queue. Returns the iteration's outcome instead if the work stays in the worker. */
+async function submit(loop: Loop, worker: Member, task: TaskState, gathered: Gathered): Promise<Outcome | undefined> {
+  const { state, work, source } = loop;
+  const { evidence, omissions } = gathered;
+  const done = evidence.declaration.is === "done";
+  // A task's commits are to lie together, so among several workers they land only once the task is done.
+  if (!done && (task.sync || ((work.policy.parallel ?? 1) > 1 && !state.openEnded))) return { result: "progress" };
+
+  const needsFiles = loop.checks.some((check) => !isClean(loop, check)) && !(done && state.openEnded);
+  const files = needsFiles ? (await worker.run("changedFiles", {})).files : undefined;
+  const checks = [...coveringChecks(loop.checks, state, files), ...(done ? verifyChecks(task) : [])];
+  const results = await runWorkspaceChecks(loop, worker, checks, "iteration");
   const failure = checksFailure(results);
   if (failure) return failure;
 
-  const passed = results.filter((result) => result.passed).map(({ name }) => name);
-  const accepted = { passed, commits: [], worked: evidence.worked };
-  if (!declaredDone) return { result: "progress", accepted };
-  const role = reviewerRole(loop, evidence);
-  if (!role) return { result: "done", accepted };
-
-  if (stopOrWaitBeforeCall(state, work.policy.limits, clock.now())) return undefined;
-  const answer = await askForVerdict(loop, role, task, at.head);
-  if (answer.is === "later") return undefined;
-  if (answer.is === "malformed")
-    return { result: "failed", reason: `the reviewer gave no verdict: ${oneLine(answer.why, 200)}` };
-  if (answer.value.accepted) return { result: "done", accepted };
-
-  const detail = clip(answer.value.objections.map((objection) => `- ${objection}`).join("\n"), 12_000);
-  if (role === "confirm")
-    return { result: "failed", reason: "it changed nothing, and the reviewer did not find the work there", detail };
-  // Sound work towards a goal stays, though the goal is not reached.
-  if (role === "judge" && evidence.changed)
-    return { result: "progress", reason: "the judge objects", detail, accepted };
-  return { result: "failed", reason: `the ${role === "judge" ? "judge" : "reviewer"} objects`, detail };
+  await source.writeBack?.(worker, done ? task.id : undefined);
+  const { head } = await worker.run("commitStatus", { ...statusCommit(loop, task, done), isDetached: true });
+  const base = worker.restsOn;
+  const sinceTree = task.sync && (await sendMerged(loop, worker, task.sync));
+  const [{ flags, lfs }] = await together(
+    worker.run("findRisks", { head, protect: work.protect, sinceTree }),
+    pull(worker, [head]),
+  );
+  worker.lfs = new Set(lfs);
+  const submission: Submission = {
+    base,
+    head,
+    outcome: {
+      result: done ? "done" : "progress",
+      flags: [...flags, ...omissions.map((line) => `not committed (${line})`)],
+    },
+    worked: evidence.worked,
+    changed: evidence.changed,
+    passed: namesOf(results, true),
+    review: done && !task.sync ? reviewerRole(loop, evidence) : undefined,
+  };
+  worker.record({ type: "landing.queued", task: task.id, submission });
+  return undefined;
 }
 
-function reviewerRole({ work, state }: Loop, { worked }: Evidence): "judge" | "confirm" | "accept" | undefined {
+/** The user's own changes are no risk to flag, so the agent's are told from them by the plain merge. */
+async function sendMerged({ crew }: Loop, worker: Member, request: SyncRequest): Promise<string> {
+  const { tree } = await mergeWithUser(worker.restsOn, request);
+  await push(crew, worker, worker.restsOn, { also: [tree] });
+  return tree;
+}
+
+function reviewerRole({ work, state }: Loop, { worked }: Evidence): Submission["review"] {
   if (work.source.from === "prompt") return undefined;
   if (state.openEnded) return "judge";
   if (!worked) return "confirm";
   return work.reviewEach ? "accept" : undefined;
+}
+
+/** Asks the reviewer about work that has passed its checks. The iteration stays open while that one is unavailable. */
+async function review(loop: Loop, task: TaskState, open: QueuedWork): Promise<void> {
+  const { review: role, seq, groupSize, ...submission } = open.queued;
+  if (!role || stopOrWaitBeforeCall(loop.state, loop.work.policy.limits, clock.now(), { inIteration: true })) return;
+  const worker = loop.crew.worker(open.worker);
+  const requeue = (outcome: Outcome) =>
+    worker.record({ type: "landing.queued", task: task.id, submission: { ...submission, outcome } });
+  const fail = (reason: string, detail?: string) => finishUnlanded(loop, open, { result: "failed", reason, detail });
+
+  const answer = await askForVerdict(loop, worker, role, task, submission);
+  if (answer.is === "later") return;
+  if (answer.is === "malformed") return fail(`the reviewer gave no verdict: ${oneLine(answer.why, 200)}`);
+  if (answer.value.accepted) return requeue(submission.outcome);
+
+  const detail = clip(answer.value.objections.map((objection) => `- ${objection}`).join("\n"), 12_000);
+  if (role === "confirm") return fail("it changed nothing, and the reviewer did not find the work there", detail);
+  // Sound work towards a goal stays, though the goal is not reached.
+  if (role === "judge" && submission.changed) {
+    return requeue({ ...submission.outcome, result: "progress", reason: "the judge objects", detail });
+  }
+  return fail(`the ${role === "judge" ? "judge" : "reviewer"} objects`, detail);
 }

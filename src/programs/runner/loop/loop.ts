@@ -1,146 +1,132 @@
 import { TrackerRateLimited, TrackerUnavailable } from "../../../backlog/trackers/failures.js";
-import { SandboxError } from "../../../base/errors.js";
-import { list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
 import { backlogContent } from "../../../run/backlog/content.js";
-import { reopenings } from "../../../run/backlog/reconcile.js";
-import { decide, type Next, type Stop } from "../../../run/decide.js";
-import type { TaskState, Wait } from "../../../run/events.js";
-import { workPrompt } from "../../../run/prompt.js";
+import { decide } from "../../../run/decide.js";
+import type { Step } from "../../../run/steps.js";
+import type { Stop } from "../../../run/stops.js";
+import { openIterations, taskOf, workerState } from "../../../run/workers.js";
 import type { LoopSpec } from "../../../wire/spec.js";
 import { TaskClaims } from "../claims/index.js";
 import { clock } from "../clock.js";
-import type { Job } from "../job.js";
+import { unlessLost } from "../crew/crew.js";
+import type { Coordinator } from "../landing/coordinator.js";
+import { land } from "../landing/land.js";
+import { answerRequest } from "../landing/requests.js";
 import { proxyFault } from "../monitor/proxy.js";
-import { ensureServices } from "../setup/setup.js";
 import { openSource } from "../sources/index.js";
-import { backUpBranch, position } from "../workspace/branch.js";
-import { recentCommits } from "../workspace/git.js";
-import { repairRepository } from "../workspace/repair.js";
-import { runBaseline } from "./baseline.js";
 import { blockOrExcuse } from "./block.js";
-import { callAgent } from "./call.js";
-import { runFinalChecks } from "./checks.js";
 import { conclude } from "./conclude.js";
 import type { Loop } from "./context.js";
+import { iterate } from "./iterate.js";
+import { prepareRun } from "./prepare.js";
+import { refresh } from "./ready-worker.js";
 import { pickTask, reviewCommits } from "./review.js";
-import { moveToRescueRef, resetAfterRollback, setUpOrRollBack } from "./rollback.js";
-import { readBacklog, sleepUntil, watch } from "./watch.js";
+import { moveToRescueRef, resetAfterRollback } from "./rollback.js";
+import { runFinalChecks } from "./rounds.js";
+import { readBacklog, wait, watch } from "./watch.js";
+
+/** While steps are running, the loop looks this often for what the user has asked. */
+const TICK_MS = 500;
 
 /** Works through the backlog until there is a reason to stop. */
-export async function runLoop(job: Job, work: LoopSpec): Promise<Stop> {
-  const { state } = job.journal;
-  const damage = await repairRepository(state.good);
-  if (damage) job.journal.notice("warning", damage);
-  await backUpBranch(state.good);
-  const source = await openSource(job, work.source);
+export async function runLoop(coordinator: Coordinator, work: LoopSpec): Promise<Stop> {
   const loop: Loop = {
-    ...job,
+    ...coordinator,
     work,
-    state,
-    source,
-    claims: new TaskClaims(job.journal),
+    source: await openSource(coordinator, work.source),
+    claims: new TaskClaims(coordinator.journal),
     content: backlogContent([], { context: "", howToMark: "", openEnded: false }),
   };
   try {
     await prepareRun(loop);
-    for (;;) {
-      const next = decide(state, work.policy, clock.now());
-      if (next.do === "stop") return next;
-      await takeStep(loop, next).catch((error: unknown) => noteOutage(loop, error));
-    }
+    return await takeSteps(loop);
   } finally {
     await cleanUp(loop);
   }
 }
 
+/** Starts each step as soon as `decide` allows it. One that fails ends the others, and then the run. */
+async function takeSteps(loop: Loop): Promise<Stop> {
+  const running = new Map<Step, Promise<void>>();
+  const failures: unknown[] = [];
+  const guarded = (work: Promise<unknown>) =>
+    unlessLost(loop.crew, work)
+      .catch((error: unknown) => noteOutage(loop, error))
+      .catch((error: unknown) => void failures.push(error));
+  let wake: (() => void) | undefined;
+
+  while (failures.length === 0) {
+    const next = decide(loop.state, loop.work.policy, clock.now(), [...running.keys()]);
+    if (next.do === "stop") return next;
+    if (next.do === "wait") await wait(loop, next.wait);
+    else if (next.do === "watch") await guarded(watch(loop, next.wait, next.interval));
+    else if (next.do === "idle") {
+      await new Promise<void>((resolve) => {
+        wake = resolve;
+        setTimeout(resolve, Math.min(TICK_MS, (next.until ?? Infinity) - Date.now()));
+      });
+    } else {
+      const ended = guarded(takeStep(loop, next)).then(() => {
+        running.delete(next);
+        wake?.();
+      });
+      running.set(next, ended);
+    }
+  }
+  if (running.size > 0) loop.crew.interrupt();
+  await Promise.all(running.values());
+  throw failures[0];
+}
+
+async function takeStep(loop: Loop, step: Step): Promise<unknown> {
+  const { journal, crew } = loop;
+  switch (step.do) {
+    case "read":
+      return readBacklog(loop, step.worker === undefined ? undefined : crew.worker(step.worker));
+    case "claim":
+      return loop.claims.take(step.task);
+    case "report":
+      if (!step.task.sync) await loop.source.report?.(step.task);
+      return journal.append({ type: "task.reported", task: step.task.id });
+    case "pick":
+      return pickTask(loop, crew.worker(step.worker), step.among);
+    case "work":
+      return iterate(loop, crew.worker(step.worker), step.task);
+    case "conclude":
+      return conclude(loop, crew.worker(step.worker), step.cutShort);
+    case "land":
+      return land(loop, step.group);
+    case "catch-up":
+      return refresh(loop, crew.worker(step.worker));
+    case "roll-back":
+      return moveToRescueRef(loop, crew.worker(step.worker), step.task);
+    case "reset":
+      return resetAfterRollback(crew.worker(step.worker));
+    case "block":
+      return blockOrExcuse(loop, crew.worker(step.worker), step.task, step.reason);
+    case "review":
+      return reviewCommits(loop, crew.worker(step.worker));
+    case "answer":
+      return answerRequest(loop, step.request);
+    case "final-checks":
+      await runFinalChecks(loop);
+      return loop.claims.look();
+  }
+}
+
+/** Leaves no iteration open, and each worker that has no work of its own on the branch's tip. */
 async function cleanUp(loop: Loop): Promise<void> {
+  const { crew, state } = loop;
   try {
-    if (loop.state.open) await conclude(loop, loop.state.open, "the run ended before the iteration did");
+    for (const { worker } of openIterations(state)) {
+      await unlessLost(crew, conclude(loop, crew.worker(worker), "the run ended before the iteration did"));
+    }
+    const idle = crew.workers.filter(({ id }) => state.ready && taskOf(workerState(state, Number(id))) === undefined);
+    await together(...idle.map((worker) => unlessLost(crew, refresh(loop, worker))));
   } finally {
     await loop.claims.close();
     await loop.source.close?.();
   }
-}
-
-/** Does everything that can fail early, while the user is still there to see it. */
-async function prepareRun(loop: Loop): Promise<void> {
-  const { state, journal } = loop;
-  // Reading writes the statuses back, which would wipe the mark of an agent that was interrupted.
-  const marked = state.open && (await loop.source.collect?.(state.open.task));
-  loop.content = await loop.source.read();
-  if (marked === "done") await loop.source.writeBack?.(state.open?.task);
-  const unknown = loop.work.policy.only.filter((id) => !state.tasks.has(id));
-  if (unknown.length > 0) throw new SandboxError(`--only: ${state.backlog} has no task ${list(unknown)}`);
-  if (state.tasks.size === 0 && loop.work.policy.watch === undefined) {
-    throw new SandboxError(`${state.backlog} has no open issue to work on`, {
-      remedy: `Label one as \`${loop.work.source.from}.labels\` asks (afk by default).`,
-    });
-  }
-  journal.append(...reopenings(state, loop.work));
-  await loop.claims.join(loop, loop.work, loop.source);
-
-  await setUpOrRollBack(loop);
-  await runBaseline(loop);
-  journal.append({ type: "run.ready" });
-}
-
-async function takeStep(loop: Loop, next: Exclude<Next, Stop>): Promise<void> {
-  const { journal, state } = loop;
-  switch (next.do) {
-    case "read":
-      return readBacklog(loop);
-    case "claim":
-      return loop.claims.take(next.task);
-    case "pick":
-      return pickTask(loop, next.among);
-    case "work":
-      return iterate(loop, next.task);
-    case "conclude":
-      return state.open && conclude(loop, state.open, next.cutShort);
-    case "roll-back":
-      return moveToRescueRef(loop, next.task);
-    case "reset":
-      return resetAfterRollback(loop);
-    case "block":
-      return blockOrExcuse(loop, next.task, next.reason);
-    case "report":
-      await loop.source.report?.(next.task);
-      return journal.append({ type: "task.reported", task: next.task.id });
-    case "review":
-      return reviewCommits(loop);
-    case "final-checks":
-      await runFinalChecks(loop);
-      return loop.claims.look();
-    case "watch":
-      return watch(loop, next.wait, next.interval);
-    case "wait":
-      return wait(loop, next.wait);
-  }
-}
-
-async function iterate(loop: Loop, task: TaskState): Promise<void> {
-  const { journal, state, work } = loop;
-  await ensureServices(loop);
-  const [{ head, tree }, commits] = await together(position(state.good), recentCommits());
-  const prompt = workPrompt(work, state, task, loop.content, commits);
-  const { id, title, attempts } = task;
-  journal.append({
-    type: "iteration.started",
-    iteration: state.iterations + 1,
-    task: id,
-    title,
-    attempt: attempts + 1,
-    head,
-    tree,
-  });
-  await callAgent(loop, { agent: work.agent, role: "work", prompt, limits: work.policy.limits, task: id });
-  if (state.open) await conclude(loop, state.open);
-}
-
-async function wait({ journal, state }: Loop, due: Wait): Promise<void> {
-  journal.append({ type: "wait.started", ...due });
-  await sleepUntil(due.until, () => state.stopping !== undefined);
 }
 
 /** Once the user has left, a backlog that does not answer is waited for. */

@@ -1,13 +1,15 @@
 import * as z from "zod";
-import { clip, list } from "../../../base/format.js";
-import type { Role, TaskState } from "../../../run/events.js";
-import { describeTask, fenced, joinSections, pickPrompt, section } from "../../../run/prompt.js";
+import { clip } from "../../../base/format.js";
+import type { Role, Submission, TaskState } from "../../../run/events.js";
+import { describeTask, fenced, joinSections, pickPrompt, RECENT_COMMITS, section } from "../../../run/prompt.js";
 import { choiceSchema, reviewSchema, verdictSchema } from "../../../run/reviewer-answers.js";
+import { workerState } from "../../../run/workers.js";
 import type { AgentSpec } from "../../../wire/agent-spec.js";
-import { withChangesUndone } from "../workspace/branch.js";
-import { git, recentCommits } from "../workspace/git.js";
+import type { Member } from "../crew/member.js";
+import { branchGit } from "../landing/repository.js";
 import { callAgent } from "./call.js";
 import type { Loop } from "./context.js";
+import { refresh } from "./ready-worker.js";
 
 /** `later` means that no agent was available, and `malformed` that one answered in the wrong form. */
 type Answer<T> = { is: "given"; value: T } | { is: "malformed"; why: string } | { is: "later" };
@@ -20,9 +22,10 @@ export function answerFormat(schema: z.ZodType): Record<string, unknown> {
   return format;
 }
 
-/** Asks a fresh agent a question. Not every agent can be made read-only, so whatever it changes is undone. */
+/** Asks a fresh agent a question. Whatever it changes is undone. */
 async function ask<T>(
   loop: Loop,
+  worker: Member,
   agent: AgentSpec,
   role: Role,
   prompt: string,
@@ -33,15 +36,10 @@ async function ask<T>(
     role,
     prompt,
     limits: loop.work.policy.limits,
-    task: loop.state.open?.task,
+    task: workerState(loop.state, Number(worker.id)).open?.task,
     schema: answerFormat(schema),
   };
-  const { value: result, changed } = await withChangesUndone(loop.state.good, "left-by-reviewers", () =>
-    callAgent(loop, call),
-  );
-  if (changed.length > 0)
-    loop.journal.notice("warning", `a read-only agent changed files, which is undone: ${list(changed)}`);
-  const { end, structured } = result;
+  const { end, structured } = await callAgent(loop, worker, call);
   if (end.how === "crashed" || end.how === "capped") return { is: "malformed", why: end.why };
   if (end.how !== "answered") return { is: "later" };
   const parsed = schema.safeParse(structured);
@@ -50,38 +48,42 @@ async function ask<T>(
     : { is: "malformed", why: "its answer was not in the form asked for" };
 }
 
-export async function pickTask(loop: Loop, among: TaskState[]): Promise<void> {
-  const prompt = pickPrompt(loop.work, among, loop.content, await recentCommits());
-  const answer = await ask(loop, loop.work.agent, "pick", prompt, choiceSchema);
+export async function pickTask(loop: Loop, worker: Member, among: TaskState[]): Promise<void> {
+  await refresh(loop, worker);
+  const prompt = pickPrompt(loop.work, among, loop.content, await branchGit([...RECENT_COMMITS, worker.restsOn]));
+  const answer = await ask(loop, worker, loop.work.agent, "pick", prompt, choiceSchema);
   if (answer.is === "later") return;
   const choice = answer.is === "given" ? answer.value : undefined;
   const chosen = among.find(({ id }) => id === choice?.task || `#${id}` === choice?.task);
   const task = chosen ?? among[0];
   const why =
     chosen && choice ? clip(choice.why, 500) : "the agent named no open task, so this is the first by priority";
-  if (task) loop.journal.append({ type: "task.picked", task: task.id, why });
+  if (task) worker.record({ type: "task.picked", task: task.id, why });
 }
 
 export async function askForVerdict(
   loop: Loop,
+  worker: Member,
   role: "accept" | "confirm" | "judge",
   task: TaskState,
-  head: string,
+  { base, head }: Submission,
 ): Promise<Answer<z.infer<typeof verdictSchema>>> {
   const first = task.commits[0];
   const prompt = joinSections(
     loop.work.prompts[role],
     section("The specification", loop.work.specification),
     section("The task", describeTask(task, loop.content.tasks.get(task.id)?.body)),
-    role === "confirm" ? undefined : await changesSection(first ? `${first.hash}^` : loop.state.good, head),
+    role === "confirm" ? undefined : await changesSection(first ? `${first.hash}^` : base, head),
   );
-  return ask(loop, loop.work.reviewer, role, prompt, verdictSchema);
+  return ask(loop, worker, loop.work.reviewer, role, prompt, verdictSchema);
 }
 
 /** Reviews the commits since the last review against the backlog. Findings become tasks, or amend open ones. */
-export async function reviewCommits(loop: Loop): Promise<void> {
-  const { state, journal, work, content } = loop;
-  const recent = new Set((await git(["rev-list", `${state.reviewed}..${state.good}`])).split("\n"));
+export async function reviewCommits(loop: Loop, worker: Member): Promise<void> {
+  const { state, work, content } = loop;
+  await refresh(loop, worker);
+  const upTo = worker.restsOn;
+  const recent = new Set((await branchGit(["rev-list", `${state.reviewed}..${upTo}`])).split("\n"));
   const tasks = [...state.tasks.values()];
   const worked = tasks.filter(({ commits }) => commits.some(({ hash }) => recent.has(hash)));
   const open = tasks.filter(({ status }) => status === "open");
@@ -92,15 +94,12 @@ export async function reviewCommits(loop: Loop): Promise<void> {
     section("The specification", work.specification ?? content.context),
     section("The tasks that the commits are for", worked.map(describe(20_000)).join("\n\n")),
     section("The open tasks", open.slice(0, 200).map(describe(600)).join("\n\n")),
-    await changesSection(state.reviewed, state.good),
+    await changesSection(state.reviewed, upTo),
   );
-  const answer = await ask(loop, work.reviewer, "review", prompt, reviewSchema);
+  const answer = await ask(loop, worker, work.reviewer, "review", prompt, reviewSchema);
   if (answer.is === "later") return;
   if (answer.is === "malformed")
-    journal.notice(
-      "warning",
-      `the review gave no usable answer, so the next one covers its commits too: ${answer.why}`,
-    );
+    worker.notice("warning", `the review gave no usable answer, so the next one covers its commits too: ${answer.why}`);
 
   const findings = answer.is === "given" ? answer.value.findings.slice(0, MOST_FINDINGS) : [];
   const amends = (id: string) => open.some((task) => task.id === id);
@@ -109,7 +108,7 @@ export async function reviewCommits(loop: Loop): Promise<void> {
     .filter(({ task }) => amends(task))
     .map(({ task, title, detail }) => ({ id: task, note: `${title}\n${detail}` }));
   const isRecorded = findings.length === 0 || (await loop.source.amend?.(added, notes));
-  journal.append({
+  worker.record({
     type: "review.finished",
     understood: answer.is === "given",
     added: isRecorded ? added.map(({ title }) => title) : [],
@@ -119,7 +118,7 @@ export async function reviewCommits(loop: Loop): Promise<void> {
 }
 
 async function changesSection(from: string, to: string): Promise<string> {
-  const log = await git(["log", "--reverse", "--stat", "--no-show-signature", `${from}..${to}`]);
-  const diff = await git(["diff-tree", "-p", "--find-renames", from, to]);
+  const log = await branchGit(["log", "--reverse", "--stat", "--no-show-signature", `${from}..${to}`]);
+  const diff = await branchGit(["diff-tree", "-p", "--find-renames", from, to]);
   return section("The commits", joinSections(fenced(clip(log, DIFF_LENGTH / 6)), fenced(clip(diff, DIFF_LENGTH))));
 }

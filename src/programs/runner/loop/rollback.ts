@@ -1,57 +1,50 @@
 import { explain } from "../../../base/errors.js";
-import { setUp, setUpAfresh } from "../setup/setup.js";
+import { taskOf, workerState } from "../../../run/workers.js";
+import type { Member } from "../crew/member.js";
+import type { Output } from "../operations.js";
 import { SetupError } from "../setup/steps.js";
-import { type Position, position, rollBackTo } from "../workspace/branch.js";
 import type { Loop } from "./context.js";
 
-/** Moves a task's unchecked work to a rescue ref, and returns the branch to the last good commit. */
-export async function moveToRescueRef(loop: Loop, task: string): Promise<void> {
-  const rescue = await backToGood(loop, await position(loop.state.good), task);
-  loop.journal.append({ type: "work.shelved", task, rescue });
+/** Moves a task's unlanded work to a rescue ref, and returns the position that the worker had with it. */
+export async function moveToRescueRef(loop: Loop, worker: Member, task: string): Promise<Output<"rollBack">["from"]> {
+  const { rescue, from } = await rollBack(loop, worker, task);
+  worker.record({ type: "work.shelved", task, rescue });
+  return from;
 }
 
 /** Resets the database and runs setup again. A failure does not end the run, as the checks guard the branch. */
-export async function resetAfterRollback(loop: Loop): Promise<void> {
-  await setUpAfresh(loop).catch((error: unknown) => {
+export async function resetAfterRollback(worker: Member): Promise<void> {
+  await worker.run("setUp", { how: "afresh" }).catch((error: unknown) => {
     if (!(error instanceof SetupError)) throw error;
-    loop.journal.notice("warning", `after the rollback, ${explain(error)}`);
+    worker.notice("warning", `after the rollback, ${explain(error)}`);
   });
-  loop.journal.append({ type: "setup.repeated" });
+  worker.record({ type: "setup.repeated" });
 }
 
 /** Unchecked work may be what breaks setup, and then it would stand in the way of every later run. */
-export async function setUpOrRollBack(loop: Loop): Promise<void> {
-  const { journal, state } = loop;
-  const { open } = state;
-  const task = open?.task ?? state.pending;
+export async function setUpOrRollBack(loop: Loop, worker: Member): Promise<void> {
+  const its = workerState(loop.state, Number(worker.id));
+  const [{ open }, task] = [its, taskOf(its)];
   try {
-    await setUp(loop);
+    await worker.run("setUp", { how: "needed" });
   } catch (error) {
     if (!(error instanceof SetupError) || task === undefined) throw error;
-    const before = await position(state.good);
-    const rescue = await backToGood(loop, before, task);
-    await setUp(loop, true).catch(async (again: unknown) => {
+    const { rescue, from } = await rollBack(loop, worker, task);
+    await worker.run("setUp", { how: "afresh" }).catch(async (again: unknown) => {
       // The work was not the cause.
-      await rollBackTo(await position(state.good), before, "left-by-setup");
+      await worker.run("restore", { to: from });
       throw again;
     });
     const reason = `setup fails on its unchecked work: ${error.message}`;
-    if (open)
-      journal.append({
-        type: "iteration.finished",
-        iteration: open.iteration,
-        task,
-        head: before.head,
-        result: "void",
-        reason,
-      });
-    else journal.notice("warning", `${task}: ${reason}`);
-    journal.append({ type: "work.shelved", task, rescue });
+    const ended = { task, head: from.head, base: worker.restsOn, result: "void", reason } as const;
+    if (open) worker.record({ type: "iteration.finished", iteration: open.iteration, ...ended });
+    else worker.notice("warning", `${task}: ${reason}`);
+    worker.record({ type: "work.shelved", task, rescue });
   }
 }
 
-async function backToGood({ state, source }: Loop, from: Position, task: string): Promise<string> {
-  const rescue = await rollBackTo(from, { head: state.good, tree: state.good }, `run-${state.run}-${task}`);
-  await source.writeBack?.();
-  return rescue;
+async function rollBack({ state, source }: Loop, worker: Member, task: string): Promise<Output<"rollBack">> {
+  const rolledBack = await worker.run("rollBack", { name: `run-${state.run}-${task}` });
+  await source.writeBack?.(worker);
+  return rolledBack;
 }

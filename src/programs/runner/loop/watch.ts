@@ -2,32 +2,33 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { decide } from "../../../run/decide.js";
 import type { Wait } from "../../../run/events.js";
 import { clock } from "../clock.js";
+import type { Member } from "../crew/member.js";
 import { openSource } from "../sources/index.js";
 import type { Loop } from "./context.js";
 
 /** Reads the backlog, in the host's newer form if one has come, and the other sandboxes' claims on it. */
-export async function readBacklog(loop: Loop): Promise<void> {
+export async function readBacklog(loop: Loop, idleWorker: Member | undefined): Promise<void> {
   const sent = loop.inbox.backlog;
   if (sent) {
     loop.inbox.backlog = undefined;
     await loop.source.close?.();
     loop.source = await openSource(loop, sent);
   }
-  loop.content = await loop.source.read();
+  loop.content = await loop.source.read(idleWorker);
   await loop.claims.look();
 }
 
 /** Polls the backlog until there is something else to do. A poll that finds nothing new adds nothing to the journal. */
 export async function watch(loop: Loop, first: Wait, interval: number): Promise<void> {
-  const { journal, state, inbox } = loop;
+  const { journal, state, crew } = loop;
   // When the machine sleeps, the run's deadline moves, and the end of the watch with it.
   for (let wait = first; ; ) {
     if (state.waiting?.why !== wait.why || state.waiting.until !== wait.until)
       journal.append({ type: "wait.started", ...wait });
-    await sleepUntil(Math.min(Date.now() + interval, wait.until), () => Boolean(state.stopping || inbox.backlog));
-    if (state.stopping) return;
+    await sleepUntil(Math.min(Date.now() + interval, wait.until), () => isInterrupted(loop));
+    if (isInterrupted(loop)) return;
     const { seq } = journal;
-    await readBacklog(loop);
+    await readBacklog(loop, crew.worker(1));
     if (journal.seq > seq) return journal.saveSummary();
     const next = decide(state, loop.work.policy, clock.now());
     if (next.do !== "watch") return;
@@ -35,7 +36,17 @@ export async function watch(loop: Loop, first: Wait, interval: number): Promise<
   }
 }
 
+export async function wait(loop: Loop, due: Wait): Promise<void> {
+  loop.journal.append({ type: "wait.started", ...due });
+  await sleepUntil(due.until, () => isInterrupted(loop));
+}
+
+/** Whatever the user asks for during a wait is an event that ends it. */
+function isInterrupted({ state }: Loop): boolean {
+  return state.stopping !== undefined || state.waiting === undefined;
+}
+
 /** Looks at the wall clock often, since timers stand still while a laptop sleeps. */
-export async function sleepUntil(time: number, isOver: () => boolean): Promise<void> {
+async function sleepUntil(time: number, isOver: () => boolean): Promise<void> {
   while (Date.now() < time && !isOver()) await sleep(Math.min(200, time - Date.now()));
 }

@@ -1,8 +1,9 @@
 import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { networkInterfaces } from "node:os";
 import { lineSplitter } from "../../../base/lines.js";
 import { ACCESS_LOGS, canBeAllowed, type ProxyLogEntry, parseLogEntry, ruleFor } from "../../../egress/access-log.js";
+import type { EventBody } from "../../../run/events.js";
 import { PROXY_LOG } from "../../../wire/paths.js";
-import type { Journal } from "../journal.js";
 
 const FILE = `${PROXY_LOG}/${ACCESS_LOGS[1]}`;
 const POLL_MS = 100;
@@ -11,34 +12,39 @@ const MOST_RECORDED = 200;
 
 export type DenialWatch = {
   flush(): void;
+  /** From now on, a host that was refused before is reported again. */
+  reset(): void;
   /** Starts recording the proxy's log. The returned function stops that, and returns the last entry of each kind. */
   record(): () => ProxyLogEntry[];
   stop(): void;
 };
 
-/** Copies the proxy's refusals into the journal as they happen: each once per iteration, with the task at hand. */
-export function watchDenials(journal: Journal): DenialWatch {
+/** Reports what the proxy refuses this container as it happens: each host once per iteration. */
+export function watchDenials(report: (event: EventBody) => void): DenialWatch {
   const log = tail(FILE);
-  let seen = new Set<string>();
-  let iteration = journal.state.open;
+  const own = Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
+  const seen = new Set<string>();
   const recordings = new Set<Map<string, ProxyLogEntry>>();
 
   const flush = () => {
-    if (journal.state.open !== iteration) [seen, iteration] = [new Set(), journal.state.open];
     for (const line of log.lines()) {
       const entry = parseLogEntry(line);
-      if (entry?.by !== "agent") continue;
+      if (entry?.by !== "agent" || (entry.client !== undefined && !own.includes(entry.client))) continue;
       for (const recording of recordings) remember(recording, entry);
       if (entry.allowed) continue;
       const rule = canBeAllowed(entry) ? ruleFor(entry) : undefined;
       if (seen.has(rule ?? entry.host) || seen.size >= MOST_PER_ITERATION) continue;
       seen.add(rule ?? entry.host);
-      journal.append({ type: "proxy.denied", host: entry.host, rule, task: iteration?.task });
+      report({ type: "proxy.denied", host: entry.host, rule });
     }
   };
   const timer = setInterval(flush, POLL_MS);
   return {
     flush,
+    reset() {
+      flush();
+      seen.clear();
+    },
     record() {
       flush();
       const recording = new Map<string, ProxyLogEntry>();

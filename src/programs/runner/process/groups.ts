@@ -2,6 +2,10 @@
 const FIRST = 60_000;
 const LAST = 65_533;
 
+export function isMarkingGroup(group: number): boolean {
+  return group >= FIRST && group <= LAST;
+}
+
 /** Yields group ids with which to mark commands, in a cycle. An id that a server from setup still has is skipped. */
 export function* freeGroups(isInUse: (group: number) => boolean): Generator<number, never> {
   for (let round = 0; ; round++) {

@@ -1,13 +1,23 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { hasCode, SandboxError } from "../../../base/errors.js";
+import { isMarkingGroup } from "./groups.js";
 
 const DEADLINE_MS = 30_000;
 
 /** Kills every process in a supplementary group. Unlike a process group, it holds `setsid` children too. */
-export async function killGroup(group: number): Promise<void> {
+export function killGroup(group: number): Promise<void> {
+  return killAll(() => processesInGroup(group));
+}
+
+/** Kills all that the runner's commands have left running, such as the servers of setup. */
+export function killEveryGroup(): Promise<void> {
+  return killAll(() => processesWith(isMarkingGroup));
+}
+
+async function killAll(find: () => number[]): Promise<void> {
   const deadline = Date.now() + DEADLINE_MS;
-  for (let found = processesInGroup(group); found.length > 0; found = processesInGroup(group)) {
+  for (let found = find(); found.length > 0; found = find()) {
     if (Date.now() > deadline)
       throw new SandboxError(`these processes of the agent could not be killed: ${found.join(", ")}`);
     // All are stopped first, so that none can fork while the others are being killed.
@@ -19,13 +29,17 @@ export async function killGroup(group: number): Promise<void> {
 }
 
 export function processesInGroup(group: number): number[] {
-  const member = new RegExp(`^Groups:.*\\b${group}\\b`, "m");
+  return processesWith((other) => other === group);
+}
+
+function processesWith(isWanted: (group: number) => boolean): number[] {
   return readdirSync("/proc")
     .filter((name) => /^\d+$/.test(name))
     .filter((pid) => {
       const status = ignoreExited(() => readFileSync(`/proc/${pid}/status`, "utf8")) ?? "";
       const dead = /^State:\s+Z/m.test(status) && /^Threads:\s+1$/m.test(status);
-      return member.test(status) && !dead;
+      const groups = /^Groups:(.*)/m.exec(status)?.[1]?.match(/\d+/g) ?? [];
+      return !dead && groups.some((group) => isWanted(Number(group)));
     })
     .map(Number);
 }

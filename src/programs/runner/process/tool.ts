@@ -12,7 +12,10 @@ export type ToolOptions = {
   input?: string | Buffer | Readable;
   /** Takes stdout, which is then not kept. */
   output?: Writable;
-  env?: Record<string, string>;
+  /** A variable whose value is undefined is left out. */
+  env?: Record<string, string | undefined>;
+  /** Only for the coordinator's own repository, which no agent can reach. */
+  asRoot?: boolean;
   cwd?: string;
   /** The exit statuses that are answers. Any other is a failure. */
   accept?: number[];
@@ -38,10 +41,10 @@ function agentIds(): { uid: number; gid: number } {
  */
 export async function runTool(
   argv: string[],
-  { input, output, env, cwd = WORKSPACE, accept = [0], signal }: ToolOptions = {},
+  { input, output, env, cwd = WORKSPACE, accept = [0], signal, asRoot }: ToolOptions = {},
 ): Promise<ToolResult> {
   const child = spawn(...withHighOomScore(["/usr/bin/env", "-C", cwd, ...argv]), {
-    ...agentIds(),
+    ...(asRoot ? {} : agentIds()),
     env: { ...BASE_ENV, ...env },
     timeout: DEADLINE_MS,
     signal,
@@ -70,9 +73,12 @@ export async function runTool(
   if (code === null || !accept.includes(code)) {
     if (ranOutOfDisk() || stderr.text().includes("No space left on device")) throw new DiskFull();
     const why = describeExit({ code, signal: child.signalCode });
-    throw new SandboxError(`"${argv.slice(0, 2).join(" ")}" failed in the workspace (${why})`, {
-      detail: stderr.text(),
-    });
+    throw new SandboxError(
+      `"${argv.slice(0, 2).join(" ")}" failed in the ${asRoot ? "sandbox" : "workspace"} (${why})`,
+      {
+        detail: stderr.text(),
+      },
+    );
   }
   return { code, stdout: Buffer.concat(chunks), stderr: stderr.text(), cut: size > MAX_OUTPUT_BYTES };
 }

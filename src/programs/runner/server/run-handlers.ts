@@ -6,15 +6,16 @@ import { credentialTestCommand } from "../../../providers/credential-test.js";
 import { writeEnvironment } from "../environment.js";
 import { placeExtensions } from "../extensions.js";
 import type { Journal } from "../journal.js";
+import { receiveCommits } from "../landing/repository.js";
 import { runTool } from "../process/tool.js";
 import type { Supervisor } from "../supervisor.js";
-import { advanceBranch } from "../workspace/advance.js";
 import { inventory } from "../workspace/inventory.js";
 import { receiveObjects } from "../workspace/lfs.js";
 import { adoptBranch, listUncommitted } from "../workspace/mounted-tree.js";
 import { receiveClone } from "../workspace/receive.js";
 import { receiveSubmodule } from "../workspace/submodules.js";
 import type { Exchange, Handlers } from "./http2.js";
+import { saveSecret } from "./member-port.js";
 import { readHandlers } from "./read-handlers.js";
 
 const ANY_STATUS = Array.from({ length: 256 }, (_, status) => status);
@@ -31,7 +32,9 @@ export function runHandlers(supervisor: Supervisor): Handlers {
     };
 
   return {
-    prepare({ environment }) {
+    inventory,
+    prepare({ environment, secret }) {
+      if (secret) saveSecret(secret);
       writeEnvironment(environment);
       return exclusively(inventory);
     },
@@ -40,7 +43,7 @@ export function runHandlers(supervisor: Supervisor): Handlers {
     submodule: upload(receiveSubmodule),
     lfs: upload((_, body) => receiveObjects(body)),
     extensions: upload(({ extensions }, body) => placeExtensions(extensions, body)),
-    advance: async (params, exchange) => ({ refused: await exclusively(advanceBranch, params, exchange.upload) }),
+    commits: async (params, exchange) => ({ refused: await exclusively(receiveCommits, params, exchange.upload) }),
     uncommitted: (params) => exclusively(listUncommitted, params),
 
     async testCredential({ test }) {
@@ -51,6 +54,7 @@ export function runHandlers(supervisor: Supervisor): Handlers {
     start: ({ spec }) => exclusively(() => supervisor.start(spec)),
     state: () => supervisor.state(),
     backlog: (params) => supervisor.inbox?.put(params) ?? { refused: "the run has ended" },
+    branch: ({ request }) => ({ refused: supervisor.place(request) }),
     stop({ now }) {
       supervisor.stop(now);
       return {};

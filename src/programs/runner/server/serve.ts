@@ -1,16 +1,20 @@
 import { rmSync } from "node:fs";
 import { createServer } from "node:net";
+import type { Duplex } from "node:stream";
 import { SOCKET } from "../../../wire/paths.js";
 import { noteInterruption } from "../begin-run.js";
+import { Session } from "../member/session.js";
 import { adoptOwner, watchPrivateMounts } from "../mounted.js";
 import { clearSetupStatus } from "../setup/progress.js";
 import { Supervisor } from "../supervisor.js";
-import { serveConnection } from "./http2.js";
+import { type Handlers, serveConnection } from "./http2.js";
+import { memberHandlers } from "./member-handlers.js";
+import { listenForCoordinator } from "./member-port.js";
 import { readHandlers } from "./read-handlers.js";
 import { runHandlers } from "./run-handlers.js";
 
 /** The container's main process. It takes the controller's requests for as long as the container runs. */
-export async function serve(): Promise<void> {
+export async function serve({ isCoordinator }: { isCoordinator: boolean }): Promise<void> {
   // The journal is whole at every moment, so there is nothing to wind up.
   process.on("SIGTERM", () => process.exit(0));
   rmSync(SOCKET, { force: true });
@@ -24,5 +28,13 @@ export async function serve(): Promise<void> {
   await noteInterruption();
 
   const handlers = { ...readHandlers, ...runHandlers(new Supervisor()) };
-  createServer((socket) => void serveConnection(socket, handlers)).listen(SOCKET);
+  createServer((socket) => void serveWithSession(socket, handlers)).listen(SOCKET);
+  if (!isCoordinator) listenForCoordinator((connection) => void serveWithSession(connection, {}));
+}
+
+/** Whatever the coordinator has started here ends with its connection. */
+async function serveWithSession(connection: Duplex, handlers: Handlers): Promise<void> {
+  const session = new Session();
+  await serveConnection(connection, { ...memberHandlers(session), ...handlers });
+  await session.close();
 }

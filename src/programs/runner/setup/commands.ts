@@ -1,16 +1,16 @@
 import { SandboxError } from "../../../base/errors.js";
-import { agentCommands } from "../../../run/agent-command.js";
-import type { Job } from "../job.js";
+import type { Context } from "../member/context.js";
+import type { Input } from "../operations.js";
 import { runCommand } from "../process/command.js";
 
 const DEADLINE_MS = 60_000;
 
 /** Makes sure that the agent's and the reviewer's commands can start. Setup may be what installs them. */
-export async function requireCommands({ spec, signal }: Job): Promise<void> {
+export async function requireCommands({ signal }: Context, { commands }: Input<"requireCommands">): Promise<void> {
   const holds = async (test: string, word: string) =>
     (await runCommand({ argv: ["bash", "-c", test, "bash", word], timeout: DEADLINE_MS, signal })).ok;
 
-  for (const { key, program, script } of agentCommands(spec.work)) {
+  for (const { key, program, script } of commands) {
     const missing = (word: string) =>
       new SandboxError(`${key}: ${word} is not in the sandbox after setup`, {
         remedy: "Correct the command, commit the file, or install it with `setup`, `packages` or a layer.",

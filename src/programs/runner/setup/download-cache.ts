@@ -9,7 +9,7 @@ import { explain } from "../../../base/errors.js";
 import { readStored } from "../../../base/stored.js";
 import { AGENT_HOME, CACHE, STATE } from "../../../wire/paths.js";
 import type { Step } from "../../../wire/setup-step.js";
-import type { Job } from "../job.js";
+import type { Context } from "../member/context.js";
 import { runTool } from "../process/tool.js";
 import { store } from "../store.js";
 import { gitList } from "../workspace/git.js";
@@ -48,41 +48,46 @@ export function noteUp(): void {
  * Restores the project's downloads from the cache, or downloads and publishes them, before all other setup. After an
  * interrupted attempt it only restores.
  */
-export async function shareDownloads(job: Job): Promise<void> {
+export async function shareDownloads(context: Context, { mayPublish = false } = {}): Promise<void> {
   const stage = readStage();
   if (stage === "over") return;
   saveStage("open");
-  await restoreOrPublish(job, stage === "new");
+  await restoreOrPublish(context, mayPublish && stage === "new");
   saveStage("over");
 }
 
-async function restoreOrPublish(job: Job, mayPublish: boolean): Promise<void> {
-  const { cacheKey, steps } = job.spec;
+/** For when the home folder is emptied, so that the next setup restores the downloads again. */
+export function forgetDownloads(): void {
+  saveStage("open");
+}
+
+async function restoreOrPublish(context: Context, mayPublish: boolean): Promise<void> {
+  const { cacheKey, steps } = context.spec;
   const cached = steps.flatMap(({ cache, ...step }) => (cache ? { ...step, cache } : []));
   if (cacheKey === undefined || cached.length === 0 || !existsSync(CACHE)) return;
 
   let copy: string | undefined;
   try {
-    const inputs = await findInputs(job, cached);
+    const inputs = await findInputs(context, cached);
     if (inputs.length === 0) return;
     copy = (await runTool(["mktemp", "--directory"])).stdout.toString().trim();
     const hashes = await copyInputs(inputs, copy);
     const folder = `${CACHE}/${createHash("sha256").update(cacheKey).update(hashes).digest("hex")}`;
     for (const step of cached) {
       const archive = `${folder}/${step.name}.tar`;
-      if (existsSync(archive)) await restoreArchive(job, step, archive);
-      else if (mayPublish) await download(job, step, copy, archive);
+      if (existsSync(archive)) await restoreArchive(context, step, archive);
+      else if (mayPublish) await download(context, step, copy, archive);
     }
     await evict();
   } catch (error) {
-    job.signal.throwIfAborted();
-    job.journal.notice("warning", `setup goes on without the project's shared downloads: ${explain(error)}`);
+    context.signal.throwIfAborted();
+    context.log.notice("warning", `setup goes on without the project's shared downloads: ${explain(error)}`);
   } finally {
     if (copy) await runTool(["rm", "-rf", copy]);
   }
 }
 
-async function findInputs({ spec }: Job, steps: Cached[]): Promise<string[]> {
+async function findInputs({ spec }: Context, steps: Cached[]): Promise<string[]> {
   const globs = steps.flatMap(({ cache }) => cache.inputs.map((glob) => `**/${glob}`));
   const isInput = picomatch(globs, { dot: true, ignore: ["**/node_modules/**"] });
   const listed = await gitList(["ls-files", "-z", "--cached", "--others", "--exclude-standard"]);
@@ -98,22 +103,22 @@ async function copyInputs(files: string[], copy: string): Promise<Buffer> {
   return (await runTool(["xargs", "-0", "sha256sum", "--"], { input, cwd: copy })).stdout;
 }
 
-async function restoreArchive({ journal }: Job, step: Cached, archive: string): Promise<void> {
+async function restoreArchive({ log }: Context, step: Cached, archive: string): Promise<void> {
   await utimes(dirname(archive), new Date(), new Date());
   await runTool(["tar", "--extract"], { input: createReadStream(archive), cwd: AGENT_HOME });
-  journal.notice("info", `${step.name}: using the downloads of an earlier sandbox`);
+  log.notice("info", `${step.name}: using the downloads of an earlier sandbox`);
 }
 
-async function download(job: Job, step: Cached, copy: string, archive: string): Promise<void> {
+async function download(context: Context, step: Cached, copy: string, archive: string): Promise<void> {
   const script = ["env", "-C", copy, step.script];
-  if (await isStepDone(job, script)) return;
+  if (await isStepDone(context, script)) return;
   try {
-    await runStep(job, `download for ${step.name}`, [...script, "fetch"], { isQuiet: true });
+    await runStep(context, `download for ${step.name}`, [...script, "fetch"], { isQuiet: true });
   } catch (error) {
-    job.signal.throwIfAborted();
+    context.signal.throwIfAborted();
     if (!(error instanceof SetupError)) throw error;
     // It may need more of the project than its manifests. If the fault is another, the step itself will show it.
-    return job.journal.notice("info", `${error.message}. Setup tries ${step.name} without sharing its downloads`);
+    return context.log.notice("info", `${error.message}. Setup tries ${step.name} without sharing its downloads`);
   }
   await mkdir(dirname(archive), { recursive: true });
   await publish(step, archive);

@@ -1,6 +1,6 @@
 import type { ProxyLogEntry } from "../../../egress/access-log.js";
 import { formatAddress, type NetworkFault, networkFaults } from "../../../egress/network-faults.js";
-import type { Job } from "../job.js";
+import type { Context } from "../member/context.js";
 import { proxyFault } from "../monitor/proxy.js";
 import { runCommand } from "../process/command.js";
 
@@ -8,17 +8,17 @@ const MOST_PROBES = 4;
 const PROBE_SECONDS = 10;
 
 /** What was wrong with the network while a step ran, given the proxy's decisions in that time. */
-export async function diagnoseNetwork(job: Job, decisions: ProxyLogEntry[]): Promise<NetworkFault[]> {
+export async function diagnoseNetwork(context: Context, decisions: ProxyLogEntry[]): Promise<NetworkFault[]> {
   const down = await proxyFault();
   if (down) return [{ cause: down, remedy: "Nothing can leave the sandbox until then." }];
   // The log does not say what became of a tunnel that the proxy only passes on, so the last ones are tried again.
   const known = new Set(decisions.filter(({ reason, error }) => reason !== "tunnel" || error).map(formatAddress));
   const tunnels = decisions.filter((decision) => decision.scheme === "https" && !known.has(formatAddress(decision)));
-  const probed = await Promise.all(tunnels.slice(-MOST_PROBES).map((tunnel) => probe(job, tunnel)));
+  const probed = await Promise.all(tunnels.slice(-MOST_PROBES).map((tunnel) => probe(context, tunnel)));
   return networkFaults([...decisions, ...probed]);
 }
 
-async function probe({ signal }: Job, tunnel: ProxyLogEntry): Promise<ProxyLogEntry> {
+async function probe({ signal }: Context, tunnel: ProxyLogEntry): Promise<ProxyLogEntry> {
   const options = ["--disable", "--silent", "--show-error", "--globoff", "--head", "--output", "/dev/null"];
   const { output } = await runCommand({
     argv: ["/usr/bin/curl", ...options, "--max-time", `${PROBE_SECONDS}`, `https://${formatAddress(tunnel)}/`],

@@ -2,7 +2,7 @@ import { SandboxError } from "../../../base/errors.js";
 import { duration } from "../../../base/format.js";
 import type { ProxyLogEntry } from "../../../egress/access-log.js";
 import type { Step } from "../../../wire/setup-step.js";
-import type { Job } from "../job.js";
+import type { Context } from "../member/context.js";
 import { type CommandResult, runCommand } from "../process/command.js";
 import { diagnoseNetwork } from "./network.js";
 import { showingProgress } from "./progress.js";
@@ -14,25 +14,25 @@ export class SetupError extends SandboxError {}
 /** `decisions` are the proxy's, from the time in which the step ran. */
 type StepResult = CommandResult & { decisions: ProxyLogEntry[] };
 
-export async function isStepDone({ signal }: Job, script: string[]): Promise<boolean> {
+export async function isStepDone({ signal }: Context, script: string[]): Promise<boolean> {
   return (await runCommand({ argv: [...script, "check"], timeout: STEP_TIMEOUT_MS, signal })).ok;
 }
 
 /** Runs one setup command and records it in the journal. `isQuiet` drops its warnings, which a later step repeats. */
-export function runStep(job: Job, step: string, argv: string[], { isQuiet = false } = {}): Promise<void> {
-  return recordStep(job, step, () => startCommand(job, argv), isQuiet);
+export function runStep(context: Context, step: string, argv: string[], { isQuiet = false } = {}): Promise<void> {
+  return recordStep(context, step, () => startCommand(context, argv), isQuiet);
 }
 
 /** Runs the steps that are needed in parallel, records them one after another, and returns whether any was needed. */
-export async function ensureStep(job: Job, steps: Step[]): Promise<boolean> {
-  const checks = steps.map(({ script }) => isStepDone(job, [script]));
+export async function ensureStep(context: Context, steps: Step[]): Promise<boolean> {
+  const checks = steps.map(({ script }) => isStepDone(context, [script]));
   await Promise.allSettled(checks);
   const inPlace = await Promise.all(checks);
   const due = steps.filter((_, index) => !inPlace[index]);
-  const begun = due.map(({ name, script }) => ({ name, result: startCommand(job, [script, "run"]) }));
+  const begun = due.map(({ name, script }) => ({ name, result: startCommand(context, [script, "run"]) }));
   const ended = Promise.allSettled(begun.map(({ result }) => result));
   try {
-    for (const { name, result } of begun) await recordStep(job, name, () => result);
+    for (const { name, result } of begun) await recordStep(context, name, () => result);
   } finally {
     await ended;
   }
@@ -50,7 +50,7 @@ export function groupIndependentSteps(steps: Step[]): Step[][] {
   return groups;
 }
 
-async function startCommand({ signal, denials }: Job, argv: string[]): Promise<StepResult> {
+async function startCommand({ signal, denials }: Context, argv: string[]): Promise<StepResult> {
   const endRecording = denials.record();
   const result = await runCommand({ argv, timeout: STEP_TIMEOUT_MS, signal, mayLinger: true }).catch(
     (error: unknown) => {
@@ -61,19 +61,28 @@ async function startCommand({ signal, denials }: Job, argv: string[]): Promise<S
   return { ...result, decisions: endRecording() };
 }
 
-async function recordStep(job: Job, step: string, result: () => Promise<StepResult>, isQuiet = false): Promise<void> {
-  const { journal } = job;
-  journal.append({ type: "setup.started", step });
-  const outcome = await showingProgress(journal, step, result);
+async function recordStep(
+  context: Context,
+  step: string,
+  result: () => Promise<StepResult>,
+  isQuiet = false,
+): Promise<void> {
+  const { log } = context;
+  log.append({ type: "setup.started", step });
+  const outcome = await showingProgress(log, step, result);
   const { ok, ms, output } = outcome;
-  journal.append({ type: "setup.finished", step, ok, ms });
-  if (!ok) throw await setupError(job, step, outcome);
+  log.append({ type: "setup.finished", step, ok, ms });
+  if (!ok) throw await setupError(context, step, outcome);
   if (isQuiet) return;
-  for (const [, warning = ""] of output.matchAll(/^warning: (.*)$/gm)) journal.notice("warning", warning);
+  for (const [, warning = ""] of output.matchAll(/^warning: (.*)$/gm)) log.notice("warning", warning);
 }
 
-async function setupError(job: Job, step: string, { ms, why, output, decisions }: StepResult): Promise<SetupError> {
-  const faults = await diagnoseNetwork(job, decisions);
+async function setupError(
+  context: Context,
+  step: string,
+  { ms, why, output, decisions }: StepResult,
+): Promise<SetupError> {
+  const faults = await diagnoseNetwork(context, decisions);
   const causes = [...faults.map(({ cause }) => cause), why].join("; ");
   const remedy = [...new Set(faults.map(({ remedy }) => remedy))].join("\n");
   return new SetupError(`setup step "${step}" failed after ${duration(ms)}: ${causes}`, {

@@ -1,6 +1,5 @@
 import {
   type Backlog,
-  isTicketFile,
   matchTasks,
   type ParsedBacklog,
   parseBacklog,
@@ -9,29 +8,39 @@ import {
   withStatuses,
   withTasks,
 } from "../../../backlog/files/index.js";
+import { isSameBacklog, mergeBacklogs } from "../../../backlog/files/merge/index.js";
 import type { NewTask, Task } from "../../../backlog/task.js";
 import type { TaskStatus } from "../../../backlog/task-status.js";
 import { SandboxError } from "../../../base/errors.js";
 import { list } from "../../../base/format.js";
+import { together } from "../../../base/together.js";
 import { backlogContent, withReopened } from "../../../run/backlog/content.js";
 import { hasChanges, reconcile } from "../../../run/backlog/reconcile.js";
 import type { BacklogContent } from "../../../run/prompt.js";
 import type { RunState } from "../../../run/state.js";
-import { AGENT_HOME } from "../../../wire/paths.js";
+import { workerState } from "../../../run/workers.js";
+import { decodeFiles, encodeFiles } from "../../../wire/merge-inputs.js";
+import { type Crew, unlessLost } from "../crew/crew.js";
+import type { Member } from "../crew/member.js";
 import type { Journal } from "../journal.js";
-import { assertMountNotHalted, isMounted } from "../mounted.js";
-import { runTool } from "../process/tool.js";
-import { readFiles, removeFiles, writeFiles } from "../workspace/files.js";
-import { decoded, holdUntracked } from "../workspace/sent.js";
+import type { Coordinator } from "../landing/coordinator.js";
+import { isMounted } from "../mounted.js";
+import { decoded } from "../workspace/sent.js";
 import { type FilesSpec, findSavedBacklog, saveBacklog } from "./saved-backlog.js";
 import type { Source } from "./source.js";
 
-/** A backlog in the workspace. The agent may edit it, so the runner keeps the last sound copy for itself. */
+/**
+ * A backlog in files. Each worker has a copy that its agent may edit, and the coordinator keeps the last sound one, into
+ * which it merges their edits task by task.
+ */
 export class FileSource implements Source {
   private parsed: ParsedBacklog;
+  /** How each worker's agent has marked its own task. A mark counts only in that worker, until the work lands. */
+  private readonly marks = new Map<Member, [task: string, status: TaskStatus]>();
 
   private constructor(
     private readonly journal: Journal,
+    private readonly crew: Crew,
     private readonly spec: FilesSpec,
     private backlog: Backlog,
   ) {
@@ -39,10 +48,9 @@ export class FileSource implements Source {
   }
 
   /** Starts from the host's backlog. What agents added here stays, and so do their notes while the host's is unchanged. */
-  static async open(journal: Journal, spec: FilesSpec): Promise<FileSource> {
+  static async open({ journal, crew }: Coordinator, spec: FilesSpec): Promise<FileSource> {
     const files = new Map(spec.files.map(decoded).map(({ path, content }) => [path, content]));
-    await holdUntracked([...files.keys()], journal.state.good, spec.path);
-    const source = new FileSource(journal, spec, { path: spec.path, files });
+    const source = new FileSource(journal, crew, spec, { path: spec.path, files });
     const sent = withReopened(source.parsed.tasks, spec.reopened);
     const hosts = isMounted() ? asMounted(sent, journal.state) : sent;
 
@@ -61,15 +69,18 @@ export class FileSource implements Source {
         hosts.length > 0 ? added.filter(({ status, title }) => status === "open" && !titles.has(title)) : [];
       const first = withTasks(source.backlog, wanted);
       // Written before it is kept, or a kill in between would pass the old file off as the agent's edit.
-      await source.write(first);
+      const unknown = crew.workers.filter((worker) => !worker.backlog);
+      await together(...unknown.map((worker) => unlessLost(crew, source.write(worker, first))));
       source.adopt(first);
     }
     return source;
   }
 
-  async read(): Promise<BacklogContent> {
-    await this.takeEdits();
-    await this.writeBack();
+  async read(idleWorker?: Member): Promise<BacklogContent> {
+    if (idleWorker) {
+      await this.takeEdits(idleWorker);
+      await this.writeBack(idleWorker);
+    }
     const known = this.locate();
     const ids = new Map([...known].map(([id, task]) => [task.id, id]));
     const rename = (id: string) => ids.get(id) ?? id;
@@ -81,15 +92,15 @@ export class FileSource implements Source {
     return reading;
   }
 
-  async collect(task: string): Promise<TaskStatus> {
-    await this.takeEdits(task);
+  async collect(worker: Member, task: string): Promise<TaskStatus> {
+    await this.takeEdits(worker, task);
     const marked = this.locate().get(task)?.status ?? "open";
-    await this.setStatuses(task, marked);
+    await this.setStatuses(worker, [task, marked]);
     return marked;
   }
 
-  writeBack(done?: string): Promise<void> {
-    return this.setStatuses(done, "done");
+  writeBack(worker: Member, done?: string): Promise<void> {
+    return this.setStatuses(worker, done === undefined ? undefined : [done, "done"]);
   }
 
   async amend(tasks: NewTask[], notes: { id: string; note: string }[]): Promise<boolean> {
@@ -99,18 +110,19 @@ export class FileSource implements Source {
       (backlog, { id, note }) => withNote(backlog, located.get(id)?.id ?? id, note),
       this.backlog,
     );
-    const amended = withTasks(noted, tasks);
-    await this.write(amended);
-    this.adopt(amended);
+    this.adopt(withTasks(noted, tasks));
     return true;
   }
 
-  /** Accepts the workspace's copy, unless it cannot be read or has lost an open task. */
-  private async takeEdits(claimant?: string): Promise<void> {
+  /** Accepts the edits in a worker's copy, unless it cannot be read or has lost an open task. */
+  private async takeEdits(worker: Member, claimant?: string): Promise<void> {
     let problem: string | undefined;
     try {
-      const found = await this.readWorkspace();
-      if (changes(this.backlog, found).length + changes(found, this.backlog).length === 0) return;
+      const theirs = await this.readCopy(worker);
+      // After a restart, nothing says what the copy was made from. With one worker, it was this backlog.
+      const base = worker.backlog ?? (this.crew.workers.length > 1 ? theirs : this.backlog);
+      if (isSameBacklog(base, theirs)) return;
+      const found = mergeBacklogs({ base, ours: this.backlog, theirs }).backlog;
       const parsed = this.parsed.emptiness ? parseBacklogOrEmpty(found) : parseBacklog(found);
       const { tasks, kind } = parsed;
       const located = this.locate(tasks);
@@ -136,25 +148,39 @@ export class FileSource implements Source {
     }
     if (!problem) return;
     // In a mounted tree the edit may be the user's.
-    const aside = `${AGENT_HOME}/refused-backlog-${Date.now()}`;
-    const { code } = await runTool(["cp", "-R", "--", this.spec.path, aside], { accept: [0, 1] });
-    const copy = code === 0 ? `. The refused one is in ${aside}` : "";
-    this.journal.notice("warning", `${this.spec.path} was put back as it had been: ${problem}${copy}`);
+    const { copy } = await worker.run("copyBacklog", { path: this.spec.path });
+    const kept = copy ? `. The refused one is in ${copy}` : "";
+    worker.notice("warning", `${this.spec.path} was put back as it had been: ${problem}${kept}`);
   }
 
-  private async setStatuses(exception: string | undefined, status: TaskStatus): Promise<void> {
+  private async setStatuses(worker: Member, mark: [string, TaskStatus] | undefined): Promise<void> {
+    const { state } = this.journal;
+    if (mark) this.marks.set(worker, mark);
+    else this.marks.delete(worker);
+    const marks = [...this.marks].flatMap(([{ id }, mark]) =>
+      workerState(state, Number(id)).open?.task === mark[0] ? [mark] : [],
+    );
+    const all = this.withJournalStatuses(new Map(marks));
+    if (all !== this.backlog) this.adopt(all);
+    const hasOthers = marks.some((other) => other !== mark);
+    await this.write(worker, hasOthers ? this.withJournalStatuses(new Map(mark && [mark])) : this.backlog);
+  }
+
+  private withJournalStatuses(exceptions: Map<string, TaskStatus>): Backlog {
     const wrong = new Map<string, TaskStatus>();
     for (const [id, task] of this.locate()) {
-      const right = id === exception ? status : this.journal.state.tasks.get(id)?.status;
+      const right = exceptions.get(id) ?? this.journal.state.tasks.get(id)?.status;
       if (right && right !== task.status) wrong.set(task.id, right);
     }
-    if (wrong.size > 0) this.adopt(withStatuses(this.backlog, wrong));
-    await this.write(this.backlog);
+    return wrong.size > 0 ? withStatuses(this.backlog, wrong) : this.backlog;
   }
 
   /** The backlog's task for each of the journal's ids. They differ where an agent reworded a title. */
   private locate(tasks = this.parsed.tasks): Map<string, Task> {
-    return matchTasks([...this.journal.state.tasks.values()], tasks);
+    return matchTasks(
+      [...this.journal.state.tasks.values()].filter(({ sync }) => !sync),
+      tasks,
+    );
   }
 
   private reading(tasks: Task[]): BacklogContent {
@@ -167,29 +193,18 @@ export class FileSource implements Source {
     saveBacklog(this.spec, backlog);
   }
 
-  private async readWorkspace(): Promise<Backlog> {
+  private async readCopy(worker: Member): Promise<Backlog> {
     const { path } = this.spec;
-    const isFile = this.backlog.files.has(path);
-    const found = [...(await readFiles(path))].filter(([name]) => (isFile ? name === path : isTicketFile(name)));
-    if (isFile && found.length === 0) return { path, files: new Map([[path, Buffer.alloc(0)]]) };
-    return { path, files: new Map(found) };
+    const { files } = await worker.run("readBacklog", { path, isFile: this.backlog.files.has(path) });
+    return { path, files: decodeFiles(files) };
   }
 
-  private async write(backlog: Backlog): Promise<void> {
-    assertMountNotHalted();
-    const found = await this.readWorkspace();
-    const due = changes(found, backlog);
-    const gone = [...found.files.keys()].filter((path) => !backlog.files.has(path));
-    if (due.length + gone.length === 0) return;
-    const executable = new Set(this.spec.files.filter((file) => file.executable).map(({ path }) => path));
-    await writeFiles(due.map(([path, content]) => ({ path, content, executable: executable.has(path) })));
-    await removeFiles(gone);
+  private async write(worker: Member, backlog: Backlog): Promise<void> {
+    const { path, files } = backlog;
+    const executable = this.spec.files.filter((file) => file.executable).map((file) => file.path);
+    await worker.run("writeBacklog", { path, isFile: files.has(path), files: encodeFiles(files), executable });
+    worker.backlog = backlog;
   }
-}
-
-/** The files of `to` that `from` lacks or has otherwise. */
-function changes(from: Backlog, to: Backlog): [string, Buffer][] {
-  return [...to.files].filter(([path, content]) => !from.files.get(path)?.equals(content));
 }
 
 /**
@@ -197,11 +212,12 @@ function changes(from: Backlog, to: Backlog): [string, Buffer][] {
  * also has every status at once, so a finished task that is open between two iterations was reopened by the user.
  */
 function asMounted(tasks: Task[], state: RunState): Task[] {
+  const { open, pending } = workerState(state);
   return tasks.map((task) => {
     const known = state.tasks.get(task.id);
     if (known?.settledIn !== undefined && task.status === "open" && !state.openEnded)
-      return { ...task, reopened: state.open ? known.reopened : `after run ${known.settledIn}` };
-    const isSuspect = known?.status === "open" && (state.open || state.pending === task.id);
+      return { ...task, reopened: open ? known.reopened : `after run ${known.settledIn}` };
+    const isSuspect = known?.status === "open" && (open || pending === task.id);
     return known && isSuspect ? { ...task, status: known.status, verify: known.verify } : task;
   });
 }

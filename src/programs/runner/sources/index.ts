@@ -1,20 +1,23 @@
+import { together } from "../../../base/together.js";
 import { promptContent } from "../../../run/backlog/content.js";
 import { reconcile } from "../../../run/backlog/reconcile.js";
 import { isTrackerSource, type SourceSpec } from "../../../wire/spec.js";
-import type { Job } from "../job.js";
-import { readRecord, saveRecord } from "../workspace/record.js";
+import { unlessLost } from "../crew/crew.js";
+import type { Coordinator } from "../landing/coordinator.js";
 import { FileSource } from "./files.js";
 import type { Source } from "./source.js";
 import { openTrackerSource } from "./tracker.js";
 
-export async function openSource(job: Job, spec: SourceSpec): Promise<Source> {
-  saveRecord({ ...readRecord(), backlog: spec.from === "files" ? spec.path : undefined });
-  if (spec.from === "files") return FileSource.open(job.journal, spec);
-  if (isTrackerSource(spec)) return openTrackerSource(job, spec);
+export async function openSource(coordinator: Coordinator, spec: SourceSpec): Promise<Source> {
+  const { crew, journal } = coordinator;
+  const held = spec.from === "files" ? { path: spec.path, files: spec.files.map(({ path }) => path) } : { files: [] };
+  await together(...crew.workers.map((worker) => unlessLost(crew, worker.run("holdBacklog", held))));
+  if (spec.from === "files") return FileSource.open(coordinator, spec);
+  if (isTrackerSource(spec)) return openTrackerSource(coordinator, spec);
   return {
     async read() {
       const reading = promptContent();
-      job.journal.append(reconcile(job.journal.state, reading, true));
+      journal.append(reconcile(journal.state, reading, true));
       return reading;
     },
   };

@@ -7,6 +7,7 @@ import { explain } from "../../../base/errors.js";
 import { hasChanges, reconcile } from "../../../run/backlog/reconcile.js";
 import { resultComment } from "../../../run/backlog/result-comment.js";
 import type { TaskState } from "../../../run/events.js";
+import { begunTasks } from "../../../run/workers.js";
 import { PROXY_URL } from "../../../wire/paths.js";
 import type { TrackerSource } from "../../../wire/spec.js";
 import { ADDED_CAS } from "../environment.js";
@@ -41,7 +42,7 @@ export async function openTrackerSource({ journal, spec, signal }: Job, source: 
       const listed = (await issues.list()).map((task) => ({ ...task, verify: (seen.get(task.id) ?? task).verify }));
       const ids = new Set(listed.map(({ id }) => id));
       const isBegun = (task?: TaskState) =>
-        task?.status === "open" && (task.attempts > 0 || task.worked || task.id === journal.state.pending);
+        task?.status === "open" && (task.attempts > 0 || task.worked || begunTasks(journal.state).includes(task.id));
       const closed = [...seen.values()].filter(({ id }) => !ids.has(id) && isBegun(journal.state.tasks.get(id)));
       for (const task of listed) seen.set(task.id, task);
       const reading = issuesContent([...closed, ...listed], source);

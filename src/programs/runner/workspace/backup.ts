@@ -22,6 +22,13 @@ const manifestSchema = z.object({
   refs: z.record(z.string(), z.string()),
 });
 
+/** The files of the backup's packs, the commits whose parents they lack, and the branch's tip. */
+export function backedUpHistory(): { packs: string[]; shallow: string[]; tip: string } {
+  const { packs, shallow, refs } = readManifest();
+  const [tip = ""] = Object.values(refs);
+  return { packs: Array.from({ length: packs }, (_, number) => `${FOLDER}/${number}.pack`), shallow, tip };
+}
+
 function readManifest(): z.infer<typeof manifestSchema> {
   return readStored(MANIFEST, manifestSchema) ?? { v: 1, packs: 0, shallow: [], refs: {} };
 }
@@ -82,15 +89,13 @@ function isEmpty(folder: string): boolean {
 
 /** Makes the repository afresh from the backup, and by default leaves the tree alone. Returns where the old one went. */
 export async function restoreRepository(branch: string, { checkOut = false } = {}): Promise<string> {
-  const { packs, shallow, refs } = readManifest();
+  const { shallow, refs } = readManifest();
   const aside = `${AGENT_HOME}/damaged-git-${Date.now()}`;
   if (!isEmpty(WORKSPACE)) await moveRepositoryAside(aside);
   const format = Object.values(refs)[0]?.length === 64 ? "sha256" : "sha1";
   await runTool(["git", "init", "--quiet", `--initial-branch=${branch}`, `--object-format=${format}`]);
   if (shallow.length > 0) await writeFile(".git/shallow", `${shallow.join("\n")}\n`);
-  for (let number = 0; number < packs; number++) {
-    await git(["index-pack", "--stdin"], { input: createReadStream(`${FOLDER}/${number}.pack`) });
-  }
+  for (const pack of backedUpHistory().packs) await git(["index-pack", "--stdin"], { input: createReadStream(pack) });
   await git(["update-ref", "--stdin"], {
     input: Object.entries(refs)
       .map(([ref, hash]) => `update ${ref} ${hash}\n`)

@@ -75,7 +75,7 @@ async function replaceIndex(commit: string): Promise<void> {
   if (!snapshots.holds(commit)) await git(["read-tree", "--reset", commit]);
 }
 
-/** A faster `moveTo`, from a position that has just been read to its HEAD or a child of that. */
+/** A faster `moveTo`, from a position that has just been read and that needs no rescue. */
 export async function moveOn(from: Position, commit = from.head): Promise<void> {
   if (!from.isOnBranch) return moveTo(commit);
   const [isMoved] = await together(compareAndSwapBranch(from.head, commit), replaceIndex(commit));
@@ -102,9 +102,7 @@ export async function commit(at: Position, message: string): Promise<string> {
 
 /** Goes back to an earlier position, after keeping the present one under a rescue ref. Returns that ref's name. */
 export async function rollBackTo(from: Position, to: Pick<Position, "head" | "tree">, name: string): Promise<string> {
-  const dirty = (await changedFiles(from.head, from.tree)).length > 0;
-  const rescued = dirty ? await commitTree(from.tree, [from.head], "Uncommitted changes") : from.head;
-  const rescue = await saveRescueRef(name, rescued);
+  const { commit: rescued, rescue } = await rescuePosition(from, name);
   assertMountNotHalted();
   await snapshots.checkOut(to.tree);
 
@@ -130,11 +128,24 @@ export async function rollBackTo(from: Position, to: Pick<Position, "head" | "tr
 }
 
 /** Undoes a `rollBackTo`. The working tree must not have changed since. */
-export async function restore({ head, tree }: Position): Promise<void> {
+export async function restore({ head, tree }: Pick<Position, "head" | "tree">): Promise<void> {
   assertMountNotHalted();
   await snapshots.checkOut(tree);
   await moveTo(head);
   await checkOutLfsFiles();
+}
+
+/** Replaces a position that has just been read, whose commits are safe elsewhere. Without a tree, no file changes. */
+export async function replacePosition(from: Position, to: { head: string; tree?: string | undefined }): Promise<void> {
+  if (to.tree) await snapshots.checkOut(to.tree);
+  await moveOn(from, to.head);
+}
+
+/** Keeps a position, with its uncommitted changes, under a rescue ref. */
+export async function rescuePosition(at: Position, name: string): Promise<{ commit: string; rescue: string }> {
+  const dirty = (await changedFiles(at.head, at.tree)).length > 0;
+  const commit = dirty ? await commitTree(at.tree, [at.head], "Uncommitted changes") : at.head;
+  return { commit, rescue: await saveRescueRef(name, commit) };
 }
 
 /** Runs something that should change nothing. Whatever it did change is set aside, and named in the result. */
@@ -155,7 +166,7 @@ export async function withChangesUndone<T>(
 }
 
 /** Saves a commit under a rescue ref. A name that is used again keeps its earlier commits reachable too. */
-async function saveRescueRef(name: string, commit: string): Promise<string> {
+export async function saveRescueRef(name: string, commit: string): Promise<string> {
   const ref = `refs/sandbox/${rescueName(name)}`;
   const earlier = await resolve(ref);
   const joined = earlier && !(await isAncestor(earlier, commit));

@@ -1,10 +1,10 @@
 import { randomUUID } from "node:crypto";
-import type { Writable } from "node:stream";
 import { isTicketFile } from "../../../backlog/files/paths.js";
 import { runSummarySchema } from "../../../run/summary.js";
 import { SUMMARY_FILE } from "../../../wire/paths.js";
 import type { Export } from "../../../wire/replies.js";
 import type { ExportScope, Params } from "../../../wire/requests.js";
+import { hasHistory, IN_BRANCH, sendHistory } from "../landing/repository.js";
 import { isMounted } from "../mounted.js";
 import type { Exchange } from "../server/http2.js";
 import { readStored } from "../store.js";
@@ -12,7 +12,7 @@ import { RESCUE_REFS, rescueName } from "./branch.js";
 import { savedFeedback } from "./feedback.js";
 import { readFiles, removeFiles } from "./files.js";
 import { replaceUnfetchable } from "./fsck.js";
-import { commitUncommitted, existingObjects, git, isAncestor, resolve, revisionInput } from "./git.js";
+import { commitUncommitted, git, isAncestor, resolve, unpackObjects, writePack } from "./git.js";
 import { storedObjects } from "./lfs.js";
 import { collectMergeInputs } from "./merge-inputs.js";
 import { findRecord, lastGood, type WorkspaceRecord, withoutBacklog } from "./record.js";
@@ -25,19 +25,26 @@ export async function exportWork({ have, scope }: Params<"export">, { thenSend }
   const record = findRecord();
   if (!record) return { refs: {}, onlyBacklog: false, feedback: "", pack: false };
   const summary = readStored(SUMMARY_FILE, runSummarySchema);
-  const work = {
-    handover: collectMergeInputs(summary),
-    ...(await describeWork(record, lastGood(summary), scope, have)),
-  };
-  const tips = [...Object.values(work.refs), ...(work.good ? [work.good] : [])];
-  const wanted = [...new Set(tips)].filter((tip) => !have.includes(tip));
-  if (wanted.length > 0) thenSend((output, signal) => writePack(wanted, have, output, signal));
-  return { ...work, feedback: savedFeedback(), lfs: await storedObjects(), pack: wanted.length > 0 };
-}
+  const { restsOn } = record;
+  // Only the coordinator has a summary, or a branch that can be ahead of its own clone.
+  const tip = lastGood(summary);
+  const isLanded = tip !== restsOn && (await hasHistory(tip));
+  const good = isLanded ? tip : (restsOn ?? tip);
+  if (isLanded && scope !== "checked")
+    await sendHistory([good], [restsOn ?? record.base], (pack) => unpackObjects(pack));
 
-async function writePack(wanted: string[], have: string[], output: Writable, signal: AbortSignal): Promise<void> {
-  const input = revisionInput(wanted, await existingObjects(have));
-  await git(["pack-objects", "--quiet", "--revs", "--thin", "--stdout"], { input, output, signal });
+  const work = { handover: collectMergeInputs(summary), ...(await describeWork(record, good, scope, have)) };
+  const wanted = [...new Set([...Object.values(work.refs), good])].filter((hash) => !have.includes(hash));
+  // The coordinator's repository is whole, whatever an agent has done to the clone.
+  const from = scope === "checked" && (await hasHistory(good)) ? IN_BRANCH : {};
+  if (wanted.length > 0) thenSend((output, signal) => writePack(wanted, have, output, { ...from, signal }));
+  return {
+    ...work,
+    feedback: savedFeedback(),
+    lfs: await storedObjects(),
+    workers: record.workers,
+    pack: wanted.length > 0,
+  };
 }
 
 async function describeWork(
@@ -53,7 +60,7 @@ async function describeWork(
   if (scope === "commits") return { base, good, refs: await replaceUnfetchable(refs, good, have), onlyBacklog: false };
 
   const snapshots = new Snapshots(`.git/sandbox-export-${randomUUID()}`);
-  const { tree } = await snapshots.take(head, good).finally(() => removeFiles([snapshots.index]));
+  const { tree } = await snapshots.take(head, record.restsOn ?? good).finally(() => removeFiles([snapshots.index]));
   const uncommitted = await changedFiles(head, tree);
   if (uncommitted.length > 0) refs.wip = await commitUncommitted(tree, head);
   for (const { path, tip } of await submoduleWork()) refs[rescueName(`submodule-${path}`)] = tip;

@@ -1,3 +1,4 @@
+import type { Readable, Writable } from "node:stream";
 import { SandboxError } from "../../../base/errors.js";
 import { FALLBACK_IDENTITY, gitConfigEnv } from "../../../base/git-settings.js";
 import type { Commit } from "../../../run/events.js";
@@ -61,9 +62,9 @@ export async function resolve(revision: string, accept = [0, 1]): Promise<string
 }
 
 /** Filters these hashes down to the objects that the repository has. */
-export async function existingObjects(hashes: string[]): Promise<string[]> {
+export async function existingObjects(hashes: string[], options?: ToolOptions): Promise<string[]> {
   const input = hashes.map((hash) => `${hash}\n`).join("");
-  const found = await git(["cat-file", "--batch-check=%(objectname)"], { input });
+  const found = await git(["cat-file", "--batch-check=%(objectname)"], { ...options, input });
   return found.split("\n").filter((line) => hashes.includes(line));
 }
 
@@ -72,10 +73,26 @@ export function revisionInput(tips: string[], excluded: string[]): string {
   return `${[...tips, ...excluded.map((hash) => `^${hash}`)].join("\n")}\n`;
 }
 
-export async function isAncestor(ancestor: string, commit: string): Promise<boolean> {
+/** Writes a pack of these objects, without the history of those in `have` that the repository knows. */
+export async function writePack(
+  want: string[],
+  have: string[],
+  output: Writable,
+  options?: ToolOptions,
+): Promise<void> {
+  const input = revisionInput(want, await existingObjects(have, options));
+  await git(["pack-objects", "--quiet", "--revs", "--thin", "--stdout"], { ...options, input, output });
+}
+
+/** Takes in a small pack as loose objects, as a pack for each task would slow git down by morning. */
+export async function unpackObjects(pack: Readable, options?: ToolOptions): Promise<void> {
+  await git(["unpack-objects", "-q"], { ...options, input: pack });
+}
+
+export async function isAncestor(ancestor: string, commit: string, options?: ToolOptions): Promise<boolean> {
   return (
     ancestor === commit ||
-    (await runGit(["merge-base", "--is-ancestor", ancestor, commit], { accept: [0, 1] })).code === 0
+    (await runGit(["merge-base", "--is-ancestor", ancestor, commit], { ...options, accept: [0, 1] })).code === 0
   );
 }
 
@@ -95,8 +112,11 @@ export async function commitUncommitted(
 const COMMITS_LISTED = 100;
 
 /** Oldest first. */
-export async function commitsBetween(from: string, to: string): Promise<Commit[]> {
-  const lines = await gitList(["log", "-z", "--reverse", `-${COMMITS_LISTED}`, "--format=%H %s", `${from}..${to}`]);
+export async function commitsBetween(from: string, to: string, options?: ToolOptions): Promise<Commit[]> {
+  const lines = await gitList(
+    ["log", "-z", "--reverse", `-${COMMITS_LISTED}`, "--format=%H %s", `${from}..${to}`],
+    options,
+  );
   return lines.map((line) => ({
     hash: line.slice(0, line.indexOf(" ")),
     subject: line.slice(line.indexOf(" ") + 1, 240),

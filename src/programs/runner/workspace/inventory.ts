@@ -1,9 +1,12 @@
+import { runSummarySchema } from "../../../run/summary.js";
+import { SUMMARY_FILE } from "../../../wire/paths.js";
 import type { Inventory } from "../../../wire/replies.js";
 import { placedExtensions } from "../extensions.js";
 import { publishedCommit } from "../mounted.js";
+import { readStored } from "../store.js";
 import { resolve } from "./git.js";
 import { storedObjects } from "./lfs.js";
-import { findRecord } from "./record.js";
+import { findRecord, lastGood } from "./record.js";
 
 /** What the sandbox has from the host, so that only the rest is sent. */
 export async function inventory(): Promise<Inventory> {
@@ -13,5 +16,6 @@ export async function inventory(): Promise<Inventory> {
   const { base, follows, submodules } = record;
   // A repository that the agent has ruined is restored when the next run starts.
   const [head, lfs] = await Promise.all([resolve("HEAD", [0, 1, 128]), storedObjects()]);
-  return { extensions, lfs, published: publishedCommit(), workspace: { base, head, follows, submodules } };
+  const good = lastGood(readStored(SUMMARY_FILE, runSummarySchema));
+  return { extensions, lfs, published: publishedCommit(), workspace: { base, good, head, follows, submodules } };
 }

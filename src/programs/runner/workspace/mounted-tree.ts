@@ -22,7 +22,7 @@ export async function adoptBranch({ head, shallow, follows }: Params<"adopt">, p
   await backUpBranch(head);
   await position(head);
   await pointAt(head);
-  saveRecord({ ...readRecord(), base: head, follows, afterRun: last?.run ?? 0 });
+  saveRecord({ ...readRecord(), base: head, restsOn: head, follows, afterRun: last?.run ?? 0 });
 }
 
 /** Learns which of the tree's files are not the sandbox's to commit or to roll back. Returns what is uncommitted. */
@@ -32,7 +32,7 @@ export async function listUncommitted({
   sent,
 }: Params<"uncommitted">): Promise<Reply<"uncommitted">> {
   const last = await lastRun();
-  await repairRepository(lastGood(last && { number: last.run, good: last.state.good }));
+  await repairRepository(readRecord().restsOn ?? lastGood(last && { number: last.run, good: last.state.good }));
   if ((await runTool(["test", "-w", WORKSPACE], { cwd: "/", accept: [0, 1] })).code !== 0) {
     throw new SandboxError(
       "the agent cannot write to the mounted tree. One that root owns needs a file system with ACLs",

@@ -9,5 +9,15 @@ export async function receiveClone({ head, branch, follows, shallow }: Params<"c
   if (findRecord()) return;
   await backUpBase(pack, branch, head, shallow);
   await restoreRepository(branch, { checkOut: !isMounted() });
-  saveRecord({ v: 1, branch, follows, base: head, afterRun: 0, held: [], generated: [], submodules: {} });
+  saveRecord({
+    v: 1,
+    branch,
+    follows,
+    base: head,
+    restsOn: head,
+    afterRun: 0,
+    held: [],
+    generated: [],
+    submodules: {},
+  });
 }

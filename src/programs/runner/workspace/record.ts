@@ -12,6 +12,17 @@ const recordSchema = z.object({
   base: z.string(),
   /** The number of the last run before `base` was set. */
   afterRun: z.number().default(0),
+  /** The commit of the branch on which this clone's own work rests. In an earlier release it was the last good one. */
+  restsOn: z.string().optional(),
+  /** Where the clone is being moved to. A move that was interrupted is finished before anything else. */
+  moving: z.object({ head: z.string(), tree: z.string().optional() }).optional(),
+  /** When setup last ended. */
+  setUpAt: z.number().optional(),
+  /** In the checker: the untracked paths after setup, and the only commit that its home folder has seen. */
+  madeBySetup: z.array(z.string()).optional(),
+  newFor: z.string().optional(),
+  /** In the coordinator: how many workers the sandbox has had. */
+  workers: z.number().optional(),
   /** The commit that the host sent for each submodule, by path. */
   submodules: z.record(z.string(), z.string()).default({}),
   /** The files that are never committed: those that the host sent untracked, and the generated .env. */
@@ -43,6 +54,11 @@ export function saveRecord(record: WorkspaceRecord): void {
   store(RECORD_FILE, record);
 }
 
+export function restsOn(): string {
+  const record = readRecord();
+  return record.restsOn ?? record.base;
+}
+
 /** A run's last good commit, unless the workspace has been brought up to date since. */
 export function lastGood(run: { number: number; good: string } | undefined): string {
   const { base, afterRun } = readRecord();
@@ -58,5 +74,9 @@ export function addToRecord(list: "held" | "generated", paths: string[]): void {
 /** Drops the backlog's own files: ticking a box is not work. */
 export function withoutBacklog(files: string[]): string[] {
   const { backlog } = readRecord();
-  return files.filter((file) => backlog === undefined || (file !== backlog && !file.startsWith(`${backlog}/`)));
+  return files.filter((file) => backlog === undefined || !isBelow(file, backlog));
+}
+
+export function isBelow(file: string, path: string): boolean {
+  return file === path || file.startsWith(`${path}/`);
 }

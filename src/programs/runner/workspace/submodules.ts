@@ -4,7 +4,7 @@ import type { Params } from "../../../wire/requests.js";
 import { runTool } from "../process/tool.js";
 import { removeFiles, writeFile } from "./files.js";
 import { commitUncommitted, git, inSubmodule, runGit } from "./git.js";
-import { readRecord, saveRecord } from "./record.js";
+import { readRecord, restsOn, saveRecord } from "./record.js";
 
 /** Checks out a submodule from the host's pack. Its repository lies in its own folder. */
 export async function receiveSubmodule({ path, head, shallow }: Params<"submodule">, pack: Readable): Promise<void> {
@@ -13,14 +13,17 @@ export async function receiveSubmodule({ path, head, shallow }: Params<"submodul
   const inModule = inSubmodule(path);
   if (shallow.length > 0) await writeFile(`${path}/.git/shallow`, `${shallow.join("\n")}\n`);
   await git(["index-pack", "--stdin"], { ...inModule, input: pack });
+  const record = readRecord();
+  // A commit that the clone does not name yet is checked out once it does, since an agent may be at work now.
+  const named = await git(["rev-parse", "--quiet", "--verify", `${restsOn()}:${path}`], { accept: [0, 1] });
+  if (path in record.submodules && named && named !== head) return;
   await git(["checkout", "--quiet", "--detach", head], inModule);
 
-  const record = readRecord();
   const parent = Object.keys(record.submodules).findLast((other) => path.startsWith(`${other}/`));
   // This only makes `git submodule` list it as present, and fails where .gitmodules does not name it.
   const init = ["submodule", "--quiet", "init", "--", parent ? path.slice(parent.length + 1) : path];
   await git(init, { ...(parent && inSubmodule(parent)), accept: [0, 1, 128] });
-  saveRecord({ ...record, submodules: { ...record.submodules, [path]: head } });
+  saveRecord({ ...readRecord(), submodules: { ...record.submodules, [path]: head } });
 }
 
 /**
@@ -49,12 +52,14 @@ async function copyOut(path: string, tip: string): Promise<void> {
   await git(args, { cwd, env: { ...env, ...stores }, input: `${tip}\n` });
 }
 
-/** Puts a submodule on the commit that a tree names for it, where it has that commit. */
-export async function resetSubmodule(path: string, tree: string): Promise<void> {
+/** Puts a submodule on the commit that a tree names for it, and returns whether it has that commit. */
+export async function resetSubmodule(path: string, tree: string): Promise<boolean> {
   const named = await git(["rev-parse", "--quiet", "--verify", `${tree}:${path}`], { accept: [0, 1] });
   const commit = named || readRecord().submodules[path] || "HEAD";
-  await git(["checkout", "--quiet", "--force", "--detach", commit], { ...inSubmodule(path), accept: [0, 128] });
+  const checkout = ["checkout", "--quiet", "--force", "--detach", commit];
+  const { code } = await runGit(checkout, { ...inSubmodule(path), accept: [0, 128] });
   await git(["clean", "--quiet", "--force", "-d"], inSubmodule(path));
+  return code === 0;
 }
 
 async function commitSubmoduleWork(path: string, sent: string): Promise<string | undefined> {

@@ -1,16 +1,11 @@
-import type { StreamStatus } from "../../../agents/adapter.js";
-import { agentNamed } from "../../../agents/registry.js";
-import { messageOf } from "../../../base/errors.js";
-import type { AgentResult, Session } from "../../../wire/agent.js";
-import type { AgentSpec } from "../../../wire/agent-spec.js";
-import { ENTER } from "../../../wire/paths.js";
-import type { Job } from "../job.js";
-import { runTool } from "../process/tool.js";
-
-export const RESUME_PROMPT =
-  "A usage limit or an outage cut you off, and it is over now. Your changes are still there, and those that were " +
-  "uncommitted have been committed. Any process that you had started has ended. Go on with the same task, and " +
-  "finish as you were told to.\n";
+import type { StreamStatus } from "../../../../agents/adapter.js";
+import { agentNamed } from "../../../../agents/registry.js";
+import { messageOf } from "../../../../base/errors.js";
+import type { AgentResult, Session } from "../../../../wire/agent.js";
+import type { AgentSpec } from "../../../../wire/agent-spec.js";
+import { ENTER } from "../../../../wire/paths.js";
+import { runTool } from "../../process/tool.js";
+import type { Log } from "../context.js";
 
 /**
  * Puts the session into the result if the work can go on in it, and otherwise returns its id, to be forgotten.
@@ -38,11 +33,11 @@ function since(total: number, earlier = 0): number {
 }
 
 /** Deletes a session's files, whose names hold its id. They would otherwise pile up in the agent's folder. */
-export async function forgetSession({ journal }: Job, { kind }: AgentSpec, id: string): Promise<void> {
+export async function forgetSession(log: Log, { kind }: AgentSpec, id: string): Promise<void> {
   const { home } = agentNamed(kind);
   if (!home) return;
   const find = `find -H "\${${home.variable}:-$HOME/${home.folder}}" -maxdepth 5 -name "*$1*" -prune -exec rm -rf {} +`;
   await runTool([ENTER, "bash", "-c", find, "bash", id], { cwd: "/" }).catch((error: unknown) => {
-    journal.notice("warning", `could not delete the agent's saved session: ${messageOf(error)}`);
+    log.notice("warning", `could not delete the agent's saved session: ${messageOf(error)}`);
   });
 }

@@ -1,6 +1,6 @@
-import type { StreamStatus } from "../../../agents/adapter.js";
-import type { Limits } from "../../../wire/spec.js";
-import type { Journal } from "../journal.js";
+import type { StreamStatus } from "../../../../agents/adapter.js";
+import type { Limits } from "../../../../wire/spec.js";
+import type { Log } from "../context.js";
 
 const PAYING = "the subscription's limit is reached, and you now pay for extra usage, as limits.extraUsage allows";
 const NOT_PAYING =
@@ -10,17 +10,17 @@ const NOT_PAYING =
 const MAX_MODELS = 8;
 
 /** Returns a function that puts what is new in one call's status into the journal. */
-export function statusWatch(journal: Journal, call: number, limits: Limits): (status: StreamStatus) => void {
+export function statusWatch(log: Log, call: number, limits: Limits): (status: StreamStatus) => void {
   const models = new Set<string | undefined>();
   let hasWarned = false;
   return ({ answering, extraUsage }) => {
     if (answering && !models.has(answering.model) && models.size < MAX_MODELS) {
       models.add(answering.model);
-      journal.append({ type: "agent.answering", call, ...answering });
+      log.append({ type: "agent.answering", call, ...answering });
     }
     if (extraUsage && !hasWarned) {
       hasWarned = true;
-      journal.notice("warning", limits.extraUsage ? PAYING : NOT_PAYING);
+      log.notice("warning", limits.extraUsage ? PAYING : NOT_PAYING);
     }
   };
 }

@@ -1,8 +1,11 @@
 import { basename } from "node:path/posix";
 import { countBy } from "../../../../base/collections.js";
-import { withoutBacklog } from "../../workspace/record.js";
-import { changedFiles, type FileChange, withRenames } from "../../workspace/trees.js";
-import { globMatcher } from "../checks.js";
+import { globMatcher } from "../../../../run/checks/scope.js";
+import type { Input, Output } from "../../operations.js";
+import { storedObjects } from "../../workspace/lfs.js";
+import { restsOn, withoutBacklog } from "../../workspace/record.js";
+import { submoduleWork } from "../../workspace/submodules.js";
+import { changedFiles, commitTree, type FileChange, withRenames } from "../../workspace/trees.js";
 import { findHistoryRisks, textAt } from "./history.js";
 import { findWeakenedTests, TEST_FILE } from "./tests.js";
 
@@ -10,8 +13,18 @@ const MAX_RISKS = 50;
 /** More new files than this are seldom written by hand: they are dependencies, or a build's output. */
 const MANY_FILES = 500;
 
+export async function findRisks({ head, protect, sinceTree }: Input<"findRisks">): Promise<Output<"findRisks">> {
+  const from = sinceTree ? await commitTree(sinceTree, [], "Before the agent") : restsOn();
+  const to = sinceTree ? await commitTree(`${head}^{tree}`, [from], "After the agent") : head;
+  const flags = [
+    ...(await risksBetween(from, to, protect)),
+    ...(await submoduleWork()).map(({ path }) => `the submodule ${path} has changes that are not in this branch`),
+  ];
+  return { flags, lfs: await storedObjects() };
+}
+
 /** What a human should look at in the commits between two points. The gravest comes first. */
-export async function findRisks(from: string, to: string, protect: string[]): Promise<string[]> {
+async function risksBetween(from: string, to: string, protect: string[]): Promise<string[]> {
   const files = withoutBacklog(await changedFiles(from, to));
   const changes =
     files.length > MANY_FILES || files.some((file) => TEST_FILE.test(file)) ? await withRenames(from, to) : [];

@@ -1,10 +1,13 @@
 import { existsSync } from "node:fs";
 import { SandboxError } from "../../../base/errors.js";
 import { excerpt } from "../../../run/checks/excerpt.js";
+import type { PlannedCheck } from "../../../run/checks/scope.js";
 import { activeChecks, isRed, namedChecks } from "../../../run/checks/state.js";
+import { workerState } from "../../../run/workers.js";
 import { PROJECT_NODE_BIN } from "../../../wire/paths.js";
-import { type CheckResult, finishRound, runChecks } from "./checks.js";
+import { type CheckResult, isClean, namesOf, runCleanChecks, runWorkspaceChecks } from "../landing/checks.js";
 import type { Loop } from "./context.js";
+import { refresh, setUp } from "./ready-worker.js";
 import { remediesFor } from "./remedies.js";
 
 const EXCERPT_LINES = 12;
@@ -19,7 +22,7 @@ export async function runBaseline(loop: Loop): Promise<void> {
   // The user may have mended what made a check red, so no run stops on an earlier result.
   const due = checks.filter(({ name }) => !state.green.has(name) && (stops || !knownRed.includes(name)));
   const planned = due.map((check) => ({ ...check, gating: false }));
-  const results = await runChecks(loop, planned, "baseline");
+  const results = await runRound(loop, planned, "baseline");
 
   for (const { name, passed } of results) {
     if (!passed && due.some((check) => check.name === name && check.inferred)) {
@@ -30,7 +33,8 @@ export async function runBaseline(loop: Loop): Promise<void> {
   finishRound(loop, "baseline", active);
 
   // A check that first fails on an earlier run's unfinished work may be red because of that work.
-  const red = active.filter(({ name, passed }) => !passed && (state.pending === undefined || knownRed.includes(name)));
+  const isOnGood = (name: string) => cleanNames(loop).includes(name) || workerState(state).pending === undefined;
+  const red = active.filter(({ name, passed }) => !passed && (isOnGood(name) || knownRed.includes(name)));
   if (stops && red.length > 0) throw redAtStart(loop, red);
   for (const name of state.failing.keys()) {
     if (!checks.some((check) => check.name === name) || !isRed(state, name)) continue;
@@ -42,6 +46,30 @@ export async function runBaseline(loop: Loop): Promise<void> {
   if (state.dropped.size > 0 && checks.every(({ name }) => state.dropped.has(name))) {
     journal.notice("warning", "no check is left, so a task without a Verify command is done on the agent's word");
   }
+}
+
+/** Runs every check, before a run may end as done. The checker starts from a new checkout and a new home folder. */
+export async function runFinalChecks(loop: Loop): Promise<void> {
+  const checks = activeChecks(loop.checks, loop.state).map((check) => ({ ...check, gating: true }));
+  if (checks.some((check) => !isClean(loop, check))) {
+    await refresh(loop, loop.crew.worker(1));
+    await setUp(loop, loop.crew.worker(1));
+  }
+  finishRound(loop, "final", await runRound(loop, checks, "final"));
+}
+
+async function runRound(loop: Loop, checks: PlannedCheck[], phase: "baseline" | "final"): Promise<CheckResult[]> {
+  const clean = await runCleanChecks(loop, loop.state.good, checks, phase);
+  return [...clean, ...(await runWorkspaceChecks(loop, loop.crew.worker(1), checks, phase))];
+}
+
+function finishRound(loop: Loop, phase: "baseline" | "final", results: CheckResult[]): void {
+  const [passed, failed] = [namesOf(results, true), namesOf(results, false)];
+  loop.journal.append({ type: "checks.finished", phase, passed, failed, clean: cleanNames(loop) });
+}
+
+function cleanNames(loop: Loop): string[] {
+  return loop.checks.filter((check) => isClean(loop, check)).map(({ name }) => name);
 }
 
 function remedies({ spec }: Loop, result: CheckResult): string[] {

@@ -1,0 +1,107 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import { SandboxError } from "../../../base/errors.js";
+import { together } from "../../../base/together.js";
+import type { EventBody } from "../../../run/events.js";
+import { workerState } from "../../../run/workers.js";
+import type { Member as MemberId, MemberLink } from "../../../wire/members.js";
+import type { Job } from "../job.js";
+import type { Input } from "../operations.js";
+import { readRecord, saveRecord } from "../workspace/record.js";
+import { Member, MemberLost } from "./member.js";
+
+/** The members have been started and sent their clones before a job begins, so one that is this late has stopped. */
+const OPEN_PATIENCE_MS = 10_000;
+const REJOIN_MS = 1_000;
+
+/** The members that a job works with. */
+export class Crew {
+  readonly workers: Member[];
+  readonly checker: Member | undefined;
+  private readonly opening: Input<"open">;
+  private isClosed = false;
+
+  constructor(private readonly job: Job) {
+    const { members = [], steps, cacheKey, setup, carry } = job.spec;
+    const others = members.filter(({ member }) => member !== "checker" && member !== 1);
+    const checker = members.find(({ member }) => member === "checker");
+    const hasSeveral = others.length > 0;
+    this.workers = [
+      this.member(1, undefined, hasSeveral),
+      ...others.map((link) => this.member(link.member, link, true)),
+    ];
+    this.checker = checker && this.member("checker", checker, false);
+    this.opening = { setup: { steps, cacheKey, setup, carry } };
+  }
+
+  get all(): Member[] {
+    return this.checker ? [...this.workers, this.checker] : this.workers;
+  }
+
+  worker(number: number): Member {
+    const worker = this.workers.find(({ id }) => id === number);
+    if (!worker) throw new SandboxError(`worker ${number} is missing`, { remedy: "Run `sandbox up` again." });
+    return worker;
+  }
+
+  async open(): Promise<void> {
+    if (this.workers.length > (readRecord().workers ?? 1))
+      saveRecord({ ...readRecord(), workers: this.workers.length });
+    await together(...this.all.map((member) => member.open(this.opening, OPEN_PATIENCE_MS)));
+    this.job.signal.addEventListener("abort", this.interrupt);
+    if (this.job.signal.aborted) this.interrupt();
+  }
+
+  /** Ends the agents and commands that are running. */
+  readonly interrupt = (): void => {
+    // A member that cannot be told has ended them already.
+    void Promise.allSettled(this.all.map((member) => member.run("interrupt", {})));
+  };
+
+  /** Lets the run go on without a member, and takes it back once `up` has started it again. */
+  noteLost({ member }: MemberLost): void {
+    const { journal } = this.job;
+    if (journal.state.lost.has(member.id)) return;
+    journal.append({ type: "member.lost", member: member.id });
+    void this.rejoin(member);
+  }
+
+  async close(): Promise<void> {
+    this.isClosed = true;
+    this.job.signal.removeEventListener("abort", this.interrupt);
+    await Promise.all(this.all.map((member) => member.close()));
+  }
+
+  private async rejoin(member: Member): Promise<void> {
+    for (await sleep(REJOIN_MS); !this.isClosed; await sleep(REJOIN_MS)) {
+      const [outcome] = await Promise.allSettled([member.open(this.opening, 0)]);
+      if (this.isClosed) return member.close();
+      if (outcome.status === "fulfilled")
+        return this.job.journal.append({ type: "member.returned", member: member.id });
+    }
+  }
+
+  private member(id: MemberId, link: MemberLink | undefined, isNumbered: boolean): Member {
+    const { journal } = this.job;
+    const origin = id === "checker" ? { checker: true } : isNumbered ? { worker: id } : {};
+    const taskAtHand = () => (id === "checker" ? this.soleTaskInQueue() : workerState(journal.state, id).open?.task);
+    const located = (event: EventBody): EventBody =>
+      event.type === "proxy.denied" ? { ...event, ...origin, task: taskAtHand() } : { ...event, ...origin };
+    return new Member(id, link, (...events) => journal.append(...events.map(located)));
+  }
+
+  private soleTaskInQueue(): string | undefined {
+    const queued = [...this.job.journal.state.workers.values()].filter(({ open }) => open?.queued);
+    return queued.length === 1 ? queued[0]?.open?.task : undefined;
+  }
+}
+
+/** For work on a member that the run can do without. Undefined where that member has stopped. */
+export async function unlessLost<T>(crew: Crew, work: Promise<T>): Promise<T | undefined> {
+  try {
+    return await work;
+  } catch (error) {
+    if (!(error instanceof MemberLost)) throw error;
+    crew.noteLost(error);
+    return undefined;
+  }
+}

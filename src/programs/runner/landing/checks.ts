@@ -1,0 +1,88 @@
+import { list } from "../../../base/format.js";
+import type { PlannedCheck } from "../../../run/checks/scope.js";
+import type { CheckPhase } from "../../../run/events.js";
+import type { CheckVerdict } from "../../../run/outcome.js";
+import type { Check } from "../../../wire/spec.js";
+import type { Member } from "../crew/member.js";
+import { push } from "../crew/transfer.js";
+import { SetupError } from "../setup/steps.js";
+import { isAncestor } from "../workspace/git.js";
+import type { Coordinator } from "./coordinator.js";
+import { hasHistory, IN_BRANCH } from "./repository.js";
+
+/** `refused` holds the rules that would allow the check's requests that the proxy refused. */
+export type CheckResult = CheckVerdict & { refused: string[]; timedOut: boolean };
+
+/** Stands for the setup of a fresh clone, where that fails on a commit and not on the branch. */
+export const SETUP = "setup";
+
+export function isClean({ crew }: Coordinator, check: Check): boolean {
+  return crew.checker !== undefined && check.in !== "workspace";
+}
+
+/** Runs those of the checks that are clean on a commit, as a fresh clone of it would be after setup. */
+export async function runCleanChecks(
+  coordinator: Coordinator,
+  commit: string,
+  checks: PlannedCheck[],
+  phase: CheckPhase,
+): Promise<CheckResult[]> {
+  const { checker } = coordinator.crew;
+  const clean = checks.filter((check) => isClean(coordinator, check));
+  if (!checker || clean.length === 0) return [];
+  try {
+    await checkOut(coordinator, checker, commit, { anew: phase === "final" });
+  } catch (error) {
+    if (!(error instanceof SetupError) || commit === coordinator.state.good) throw error;
+    // If it fails on the branch too, this commit is not to blame, and no later one can be checked.
+    await checkOut(coordinator, checker, coordinator.state.good);
+    const failure = { why: error.message, output: error.detail ?? "", refused: [], timedOut: false };
+    return [{ name: SETUP, passed: false, gating: true, ...failure }];
+  }
+  return runChecks(coordinator, checker, clean, phase);
+}
+
+/** Runs the others where the agent has worked. */
+export function runWorkspaceChecks(
+  coordinator: Coordinator,
+  worker: Member,
+  checks: PlannedCheck[],
+  phase: CheckPhase,
+) {
+  const own = checks.filter((check) => !isClean(coordinator, check));
+  return runChecks(coordinator, worker, own, phase);
+}
+
+export async function checkOut(coordinator: Coordinator, checker: Member, commit: string, { anew = false } = {}) {
+  const { crew, spec, state } = coordinator;
+  const last = checker.restsOn;
+  if (last === commit && !checker.dueSetup && !anew) return;
+  // The databases may hold the migrations of work that did not land, or what `setup:` made of an earlier commit.
+  const hasLanded = async () => (await hasHistory(last)) && isAncestor(last, state.good, IN_BRANCH);
+  const isStale = last !== commit && (spec.setup.length > 0 || !(await hasLanded()));
+  const tip = await push(crew, checker, commit);
+  Object.assign(checker, { restsOn: commit, dueSetup: "first" });
+  await checker.run("checkOut", { ...tip, how: anew ? "anew" : isStale ? "afresh" : "needed" });
+  checker.dueSetup = undefined;
+}
+
+async function runChecks({ state }: Coordinator, member: Member, checks: PlannedCheck[], phase: CheckPhase) {
+  const results: CheckResult[] = [];
+  const changedFiles = new Set<string>();
+  for (const { gating, tasks, ...check } of checks) {
+    // A failure on an agent's work is not retried, unless the check is known to be flaky.
+    const retries = phase !== "iteration" || (gating && state.flaky.has(check.name));
+    const { changed, ...result } = await member.run("check", { check, gating, phase, retries, tasks });
+    for (const file of changed) changedFiles.add(file);
+    results.push({ name: check.name, gating, ...result });
+  }
+  if (changedFiles.size > 0 && phase === "baseline") {
+    const files = list([...changedFiles]);
+    member.notice("warning", `the checks change files that git does not ignore, which is undone each time: ${files}`);
+  }
+  return results;
+}
+
+export function namesOf(results: CheckResult[], passed: boolean): string[] {
+  return results.filter((result) => result.passed === passed).map(({ name }) => name);
+}

@@ -1,0 +1,146 @@
+import { list } from "../../../base/format.js";
+import { activeChecks, namedChecks } from "../../../run/checks/state.js";
+import type { EventBody, EventOf, Outcome, TaskState } from "../../../run/events.js";
+import { checksFailure } from "../../../run/outcome.js";
+import type { BranchAnswer, BranchRequest, SyncRequest } from "../../../wire/branch-request.js";
+import { readRecord, saveRecord } from "../workspace/record.js";
+import { isClean, namesOf, runCleanChecks, SETUP } from "./checks.js";
+import type { Coordinator } from "./coordinator.js";
+import { revertTasks } from "./reject.js";
+import { keepTip } from "./repository.js";
+import { combine, isUpToDate, mergeWithUser } from "./sync.js";
+
+const SYNC_TASK = "sandbox-sync";
+
+/** Does what the user has asked of the branch, and puts the answer into the job's journal. */
+export async function answerRequest(coordinator: Coordinator, request: BranchRequest): Promise<BranchAnswer> {
+  const answer = await (request.do === "sync"
+    ? sync(coordinator, request)
+    : request.do === "reject"
+      ? reject(coordinator, request)
+      : verify(coordinator, request.commit));
+  coordinator.journal.append({ type: "request.answered", id: request.id, ...answer });
+  return answer;
+}
+
+async function sync(coordinator: Coordinator, request: SyncRequest): Promise<BranchAnswer> {
+  const { state, spec } = coordinator;
+  const { head: base, branch } = request;
+  if (await isUpToDate(state.good, request)) {
+    if (base !== readRecord().base) await moveBranch(coordinator, { head: state.good, base, passed: [] });
+    return { outcome: "unchanged", why: `it has all the commits of ${branch}` };
+  }
+  const { tree, conflicts } = await mergeWithUser(state.good, request);
+  if (conflicts.length > 0) {
+    return assign(coordinator, request, "conflict", {
+      reason: `${branch} conflicts with its work, in ${list(conflicts, 10)}`,
+    });
+  }
+
+  const { head, replayed } = await combine(state.good, request, tree);
+  const hasOwnWork = head !== base;
+  const { job } = spec.work;
+  if (hasOwnWork && job !== "loop" && job !== "branch") {
+    return {
+      outcome: "refused",
+      why: `its own work has to be checked on top of ${branch}, which \`sandbox sync\` does`,
+    };
+  }
+  // A run that has not begun yet checks the user's commit as its starting point.
+  const isStart = !hasOwnWork && job === "loop" && !state.ready && state.green.size === 0;
+  const { passed, failed, regression } = await compare(coordinator, isStart ? undefined : head);
+  if (regression && (hasOwnWork || job === "loop")) {
+    return assign(coordinator, request, "red", {
+      ...regression,
+      reason: `${regression.reason} with the commits of ${branch}`,
+    });
+  }
+  const unchecked = hasOwnWork && (passed.length === 0 || failed.length > 0);
+  await moveBranch(coordinator, { head, base, passed, unchecked, replayed });
+  const red = failed.length > 0 ? `, though ${namedChecks(failed)} failed` : "";
+  return { outcome: "done", why: `brought up to date with ${branch}${red}`, passed };
+}
+
+/** In a run, what keeps the user's commits from landing becomes a task. Outside one, nothing changes. */
+function assign(
+  { spec, ledger }: Coordinator,
+  sync: SyncRequest,
+  outcome: "conflict" | "red",
+  { reason: why = "", detail }: Pick<Outcome, "reason" | "detail">,
+): BranchAnswer {
+  if (spec.work.job !== "loop") return { outcome, why, detail };
+  const empty = { dependsOn: [], verify: [], commits: [], flags: [], denied: [] };
+  const title = `Bring in the commits of ${sync.branch}`;
+  const added: TaskState = {
+    id: SYNC_TASK,
+    title,
+    status: "open",
+    human: false,
+    attempts: 0,
+    ...empty,
+    sync,
+    reason: why,
+    detail,
+  };
+  ledger.append({ type: "sync.assigned", added });
+  return { outcome: "assigned", why, detail };
+}
+
+async function reject(
+  coordinator: Coordinator,
+  request: Extract<BranchRequest, { do: "reject" }>,
+): Promise<BranchAnswer> {
+  const reverted = await revertTasks(coordinator.state, request);
+  if ("outcome" in reverted) return reverted;
+  const { head, tasks, later } = reverted;
+  const { passed, failed, regression } = await compare(coordinator, head);
+  if (regression) {
+    return {
+      outcome: "red",
+      why: `${regression.reason} without ${list(tasks)}`,
+      detail: regression.detail,
+      dependants: later,
+    };
+  }
+  const whyOf = (task: string) =>
+    task === request.task ? request.why : `it rested on ${request.task}: ${request.why}`;
+  await moveBranch(
+    coordinator,
+    { head, base: readRecord().base, passed, unchecked: passed.length === 0 || failed.length > 0 },
+    tasks.map((task) => ({ type: "task.rejected", task, why: whyOf(task) })),
+  );
+  return { outcome: "done", why: `took back ${list(tasks)}`, passed };
+}
+
+async function verify(coordinator: Coordinator, commit: string): Promise<BranchAnswer> {
+  const checks = activeChecks(coordinator.checks, coordinator.state).map((check) => ({ ...check, gating: true }));
+  const results = await runCleanChecks(coordinator, commit, checks, "request");
+  const { reason, detail } = checksFailure(results) ?? {};
+  if (reason) return { outcome: "red", why: reason, detail };
+  const skipped = checks.filter((check) => !isClean(coordinator, check)).map(({ name }) => name);
+  const partly = skipped.length > 0 ? `, but ${namedChecks(skipped)} can only run in an agent's workspace` : "";
+  const why = `${results.length > 0 ? "the checks pass" : "no check has run"}${partly}`;
+  return { outcome: results.length > 0 ? "done" : "unchanged", why, passed: namesOf(results, true) };
+}
+
+/** Checks a commit, if one is given. A `regression` is a failure that the branch's present tip does not have. */
+async function compare(coordinator: Coordinator, commit: string | undefined) {
+  const { state } = coordinator;
+  const checks = activeChecks(coordinator.checks, state).map((check) => ({ ...check, gating: true }));
+  const results = commit ? await runCleanChecks(coordinator, commit, checks, "request") : [];
+  const failed = namesOf(results, false);
+  const again = checks.filter(({ name }) => failed.includes(name));
+  const passing = [SETUP, ...namesOf(await runCleanChecks(coordinator, state.good, again, "recheck"), true)];
+  const regression = checksFailure(results.filter(({ name }) => passing.includes(name)));
+  return { passed: namesOf(results, true), failed, regression };
+}
+
+async function moveBranch(
+  { ledger }: Coordinator,
+  move: Omit<EventOf<"branch.moved">, "v" | "seq" | "time" | "type">,
+  more: EventBody[] = [],
+): Promise<void> {
+  await keepTip(move.head);
+  ledger.append({ type: "branch.moved", ...move }, ...more);
+  saveRecord({ ...readRecord(), base: move.base });
+}

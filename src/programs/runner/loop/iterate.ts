@@ -1,0 +1,41 @@
+import type { TaskState } from "../../../run/events.js";
+import { workPrompt } from "../../../run/prompt.js";
+import { nextIterationNumber, workerState } from "../../../run/workers.js";
+import type { SyncRequest } from "../../../wire/branch-request.js";
+import type { Member } from "../crew/member.js";
+import { push } from "../crew/transfer.js";
+import { mergeWithUser } from "../landing/sync.js";
+import { savedFeedback } from "../workspace/feedback.js";
+import { callAgent } from "./call.js";
+import { conclude } from "./conclude.js";
+import type { Loop } from "./context.js";
+import { refresh, setUp } from "./ready-worker.js";
+
+/** Has a fresh agent work on a task, from the branch's tip. */
+export async function iterate(loop: Loop, worker: Member, task: TaskState): Promise<void> {
+  const { state, work } = loop;
+  const { cut, pending } = workerState(state, Number(worker.id));
+  // An agent that goes on with its context expects the files as it left them.
+  let conflicts = cut?.task === task.id ? [] : await refresh(loop, worker);
+  if (task.sync && pending !== task.id) conflicts = await mergeIn(loop, worker, task.sync);
+  await setUp(loop, worker);
+  const { head, tree, recentCommits } = await worker.run("begin", { notes: savedFeedback() });
+  const prompt = workPrompt(work, state, task, loop.content, recentCommits, conflicts);
+  const { id, title, attempts } = task;
+  const iteration = nextIterationNumber(state);
+  worker.record({ type: "iteration.started", iteration, task: id, title, attempt: attempts + 1, head, tree });
+  await callAgent(loop, worker, { agent: work.agent, role: "work", prompt, limits: work.policy.limits, task: id });
+  await conclude(loop, worker);
+}
+
+/** Puts the user's commits into the working tree as uncommitted changes, and returns the files that conflict. */
+async function mergeIn(loop: Loop, worker: Member, request: SyncRequest): Promise<string[]> {
+  const { restsOn, ...from } = await worker.run("position", {});
+  const { tree, conflicts } = await mergeWithUser(restsOn, request);
+  const tip = await push(loop.crew, worker, restsOn, { also: [tree] });
+  const rescue = from.head === restsOn ? undefined : "left-behind";
+  await worker.run("move", { ...tip, from, to: { head: restsOn, tree }, rescue, keepsBacklog: false });
+  await loop.source.writeBack?.(worker);
+  worker.dueSetup ??= "again";
+  return conflicts;
+}

@@ -1,0 +1,87 @@
+import { createReadStream, createWriteStream, existsSync, renameSync } from "node:fs";
+import { finished } from "node:stream/promises";
+import { together } from "../../../base/together.js";
+import { AGENT_HOME, STATE } from "../../../wire/paths.js";
+import type { Input, Output } from "../operations.js";
+import { killEveryGroup } from "../process/sweep.js";
+import { runTool } from "../process/tool.js";
+import { forgetDownloads } from "../setup/download-cache.js";
+import { setUp } from "../setup/setup.js";
+import { gitList } from "../workspace/git.js";
+import { moveHard } from "../workspace/move.js";
+import { readRecord, saveRecord, withoutBacklog } from "../workspace/record.js";
+import { FEEDBACK } from "../workspace/snapshot.js";
+import type { Context } from "./context.js";
+
+/** The home folder as the image made it. */
+const NEW_HOME = `${STATE}/home.tar`;
+const MOST_NAMED = 30;
+
+/** Makes the checker's clone what a fresh one of this commit is after setup. Only what setup made is kept. */
+export async function checkOut(context: Context, { how, ...tip }: Input<"checkOut">): Promise<void> {
+  context.denials.reset();
+  const { madeBySetup, newFor } = readRecord();
+  const isFirst = !existsSync(NEW_HOME);
+  const renews = how === "anew" && !isFirst && newFor !== tip.restsOn;
+  const resets = renews || (how === "afresh" && !isFirst);
+  if (isFirst) await saveHome();
+  // A server that an earlier commit's setup started would go on serving that commit's code.
+  if (resets) await killEveryGroup();
+  if (renews) await renewHome();
+
+  const kept = new Set(renews ? [] : madeBySetup);
+  const isNew = isFirst || renews || newFor === tip.restsOn;
+  saveRecord({ ...readRecord(), newFor: undefined, ...(renews && { generated: [], madeBySetup: [] }) });
+  await moveHard(tip);
+  await remove((await untracked()).filter((path) => !kept.has(path) && !isSubmodule(path)));
+  await setUp(context, resets ? "afresh" : "needed");
+  saveRecord({ ...readRecord(), madeBySetup: await untracked(), newFor: isNew ? tip.restsOn : undefined });
+}
+
+/** The files and whole folders that are in no commit, whether or not git ignores them. */
+function untracked(): Promise<string[]> {
+  return gitList(["ls-files", "-z", "--others", "--directory"]);
+}
+
+function isSubmodule(path: string): boolean {
+  return Object.keys(readRecord().submodules).some((submodule) => `${submodule}/`.startsWith(path));
+}
+
+async function remove(paths: string[], cwd?: string): Promise<void> {
+  if (paths.length === 0) return;
+  // Go's module cache, for one, is read-only.
+  const script = 'rm -rf -- "$@" || { chmod -R u+rwX -- "$@"; rm -rf -- "$@"; }';
+  await runTool(["xargs", "-0", "sh", "-c", script, "sh"], { input: paths.join("\0"), cwd });
+}
+
+async function saveHome(): Promise<void> {
+  const output = createWriteStream(`${NEW_HOME}.new`, { flush: true });
+  const packed = runTool(["tar", "--create", "."], { cwd: AGENT_HOME, output }).finally(() => output.end());
+  await together(packed, finished(output));
+  renameSync(`${NEW_HOME}.new`, NEW_HOME);
+}
+
+async function renewHome(): Promise<void> {
+  const find = ["find", AGENT_HOME, "/tmp", "-mindepth", "1", "-maxdepth", "1", "-user", "agent", "-print0"];
+  const { stdout } = await runTool(find, { cwd: "/" });
+  forgetDownloads();
+  await remove(stdout.toString().split("\0").filter(Boolean), "/");
+  await runTool(["tar", "--extract"], { cwd: AGENT_HOME, input: createReadStream(NEW_HOME) });
+}
+
+/** In a worker, the ignored files that have changed since setup. A package's files count as one. */
+export async function ignoredFiles(): Promise<Output<"ignoredFiles">> {
+  const { setUpAt = 0 } = readRecord();
+  const ignored = await gitList(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
+  const roots = withoutBacklog(ignored).filter((path) => path !== FEEDBACK);
+  if (roots.length === 0) return { files: [] };
+  const find = ["find", "-files0-from", "-", "!", "-type", "d", "-newerct", `@${setUpAt / 1000}`, "-print0"];
+  const { stdout } = await runTool(find, { input: roots.map((path) => `./${path}`).join("\0"), accept: [0, 1] });
+  const paths = stdout.toString().split("\0").filter(Boolean);
+  const named = paths
+    .filter((path) => !/\/(node_modules\/\.|__pycache__\/)/.test(path))
+    .map((path) =>
+      (/^.*?\/(node_modules\/(@[^/]+\/)?|vendor\/[^/]+\/|site-packages\/)[^/]+\//.exec(path)?.[0] ?? path).slice(2),
+    );
+  return { files: [...new Set(named)].slice(0, MOST_NAMED) };
+}
