@@ -1,6 +1,5 @@
 import assert from "node:assert/strict";
-import { listContainers } from "../../src/engines/docker/client/containers.js";
-import { memoryOf } from "../../src/engines/docker/client/memory.js";
+import { listContainers, memoryOf } from "../../src/engines/docker/client/containers.js";
 import { listNetworks } from "../../src/engines/docker/client/networks.js";
 import { LABEL } from "../../src/engines/docker/labels.js";
 import { engine } from "../../tests/support/docker.js";

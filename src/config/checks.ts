@@ -1,8 +1,9 @@
 import { existsSync, statSync } from "node:fs";
-import { join } from "node:path";
+import { join, posix } from "node:path";
 import { oneLine } from "../base/format.js";
 import { type Check, DEFAULT_CHECK_TIMEOUT_MS } from "../wire/spec.js";
 import type { Tree } from "./paths.js";
+import { firstFile, MAKEFILES, readManifest, recipeOf } from "./project-files.js";
 import type { CheckConfig } from "./schema.js";
 
 /** Fills in the defaults, and gives each check a name of its own. */
@@ -32,4 +33,67 @@ export function asGlob(tree: Tree, pattern: string): string {
   if (path === "" || path === ".") return "**";
   const isFolder = path.endsWith("/") || (existsSync(join(root, path)) && statSync(join(root, path)).isDirectory());
   return isFolder ? `${path.replace(/\/$/, "")}/**` : path;
+}
+
+const PHPUNIT = ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"];
+
+/** By a word in a command, the files that decide what the tool does. A new one of them counts as an edit. */
+const TOOL_FILES = new Map<string, string[]>([
+  ["make", MAKEFILES],
+  ["npm", ["package.json"]],
+  ["pnpm", ["package.json"]],
+  ["yarn", ["package.json"]],
+  ["bun", ["package.json", "bunfig.toml"]],
+  ["composer", ["composer.json"]],
+  ["phpunit", PHPUNIT],
+  ["artisan", PHPUNIT],
+  ["pest", [...PHPUNIT, "tests/Pest.php"]],
+  ["phpstan", ["phpstan*.neon*"]],
+  ["psalm", ["psalm*.xml*"]],
+  ["pint", ["pint.json"]],
+  ["vitest", ["vitest.config.*", "vite.config.*"]],
+  ["jest", ["jest.config.*"]],
+  ["mocha", [".mocharc*"]],
+  ["playwright", ["playwright.config.*"]],
+  ["eslint", ["eslint.config.*", ".eslintrc*"]],
+  ["biome", ["biome.json*"]],
+  ["tsc", ["tsconfig*.json"]],
+  ["pytest", ["pytest.ini", "pyproject.toml", "**/conftest.py"]],
+]);
+
+/** After these words comes a script or a config, where other arguments are the code under test. */
+const TAKES_FILE = /^(|sh|bash|node|tsx|php|python3?|source|\.|-c|--config|--configuration)$/;
+
+/** The scripts and configs of the checks' commands, followed through make, npm and Composer. */
+export async function filesOfChecks(tree: Tree, checks: Check[]): Promise<string[]> {
+  const [makefile, npm, composer] = await Promise.all([
+    firstFile(tree, MAKEFILES),
+    readManifest(tree, "package.json"),
+    readManifest(tree, "composer.json"),
+  ]);
+  const scriptOf = (tool: string, name: string) => {
+    if (tool === "make") return recipeOf(makefile?.text ?? "", name);
+    const scripts = tool === "composer" ? composer.scripts : /^(p?npm|yarn|bun)$/.test(tool) ? npm.scripts : {};
+    return Object.hasOwn(scripts, name) ? scripts[name] : undefined;
+  };
+
+  const files = new Set<string>();
+  const lines = new Set(checks.map(({ run }) => run));
+  for (const line of lines) {
+    for (const command of line.split(/[;&|()\n]+/)) {
+      const words = command.replace(/^\s*@?(\w+=\S*\s+)*/, "").match(/[^\s"'=]+/g) ?? [];
+      words.forEach((word, index) => {
+        for (const file of TOOL_FILES.get(posix.basename(word)) ?? []) files.add(file);
+        if (TAKES_FILE.test(words[index - 1] ?? "") && isOwnFile(tree, word)) files.add(posix.normalize(word));
+        const script = scriptOf(words[0] ?? "", word);
+        if (script) lines.add(script);
+      });
+    }
+  }
+  return [...files];
+}
+
+function isOwnFile({ root }: Tree, word: string): boolean {
+  if (/^(\/|\.\.\/|vendor\/|node_modules\/)/.test(posix.normalize(word))) return false;
+  return existsSync(join(root, word)) && statSync(join(root, word)).isFile();
 }

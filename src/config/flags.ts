@@ -40,6 +40,11 @@ export function asksToWatch({ watch, watchInterval }: Flags): boolean {
   return watch ?? watchInterval !== undefined;
 }
 
+export function checkWatchable(isOpenEnded: boolean): void {
+  if (isOpenEnded)
+    throw new UsageError("--watch needs a backlog that can get new tasks, and a goal or a prompt cannot");
+}
+
 /** The flags over both files. */
 export function withFlags(config: Config, flags: Flags, interactive = false): Config {
   const iterations = limit("--max-iterations", iterationsSchema, flags.maxIterations) ?? config.limits?.iterations;

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { together } from "../base/together.js";
-import { dropBase } from "../git/merged-refs.js";
+import { dropBase } from "../git/refs.js";
 import { sandboxFolder } from "../git/repository.js";
 import { gist, type MergedFinding, mergeFindings } from "../report/findings.js";
 import type { EventOf, RunEvent } from "../run/events.js";
@@ -9,8 +9,7 @@ import type { RunSummary } from "../run/summary.js";
 import { addTasks } from "./backlog.js";
 import { ensureImages } from "./images.js";
 import { loadProject, type Project } from "./load/project.js";
-import type { UpRequest } from "./load/request.js";
-import { readRequest, type UpCall } from "./load/request.js";
+import { readRequest, type UpCall, type UpRequest } from "./load/request.js";
 import { makePlan } from "./plan/plan.js";
 import { destroy } from "./sandbox/down.js";
 import { ensureSandbox } from "./sandbox/ensure.js";

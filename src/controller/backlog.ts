@@ -11,12 +11,22 @@ import { type Config, loadConfig } from "../config/load.js";
 import { placeFor, relativeTo, type Tree } from "../config/paths.js";
 import { caFiles } from "../config/trust.js";
 import { readCas } from "../config/walls/certificates.js";
-import type { Repository } from "../git/repository.js";
+import { openRepository, type Repository } from "../git/repository.js";
 import { isTrackerSource, sourceLabel } from "../wire/spec.js";
 import type { Project } from "./load/project.js";
+import type { Context } from "./sandbox/sandbox.js";
 import { unapproved } from "./store/approvals.js";
 
 export type Listed = { label: string; tasks: Task[] };
+
+/** The backlog on the host. A named file needs no repository. */
+export async function listTasks({ cwd, env }: Context, source: string | undefined): Promise<Listed> {
+  const repository = await openRepository(cwd).catch((error: unknown) => {
+    if (source === undefined || !(error instanceof UsageError)) throw error;
+    return undefined;
+  });
+  return readTasks(repository, cwd, source, env);
+}
 
 /** The backlog as it is understood. A file or folder that is named here may lie anywhere. */
 export async function readTasks(

@@ -1,5 +1,8 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
+import { mkdtemp, rm } from "node:fs/promises";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { hasCode, messageOf, SandboxError } from "../base/errors.js";
 
@@ -107,4 +110,17 @@ export async function countCommits(folder: GitFolder, from: string, to: string):
 
 export async function gitSetting(folder: GitFolder, key: string, env: NodeJS.ProcessEnv): Promise<string | undefined> {
   return (await tryGit(folder, ["config", "--get", key], { env })).stdout.trim() || undefined;
+}
+
+/** Runs `work` with a temporary folder, and an environment in which git uses an index there in place of the user's. */
+export async function withScratchIndex<T>(
+  env: NodeJS.ProcessEnv,
+  work: (env: NodeJS.ProcessEnv & { GIT_INDEX_FILE: string }, folder: string) => Promise<T>,
+): Promise<T> {
+  const folder = await mkdtemp(join(tmpdir(), "sandbox-index-"));
+  try {
+    return await work({ ...env, GIT_INDEX_FILE: join(folder, "index") }, folder);
+  } finally {
+    await rm(folder, { recursive: true, force: true });
+  }
 }

@@ -4,8 +4,7 @@ import { resolve } from "node:path";
 import { PassThrough } from "node:stream";
 import type { Upload } from "../base/archive.js";
 import { SandboxError, UsageError } from "../base/errors.js";
-import { commitOf, type GitFolder, git, startGit } from "./git.js";
-import { promisorRemote } from "./partial-clone.js";
+import { commitOf, type GitFolder, git, startGit, tryGit } from "./git.js";
 import type { Repository } from "./repository.js";
 
 export type Packed = Upload & {
@@ -56,4 +55,23 @@ export async function commitsMissing(repository: Repository, head: string, known
   return Number(
     await git(repository, ["rev-list", "--count", "--no-merges", "--ignore-missing", head, "--not", ...known, "--"]),
   );
+}
+
+/** The remote from which a partial clone downloads the objects that it lacks. Undefined in a full clone. */
+async function promisorRemote(folder: GitFolder): Promise<string | undefined> {
+  const keys = String.raw`^(remote\..*\.promisor|extensions\.partialclone)$`;
+  const { stdout } = await tryGit(folder, ["config", "--get-regexp", keys]);
+  const [, marked, named] = /^(?:remote\.(.*)\.promisor true|extensions\.partialclone (.*))$/m.exec(stdout) ?? [];
+  return marked ?? named;
+}
+
+/** Says that git is going to download history, where that is so. Asking downloads nothing. */
+export async function partialCloneWarning(folder: GitFolder): Promise<string | undefined> {
+  const remote = await promisorRemote(folder);
+  if (remote === undefined) return undefined;
+  const listed = await git(folder, ["rev-list", "--objects", "--missing=print", "--quiet", "HEAD", "--"]);
+  const missing = listed.match(/^\?/gm)?.length;
+  return missing
+    ? `this is a partial clone, and a sandbox gets the branch's whole history, so git downloads what is missing from ${remote} (at least ${missing} of its objects). A clone made with --depth 1 needs no download`
+    : undefined;
 }

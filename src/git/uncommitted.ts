@@ -2,10 +2,9 @@ import { existsSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { resolve } from "node:path";
 import { FALLBACK_IDENTITY } from "../base/git-settings.js";
-import { git, gitRecords, isAncestor, tryGit } from "./git.js";
+import { git, gitRecords, isAncestor, tryGit, withScratchIndex } from "./git.js";
 import { withInstalledFilters } from "./merge/drivers.js";
 import type { Repository } from "./repository.js";
-import { withScratchIndex } from "./scratch-index.js";
 import { isEnvFile } from "./sent-files.js";
 
 const SUBJECT = "Uncommitted changes from the host";

@@ -2,8 +2,7 @@ import * as z from "zod";
 import { assetPath } from "../assets.js";
 import { UsageError } from "../base/errors.js";
 import { type Step, stepCacheSchema } from "../wire/setup-step.js";
-import type { FileToCopy } from "./data.js";
-import { parseYaml, readTree } from "./data.js";
+import { type FileToCopy, parseYaml, readTree } from "./data.js";
 import { layerNames } from "./templates.js";
 
 /** A Debian package with an optional version. A trailing "-" is refused, since apt would then remove the package. */

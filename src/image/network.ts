@@ -1,6 +1,5 @@
 import { UsageError } from "../base/errors.js";
-import type { FileToCopy } from "./data.js";
-import { contextFile } from "./data.js";
+import { contextFile, type FileToCopy } from "./data.js";
 
 /** How this machine reaches its package mirrors. It affects neither an image nor its tag. */
 export type BuildNetwork = {

@@ -1,9 +1,9 @@
 import { createHash } from "node:crypto";
+import { readFile } from "node:fs/promises";
 import { assetPath } from "../assets.js";
 import { UsageError } from "../base/errors.js";
 import type { Step } from "../wire/setup-step.js";
-import type { FileToCopy } from "./data.js";
-import { contextFile, readTree } from "./data.js";
+import { contextFile, type FileToCopy, readTree } from "./data.js";
 import { composeDockerfile } from "./dockerfile.js";
 import { DEBIAN_PACKAGE, type Layer, loadBase, withNeeded } from "./layers.js";
 import { DEFAULT_NODE } from "./node-release.js";
@@ -87,6 +87,17 @@ export function fromRepository<Plan extends ImagePlan>(plan: Plan, repository: s
 
 export async function planProxyImage(): Promise<ImagePlan> {
   return planImage("proxy", "proxy", await readTree(assetPath("proxy")));
+}
+
+/** An image that can read any sandbox's volumes. No config goes into it, so a broken one does not stand in the way. */
+export async function planReaderImage(): Promise<ImagePlan> {
+  const dockerfile = await readFile(assetPath("images/reader/Dockerfile"));
+  return {
+    tag: `sandbox-reader:${createHash("sha256").update(dockerfile).digest("hex").slice(0, 16)}`,
+    title: "reader",
+    labels: { "sandbox.format": "1" },
+    files: [contextFile("Dockerfile", dockerfile)],
+  };
 }
 
 function planImage(name: string, title: string, unsorted: FileToCopy[]): ImagePlan {

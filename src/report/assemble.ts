@@ -2,11 +2,9 @@ import { count, list } from "../base/format.js";
 import { namedChecks } from "../run/checks/state.js";
 import type { RunSummary } from "../run/summary.js";
 import type { Accepted, Digest } from "./digest.js";
-import { allowCommand, rescueRef } from "./hints.js";
-import { whyOpen } from "./open-task.js";
+import { allowCommand, rescueRef, whyOpen } from "./phrases.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Report, ReportWork } from "./report.js";
-import { listRisks } from "./risks.js";
-import type { RiskyChange } from "./risky-change.js";
+import { listRisks, type RiskyChange } from "./risks.js";
 import { busyMs, iterationsOf, sum, sumCosts } from "./timeline.js";
 
 type Task = RunSummary["tasks"][number];

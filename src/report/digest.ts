@@ -2,7 +2,7 @@ import type { Commit, RunEvent } from "../run/events.js";
 import { applyEvent } from "../run/reduce.js";
 import { emptyState } from "../run/state.js";
 import { type RunSummary, summarize } from "../run/summary.js";
-import { dropNotice, flakeWarning } from "./checks.js";
+import { dropNotice, flakeWarning } from "./phrases.js";
 import type { Report, Step } from "./report.js";
 import { Timeline } from "./timeline.js";
 

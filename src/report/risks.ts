@@ -1,5 +1,8 @@
 import type { Flag } from "./report.js";
 
+/** A change that the host finds in a diff. `what` is one line, which reads after the path and quotes the agent's text. */
+export type RiskyChange = { kind: Flag["kind"]; path: string; what: string };
+
 export const POSSIBLE_SECRET = "commits a possible secret";
 const EMPTIED_TEST = "empties a test";
 
@@ -19,7 +22,7 @@ const ORDER: Flag["kind"][] = ["test", "protected", "runs", "link", "source", "d
 /** Joins what the runner flagged in each iteration and what the host finds in the diff into one list. */
 export function listRisks(
   byRunner: { task: string; flags: string[] }[],
-  byHost: { kind: Flag["kind"]; path: string; what: string }[],
+  byHost: RiskyChange[],
   tasksThatChanged: (path: string) => string[],
 ): Flag[] {
   const found = new Map<string, Flag>();

@@ -1,7 +1,6 @@
 import { count } from "../base/format.js";
 import type { MergedFinding } from "../report/findings.js";
-import type { Line } from "./line.js";
-import { BLANK, block, line } from "./line.js";
+import { BLANK, block, type Line, line } from "./line.js";
 
 const TITLES: Record<MergedFinding["kind"], string> = { missing: "Missing", vague: "Vague", untestable: "Untestable" };
 

@@ -1,7 +1,5 @@
 import { clockTime, count, dollars, duration, list, oneLine, shortHash } from "../base/format.js";
-import { dropNotice, flakeWarning } from "../report/checks.js";
-import { excerptOf } from "../report/excerpt.js";
-import { allowCommand, rescueRef } from "../report/hints.js";
+import { allowCommand, dropNotice, excerptOf, flakeWarning, rescueRef } from "../report/phrases.js";
 import { namedChecks, whyUnchecked } from "../run/checks/state.js";
 import type { CheckPhase, EventOf, Role, RunEvent, Wait } from "../run/events.js";
 import { BLANK, block, type Line, line, passing } from "./line.js";

@@ -1,7 +1,7 @@
 import { count } from "../base/format.js";
 import type { Work } from "../controller/api/types.js";
 import { sandboxRef } from "../git/names.js";
-import { commitCount } from "../report/checks.js";
+import { commitCount } from "../report/phrases.js";
 import { type Line, line } from "./line.js";
 
 /** Where a sandbox's work is on the host, and what to do with it. */

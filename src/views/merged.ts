@@ -1,7 +1,7 @@
 import { count, list, oneLine, shortHash } from "../base/format.js";
 import type { Merge } from "../controller/api/shipping-types.js";
 import { branchOf, sandboxRef } from "../git/names.js";
-import { commitCount } from "../report/checks.js";
+import { commitCount } from "../report/phrases.js";
 import { type Line, line } from "./line.js";
 
 const MOST_TASKS = 20;

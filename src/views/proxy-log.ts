@@ -1,7 +1,7 @@
 import { clockTime } from "../base/format.js";
 import type { Denial } from "../controller/api/types.js";
 import type { ProxyLogEntry } from "../egress/access-log.js";
-import { allowCommand } from "../report/hints.js";
+import { allowCommand } from "../report/phrases.js";
 import { BLANK, type Line, line, table } from "./line.js";
 
 export function proxyLogLine(decision: ProxyLogEntry): Line {

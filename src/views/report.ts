@@ -1,7 +1,7 @@
 import { count, list, oneLine, shortHash } from "../base/format.js";
-import { excerptOf } from "../report/excerpt.js";
 import { actions } from "../report/forms/actions.js";
 import * as say from "../report/forms/wording.js";
+import { excerptOf } from "../report/phrases.js";
 import type { BlockedTask, DoneTask, Flag, Report } from "../report/report.js";
 import { BLANK, block, type Line, line, table } from "./line.js";
 

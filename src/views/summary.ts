@@ -1,10 +1,6 @@
 import { count, dollars, duration, list } from "../base/format.js";
-import { dropNotice, flakeWarning } from "../report/checks.js";
-import { allowCommand, rescueRef } from "../report/hints.js";
-import type { TaskInRun } from "../report/open-task.js";
-import { whyOpen } from "../report/open-task.js";
-import type { CheckSummary } from "../run/checks/state.js";
-import { namedChecks, whyUnchecked } from "../run/checks/state.js";
+import { allowCommand, dropNotice, flakeWarning, rescueRef, type TaskInRun, whyOpen } from "../report/phrases.js";
+import { type CheckSummary, namedChecks, whyUnchecked } from "../run/checks/state.js";
 import type { StopReason } from "../run/results.js";
 import type { RunSummary } from "../run/summary.js";
 import { block, type Line, line } from "./line.js";

@@ -5,4 +5,3 @@ import { STATE } from "./paths.js";
 export const SETUP_FILE = `${STATE}/setup.json`;
 
 export const setupStatusSchema = z.object({ step: z.string(), startedAt: z.string() });
-export type SetupStatus = z.infer<typeof setupStatusSchema>;

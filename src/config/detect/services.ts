@@ -1,9 +1,20 @@
+import * as z from "zod";
 import type { Ci } from "./ci.js";
 import { readScripts } from "./classify.js";
-import { composeServices } from "./compose.js";
 import { type Database, imageName, layerOf, ofService, ofVariables, settle } from "./databases.js";
-import { type EnvFile, type Project, readEnvFile, type Variables } from "./files.js";
-import { servicesOfCommand } from "./job.js";
+import {
+  type EnvFile,
+  expand,
+  itemsOf,
+  mapOf,
+  mapValues,
+  type Project,
+  readEnvFile,
+  readYamlFile,
+  someText,
+  type Variables,
+} from "./files.js";
+import { publishedPorts, type Service, servicesOfCommand } from "./job.js";
 
 /** Compose files also hold the app itself and tools for people, which are not worth a notice. */
 const OTHER_SERVER =
@@ -49,4 +60,42 @@ export async function findDatabases(
   const all = [...inCi, ...ofVariables(ci.env, served), ...sources.flatMap(({ databases }) => databases)];
   const own = ofVariables(stated, served).filter(({ layer }) => all.some((other) => other.layer === layer));
   return { found: settle(project, [...own, ...all]), files: sources.map(({ file }) => file) };
+}
+
+/** In the root or a usual folder, and not one that is meant for production. */
+const COMPOSE_FILE = /^((\.?docker|tests?)\/)?(docker-)?compose([.-](override|dev\w*|local|test\w*|ci))?\.ya?ml$/;
+
+const pairs = z.array(someText).transform((lines) => {
+  return Object.fromEntries(lines.map((line) => [line.replace(/=.*/s, ""), /=(.*)/s.exec(line)?.[1] ?? `$${line}`]));
+});
+const longPort = mapOf(someText).transform(({ published, target }) => `${published}:${target}`);
+const serviceSchema = z.object({
+  image: someText,
+  hostname: someText,
+  container_name: someText,
+  command: itemsOf(someText),
+  env_file: z.unknown().optional(),
+  environment: z.union([pairs, mapOf(someText)]),
+  ports: itemsOf(z.union([z.string(), longPort])),
+});
+const composeSchema = z.object({ services: mapOf(serviceSchema.optional().catch(undefined)) }).catch({ services: {} });
+
+/** The services of the project's Compose files. The example stands in for the .env that Compose would read. */
+async function composeServices(project: Project, example: Variables): Promise<(Service & { file: string })[]> {
+  const fill = (text: string) => expand(text, example);
+  const found: (Service & { file: string })[] = [];
+  for (const file of [...project.tracked].filter((path) => COMPOSE_FILE.test(path))) {
+    for (const [name, service] of Object.entries(composeSchema.parse(await readYamlFile(project, file)).services)) {
+      if (!service?.image) continue;
+      found.push({
+        file,
+        image: fill(service.image) ?? service.image,
+        hosts: [name, service.hostname, service.container_name],
+        ports: publishedPorts(service.ports.map(fill)),
+        env: { ...(service.env_file ? example : {}), ...mapValues(service.environment, fill) },
+        command: fill(service.command.join(" ")) ?? "",
+      });
+    }
+  }
+  return found;
 }

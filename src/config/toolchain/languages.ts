@@ -8,7 +8,7 @@ import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";
 import type { Settings } from "../schema.js";
 import { admits, type Syntax } from "./constraints.js";
-import { readToolVersions, readVersionFile } from "./tool-versions.js";
+import { readToolVersions, readVersionFile } from "./pins.js";
 
 /** By layer, the one release that Debian 13 has. */
 export const RELEASES = { php: "8.4", python: "3.13", go: "1.24" };

@@ -3,7 +3,6 @@ import * as z from "zod";
 import type { Tool, Versions } from "../../image/versions.js";
 import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";
-import { readToolVersions, readVersionFile } from "./tool-versions.js";
 
 /** A version, range or alias as the project wrote it, and where. */
 export type Pin = { tool: string; wanted: string; source: string };
@@ -62,4 +61,19 @@ export async function readPins(tree: Tree, manifest: Manifest, overrides: Versio
     ),
     ...from(ENGINES, Object.entries(manifest.engines)),
   ].filter(({ wanted }) => wanted !== "system");
+}
+
+/** The words on each line of a version file that has any. A `#` starts a comment. */
+export async function readVersionFile(tree: Tree, path: string): Promise<string[][]> {
+  const text = (await firstFile(tree, [path]))?.text ?? "";
+  return text
+    .split(/[\r\n]+/)
+    .map((line) => line.replace(/#.*/, "").trim())
+    .flatMap((line) => (line ? [line.split(/\s+/)] : []));
+}
+
+/** The version that `.tool-versions` prefers for each tool, by the tool's name there. */
+export async function readToolVersions(tree: Tree): Promise<Map<string, string>> {
+  const lines = await readVersionFile(tree, ".tool-versions");
+  return new Map(lines.flatMap(([tool, version]) => (tool && version ? [[tool, version]] : [])));
 }

@@ -1,7 +1,8 @@
 import { UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
-import { type Credential, type Grant, headerValueSchema } from "../../egress/policy.js";
+import { type Credential, type Grant, grantOf, headerValueSchema } from "../../egress/policy.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
+import { type SecretsConfig, secretShape } from "./schema.js";
 
 /** What the agent holds where a credential would be. */
 export const PLACEHOLDER = "held-by-the-sandbox-proxy";
@@ -25,4 +26,20 @@ export function credentialFrom(variable: string, header: string, value: string):
 export function missing(isNeeded: boolean, message: string, remedy: string): WallsContribution {
   if (isNeeded) throw new UsageError(message, { remedy });
   return { notices: [{ type: "warning", text: `${message}. ${remedy}` }] };
+}
+
+export function secretContributions(
+  secrets: SecretsConfig,
+  env: NodeJS.ProcessEnv,
+  needCredential: boolean,
+): WallsContribution[] {
+  return Object.entries(secrets).map(([name, secret]) => {
+    const real = env[name]?.trim();
+    if (!real)
+      return missing(needCredential, `the secret ${name} is not set`, "Export it, or take it out of `secrets:`.");
+    const { header, template, isBasic } = secretShape(secret);
+    const filled = template.split("{}").join(real);
+    const value = isBasic ? `Basic ${Buffer.from(filled).toString("base64")}` : filled;
+    return { grants: [grantOf(secret.host, credentialFrom(name, header, value))], env: { [name]: PLACEHOLDER } };
+  });
 }

@@ -1,6 +1,5 @@
 import type { AgentKind } from "../../agents/registry.js";
-import type { HostProxy } from "../../base/host-proxy.js";
-import { hostProxy } from "../../base/host-proxy.js";
+import { type HostProxy, hostProxy } from "../../base/host-proxy.js";
 import type { Progress } from "../../base/progress.js";
 import { coversHost } from "../../egress/host.js";
 import { describeGrant, type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
@@ -9,7 +8,7 @@ import type { CredentialTest } from "../../wire/credential-test.js";
 import type { TrackerRef } from "../../wire/spec.js";
 import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
-import type { WallsContribution } from "./contribution.js";
+import { secretContributions, type WallsContribution } from "./contribution.js";
 import { type GitHubInput, repositoryContributions, SSH_TO_HTTPS } from "./github.js";
 import { modelContributions } from "./models.js";
 import { type NotifyEntry, resolveWebhooks } from "./notify.js";
@@ -17,7 +16,6 @@ import { npmContribution } from "./npm.js";
 import { parentOf } from "./parent.js";
 import { PROXY_ENV } from "./proxy-env.js";
 import type { NetworkConfig, SecretsConfig } from "./schema.js";
-import { secretContributions } from "./secrets.js";
 
 export type WallsInput = {
   /** Its `ca` holds absolute, checked paths. */

@@ -5,12 +5,12 @@ import type { Context } from "../sandbox/sandbox.js";
 // The commands that need no existing sandbox.
 
 export { audit, writeFindings } from "../audit.js";
+export { listTasks } from "../backlog.js";
 export { writeCompose } from "../compose/write.js";
 export { prepareDemo, runDemo } from "../demo/demo.js";
-export { examine as doctor } from "../doctor/index.js";
+export { examine as doctor } from "../doctor.js";
 export { buildImages, findImages, pushImages } from "../images.js";
 export { PROMPT_FILE } from "../init.js";
-export { listTasks } from "../tasks.js";
 
 export async function init({ cwd }: Context, { prompt = false }) {
   return initProject(await openRepository(cwd), { prompt });

@@ -1,3 +1,4 @@
+import type { Leftover } from "../../engines/engine.js";
 import type { FirstStep } from "../../run/dry-run.js";
 import type { RunSummary } from "../../run/summary.js";
 import type { RunSpec } from "../../wire/spec.js";
@@ -8,7 +9,6 @@ import type { Status, Work } from "./types.js";
 
 export type { Finding } from "../../engines/finding.js";
 export type { RunEvent } from "../../run/events.js";
-export type { Candidate, Prunable, PrunePlan } from "../prune/item.js";
 
 /** Where a command is given, and the sandbox that it names. Without a name it means the only one. */
 export type Target = Context & { name?: string | undefined };
@@ -29,3 +29,14 @@ export type Preview = {
   spec: Omit<RunSpec, "runnerToken">;
   first: FirstStep | undefined;
 };
+
+/** `remove` throws where the thing has come into use since it was listed. */
+export type Candidate = Omit<Leftover, "kind"> & { kind: Leftover["kind"] | "sandbox" | "ref" };
+
+export type Prunable = Omit<Candidate, "remove">;
+
+/** A sandbox that stays. */
+export type Spared = { name: string; why: string };
+
+/** Without `all`, `unusedImages` are apart from `candidates`: every repository shares them, and a build takes minutes. */
+export type PrunePlan = { candidates: Candidate[]; spared: Spared[]; unusedImages: Candidate[] };

@@ -1,9 +1,9 @@
+import { SandboxError } from "../../base/errors.js";
 import { formatRule, parseRule } from "../../egress/rule.js";
 import type { Process, Terminal } from "../../engines/engine.js";
 import * as ending from "../sandbox/down.js";
-import { enter } from "../sandbox/exec.js";
 import { fetchWork } from "../sandbox/fetch.js";
-import { withSandbox } from "../sandbox/find.js";
+import { findSandbox } from "../sandbox/find.js";
 import { allowRules, readDenials } from "../sandbox/proxy.js";
 import type { Context, Sandbox } from "../sandbox/sandbox.js";
 import { readAllStatuses, readStatuses } from "../sandbox/status.js";
@@ -13,8 +13,9 @@ import type { SandboxStatus, SandboxWork, Target } from "./results.js";
 import type { Denial, Vitals } from "./types.js";
 
 /** Does the work on the target, and adds the sandbox's name to the result. */
-export function onTarget<T>(target: Target, work: (sandbox: Sandbox) => Promise<T>): Promise<T & { name: string }> {
-  return withSandbox(target, target.name, async (sandbox) => ({ ...(await work(sandbox)), name: sandbox.name }));
+async function onTarget<T>(target: Target, work: (sandbox: Sandbox) => Promise<T>): Promise<T & { name: string }> {
+  await using sandbox = await findSandbox(target, target.name);
+  return { ...(await work(sandbox)), name: sandbox.name };
 }
 
 export function status(target: Target): Promise<SandboxStatus & Vitals> {
@@ -57,6 +58,10 @@ export function denied(target: Target): Promise<{ name: string; denials: Denial[
   return onTarget(target, async (sandbox) => ({ denials: await readDenials(sandbox) }));
 }
 
-export function exec(target: Target, argv: string[], terminal?: Terminal): Promise<Process> {
-  return withSandbox(target, target.name, (sandbox) => enter(sandbox, argv, terminal));
+/** Starts a command as the agent would: with its user, its folder and its environment. */
+export async function exec(target: Target, argv: string[], terminal?: Terminal): Promise<Process> {
+  const { engine, identity, name } = await findSandbox(target, target.name);
+  const started = await engine.exec(identity, argv, terminal);
+  if (started) return started;
+  throw new SandboxError(`${name} is stopped`, { remedy: `Start it with no run: sandbox up ${name} --no-loop` });
 }

@@ -1,4 +1,4 @@
-import { listed, planPrune, prune as removeAll } from "../prune/prune.js";
+import { listed, planPrune, prune as removeAll } from "../prune.js";
 import type { Context } from "../sandbox/sandbox.js";
 import type { Candidate, PrunePlan } from "./results.js";
 import type { Pruning } from "./shipping-types.js";

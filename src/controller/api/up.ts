@@ -1,7 +1,6 @@
 import { runFailure } from "../../run/failure.js";
 import type { RunSummary } from "../../run/summary.js";
-import type { UpCall } from "../load/request.js";
-import { readRequest } from "../load/request.js";
+import { readRequest, type UpCall } from "../load/request.js";
 import { followRun } from "../sandbox/follow.js";
 import { keepAwake } from "../sandbox/keep-awake.js";
 import type { Sandbox } from "../sandbox/sandbox.js";

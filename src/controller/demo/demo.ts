@@ -6,8 +6,7 @@ import type { RunEvent } from "../../run/events.js";
 import type { RunSummary } from "../../run/summary.js";
 import { ensureImages } from "../images.js";
 import { loadProject } from "../load/project.js";
-import type { UpRequest } from "../load/request.js";
-import { readRequest } from "../load/request.js";
+import { readRequest, type UpRequest } from "../load/request.js";
 import { destroy, down } from "../sandbox/down.js";
 import { observe } from "../sandbox/find.js";
 import { followRun } from "../sandbox/follow.js";
@@ -16,8 +15,7 @@ import { Sandbox } from "../sandbox/sandbox.js";
 import { askToStop } from "../sandbox/stop.js";
 import { up } from "../sandbox/up.js";
 import { copyExample } from "./example.js";
-import { planScripted } from "./scripted.js";
-import { describeStandIn } from "./stand-in.js";
+import { describeStandIn, planScripted } from "./scripted.js";
 
 export type DemoOptions = { folder?: string; name?: string; live: boolean; env: NodeJS.ProcessEnv; emit: Emit };
 

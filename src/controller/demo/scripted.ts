@@ -1,11 +1,13 @@
 import { randomUUID } from "node:crypto";
-import { mkdir, writeFile } from "node:fs/promises";
+import { mkdir, readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
-import { stringify } from "yaml";
+import { parse, stringify } from "yaml";
+import { assetPath } from "../../assets.js";
+import type { StandIn } from "../../engines/engine.js";
+import type { Identity } from "../../engines/spec.js";
 import type { Repository } from "../../git/repository.js";
-import { MODEL_HOSTS } from "../../wire/scripted-model.js";
-import { createAuthority } from "./certificates.js";
-import type { ScriptedModel } from "./stand-in.js";
+import { MODEL_FILES, MODEL_HOSTS, scriptSchema } from "../../wire/scripted-model.js";
+import { type Authority, createAuthority } from "./certificates.js";
 
 const ACCOUNT_VARIABLE = /^(ANTHROPIC|CLAUDE|CODEX|OPENAI|GH|GITHUB)_/;
 
@@ -38,4 +40,25 @@ export async function planScripted(
       no_proxy: [env.no_proxy || env.NO_PROXY, ...MODEL_HOSTS].filter(Boolean).join(","),
     },
   };
+}
+
+/** `name` is that of the uplink on which the scripted model answers, and `key` is the made-up key that it accepts. */
+type ScriptedModel = { name: string; authority: Authority; key: string };
+
+const PROGRAM = "/srv/scripted-model.mjs";
+
+export async function describeStandIn(
+  { name, authority, key }: ScriptedModel,
+  owner: Identity,
+  image: string,
+): Promise<StandIn> {
+  const tls = await authority.issue(MODEL_HOSTS);
+  const conversations: unknown = parse(await readFile(assetPath("assets/examples/php-app.script.yaml"), "utf8"));
+  const files = {
+    [PROGRAM]: await readFile(assetPath("dist/scripted-model.mjs"), "utf8"),
+    [MODEL_FILES.cert]: tls.cert,
+    [MODEL_FILES.key]: tls.key,
+    [MODEL_FILES.script]: JSON.stringify(scriptSchema.parse({ key, conversations })),
+  };
+  return { name, owner, image, hosts: MODEL_HOSTS, files, program: PROGRAM };
 }

@@ -3,15 +3,18 @@ import { issuesContent } from "../../backlog/trackers/registry.js";
 import { explain } from "../../base/errors.js";
 import { count, list } from "../../base/format.js";
 import type { Progress } from "../../base/progress.js";
-import type { FileBacklog } from "../../config/backlog-files.js";
+import { type FileBacklog, findBacklog } from "../../config/backlog-files.js";
 import { parseTasks, trackerSource, withTracker } from "../../config/backlog-tracker.js";
-import type { Config } from "../../config/load.js";
+import { checkWatchable, withFlags } from "../../config/flags.js";
+import { type Config, loadConfig } from "../../config/load.js";
+import { linesToApprove } from "../../config/trust.js";
 import { backlogContent, promptContent, withReopened } from "../../run/backlog/content.js";
 import type { BacklogContent } from "../../run/prompt.js";
 import { type SourceSpec, sourceLabel, type TrackerSource } from "../../wire/spec.js";
-import type { ProjectFiles } from "./files.js";
+import { requireApproval } from "../store/approvals.js";
+import { isFileBacklog, type ProjectFiles, requestedByBacklog } from "./files.js";
 import type { UpRequest } from "./request.js";
-import { readFileSource } from "./sent-files.js";
+import { type FileSource, readFileSource } from "./sent-files.js";
 import type { WallSettings } from "./walls.js";
 
 const USUAL_COMPLETION = ["<promise>NO MORE TASKS</promise>", "<promise>COMPLETE</promise>"];
@@ -81,4 +84,25 @@ function tally({ tasks }: BacklogContent): string {
     counts.set(group, (counts.get(group) ?? 0) + 1);
   }
   return `${count(tasks.size, "task")} (${[...counts].map(([group, amount]) => `${amount} ${group}`).join(", ")})`;
+}
+
+export type WatchedBacklog = { source: FileSource; isEmpty: boolean };
+
+/**
+ * Loads only the backlog, for a run that watches it. It needs the same approval as at the start. Returns undefined where
+ * the runner reads the backlog itself: from a tracker, or in a mounted tree.
+ */
+export async function reloadBacklog({
+  repository,
+  flags,
+  env,
+  approve,
+}: UpRequest): Promise<WatchedBacklog | undefined> {
+  const config = withFlags(await loadConfig(repository, env), flags);
+  if (flags.mount || !isFileBacklog(config)) return undefined;
+  const found = await findBacklog(repository, config.tasks, true);
+  const lines = await linesToApprove(repository, config, requestedByBacklog(found, config), env, []);
+  await requireApproval(repository, lines, approve);
+  checkWatchable(found.parsed.kind === "goal");
+  return { source: await readFileSource(repository, found, env), isEmpty: found.parsed.tasks.length === 0 };
 }

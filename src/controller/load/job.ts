@@ -4,18 +4,16 @@ import { assetPath } from "../../assets.js";
 import type { Progress } from "../../base/progress.js";
 import { together } from "../../base/together.js";
 import { agentsOf, limitsOf, modelNotice, unenforced } from "../../config/agents.js";
-import { asGlob, completeChecks } from "../../config/checks.js";
+import { asGlob, completeChecks, filesOfChecks } from "../../config/checks.js";
 import type { Detected } from "../../config/detect/index.js";
 import { asksToWatch } from "../../config/flags.js";
 import { type Config, PROJECT_FILE } from "../../config/load.js";
-import { filesOfChecks } from "../../config/protect.js";
 import { type Check, type Prompts, promptNameSchema, type RunAccess } from "../../wire/spec.js";
 import { type LoadedBacklog, loadBacklog } from "./backlog.js";
 import type { ProjectFiles } from "./files.js";
 import type { Images } from "./images.js";
 import type { UpRequest } from "./request.js";
-import { runAccess } from "./run-access.js";
-import type { WallSettings } from "./walls.js";
+import { runAccess, type WallSettings } from "./walls.js";
 
 const AUDIT_ANGLES = ["data-model", "integration-points", "consumers", "tests"];
 

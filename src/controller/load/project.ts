@@ -1,4 +1,5 @@
-import { UsageError } from "../../base/errors.js";
+import { realpath } from "node:fs/promises";
+import { ifPresent, UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
 import { together } from "../../base/together.js";
 import { backlogHereWarning } from "../../config/detect/folders.js";
@@ -6,11 +7,9 @@ import { type Detected, detectProject, withDetected } from "../../config/detect/
 import { type FoundExtensions, findExtensions } from "../../config/extensions.js";
 import { type Flags, withFlags } from "../../config/flags.js";
 import { type Config, loadConfig } from "../../config/load.js";
-import { timeZone } from "../../config/time-zone.js";
 import { linesToApprove } from "../../config/trust.js";
 import { workspaceGitConfig } from "../../git/git-config.js";
-import { headCommit } from "../../git/pack.js";
-import { partialCloneWarning } from "../../git/partial-clone.js";
+import { headCommit, partialCloneWarning } from "../../git/pack.js";
 import type { Repository } from "../../git/repository.js";
 import type { RunAccess } from "../../wire/spec.js";
 import { requireApproval, unapproved } from "../store/approvals.js";
@@ -106,4 +105,13 @@ async function getApproval({ repository, flags, mode, approve }: UpRequest, line
   if (mode === "dry-run") return flags.trust ? [] : unapproved(repository, lines);
   await requireApproval(repository, lines, approve);
   return [];
+}
+
+/** The user's time zone, as a value for TZ. */
+export async function timeZone({ TZ }: NodeJS.ProcessEnv): Promise<string> {
+  const given = TZ?.replace(/^:/, "") || "/etc/localtime";
+  if (!given.startsWith("/")) return given;
+  // The link comes first, because Intl gives old names, such as Asia/Calcutta, which Debian no longer has.
+  const linked = /\/zoneinfo[^/]*\/(?:posix\/)?(.+)$/.exec((await ifPresent(realpath(given))) ?? "")?.[1];
+  return linked ?? Intl.DateTimeFormat().resolvedOptions().timeZone ?? "UTC";
 }

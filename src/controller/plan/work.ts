@@ -2,7 +2,7 @@ import { agentNamed } from "../../agents/registry.js";
 import { UsageError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
 import { agentsOf, limitsOf } from "../../config/agents.js";
-import { asksToWatch } from "../../config/flags.js";
+import { asksToWatch, checkWatchable } from "../../config/flags.js";
 import { describeTask, joinSections, section } from "../../run/prompt.js";
 import { type AuditSpec, isTrackerSource, type LoopSpec, type RunSpec, sourceLabel } from "../../wire/spec.js";
 import type { LoadedBacklog } from "../load/backlog.js";
@@ -43,11 +43,6 @@ function planLoop({ config, flags, files }: Project, { backlog, prompts, checks,
     checks,
     protect,
   };
-}
-
-export function checkWatchable(isOpenEnded: boolean): void {
-  if (isOpenEnded)
-    throw new UsageError("--watch needs a backlog that can get new tasks, and a goal or a prompt cannot");
 }
 
 /** Returns the ids of --only as the backlog spells them. */

@@ -1,16 +1,24 @@
+import { readFile } from "node:fs/promises";
+import { assetPath } from "../../assets.js";
 import { UsageError } from "../../base/errors.js";
 import { isAncestor } from "../../git/git.js";
 import { sandboxRef } from "../../git/names.js";
 import type { Repository } from "../../git/repository.js";
 import { assembleReport, commitRanges, rescueOf } from "../../report/assemble.js";
 import { type Digest, digestOf } from "../../report/digest.js";
+import { BUDGET, type Chapter, renderPage } from "../../report/page/page.js";
+import { Patches } from "../../report/page/patches.js";
+import { Transcripts } from "../../report/page/transcripts.js";
 import type { Report } from "../../report/report.js";
 import { isActive } from "../../run/summary.js";
 import { reportId, type SavedRuns, savedEvents } from "../store/saved-runs.js";
+import { readPatches } from "./diffs.js";
 import { locateWork, readHistory, rescuesNow, uncheckedWork } from "./history.js";
 
 /** A sandbox whose journals are on the host. */
 export type ReportSource = { repository: Repository; savedRuns: SavedRuns; state: Report["state"] };
+
+export type FoundReport = { source: ReportSource; report: Report };
 
 /** Needs no Docker. */
 export async function buildReport(source: ReportSource, number = source.savedRuns.record.runs): Promise<Report> {
@@ -64,4 +72,20 @@ async function lineage(
     first = before;
   }
   return { from: base ?? first.start, earlier };
+}
+
+/** The HTML page of these reports, with their diffs, prompts and transcripts. */
+export async function buildPage(found: FoundReport[]): Promise<string> {
+  const chapters: Chapter[] = [];
+  for (const one of found) chapters.push(await chapterOf(one, 1 / found.length));
+  const asset = (name: string) => readFile(assetPath(`assets/page/${name}`), "utf8");
+  return renderPage(chapters, { html: await asset("report.html"), css: await asset("report.css") });
+}
+
+async function chapterOf({ source, report }: FoundReport, share: number): Promise<Chapter> {
+  const transcripts = new Transcripts(report.timeline, BUDGET.transcripts * share);
+  for await (const event of savedEvents(source.savedRuns, report.run.number)) transcripts.push(event);
+  const patches = new Patches(report, BUDGET.patches * share);
+  await readPatches(source.repository, patches.ranges, (range, file, line) => patches.add(range, file, line));
+  return { report, patches, transcripts, share };
 }

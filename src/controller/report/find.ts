@@ -2,15 +2,12 @@ import { explain, messageOf, UsageError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { openRepository, type Repository } from "../../git/repository.js";
-import type { Report } from "../../report/report.js";
 import { listSandboxes } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
 import type { Context, Sandbox } from "../sandbox/sandbox.js";
 import { allSavedFolders, openSavedRuns, reportId, type SavedRuns, type SavedRunsFolder } from "../store/saved-runs.js";
-import { buildReport, type ReportSource } from "./build.js";
+import { buildReport, type FoundReport, type ReportSource } from "./build.js";
 import { noRunYet, refresh } from "./read.js";
-
-export type FoundReport = { source: ReportSource; report: Report };
 
 export type Choice = {
   name?: string | undefined;

@@ -2,7 +2,7 @@ import { explain, UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
 import { commitOf } from "../../git/git.js";
 import { sandboxRef } from "../../git/names.js";
-import { rescueRef } from "../../report/hints.js";
+import { rescueRef } from "../../report/phrases.js";
 import { isActive, type RunSummary } from "../../run/summary.js";
 import { fetchLocked } from "../sandbox/fetch.js";
 import type { Sandbox } from "../sandbox/sandbox.js";

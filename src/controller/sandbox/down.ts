@@ -1,5 +1,5 @@
 import { explain, messageOf, SandboxError, UsageError } from "../../base/errors.js";
-import { isInHead } from "../../git/merge/is-in-head.js";
+import { isInHead } from "../../git/merge/trees.js";
 import type { Work } from "../api/types.js";
 import { noteRemoval, saveRunsBeforeRemoval, saveRunsLocked, warnNotSaved } from "../report/save-runs.js";
 import { withLock } from "../store/lock.js";

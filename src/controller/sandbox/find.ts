@@ -28,16 +28,6 @@ export async function findSandbox(context: Context, name: string | undefined): P
   );
 }
 
-/** Does the work with that sandbox, and then closes its connections. */
-export async function withSandbox<T>(
-  context: Context,
-  name: string | undefined,
-  work: (sandbox: Sandbox) => Promise<T>,
-): Promise<T> {
-  await using sandbox = await findSandbox(context, name);
-  return await work(sandbox);
-}
-
 /** What the engine knows of the sandbox. Undefined where it does not exist. */
 export async function observe({ engine, identity }: Sandbox): Promise<Observed | undefined> {
   const found = (await engine.list(identity.repository)).find((other) => other.identity.name === identity.name);

@@ -1,6 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain, messageOf, SandboxError } from "../../base/errors.js";
-import { isUnderway } from "../../run/detach.js";
 import type { RunEvent } from "../../run/events.js";
 import { applyEvent } from "../../run/reduce.js";
 import { emptyState } from "../../run/state.js";
@@ -105,4 +104,12 @@ async function interruption(sandbox: BasicSandbox): Promise<SandboxError> {
       remedy: resume,
     });
   }
+}
+
+/**
+ * Whether `--detach` may return at this event: the model has answered, so the account works, or the run has begun a
+ * wait that may take hours. A backoff does not count, because it means that the model has not been reached.
+ */
+function isUnderway(event: RunEvent): boolean {
+  return event.type === "agent.answering" || (event.type === "wait.started" && event.reason !== "backoff");
 }

@@ -1,13 +1,12 @@
 import type { Readable } from "node:stream";
-import { type FastForwardResult, fastForward } from "../../git/branch.js";
 import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
 import { branchOf, sandboxRef } from "../../git/names.js";
 import { importPack } from "../../git/quarantine.js";
+import { type FastForwardResult, fastForward } from "../../git/refs.js";
 import { type Repository, sandboxFolder } from "../../git/repository.js";
 import type { Export } from "../../wire/replies.js";
 import type { Work } from "../api/types.js";
-import { saveBacklogCopy } from "../store/backlog-copy.js";
-import { saveFeedback } from "../store/feedback.js";
+import { saveBacklogCopy, saveFeedback } from "../store/fetched-files.js";
 import { whileLocked } from "../store/lock.js";
 import { isAllChecked, saveMergeInputs } from "../store/merge-inputs.js";
 

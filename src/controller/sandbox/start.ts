@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { SandboxError } from "../../base/errors.js";
+import { size } from "../../base/format.js";
 import { together } from "../../base/together.js";
-import type { EngineFacts, ProxyControl } from "../../engines/engine.js";
+import type { EngineFacts, Memory, Observed, ProxyControl } from "../../engines/engine.js";
 import { judgeCredentialTest } from "../../providers/credential-test.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
 import type { ActiveRun } from "../../wire/replies.js";
@@ -10,7 +11,6 @@ import type { RunSpec } from "../../wire/spec.js";
 import type { Notify } from "../../wire/webhooks.js";
 import type { Secrets } from "../load/walls.js";
 import type { Plan } from "../plan/plan.js";
-import { warnIfMemoryIsShort } from "./memory-warning.js";
 import type { BasicSandbox, Sandbox } from "./sandbox.js";
 
 /** Starts the plan's job, or resumes the interrupted run. */
@@ -66,4 +66,25 @@ export async function tryWebhooks(sandbox: BasicSandbox, notify: Notify, runnerT
 /** Stands for this repository on this engine, in claims that other machines can see. */
 export function claimScope({ engine, repository }: Sandbox): string {
   return createHash("sha256").update(`${repository.id} ${engine.address}`).digest("hex").slice(0, 8);
+}
+
+/** List `all` once the sandbox runs, so that of two that start at once, at least one sees the other. */
+async function warnIfMemoryIsShort({ engine, emit }: Sandbox, all: Observed[], facts: EngineFacts): Promise<void> {
+  const running = all.filter(({ agent }) => agent?.isRunning);
+  if (running.length < 2) return;
+  // Another sandbox may be on its way out, and must not fail this one.
+  const readings = await Promise.allSettled(running.map(({ identity }) => engine.memory(identity)));
+  const known = readings.flatMap((reading) => (reading.status === "fulfilled" ? (reading.value ?? []) : []));
+  const text = memoryWarning(known, facts.memory);
+  if (text) emit({ type: "warning", text });
+}
+
+/**
+ * Two default limits always add up to more than the engine has, and that alone does no harm. So this warns only when
+ * the sandboxes also use more than half of it already.
+ */
+export function memoryWarning(sandboxes: Memory[], engineMemory: number): string | undefined {
+  const sum = (key: keyof Memory) => sandboxes.reduce((total, memory) => total + memory[key], 0);
+  if (sandboxes.length < 2 || sum("limit") <= engineMemory || sum("used") <= engineMemory / 2) return undefined;
+  return `${sandboxes.length} sandboxes use ${size(sum("used"))} of the engine's ${size(engineMemory)} of memory. See them: sandbox ls --all`;
 }

@@ -1,21 +1,22 @@
 import type { Emit } from "../../base/progress.js";
 import { ENTER, WORKSPACE } from "../../wire/paths.js";
-import type { Engine } from "../engine.js";
-import { connect, describeEngine } from "./client/connection.js";
-import { findContainer, ranOutOfMemory } from "./client/containers.js";
+import type { Engine, ImageStore } from "../engine.js";
+import { connect, type DockerClient, describeEngine } from "./client/connection.js";
+import { findContainer, memoryOf, ranOutOfMemory } from "./client/containers.js";
 import { startExec } from "./client/exec.js";
-import { memoryOf } from "./client/memory.js";
+import { listImages, nameOf, tagImage } from "./client/registry.js";
 import { examineEngine } from "./doctor/engine.js";
 import { examineWalls } from "./doctor/walls.js";
 import { ensureProxy, ensureSandbox } from "./ensure.js";
-import { readProxyLog, readStatusFile } from "./files.js";
-import { imageStore } from "./images/store.js";
-import { partName } from "./labels.js";
-import { diskUsage, findLeftovers } from "./leftovers.js";
+import { isUpToDate, makeImage } from "./images/build.js";
+import { obtainImage, referenceOf, shareImage } from "./images/registry.js";
+import { FORMAT, LABEL, partName } from "./labels.js";
+import { diskUsage, findLeftovers, findUnusedImages } from "./leftovers.js";
 import { startPublisher } from "./mounted-tree.js";
 import { ensureNetwork } from "./network.js";
 import { observeSandboxes } from "./observe.js";
 import { openProxy } from "./proxy-control.js";
+import { readProxyLog, readStatusFile } from "./reader.js";
 import { connectReader, connectRunner } from "./runner-connection.js";
 import { removeStandIn, startStandIn } from "./stand-in.js";
 import { destroySandbox, stopSandbox } from "./teardown.js";
@@ -63,5 +64,24 @@ export async function connectDocker(env: NodeJS.ProcessEnv, emit: Emit): Promise
     leftovers: (repository) => findLeftovers(client, repository),
     startStandIn: (standIn) => startStandIn(client, standIn),
     removeStandIn: (name) => removeStandIn(client, name),
+  };
+}
+
+function imageStore(client: DockerClient): ImageStore {
+  return {
+    isUpToDate: (plan, emit) => isUpToDate(client, plan, emit),
+    ensure: (plan, source, emit) => obtainImage(client, plan, source, emit),
+    build: (plan, options, emit) => makeImage(client, plan, options, emit),
+    push: (plan, repository, emit) => shareImage(client, plan, repository, emit),
+    unused: () => findUnusedImages(client),
+    async nameIn(repository, plan) {
+      const reference = await referenceOf(client, plan, repository);
+      await tagImage(client, plan.tag, reference);
+      return nameOf(reference);
+    },
+    async list() {
+      const all = await listImages(client, { [LABEL.format]: FORMAT });
+      return all.filter(({ names }) => names.length > 0).sort((a, b) => b.created - a.created);
+    },
   };
 }

@@ -2,10 +2,13 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { assetPath } from "../../assets.js";
 import { hostProxy } from "../../base/host-proxy.js";
+import { lineSplitter } from "../../base/lines.js";
 import type { Emit } from "../../base/progress.js";
-import { planReaderImage } from "../../image/reader.js";
+import { ACCESS_LOGS } from "../../egress/access-log.js";
+import { planReaderImage } from "../../image/plan.js";
 import { type Mount, PROXY_LOG_FOLDER, RUNNER_CAPABILITIES, WORK_ROLES, workMounts } from "../containers.js";
 import type { Identity } from "../spec.js";
+import { copyOut, readFileOut } from "./client/archive.js";
 import { type DockerClient, ignoreStatus } from "./client/connection.js";
 import { createContainer, findContainer, removeContainer, startContainer } from "./client/containers.js";
 import { hasImage } from "./client/images.js";
@@ -70,4 +73,47 @@ async function ensureReaderImage(client: DockerClient, { name }: Identity, emit:
     await makeImage(client, plan, { network: { cas: [], proxy: hostProxy(client.env) }, cache: true }, emit);
   }
   return plan.tag;
+}
+
+// Docker copies files out of a stopped container too, so these need a reader only where the container is gone.
+
+const MAX_LOG_LINE_BYTES = 64 * 1024;
+
+export async function readStatusFile(
+  client: DockerClient,
+  id: Identity,
+  path: string,
+  emit: Emit,
+): Promise<string | undefined> {
+  const source = await containerOrReader(client, id, "agent", emit);
+  try {
+    return source && (await readFileOut(client, source.container, path))?.toString();
+  } finally {
+    await source?.remove();
+  }
+}
+
+export async function* readProxyLog(client: DockerClient, id: Identity, emit: Emit): AsyncGenerator<string> {
+  const source = await containerOrReader(client, id, "proxy", emit);
+  if (!source) return;
+  try {
+    for (const file of ACCESS_LOGS) {
+      for await (const { content } of copyOut(client, source.container, `${PROXY_LOG_FOLDER}/${file}`)) {
+        const splitter = lineSplitter(MAX_LOG_LINE_BYTES);
+        for await (const chunk of content) yield* splitter.push(chunk);
+      }
+    }
+  } finally {
+    await source.remove();
+  }
+}
+
+async function containerOrReader(
+  client: DockerClient,
+  id: Identity,
+  part: "agent" | "proxy",
+  emit: Emit,
+): Promise<Reader | undefined> {
+  const found = await findContainer(client, partName(id, part));
+  return found ? { container: found.id, remove: async () => undefined } : startReader(client, id, emit);
 }

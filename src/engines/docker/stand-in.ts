@@ -6,8 +6,8 @@ import { createContainer, removeContainer, startContainer } from "./client/conta
 import { runExec } from "./client/exec.js";
 import { createOpenNetwork, deleteNetwork } from "./client/networks.js";
 import { createOptions } from "./create-options.js";
-import { onFreeSubnet } from "./documentation-subnets.js";
 import { sandboxLabels } from "./labels.js";
+import { onFreeSubnet } from "./subnets.js";
 
 /** The image is any that has Node and curl. */
 export async function startStandIn(

@@ -1,7 +1,7 @@
 import { finished } from "node:stream/promises";
 import { messageOf } from "../../base/errors.js";
 import type { Target } from "../../controller/api/results.js";
-import { showProgress } from "./progress.js";
+import { showProgress } from "./terminal.js";
 
 /** Runs a command in the sandbox on this process's own input and outputs. Gives its exit status. */
 export async function attach(target: Target, argv: string[]): Promise<number> {

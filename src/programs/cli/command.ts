@@ -1,7 +1,8 @@
 import { type Command, InvalidArgumentError } from "commander";
 import { UsageError } from "../../base/errors.js";
 import type { Target } from "../../controller/api/results.js";
-import { showProgress } from "./progress.js";
+import { line } from "../../views/line.js";
+import { canAsk, confirm, showProgress, tell } from "./terminal.js";
 
 // What the command files share. Each loads its heavy modules inside its action, so that --help and typos are quick.
 
@@ -31,4 +32,21 @@ export function wholeNumber(least: number): (text: string) => number {
 export function someText(text: string): string {
   if (text.trim() !== "") return text;
   throw new InvalidArgumentError("It must not be empty.");
+}
+
+const HEADING = "sandbox.yaml reaches past the walls in ways that you have not approved";
+
+/** Shows what sandbox.yaml asks for, and asks the user unless --trust has answered. */
+export function approver(trust: boolean | undefined): (lines: string[]) => Promise<boolean> {
+  return async (lines) => {
+    if (!trust && !canAsk()) {
+      throw new UsageError(HEADING, {
+        detail: lines.map((text) => `  ${text.replaceAll("\n", " ")}`).join("\n"),
+        remedy: "Approve them in a terminal, or add --trust.",
+      });
+    }
+    const heading = trust ? line("approved by --trust:") : line(`${HEADING}:`, "warning");
+    tell([heading, ...lines.map((text) => line(`  ${text}`))]);
+    return trust || confirm("Approve them for this repository?");
+  };
 }

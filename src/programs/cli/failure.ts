@@ -1,7 +1,7 @@
 import { inspect } from "node:util";
 import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import { block, line } from "../../views/line.js";
-import { tell } from "./output.js";
+import { tell } from "./terminal.js";
 
 /** A fault can meet any call to the engine, and then comes in the engine's own words, or in Node's. */
 const FAULTS: [RegExp, string][] = [

@@ -2,57 +2,59 @@ import { readFileSync } from "node:fs";
 import { Command } from "commander";
 import { assetPath } from "../../assets.js";
 import { examples } from "./command.js";
-import { addAllow } from "./commands/allow.js";
-import { addAudit } from "./commands/audit.js";
-import { addCompletion } from "./commands/completion.js";
-import { addCompose } from "./commands/compose.js";
-import { addDemo } from "./commands/demo.js";
-import { addDenied } from "./commands/denied.js";
-import { addDoctor } from "./commands/doctor.js";
-import { addDown } from "./commands/down.js";
-import { addExec } from "./commands/exec.js";
-import { addFetch } from "./commands/fetch.js";
-import { addImage } from "./commands/image.js";
-import { addInit } from "./commands/init.js";
-import { addLogs } from "./commands/logs.js";
-import { addLs } from "./commands/ls.js";
-import { addMerge } from "./commands/merge.js";
-import { addPr } from "./commands/pr.js";
-import { addPrune } from "./commands/prune.js";
-import { addReport } from "./commands/report.js";
-import { addRm } from "./commands/rm.js";
-import { addShell } from "./commands/shell.js";
-import { addStatus } from "./commands/status.js";
-import { addStop } from "./commands/stop.js";
-import { addTasks } from "./commands/tasks.js";
-import { addUp } from "./commands/up.js";
+import { allowCommand } from "./commands/allow.js";
+import { auditCommand } from "./commands/audit.js";
+import { completionCommand } from "./commands/completion.js";
+import { composeCommand } from "./commands/compose.js";
+import { demoCommand } from "./commands/demo.js";
+import { deniedCommand } from "./commands/denied.js";
+import { doctorCommand } from "./commands/doctor.js";
+import { downCommand } from "./commands/down.js";
+import { execCommand } from "./commands/exec.js";
+import { fetchCommand } from "./commands/fetch.js";
+import { imageCommand } from "./commands/image.js";
+import { initCommand } from "./commands/init.js";
+import { logsCommand } from "./commands/logs.js";
+import { lsCommand } from "./commands/ls.js";
+import { mergeCommand } from "./commands/merge.js";
+import { prCommand } from "./commands/pr.js";
+import { pruneCommand } from "./commands/prune.js";
+import { reportCommand } from "./commands/report.js";
+import { rmCommand } from "./commands/rm.js";
+import { shellCommand } from "./commands/shell.js";
+import { statusCommand } from "./commands/status.js";
+import { stopCommand } from "./commands/stop.js";
+import { tasksCommand } from "./commands/tasks.js";
+import { upCommand } from "./commands/up.js";
+import { complete } from "./complete.js";
+import { printText } from "./terminal.js";
 
 /** In the order of --help. */
 const COMMANDS = [
-  addUp,
-  addLogs,
-  addStatus,
-  addLs,
-  addReport,
-  addShell,
-  addExec,
-  addStop,
-  addFetch,
-  addMerge,
-  addPr,
-  addDown,
-  addRm,
-  addPrune,
-  addAllow,
-  addDenied,
-  addTasks,
-  addAudit,
-  addImage,
-  addInit,
-  addCompose,
-  addDoctor,
-  addDemo,
-  addCompletion,
+  upCommand,
+  logsCommand,
+  statusCommand,
+  lsCommand,
+  reportCommand,
+  shellCommand,
+  execCommand,
+  stopCommand,
+  fetchCommand,
+  mergeCommand,
+  prCommand,
+  downCommand,
+  rmCommand,
+  pruneCommand,
+  allowCommand,
+  deniedCommand,
+  tasksCommand,
+  auditCommand,
+  imageCommand,
+  initCommand,
+  composeCommand,
+  doctorCommand,
+  demoCommand,
+  completionCommand,
 ];
 
 const EXIT_STATUS = `
@@ -71,7 +73,14 @@ export function createProgram(): Command {
     .addHelpText("after", examples("sandbox up --template php-8.4", "sandbox up --help"))
     .addHelpText("after", EXIT_STATUS)
     .exitOverride();
-  for (const add of COMMANDS) add(program);
+  for (const command of COMMANDS) {
+    program.addCommand(command);
+    for (const each of [command, ...command.commands]) each.copyInheritedSettings(program);
+  }
+  // The completion scripts call this at each Tab, so they stay right when the commands change.
+  program
+    .command("__complete [WORD...]", { hidden: true })
+    .action(async (words: string[]) => printText(`${(await complete(program, words)).join("\n")}\n`));
   for (const command of program.commands) command.showHelpAfterError(`  See: sandbox ${command.name()} --help`);
   return program.showHelpAfterError("  See: sandbox --help");
 }

@@ -7,8 +7,7 @@ import { BLANK, line } from "../../views/line.js";
 import { nextSteps, summaryLines } from "../../views/summary.js";
 import { INTERRUPTED } from "./command.js";
 import { showFailure } from "./failure.js";
-import { print, tell } from "./output.js";
-import { showProgress } from "./progress.js";
+import { print, showProgress, tell } from "./terminal.js";
 
 /** Prints a run's events as they come, and then its summary and where its work is. */
 export function printingWatcher(name: string): Watcher {

@@ -12,8 +12,7 @@ import { proxyArchive } from "../../egress/archive.js";
 import { RELAY_SOCKET, START_PROJECT } from "../../engines/compose/compose-engine.js";
 import { proxyDown } from "../../providers/credential-test.js";
 import { RUNNER, SOCKET, STATE } from "../../wire/paths.js";
-import { FOLDER } from "./plan.js";
-import { readPolicy } from "./rules.js";
+import { FOLDER, readPolicy } from "./settings.js";
 
 export const KEYS_FILE = "/run/handover/keys.json";
 const QUESTION = "/run/handover/question";

@@ -3,8 +3,7 @@ import { text } from "node:stream/consumers";
 import type { Script } from "../../wire/scripted-model.js";
 import { type Api, sendError, sendJson } from "./api.js";
 import { messages } from "./messages.js";
-import type { Question } from "./player.js";
-import { player } from "./player.js";
+import { player, type Question } from "./player.js";
 import { responses } from "./responses.js";
 
 /** A request, as the model saw it. */

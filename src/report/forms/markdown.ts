@@ -1,5 +1,5 @@
 import { clip, list, shortHash } from "../../base/format.js";
-import { excerptOf } from "../excerpt.js";
+import { excerptOf } from "../phrases.js";
 import type { BlockedTask, DoneTask, Flag, Report } from "../report.js";
 import { actions } from "./actions.js";
 import { code, fenced, pasteable, sentence, words } from "./markdown-text.js";

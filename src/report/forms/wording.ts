@@ -1,6 +1,6 @@
 import { clockTime, count, dollars, duration, list, shortHash } from "../../base/format.js";
 import { isActive } from "../../run/summary.js";
-import { allowCommand } from "../hints.js";
+import { allowCommand } from "../phrases.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Flag, Report } from "../report.js";
 import { iterationsOf, sum } from "../timeline.js";
 

@@ -1,7 +1,6 @@
 import { clip } from "../../base/format.js";
 import { harmless } from "../../base/harmless.js";
-import type { Mood } from "../forms/wording.js";
-import { MARKS } from "../forms/wording.js";
+import { MARKS, type Mood } from "../forms/wording.js";
 
 /** Markup that `h` has made. A plain string is always text, so nothing that an agent wrote can become an element. */
 export class Html {

@@ -1,7 +1,7 @@
 import { clip, dollars, duration, oneLine } from "../../base/format.js";
-import { excerptOf } from "../excerpt.js";
 import { actions } from "../forms/actions.js";
 import * as say from "../forms/wording.js";
+import { excerptOf } from "../phrases.js";
 import type { Report, Step } from "../report.js";
 import { chart } from "./chart.js";
 import { action, type Content, fold, Html, h, marked, markupOf, within } from "./html.js";

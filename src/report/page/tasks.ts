@@ -1,6 +1,6 @@
 import { clip, count, list, oneLine, shortHash } from "../../base/format.js";
-import { excerptOf } from "../excerpt.js";
 import * as say from "../forms/wording.js";
+import { excerptOf } from "../phrases.js";
 import type { BlockedTask, Change, DoneTask, Flag, Report } from "../report.js";
 import { action, type Content, fold, type Html, h, marked } from "./html.js";
 import { lineCounts, type Patches } from "./patches.js";

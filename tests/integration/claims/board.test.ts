@@ -8,7 +8,7 @@ import { execa } from "execa";
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { assetPath } from "../../../src/assets.js";
 import { Board } from "../../../src/programs/runner/claims/board.js";
-import { taskKeys } from "../../../src/programs/runner/claims/keys.js";
+import { taskKeys } from "../../../src/programs/runner/claims/engine.js";
 import { Ledger } from "../../../src/programs/runner/claims/ledger.js";
 import { Presence, SILENCE_MS } from "../../../src/programs/runner/claims/presence.js";
 

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { isInHead } from "../../../src/git/merge/is-in-head.js";
+import { isInHead } from "../../../src/git/merge/trees.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { projectWith } from "../config/planning.js";
 

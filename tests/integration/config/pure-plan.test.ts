@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
+import { reloadBacklog } from "../../../src/controller/load/backlog.js";
 import { readRequest } from "../../../src/controller/load/request.js";
-import { reloadBacklog } from "../../../src/controller/load/watched-backlog.js";
 import { makePlan } from "../../../src/controller/plan/plan.js";
 import { ENGINE, link, load, projectWith, refusalOf, TASKS, textOf } from "./planning.js";
 

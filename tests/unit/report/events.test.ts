@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { harmless, harmlessJson } from "../../../src/base/harmless.js";
-import { allowCommand } from "../../../src/report/hints.js";
+import { allowCommand } from "../../../src/report/phrases.js";
 import { callCollector, callLines } from "../../../src/views/calls.js";
 import { eventView } from "../../../src/views/events.js";
 import { accepted, iteration, shown } from "./journal.js";

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { memoryWarning } from "../../../src/controller/sandbox/memory-warning.js";
+import { memoryWarning } from "../../../src/controller/sandbox/start.js";
 import { statusOf } from "../../../src/controller/sandbox/state.js";
 import { plainText } from "../../../src/views/line.js";
 import { listLines } from "../../../src/views/status.js";

@@ -1,8 +1,7 @@
 import { UsageError } from "../../../base/errors.js";
 import type { Task } from "../../task.js";
 import type { TaskStatus } from "../../task-status.js";
-import type { Backlog } from "../backlog.js";
-import { NoTask } from "../backlog.js";
+import { type Backlog, NoTask } from "../backlog.js";
 import { parseBacklog, withStatuses, withTasks } from "../index.js";
 import { mergeFiles, type Sides } from "./files.js";
 import { freeIds, type Paired, pairTasks, titleOf } from "./identity.js";

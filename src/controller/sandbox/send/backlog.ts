@@ -4,8 +4,8 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { explain } from "../../../base/errors.js";
 import { openRepository } from "../../../git/repository.js";
 import type { SourceSpec } from "../../../wire/spec.js";
+import { reloadBacklog, type WatchedBacklog } from "../../load/backlog.js";
 import type { UpRequest } from "../../load/request.js";
-import { reloadBacklog, type WatchedBacklog } from "../../load/watched-backlog.js";
 import type { BasicSandbox } from "../sandbox.js";
 
 const POLL_MS = 1_000;

@@ -1,4 +1,8 @@
+import { tarStream } from "../../../base/archive.js";
+import { explain, SandboxError } from "../../../base/errors.js";
+import { list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
+import type { FoundExtensions } from "../../../config/extensions.js";
 import type { Inventory } from "../../../wire/replies.js";
 import type { AgentEnvironment } from "../../../wire/spec.js";
 import type { Secrets } from "../../load/walls.js";
@@ -6,8 +10,7 @@ import type { Plan } from "../../plan/plan.js";
 import type { Ensured } from "../ensure.js";
 import { shareTree } from "../mount/mount.js";
 import type { BasicSandbox, Sandbox } from "../sandbox.js";
-import { sendExtensions } from "./extensions.js";
-import { sentPaths } from "./upload.js";
+import { sentPaths, upload } from "./upload.js";
 import { ensureWorkspace } from "./workspace.js";
 
 /** Sends the proxy its policy, and the runner the agent's environment, the repository and the user's extensions. */
@@ -32,4 +35,18 @@ export async function sendEnvironment(
 ): Promise<Inventory> {
   const environment = { ...planned, cas: [...planned.cas, proxyCa] };
   return (await sandbox.runner()).ask("prepare", { environment });
+}
+
+/** Copies in the user's skills and plugins, if they differ from those of the hash `placed`. A run can go without. */
+async function sendExtensions(sandbox: Sandbox, found: FoundExtensions, placed: string | undefined) {
+  const { extensions, members, names, warnings } = found;
+  for (const text of warnings) sandbox.emit({ type: "warning", text });
+  if (placed ? placed === extensions.hash : members.length === 0) return;
+  try {
+    await upload(sandbox, "extensions", { extensions }, tarStream(members));
+  } catch (error) {
+    if (!(error instanceof SandboxError)) throw error;
+    return sandbox.emit({ type: "warning", text: `your skills and plugins were not copied in: ${explain(error)}` });
+  }
+  if (names.length > 0) sandbox.emit({ type: "info", text: `copied in your skills and plugins: ${list(names, 8)}` });
 }

@@ -6,7 +6,7 @@ import { type Changes, mergeTrees, scratchCommit, treeWith } from "../../../git/
 import { branchOf, sandboxRef } from "../../../git/names.js";
 import { type Difference, diffTrees } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
-import type { RiskyChange } from "../../../report/risky-change.js";
+import type { RiskyChange } from "../../../report/risks.js";
 import { readLastMerge, type SavedMergeInputs } from "../../store/merge-inputs.js";
 import { findRiskyChanges } from "../risky/changes.js";
 import { type BacklogPlan, type Commits, planBacklog, type Versions } from "./backlog.js";

@@ -3,10 +3,9 @@ import { messageOf } from "../../../base/errors.js";
 import { oneLine } from "../../../base/format.js";
 import { type GitFolder, tryGit } from "../../../git/git.js";
 import { type Difference, diffTrees, type Entry, entriesOf, MODE, readBlobs } from "../../../git/objects.js";
-import type { RiskyChange } from "../../../report/risky-change.js";
+import type { RiskyChange } from "../../../report/risks.js";
 import { findNpmRegistry } from "../../load/npm-registry.js";
 import type { Fact, Reader } from "./data.js";
-import { leavesTree } from "./links.js";
 import { LOCKFILES, usingRegistry } from "./lockfiles.js";
 import { MANIFESTS } from "./manifests.js";
 import { folded, whatRuns } from "./paths.js";
@@ -103,4 +102,26 @@ async function escapingLinks(repository: GitFolder, changed: Difference[], to: s
   return fresh
     .filter(({ path }) => leavesTree(path, links))
     .map(({ path, id }) => ({ kind: "link", path, what: `a link that leaves the working tree: ${targetOf(id)}` }));
+}
+
+const MAX_HOPS = 40;
+
+/** Whether a link ends outside the tree or in `.git`, by way of other links too. `links` gives targets by folded path. */
+function leavesTree(path: string, links: Map<string, string>): boolean {
+  const reached: string[] = [];
+  const ahead = folded(path).split("/");
+  let hops = 0;
+  for (let name = ahead.shift(); name !== undefined; name = ahead.shift()) {
+    if (name === "" || name === ".") continue;
+    if (name === ".git") return true;
+    if (name === "..") {
+      if (reached.pop() === undefined) return true;
+      continue;
+    }
+    const target = links.get([...reached, name].join("/"));
+    if (target === undefined) reached.push(name);
+    else if (target.startsWith("/") || ++hops > MAX_HOPS) return true;
+    else ahead.unshift(...folded(target).split("/"));
+  }
+  return false;
 }

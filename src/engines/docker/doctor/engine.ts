@@ -1,8 +1,6 @@
 import { statfs } from "node:fs/promises";
-import type { Finding } from "../../finding.js";
-import { attempt, fail, isAtLeast, pass, warn } from "../../finding.js";
-import type { DockerClient } from "../client/connection.js";
-import { describeEngine } from "../client/connection.js";
+import { attempt, type Finding, fail, isAtLeast, pass, warn } from "../../finding.js";
+import { type DockerClient, describeEngine } from "../client/connection.js";
 import { listContainers } from "../client/containers.js";
 import { runExec } from "../client/exec.js";
 import { FORMAT, LABEL } from "../labels.js";

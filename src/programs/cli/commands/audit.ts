@@ -1,38 +1,33 @@
-import type { Command } from "commander";
+import { Command } from "commander";
 import { SandboxError, UsageError } from "../../../base/errors.js";
 import { count } from "../../../base/format.js";
 import type { RunEvent, Target } from "../../../controller/api/results.js";
 import { findingLines } from "../../../views/audit.js";
 import { eventView } from "../../../views/events.js";
 import { BLANK, line } from "../../../views/line.js";
-import { approver } from "../approve.js";
-import { examples, INTERRUPTED, someText, targetOf } from "../command.js";
-import { print, printJson, tell } from "../output.js";
-import { showProgress } from "../progress.js";
+import { approver, examples, INTERRUPTED, someText, targetOf } from "../command.js";
+import { print, printJson, showProgress, tell } from "../terminal.js";
 
 type Options = { spec: string; tasks?: string; template?: string; write?: boolean; json?: boolean; trust?: boolean };
 
-export function addAudit(program: Command): void {
-  program
-    .command("audit")
-    .summary("Compare the backlog with its specification.")
-    .description("Have four reviewers compare the backlog with its specification, in a temporary sandbox.")
-    .requiredOption("--spec <file>", "the specification", someText)
-    .option("--tasks <source>", "the backlog: a file, a folder or github", someText)
-    .option("--template <name>", "the image, such as php-8.4 or node-24", someText)
-    .option("--write", "add what is missing as tasks, and the other findings as notes")
-    .option("--json", "print JSON")
-    .option("--trust", "approve what sandbox.yaml lets past the walls")
-    .addHelpText("after", examples("sandbox audit --spec doc/spec.md --write"))
-    .action(async (options: Options, command: Command) => {
-      if (targetOf(command).name) throw new UsageError("audit takes no --name: it makes a sandbox of its own");
-      const stop = new AbortController();
-      await runAudit(targetOf(command), options, stop).catch((error: unknown) => {
-        if (!stop.signal.aborted) throw error;
-        process.exitCode = INTERRUPTED;
-      });
+export const auditCommand = new Command("audit")
+  .summary("Compare the backlog with its specification.")
+  .description("Have four reviewers compare the backlog with its specification, in a temporary sandbox.")
+  .requiredOption("--spec <file>", "the specification", someText)
+  .option("--tasks <source>", "the backlog: a file, a folder or github", someText)
+  .option("--template <name>", "the image, such as php-8.4 or node-24", someText)
+  .option("--write", "add what is missing as tasks, and the other findings as notes")
+  .option("--json", "print JSON")
+  .option("--trust", "approve what sandbox.yaml lets past the walls")
+  .addHelpText("after", examples("sandbox audit --spec doc/spec.md --write"))
+  .action(async (options: Options, command: Command) => {
+    if (targetOf(command).name) throw new UsageError("audit takes no --name: it makes a sandbox of its own");
+    const stop = new AbortController();
+    await runAudit(targetOf(command), options, stop).catch((error: unknown) => {
+      if (!stop.signal.aborted) throw error;
+      process.exitCode = INTERRUPTED;
     });
-}
+  });
 
 async function runAudit(
   target: Target,

@@ -1,30 +1,26 @@
 import { basename, resolve } from "node:path";
-import type { Command } from "commander";
+import { Command } from "commander";
 import { assetPath } from "../../../assets.js";
 import { shellWord } from "../../../base/format.js";
 import type { RunEvent, Target } from "../../../controller/api/results.js";
 import { eventView } from "../../../views/events.js";
-import type { Line } from "../../../views/line.js";
-import { BLANK, line } from "../../../views/line.js";
+import { BLANK, type Line, line } from "../../../views/line.js";
 import { exitCodeOf, summaryLines } from "../../../views/summary.js";
 import { examples, someText, targetOf } from "../command.js";
-import { print, tell } from "../output.js";
+import { print, tell } from "../terminal.js";
 
-export function addDemo(program: Command): void {
-  program
-    .command("demo")
-    .summary("Watch a run on an example app. It needs no account.")
-    .description(
-      "Copy a small PHP app to a new folder and work through its three tasks, with the real image, proxy, Postgres, " +
-        "Chromium and Claude Code. The model is scripted, unless you add --live. Ctrl-C stops it and clears up.",
-    )
-    .argument("[FOLDER]", "a new or empty folder (default: a temporary one)", someText)
-    .option("--live", "use the real model, with your credential")
-    .addHelpText("after", examples("sandbox demo", "sandbox demo --live ~/shelf"))
-    .action(async (folder: string | undefined, { live = false }: { live?: boolean }, command: Command) => {
-      process.exitCode = await showDemo({ ...targetOf(command), folder: folder && resolve(folder), live });
-    });
-}
+export const demoCommand = new Command("demo")
+  .summary("Watch a run on an example app. It needs no account.")
+  .description(
+    "Copy a small PHP app to a new folder and work through its three tasks, with the real image, proxy, Postgres, " +
+      "Chromium and Claude Code. The model is scripted, unless you add --live. Ctrl-C stops it and clears up.",
+  )
+  .argument("[FOLDER]", "a new or empty folder (default: a temporary one)", someText)
+  .option("--live", "use the real model, with your credential")
+  .addHelpText("after", examples("sandbox demo", "sandbox demo --live ~/shelf"))
+  .action(async (folder: string | undefined, { live = false }: { live?: boolean }, command: Command) => {
+    process.exitCode = await showDemo({ ...targetOf(command), folder: folder && resolve(folder), live });
+  });
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"];
 

@@ -1,15 +1,14 @@
-import { type Command, Option } from "commander";
+import { Command, Option } from "commander";
 import { keepHeapSmall } from "../../../base/heap.js";
 import type { Watcher } from "../../../controller/api/follow.js";
 import type { Logs } from "../../../controller/api/logs.js";
-import type { Call } from "../../../views/calls.js";
-import { callCollector, callLines } from "../../../views/calls.js";
+import { type Call, callCollector, callLines } from "../../../views/calls.js";
 import { BLANK, block, line } from "../../../views/line.js";
 import { proxyLogLine } from "../../../views/proxy-log.js";
 import { summaryLines } from "../../../views/summary.js";
 import { examples, targetOf, wholeNumber } from "../command.js";
-import { print, printJsonLine, printText, tell } from "../output.js";
 import { printingWatcher } from "../run-view.js";
+import { print, printJsonLine, printText, tell } from "../terminal.js";
 
 type Options = {
   follow?: boolean;
@@ -20,40 +19,37 @@ type Options = {
   json?: boolean;
 };
 
-export function addLogs(program: Command): void {
-  program
-    .command("logs")
-    .description("Show a run from its start. It works on a stopped sandbox too.")
-    .argument("[NAME]", "the sandbox (default: the only one)")
-    .option("-f, --follow", "go on until the run ends, then fetch; Ctrl-C leaves it going")
-    .option("--run <n>", "an earlier run; 0 is the last setup with no run", wholeNumber(0))
-    .option("--prompts", "each agent call: prompt, tool calls, reply, duration, tokens, cost, exit")
-    .addOption(
-      new Option("--transcript <call>", "all that the agent printed in one call")
-        .argParser(wholeNumber(1))
-        .conflicts(["prompts", "follow", "json"]),
-    )
-    .addOption(
-      new Option("--proxy", "what the proxy allowed and denied").conflicts(["prompts", "transcript", "follow", "run"]),
-    )
-    .option("--json", "print JSON Lines")
-    .addHelpText("after", examples("sandbox logs -f", "sandbox logs billing --run 2 --prompts"))
-    .action(async (argument: string | undefined, options: Options, command: Command) => {
-      const target = targetOf(command, argument);
-      const api = await import("../../../controller/api/logs.js");
-      const { run, follow, json, transcript: call } = options;
-      if (call) return api.transcript(target, { run, call }, (text) => printText(`${text}\n`));
-      if (options.proxy) {
-        for await (const entry of api.proxyLog(target))
-          await (json ? printJsonLine(entry) : print([proxyLogLine(entry)]));
-        return;
-      }
-      const read = await api.logs(target, { run, follow, fetch: follow, orSetup: true }, (name) =>
-        watcherFor(name, options),
-      );
-      await showOutcome(read, !json && !options.prompts);
-    });
-}
+export const logsCommand = new Command("logs")
+  .description("Show a run from its start. It works on a stopped sandbox too.")
+  .argument("[NAME]", "the sandbox (default: the only one)")
+  .option("-f, --follow", "go on until the run ends, then fetch; Ctrl-C leaves it going")
+  .option("--run <n>", "an earlier run; 0 is the last setup with no run", wholeNumber(0))
+  .option("--prompts", "each agent call: prompt, tool calls, reply, duration, tokens, cost, exit")
+  .addOption(
+    new Option("--transcript <call>", "all that the agent printed in one call")
+      .argParser(wholeNumber(1))
+      .conflicts(["prompts", "follow", "json"]),
+  )
+  .addOption(
+    new Option("--proxy", "what the proxy allowed and denied").conflicts(["prompts", "transcript", "follow", "run"]),
+  )
+  .option("--json", "print JSON Lines")
+  .addHelpText("after", examples("sandbox logs -f", "sandbox logs billing --run 2 --prompts"))
+  .action(async (argument: string | undefined, options: Options, command: Command) => {
+    const target = targetOf(command, argument);
+    const api = await import("../../../controller/api/logs.js");
+    const { run, follow, json, transcript: call } = options;
+    if (call) return api.transcript(target, { run, call }, (text) => printText(`${text}\n`));
+    if (options.proxy) {
+      for await (const entry of api.proxyLog(target))
+        await (json ? printJsonLine(entry) : print([proxyLogLine(entry)]));
+      return;
+    }
+    const read = await api.logs(target, { run, follow, fetch: follow, orSetup: true }, (name) =>
+      watcherFor(name, options),
+    );
+    await showOutcome(read, !json && !options.prompts);
+  });
 
 function watcherFor(name: string, { prompts, json }: Options): Watcher {
   if (!prompts && !json) return printingWatcher(name);

@@ -1,45 +1,41 @@
-import type { Command } from "commander";
+import { Command } from "commander";
 import type { PullRequest } from "../../../controller/api/shipping-types.js";
 import { line } from "../../../views/line.js";
 import { examples, someText, targetOf } from "../command.js";
-import { canAsk, confirm } from "../confirm.js";
-import { print, printJson, tell } from "../output.js";
+import { canAsk, confirm, print, printJson, tell } from "../terminal.js";
 
 type Options = { remote?: string; branch?: string; base?: string; title?: string; yes?: boolean; json?: boolean };
 
-export function addPr(program: Command): void {
-  program
-    .command("pr")
-    .description("Push the finished work, and open or update a draft pull request with the report.")
-    .argument("[NAME]", "the sandbox, which may have been removed (default: the only one)")
-    .option(
-      "--base <branch>",
-      "merge into this (default: the current branch if it is pushed, else the default one)",
-      someText,
-    )
-    .option("--branch <branch>", "the name to push under (default: sandbox/NAME)", someText)
-    .option("--remote <remote>", "the remote on github.com (default: origin)", someText)
-    .option("--title <title>", "the title (default: from the done tasks)", someText)
-    .option("-y, --yes", "in a terminal, do not ask about flagged changes")
-    .option("--json", "print JSON")
-    .addHelpText("after", examples("sandbox pr billing", "sandbox pr --base develop --branch feat/billing"))
-    .action(async (argument: string | undefined, { yes, json, ...given }: Options, command: Command) => {
-      const { pr } = await import("../../../controller/api/shipping.js");
-      const ask = async (flagged: PullRequest["flagged"]) => {
-        if (flagged.length === 0) return true;
-        tell([
-          line("Your CI may run these changes as soon as they are pushed:", "warning"),
-          ...flagged.map(({ path, what }) => line(`  ${path ? `${path}: ` : ""}${what}`)),
-        ]);
-        return yes || !canAsk() || confirm("Push?");
-      };
-      const pull = await pr(targetOf(command, argument), { ...given, confirm: ask });
-      const done = pull.result === "opened" ? `Opened the${pull.draft ? " draft" : ""}` : "Updated the";
-      if (json) await printJson(pull);
-      else
-        await print([
-          line(`${done} pull request #${pull.number}, ${pull.branch} into ${pull.base}`, "good"),
-          line(pull.url),
-        ]);
-    });
-}
+export const prCommand = new Command("pr")
+  .description("Push the finished work, and open or update a draft pull request with the report.")
+  .argument("[NAME]", "the sandbox, which may have been removed (default: the only one)")
+  .option(
+    "--base <branch>",
+    "merge into this (default: the current branch if it is pushed, else the default one)",
+    someText,
+  )
+  .option("--branch <branch>", "the name to push under (default: sandbox/NAME)", someText)
+  .option("--remote <remote>", "the remote on github.com (default: origin)", someText)
+  .option("--title <title>", "the title (default: from the done tasks)", someText)
+  .option("-y, --yes", "in a terminal, do not ask about flagged changes")
+  .option("--json", "print JSON")
+  .addHelpText("after", examples("sandbox pr billing", "sandbox pr --base develop --branch feat/billing"))
+  .action(async (argument: string | undefined, { yes, json, ...given }: Options, command: Command) => {
+    const { pr } = await import("../../../controller/api/shipping.js");
+    const ask = async (flagged: PullRequest["flagged"]) => {
+      if (flagged.length === 0) return true;
+      tell([
+        line("Your CI may run these changes as soon as they are pushed:", "warning"),
+        ...flagged.map(({ path, what }) => line(`  ${path ? `${path}: ` : ""}${what}`)),
+      ]);
+      return yes || !canAsk() || confirm("Push?");
+    };
+    const pull = await pr(targetOf(command, argument), { ...given, confirm: ask });
+    const done = pull.result === "opened" ? `Opened the${pull.draft ? " draft" : ""}` : "Updated the";
+    if (json) await printJson(pull);
+    else
+      await print([
+        line(`${done} pull request #${pull.number}, ${pull.branch} into ${pull.base}`, "good"),
+        line(pull.url),
+      ]);
+  });

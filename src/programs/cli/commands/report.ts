@@ -1,33 +1,30 @@
 import { writeFile } from "node:fs/promises";
 import { resolve } from "node:path";
-import { type Command, Option } from "commander";
+import { Command, Option } from "commander";
 import { messageOf, UsageError } from "../../../base/errors.js";
 import { size } from "../../../base/format.js";
 import type { Target } from "../../../controller/api/results.js";
 import { BLANK, line } from "../../../views/line.js";
 import { examples, someText, targetOf, wholeNumber } from "../command.js";
-import { print, printJson, printText } from "../output.js";
+import { print, printJson, printText } from "../terminal.js";
 
 type ReportOptions = { run?: number; all?: boolean; markdown?: boolean; json?: boolean; html?: string };
 
-export function addReport(program: Command): void {
-  program
-    .command("report")
-    .description("Show what happened, what needs you and what is safe to merge. It works after rm too.")
-    .argument("[NAME]", "the sandbox, or NAME@N for an earlier one of that name (default: all)")
-    .addOption(new Option("--run <n>", "an earlier run").argParser(wholeNumber(1)).conflicts("all"))
-    .option("--all", "the removed sandboxes too")
-    .addOption(new Option("--markdown", "print Markdown").conflicts(["json", "html"]))
-    .addOption(new Option("--json", "print JSON: one report with NAME, else an array").conflicts("html"))
-    .option("--html <file>", "write one page with a timeline, diffs and transcripts; - prints it", someText)
-    .addHelpText(
-      "after",
-      examples("sandbox report", "sandbox report billing --html night.html", "sandbox report billing --run 2 --json"),
-    )
-    .action(async (argument: string | undefined, options: ReportOptions, command: Command) => {
-      await showReport(targetOf(command, argument), options);
-    });
-}
+export const reportCommand = new Command("report")
+  .description("Show what happened, what needs you and what is safe to merge. It works after rm too.")
+  .argument("[NAME]", "the sandbox, or NAME@N for an earlier one of that name (default: all)")
+  .addOption(new Option("--run <n>", "an earlier run").argParser(wholeNumber(1)).conflicts("all"))
+  .option("--all", "the removed sandboxes too")
+  .addOption(new Option("--markdown", "print Markdown").conflicts(["json", "html"]))
+  .addOption(new Option("--json", "print JSON: one report with NAME, else an array").conflicts("html"))
+  .option("--html <file>", "write one page with a timeline, diffs and transcripts; - prints it", someText)
+  .addHelpText(
+    "after",
+    examples("sandbox report", "sandbox report billing --html night.html", "sandbox report billing --run 2 --json"),
+  )
+  .action(async (argument: string | undefined, options: ReportOptions, command: Command) => {
+    await showReport(targetOf(command, argument), options);
+  });
 
 async function showReport(target: Target, options: ReportOptions): Promise<void> {
   const { run, all, markdown, json, html } = options;

@@ -1,14 +1,11 @@
-import type { Command } from "commander";
+import { Command } from "commander";
 import { attach } from "../attach.js";
 import { examples, targetOf } from "../command.js";
 
-export function addShell(program: Command): void {
-  program
-    .command("shell")
-    .description("Open a terminal in the sandbox, as the agent, in /workspace.")
-    .argument("[NAME]", "the sandbox (default: the only one)")
-    .addHelpText("after", examples("sandbox shell billing"))
-    .action(async (argument: string | undefined, _: unknown, command: Command) => {
-      process.exitCode = await attach(targetOf(command, argument), ["bash"]);
-    });
-}
+export const shellCommand = new Command("shell")
+  .description("Open a terminal in the sandbox, as the agent, in /workspace.")
+  .argument("[NAME]", "the sandbox (default: the only one)")
+  .addHelpText("after", examples("sandbox shell billing"))
+  .action(async (argument: string | undefined, _: unknown, command: Command) => {
+    process.exitCode = await attach(targetOf(command, argument), ["bash"]);
+  });

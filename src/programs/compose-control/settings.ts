@@ -2,12 +2,23 @@ import { existsSync, readFileSync } from "node:fs";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { credentialFrom } from "../../config/walls/contribution.js";
 import { resolveWebhooks } from "../../config/walls/notify.js";
-import type { ComposePlan } from "../../controller/compose/stored-plan.js";
+import { type ComposePlan, composePlanSchema } from "../../controller/compose/stored-plan.js";
 import { type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import { fillMarker, hasMarker } from "../../engines/compose/secret-markers.js";
 import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
-import { FOLDER, readComposePlan } from "./plan.js";
+
+/** Where the control container finds the folder that `sandbox compose` wrote. */
+export const FOLDER = "/etc/compose";
+
+export function readComposePlan(): ComposePlan {
+  try {
+    return composePlanSchema.parse(JSON.parse(readFileSync(`${FOLDER}/plan.json`, "utf8")));
+  } catch (cause) {
+    const remedy = "Write it again with: sandbox compose DIR";
+    throw new UsageError("cannot read plan.json", { cause, detail: messageOf(cause), remedy });
+  }
+}
 
 /** The plan's routes with their real credentials, and the allowlist as it is now. */
 export function readPolicy(): EgressPolicy {

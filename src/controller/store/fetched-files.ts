@@ -1,7 +1,8 @@
 import { existsSync } from "node:fs";
-import { readFile } from "node:fs/promises";
-import { join } from "node:path";
+import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+import { dirname, join } from "node:path";
 import writeFileAtomic from "write-file-atomic";
+import type { Export } from "../../wire/replies.js";
 
 /**
  * Adds what is new in the sandbox's feedback to the host's copy, which only grows: it outlasts the sandbox, and a
@@ -21,4 +22,16 @@ export async function saveFeedback(folder: string, feedback: string): Promise<st
     }
   }
   return existsSync(file) ? file : undefined;
+}
+
+/** An untracked backlog is in no commit, so its ticks, notes and added tasks come back as a copy. Gives its folder. */
+export async function saveBacklogCopy(folder: string, files: Export["backlog"]): Promise<string | undefined> {
+  if (!files?.length) return undefined;
+  const copy = join(folder, "backlog");
+  await rm(copy, { recursive: true, force: true });
+  for (const { path, base64 } of files) {
+    await mkdir(dirname(join(copy, path)), { recursive: true });
+    await writeFile(join(copy, path), Buffer.from(base64, "base64"));
+  }
+  return copy;
 }

@@ -1,7 +1,10 @@
 import { once } from "node:events";
+import { createInterface } from "node:readline";
 import { styleText } from "node:util";
+import { oneLine } from "../../base/format.js";
 import { harmless, harmlessJson } from "../../base/harmless.js";
-import { type Line, plainText } from "../../views/line.js";
+import type { Progress } from "../../base/progress.js";
+import { block, type Line, line, plainText } from "../../views/line.js";
 
 const STYLES = { heading: "bold", quiet: "dim", bad: "red", good: "green", warning: "yellow" } as const;
 const ERASE = "\r\x1b[K";
@@ -65,3 +68,35 @@ export function tellInPassing(text: string): void {
 }
 
 process.on("exit", () => passingOn?.write("\n"));
+
+/** The `Emit` of every command. */
+export function showProgress(progress: Progress): void {
+  if (progress.type === "build.output") tellInPassing(`  ${progress.text}`);
+  else if (progress.type === "build.step") {
+    const { image, step, steps, text } = progress;
+    tell([line(`building the ${image} image, step ${step} of ${steps}: ${oneLine(text, 60)}`)]);
+  } else if (progress.type === "info") tell(block(progress.text, ""));
+  else tell(hanging(`warning: ${progress.text}`));
+}
+
+function hanging(text: string) {
+  const [first = "", ...rest] = text.split("\n");
+  return [line(first, "warning"), ...block(rest.join("\n"), "  ")];
+}
+
+export function canAsk(): boolean {
+  return process.stdin.isTTY === true && process.stderr.isTTY === true;
+}
+
+/** No is the default. */
+export async function confirm(question: string): Promise<boolean> {
+  return /^y(es)?$/i.test((await ask(`${question} [y/N] `)).trim());
+}
+
+/** Ctrl-C and Ctrl-D give an empty answer. */
+function ask(question: string): Promise<string> {
+  const prompt = createInterface({ input: process.stdin, output: process.stderr });
+  return new Promise<string>((resolve) => {
+    prompt.on("close", () => resolve("")).question(question, resolve);
+  }).finally(() => prompt.close());
+}

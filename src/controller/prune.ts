@@ -1,0 +1,109 @@
+import { messageOf, SandboxError } from "../base/errors.js";
+import { count } from "../base/format.js";
+import { connectEngine } from "../engines/connect.js";
+import { sandboxRef } from "../git/names.js";
+import { deleteRef, isOnABranch, mergedRefs } from "../git/refs.js";
+import { openRepository } from "../git/repository.js";
+import { commitCount } from "../report/phrases.js";
+import type { Candidate, Prunable, PrunePlan, Spared } from "./api/results.js";
+import type { Pruning } from "./api/shipping-types.js";
+import type { Work } from "./api/types.js";
+import { removeLocked } from "./sandbox/down.js";
+import { fetchWork } from "./sandbox/fetch.js";
+import { listSandboxes, observe } from "./sandbox/find.js";
+import { findOtherOwner } from "./sandbox/owner.js";
+import type { Context, Sandbox } from "./sandbox/sandbox.js";
+import { readSummary } from "./sandbox/status.js";
+import { withLock } from "./store/lock.js";
+
+/** Finds what this repository no longer needs. `all` adds what is the whole engine's, but never another repository's sandboxes. */
+export async function planPrune(context: Context, all: boolean): Promise<PrunePlan> {
+  const repository = await openRepository(context.cwd);
+  const engine = await connectEngine(context);
+  const candidates: Candidate[] = await engine.leftovers(all ? undefined : repository.id);
+  const spared: Spared[] = [];
+  const sandboxes = await listSandboxes(context);
+  const finished: Candidate[] = [];
+  for (await using sandbox of sandboxes) {
+    const judged = await judgeSandbox(sandbox);
+    if ("remove" in judged) finished.push(judged);
+    else spared.push(judged);
+  }
+  const sizes = await engine.diskUsage(finished.map(({ name }) => ({ repository: repository.id, name })));
+  candidates.push(...finished.map((candidate, index) => ({ ...candidate, bytes: sizes[index] ?? null })));
+  const existing = sandboxes.map(({ identity }) => identity.name);
+  for (const spent of await mergedRefs(repository, existing)) {
+    candidates.push({
+      kind: "ref",
+      name: spent.ref,
+      why: "a branch has its commits",
+      bytes: null,
+      remove: () => deleteRef(repository, spent),
+    });
+  }
+  const images = await engine.images.unused();
+  return { candidates: all ? [...candidates, ...images] : candidates, spared, unusedImages: all ? [] : images };
+}
+
+export function listed({ kind, name, why, bytes }: Prunable): Pruning["items"][number] {
+  return { kind, name, why, bytes, removed: false };
+}
+
+/** One that fails does not hold back the others. */
+export async function prune(candidates: Candidate[]): Promise<Pruning["items"]> {
+  const results: Pruning["items"] = [];
+  for (const candidate of candidates) {
+    const outcome = await candidate.remove().then(
+      () => ({ removed: true }),
+      (error: unknown) => ({ error: messageOf(error) }),
+    );
+    results.push({ ...listed(candidate), ...outcome });
+  }
+  return results;
+}
+
+type Verdict = { goes: boolean; why: string };
+
+/** Fetches from a stopped sandbox, to see whether it has anything that the user's branches lack. */
+async function judgeSandbox(sandbox: Sandbox): Promise<Candidate | Spared> {
+  const { name } = sandbox;
+  const { goes, why } = await verdictOn(sandbox).catch((error: unknown) => {
+    return { goes: false, why: `it cannot be read: ${messageOf(error)}` };
+  });
+  if (!goes) return { name, why };
+  const remove = () =>
+    withLock(sandbox, "containers", async () => {
+      await using _ = sandbox;
+      const now = await verdictOn(sandbox);
+      if (!now.goes) throw new SandboxError(now.why);
+      await withLock(sandbox, "volumes", () => removeLocked(sandbox, false));
+    });
+  return { kind: "sandbox", name, why, bytes: null, remove };
+}
+
+async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
+  const observed = await observe(sandbox);
+  if (observed?.agent?.isRunning) return { goes: false, why: "it is up" };
+  const owner = await findOtherOwner(sandbox.repository, observed);
+  if (owner) return { goes: false, why: `it belongs to another copy of this folder: ${owner.root}` };
+  const fetched = await fetchWork(sandbox);
+  if (!fetched) return { goes: true, why: "it was never finished, and has no workspace" };
+  const why = await unmerged(sandbox, fetched);
+  if (why) return { goes: false, why };
+  const summary = await readSummary(sandbox);
+  if (summary && summary.state !== "finished") return { goes: false, why: "its run was interrupted" };
+  return {
+    goes: true,
+    why: fetched.checked > 0 ? "stopped, and its work is merged" : "stopped, with no commit to merge",
+  };
+}
+
+async function unmerged({ repository, identity }: Sandbox, fetched: Work): Promise<string | undefined> {
+  const { checked, unchecked, wip } = fetched;
+  // That HEAD has them is not enough: the user may have checked the sandbox's branch out, to try it.
+  if (checked > 0 && !(await isOnABranch(repository, sandboxRef(identity.name, "good")))) {
+    return `it has ${commitCount(checked, fetched.allChecked)}, not all merged`;
+  }
+  if (unchecked > 0) return `it has ${count(unchecked, "unchecked commit")}`;
+  return wip && "it has uncommitted changes";
+}
