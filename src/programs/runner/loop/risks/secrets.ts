@@ -16,9 +16,9 @@ export async function secretsIn(path: string, content: string): Promise<Secret[]
     import("@secretlint/secretlint-rule-preset-recommend"),
     import("@secretlint/profiler"),
   ]);
-  // The profiler keeps every measurement, which over a night would fill the runner's memory. Only its version 13 can be
-  // turned off, so `overrides` in package.json gives that to the last secretlint that runs on Node 20.
-  secretLintProfiler.setEnabled(false);
+  // The profiler keeps every measurement, which over a night would fill the runner's memory. It has no switch in the last
+  // secretlint that runs on Node 20.
+  secretLintProfiler.mark = () => undefined;
   const active = rules
     // A comment in the file must not turn the scan off.
     .filter(({ meta }) => meta.id !== `${RULE_PREFIX}filter-comments`)
