@@ -130,7 +130,7 @@ test("prune takes a leftover, unless a sandbox has taken it over since it was li
   await users.remove();
   expect([leftover.name, others]).toEqual([network, []]);
   await engine.docker.createVolume({ Name: volume, Labels });
-  await expect(leftover.remove()).rejects.toThrow("come into use");
+  await expect(leftover.remove()).rejects.toThrow("in use again");
   await engine.docker.getVolume(volume).remove();
   expect(await inDocker(project)).toContain(network);
   await leftover.remove();

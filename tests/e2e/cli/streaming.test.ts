@@ -117,11 +117,11 @@ describe("a run that is going on", () => {
   test("is joined by an up that cannot plan, which leaves the proxy alone", async () => {
     const config = project.read("sandbox.yaml");
     const { Id } = await container(project, "proxy").inspect();
-    project.configure({ template: "node-24" });
+    project.configure({ template: "no-such-template" });
     const { stderr, stdout } = await run(project, "up --detach").finally(() =>
       project.write({ "sandbox.yaml": config }),
     );
-    expect(stderr).toMatch(/warning: the run and its proxy stay as they are.*claude setup-token/s);
+    expect(stderr).toMatch(/warning: the run and its proxy stay as they are.*no-such-template/s);
     expect(stdout).toContain("sandbox logs main -f");
     expect(await container(project, "proxy").inspect()).toMatchObject({ Id, State: { Running: true } });
   });
