@@ -33,6 +33,9 @@ tasks:
 pick:
   about: Whether the next task is the next in order, or is chosen by the agent.
   default: "`agent` for issues and tickets, unless the agent is a command; otherwise `order`"
+parallel:
+  about: How many [workers](sandboxes.md#workers-and-the-checker) take tasks side by side. The flag is `--parallel`.
+  default: "`1`"
 prompt:
   about: A file that replaces the agent's instructions. A run without a backlog needs one. The flag is `--prompt`.
   default: the built-in prompt
@@ -60,6 +63,9 @@ checks.when:
   default: every file
 checks.timeout: { about: How long the check may run before it fails., default: "`15m`" }
 checks.inferred: { about: Whether to drop the check if it fails before any change., default: "`false`" }
+checks.in:
+  about: With `workspace`, the check runs where the agent has worked, so the agent's ignored files and databases have a say.
+  default: a clean checkout
 
 limits: { about: "The bounds of a run. [The loop](loop.md#why-a-run-stops) says what happens when one is reached." }
 limits.iterations: { about: The most iterations in one run. The flag is `--max-iterations`., default: "`50`" }
@@ -74,6 +80,9 @@ limits.attempts: { about: How many attempts may fail before a task is blocked., 
 limits.stalls:
   about: How many iterations in a row may change nothing, or tasks in a row be blocked for one reason, before the run stalls.
   default: "`3`"
+limits.conflicts:
+  about: How often a task may be sent back because another landed first, before it is blocked. This spends no attempt.
+  default: "`5`"
 limits.cooldown: { about: A pause between iterations., default: "`0s`" }
 limits.reserve: { about: The share of a subscription to leave unused., default: "`0`" }
 limits.extraUsage:

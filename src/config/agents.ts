@@ -1,6 +1,6 @@
 import { agentNamed, DEFAULT_AGENT } from "../agents/registry.js";
 import type { AgentSpec } from "../wire/agent-spec.js";
-import type { Limits } from "../wire/spec.js";
+import { DEFAULT_CONFLICT_LIMIT, type Limits } from "../wire/spec.js";
 import type { Settings } from "./schema.js";
 
 const MINUTE = 60_000;
@@ -39,6 +39,7 @@ export function limitsOf({ limits = {} }: Settings): Limits {
     cost: limits.cost ?? 50,
     attempts: limits.attempts ?? 3,
     stalls: limits.stalls ?? 3,
+    conflicts: limits.conflicts ?? DEFAULT_CONFLICT_LIMIT,
     cooldown: limits.cooldown ?? 0,
     reserve: limits.reserve ?? 0,
     extraUsage: limits.extraUsage,

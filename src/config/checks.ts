@@ -10,7 +10,8 @@ import type { CheckConfig } from "./schema.js";
 export function completeChecks(tree: Tree, given: CheckConfig[]): Check[] {
   const checks = new Map<string, Check>();
   const distinct = new Map(given.map((check) => [JSON.stringify(check), check])).values();
-  for (const { run, name: wanted = run, when = [], timeout = DEFAULT_CHECK_TIMEOUT_MS, inferred } of distinct) {
+  for (const check of distinct) {
+    const { run, name: wanted = run, when = [], timeout = DEFAULT_CHECK_TIMEOUT_MS, inferred } = check;
     let name = oneLine(wanted, 60);
     for (let number = 2; checks.has(name); number++) name = `${oneLine(wanted, 60)} (${number})`;
     checks.set(name, {
@@ -19,6 +20,7 @@ export function completeChecks(tree: Tree, given: CheckConfig[]): Check[] {
       when: when.map((pattern) => asGlob(tree, pattern)),
       timeout,
       ...(inferred && { inferred }),
+      ...(check.in && { in: check.in }),
     });
   }
   return [...checks.values()];

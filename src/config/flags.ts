@@ -6,7 +6,7 @@ import type { Repository } from "../git/repository.js";
 import { parseTasks } from "./backlog-tracker.js";
 import type { Config } from "./load.js";
 import { relativeTo } from "./paths.js";
-import { intervalSchema, iterationsSchema, turnsSchema } from "./schema.js";
+import { intervalSchema, iterationsSchema, parallelSchema, turnsSchema } from "./schema.js";
 import type { UpFlags } from "./up-flags.js";
 import { word } from "./values.js";
 
@@ -55,6 +55,7 @@ export function withFlags(config: Config, flags: Flags, interactive = false): Co
   return {
     ...config,
     ...{ template, tasks, prompt, spec },
+    parallel: limit("--parallel", parallelSchema, flags.parallel) ?? config.parallel,
     onRed: flags.onRed ?? config.onRed ?? (interactive ? "stop" : undefined),
     limits: { ...config.limits, iterations },
     agent: { ...config.agent, maxTurns, model },

@@ -3,6 +3,7 @@ import type { AgentKind } from "../agents/registry.js";
 import { DEBIAN_PACKAGE } from "../image/layers.js";
 import { versionsSchema } from "../image/versions.js";
 import { agentKindSchema } from "../wire/agent-spec.js";
+import { MOST_WORKERS } from "../wire/members.js";
 import { onRedSchema } from "../wire/spec.js";
 import { cpus, describeValue, dollars, listOf, memory, share, text, time, whole, word, yesOrNo } from "./values.js";
 import { notifyListSchema } from "./walls/notify.js";
@@ -10,6 +11,7 @@ import { githubSchema, networkSchema, secretsSchema } from "./walls/schema.js";
 
 export const iterationsSchema = whole(1, 100_000);
 export const turnsSchema = whole(1, 100_000);
+export const parallelSchema = whole(1, MOST_WORKERS);
 export const intervalSchema = time().refine((ms) => ms >= 1000, "expected at least 1s");
 
 type Choice = { kind?: AgentKind; command?: string };
@@ -49,6 +51,7 @@ const checkSchema = z.preprocess(
     when: listOf(text).optional(),
     timeout: time().optional(),
     inferred: yesOrNo.optional(),
+    in: z.enum(["workspace"]).optional(),
   }),
 );
 export type CheckConfig = z.infer<typeof checkSchema>;
@@ -62,6 +65,7 @@ const limitsSchema = z.strictObject({
   cost: dollars,
   attempts: whole(1, 1000),
   stalls: whole(1, 1000),
+  conflicts: whole(1, 1000),
   cooldown: time({ zero: true }),
   reserve: share,
   extraUsage: yesOrNo,
@@ -121,6 +125,7 @@ export function settingsSchema(choices: { templates: string[]; layers: string[] 
       agent: agentSchema.partial().transform(withKind),
       tasks: text,
       pick: z.enum(["order", "agent"]),
+      parallel: parallelSchema,
       prompt: text,
       completion: listOf(text.refine((line) => !line.trim().includes("\n"), "expected one line")),
       spec: text,

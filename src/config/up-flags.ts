@@ -10,6 +10,8 @@ export type UpFlags = {
   watch?: boolean;
   /** How often it looks for new tasks, such as "30s". It implies `watch`. */
   watchInterval?: string;
+  /** How many workers take tasks side by side. */
+  parallel?: number;
   maxIterations?: number;
   maxTurns?: number;
   /** The agent's model, such as "opus". */

@@ -28,6 +28,8 @@ export type ProxyLogEntry = {
   status?: number;
   /** Squid's name for what went wrong with an allowed request, such as ERR_DNS_FAIL. */
   error?: string;
+  /** The address of the member that asked. The proxy of the first release did not log it. */
+  client?: string;
 };
 
 const field = z.string().transform((text) => (text === "-" ? undefined : text.replace(/[^ -~]/g, "?")));
@@ -41,6 +43,7 @@ const lineSchema = z.object({
   url: field,
   status: field,
   error: field,
+  client: field.optional(),
 });
 
 /** Parses a line of the access log. Returns undefined if it is half written, holds no decision, or repeats one. */
@@ -67,6 +70,7 @@ export function parseLogEntry(line: string): ProxyLogEntry | undefined {
     by: entry.runner ? "runner" : "agent",
     ...(!isTunnel && status > 0 && { status }),
     ...(!refusal && entry.error && { error: entry.error }),
+    ...(entry.client && { client: entry.client }),
   };
 }
 

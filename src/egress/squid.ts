@@ -9,7 +9,7 @@ import { planTargets } from "./targets.js";
 const hex = z.string().regex(/^[0-9a-f]+$/);
 const siteSchema = z.object({
   proxyAddress: z.ipv4(),
-  agentAddress: z.ipv4(),
+  memberAddresses: z.array(z.ipv4()).min(1),
   runnerToken: hex,
   revision: hex,
 });
@@ -32,7 +32,7 @@ export function renderSquidConfig(policy: EgressPolicy, site: ProxyInstance): st
 
   return [
     `http_port ${site.proxyAddress}:${PROXY_PORT} ssl-bump tls-cert=/var/lib/proxy/ca.crt tls-key=/var/lib/proxy/ca.key`,
-    `acl agent src ${site.agentAddress}`,
+    `acl agent src ${site.memberAddresses.join(" ")}`,
     `acl self src ${site.proxyAddress}`,
     ...webhooks.beforeLog,
     "include /etc/proxy/squid.conf",

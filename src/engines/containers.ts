@@ -1,4 +1,5 @@
 import { ENGINE_HOST } from "../egress/host.js";
+import type { Member } from "../wire/members.js";
 import { AGENT_HOME, DATA, HANDOVER, NODE, PROXY_LOG, RUNNER, STATE, WORKSPACE } from "../wire/paths.js";
 import type { AgentContainerSpec, ProxySpec, ResourceLimits } from "./spec.js";
 
@@ -39,12 +40,12 @@ export const RUNNER_CAPABILITIES = ["SETUID", "SETGID", "KILL"];
 
 const WORK_VOLUMES = { workspace: WORKSPACE, home: AGENT_HOME, data: DATA, state: STATE };
 
-/** The volumes that hold a sandbox's work. */
+/** The volumes that hold a member's work. */
 export const WORK_ROLES = Object.keys(WORK_VOLUMES);
 
 /** Over a mounted tree, the workspace's volume holds only the sandbox's .git, and hides the user's. */
 export function workMounts(tree?: string): Mount[] {
-  const volumes = Object.entries(WORK_VOLUMES).map(([volume, path]) => ({ volume, path }));
+  const volumes = memberMounts(1);
   if (!tree) return volumes;
   return [
     ...volumes.filter(({ path }) => path !== WORKSPACE),
@@ -54,13 +55,36 @@ export function workMounts(tree?: string): Mount[] {
   ];
 }
 
+/** The role of one of a member's own volumes. Those of worker 1 are named as before there were other members. */
+export function memberRole(member: Member, role: string): string {
+  return member === 1 ? role : `${memberPart(member)}-${role}`;
+}
+
+/** What a member's container is called within its sandbox. */
+export function memberPart(member: Member): string {
+  if (member === "checker") return member;
+  return member === 1 ? "agent" : `worker-${member}`;
+}
+
+/** The members besides worker 1 that these containers or volumes belong to: the workers, and then the checker. */
+export function membersAmong(parts: string[]): Member[] {
+  const workers = new Set(parts.flatMap((part) => /^worker-(\d+)/.exec(part)?.[1] ?? []).map(Number));
+  const sorted = [...workers].sort((a, b) => a - b);
+  return parts.some((part) => part.startsWith("checker")) ? [...sorted, "checker"] : sorted;
+}
+
+export function memberMounts(member: Member): Mount[] {
+  return Object.entries(WORK_VOLUMES).map(([role, path]) => ({ volume: memberRole(member, role), path }));
+}
+
 export function agentContainer(
   { image, limits, loopbackHosts }: AgentContainerSpec,
   mounts = workMounts(),
+  member: Member = 1,
 ): ContainerSpec {
   return {
     image,
-    command: [NODE, RUNNER, "serve"],
+    command: [NODE, RUNNER, member === 1 ? "serve" : "member"],
     capabilities: RUNNER_CAPABILITIES,
     limits,
     // Chromium crashes in the default 64 MB.

@@ -4,19 +4,22 @@ import type { EgressPolicy } from "../egress/policy.js";
 import type { Rule } from "../egress/rule.js";
 import type { BuildNetwork } from "../image/network.js";
 import type { ImagePlan } from "../image/plan.js";
+import type { Member, MemberLink } from "../wire/members.js";
 import type { Finding } from "./finding.js";
 import type { Identity, ProxySpec, SandboxSpec } from "./spec.js";
 
 /** What it takes to work in a sandbox that something else has started. A Compose project offers only this. */
 export interface BasicEngine {
-  /** Connects to the sandbox's runner. Undefined unless the sandbox is running. */
-  connect(id: Identity): Promise<RunnerConnection | undefined>;
+  /** The members besides worker 1 that the sandbox has, running or not: its workers in order, and then the checker. */
+  members(id: Identity): Promise<Member[]>;
+  /** Connects to a member's runner. Undefined unless that member is running. */
+  connect(id: Identity, member: Member): Promise<RunnerConnection | undefined>;
   /**
-   * Connects to a runner that is started for this one connection and only reads, so that it works whether the sandbox
-   * is running, stuck or stopped. Undefined where the sandbox has no volumes.
+   * Connects to a runner that is started for this one connection and only reads, so that it works whether the member
+   * is running, stuck or stopped. Undefined where the member has no volumes.
    */
-  connectReader(id: Identity): Promise<RunnerConnection | undefined>;
-  /** Throws where the engine itself no longer answers. */
+  connectReader(id: Identity, member: Member): Promise<RunnerConnection | undefined>;
+  /** The state of worker 1. Throws where the engine itself no longer answers. */
   runnerState(id: Identity): Promise<"running" | "stopped" | "out-of-memory">;
   /** What messages call it. */
   readonly name: string;
@@ -33,10 +36,12 @@ export interface Engine extends BasicEngine {
 
   /** The sandboxes of one repository or of all, ordered by name. */
   list(repository?: string): Promise<Observed[]>;
-  /** Makes whatever is missing or differs, and leaves the sandbox running. It may replace the runner. */
-  ensure(spec: SandboxSpec, emit: Emit): Promise<void>;
+  /** Makes whatever is missing or differs, and leaves the sandbox running. It may replace the runners. */
+  ensure(spec: SandboxSpec, emit: Emit): Promise<MemberAddress[]>;
   /** Does the same for the proxy alone, which is safe while a run is going on. */
   ensureProxy(id: Identity, spec: ProxySpec): Promise<void>;
+  /** Starts the other members that have stopped, as they are, and returns them. It is safe during a run. */
+  startMembers(id: Identity): Promise<Member[]>;
   /** Starts passing the commits of a sandbox that mounts a working tree on to that tree's repository. */
   publishCommits(spec: SandboxSpec, start: { branch: string; base: string; head: string }): Promise<void>;
   /** Stops the sandbox, and keeps its volumes. */
@@ -50,9 +55,9 @@ export interface Engine extends BasicEngine {
   proxyLog(id: Identity): AsyncIterable<string>;
   /** Reads one of the runner's small files even where the runner is stuck or stopped, so that a list stays quick. */
   readStatusFile(id: Identity, path: string): Promise<string | undefined>;
-  /** Starts a command as the agent would run it. Undefined unless the sandbox is running. */
-  exec(id: Identity, argv: string[], terminal?: Terminal): Promise<Process | undefined>;
-  /** Undefined where the sandbox is stopped, or the engine does not count. */
+  /** Starts a command as the agent would run it. Undefined unless that member is running. */
+  exec(id: Identity, member: Member, argv: string[], terminal?: Terminal): Promise<Process | undefined>;
+  /** Of all members together. Undefined where the sandbox is stopped, or the engine does not count. */
   memory(id: Identity): Promise<Memory | undefined>;
 
   /** The bytes that each of these sandboxes takes on disk, where the engine says. */
@@ -63,6 +68,9 @@ export interface Engine extends BasicEngine {
   startStandIn(standIn: StandIn): Promise<void>;
   removeStandIn(name: string): Promise<void>;
 }
+
+/** Where worker 1 reaches another member, and the address by which the proxy knows that member. */
+export type MemberAddress = Omit<MemberLink, "secret">;
 
 export type EngineFacts = {
   version: string;
@@ -154,7 +162,7 @@ export type Leftover = {
 
 export interface EngineDoctor {
   examineEngine(): Promise<Finding[]>;
-  /** Tries the walls of a running sandbox from inside. With a policy, it also looks for that policy's credentials. */
+  /** Tries the walls from inside each running member. With a policy, it also looks for that policy's credentials. */
   examineWalls(id: Identity, policy: EgressPolicy | undefined): Promise<Finding[]>;
 }
 

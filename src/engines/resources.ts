@@ -1,4 +1,5 @@
 import { UsageError } from "../base/errors.js";
+import { size } from "../base/format.js";
 import type { Emit } from "../base/progress.js";
 import type { EngineFacts } from "./engine.js";
 import type { ResourceLimits } from "./spec.js";
@@ -9,8 +10,10 @@ const MEMORY_SHARE = 0.9;
 const MEMORY_STEP = 128 * 2 ** 20;
 const PIDS_PER_CPU = 1024;
 const LEAST_PIDS = 4096;
+/** With less, a runner and an agent do not fit side by side. */
+const LEAST_SHARE = 256 * 2 ** 20;
 
-/** The container's limits: the plan's, or else sized from the engine. */
+/** The sandbox's limits: the plan's, or else sized from the engine. */
 export function sizeResources(
   { resources, runtime }: { resources: Partial<ResourceLimits>; runtime?: string | undefined },
   engine: EngineFacts,
@@ -42,4 +45,20 @@ export function sizeResources(
   const memory = resources.memory ?? Math.floor((engine.memory * MEMORY_SHARE) / MEMORY_STEP) * MEMORY_STEP;
   const pids = resources.pids ?? Math.max(LEAST_PIDS, engine.cpus * PIDS_PER_CPU);
   return { memory, pids, cpus: cpus && Math.min(cpus, engine.cpus), runtime };
+}
+
+/** Each member's limits. A single worker and the checker take turns, so each of the two gets the whole. */
+export function shareOut(whole: ResourceLimits, workers: number, emit: Emit): ResourceLimits {
+  if (workers === 1) return whole;
+  const members = workers + 1;
+  const memory = Math.floor(whole.memory / members / 2 ** 20) * 2 ** 20;
+  const text = `${workers} workers and the checker get ${size(memory)} of memory each`;
+  if (memory < LEAST_SHARE) {
+    throw new UsageError(`${text}, and need at least ${size(LEAST_SHARE)}`, {
+      remedy: "Lower --parallel, raise resources.memory, or give the engine more memory.",
+    });
+  }
+  emit({ type: "info", text });
+  // No engine takes less than a hundredth of a core.
+  return { ...whole, memory, cpus: whole.cpus && Math.max(0.01, whole.cpus / members) };
 }

@@ -1,3 +1,5 @@
+import type { Member } from "../wire/members.js";
+
 // A sandbox as plain data: what the controller asks of an engine.
 
 /** Which sandbox: the random id of its repository, and its name there. */
@@ -7,7 +9,12 @@ export type SandboxSpec = {
   identity: Identity;
   /** The working tree in which the sandbox is made. */
   projectPath: string;
+  /** What each member is made from, and its share of the limits. */
   agent: AgentContainerSpec;
+  /** The members besides worker 1, which every sandbox has. */
+  members: Member[];
+  /** The bytes that all members are meant to take together. */
+  memory: number;
   proxy: ProxySpec;
   /** With --mount. */
   tree?: MountedTree | undefined;

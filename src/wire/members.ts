@@ -7,6 +7,8 @@ import * as z from "zod";
 export const memberSchema = z.union([z.int().min(1), z.literal("checker")]);
 export type Member = z.infer<typeof memberSchema>;
 
+export const MOST_WORKERS = 16;
+
 /** Every member but worker 1 takes the coordinator's requests on this port, from whoever first sends its secret. */
 export const MEMBER_PORT = 31280;
 

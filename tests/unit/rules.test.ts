@@ -9,7 +9,7 @@ import { planTargets } from "../../src/egress/targets.js";
 
 fc.configureGlobal({ seed: 3128, numRuns: 2000 });
 
-const SITE = { proxyAddress: "10.213.0.2", agentAddress: "10.213.0.3", runnerToken: "abc", revision: "def" };
+const SITE = { proxyAddress: "10.213.0.2", memberAddresses: ["10.213.0.3"], runnerToken: "abc", revision: "def" };
 const policyOf = (...rules: string[]): EgressPolicy => ({
   grants: rules.map((text) => grantOf(parseRule(text))),
   inspect: [],

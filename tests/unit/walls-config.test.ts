@@ -189,5 +189,5 @@ test("the subnet avoids the host's LAN and VPN", () => {
   expect(routes).toEqual(["10.0.0.0/8"]);
   const [first, second] = freeSubnets("a", []);
   expect(freeSubnets("a", routes)[0]).toMatch(/^172\.30\./);
-  expect(freeSubnets("a", [first.replace("/29", "/32"), "fe80::1/64"])[0]).toBe(second);
+  expect(freeSubnets("a", [first.replace("/27", "/32"), "fe80::1/64"])[0]).toBe(second);
 });

@@ -80,5 +80,6 @@ export async function transcript(
 
 export async function* proxyLog(target: Target): AsyncGenerator<ProxyLogEntry> {
   await using sandbox = await findSandbox(target, target.name);
-  yield* readProxyEntries(sandbox);
+  // An address on the sandbox's own network tells a user nothing.
+  for await (const { client: _, ...entry } of readProxyEntries(sandbox)) yield entry;
 }

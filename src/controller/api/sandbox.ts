@@ -1,6 +1,7 @@
-import { SandboxError } from "../../base/errors.js";
+import { SandboxError, UsageError } from "../../base/errors.js";
 import { formatRule, parseRule } from "../../egress/rule.js";
 import type { Process, Terminal } from "../../engines/engine.js";
+import { type Member, memberName } from "../../wire/members.js";
 import * as ending from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { findSandbox } from "../sandbox/find.js";
@@ -58,10 +59,17 @@ export function denied(target: Target): Promise<{ name: string; denials: Denial[
   return onTarget(target, async (sandbox) => ({ denials: await readDenials(sandbox) }));
 }
 
-/** Starts a command as the agent would: with its user, its folder and its environment. */
-export async function exec(target: Target, argv: string[], terminal?: Terminal): Promise<Process> {
+/** Starts a command in a member as the agent would: with its user, its folder and its environment. */
+export async function exec(target: Target, member: Member, argv: string[], terminal?: Terminal): Promise<Process> {
   const { engine, identity, name } = await findSandbox(target, target.name);
-  const started = await engine.exec(identity, argv, terminal);
+  const started = await engine.exec(identity, member, argv, terminal);
   if (started) return started;
-  throw new SandboxError(`${name} is stopped`, { remedy: `Start it with no run: sandbox up ${name} --no-loop` });
+  const members = [1, ...(await engine.members(identity))];
+  if (!members.includes(member)) {
+    throw new UsageError(`${name} has no ${member === "checker" ? member : memberName(member)}`, {
+      detail: `It has ${members.map(memberName).join(", ")}.`,
+    });
+  }
+  const what = member === 1 ? name : `${memberName(member)} of ${name}`;
+  throw new SandboxError(`${what} is stopped`, { remedy: `Start it with no run: sandbox up ${name} --no-loop` });
 }

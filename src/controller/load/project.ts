@@ -18,6 +18,7 @@ import { type Images, loadImages } from "./images.js";
 import { type LoadedJob, loadJob } from "./job.js";
 import type { UpRequest } from "./request.js";
 import { loadWalls, type Secrets, type WallSettings } from "./walls.js";
+import { loadWorkers, type Workers } from "./workers.js";
 
 /** All that a plan is made from, other than what the engine knows. */
 export type Project = {
@@ -33,6 +34,7 @@ export type Project = {
   images: Images;
   walls: WallSettings;
   job: LoadedJob;
+  workers: Workers;
   extensions: FoundExtensions;
   timeZone: string;
   gitConfig: [key: string, value: string][];
@@ -69,6 +71,7 @@ export async function loadProject(request: UpRequest, running?: RunAccess): Prom
     partialCloneWarning(repository),
   );
   const job = await loadJob(request, { config, detected, files, images, walls }, isApproved);
+  const workers = loadWorkers(request, config, job);
 
   const overridden = Object.keys(config.env ?? {}).filter((variable) => Object.hasOwn(walls.agentEnv, variable));
   const warnings = [
@@ -77,10 +80,24 @@ export async function loadProject(request: UpRequest, running?: RunAccess): Prom
     ...overridden.map((variable) => `env.${variable} is left out: the sandbox sets that variable itself`),
   ].map((text): Progress => ({ type: "warning", text }));
   return {
-    ...{ repository, name, flags, config, detected, files, images, walls, job, extensions, gitConfig, secrets },
+    ...{
+      repository,
+      name,
+      flags,
+      config,
+      detected,
+      files,
+      images,
+      walls,
+      job,
+      workers,
+      extensions,
+      gitConfig,
+      secrets,
+    },
     hasOwnSetup: Boolean(stated.setup?.length),
     timeZone: zone,
-    notices: [...[build, detected, job, files, walls].flatMap(({ notices }) => notices), ...warnings],
+    notices: [...[build, detected, job, workers, files, walls].flatMap(({ notices }) => notices), ...warnings],
   };
 }
 

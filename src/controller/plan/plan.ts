@@ -1,9 +1,10 @@
 import type { Progress } from "../../base/progress.js";
 import type { FoundExtensions } from "../../config/extensions.js";
 import type { EngineFacts } from "../../engines/engine.js";
-import { sizeResources } from "../../engines/resources.js";
+import { shareOut, sizeResources } from "../../engines/resources.js";
 import type { ProxySpec, SandboxSpec } from "../../engines/spec.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
+import type { Member } from "../../wire/members.js";
 import type { AgentEnvironment, RunSpec } from "../../wire/spec.js";
 import type { Project } from "../load/project.js";
 import { planWork } from "./work.js";
@@ -22,20 +23,26 @@ export type Plan = {
   notices: Progress[];
 };
 
-export type PlannedRun = Omit<RunSpec, "runnerToken" | "notify" | "neighbours">;
+export type PlannedRun = Omit<RunSpec, "runnerToken" | "notify" | "neighbours" | "members">;
 
 /** A pure function of what was loaded and of what the engine has said about itself. */
 export function makePlan(project: Project, engine: EngineFacts): Plan {
-  const { repository, name, flags, config, detected, images, walls } = project;
+  const { repository, name, flags, config, detected, images, walls, workers } = project;
   const run = planRun(project);
   const notices = [...project.notices];
   const wanted = { resources: config.resources ?? {}, runtime: config.runtime };
-  const limits = sizeResources(wanted, engine, (notice) => notices.push(notice));
+  const emit = (notice: Progress) => notices.push(notice);
+  const whole = sizeResources(wanted, engine, emit);
+  const limits = shareOut(whole, workers.parallel, emit);
+  const otherWorkers = Array.from({ length: workers.parallel - 1 }, (_, index) => index + 2);
+  const members: Member[] = workers.hasChecker ? [...otherWorkers, "checker"] : [];
   return {
     sandbox: {
       identity: { repository: repository.id, name },
       projectPath: repository.root,
       agent: { image: images.agent.tag, limits, loopbackHosts: detected.localHosts },
+      members,
+      memory: whole.memory,
       proxy: planProxy(project),
     },
     mount: flags.mount === true,

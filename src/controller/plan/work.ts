@@ -17,7 +17,10 @@ export function planWork(project: Project): RunSpec["work"] {
   return job.kind === "loop" ? planLoop(project, job) : planAudit(project, job);
 }
 
-function planLoop({ config, flags, files }: Project, { backlog, prompts, checks, protect }: LoadedLoop): LoopSpec {
+function planLoop(
+  { config, flags, files, workers }: Project,
+  { backlog, prompts, checks, protect }: LoadedLoop,
+): LoopSpec {
   const { agent, reviewer, confirm } = agentsOf(config);
   const isUnordered = isTrackerSource(backlog.source) || files.backlog?.parsed.kind === "tickets";
   const only = resolveOnly(flags.only ?? [], backlog);
@@ -32,6 +35,7 @@ function planLoop({ config, flags, files }: Project, { backlog, prompts, checks,
       reviewEvery: config.review?.every,
       watch: asksToWatch(flags) ? (config.watch?.interval ?? WATCH_INTERVAL_MS) : undefined,
       onRed: config.onRed,
+      parallel: workers.parallel > 1 ? workers.parallel : undefined,
     },
     prompts: { ...prompts, ...(files.prompt && { work: files.prompt }) },
     retry: flags.retry,

@@ -1,6 +1,8 @@
+import { createHmac } from "node:crypto";
 import { together } from "../../base/together.js";
-import type { Observed, ProxyControl } from "../../engines/engine.js";
+import type { MemberAddress, Observed, ProxyControl } from "../../engines/engine.js";
 import type { SandboxSpec } from "../../engines/spec.js";
+import type { MemberLink } from "../../wire/members.js";
 import { ensureImages } from "../images.js";
 import type { LoadedProject } from "../load/project.js";
 import type { Plan } from "../plan/plan.js";
@@ -11,7 +13,7 @@ import type { Sandbox } from "./sandbox.js";
 import { type Content, headContent } from "./send/submodules-and-lfs.js";
 
 /** A running sandbox whose proxy is not configured yet. `head` is what the host's HEAD names. */
-export type Ensured = { spec: SandboxSpec; proxy: ProxyControl; head: Content };
+export type Ensured = { spec: SandboxSpec; proxy: ProxyControl; head: Content; members: MemberLink[] };
 
 /** Makes whatever the sandbox lacks, and leaves it running. No run may be going on. */
 export async function ensureSandbox(
@@ -20,17 +22,24 @@ export async function ensureSandbox(
   plan: Plan,
   observed: Observed | undefined,
 ): Promise<Ensured> {
-  const { engine, repository, emit } = sandbox;
+  const { engine, identity, repository, emit } = sandbox;
   if (plan.mount) checkLocal(engine);
   if (!observed?.agent) await checkCommands(project, plan, emit);
-  await together(ensureImages(engine, project, emit), sandbox.disconnect());
+  const [, , had] = await together(ensureImages(engine, project, emit), sandbox.disconnect(), engine.members(identity));
+  // A worker may hold work that has not landed, so a sandbox keeps all that it has had.
+  const members = [...new Set([...plan.sandbox.members, ...had])];
   const start = async (tree: SandboxSpec["tree"]) => {
-    const spec = { ...plan.sandbox, tree };
-    await engine.ensure(spec, emit);
-    return spec;
+    const spec = { ...plan.sandbox, members, tree };
+    return { spec, addresses: await engine.ensure(spec, emit) };
   };
   // Git reads the repository while the containers start.
-  const [spec, head] = await together(withTree(sandbox, plan, start), headContent(repository));
-  const [proxy] = await together(openProxy(sandbox), sandbox.runner());
-  return { spec, proxy, head };
+  const [{ spec, addresses }, head] = await together(withTree(sandbox, plan, start), headContent(repository));
+  const runners = [sandbox, ...members.map((member) => sandbox.member(member))].map((handle) => handle.runner());
+  const [proxy] = await together(openProxy(sandbox), ...runners);
+  return { spec, proxy, head, members: addresses.map((address) => memberLink(address, proxy.keys.runnerToken)) };
+}
+
+/** The secret is the same at each `up`, and tells nothing of the token or of another member's secret. */
+export function memberLink({ member, address }: MemberAddress, runnerToken: string): MemberLink {
+  return { member, address, secret: createHmac("sha256", runnerToken).update(`member ${member}`).digest("hex") };
 }

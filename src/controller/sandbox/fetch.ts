@@ -1,12 +1,17 @@
+import type { Readable } from "node:stream";
 import { explain, SandboxError } from "../../base/errors.js";
+import { together } from "../../base/together.js";
 import { isAncestor } from "../../git/git.js";
 import { importObjects, isStored, lfsStore } from "../../git/lfs.js";
 import type { Repository } from "../../git/repository.js";
+import { memberName } from "../../wire/members.js";
+import type { Export } from "../../wire/replies.js";
 import type { ExportScope } from "../../wire/requests.js";
 import type { Work } from "../api/types.js";
 import { ConnectionLost, type Download, type RunnerClient } from "../runner-client/client.js";
 import { withLock } from "../store/lock.js";
 import { importWork, knownCommits } from "./import-work.js";
+import { importWorkerWork } from "./import-worker.js";
 import type { BasicSandbox } from "./sandbox.js";
 
 /** After this long, the runner is taken to be stuck. */
@@ -22,15 +27,46 @@ export function fetchWork(sandbox: BasicSandbox, scope: ExportScope = "all"): Pr
 
 /** Does the same for a caller that has the lock on the volumes. */
 export async function fetchLocked(sandbox: BasicSandbox, scope: ExportScope = "all"): Promise<Work | undefined> {
-  const runner = await responsiveRunner(sandbox);
-  if (!runner) return undefined;
+  const own = withRunner(sandbox, (runner) => fetchCoordinator(sandbox, runner, scope));
+  if (scope !== "all") return own;
+  // The other workers come second, so that they need not send what has landed. One failure holds back no other work.
+  const [members] = await Promise.all([sandbox.engine.members(sandbox.identity), Promise.allSettled([own])]);
+  const workers = members.filter((member) => member !== "checker");
+  const [work, ...others] = await together(own, ...workers.map((worker) => fetchWorker(sandbox, worker)));
+  return work && { ...work, rescues: [...new Set([...work.rescues, ...others.flatMap((refs) => refs ?? [])])] };
+}
+
+async function fetchCoordinator(sandbox: BasicSandbox, runner: RunnerClient, scope: ExportScope) {
   try {
-    return await transfer(sandbox, runner, scope);
+    return await transferBranch(sandbox, runner, scope);
+  } catch (cause) {
+    if (!(cause instanceof SandboxError) || cause instanceof ConnectionLost || scope === "checked") throw cause;
+    throw await salvageGoodCommits(sandbox, runner, cause);
+  }
+}
+
+async function fetchWorker(sandbox: BasicSandbox, worker: number): Promise<string[] | undefined> {
+  const { repository, name } = sandbox;
+  const take: Import<string[]> = (exported, pack) => importWorkerWork(repository, name, worker, exported, pack);
+  try {
+    return await withRunner(sandbox.member(worker), (runner) => transfer(sandbox, runner, "all", take));
   } catch (cause) {
     if (!(cause instanceof SandboxError)) throw cause;
-    const reader = cause instanceof ConnectionLost ? await sandbox.reader() : undefined;
-    if (reader) return transfer(sandbox, reader, scope);
-    throw scope === "checked" ? cause : await salvageGoodCommits(sandbox, runner, cause);
+    const { message, detail, remedy } = cause;
+    throw new SandboxError(`${memberName(worker)}: ${message}`, { cause, detail, remedy });
+  }
+}
+
+/** Where the member's runner ends half-way, a reader takes over. Undefined where the member has no volumes. */
+async function withRunner<T>(member: BasicSandbox, use: (runner: RunnerClient) => Promise<T>): Promise<T | undefined> {
+  const runner = await responsiveRunner(member);
+  if (!runner) return undefined;
+  try {
+    return await use(runner);
+  } catch (cause) {
+    const reader = cause instanceof ConnectionLost ? await member.reader() : undefined;
+    if (!reader) throw cause;
+    return use(reader);
   }
 }
 
@@ -47,7 +83,7 @@ async function salvageGoodCommits(
   runner: RunnerClient,
   cause: SandboxError,
 ): Promise<SandboxError> {
-  const [second] = await Promise.allSettled([transfer(sandbox, runner, "checked")]);
+  const [second] = await Promise.allSettled([transferBranch(sandbox, runner, "checked")]);
   if (second.status === "rejected" || !second.value?.checked) return cause;
   const commits = second.value.allChecked ? "checked" : "accepted";
   const detail = [cause.detail, `The ${commits} commits did arrive, on ${second.value.branch}.`]
@@ -56,20 +92,31 @@ async function salvageGoodCommits(
   return new SandboxError(cause.message, { cause, detail, remedy: cause.remedy });
 }
 
-async function transfer(
+function transferBranch(sandbox: BasicSandbox, runner: RunnerClient, scope: ExportScope): Promise<Work | undefined> {
+  const { repository, name } = sandbox;
+  return transfer(sandbox, runner, scope, async (reply, pack) => {
+    const fetched = await importWork(repository, name, reply, pack);
+    return { ...fetched, merged: await isAncestor(repository, reply.good ?? reply.base, "HEAD") };
+  });
+}
+
+type Import<T> = (exported: Export & { base: string }, pack: Readable) => Promise<T>;
+
+async function transfer<T>(
   { repository, name }: BasicSandbox,
   runner: RunnerClient,
   scope: ExportScope,
-): Promise<Work | undefined> {
+  take: Import<T>,
+): Promise<T | undefined> {
   const download = await runner.download("export", { have: await knownCommits(repository, name), scope });
   const { reply, body } = download;
   try {
     if (!reply.base) return undefined;
-    const fetched = await importWork(repository, name, reply, body).catch((error: unknown) =>
+    const taken = await take({ ...reply, base: reply.base }, body).catch((error: unknown) =>
       blameSender(download, error),
     );
     await fetchLargeFiles(repository, runner, reply.lfs ?? []);
-    return { ...fetched, merged: await isAncestor(repository, reply.good ?? reply.base, "HEAD") };
+    return taken;
   } finally {
     download.close();
   }

@@ -4,6 +4,7 @@ import type { RunEvent } from "../../run/events.js";
 import { applyEvent } from "../../run/reduce.js";
 import { emptyState } from "../../run/state.js";
 import { type RunSummary, summarize } from "../../run/summary.js";
+import type { ExportScope } from "../../wire/requests.js";
 import { fetchWork } from "./fetch.js";
 import { liveJournal } from "./journal.js";
 import type { BasicSandbox } from "./sandbox.js";
@@ -39,6 +40,7 @@ export async function followRun(
 ): Promise<RunSummary> {
   const state = emptyState();
   const fetches = backgroundFetches(sandbox);
+  let scope: ExportScope = "commits";
   const left = new AbortController();
   const sending = watched && !untilReady && keepSendingBacklog(sandbox, watched, left.signal);
   const syncing = synced && !untilReady && keepSyncing(sandbox, synced, left.signal);
@@ -47,7 +49,10 @@ export async function followRun(
       applyEvent(state, event);
       if (event.seq < since) continue;
       await onEvent(event);
-      if (event.type === "branch.moved" || (event.type === "iteration.finished" && event.accepted)) fetches.request();
+      // Among several workers, the first is in the middle of a task whenever another lands one.
+      if (event.worker !== undefined) scope = "checked";
+      if (event.type === "branch.moved" || (event.type === "iteration.finished" && event.accepted))
+        fetches.request(scope);
       if (untilReady && isUnderway(event)) return summarize(state);
     }
     if (!state.ending) throw await interruption(sandbox);
@@ -62,17 +67,17 @@ export async function followRun(
 function backgroundFetches(sandbox: BasicSandbox) {
   let last = Promise.resolve();
   let isQueued = false;
-  const fetch = async () => {
+  const fetch = async (scope: ExportScope) => {
     isQueued = false;
-    await fetchWork(sandbox, "commits").catch((error: unknown) => {
+    await fetchWork(sandbox, scope).catch((error: unknown) => {
       sandbox.emit({
         type: "warning",
         text: `could not fetch yet; the work is safe in the sandbox: ${messageOf(error)}`,
       });
     });
   };
-  const request = () => {
-    if (!isQueued) last = last.then(fetch);
+  const request = (scope: ExportScope) => {
+    if (!isQueued) last = last.then(() => fetch(scope));
     isQueued = true;
   };
   return { request, settled: () => last };

@@ -37,7 +37,7 @@ export async function importWork(
   const unchecked = good && refs.head ? await countCommits(repository, good, refs.head) : 0;
   const folder = sandboxFolder(repository, name);
   return whileLocked(folder, async () => {
-    await moveRefs(repository, name, wanted);
+    await moveRefs(repository, name, wanted, wanted.has("head") ? ["wip"] : []);
     if (base && good && exported.handover) await saveMergeInputs(folder, { base, good, ...exported.handover });
     const followed: FastForwardResult =
       good && checked > 0 ? await fastForward(repository, branch, good) : { moved: false };
@@ -66,11 +66,19 @@ async function refsOf(repository: Repository, name: string): Promise<Map<string,
   return new Map([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
 }
 
-/** One transaction. A tip that it would leave behind gets a ref under kept/, which unlike a reflog never expires. */
-async function moveRefs(repository: Repository, name: string, wanted: Map<string, string>): Promise<void> {
+/**
+ * One transaction, which also deletes those of the `passing` refs that are not wanted. A tip that it would leave behind
+ * gets a ref under kept/, which unlike a reflog never expires.
+ */
+export async function moveRefs(
+  repository: Repository,
+  name: string,
+  wanted: Map<string, string>,
+  passing: string[] = [],
+): Promise<void> {
   const before = await refsOf(repository, name);
   const changes = new Map<string, string | undefined>([...wanted].filter(([ref, tip]) => before.get(ref) !== tip));
-  if (before.has("wip") && wanted.has("head") && !wanted.has("wip")) changes.set("wip", undefined);
+  for (const ref of passing) if (before.has(ref) && !wanted.has(ref)) changes.set(ref, undefined);
   for (const [ref, tip] of [...changes]) {
     const old = before.get(ref);
     if (!old || (tip && (await isAncestor(repository, old, tip)))) continue;

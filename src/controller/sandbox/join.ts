@@ -1,6 +1,7 @@
 import { explain, SandboxError } from "../../base/errors.js";
 import { asksToWatch, type Flags } from "../../config/flags.js";
 import type { Observed } from "../../engines/engine.js";
+import { memberName } from "../../wire/members.js";
 import type { ActiveRun } from "../../wire/replies.js";
 import type { RunAccess } from "../../wire/spec.js";
 import { imageSource, pushProjectImages } from "../images.js";
@@ -26,6 +27,8 @@ export async function joinRun(
 ): Promise<RunToFollow> {
   const { emit, flags } = request;
   emit({ type: "info", text: `a run is going on in ${sandbox.name}` });
+  for (const member of await sandbox.engine.startMembers(sandbox.identity))
+    emit({ type: "info", text: `${memberName(member)} had stopped, and is started again` });
   const project = await reloadProxy(sandbox, request, active.access);
   const watched = project && active.watches ? await refreshBacklog(sandbox, request) : undefined;
   if (project) {

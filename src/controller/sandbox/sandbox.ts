@@ -5,6 +5,7 @@ import type { BasicEngine, Engine, RunnerConnection } from "../../engines/engine
 import type { Identity } from "../../engines/spec.js";
 import { branchOf } from "../../git/names.js";
 import type { Repository } from "../../git/repository.js";
+import { type Member, memberName } from "../../wire/members.js";
 import type { ActiveRun } from "../../wire/replies.js";
 import { RunnerClient } from "../runner-client/client.js";
 
@@ -26,6 +27,7 @@ export class Sandbox<E extends BasicEngine = Engine> {
   readonly env: NodeJS.ProcessEnv;
   readonly emit: Emit;
   private readonly clients = new Map<ConnectionKind, RunnerClient>();
+  private readonly others = new Map<Member, Sandbox<E>>();
   private readonly oneAtATime = pLimit(1);
 
   constructor(
@@ -33,6 +35,8 @@ export class Sandbox<E extends BasicEngine = Engine> {
     readonly repository: Repository,
     readonly name: string,
     { env, emit }: Omit<Context, "cwd">,
+    /** The member whose runner this handle talks to. */
+    readonly which: Member = 1,
   ) {
     this.identity = { repository: repository.id, name };
     this.branch = branchOf(name);
@@ -40,14 +44,22 @@ export class Sandbox<E extends BasicEngine = Engine> {
     this.emit = emit;
   }
 
+  /** A handle on another member, which is closed with this one. It shows no progress, as that would repeat this one's. */
+  member(which: Member): Sandbox<E> {
+    const context = { env: this.env, emit: () => undefined };
+    const handle = this.others.get(which) ?? new Sandbox(this.engine, this.repository, this.name, context, which);
+    this.others.set(which, handle);
+    return handle;
+  }
+
   /** The running runner. Undefined where the sandbox is stopped. */
   liveRunner(): Promise<RunnerClient | undefined> {
-    return this.client("live", () => this.engine.connect(this.identity));
+    return this.client("live", () => this.engine.connect(this.identity, this.which));
   }
 
   /** A runner that only reads, and that works where the sandbox is stopped or stuck. Undefined without volumes. */
   reader(): Promise<RunnerClient | undefined> {
-    return this.client("reader", () => this.engine.connectReader(this.identity));
+    return this.client("reader", () => this.engine.connectReader(this.identity, this.which));
   }
 
   /** The running runner if there is one, and else a reader. */
@@ -59,7 +71,8 @@ export class Sandbox<E extends BasicEngine = Engine> {
   async runner(): Promise<RunnerClient> {
     const runner = await this.liveRunner();
     if (runner) return runner;
-    throw new SandboxError(`${this.name} has stopped`, { remedy: `Start it again: sandbox up ${this.name}` });
+    const what = this.which === 1 ? this.name : `${memberName(this.which)} of ${this.name}`;
+    throw new SandboxError(`${what} has stopped`, { remedy: `Start it again: sandbox up ${this.name}` });
   }
 
   async activeRun(): Promise<ActiveRun | undefined> {
@@ -71,7 +84,8 @@ export class Sandbox<E extends BasicEngine = Engine> {
     return this.oneAtATime(async () => {
       const open = [...this.clients.values()];
       this.clients.clear();
-      await Promise.all(open.map((client) => client.close()));
+      const others = [...this.others.values()];
+      await Promise.all([...open.map((client) => client.close()), ...others.map((other) => other.disconnect())]);
     });
   }
 

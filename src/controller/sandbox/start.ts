@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { SandboxError } from "../../base/errors.js";
 import { size } from "../../base/format.js";
 import { together } from "../../base/together.js";
-import type { EngineFacts, Memory, Observed, ProxyControl } from "../../engines/engine.js";
+import type { EngineFacts, Memory, Observed } from "../../engines/engine.js";
 import { judgeCredentialTest } from "../../providers/credential-test.js";
 import type { BranchRequest } from "../../wire/branch-request.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
@@ -12,6 +12,7 @@ import type { RunSpec } from "../../wire/spec.js";
 import type { Notify } from "../../wire/webhooks.js";
 import type { Secrets } from "../load/walls.js";
 import type { Plan } from "../plan/plan.js";
+import type { Ensured } from "./ensure.js";
 import type { BasicSandbox, Sandbox } from "./sandbox.js";
 
 /** Starts the plan's job, or resumes the interrupted run. */
@@ -19,7 +20,7 @@ export async function startPlanned(
   sandbox: Sandbox,
   plan: Plan,
   secrets: Secrets,
-  { proxy, facts, request }: { proxy: ProxyControl; facts: EngineFacts; request?: BranchRequest | undefined },
+  { proxy, members, facts, request }: Ensured & { facts: EngineFacts; request?: BranchRequest | undefined },
 ): Promise<ActiveRun> {
   // The first observation is too old for this: other sandboxes may have come and gone while the image was built.
   const all = await sandbox.engine.list();
@@ -28,6 +29,7 @@ export async function startPlanned(
     ...plan.run,
     request,
     runnerToken: proxy.keys.runnerToken,
+    members,
     neighbours: plan.run.work.job === "loop" ? { name: sandbox.name, existing, place: claimScope(sandbox) } : undefined,
     notify: notifySettings(sandbox, secrets),
   };

@@ -39,9 +39,14 @@ export async function readFullStatus(sandbox: Sandbox): Promise<SandboxStatus & 
   };
 }
 
+/** The kills are those of all members, and the commits those of the branch. */
 async function askVitals(sandbox: Sandbox): Promise<Reply<"vitals"> | undefined> {
-  const [runner, have] = await together(sandbox.liveRunner(), knownCommits(sandbox.repository, sandbox.name));
-  return runner?.ask("vitals", { have });
+  const { engine, identity, repository, name } = sandbox;
+  const [members, have] = await together(engine.members(identity), knownCommits(repository, name));
+  const ask = async (member: Sandbox) => (await member.liveRunner())?.ask("vitals", { have });
+  const [own, ...others] = await together(ask(sandbox), ...members.map((member) => ask(sandbox.member(member))));
+  if (!own || own.oomKills === null) return own;
+  return { ...own, oomKills: others.reduce((sum, other) => sum + (other?.oomKills ?? 0), own.oomKills) };
 }
 
 /** A stopped sandbox is not started for this, so only the commits that the journal names are counted. */

@@ -18,6 +18,7 @@ const rememberedSchema = z
     maxIterations: z.number(),
     maxTurns: z.number(),
     model: z.string(),
+    parallel: z.number(),
     mount: z.boolean(),
   })
   .partial();

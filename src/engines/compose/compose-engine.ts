@@ -11,6 +11,7 @@ export const composeEngine: BasicEngine = {
   name: "Compose",
   address: RELAY_SOCKET,
   isLocal: true,
+  members: async () => [],
   connect,
   // Nothing in the control container can start a process beside the runner.
   connectReader: connect,

@@ -2,7 +2,7 @@ import type { Emit } from "../../base/progress.js";
 import { ENTER, WORKSPACE } from "../../wire/paths.js";
 import type { Engine, ImageStore } from "../engine.js";
 import { connect, type DockerClient, describeEngine } from "./client/connection.js";
-import { findContainer, memoryOf, ranOutOfMemory } from "./client/containers.js";
+import { findContainer, ranOutOfMemory } from "./client/containers.js";
 import { startExec } from "./client/exec.js";
 import { listImages, nameOf, tagImage } from "./client/registry.js";
 import { examineEngine } from "./doctor/engine.js";
@@ -12,6 +12,7 @@ import { isUpToDate, makeImage } from "./images/build.js";
 import { obtainImage, referenceOf, shareImage } from "./images/registry.js";
 import { FORMAT, LABEL, partName } from "./labels.js";
 import { diskUsage, findLeftovers, findUnusedImages } from "./leftovers.js";
+import { containerOf, listMembers, memoryOfMembers, startMembers } from "./members.js";
 import { startPublisher } from "./mounted-tree.js";
 import { ensureNetwork } from "./network.js";
 import { observeSandboxes } from "./observe.js";
@@ -38,12 +39,14 @@ export async function connectDocker(env: NodeJS.ProcessEnv, emit: Emit): Promise
     list: (repository) => observeSandboxes(client, repository),
     ensure: (spec, emit) => ensureSandbox(client, spec, emit),
     ensureProxy: async (id, spec) => ensureProxy(client, id, spec, await ensureNetwork(client, id)),
+    startMembers: (id) => startMembers(client, id),
     publishCommits: (spec, start) => startPublisher(client, spec, start),
     stop: (id) => stopSandbox(client, id),
     destroy: (id, { isMerged }) => destroySandbox(client, id, isMerged),
 
-    connect: (id) => connectRunner(client, id),
-    connectReader: (id) => connectReader(client, id, emit),
+    members: (id) => listMembers(client, id),
+    connect: (id, member) => connectRunner(client, id, member),
+    connectReader: (id, member) => connectReader(client, id, member, emit),
     async runnerState(id) {
       const agent = partName(id, "agent");
       if ((await findContainer(client, agent))?.running) return "running";
@@ -52,9 +55,9 @@ export async function connectDocker(env: NodeJS.ProcessEnv, emit: Emit): Promise
     openProxy: (id) => openProxy(client, id),
     proxyLog: (id) => readProxyLog(client, id, emit),
     readStatusFile: (id, path) => readStatusFile(client, id, path, emit),
-    memory: (id) => memoryOf(client, partName(id, "agent")),
-    async exec(id, argv, terminal) {
-      const agent = await findContainer(client, partName(id, "agent"));
+    memory: (id) => memoryOfMembers(client, id),
+    async exec(id, member, argv, terminal) {
+      const agent = await findContainer(client, containerOf(id, member));
       if (!agent?.running) return undefined;
       const tty = terminal && { tty: true, size: terminal, env: { TERM: terminal.type } };
       return startExec(client, agent.id, { argv: [ENTER, ...argv], user: "agent", cwd: WORKSPACE, ...tty });

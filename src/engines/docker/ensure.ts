@@ -4,9 +4,11 @@ import { UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
 import { together } from "../../base/together.js";
 import { PROXY_HOST } from "../../egress/access-log.js";
+import type { Member } from "../../wire/members.js";
 import { RUNNER, STATE } from "../../wire/paths.js";
 import { PROTOCOL_VERSION } from "../../wire/transport.js";
-import { agentContainer, proxyContainer, workMounts } from "../containers.js";
+import { agentContainer, memberMounts, memberPart, proxyContainer } from "../containers.js";
+import type { MemberAddress } from "../engine.js";
 import type { Identity, ProxySpec, SandboxSpec } from "../spec.js";
 import { copyIn } from "./client/archive.js";
 import type { DockerClient } from "./client/connection.js";
@@ -19,23 +21,36 @@ import {
   revive,
   startContainer,
 } from "./client/containers.js";
-import { joinNetwork, listNetworks } from "./client/networks.js";
+import { deleteNetwork, joinNetwork, listNetworks } from "./client/networks.js";
 import { imageId } from "./client/registry.js";
 import { createOptions } from "./create-options.js";
-import { LABEL } from "./labels.js";
+import { LABEL, partName } from "./labels.js";
+import { containerOf } from "./members.js";
 import { prepareTree, type TreeMounts } from "./mounted-tree.js";
-import { ensureNetwork, type SandboxNetwork } from "./network.js";
-import { runnerProgram } from "./reader.js";
-import { ensureVolumes, SHARED_MOUNTS } from "./volumes.js";
+import { addressOf, ensureNetwork, hasRoomFor, type SandboxNetwork } from "./network.js";
+import { type RunnerProgram, runnerProgram } from "./reader.js";
+import { ensureVolumes, sharedMounts } from "./volumes.js";
 
-export async function ensureSandbox(client: DockerClient, spec: SandboxSpec, emit: Emit): Promise<void> {
-  await ensureVolumes(client, spec);
+export async function ensureSandbox(client: DockerClient, spec: SandboxSpec, emit: Emit): Promise<MemberAddress[]> {
+  const [, runner] = await together(ensureVolumes(client, spec), runnerProgram());
   const tree = spec.tree && (await prepareTree(client, spec, spec.tree));
-  const network = await ensureNetwork(client, spec.identity);
+  const network = await ensureRoom(client, spec, emit);
   await together(
     ensureProxy(client, spec.identity, spec.proxy, network),
-    ensureAgent(client, spec, network, tree, emit),
+    ...[1, ...spec.members].map((member) => ensureMember(client, spec, member, { network, tree, runner }, emit)),
   );
+  return spec.members.map((member) => ({ member, address: addressOf(network, member) }));
+}
+
+/** A subnet cannot grow, so a network that is too small is replaced, and with it the containers on it. */
+async function ensureRoom(client: DockerClient, { identity, members }: SandboxSpec, emit: Emit) {
+  const network = await ensureNetwork(client, identity);
+  if (hasRoomFor(network, members)) return network;
+  emit({ type: "info", text: "re-creating the containers on a network with room for all workers; the work stays" });
+  const names = [partName(identity, "proxy"), ...[1, ...members].map((member) => containerOf(identity, member))];
+  await together(...names.map((name) => removeContainer(client, name)));
+  await deleteNetwork(client, network.id);
+  return ensureNetwork(client, identity);
 }
 
 export async function ensureProxy(
@@ -53,28 +68,38 @@ export async function ensureProxy(
   });
 }
 
-async function ensureAgent(
+type MemberInputs = { network: SandboxNetwork; tree: TreeMounts | undefined; runner: RunnerProgram };
+
+async function ensureMember(
   client: DockerClient,
-  { identity, agent }: SandboxSpec,
-  network: SandboxNetwork,
-  tree: TreeMounts | undefined,
+  { identity, agent, memory }: SandboxSpec,
+  member: Member,
+  { network, tree, runner }: MemberInputs,
   emit: Emit,
 ): Promise<void> {
-  const container = agentContainer(agent, [...(tree?.mounts ?? workMounts()), ...SHARED_MOUNTS]);
+  const container = agentContainer(agent, [...(tree?.mounts ?? memberMounts(member)), ...sharedMounts(member)], member);
   const hosts = { ...container.hosts, [PROXY_HOST]: network.proxyAddress };
-  const rendered = createOptions(identity, "agent", { ...container, hosts }, network.name);
+  const rendered = createOptions(identity, memberPart(member), { ...container, hosts }, network.name);
+  const suffix = member === 1 ? "" : `-${memberPart(member)}`;
+  const endpoint = { IPAMConfig: { IPv4Address: addressOf(network, member) } };
   const options: CreateOptions = {
     ...rendered,
-    Hostname: `sandbox-${identity.name}`.slice(0, 63),
-    Labels: { ...rendered.Labels, [LABEL.protocol]: `${PROTOCOL_VERSION}`, ...(tree && { [LABEL.owner]: tree.owner }) },
-    NetworkingConfig: { EndpointsConfig: { [network.name]: { IPAMConfig: { IPv4Address: network.agentAddress } } } },
+    Hostname: `sandbox-${identity.name}`.slice(0, 63 - suffix.length) + suffix,
+    Labels: {
+      ...rendered.Labels,
+      [LABEL.protocol]: `${PROTOCOL_VERSION}`,
+      [LABEL.memory]: `${memory}`,
+      ...(tree && { [LABEL.owner]: tree.owner }),
+    },
+    NetworkingConfig: { EndpointsConfig: { [network.name]: endpoint } },
   };
-  const runner = await runnerProgram();
   const start = async () => {
     await copyIn(client, options.name, STATE, [{ name: basename(RUNNER), content: runner.content, mode: 0o600 }]);
     await startContainer(client, options.name);
   };
   await ensureContainer(client, options, network.id + runner.hash, start, (old, isCurrent) => {
+    // What replaces worker 1 replaces the others too, and is said once.
+    if (member !== 1) return;
     const changed = old.image === agent.image ? "its settings, its image's build or the release have" : "its image has";
     const why = isCurrent ? "it has lost its network" : `${changed} changed`;
     emit({ type: "info", text: `re-creating the container, as ${why}; the workspace stays` });

@@ -11,10 +11,12 @@ export const LABEL = {
   part: "sandbox.part",
   config: "sandbox.config",
   image: "sandbox.image",
-  /** On the agent's container: the version of the protocol that its runner speaks. Without it, that is version 1. */
+  /** On each member's container: the version of the protocol that its runner speaks. Without it, that is version 1. */
   protocol: "sandbox.protocol",
   /** On the agent's container, with --mount: UID:GID of the tree's owner, as the engine sees it. */
   owner: "sandbox.owner",
+  /** On each member's container: the bytes of memory that all members are meant to take together. */
+  memory: "sandbox.memory",
   /** On the volumes: the working tree in which the sandbox was made. Only for display, as it may have moved. */
   path: "sandbox.path",
   /** On the volumes of a sandbox that mounts a working tree: its path. */
@@ -24,9 +26,9 @@ export const LABEL = {
 } as const;
 
 /**
- * A sandbox's containers are `agent` and `proxy`, a short-lived `reader` of its volumes and, with --mount, a
- * short-lived `fitter` that gives its volumes the tree's owner and a `publisher` that passes commits on. Its network is
- * `network`. Its volumes are named by their roles.
+ * A sandbox's containers are `agent` (worker 1), `worker-N`, `checker` and `proxy`, a short-lived `reader` of its
+ * volumes and, with --mount, a short-lived `fitter` that gives its volumes the tree's owner and a `publisher` that
+ * passes commits on. Its network is `network`. Its volumes are named by their roles.
  */
 export type Part = string;
 

@@ -1,16 +1,18 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { SandboxError } from "../../base/errors.js";
+import type { Member } from "../../wire/members.js";
 import type { Identity } from "../spec.js";
 import type { DockerClient } from "./client/connection.js";
 import { createSealedNetwork, listNetworks, type Network } from "./client/networks.js";
 import { partLabels, partName } from "./labels.js";
 import { freeSubnets, hostRanges } from "./subnets.js";
 
-export type SandboxNetwork = { id: string; name: string; subnet: string; proxyAddress: string; agentAddress: string };
+export type SandboxNetwork = { id: string; name: string; subnet: string; proxyAddress: string };
 
 const ATTEMPTS = 10;
+const PROXY_OFFSET = 2;
 
-/** The sandbox's own network: internal, with no gateway, and with fixed addresses for its two containers. */
+/** The sandbox's own network: internal, with no gateway, and with fixed addresses for the proxy and the members. */
 export async function ensureNetwork(client: DockerClient, identity: Identity): Promise<SandboxNetwork> {
   const name = partName(identity, "network");
   const tried: string[] = [];
@@ -46,6 +48,25 @@ function describe({ id, name, subnets: [subnet], isSealed }: Network): SandboxNe
       remedy: `Run sandbox down, then: docker network rm ${name}`,
     });
   }
-  const address = (offset: number) => subnet.replace(/(\d+)\/\d+$/, (_, last) => `${Number(last) + offset}`);
-  return { id, name, subnet, proxyAddress: address(2), agentAddress: address(3) };
+  return { id, name, subnet, proxyAddress: addressAt(subnet, PROXY_OFFSET) };
+}
+
+export function addressOf({ subnet }: SandboxNetwork, member: Member): string {
+  return addressAt(subnet, offsetOf(member));
+}
+
+/** The first release made networks of eight addresses, which have room for three workers and the checker. */
+export function hasRoomFor({ subnet }: SandboxNetwork, members: Member[]): boolean {
+  const broadcast = 2 ** (32 - Number(subnet.split("/")[1])) - 1;
+  return members.every((member) => offsetOf(member) < broadcast);
+}
+
+/** The proxy is followed by worker 1, the checker, and the other workers. */
+function offsetOf(member: Member): number {
+  if (member === 1) return PROXY_OFFSET + 1;
+  return PROXY_OFFSET + (member === "checker" ? 2 : member + 1);
+}
+
+function addressAt(subnet: string, offset: number): string {
+  return subnet.replace(/(\d+)\/\d+$/, (_, last) => `${Number(last) + offset}`);
 }

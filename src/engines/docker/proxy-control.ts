@@ -9,7 +9,8 @@ import type { DockerClient } from "./client/connection.js";
 import { findContainer } from "./client/containers.js";
 import { runExec } from "./client/exec.js";
 import { partName } from "./labels.js";
-import { findNetwork } from "./network.js";
+import { listMembers } from "./members.js";
+import { addressOf, findNetwork } from "./network.js";
 
 // These are exit statuses of proxy/bin/proxy-apply.
 const REJECTED = 65;
@@ -19,10 +20,15 @@ const ATTEMPTS = 10;
 
 export async function openProxy(client: DockerClient, id: Identity): Promise<ProxyControl | undefined> {
   const container = partName(id, "proxy");
-  const [found, network] = await Promise.all([findContainer(client, container), findNetwork(client, id)]);
+  const [found, network, others] = await Promise.all([
+    findContainer(client, container),
+    findNetwork(client, id),
+    listMembers(client, id),
+  ]);
   if (!found?.running || !network) return undefined;
   let state = await readState(client, container);
   const { keys } = state;
+  const memberAddresses = [1, ...others].map((member) => addressOf(network, member));
 
   const configure: ProxyControl["configure"] = async (change) => {
     for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
@@ -30,11 +36,12 @@ export async function openProxy(client: DockerClient, id: Identity): Promise<Pro
       const allowed = [...new Set([...state.allowed, ...(change.allow ?? []).map(formatRule)])];
       // The token salts the hash, so that it tells nothing of the credentials.
       const revision = createHash("sha256")
-        .update(JSON.stringify([keys.runnerToken, policy, allowed]))
+        .update(JSON.stringify([keys.runnerToken, policy, allowed, memberAddresses]))
         .digest("hex");
       if (revision === state.revision) return;
 
-      const input = await proxyArchive(policy, allowed, { ...network, runnerToken: keys.runnerToken, revision });
+      const site = { proxyAddress: network.proxyAddress, memberAddresses, runnerToken: keys.runnerToken, revision };
+      const input = await proxyArchive(policy, allowed, site);
       const { code, stderr } = await runExec(client, container, { argv: ["proxy-apply", state.revision], input });
       if (code === 0) return;
       if (code === REJECTED)

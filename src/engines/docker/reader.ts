@@ -6,7 +6,16 @@ import { lineSplitter } from "../../base/lines.js";
 import type { Emit } from "../../base/progress.js";
 import { ACCESS_LOGS } from "../../egress/access-log.js";
 import { planReaderImage } from "../../image/plan.js";
-import { type Mount, PROXY_LOG_FOLDER, RUNNER_CAPABILITIES, WORK_ROLES, workMounts } from "../containers.js";
+import type { Member } from "../../wire/members.js";
+import {
+  type Mount,
+  memberMounts,
+  memberRole,
+  PROXY_LOG_FOLDER,
+  RUNNER_CAPABILITIES,
+  WORK_ROLES,
+  workMounts,
+} from "../containers.js";
 import type { Identity } from "../spec.js";
 import { copyOut, readFileOut } from "./client/archive.js";
 import { type DockerClient, ignoreStatus } from "./client/connection.js";
@@ -18,30 +27,37 @@ import { makeImage } from "./images/build.js";
 import { LABEL, partName, sandboxLabels } from "./labels.js";
 import { submoduleMounts } from "./mounted-tree.js";
 
-/** A container with a sandbox's volumes and no network, for when the sandbox's own is stopped or gone. */
+/** A container with a member's volumes and no network, for when the member's own is stopped or gone. */
 export type Reader = { container: string; remove(): Promise<void> };
 
 /** A reader whose command was killed ends by itself after this long. */
 const LIFETIME_SECONDS = 3600;
 
-export async function runnerProgram(): Promise<{ content: Buffer; hash: string }> {
+export type RunnerProgram = { content: Buffer; hash: string };
+
+export async function runnerProgram(): Promise<RunnerProgram> {
   const content = await readFile(assetPath("dist/runner.cjs"));
   return { content, hash: createHash("sha256").update(content).digest("hex").slice(0, 16) };
 }
 
-/** Undefined unless all of the volumes that hold the sandbox's work exist. */
-export async function startReader(client: DockerClient, id: Identity, emit: Emit): Promise<Reader | undefined> {
+/** Undefined unless all of the volumes that hold the member's work exist. */
+export async function startReader(
+  client: DockerClient,
+  id: Identity,
+  member: Member,
+  emit: Emit,
+): Promise<Reader | undefined> {
   const [volumes, agent] = await Promise.all([
     listVolumes(client, sandboxLabels(id)),
     findContainer(client, partName(id, "agent")),
   ]);
   const volumeFor = (role: string) => volumes.find(({ name }) => name === partName(id, role));
-  if (!WORK_ROLES.every(volumeFor)) return undefined;
+  if (!WORK_ROLES.every((role) => volumeFor(memberRole(member, role)))) return undefined;
 
   const { [LABEL.mount]: tree, [LABEL.image]: firstImage } = volumeFor("workspace")?.labels ?? {};
   const own = agent?.image ?? firstImage;
   const mounts: Mount[] = [
-    ...workMounts(tree),
+    ...(tree ? workMounts(tree) : memberMounts(member)),
     ...(tree ? await submoduleMounts(volumes, tree) : []),
     ...(volumeFor("proxy-log") ? [{ volume: "proxy-log", path: PROXY_LOG_FOLDER, readOnly: true }] : []),
   ];
@@ -115,5 +131,5 @@ async function containerOrReader(
   emit: Emit,
 ): Promise<Reader | undefined> {
   const found = await findContainer(client, partName(id, part));
-  return found ? { container: found.id, remove: async () => undefined } : startReader(client, id, emit);
+  return found ? { container: found.id, remove: async () => undefined } : startReader(client, id, 1, emit);
 }

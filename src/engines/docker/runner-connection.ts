@@ -3,6 +3,7 @@ import { Duplex } from "node:stream";
 import { assetPath } from "../../assets.js";
 import { UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
+import type { Member } from "../../wire/members.js";
 import { NODE, RUNNER, SOCKET } from "../../wire/paths.js";
 import { PROTOCOL_VERSION } from "../../wire/transport.js";
 import type { RunnerConnection } from "../engine.js";
@@ -11,15 +12,20 @@ import { copyIn, hasFile } from "./client/archive.js";
 import { type DockerClient, ignoreStatus } from "./client/connection.js";
 import { type Container, findContainer } from "./client/containers.js";
 import { startExec } from "./client/exec.js";
-import { LABEL, partName } from "./labels.js";
+import { LABEL } from "./labels.js";
+import { containerOf } from "./members.js";
 import { runnerProgram, startReader } from "./reader.js";
 
 const STDERR_LENGTH = 4_000;
 /** Only root can write here, in every image. */
 const PROGRAM_FOLDER = "/usr/local/lib";
 
-export async function connectRunner(client: DockerClient, id: Identity): Promise<RunnerConnection | undefined> {
-  const agent = await findContainer(client, partName(id, "agent"));
+export async function connectRunner(
+  client: DockerClient,
+  id: Identity,
+  member: Member,
+): Promise<RunnerConnection | undefined> {
+  const agent = await findContainer(client, containerOf(id, member));
   if (!agent?.running) return undefined;
   if (protocolOf(agent) === 1)
     return connectTo(client, agent.name, [NODE, await copyRunner(client, agent.name), "bridge"]);
@@ -31,16 +37,17 @@ export async function connectRunner(client: DockerClient, id: Identity): Promise
 export async function connectReader(
   client: DockerClient,
   id: Identity,
+  member: Member,
   emit: Emit,
 ): Promise<RunnerConnection | undefined> {
-  const agent = await findContainer(client, partName(id, "agent"));
+  const agent = await findContainer(client, containerOf(id, member));
   if (agent?.running) {
     const program = protocolOf(agent) === 1 ? await copyRunner(client, agent.name) : RUNNER;
     // The engine answers 404 or 409 where the container has stopped since.
     const connection = await ignoreStatus([404, 409], connectTo(client, agent.name, [NODE, program, "read"]));
     if (connection) return connection;
   }
-  const reader = await startReader(client, id, emit);
+  const reader = await startReader(client, id, member, emit);
   if (!reader) return undefined;
   try {
     const connection = await connectTo(client, reader.container, [

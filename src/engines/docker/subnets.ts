@@ -5,9 +5,11 @@ import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
 import { messageOf, SandboxError } from "../../base/errors.js";
 
-/** Each holds 8,192 subnets of eight addresses. The last is set aside for benchmarks, so no LAN should have it. */
+/** Each holds 2,048 subnets. The last is set aside for benchmarks, so no LAN should have it. */
 const POOLS = ["10.213", "172.30", "192.168", "198.19"];
 const TRIES_PER_POOL = 32;
+/** A subnet of 32 addresses has room for the most workers that a sandbox can have. */
+const PREFIX = 27;
 
 /** Subnets for a network of this name that overlap none of these ranges, best first. The order is stable. */
 export function freeSubnets(name: string, taken: string[]): string[] {
@@ -15,11 +17,11 @@ export function freeSubnets(name: string, taken: string[]): string[] {
   const candidates = POOLS.flatMap((pool) =>
     Array.from({ length: TRIES_PER_POOL }, (_, attempt) => {
       const random = createHash("sha256").update(`${name} ${attempt}`).digest();
-      return `${pool}.${random.readUInt8(0)}.${random.readUInt8(1) & 0xf8}`;
+      return `${pool}.${random.readUInt8(0)}.${random.readUInt8(1) & -(2 ** (32 - PREFIX))}`;
     }),
   );
-  const overlaps = (start: ipaddr.IPv4) => ranges.some(([base, bits]) => start.match(base, Math.min(bits, 29)));
-  return candidates.filter((start) => !overlaps(ipaddr.IPv4.parse(start))).map((start) => `${start}/29`);
+  const overlaps = (start: ipaddr.IPv4) => ranges.some(([base, bits]) => start.match(base, Math.min(bits, PREFIX)));
+  return candidates.filter((start) => !overlaps(ipaddr.IPv4.parse(start))).map((start) => `${start}/${PREFIX}`);
 }
 
 /** This machine's LANs and, on Linux, what its VPNs route. */

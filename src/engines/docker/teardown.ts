@@ -7,13 +7,15 @@ import { deleteNetwork } from "./client/networks.js";
 import { labelledNetworks } from "./client/usage.js";
 import { listVolumes, removeVolume } from "./client/volumes.js";
 import { LABEL, partName, sandboxLabels } from "./labels.js";
+import { memberContainers } from "./members.js";
 import { stopPublisher } from "./mounted-tree.js";
 import { removeSharedVolumes } from "./volumes.js";
 
 const GRACE_SECONDS = 10;
 
 export async function stopSandbox(client: DockerClient, id: Identity): Promise<void> {
-  await Promise.all(["agent", "proxy"].map((part) => stopContainer(client, partName(id, part), GRACE_SECONDS)));
+  const names = [...(await memberContainers(client, id)).map(({ name }) => name), partName(id, "proxy")];
+  await Promise.all(names.map((name) => stopContainer(client, name, GRACE_SECONDS)));
   await stopPublisher(client, id);
 }
 

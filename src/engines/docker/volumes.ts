@@ -1,3 +1,4 @@
+import type { Member } from "../../wire/members.js";
 import { CACHE, CLAIMS } from "../../wire/paths.js";
 import { type Mount, WORK_ROLES } from "../containers.js";
 import type { Identity, SandboxSpec } from "../spec.js";
@@ -8,11 +9,11 @@ import { FORMAT, LABEL, partLabels, partName } from "./labels.js";
 /** A repository's sandboxes share these: their runners keep downloads in one, and claim tasks in the other. */
 const SHARED = { cache: CACHE, claims: CLAIMS };
 
-export const SHARED_MOUNTS: Mount[] = Object.entries(SHARED).map(([volume, path]) => ({
-  volume,
-  path,
-  startsEmpty: true,
-}));
+/** Only worker 1 claims tasks. */
+export function sharedMounts(member: Member): Mount[] {
+  const mounts = Object.entries(SHARED).map(([volume, path]) => ({ volume, path, startsEmpty: true }));
+  return mounts.filter(({ path }) => member === 1 || path !== CLAIMS);
+}
 
 export function volumeNamed(id: Identity, role: string): { name: string; labels: Labels } {
   if (!Object.hasOwn(SHARED, role)) return { name: partName(id, role), labels: partLabels(id, role) };
@@ -20,7 +21,10 @@ export function volumeNamed(id: Identity, role: string): { name: string; labels:
   return { name: `sandbox_${id.repository}_${role}`, labels };
 }
 
-/** Volumes are made first and removed last, so they say which sandboxes exist. They name an image that can read them. */
+/**
+ * Volumes are made first and removed last, so they say which sandboxes exist. They name an image that can read them.
+ * Those of the other members are made with their containers.
+ */
 export async function ensureVolumes(
   client: DockerClient,
   { identity, projectPath, agent, tree }: SandboxSpec,

@@ -69,7 +69,7 @@ async function answer(question: string): Promise<Buffer> {
   const runnerToken = token.trim();
   writeFileSync(KEYS_FILE, JSON.stringify({ ca, runnerToken }), { mode: 0o600 });
   const revision = randomBytes(16).toString("hex");
-  return proxyArchive(readPolicy(), [], { proxyAddress, agentAddress, runnerToken, revision });
+  return proxyArchive(readPolicy(), [], { proxyAddress, memberAddresses: [agentAddress], runnerToken, revision });
 }
 
 export async function awaitProxy(): Promise<void> {

@@ -14,7 +14,7 @@ import { runExec } from "../../../src/engines/docker/client/exec.js";
 import { createVolume } from "../../../src/engines/docker/client/volumes.js";
 import { ensureImage } from "../../../src/engines/docker/images/build.js";
 import { partLabels, partName, sandboxLabels } from "../../../src/engines/docker/labels.js";
-import { ensureNetwork, type SandboxNetwork } from "../../../src/engines/docker/network.js";
+import { addressOf, ensureNetwork, type SandboxNetwork } from "../../../src/engines/docker/network.js";
 import { type ImagePlan, planAgentImage, planProxyImage } from "../../../src/image/plan.js";
 import { credentialTestCommand, judgeCredentialTest } from "../../../src/providers/credential-test.js";
 import { engine, removeLabelled, sandboxEngine } from "../docker.js";
@@ -59,14 +59,14 @@ export class Rig {
       await createVolume(engine, partName(identity, part), partLabels(identity, part));
     }
     rig.network = await ensureNetwork(engine, identity);
-    const { name, agentAddress, proxyAddress } = rig.network;
+    const { name, proxyAddress } = rig.network;
     await createContainer(engine, {
       name: rig.agent,
       Image: image,
       Cmd: ["sleep", "infinity"],
       Labels: partLabels(identity, "agent"),
       HostConfig: { NetworkMode: name, ExtraHosts: [`proxy:${proxyAddress}`], Dns: ["127.0.0.1"] },
-      NetworkingConfig: { EndpointsConfig: { [name]: { IPAMConfig: { IPv4Address: agentAddress } } } },
+      NetworkingConfig: { EndpointsConfig: { [name]: { IPAMConfig: { IPv4Address: addressOf(rig.network, 1) } } } },
     });
     await startContainer(engine, rig.agent);
     await rig.apply(setting);

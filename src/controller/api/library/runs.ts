@@ -18,6 +18,7 @@ const UP_FLAGS = {
   retry: flag,
   watch: flag,
   watchInterval: text,
+  parallel: positive,
   maxIterations: positive,
   maxTurns: positive,
   model: text,

@@ -38,6 +38,18 @@ export async function sendContent(
   await sendLargeFiles(sandbox, content, inventory.lfs);
 }
 
+/** Does the same for each other member that is running. It is safe during a run. */
+export async function sendContentToMembers(sandbox: BasicSandbox, commit: string, head: Content): Promise<void> {
+  const content = commit === head.commit ? head : await contentOf(sandbox.repository, commit);
+  if (content.submodules.length + content.largeFiles.length === 0) return;
+  const send = async (member: BasicSandbox) => {
+    const inventory = await (await member.liveRunner())?.ask("inventory", {});
+    if (inventory?.workspace) await sendContent(member, commit, { inventory, head: content });
+  };
+  const members = await sandbox.engine.members(sandbox.identity);
+  await together(...members.map((member) => send(sandbox.member(member))));
+}
+
 async function sendSubmodules(sandbox: BasicSandbox, { submodules }: Content, has: Record<string, string>) {
   const missing: string[] = [];
   for (const { path, head, root } of submodules) {

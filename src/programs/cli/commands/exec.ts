@@ -1,20 +1,20 @@
 import { Command } from "commander";
 import { UsageError } from "../../../base/errors.js";
-import { attach } from "../attach.js";
+import { attach, type MemberOptions, withMemberOptions } from "../attach.js";
 import { examples, targetOf } from "../command.js";
 
-export const execCommand = new Command("exec")
+export const execCommand = withMemberOptions(new Command("exec"))
   .description("Run one command in the sandbox, as the agent, and pass on its exit status.")
   .usage("[options] [NAME] -- COMMAND [ARGUMENT...]")
   .argument("[NAME]", "the sandbox (default: the only one)")
   .argument("[COMMAND...]", "the command, after --")
   .addHelpText("after", examples("sandbox exec -- git log --oneline", "sandbox exec billing -- php artisan test"))
-  .action(async (_name: unknown, _words: unknown, _options: unknown, command: Command) => {
+  .action(async (_name: unknown, _words: unknown, options: MemberOptions, command: Command) => {
     // Commander drops the "--", and so would take the command's first word for NAME.
     const argv = process.argv.includes("--") ? process.argv.slice(process.argv.indexOf("--") + 1) : [];
     const names = command.args.slice(0, command.args.length - argv.length);
     if (argv.length === 0 || names.length > 1) {
       throw new UsageError("exec takes its command after --", { remedy: "For example: sandbox exec -- ls -l" });
     }
-    process.exitCode = await attach(targetOf(command, names[0]), argv);
+    process.exitCode = await attach(targetOf(command, names[0]), options, argv);
   });

@@ -23,6 +23,7 @@ export const upCommand = new Command("up")
   .addOption(new Option("--watch-interval <time>", "watch, and look this often (default: 1m)").conflicts("loop"))
   .option("--prompt <file>", "your own instructions for the agent (remembered)", someText)
   .option("--model <name>", "the agent's model, such as opus (remembered)", someText)
+  .option("--parallel <n>", "work on this many tasks at once, each in a container (remembered)", wholeNumber(1))
   .option("--max-iterations <n>", "stop after this many iterations (remembered)", wholeNumber(1))
   .option("--max-turns <n>", "the agent's turns in one iteration (remembered)", wholeNumber(1))
   .addOption(
