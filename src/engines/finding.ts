@@ -15,6 +15,12 @@ export function fail(name: string, detail: string, remedy: string): Finding {
   return { name, status: "fail", detail, remedy };
 }
 
+export const REBUILD = "Start no run here. Keep the work and make the sandbox anew: sandbox rm, then sandbox up";
+
+export function wall(name: string, holds: boolean, ifHeld: string, ifNot: string): Finding {
+  return holds ? pass(name, ifHeld) : fail(name, ifNot, REBUILD);
+}
+
 export function failureOf(name: string, error: unknown): Finding {
   const known = error instanceof SandboxError ? error : undefined;
   const detail = [messageOf(error), known?.detail?.trim()].filter(Boolean).join("\n");

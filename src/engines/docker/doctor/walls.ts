@@ -1,7 +1,8 @@
 import { SandboxError } from "../../../base/errors.js";
+import { together } from "../../../base/together.js";
 import { PROXY_HOST, PROXY_PORT } from "../../../egress/access-log.js";
 import type { EgressPolicy } from "../../../egress/policy.js";
-import { type Finding, fail, pass, warn } from "../../finding.js";
+import { type Finding, fail, pass, REBUILD, wall, warn } from "../../finding.js";
 import type { Identity } from "../../spec.js";
 import { readFileOut } from "../client/archive.js";
 import { type Confinement, inspectConfinement } from "../client/confinement.js";
@@ -9,51 +10,75 @@ import type { DockerClient } from "../client/connection.js";
 import { findContainer } from "../client/containers.js";
 import { runExec } from "../client/exec.js";
 import { partName } from "../labels.js";
+import { memberContainers } from "../members.js";
 import { type Listener, lookAround, type Way, waysTo, withListener } from "./listener.js";
+import { examineOther } from "./members.js";
 
-const REBUILD = "Start no run here. Keep the work and make the sandbox anew: sandbox rm, then sandbox up";
+/** The doctor's two listeners, and the ways in which each is reached from outside the sandbox. */
+type Targets = { host: Listener; neighbour: Listener; controls: Promise<[toHost: Way[], toNeighbour: Way[]]> };
 
-/** Tries the walls of a running sandbox from inside, against two listeners of the doctor's own. */
+type Subject = { identity: Identity; isProxyRunning: boolean; policy: EgressPolicy | undefined };
+
+/** Tries the walls from inside each running member, against two listeners of the doctor's own. */
 export async function examineWalls(
   client: DockerClient,
   identity: Identity,
   policy: EgressPolicy | undefined,
 ): Promise<Finding[]> {
-  const agent = partName(identity, "agent");
-  const image = (await findContainer(client, agent))?.image;
-  if (!image) throw new SandboxError(`${identity.name} is no longer running`);
+  const [first, ...others] = await memberContainers(client, identity);
+  if (first?.member !== 1) throw new SandboxError(`${identity.name} is no longer running`);
+  const { image } = first;
   const proxy = await findContainer(client, partName(identity, "proxy"));
   const uplink = proxy ? (await inspectConfinement(client, proxy.name)).home : "bridge";
-  const [confinement, self] = await Promise.all([inspectConfinement(client, agent), lookAround(client, agent)]);
+  const subject = { identity, isProxyRunning: proxy?.running === true, policy };
 
-  const tried = await withListener(client, { identity, image, network: "host" }, (host) =>
+  return withListener(client, { identity, image, network: "host" }, (host) =>
     withListener(client, { identity, image, network: uplink }, async (neighbour) => {
-      // Each listener's reach of the other shows that the probes could have got through.
-      const [toHost, hostControl, toNeighbour, fromHost, fromItself, refusal] = await Promise.all([
-        waysTo(client, agent, host),
-        waysTo(client, neighbour.container, host),
-        waysTo(client, agent, neighbour),
-        waysTo(client, host.container, neighbour),
-        waysTo(client, neighbour.container, neighbour),
-        proxy?.running
-          ? askProxy(client, agent, neighbour)
-          : fail("proxy", "proxy down: nothing gets out", `Start it: sandbox up ${identity.name}`),
-      ]);
-      // On the host's network, an unprivileged user may not be allowed to ping.
-      const neighbourControl = [...fromHost, ...fromItself.filter(({ protocol }) => protocol === "icmp")];
-      return [
-        ...judgeWays("engine's host", toHost, hostControl),
-        ...judgeWays("other containers", toNeighbour, neighbourControl),
-        refusal,
-      ];
+      const targets = { host, neighbour, controls: controlWays(client, host, neighbour) };
+      const examine = (container: string) => examineMember(client, container, subject, targets);
+      const rows = await together(
+        examine(first.name),
+        ...others.map((other) => examineOther(client, identity, other, examine)),
+      );
+      return rows.flat();
     }),
   );
+}
 
+/** Each listener's reach of the other shows that the probes could have got through. */
+async function controlWays(client: DockerClient, host: Listener, neighbour: Listener): Targets["controls"] {
+  const [toHost, fromHost, fromItself] = await Promise.all([
+    waysTo(client, neighbour.container, host),
+    waysTo(client, host.container, neighbour),
+    waysTo(client, neighbour.container, neighbour),
+  ]);
+  // On the host's network, an unprivileged user may not be allowed to ping.
+  return [toHost, [...fromHost, ...fromItself.filter(({ protocol }) => protocol === "icmp")]];
+}
+
+async function examineMember(
+  client: DockerClient,
+  container: string,
+  { identity, isProxyRunning, policy }: Subject,
+  { host, neighbour, controls }: Targets,
+): Promise<Finding[]> {
+  const [confinement, self, toHost, toNeighbour, [hostControl, neighbourControl], refusal] = await Promise.all([
+    inspectConfinement(client, container),
+    lookAround(client, container),
+    waysTo(client, container, host),
+    waysTo(client, container, neighbour),
+    controls,
+    isProxyRunning
+      ? askProxy(client, container, neighbour)
+      : fail("proxy", "proxy down: nothing gets out", `Start it: sandbox up ${identity.name}`),
+  ]);
   const { networks, dns } = confinement;
   const hasOneWay = self.interfaces === 1 && networks.join() === partName(identity, "network");
   return [
     wall("networks", hasOneWay, "only its own", `${self.interfaces} interfaces, on ${networks.join(", ")}`),
-    ...tried,
+    ...judgeWays("engine's host", toHost, hostControl),
+    ...judgeWays("other containers", toNeighbour, neighbourControl),
+    refusal,
     wall(
       "DNS",
       dns.join() === "127.0.0.1",
@@ -62,12 +87,8 @@ export async function examineWalls(
     ),
     wall("IPv6", self.ipv6.length === 0, "no address", `an address on ${self.ipv6.join(", ")}`),
     judgePrivileges(confinement, self.uid === 0 || self.capabilities),
-    ...(policy ? [await judgeSecrecy(client, agent, confinement, policy)] : []),
+    ...(policy ? [await judgeSecrecy(client, container, confinement, policy)] : []),
   ];
-}
-
-function wall(name: string, holds: boolean, ifHeld: string, ifNot: string): Finding {
-  return holds ? pass(name, ifHeld) : fail(name, ifNot, REBUILD);
 }
 
 function judgeWays(target: string, open: Way[], control: Way[]): Finding[] {
