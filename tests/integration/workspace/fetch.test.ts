@@ -4,6 +4,7 @@ import { Readable } from "node:stream";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { importWork, knownCommits } from "../../../src/controller/sandbox/import-work.js";
+import { importWorkerWork } from "../../../src/controller/sandbox/import-worker.js";
 import { importPack } from "../../../src/git/quarantine.js";
 import { openRepository } from "../../../src/git/repository.js";
 import type { Export } from "../../../src/wire/replies.js";
@@ -59,6 +60,26 @@ describe("a fetch", () => {
     expect(await knownCommits(repository, "mai")).toEqual([base]);
     expect(await fetch({ good, refs, pack: false, onlyBacklog: true })).toMatchObject({ moved: false, wip: undefined });
     await host.git("fsck", "--strict");
+  });
+
+  it("keeps another worker's work under rescue refs until it has landed, and moves no branch for it", async () => {
+    const { host, repository, base, commit, packOf, at } = await setUp();
+    const good = await commit("good", base);
+    const head = await commit("head", good);
+    const refs = { head, wip: await commit("wip", head), "rescue/7": await commit("failed", base) };
+    const fetch = async (given: Partial<Export>) => {
+      const exported = { base, good, refs, onlyBacklog: false, feedback: "", pack: true, ...given };
+      const pack = Readable.from([await packOf(...Object.values(exported.refs))]);
+      return importWorkerWork(repository, "main", 2, exported, pack);
+    };
+    const names = ["", "-wip", "-7"].map((suffix) => `refs/sandbox/main/rescue/worker-2${suffix}`);
+    expect(await fetch({})).toEqual(names);
+    expect(await Promise.all(names.map(at))).toEqual(Object.values(refs));
+    expect(await host.git("branch", "--list", "sandbox/*")).toBe("");
+
+    expect(await fetch({ good: head, onlyBacklog: true })).toEqual([names[2]]);
+    expect(await host.git("for-each-ref", "--format=%(refname)", "refs/sandbox/main/rescue")).toBe(names[2]);
+    expect(await host.git("for-each-ref", "--contains", refs.wip)).toContain("kept/rescue-worker-2-wip");
   });
 
   it("makes no branch before there is a checked commit", async () => {

@@ -1,4 +1,5 @@
 import { text } from "node:stream/consumers";
+import { memberPart } from "../../../src/engines/containers.js";
 import { copyOut } from "../../../src/engines/docker/client/archive.js";
 import { inspectConfinement } from "../../../src/engines/docker/client/confinement.js";
 import {
@@ -11,6 +12,7 @@ import { runExec } from "../../../src/engines/docker/client/exec.js";
 import { deleteNetwork } from "../../../src/engines/docker/client/networks.js";
 import { lookAround, waysTo, withListener } from "../../../src/engines/docker/doctor/listener.js";
 import { partName, sandboxLabels } from "../../../src/engines/docker/labels.js";
+import type { Member } from "../../../src/wire/members.js";
 import { engine } from "../docker.js";
 import type { Project } from "../project.js";
 import type { Uplink } from "../uplink.js";
@@ -48,9 +50,10 @@ async function withContainer<T>(parts: Parts, HostConfig: object, use: (name: st
 
 /** What the shared tests of walls and recovery need to do to a sandbox on Docker, and to see of it. */
 export const dockerProbe = {
-  partsOf({ id: repository }: Project, name = "main"): Parts {
+  /** `agent` is the container of this member. */
+  partsOf({ id: repository }: Project, name = "main", member: Member = 1): Parts {
     const named = (part: string) => partName({ repository, name }, part);
-    return { repository, agent: named("agent"), proxy: named("proxy"), network: named("network") };
+    return { repository, agent: named(memberPart(member)), proxy: named("proxy"), network: named("network") };
   },
 
   /** The names of all that the engine holds for the project. */
