@@ -78,3 +78,13 @@ test("a run of the release that is killed in mid-task is resumed with its flags,
   expect(project.read("WORK.md")).not.toContain("[ ]");
   expect(project.read("PROGRESS.md")).toBe(checklist("decoy"));
 });
+
+test("a sandbox of the release keeps its work when its network has to grow for a fourth worker", async () => {
+  await runReleased("up grown --no-loop");
+  await runReleased("exec grown -- touch kept.txt");
+  expect((await run(project, "up grown --no-loop --parallel 4")).stderr).toContain("room for all workers");
+  expect(await inside(project, "ls kept.txt", "grown")).toContain("kept.txt");
+  const asked = await run(project, "exec grown --worker 4 -- curl -sS http://unlisted.test/");
+  expect(asked.stdout).toContain("Blocked by the sandbox");
+  await run(project, "rm grown");
+});
