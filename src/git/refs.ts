@@ -1,13 +1,25 @@
-import { commitOf, git, isAncestor, tryGit } from "./git.js";
+import { isMerged } from "./contained.js";
+import { git } from "./git.js";
 import { sandboxRef } from "./names.js";
 import type { Repository } from "./repository.js";
 
 export type MergedRef = { ref: string; commit: string };
 
-/** Whether a branch of the user's has the commit, or a remote's default one. A sandbox's own does not count. */
-export async function isOnABranch(repository: Repository, commit: string): Promise<boolean> {
+/** To search every branch for a squash would take too long where there are hundreds. */
+const MOST_SEARCHED = 5;
+
+/**
+ * Whether a branch of the user's has the work, or a remote's default one. A sandbox's own does not count. Work that was
+ * squashed or rebased is looked for on the branches with the latest commits.
+ */
+export async function isOnABranch(repository: Repository, tip: string, base?: string): Promise<boolean> {
   const branches = ["--exclude=sandbox/*", "--branches", "--remotes=*/HEAD"];
-  return (await git(repository, ["rev-list", "--max-count=1", commit, "--not", ...branches, "--"])) === "";
+  if ((await git(repository, ["rev-list", "--max-count=1", tip, "--not", ...branches, "--"])) === "") return true;
+  const latest = await git(repository, ["rev-list", "--no-walk=sorted", ...branches, "--"]);
+  for (const head of latest.split("\n").filter(Boolean).slice(0, MOST_SEARCHED)) {
+    if (await isMerged(repository, { tip, base }, head)) return true;
+  }
+  return false;
 }
 
 /**
@@ -35,30 +47,4 @@ export async function deleteRef(repository: Repository, { ref, commit }: MergedR
 /** Deletes the base ref of a removed sandbox. If it was never fetched from, that is its only ref. */
 export async function dropBase(repository: Repository, name: string): Promise<void> {
   await git(repository, ["update-ref", "-d", sandboxRef(name, "base")]);
-}
-
-export type FastForwardResult = { moved: boolean; stuck?: string };
-
-/** Brings a branch up to a commit, by fast-forward only. */
-export async function fastForward(repository: Repository, branch: string, good: string): Promise<FastForwardResult> {
-  const current = await commitOf(repository, `refs/heads/${branch}`);
-  if (current && (await isAncestor(repository, good, current))) return { moved: false };
-  const stuck = await obstacle(repository, branch, current, good);
-  if (stuck) return { moved: false, stuck };
-  // Unlike update-ref, this also refuses a branch that is being rebased or bisected.
-  const { code, stderr } = await tryGit(repository, ["branch", "--force", "--no-track", branch, good]);
-  return code === 0 ? { moved: true } : { moved: false, stuck: stderr.replace(/^fatal: /, "") };
-}
-
-async function obstacle(repository: Repository, branch: string, current: string | undefined, good: string) {
-  if (!current) {
-    const isBlocked = await commitOf(repository, "refs/heads/sandbox");
-    return isBlocked && 'git allows no sandbox/… beside your branch named "sandbox". Rename that one, and fetch again';
-  }
-  if (!(await isAncestor(repository, current, good))) {
-    return "it has diverged: it holds commits that the sandbox does not. Rename or delete it, and fetch again";
-  }
-  const worktrees = await git(repository, ["worktree", "list", "--porcelain"]);
-  const isCheckedOut = worktrees.split("\n").includes(`branch refs/heads/${branch}`);
-  return isCheckedOut ? "it is checked out. Switch to another branch, and fetch again" : undefined;
 }

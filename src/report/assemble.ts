@@ -1,6 +1,7 @@
 import { count, list } from "../base/format.js";
 import { namedChecks } from "../run/checks/state.js";
 import type { RunSummary } from "../run/summary.js";
+import { behindCautions } from "./behind.js";
 import type { Accepted, Digest } from "./digest.js";
 import { allowCommand, rescueRef, whyOpen } from "./phrases.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Report, ReportWork } from "./report.js";
@@ -15,6 +16,7 @@ export type History = Range & {
   /** Undefined where the repository does not have them. */
   commits: Set<string> | undefined;
   isMerged: boolean;
+  behind?: ReportWork["behind"];
   place: Pick<ReportWork, "branch" | "latest">;
   flagged: RiskyChange[];
   files(range: Range): FileChange[];
@@ -103,10 +105,17 @@ function runOf({ run, lastRun }: Sources): Report["run"] {
 }
 
 function workOf(history: History, cautions: string[]): ReportWork {
-  const { commits, isMerged } = history;
+  const { commits, isMerged, behind } = history;
   const unmerged = cautions.length > 0 ? "look" : "ready";
   const verdict = !commits ? "missing" : commits.size === 0 ? "empty" : isMerged ? "merged" : unmerged;
-  return { ...history.place, commits: commits?.size ?? 0, verdict, cautions, ...changeOf(history, history) };
+  return {
+    ...history.place,
+    commits: commits?.size ?? 0,
+    verdict,
+    cautions,
+    ...(behind && { behind }),
+    ...changeOf(history, history),
+  };
 }
 
 function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: Digest[], history: History): string[] {
@@ -121,6 +130,7 @@ function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: D
   const checked = new Set(accepted.flatMap(({ commits }) => commits.map(({ hash }) => hash)));
   const strays = [...(history.commits ?? [])].filter((hash) => !checked.has(hash)).length;
   return [
+    ...behindCautions(history.behind),
     ...broken.map(({ name, cause }) => `${namedChecks([name])} turned red during the run: ${cause}`),
     failing.length > 0 && `checks fail on the finished work: ${list(failing)}`,
     withRed.length > 0 &&

@@ -5,6 +5,7 @@ import { type RunSummary, summarize } from "../run/summary.js";
 import { dropNotice, flakeWarning } from "./phrases.js";
 import type { Report, Step } from "./report.js";
 import { Timeline } from "./timeline.js";
+import { type WorkRange, WorkRangeTracker } from "./work-range.js";
 
 const MOST_WARNINGS = 50;
 const MOST_DENIED = 200;
@@ -17,6 +18,7 @@ export type Digest = {
   summary: RunSummary;
   /** The last good commit when the run began. */
   start: string;
+  work: WorkRange | undefined;
   endedAt: string;
   timeline: Step[];
   accepted: Accepted[];
@@ -37,6 +39,7 @@ export type Digest = {
 export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEvent>): Promise<Digest> {
   const state = emptyState();
   const timeline = new Timeline();
+  const work = new WorkRangeTracker();
   const accepted: Accepted[] = [];
   const outputs = new Map<string, string>();
   const shelvedOn = new Map<string, string>();
@@ -70,6 +73,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
     }
     applyEvent(state, event);
     timeline.push(event);
+    work.push(event);
   }
 
   const neverPassed = [...state.red].filter((name) => !state.green.has(name) && !lastPassed?.get(name));
@@ -79,6 +83,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
   return {
     summary: summarize(state),
     start,
+    work: work.range,
     endedAt: new Date(state.lastAt).toISOString(),
     timeline: timeline.steps,
     accepted,

@@ -67,6 +67,19 @@ export type ReportWork = Change & {
    */
   verdict: "ready" | "look" | "merged" | "empty" | "missing";
   cautions: string[];
+  /** Only where the work is not merged, and your HEAD has moved since it was checked. */
+  behind?: Behind;
+};
+
+export type Behind = {
+  /** The current branch. Null on a detached HEAD. */
+  branch: string | null;
+  /** How many of its commits the work lacks. */
+  commits: number;
+  /** Whether the work holds commits that you have amended, squashed or rebased since. */
+  rewritten: boolean;
+  /** The files in which a merge would conflict. */
+  conflicts: string[];
 };
 
 /** What lies on top of the last good commit, and is no part of a merge. `ref` is as for a rescue. */

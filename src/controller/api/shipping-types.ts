@@ -1,5 +1,5 @@
 import type { Flag, ReportWork } from "../../report/report.js";
-import type { Options, SandboxOptions, Task } from "./types.js";
+import type { Options, SandboxOptions, Task, UpOptions, Work } from "./types.js";
 
 /**
  * It is asked where any change is flagged, and nothing is done unless it returns true. Without it, a flagged change is
@@ -12,7 +12,11 @@ export type MergeOptions = SandboxOptions & {
   dryRun?: boolean;
   /** Rejects unless the report has no caution. Otherwise each caution is a warning to `onProgress`. */
   ifReady?: boolean;
+  /** Runs the checks on the merged tree first, in the sandbox, and rejects with nothing changed if one fails. */
+  verify?: boolean;
   approve?: Approval;
+  /** Gets the setup and the checks, where any run. */
+  onEvent?: UpOptions["onEvent"];
 };
 
 export type Merge = {
@@ -29,6 +33,8 @@ export type Merge = {
   files: number;
   /** Whether checks are known to have passed on all those commits. */
   allChecked: boolean;
+  /** The checks that passed on the merged tree, where it was verified. */
+  verified?: string[];
   /** What the report says of the work before it is merged. */
   verdict: ReportWork["verdict"];
   cautions: string[];
@@ -41,6 +47,40 @@ export type Merge = {
   notes: number;
   /** The submodules that are new or at another commit. A merge does not check them out. */
   submodules: string[];
+};
+
+/** `approve` and `onEvent` are as for `up`. The events are those of the setup and the checks. */
+export type SyncOptions = SandboxOptions & Pick<UpOptions, "approve" | "onEvent">;
+
+export type Sync = {
+  name: string;
+  /** `assigned`: your commits conflict with the work or fail on it, and an agent of the run is to resolve that. */
+  result: "synced" | "unchanged" | "assigned";
+  /** Your branch, which is null on a detached HEAD, and its commit. */
+  branch: string | null;
+  commit: string;
+  /** What happened, in a sentence. */
+  why: string;
+  /** The checks that passed on the result. */
+  checks: string[];
+  work: Work | null;
+};
+
+export type RejectOptions = SyncOptions & {
+  task: string;
+  /** It goes into the task's next prompt. */
+  why: string;
+  /** Whether to take back the later tasks that rest on it too. A function is asked with their ids. */
+  withDependants?: boolean | ((dependants: string[]) => boolean | Promise<boolean>);
+};
+
+export type Rejection = {
+  name: string;
+  /** The ids of the tasks that were taken back and reopened. */
+  tasks: string[];
+  /** The checks that passed on the rest. */
+  checks: string[];
+  work: Work | null;
 };
 
 export type PullRequestOptions = SandboxOptions & {

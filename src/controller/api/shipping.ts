@@ -1,10 +1,24 @@
+import { type Rejecting, rejectTask } from "../branch/reject.js";
+import type { Asking } from "../branch/session.js";
+import { syncSandbox } from "../branch/sync.js";
 import { listed, planPrune, prune as removeAll } from "../prune.js";
+import { withSandbox } from "../sandbox/find.js";
 import type { Context } from "../sandbox/sandbox.js";
-import type { Candidate, PrunePlan } from "./results.js";
-import type { Pruning } from "./shipping-types.js";
+import type { Candidate, PrunePlan, Target } from "./results.js";
+import type { Pruning, Rejection, Sync } from "./shipping-types.js";
 
 export { merge } from "../ship/merge/index.js";
 export { openPullRequest as pr } from "../ship/pull-request.js";
+
+export type { Asking };
+
+export function sync(target: Target, asking: (name: string) => Asking): Promise<Sync> {
+  return withSandbox(target, target.name, (sandbox) => syncSandbox(sandbox, asking(sandbox.name)));
+}
+
+export function reject(target: Target, options: Rejecting, asking: (name: string) => Asking): Promise<Rejection> {
+  return withSandbox(target, target.name, (sandbox) => rejectTask(sandbox, options, asking(sandbox.name)));
+}
 
 /** Removes what `choose` picks from the plan. Where it returns undefined, the candidates are only listed. */
 export async function prune(

@@ -117,7 +117,9 @@ export type Work = {
   allChecked?: boolean;
   /** Whether this fetch has moved the branch. */
   moved: boolean;
-  /** Whether the user's own HEAD has the accepted commits already. */
+  /** Where it was moved because a sync has rebuilt it, the ref that keeps its old tip. */
+  replaced?: string;
+  /** Whether the user's own HEAD has the accepted commits already, be it squashed or rebased. */
   merged?: boolean;
   /** Why the branch could not be moved. The accepted commits are then at refs/sandbox/NAME/good. */
   stuck?: string;

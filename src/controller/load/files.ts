@@ -9,7 +9,7 @@ import type { Config } from "../../config/load.js";
 import { type Located, locateFile, readLocated } from "../../config/paths.js";
 import type { RequestedFile } from "../../config/trust.js";
 import type { SentFile } from "../../wire/spec.js";
-import type { UpRequest } from "./request.js";
+import { needsBacklog, type UpRequest } from "./request.js";
 import { readSentFiles } from "./sent-files.js";
 
 const MAX_TEXT_BYTES = 4 * 2 ** 20;
@@ -59,7 +59,7 @@ export async function readProjectFiles(
   const prompt = await readText("prompt");
   const specification = await readText("spec");
 
-  const hasBacklog = job !== "setup" && isFileBacklog(config);
+  const hasBacklog = needsBacklog(job) && isFileBacklog(config);
   const backlog = hasBacklog ? await findBacklog(repository, tasks, asksToWatch(flags)) : undefined;
   if (backlog) requested.push(...requestedByBacklog(backlog, config));
   return { backlog, prompt, specification, carry: await readSentFiles(repository, carried, env), requested, notices };

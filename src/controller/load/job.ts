@@ -4,11 +4,12 @@ import { assetPath } from "../../assets.js";
 import type { Progress } from "../../base/progress.js";
 import { together } from "../../base/together.js";
 import { agentsOf, limitsOf, modelNotice, unenforced } from "../../config/agents.js";
+import { parseTasks, trackerSource } from "../../config/backlog-tracker.js";
 import { asGlob, completeChecks, filesOfChecks } from "../../config/checks.js";
 import type { Detected } from "../../config/detect/index.js";
 import { asksToWatch } from "../../config/flags.js";
 import { type Config, PROJECT_FILE } from "../../config/load.js";
-import { type Check, type Prompts, promptNameSchema, type RunAccess } from "../../wire/spec.js";
+import { type Check, type Prompts, promptNameSchema, type RunAccess, type TrackerSource } from "../../wire/spec.js";
 import { type LoadedBacklog, loadBacklog } from "./backlog.js";
 import type { ProjectFiles } from "./files.js";
 import type { Images } from "./images.js";
@@ -31,7 +32,10 @@ export type LoadedAudit = {
   commonPrompt: string;
   angles: { name: string; prompt: string }[];
 };
-export type LoadedJob = (LoadedLoop | LoadedAudit | { kind: "setup"; backlog?: undefined }) & { notices: Progress[] };
+type LoadedBranch = { kind: "branch"; checks: Check[]; tracker: TrackerSource | undefined; backlog?: undefined };
+export type LoadedJob = (LoadedLoop | LoadedAudit | LoadedBranch | { kind: "setup"; backlog?: undefined }) & {
+  notices: Progress[];
+};
 
 type JobInputs = { config: Config; detected: Detected; files: ProjectFiles; images: Images; walls: WallSettings };
 
@@ -43,6 +47,14 @@ export async function loadJob(
 ): Promise<LoadedJob> {
   const { repository, job, mode, env } = request;
   if (job === "setup") return { kind: job, notices: [] };
+  if (job === "branch") {
+    const tasks = parseTasks(config.tasks);
+    const tracker = tasks.from === "tracker" ? await trackerSource(tasks.name, repository, config, env) : undefined;
+    const checks = completeChecks(repository, detected.checks);
+    const notices: Progress[] =
+      checks.length > 0 ? [] : [{ type: "warning", text: "this project has no checks to run" }];
+    return { kind: job, checks, tracker, notices };
+  }
   const backlog = await loadBacklog(request, config, files, isApproved && mode !== "export" ? walls : undefined);
   if (job === "audit") {
     const angles = await Promise.all(

@@ -16,7 +16,7 @@ import { requireApproval, unapproved } from "../store/approvals.js";
 import { type ProjectFiles, readProjectFiles } from "./files.js";
 import { type Images, loadImages } from "./images.js";
 import { type LoadedJob, loadJob } from "./job.js";
-import type { UpRequest } from "./request.js";
+import { needsBacklog, type UpRequest } from "./request.js";
 import { loadWalls, type Secrets, type WallSettings } from "./walls.js";
 import { loadWorkers, type Workers } from "./workers.js";
 
@@ -103,12 +103,12 @@ export async function loadProject(request: UpRequest, running?: RunAccess): Prom
 
 /** This is said at once, because loading fails where the repository's root has no backlog. */
 async function warnOfBacklogHere({ repository, cwd, job, emit }: UpRequest, { tasks }: Config): Promise<void> {
-  const text = job !== "setup" && tasks === undefined && (await backlogHereWarning(repository, cwd));
+  const text = needsBacklog(job) && tasks === undefined && (await backlogHereWarning(repository, cwd));
   if (text) emit({ type: "warning", text });
 }
 
 function checkPromptOnly({ job }: UpRequest, config: Config): void {
-  if (config.tasks !== "none" || job === "setup") return;
+  if (config.tasks !== "none" || !needsBacklog(job)) return;
   if (job === "audit") throw new UsageError("an audit needs a backlog, and `tasks` is none");
   if (config.prompt === undefined) {
     throw new UsageError("`tasks: none` needs a prompt", {

@@ -4,8 +4,13 @@ import { checkName, defaultName } from "../sandbox/name.js";
 import type { Context } from "../sandbox/sandbox.js";
 import type { Approve } from "../store/approvals.js";
 
-/** What the runner is to do after setup: work through the backlog, nothing more, or audit the backlog. */
-export type Job = "loop" | "setup" | "audit";
+/** What the runner is to do after setup: work through the backlog, nothing more, audit it, or see to the branch. */
+export type Job = "loop" | "setup" | "audit" | "branch";
+
+/** These jobs have an agent read a backlog, so they also need the model's credential. */
+export function needsBacklog(job: Job): boolean {
+  return job === "loop" || job === "audit";
+}
 
 /**
  * A dry run asks the user nothing and needs no credential. An export becomes a Compose project that runs on another

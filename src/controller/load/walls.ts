@@ -9,7 +9,7 @@ import { ENGINE_HOST } from "../../egress/host.js";
 import type { EgressPolicy, Grant } from "../../egress/policy.js";
 import { type RunAccess, type SourceSpec, trackerOf } from "../../wire/spec.js";
 import { findNpmRegistry } from "./npm-registry.js";
-import type { UpRequest } from "./request.js";
+import { needsBacklog, type UpRequest } from "./request.js";
 
 /** The real credentials, the webhooks' URLs and the login of the user's proxy. They travel apart from the plan. */
 export type Secrets = Pick<Walls, "policy" | "webhooks" | "build">;
@@ -44,13 +44,13 @@ export async function loadWalls(
   const { policy, webhooks, build, ...settings } = await resolveWalls({
     network: { ...config.network, ca: [...(config.user.network?.ca ?? []), ...projectCas] },
     secrets: trusted.secrets,
-    notify: mode === "export" || job === "audit" ? [] : trusted.notify,
+    notify: mode === "export" || job === "audit" || job === "branch" ? [] : trusted.notify,
     tracker,
     github,
     agents: running?.agents ?? [agent.kind, reviewer.kind],
     layerHosts: [...new Set([...(running?.layerHosts ?? []), ...layerHosts])],
     npmRegistry: await findNpmRegistry(env),
-    needCredential: running !== undefined || (job !== "setup" && mode !== "dry-run"),
+    needCredential: running !== undefined || (needsBacklog(job) && mode !== "dry-run"),
     env,
   });
   const targets = [policy.parent, ...policy.grants, ...(policy.webhooks ?? [])];

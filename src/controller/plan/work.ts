@@ -14,6 +14,7 @@ const WATCH_INTERVAL_MS = 60_000;
 export function planWork(project: Project): RunSpec["work"] {
   const { job } = project;
   if (job.kind === "setup") return { job: "setup" };
+  if (job.kind === "branch") return { job: "branch", checks: job.checks, tracker: job.tracker };
   return job.kind === "loop" ? planLoop(project, job) : planAudit(project, job);
 }
 

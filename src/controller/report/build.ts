@@ -10,8 +10,10 @@ import { BUDGET, type Chapter, renderPage } from "../../report/page/page.js";
 import { Patches } from "../../report/page/patches.js";
 import { Transcripts } from "../../report/page/transcripts.js";
 import type { Report } from "../../report/report.js";
+import type { WorkRange } from "../../report/work-range.js";
 import { isActive } from "../../run/summary.js";
 import { reportId, type SavedRuns, savedEvents } from "../store/saved-runs.js";
+import { compareWithHead } from "./against.js";
 import { readPatches } from "./diffs.js";
 import { locateWork, readHistory, rescuesNow, uncheckedWork } from "./history.js";
 
@@ -31,12 +33,13 @@ export async function buildReport(source: ReportSource, number = source.savedRun
   const isGoing = isActive(state);
   // A runner that dies cannot write that down.
   if (!run.summary.stopReason && !isGoing) run.summary.state = "interrupted";
-  const { from, earlier } = await lineage(source, run);
+  const { from, earlier } = await (run.work ? runsOnBranch(source, run, run.work) : lineage(source, run));
+  const to = run.work?.to ?? run.summary.good;
   const runs = [...earlier, run];
 
   const rescues = await rescuesNow(repository, name, record.refs);
   const blocked = run.summary.tasks.filter(({ status }) => status === "blocked");
-  const history = await readHistory(repository, { from, to: run.summary.good }, [
+  const history = await readHistory(repository, { from, to }, [
     ...commitRanges(runs.flatMap(({ accepted }) => accepted)),
     ...blocked.flatMap((task) => rescueOf(name, task, runs, rescues) ?? []),
   ]);
@@ -48,13 +51,26 @@ export async function buildReport(source: ReportSource, number = source.savedRun
     lastRun: record.runs,
     feedback: record.feedback,
   };
-  const place = await locateWork(repository, name, run.summary.good);
+  const place = await locateWork(repository, name, to);
+  const isUnmerged = history.commits?.size && !history.isMerged;
+  const behind = isUnmerged ? await compareWithHead(repository, { from, to }, run.summary.backlog) : undefined;
   const isLeft = number === record.runs && !isGoing;
   const unchecked = isLeft ? await uncheckedWork(repository, name, rescues, run.summary) : null;
-  return assembleReport({ ...about, run, earlier, unchecked }, { ...history, rescues, place });
+  return assembleReport({ ...about, run, earlier, unchecked }, { ...history, rescues, place, behind });
 }
 
 /** A merge takes the whole branch, so a report goes back to where the sandbox last stood level with the user's. */
+async function runsOnBranch({ repository, savedRuns }: ReportSource, run: Digest, { from }: WorkRange) {
+  const earlier: Digest[] = [];
+  for (let first = run; first.summary.number > 1; earlier.unshift(first)) {
+    const start = first.work ? first.work.start : first.start;
+    if (start === undefined || (await isAncestor(repository, start, from))) break;
+    first = await digestOf(savedEvents(savedRuns, first.summary.number - 1));
+  }
+  return { from, earlier };
+}
+
+/** The same for a run of an earlier release, whose journal does not name the base. */
 async function lineage(
   { repository, savedRuns }: ReportSource,
   run: Digest,

@@ -1,5 +1,7 @@
+import { isMerged } from "../../git/contained.js";
 import { commitOf, countCommits, type GitFolder, git, isAncestor } from "../../git/git.js";
 import { branchOf, sandboxRef } from "../../git/names.js";
+import type { Repository } from "../../git/repository.js";
 import type { History, Range } from "../../report/assemble.js";
 import type { UncheckedWork } from "../../report/report.js";
 import { findRiskyChanges } from "../ship/risky/changes.js";
@@ -60,7 +62,7 @@ export async function locateWork(repository: GitFolder, name: string, tip: strin
 
 /** What git knows of the `whole` of a sandbox's work, and of its `parts`. */
 export async function readHistory(
-  repository: GitFolder,
+  repository: Repository,
   whole: Range,
   parts: Range[],
 ): Promise<Omit<History, "rescues" | "place">> {
@@ -72,10 +74,22 @@ export async function readHistory(
   const files = (range: Range) => changed.get(rangeKey(range)) ?? [];
   if (!isPresent(whole)) return { from, to, files, commits: undefined, isMerged: false, flagged: [] };
 
-  const [listed, isMerged, flagged] = await Promise.all([
-    git(repository, ["rev-list", to, `^${from}`, "--"]),
-    isAncestor(repository, to, "HEAD"),
+  const [commits, merged, flagged] = await Promise.all([
+    ownCommits(repository, whole),
+    isMerged(repository, { tip: to, base: from }),
     findRiskyChanges(repository, from, to),
   ]);
-  return { from, to, files, commits: new Set(listed.match(/\w+/g)), isMerged, flagged };
+  return { from, to, files, commits, isMerged: merged, flagged };
+}
+
+/** A merge that only brings in the user's commits is a sync's, and no part of the work. */
+async function ownCommits(repository: GitFolder, { from, to }: Range): Promise<Set<string>> {
+  const listed = await git(repository, ["rev-list", "--parents", to, `^${from}`, "--"]);
+  const rows = listed.match(/.+/g)?.map((row) => row.split(" ")) ?? [];
+  const all = new Set(rows.map(([commit]) => commit));
+  return new Set(
+    rows.flatMap(([commit = "", ...parents]) =>
+      parents.length > 1 && parents.some((parent) => !all.has(parent)) ? [] : commit,
+    ),
+  );
 }

@@ -1,5 +1,6 @@
 import { explain, messageOf, SandboxError, UsageError } from "../../base/errors.js";
-import { isInHead } from "../../git/merge/trees.js";
+import { isMerged } from "../../git/contained.js";
+import { sandboxRef } from "../../git/names.js";
 import type { Work } from "../api/types.js";
 import { noteRemoval, saveRunsBeforeRemoval, saveRunsLocked, warnNotSaved } from "../report/save-runs.js";
 import { withLock } from "../store/lock.js";
@@ -77,12 +78,13 @@ function fetchBeforeRemoval(sandbox: Sandbox, force: boolean): Promise<Work | un
 export async function destroy(sandbox: Sandbox): Promise<void> {
   const { engine, identity, repository, name, branch } = sandbox;
   await sandbox.disconnect();
-  await engine.destroy(identity, { isMerged: await isInHead(repository, `refs/heads/${branch}`) });
+  const work = { tip: `refs/heads/${branch}`, base: sandboxRef(name, "base") };
+  await engine.destroy(identity, { isMerged: await isMerged(repository, work) });
   await removePrivatePaths(repository, name);
   await forgetFlags(sandbox);
 }
 
-async function stopContainers(sandbox: Sandbox): Promise<void> {
+export async function stopContainers(sandbox: Sandbox): Promise<void> {
   await sandbox.disconnect();
   await sandbox.engine.stop(sandbox.identity);
 }

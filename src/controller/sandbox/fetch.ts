@@ -1,7 +1,7 @@
 import type { Readable } from "node:stream";
 import { explain, SandboxError } from "../../base/errors.js";
 import { together } from "../../base/together.js";
-import { isAncestor } from "../../git/git.js";
+import { isMerged } from "../../git/contained.js";
 import { importObjects, isStored, lfsStore } from "../../git/lfs.js";
 import type { Repository } from "../../git/repository.js";
 import { memberName } from "../../wire/members.js";
@@ -93,10 +93,12 @@ async function salvageGoodCommits(
 }
 
 function transferBranch(sandbox: BasicSandbox, runner: RunnerClient, scope: ExportScope): Promise<Work | undefined> {
-  const { repository, name } = sandbox;
+  const { repository, name, branch, emit } = sandbox;
   return transfer(sandbox, runner, scope, async (reply, pack) => {
     const fetched = await importWork(repository, name, reply, pack);
-    return { ...fetched, merged: await isAncestor(repository, reply.good ?? reply.base, "HEAD") };
+    if (fetched.replaced)
+      emit({ type: "info", text: `${branch} was rebuilt. Its old tip is kept as ${fetched.replaced}` });
+    return { ...fetched, merged: await isMerged(repository, { tip: reply.good ?? reply.base, base: reply.base }) };
   });
 }
 

@@ -1,8 +1,8 @@
 import type { Readable } from "node:stream";
+import { type BranchMove, followTip, rebuiltRef } from "../../git/branch.js";
 import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
 import { branchOf, sandboxRef } from "../../git/names.js";
 import { importPack } from "../../git/quarantine.js";
-import { type FastForwardResult, fastForward } from "../../git/refs.js";
 import { type Repository, sandboxFolder } from "../../git/repository.js";
 import type { Export } from "../../wire/replies.js";
 import type { Work } from "../api/types.js";
@@ -37,10 +37,13 @@ export async function importWork(
   const unchecked = good && refs.head ? await countCommits(repository, good, refs.head) : 0;
   const folder = sandboxFolder(repository, name);
   return whileLocked(folder, async () => {
-    await moveRefs(repository, name, wanted, wanted.has("head") ? ["wip"] : []);
+    const all = new Map([...wanted, ...(await refsOfSync(repository, name, exported))]);
+    await moveRefs(repository, name, all, wanted.has("head") ? ["wip"] : []);
     if (base && good && exported.handover) await saveMergeInputs(folder, { base, good, ...exported.handover });
-    const followed: FastForwardResult =
-      good && checked > 0 ? await fastForward(repository, branch, good) : { moved: false };
+    // A sandbox without work gets no branch, but one that it has goes on following it.
+    const hasBranch = checked > 0 || (await commitOf(repository, `refs/heads/${branch}`)) !== undefined;
+    const move: BranchMove = good && hasBranch ? await followTip(repository, name, good) : { moved: false };
+    const followed = checked > 0 || move.moved ? move : { moved: false };
     return {
       branch,
       checked,
@@ -54,6 +57,16 @@ export async function importWork(
       backlog: await saveBacklogCopy(folder, exported.backlog),
     };
   });
+}
+
+/** Only a sync moves the base. If the tip that was last fetched is then no part of the branch, it has been rebuilt. */
+async function refsOfSync(repository: Repository, name: string, { base, good = base }: Export) {
+  const known = await refsOf(repository, name);
+  const [oldBase, old] = [known.get("base"), known.get("good")];
+  if (!base || !good || !oldBase || oldBase === base) return [];
+  const refs: [string, string][] = [["base", base]];
+  if (old && !(await isAncestor(repository, old, good))) refs.push([rebuiltRef(old), old]);
+  return refs;
 }
 
 /** By the ref's name below refs/sandbox/NAME/. */
@@ -81,7 +94,7 @@ export async function moveRefs(
   for (const ref of passing) if (before.has(ref) && !wanted.has(ref)) changes.set(ref, undefined);
   for (const [ref, tip] of [...changes]) {
     const old = before.get(ref);
-    if (!old || (tip && (await isAncestor(repository, old, tip)))) continue;
+    if (!old || wanted.has(rebuiltRef(old)) || (tip && (await isAncestor(repository, old, tip)))) continue;
     changes.set(`kept/${ref.replace("/", "-")}-${old}`, old);
   }
   if (changes.size === 0) return;

@@ -48,7 +48,7 @@ export async function startRun(
 ): Promise<ActiveRun> {
   const runner = await sandbox.runner();
   if (spec.notify?.webhooks.length) await tryWebhooks(sandbox, spec.notify, spec.runnerToken);
-  for (const test of spec.work.job === "setup" ? [] : tests) {
+  for (const test of spec.work.job === "setup" || spec.work.job === "branch" ? [] : tests) {
     const failure = judgeCredentialTest(test, await runner.ask("testCredential", { test }), restartProxy);
     if (failure) throw failure;
   }

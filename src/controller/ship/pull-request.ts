@@ -7,6 +7,7 @@ import { harmless } from "../../base/harmless.js";
 import type { Emit } from "../../base/progress.js";
 import { hostRoute } from "../../config/backlog-tracker.js";
 import { type Config, loadConfig } from "../../config/load.js";
+import { isMerged } from "../../git/contained.js";
 import { commitOf, countCommits, isAncestor } from "../../git/git.js";
 import { branchOf } from "../../git/names.js";
 import type { Repository } from "../../git/repository.js";
@@ -107,6 +108,8 @@ async function checkAgainstBase(work: FetchedWork, commit: string, base: string,
   if (!known) return;
   if (await isAncestor(repository, commit, known))
     throw new SandboxError(`${base} has all the finished work of ${name}`);
+  if (await isMerged(repository, { tip: commit, base: inputs.base }, known))
+    emit({ type: "warning", text: `${base} has all this work already, squashed or rebased` });
   const own = await countCommits(repository, known, inputs.base);
   if (own > 0) emit({ type: "warning", text: `this also pushes ${count(own, "commit")} of yours that ${base} lacks` });
 }

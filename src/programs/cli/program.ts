@@ -24,6 +24,8 @@ import { rmCommand } from "./commands/rm.js";
 import { shellCommand } from "./commands/shell.js";
 import { statusCommand } from "./commands/status.js";
 import { stopCommand } from "./commands/stop.js";
+import { rejectCommand } from "./commands/reject.js";
+import { syncCommand } from "./commands/sync.js";
 import { tasksCommand } from "./commands/tasks.js";
 import { upCommand } from "./commands/up.js";
 import { complete } from "./complete.js";
@@ -40,6 +42,8 @@ const COMMANDS = [
   execCommand,
   stopCommand,
   fetchCommand,
+  syncCommand,
+  rejectCommand,
   mergeCommand,
   prCommand,
   downCommand,

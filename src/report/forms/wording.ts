@@ -1,5 +1,6 @@
 import { clockTime, count, dollars, duration, list, shortHash } from "../../base/format.js";
 import { isActive } from "../../run/summary.js";
+import { movedClause } from "../behind.js";
 import { allowCommand } from "../phrases.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Flag, Report } from "../report.js";
 import { iterationsOf, sum } from "../timeline.js";
@@ -93,9 +94,13 @@ export function verdict({ work }: Report): Statement {
   const size = `${count(work.commits, "commit")} ${place} (${sizeOf(work.files)})`;
   switch (work.verdict) {
     case "ready":
-      return { mood: "good", lead: "Ready to merge", rest: `${size}, all checked, nothing flagged` };
+      return {
+        mood: "good",
+        lead: "Ready to merge",
+        rest: `${size}, all checked, nothing flagged${movedClause(work.behind)}`,
+      };
     case "look":
-      return { mood: "warning", lead: "Look before you merge", rest: size };
+      return { mood: "warning", lead: "Look before you merge", rest: size + movedClause(work.behind) };
     case "merged":
       return { mood: "good", lead: "Merged", rest: size };
     case "empty":

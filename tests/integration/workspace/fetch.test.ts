@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Readable } from "node:stream";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { importWork, knownCommits } from "../../../src/controller/sandbox/import-work.js";
+import { importWork, knownCommits, noteBase } from "../../../src/controller/sandbox/import-work.js";
 import { importWorkerWork } from "../../../src/controller/sandbox/import-worker.js";
 import { importPack } from "../../../src/git/quarantine.js";
 import { openRepository } from "../../../src/git/repository.js";
@@ -86,6 +86,26 @@ describe("a fetch", () => {
     const { host, base, fetch } = await setUp();
     expect(await fetch({ refs: { head: base }, pack: false })).toMatchObject({ checked: 0, moved: false });
     expect(await host.git("branch", "--list", "sandbox/*")).toBe("");
+  });
+
+  it("moves the branch to one that a sync has rebuilt, unless it is checked out or has the user's commits", async () => {
+    const { host, repository, base, commit, fetch, at } = await setUp();
+    await noteBase(repository, "main", base);
+    const old = await commit("task", base);
+    await fetch({ good: old });
+    const amended = await commit("amended", base);
+    const rebuilt = { base: amended, good: await commit("task", amended) };
+
+    await host.git("switch", "--quiet", "sandbox/main");
+    expect((await fetch(rebuilt)).stuck).toMatch(/checked out/);
+    await host.git("commit", "--quiet", "--allow-empty", "--message", "Mine");
+    await host.git("switch", "--quiet", "main");
+    expect((await fetch(rebuilt)).stuck).toMatch(/diverged/);
+
+    await host.git("branch", "--force", "sandbox/main", old);
+    const { moved, replaced = "" } = await fetch(rebuilt);
+    expect([moved, await at("sandbox/main"), await at(replaced)]).toEqual([true, rebuilt.good, old]);
+    expect(await at("refs/sandbox/main/base")).toBe(amended);
   });
 
   it("leaves nothing unreachable that an earlier one brought", async () => {

@@ -8,6 +8,7 @@ import { logs } from "../logs.js";
 import type { Event, EventOptions, Status, UpOptions } from "../types.js";
 import { upToStatus } from "../up.js";
 import { flag, parseOptions, positive, text } from "./options.js";
+import { isPublic } from "./public-events.js";
 
 const UP_FLAGS = {
   template: text,
@@ -50,27 +51,6 @@ export async function* events(options: EventOptions = {}): AsyncGenerator<Event,
   const [target, { run, signal }] = parseOptions("events", shape, options);
   const read: Source = (onEvent, signal) => logs(target, { run, follow: true, signal }, () => ({ onEvent }));
   for await (const event of pulled(read, signal)) if (isPublic(event)) yield event;
-}
-
-const PUBLIC: Record<Event["type"], true> = {
-  "run.started": true,
-  "run.resumed": true,
-  "run.finished": true,
-  notice: true,
-  "setup.finished": true,
-  "iteration.started": true,
-  "agent.answering": true,
-  "agent.text": true,
-  "agent.tool": true,
-  "check.finished": true,
-  "proxy.denied": true,
-  "iteration.finished": true,
-  "task.blocked": true,
-  "wait.started": true,
-};
-
-function isPublic(event: RunEvent): event is Extract<RunEvent, { type: Event["type"] }> {
-  return event.type in PUBLIC;
 }
 
 type Source = (onEvent: (event: RunEvent) => Promise<void>, signal: AbortSignal) => Promise<unknown>;

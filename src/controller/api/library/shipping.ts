@@ -12,21 +12,52 @@ import type {
   Pruning,
   PullRequest,
   PullRequestOptions,
+  Rejection,
+  RejectOptions,
+  Sync,
+  SyncOptions,
 } from "../shipping-types.js";
 import { flag, parseOptions, text } from "./options.js";
+import { isPublic } from "./public-events.js";
 
 const approve = z.custom<Approval>((value) => typeof value === "function").optional();
 
 /** Brings the finished work, the backlog's statuses and the feedback into the current branch, or changes nothing. */
 export async function merge(options: MergeOptions = {}): Promise<Merge> {
-  const [target, given] = parseOptions("merge", { dryRun: flag, ifReady: flag, approve }, options);
+  const { onEvent, ...rest } = options;
+  const [target, given] = parseOptions("merge", { dryRun: flag, ifReady: flag, verify: flag, approve }, rest);
   const confirm = async ({ flagged, flaggedTasks, verdict, cautions }: Merge) => {
     for (const text of verdict === "look" ? cautions : []) target.emit({ type: "warning", text });
     const byRunner = flaggedTasks.map(({ task, what }) => ({ task, flags: [what] }));
     const risks = listRisks(byRunner, flagged, () => []);
     return !given.dryRun && requireApproval(risks, given.approve, "merged", target.emit);
   };
-  return api.merge(target, { ifReady: given.ifReady, confirm });
+  return api.merge(target, { ...given, confirm, asking: askingOf({ onEvent }) });
+}
+
+/** Brings the sandbox up to your branch, and checks the result. Outside a run, it rejects on a conflict or a red check. */
+export async function sync(options: SyncOptions = {}): Promise<Sync> {
+  const { approve, onEvent, ...rest } = options;
+  const [target] = parseOptions("sync", {}, rest);
+  return api.sync(target, askingOf({ approve, onEvent }));
+}
+
+/** Takes a task's changes back off the sandbox's branch, checks the rest, and reopens the task. */
+export async function reject(options: RejectOptions): Promise<Rejection> {
+  const { approve, onEvent, withDependants, ...rest } = options;
+  const words = z.string().trim().min(1);
+  const [target, given] = parseOptions("reject", { task: words, why: words }, rest);
+  const confirm = async (dependants: string[]) =>
+    (typeof withDependants === "function" ? await withDependants(dependants) : withDependants) === true;
+  const rejecting = { ...given, confirm, dependantsOption: "pass `withDependants`" };
+  return api.reject(target, rejecting, askingOf({ approve, onEvent }));
+}
+
+function askingOf({ approve, onEvent }: Pick<SyncOptions, "approve" | "onEvent">): () => api.Asking {
+  return () => ({
+    approve: async (lines) => (await approve?.(lines)) === true,
+    onEvent: (event) => isPublic(event) && onEvent?.(event),
+  });
 }
 
 /** Pushes the finished work, and opens a draft pull request with the report, or updates the one that is open. */

@@ -3,8 +3,7 @@ import { explain, SandboxError } from "../../../base/errors.js";
 import { commitOf } from "../../../git/git.js";
 import { headCommit } from "../../../git/pack.js";
 import type { BasicSandbox } from "../sandbox.js";
-import { contentOf, sendContent, sendContentToMembers } from "./submodules-and-lfs.js";
-import { offerSync, type UserCommit, warnOfStaying } from "./sync.js";
+import { offerSync, sendNamedContent, type UserCommit, warnOfStaying } from "./sync.js";
 
 // How `up` keeps a run that is going on up with the user's branch. The run's journal says what comes of each sync.
 
@@ -42,15 +41,12 @@ export async function keepSyncing(sandbox: BasicSandbox, offered: string, signal
 }
 
 async function queueSync(sandbox: BasicSandbox, user: UserCommit): Promise<void> {
-  const inventory = await inventoryOf(sandbox);
-  const { workspace } = inventory;
+  const { workspace } = await inventoryOf(sandbox);
   if (!workspace) return;
   const { request, stays } = await offerSync(sandbox, workspace, user);
   if (stays) await warnOfStaying(sandbox, workspace, user, stays);
   if (!request) return;
-  const head = await contentOf(sandbox.repository, request.head);
-  await sendContent(sandbox, request.head, { inventory, head });
-  await sendContentToMembers(sandbox, request.head, head);
+  await sendNamedContent(sandbox, request.head);
   const { refused } = await (await sandbox.runner()).ask("branch", { request });
   if (refused) await warnOfStaying(sandbox, workspace, user, refused);
 }

@@ -15,8 +15,8 @@ import type { Ensured } from "../ensure.js";
 import { shareTree } from "../mount/mount.js";
 import type { BasicSandbox, Sandbox } from "../sandbox.js";
 import { type Content, sendContentToMembers } from "./submodules-and-lfs.js";
-import { sentPaths, upload } from "./upload.js";
-import { clone, ensureWorkspace } from "./workspace.js";
+import { upload } from "./upload.js";
+import { clone, ensureWorkspace, sendingOf } from "./workspace.js";
 
 /**
  * Sends the proxy its policy, and each member the agent's environment, the repository and the user's extensions. Gives
@@ -46,7 +46,7 @@ async function sendToRunner(sandbox: Sandbox, plan: Plan, { spec, head }: Ensure
   const states = { inventory, head };
   let sync: SyncRequest | undefined;
   if (spec.tree) await shareTree(sandbox, plan, spec, states);
-  else sync = await ensureWorkspace(sandbox, { sent: sentPaths(plan.run), withChanges: plan.withChanges }, states);
+  else sync = await ensureWorkspace(sandbox, sendingOf(plan), states);
   const { names, warnings } = plan.extensions;
   for (const text of warnings) sandbox.emit({ type: "warning", text });
   if ((await sendExtensions(sandbox, plan.extensions, inventory, sandbox.emit)) && names.length > 0)

@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { count } from "../../../base/format.js";
+import { together } from "../../../base/together.js";
 import { findContained } from "../../../git/contained.js";
 import { commitOf, isAncestor } from "../../../git/git.js";
 import { commitsMissing, packHistory } from "../../../git/pack.js";
@@ -8,6 +9,7 @@ import type { SyncRequest } from "../../../wire/branch-request.js";
 import type { Inventory } from "../../../wire/replies.js";
 import { fetchWork } from "../fetch.js";
 import type { BasicSandbox } from "../sandbox.js";
+import { contentOf, sendContent, sendContentToMembers } from "./submodules-and-lfs.js";
 import { upload } from "./upload.js";
 
 export type Workspace = NonNullable<Inventory["workspace"]>;
@@ -45,6 +47,16 @@ export async function sendCommits(sandbox: BasicSandbox, { base, good = base }: 
   const known = await Promise.all([base, good].map((commit) => commitOf(sandbox.repository, commit)));
   const { shallow, ...pack } = await packHistory(sandbox.repository, head, ...known);
   return upload(sandbox, "commits", { head, shallow }, pack);
+}
+
+/** Sends each member the submodules and LFS objects that a commit names, before it is asked to check that out. */
+export async function sendNamedContent(sandbox: BasicSandbox, commit: string): Promise<void> {
+  const [inventory, head] = await together(
+    (await sandbox.runner()).ask("inventory", {}),
+    contentOf(sandbox.repository, commit),
+  );
+  await sendContent(sandbox, commit, { inventory, head });
+  await sendContentToMembers(sandbox, commit, head);
 }
 
 /** `head` is the user's last real commit, which is not the offered one where uncommitted changes are on top. */

@@ -3,19 +3,25 @@ import { together } from "../../../base/together.js";
 import { packHistory } from "../../../git/pack.js";
 import { commitChanges, uncommittedPaths } from "../../../git/uncommitted.js";
 import type { SyncRequest } from "../../../wire/branch-request.js";
+import type { Plan } from "../../plan/plan.js";
 import { noteBase } from "../import-work.js";
 import type { BasicSandbox } from "../sandbox.js";
 import { type RepositoryStates, sendContent } from "./submodules-and-lfs.js";
 import { offerSync, warnOfStaying } from "./sync.js";
-import { upload } from "./upload.js";
+import { sentPaths, upload } from "./upload.js";
 
-/** `sent` are the files that go in by another way, as they are on disk. */
-type Sending = { sent: string[]; withChanges: boolean };
+/** `sent` are the files that go in by another way, as they are on disk. With `asItIs`, no sync is offered. */
+type Sending = { sent: string[]; withChanges: boolean; asItIs?: boolean };
+
+/** A job about the branch brings a request of its own. */
+export function sendingOf({ run, withChanges }: Plan): Sending {
+  return { sent: sentPaths(run), withChanges, asItIs: run.work.job === "branch" };
+}
 
 /** Makes the private clone, or gives the request that brings it up to date. No run may be going on. */
 export async function ensureWorkspace(
   sandbox: BasicSandbox,
-  { sent, withChanges }: Sending,
+  { sent, withChanges, asItIs }: Sending,
   states: RepositoryStates,
 ): Promise<SyncRequest | undefined> {
   const { repository } = sandbox;
@@ -33,7 +39,7 @@ export async function ensureWorkspace(
     return undefined;
   }
   const user = { commit, head, branch: repository.branch };
-  const { request, stays } = await offerSync(sandbox, workspace, user);
+  const { request, stays } = asItIs ? {} : await offerSync(sandbox, workspace, user);
   if (stays) await warnOfStaying(sandbox, workspace, user, stays);
   if (request) noteSent(await leftOut());
   await sendContent(sandbox, request?.head ?? workspace.base, states);

@@ -5,25 +5,71 @@ import { commitOf, countCommits, isAncestor } from "../../../git/git.js";
 import { branchOf } from "../../../git/names.js";
 import type { Target } from "../../api/results.js";
 import type { Merge } from "../../api/shipping-types.js";
+import type { Asking } from "../../branch/session.js";
+import { syncSandbox } from "../../branch/sync.js";
+import { cannotVerify, verifyMerge } from "../../branch/verify.js";
 import { findReport } from "../../report/find.js";
 import { observe } from "../../sandbox/find.js";
-import type { Context } from "../../sandbox/sandbox.js";
+import type { Context, Sandbox } from "../../sandbox/sandbox.js";
+import { readMergeInputs } from "../../store/merge-inputs.js";
 import { type FetchedWork, findWork } from "../find-work.js";
 import { type MergeHooks, mergeWork, nothingToMerge, type Verdict } from "./merge.js";
+import { findReplaced, refuseReplaced } from "./stale.js";
 
-export async function merge(
-  target: Target,
-  { ifReady, confirm, shield }: Omit<MergeHooks, "verdict"> & { ifReady?: boolean | undefined },
-): Promise<Merge> {
-  const work = await findWork(target);
-  if (await isMountedHere(work)) return nothingToMerge(work.repository, work.name);
+export type Merging = Pick<MergeHooks, "confirm" | "shield"> & {
+  ifReady?: boolean | undefined;
+  /** Nothing may change, in the sandbox either. */
+  dryRun?: boolean | undefined;
+  /** With `if-possible`, the work of a sandbox that is gone is merged unchecked, with a warning. */
+  verify?: boolean | "if-possible" | undefined;
+  asking(name: string): Asking;
+};
+
+export async function merge(target: Target, options: Merging): Promise<Merge> {
+  const { ifReady, confirm, shield } = options;
+  const found = await findWork(target);
+  if (await isMountedHere(found)) return nothingToMerge(found.repository, found.name);
+  await using sandbox = found.sandboxes.find(({ name }) => name === found.name);
+  const work = await withoutReplaced(found, sandbox, options);
   await warnOfOwnCommits(work, target.emit);
   const verdict = await reportedVerdict(target, work, target.emit);
   const confirmIfReady = (planned: Merge) => {
     if (ifReady) requireReady(planned);
     return confirm(planned);
   };
-  return mergeWork(work.repository, work.name, work.inputs, { confirm: confirmIfReady, shield, verdict });
+  const verify = async (commit: string, planned: Merge) => {
+    if (ifReady) requireReady(planned);
+    if (sandbox) return verifyMerge(sandbox, commit, options.asking(work.name));
+    const why = `${work.name} has been removed, or its engine is off`;
+    if (options.verify === true) throw cannotVerify(why);
+    return void target.emit({ type: "warning", text: `the checks are not run on the result, because ${why}` });
+  };
+  const hooks = { confirm: confirmIfReady, shield, verdict, ...(options.verify && { verify }) };
+  return mergeWork(work.repository, work.name, work.inputs, hooks);
+}
+
+/** Has the sandbox rebuild its branch first, where a merge would bring back commits that the user has rewritten. */
+async function withoutReplaced(
+  work: FetchedWork,
+  sandbox: Sandbox | undefined,
+  options: Merging,
+): Promise<FetchedWork> {
+  const { repository, name } = work;
+  const replaced = await findReplaced(repository, work.inputs);
+  if (!replaced) return work;
+  if (!sandbox || options.dryRun) throw refuseReplaced(name, work.inputs.good, replaced, sandbox !== undefined);
+  sandbox.emit({
+    type: "info",
+    text: `${sandbox.branch} holds commits that you have rewritten, so it is synced first`,
+  });
+  const { result, why } = await syncSandbox(sandbox, options.asking(name));
+  if (result === "assigned") {
+    throw new SandboxError(`nothing was merged: ${why}`, { remedy: "Merge again when the agent has done that." });
+  }
+  const inputs = (await readMergeInputs(repository, name)) ?? work.inputs;
+  const left = await findReplaced(repository, inputs);
+  if (left) throw refuseReplaced(name, inputs.good, left, false);
+  return { ...work, inputs };
 }
 
 /** Returns undefined where no report covers the work. That must not keep the work from being merged. */

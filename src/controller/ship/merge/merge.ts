@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { SandboxError } from "../../../base/errors.js";
 import { count } from "../../../base/format.js";
 import { git } from "../../../git/git.js";
+import { scratchCommit } from "../../../git/merge/trees.js";
 import { MODE } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
 import type { Merge } from "../../api/shipping-types.js";
@@ -17,6 +18,8 @@ export type Verdict = Pick<Merge, "verdict" | "cautions">;
 export type MergeHooks = {
   /** It is shown what would happen, if there is anything to merge. */
   confirm: (planned: Merge) => Promise<boolean>;
+  /** Runs the checks on the commit that the merge would give, before `confirm`. Gives those that passed, if any ran. */
+  verify?: (commit: string, planned: Merge) => Promise<string[] | undefined>;
   /** The report's verdict, where there is a report. */
   verdict?: Verdict;
   /** Wraps the part that must not be interrupted. */
@@ -28,13 +31,18 @@ export async function mergeWork(
   repository: Repository,
   name: string,
   inputs: SavedMergeInputs,
-  { confirm, verdict, shield = (work) => work() }: MergeHooks,
+  { confirm, verify, verdict, shield = (work) => work() }: MergeHooks,
 ): Promise<Merge> {
   const shown = await planMerge(repository, name, inputs);
   const allChecked = (await isAllChecked(repository, { ...inputs, base: shown.head })) === true;
   const judged = { ...(verdict ?? verdictWithoutReport(shown, allChecked)), allChecked };
-  const planned = { ...describe(repository, shown), ...judged };
-  if (planned.result === "unchanged" || !(await confirm(planned))) return planned;
+  const planned: Merge = { ...describe(repository, shown), ...judged };
+  if (planned.result === "unchanged") return planned;
+  if (verify && shown.commits > 0) {
+    const verified = await verify(await scratchCommit(repository, shown.tree, shown.head), planned);
+    if (verified) planned.verified = verified;
+  }
+  if (!(await confirm(planned))) return planned;
 
   return whileLocked(join(repository.gitDir, "sandbox"), async () => {
     const to = await commitMerge(repository, shown);
@@ -45,7 +53,7 @@ export async function mergeWork(
       throw new SandboxError(`${what} since the merge was planned, so nothing was merged`, { remedy: "Merge again." });
     }
     await shield(() => applyMerge(repository, plan, to));
-    return { ...describe(repository, plan), ...judged, result: "merged", to };
+    return { ...planned, ...describe(repository, plan), result: "merged", to };
   });
 }
 

@@ -1,5 +1,6 @@
 import { SandboxError } from "../../../base/errors.js";
 import { count } from "../../../base/format.js";
+import { isMerged } from "../../../git/contained.js";
 import { commitOf, countCommits, isAncestor, tryGit } from "../../../git/git.js";
 import { findObstacles, refuseWhileBusy } from "../../../git/merge/obstacles.js";
 import { type Changes, mergeTrees, scratchCommit, treeWith } from "../../../git/merge/trees.js";
@@ -35,7 +36,7 @@ const MOST_PATHS = 20;
 /** Works out the whole merge, and refuses one that cannot be made. It changes nothing. */
 export async function planMerge(repository: Repository, name: string, inputs: SavedMergeInputs): Promise<MergePlan> {
   await refuseWhileBusy(repository);
-  const commits = await commitsOf(repository, name, inputs.good);
+  const commits = await commitsOf(repository, name, inputs);
   const { head, base, good } = commits;
   const known = await readLastMerge(repository, name);
   const holds = known?.root === repository.root && (await isAncestor(repository, known.commit, head));
@@ -58,7 +59,7 @@ export async function planMerge(repository: Repository, name: string, inputs: Sa
     backlog,
     feedback,
     flagged: await findRiskyChanges(repository, head, rest),
-    flaggedTasks: await flaggedTasks(repository, head, inputs),
+    flaggedTasks: base === good ? [] : await flaggedTasks(repository, head, inputs),
   };
 }
 
@@ -66,11 +67,14 @@ export function versionsOf({ backlog, feedback }: Pick<MergePlan, "backlog" | "f
   return [backlog, feedback.versions].flatMap((versions) => versions ?? []);
 }
 
-async function commitsOf(repository: Repository, name: string, good: string): Promise<Commits> {
+async function commitsOf(repository: Repository, name: string, inputs: SavedMergeInputs): Promise<Commits> {
+  const { good } = inputs;
   const head = await commitOf(repository, "HEAD");
   if (!(await commitOf(repository, good))) {
     throw new SandboxError(`the commits of ${name} are no longer in this repository`);
   }
+  const bringsNothing = good === inputs.base || (await isMerged(repository, { tip: good, base: inputs.base }));
+  if (head && bringsNothing) return { head, base: good, good };
   const base = head && (await tryGit(repository, ["merge-base", head, good])).stdout;
   if (head && base) return { head, base, good };
   throw new SandboxError(`this branch has no history in common with ${name}`, {
@@ -99,6 +103,7 @@ async function mergeRest(repository: Repository, name: string, commits: Commits,
       `Resolve that with git, and commit: git merge ${tip}`,
       ...(backlog ? [`In a conflict in ${backlog.head.from.path}, keep your own side.`] : []),
       `Then bring the backlog and the feedback: sandbox merge ${name}`,
+      `Or have the agent resolve it: sandbox up ${name}`,
     ].join("\n"),
   });
 }
