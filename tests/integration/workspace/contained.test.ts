@@ -9,7 +9,7 @@ import { projectWith } from "../config/planning.js";
 /** The branch sandbox/a rests on the user's second commit, and has a commit for each of the tasks. */
 async function withWork(...tasks: Record<string, string>[]) {
   const project = await projectWith({ "a.txt": "1\n2\n3\n4\n5\n6\n" });
-  const { git } = project;
+  const git = project.git.bind(project);
   let made = 0;
   const commit = async (files: Record<string, string> = {}, ...flags: string[]) => {
     project.write(files);
@@ -32,7 +32,7 @@ async function withWork(...tasks: Record<string, string>[]) {
     },
     contained: () => findContained(repository, { tip, base }, "main"),
     merged: () => isMerged(repository, { tip, base }),
-    replaced: () => findReplaced(repository, { base, good: tip }),
+    replaced: async () => findReplaced(await openRepository(project.path), { base, good: tip }),
   };
 }
 
