@@ -101,7 +101,10 @@ async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
 async function unmerged({ repository, identity }: Sandbox, fetched: Work): Promise<string | undefined> {
   const { checked, unchecked, wip } = fetched;
   // That HEAD has them is not enough: the user may have checked the sandbox's branch out, to try it.
-  if (checked > 0 && !(await isOnABranch(repository, sandboxRef(identity.name, "good"), sandboxRef(identity.name, "base")))) {
+  if (
+    checked > 0 &&
+    !(await isOnABranch(repository, sandboxRef(identity.name, "good"), sandboxRef(identity.name, "base")))
+  ) {
     return `it has ${commitCount(checked, fetched.allChecked)}, not all merged`;
   }
   if (unchecked > 0) return `it has ${count(unchecked, "unchecked commit")}`;

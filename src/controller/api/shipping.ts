@@ -2,7 +2,7 @@ import { type Rejecting, rejectTask } from "../branch/reject.js";
 import type { Asking } from "../branch/session.js";
 import { syncSandbox } from "../branch/sync.js";
 import { listed, planPrune, prune as removeAll } from "../prune.js";
-import { withSandbox } from "../sandbox/find.js";
+import { findSandbox } from "../sandbox/find.js";
 import type { Context } from "../sandbox/sandbox.js";
 import type { Candidate, PrunePlan, Target } from "./results.js";
 import type { Pruning, Rejection, Sync } from "./shipping-types.js";
@@ -12,12 +12,14 @@ export { openPullRequest as pr } from "../ship/pull-request.js";
 
 export type { Asking };
 
-export function sync(target: Target, asking: (name: string) => Asking): Promise<Sync> {
-  return withSandbox(target, target.name, (sandbox) => syncSandbox(sandbox, asking(sandbox.name)));
+export async function sync(target: Target, asking: (name: string) => Asking): Promise<Sync> {
+  await using sandbox = await findSandbox(target, target.name);
+  return await syncSandbox(sandbox, asking(sandbox.name));
 }
 
-export function reject(target: Target, options: Rejecting, asking: (name: string) => Asking): Promise<Rejection> {
-  return withSandbox(target, target.name, (sandbox) => rejectTask(sandbox, options, asking(sandbox.name)));
+export async function reject(target: Target, options: Rejecting, asking: (name: string) => Asking): Promise<Rejection> {
+  await using sandbox = await findSandbox(target, target.name);
+  return await rejectTask(sandbox, options, asking(sandbox.name));
 }
 
 /** Removes what `choose` picks from the plan. Where it returns undefined, the candidates are only listed. */

@@ -2,7 +2,7 @@ import { mkdir } from "node:fs/promises";
 import { join } from "node:path";
 import { SandboxError } from "../../base/errors.js";
 import { FALLBACK_IDENTITY } from "../../base/git-settings.js";
-import { commitOf, git, gitRecords, tryGit, withScratchIndex } from "../git.js";
+import { git, gitRecords, tryGit, withScratchIndex } from "../git.js";
 import type { Entry } from "../objects.js";
 import type { Repository } from "../repository.js";
 import { withoutDrivers } from "./drivers.js";
@@ -77,15 +77,4 @@ export async function mergeInScratchTree(
     const unmerged = await gitRecords(scratch, ["ls-files", "-z", "--unmerged"], { env });
     return { conflicts: [...new Set(unmerged.map((record) => record.replace(/^[^\t]*\t/, "")))] };
   });
-}
-
-/** Whether HEAD has all of a branch's changes, by a merge or else by a squash or rebase that made new commits. */
-export async function isInHead(repository: { root: string; gitDir: string }, branch: string): Promise<boolean> {
-  const [head, tip] = await Promise.all([commitOf(repository, "HEAD"), commitOf(repository, branch)]);
-  const base = head && tip && (await tryGit(repository, ["merge-base", head, tip])).stdout;
-  if (!head || !tip || !base) return false;
-  if (base === tip) return true;
-  // Unlike merge-tree, this runs none of the user's merge drivers on the agent's files.
-  const merged = await mergeInScratchTree(repository, head, tip);
-  return !merged.conflicts && merged.tree === (await git(repository, ["rev-parse", `${head}^{tree}`]));
 }

@@ -1,5 +1,6 @@
 import type { Asking } from "../../controller/api/shipping.js";
-import { approver, tell } from "./terminal.js";
+import { approver } from "./command.js";
+import { tell } from "./terminal.js";
 
 /** For a command that has a sandbox run its checks. They go to stderr, so that stdout holds only the result. */
 export async function askingWith(trust: boolean | undefined): Promise<(name: string) => Asking> {

@@ -17,7 +17,6 @@ import type { BasicSandbox, Sandbox } from "../sandbox.js";
 import { type Content, sendContentToMembers } from "./submodules-and-lfs.js";
 import { upload } from "./upload.js";
 import { clone, ensureWorkspace, sendingOf } from "./workspace.js";
-
 /**
  * Sends the proxy its policy, and each member the agent's environment, the repository and the user's extensions. Gives
  * the request for a sync, where the sandbox is behind.

@@ -7,7 +7,7 @@ import type { Target } from "../../api/results.js";
 import type { Merge } from "../../api/shipping-types.js";
 import type { Asking } from "../../branch/session.js";
 import { syncSandbox } from "../../branch/sync.js";
-import { cannotVerify, verifyMerge } from "../../branch/verify.js";
+import { verifyMerge } from "../../branch/verify.js";
 import { findReport } from "../../report/find.js";
 import { observe } from "../../sandbox/find.js";
 import type { Context, Sandbox } from "../../sandbox/sandbox.js";
@@ -20,7 +20,7 @@ export type Merging = Pick<MergeHooks, "confirm" | "shield"> & {
   ifReady?: boolean | undefined;
   /** Nothing may change, in the sandbox either. */
   dryRun?: boolean | undefined;
-  /** With `if-possible`, the work of a sandbox that is gone is merged unchecked, with a warning. */
+  /** With `if-possible`, work on which no check can run is merged with a warning. */
   verify?: boolean | "if-possible" | undefined;
   asking(name: string): Asking;
 };
@@ -39,10 +39,16 @@ export async function merge(target: Target, options: Merging): Promise<Merge> {
   };
   const verify = async (commit: string, planned: Merge) => {
     if (ifReady) requireReady(planned);
-    if (sandbox) return verifyMerge(sandbox, commit, options.asking(work.name));
-    const why = `${work.name} has been removed, or its engine is off`;
-    if (options.verify === true) throw cannotVerify(why);
-    return void target.emit({ type: "warning", text: `the checks are not run on the result, because ${why}` });
+    const gone = { why: `${work.name} has been removed, or its engine is off` };
+    const result = sandbox ? await verifyMerge(sandbox, commit, options.asking(work.name)) : gone;
+    if (Array.isArray(result)) return result;
+    const { why } = result;
+    if (options.verify === true) {
+      throw new SandboxError(`nothing was merged, because the result could not be checked: ${why}`, {
+        remedy: "To merge it unchecked, leave out --verify.",
+      });
+    }
+    return void target.emit({ type: "warning", text: `the merged tree was not checked: ${why}` });
   };
   const hooks = { confirm: confirmIfReady, shield, verdict, ...(options.verify && { verify }) };
   return mergeWork(work.repository, work.name, work.inputs, hooks);

@@ -18,37 +18,37 @@ type Options = {
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export const mergeCommand = new Command("merge")
-    .description("Bring the finished work, statuses and feedback into the current branch.")
-    .argument("[NAME]", "the sandbox, which may have been removed (default: the only one)")
-    .option("-y, --yes", "in a terminal, do not ask about cautions and flagged changes")
-    .option("--if-ready", "fail unless the report has no caution")
-    .option("--verify", "first run the checks on the merged tree (the default on a terminal)")
-    .option("--no-verify", "do not run the checks")
-    .option("--trust", "approve what sandbox.yaml lets past the walls")
-    .option("--dry-run", "show what it would do, and whether it can")
-    .option("--json", "print JSON")
-    .addHelpText("after", examples("sandbox merge billing", "sandbox merge --dry-run --json"))
-    .action(async (argument: string | undefined, options: Options, command: Command) => {
-      const { yes, ifReady, dryRun, json } = options;
-      const { merge } = await import("../../../controller/api/shipping.js");
-      const ask = async (planned: Merge) => {
-        tell([...cautionLines(planned), ...flaggedLines(planned)]);
-        if (dryRun) return false;
-        if (yes || !needsLook(planned) || !canAsk() || (await confirm("Merge?"))) return true;
-        throw new SandboxError("nothing was merged");
-      };
-      const verify = options.verify ?? (canAsk() && !dryRun && "if-possible");
-      const asking = await askingWith(options.trust);
-      const merged = await merge(targetOf(command, argument), {
-        ifReady,
-        dryRun,
-        verify,
-        asking,
-        confirm: ask,
-        shield,
-      });
-      await (json ? printJson(merged) : print(mergedLines(merged)));
+  .description("Bring the finished work, statuses and feedback into the current branch.")
+  .argument("[NAME]", "the sandbox, which may have been removed (default: the only one)")
+  .option("-y, --yes", "in a terminal, do not ask about cautions and flagged changes")
+  .option("--if-ready", "fail unless the report has no caution")
+  .option("--verify", "first run the checks on the merged tree (the default on a terminal)")
+  .option("--no-verify", "do not run the checks")
+  .option("--trust", "approve what sandbox.yaml lets past the walls")
+  .option("--dry-run", "show what it would do, and whether it can")
+  .option("--json", "print JSON")
+  .addHelpText("after", examples("sandbox merge billing", "sandbox merge --dry-run --json"))
+  .action(async (argument: string | undefined, options: Options, command: Command) => {
+    const { yes, ifReady, dryRun, json } = options;
+    const { merge } = await import("../../../controller/api/shipping.js");
+    const ask = async (planned: Merge) => {
+      tell([...cautionLines(planned), ...flaggedLines(planned)]);
+      if (dryRun) return false;
+      if (yes || !needsLook(planned) || !canAsk() || (await confirm("Merge?"))) return true;
+      throw new SandboxError("nothing was merged");
+    };
+    const verify = options.verify ?? (canAsk() && !dryRun && "if-possible");
+    const asking = await askingWith(options.trust);
+    const merged = await merge(targetOf(command, argument), {
+      ifReady,
+      dryRun,
+      verify,
+      asking,
+      confirm: ask,
+      shield,
     });
+    await (json ? printJson(merged) : print(mergedLines(merged)));
+  });
 
 /** Once files are being written, to finish is quicker than to go back. */
 async function shield(work: () => Promise<void>): Promise<void> {

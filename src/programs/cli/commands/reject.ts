@@ -9,21 +9,21 @@ import { canAsk, confirm, print, printJson, tell } from "../terminal.js";
 type Options = { why: string; withDependants?: boolean; trust?: boolean; json?: boolean };
 
 export const rejectCommand = new Command("reject")
-    .description("Take a task's changes back off the branch, and reopen it.")
-    .argument("<TASK>", "the id of a done task", someText)
-    .requiredOption("--why <text>", "what is wrong with it, for the agent's next prompt", someText)
-    .option("--with-dependants", "also take back the later tasks that rest on it, without asking")
-    .option("--trust", "approve what sandbox.yaml lets past the walls")
-    .option("--json", "print JSON")
-    .addHelpText("after", examples('sandbox reject US-004 --why "Use the existing mailer" --name billing'))
-    .action(async (task: string, { why, withDependants, trust, json }: Options, command: Command) => {
-      const { reject } = await import("../../../controller/api/shipping.js");
-      const ask = async (dependants: string[]) => {
-        if (withDependants || !canAsk()) return withDependants === true;
-        tell([line(`These later tasks rest on ${task}: ${list(dependants)}`, "warning")]);
-        return confirm("Take them back too?");
-      };
-      const options = { task, why, confirm: ask, dependantsOption: "add --with-dependants" };
-      const rejected = await reject(targetOf(command), options, await askingWith(trust));
-      await (json ? printJson(rejected) : print(rejectedLines(rejected)));
-    });
+  .description("Take a task's changes back off the branch, and reopen it.")
+  .argument("<TASK>", "the id of a done task", someText)
+  .requiredOption("--why <text>", "what is wrong with it, for the agent's next prompt", someText)
+  .option("--with-dependants", "also take back the later tasks that rest on it, without asking")
+  .option("--trust", "approve what sandbox.yaml lets past the walls")
+  .option("--json", "print JSON")
+  .addHelpText("after", examples('sandbox reject US-004 --why "Use the existing mailer" --name billing'))
+  .action(async (task: string, { why, withDependants, trust, json }: Options, command: Command) => {
+    const { reject } = await import("../../../controller/api/shipping.js");
+    const ask = async (dependants: string[]) => {
+      if (withDependants || !canAsk()) return withDependants === true;
+      tell([line(`These later tasks rest on ${task}: ${list(dependants)}`, "warning")]);
+      return confirm("Take them back too?");
+    };
+    const options = { task, why, confirm: ask, dependantsOption: "add --with-dependants" };
+    const rejected = await reject(targetOf(command), options, await askingWith(trust));
+    await (json ? printJson(rejected) : print(rejectedLines(rejected)));
+  });

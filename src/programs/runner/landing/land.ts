@@ -13,7 +13,7 @@ import { readRecord, saveRecord } from "../workspace/record.js";
 import { namesOf, runCleanChecks, SETUP } from "./checks.js";
 import { ownCommits, type Replayed, rebase } from "./replay.js";
 import { filesBetween, IN_BRANCH, keepTip } from "./repository.js";
-import { combine } from "./sync.js";
+import { baseAfter, combine } from "./sync.js";
 
 /** A task's work, as it lies on the tip or on the work before it in its group. */
 type Stacked = QueuedWork & { state: TaskState; from: string; to: string; replayed?: Replayed["hashes"] | undefined };
@@ -106,7 +106,7 @@ async function accept({ journal, crew }: Loop, stack: Stacked[], top: string, pa
     );
     const commits = task.sync ? [] : await commitsBetween(from, to, IN_BRANCH);
     const accepted = { passed: [...new Set([...queued.passed, ...own])], commits, worked: queued.worked };
-    if (task.sync) events.push({ type: "branch.moved", head: to, base: task.sync.head, passed: [], replayed });
+    if (task.sync) events.push({ type: "branch.moved", head: to, base: baseAfter(task.sync), passed: [], replayed });
     events.push({
       type: "iteration.finished",
       ...(crew.workers.length > 1 && { worker }),
@@ -120,7 +120,7 @@ async function accept({ journal, crew }: Loop, stack: Stacked[], top: string, pa
   }
   await keepTip(top);
   journal.append(...events);
-  for (const { state: task } of stack) if (task.sync) saveRecord({ ...readRecord(), base: task.sync.head });
+  for (const { state: task } of stack) if (task.sync) saveRecord({ ...readRecord(), base: baseAfter(task.sync) });
 }
 
 function isVerifyOf(task: TaskState, name: string): boolean {

@@ -1,4 +1,4 @@
-import { list } from "../../../base/format.js";
+import { count, list } from "../../../base/format.js";
 import { activeChecks, namedChecks } from "../../../run/checks/state.js";
 import type { EventBody, EventOf, Outcome, TaskState } from "../../../run/events.js";
 import { checksFailure } from "../../../run/outcome.js";
@@ -8,14 +8,14 @@ import { isClean, namesOf, runCleanChecks, SETUP } from "./checks.js";
 import type { Coordinator } from "./coordinator.js";
 import { revertTasks } from "./reject.js";
 import { keepTip } from "./repository.js";
-import { combine, isUpToDate, mergeWithUser } from "./sync.js";
+import { asOfNow, baseAfter, combine, countNew, isUpToDate, mergeWithUser } from "./sync.js";
 
 const SYNC_TASK = "sandbox-sync";
 
 /** Does what the user has asked of the branch, and puts the answer into the job's journal. */
 export async function answerRequest(coordinator: Coordinator, request: BranchRequest): Promise<BranchAnswer> {
   const answer = await (request.do === "sync"
-    ? sync(coordinator, request)
+    ? sync(coordinator, await asOfNow(coordinator.state.good, request))
     : request.do === "reject"
       ? reject(coordinator, request)
       : verify(coordinator, request.commit));
@@ -25,7 +25,8 @@ export async function answerRequest(coordinator: Coordinator, request: BranchReq
 
 async function sync(coordinator: Coordinator, request: SyncRequest): Promise<BranchAnswer> {
   const { state, spec } = coordinator;
-  const { head: base, branch } = request;
+  const { branch } = request;
+  const base = baseAfter(request);
   if (await isUpToDate(state.good, request)) {
     if (base !== readRecord().base) await moveBranch(coordinator, { head: state.good, base, passed: [] });
     return { outcome: "unchanged", why: `it has all the commits of ${branch}` };
@@ -38,7 +39,7 @@ async function sync(coordinator: Coordinator, request: SyncRequest): Promise<Bra
   }
 
   const { head, replayed } = await combine(state.good, request, tree);
-  const hasOwnWork = head !== base;
+  const hasOwnWork = head !== request.head;
   const { job } = spec.work;
   if (hasOwnWork && job !== "loop" && job !== "branch") {
     return {
@@ -56,9 +57,11 @@ async function sync(coordinator: Coordinator, request: SyncRequest): Promise<Bra
     });
   }
   const unchecked = hasOwnWork && (passed.length === 0 || failed.length > 0);
+  const added = await countNew(state.good, request);
   await moveBranch(coordinator, { head, base, passed, unchecked, replayed });
+  const news = added > 0 ? `: ${count(added, "new commit")}` : "";
   const red = failed.length > 0 ? `, though ${namedChecks(failed)} failed` : "";
-  return { outcome: "done", why: `brought up to date with ${branch}${red}`, passed };
+  return { outcome: "done", why: `brought up to date with ${branch}${news}${red}`, passed };
 }
 
 /** In a run, what keeps the user's commits from landing becomes a task. Outside one, nothing changes. */

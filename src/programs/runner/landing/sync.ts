@@ -12,6 +12,22 @@ export type Combined = { head: string; replayed?: Replayed["hashes"] };
 
 const contains = (commit: string, ancestor: string) => isAncestor(ancestor, commit, IN_BRANCH);
 
+/** The user's commit that the branch rests on once the request has landed. */
+export function baseAfter({ head, keepsBase }: SyncRequest): string {
+  return keepsBase ? readRecord().base : head;
+}
+
+/** The request without a `contained` that has left the branch, as an earlier request may have rebuilt it since. */
+export async function asOfNow(tip: string, request: SyncRequest): Promise<SyncRequest> {
+  const { contained, ...rest } = request;
+  return contained === undefined || (await contains(tip, contained)) ? request : rest;
+}
+
+/** How many of the user's commits the branch lacks. */
+export async function countNew(tip: string, { head }: SyncRequest): Promise<number> {
+  return Number(await branchGit(["rev-list", "--count", "--no-merges", head, `^${tip}`, "--"]));
+}
+
 /** Whether the user has only added commits, and has taken the sandbox's either as they are or not at all. */
 async function isForward({ head, contained }: SyncRequest): Promise<boolean> {
   return contained === undefined && contains(head, readRecord().base);
