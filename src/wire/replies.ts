@@ -53,8 +53,6 @@ export const exportSchema = z.object({
   backlog: z.array(z.object({ path: innerPathSchema, base64: z.string() })).optional(),
   handover: mergeInputsSchema.optional(),
   pack: z.boolean(),
-  /** How many workers the sandbox has had, if more than one. Each of the others has to be asked for its own work. */
-  workers: z.number().optional(),
   /** The Git LFS objects that the sandbox has. */
   lfs: z.array(oidSchema).optional(),
 });

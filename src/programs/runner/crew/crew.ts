@@ -6,7 +6,6 @@ import { workerState } from "../../../run/workers.js";
 import type { Member as MemberId, MemberLink } from "../../../wire/members.js";
 import type { Job } from "../job.js";
 import type { Input } from "../operations.js";
-import { readRecord, saveRecord } from "../workspace/record.js";
 import { Member, MemberLost } from "./member.js";
 
 /** The members have been started and sent their clones before a job begins, so one that is this late has stopped. */
@@ -44,8 +43,6 @@ export class Crew {
   }
 
   async open(): Promise<void> {
-    if (this.workers.length > (readRecord().workers ?? 1))
-      saveRecord({ ...readRecord(), workers: this.workers.length });
     await together(...this.all.map((member) => member.open(this.opening, OPEN_PATIENCE_MS)));
     this.job.signal.addEventListener("abort", this.interrupt);
     if (this.job.signal.aborted) this.interrupt();
@@ -84,8 +81,12 @@ export class Crew {
     const { journal } = this.job;
     const origin = id === "checker" ? { checker: true } : isNumbered ? { worker: id } : {};
     const taskAtHand = () => (id === "checker" ? this.soleTaskInQueue() : workerState(journal.state, id).open?.task);
-    const located = (event: EventBody): EventBody =>
-      event.type === "proxy.denied" ? { ...event, ...origin, task: taskAtHand() } : { ...event, ...origin };
+    const located = (event: EventBody): EventBody => {
+      if (event.type === "proxy.denied") return { ...event, ...origin, task: taskAtHand() };
+      // On the host, another worker's rescue refs have its number in their names.
+      if (event.type !== "work.shelved" || id === 1) return { ...event, ...origin };
+      return { ...event, ...origin, rescue: event.rescue.replace("rescue/", `rescue/worker-${id}-`) };
+    };
     return new Member(id, link, (...events) => journal.append(...events.map(located)));
   }
 

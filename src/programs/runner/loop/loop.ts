@@ -124,6 +124,8 @@ async function cleanUp(loop: Loop): Promise<void> {
     const idle = crew.workers.filter(({ id }) => state.ready && taskOf(workerState(state, Number(id))) === undefined);
     await together(...idle.map((worker) => unlessLost(crew, refresh(loop, worker))));
   } finally {
+    const why = "the run ended before its turn";
+    for (const { id } of state.requests) loop.journal.append({ type: "request.answered", id, outcome: "refused", why });
     await loop.claims.close();
     await loop.source.close?.();
   }

@@ -8,13 +8,16 @@ import type { Loop } from "./context.js";
 
 /** Reads the backlog, in the host's newer form if one has come, and the other sandboxes' claims on it. */
 export async function readBacklog(loop: Loop, idleWorker: Member | undefined): Promise<void> {
-  const sent = loop.inbox.backlog;
-  if (sent) {
-    loop.inbox.backlog = undefined;
-    await loop.source.close?.();
-    loop.source = await openSource(loop, sent);
-  }
-  loop.content = await loop.source.read(idleWorker);
+  // One that comes during the read would pass for read.
+  do {
+    const sent = loop.inbox.backlog;
+    if (sent) {
+      loop.inbox.backlog = undefined;
+      await loop.source.close?.();
+      loop.source = await openSource(loop, sent);
+    }
+    loop.content = await loop.source.read(idleWorker);
+  } while (loop.inbox.backlog);
   await loop.claims.look();
 }
 

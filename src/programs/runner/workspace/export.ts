@@ -42,7 +42,6 @@ export async function exportWork({ have, scope }: Params<"export">, { thenSend }
     ...work,
     feedback: savedFeedback(),
     lfs: await storedObjects(),
-    workers: record.workers,
     pack: wanted.length > 0,
   };
 }

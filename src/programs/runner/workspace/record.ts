@@ -21,8 +21,6 @@ const recordSchema = z.object({
   /** In the checker: the untracked paths after setup, and the only commit that its home folder has seen. */
   madeBySetup: z.array(z.string()).optional(),
   newFor: z.string().optional(),
-  /** In the coordinator: how many workers the sandbox has had. */
-  workers: z.number().optional(),
   /** The commit that the host sent for each submodule, by path. */
   submodules: z.record(z.string(), z.string()).default({}),
   /** The files that are never committed: those that the host sent untracked, and the generated .env. */
