@@ -44,11 +44,15 @@ export type TaskInRun = RunSummary["tasks"][number];
 const CLAIMS = { working: "claimed by", done: "done in", blocked: "blocked in" };
 
 export function whyOpen(run: RunSummary, task: TaskInRun): string {
-  const { id, human, claim, waitingFor, reason, worked } = task;
+  const { id, human, claim, waitingFor, reason, rejected, worked } = task;
   if (human) return "for a human";
   if (claim) return `${CLAIMS[claim.state]} ${claim.sandbox}`;
   if (waitingFor.length > 0) return `waits for ${list(waitingFor.map((other) => awaited(task, other)))}`;
-  if (id === run.currentTask && run.state === "running") return "in progress";
+  const open = run.workers?.find((one) => one.task === id);
+  if (run.state === "running" && open) return open.isLanding ? "waits to land" : `in progress in worker ${open.worker}`;
+  if (run.state === "running" && id === run.currentTask) return "in progress";
+  if (rejected !== undefined && !task.iterations) return `rejected: ${rejected}`;
+  if (task.conflicts && task.attempts === 0) return `other work landed first: ${reason}`;
   if (reason) return `last attempt: ${reason}`;
   if (worked) return "partly done";
   return run.stopReason === "done" || run.stopReason === "blocked" ? "not for this run" : "not finished";

@@ -2,6 +2,7 @@ import { count, dollars, duration, list, oneLine } from "../base/format.js";
 import type { Notify, Occasion } from "../wire/webhooks.js";
 import type { RunEvent, Wait } from "./events.js";
 import type { RunState } from "./state.js";
+import { countTasks } from "./summary.js";
 
 /** A message for the webhooks. Its title is in our own words, but its text may quote the agent and the backlog. */
 export type Notification = {
@@ -42,14 +43,14 @@ export function notifications(state: RunState) {
     const message = messageFor(event);
     if (!message) return undefined;
     const { run, iterations, cost = null } = state;
-    const tasks = countByStatus(state);
+    const tasks = countTasks(state.tasks.values());
     const facts = { time: event.time, project, sandbox, run, iterations, cost, tasks, ...message.facts };
     return { ...message, title: `${sanitize(project, TITLE_LENGTH)}/${sandbox}: ${message.title}`, facts };
   };
 }
 
 function started(state: RunState): Message {
-  const text = `${count(countByStatus(state).open, "open task")} in ${sanitize(state.backlog, TITLE_LENGTH)}.`;
+  const text = `${count(countTasks(state.tasks.values()).open, "open task")} in ${sanitize(state.backlog, TITLE_LENGTH)}.`;
   return { occasion: "start", title: `run ${state.run} has started`, text, needsUser: false };
 }
 
@@ -96,14 +97,8 @@ function waiting(state: RunState, wait: Wait, ms: number): Message {
   return { occasion: "wait", title, text: `${facts.why}\n${progressLine(state)}`, needsUser: false, facts };
 }
 
-function countByStatus({ tasks }: RunState) {
-  const counts = { total: tasks.size, done: 0, blocked: 0, open: 0 };
-  for (const { status } of tasks.values()) counts[status] += 1;
-  return counts;
-}
-
 function progressLine(state: RunState): string {
-  const { done, total } = countByStatus(state);
+  const { done, total } = countTasks(state.tasks.values());
   const unchecked = [...state.tasks.values()].filter((task) => task.status === "done" && task.unchecked).length;
   const red = [...state.failing.keys()].map((name) => sanitize(name, 40));
   return [

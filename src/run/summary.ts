@@ -22,6 +22,7 @@ export const runSummarySchema = z.object({
   currentTask: z.string().nullable(),
   /** With several workers, each that has an open iteration. `currentTask` is then the first one's. */
   workers: z.array(z.object({ worker: z.number(), task: z.string(), isLanding: z.boolean() })).optional(),
+  workerCount: z.number().optional(),
   waiting: waitSchema.nullable(),
   /** In US dollars; null where the agent reports none. */
   cost: z.number().nullable(),
@@ -50,6 +51,7 @@ export function summarize(state: RunState): RunSummary {
   const workers = openIterations(state)
     .map((open) => ({ worker: open.worker, task: open.task, isLanding: isInQueue(open) }))
     .sort((a, b) => a.worker - b.worker);
+  const workerCount = Math.max(state.policy?.parallel ?? 1, ...state.workers.keys());
   return {
     v: 1,
     number: state.run,
@@ -62,7 +64,7 @@ export function summarize(state: RunState): RunSummary {
     why: ending?.why ?? null,
     detail: ending?.detail ?? null,
     currentTask: workers[0]?.task ?? null,
-    ...((state.policy?.parallel ?? 1) > 1 && { workers }),
+    ...(workerCount > 1 && { workers, workerCount }),
     waiting: waiting ?? null,
     cost: state.cost ?? null,
     tokens: state.tokens,
@@ -83,6 +85,17 @@ function summarizeTask(state: RunState, task: TaskState): RunSummary["tasks"][nu
     return foreignClaim ? { task: id, ...foreignClaim } : [];
   });
   return { ...task, waitingFor, ...(claim && { claim }), ...(claims.length > 0 && { waitingForClaims: claims }) };
+}
+
+/** How many of the backlog's tasks have each status. The runner's own task is none of them. */
+export function countTasks(tasks: Iterable<Pick<TaskState, "status" | "sync">>) {
+  const counts = { total: 0, done: 0, blocked: 0, open: 0 };
+  for (const { status, sync } of tasks) {
+    if (sync) continue;
+    counts.total += 1;
+    counts[status] += 1;
+  }
+  return counts;
 }
 
 /** Whether a run or a sandbox in this state still has work going on. */

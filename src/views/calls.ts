@@ -6,6 +6,8 @@ import { BLANK, block, type Line, line } from "./line.js";
 export type Call = {
   call: number;
   role: string;
+  /** Only where the sandbox has several workers. */
+  worker?: number;
   iteration: number | null;
   task: string | null;
   prompt: string;
@@ -24,20 +26,23 @@ const UNFINISHED = { reply: null, ms: null, tokens: null, cost: null, exit: null
 /** Gathers calls from events. `push` gives each one as it ends, and `rest` those that never did. */
 export function callCollector(): { push(event: RunEvent): Call[]; rest(): Call[] } {
   const open = new Map<number, Call>();
-  let within: Pick<Call, "iteration" | "task"> = { iteration: null, task: null };
+  const iterations = new Map<number, Pick<Call, "iteration" | "task">>();
   const rest = () => {
     const calls = [...open.values()];
     open.clear();
     return calls;
   };
   const push = (event: RunEvent) => {
-    if (event.type === "iteration.started") within = { iteration: event.iteration, task: event.task };
-    if (event.type === "iteration.finished") within = { iteration: null, task: null };
+    const { worker } = event;
+    if (event.type === "iteration.started")
+      iterations.set(worker ?? 1, { iteration: event.iteration, task: event.task });
+    if (event.type === "iteration.finished") iterations.delete(worker ?? 1);
     if (event.type === "run.interrupted") return rest();
     if (!("call" in event)) return [];
     if (event.type === "agent.started") {
       const { call, role, prompt } = event;
-      open.set(call, { call, role, ...within, prompt, tools: [], ...UNFINISHED });
+      const within = iterations.get(worker ?? 1) ?? { iteration: null, task: null };
+      open.set(call, { call, role, ...(worker && { worker }), ...within, prompt, tools: [], ...UNFINISHED });
     }
     const call = open.get(event.call);
     if (event.type === "agent.tool") call?.tools.push({ tool: event.tool, summary: event.summary });
@@ -53,7 +58,7 @@ export function callCollector(): { push(event: RunEvent): Call[]; rest(): Call[]
 export function callLines(call: Call): Line[] {
   const within = call.iteration === null ? "" : ` · iteration ${call.iteration} · ${call.task}`;
   return [
-    line(`── Call ${call.call} (${call.role})${within}`, "heading"),
+    line(`── Call ${call.call} (${call.role})${within}${call.worker ? ` · worker ${call.worker}` : ""}`, "heading"),
     line("Prompt:", "heading"),
     ...block(call.prompt, "  "),
     ...(call.tools.length > 0 ? [line("Tool calls:", "heading")] : []),

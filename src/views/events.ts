@@ -1,12 +1,12 @@
-import { clockTime, count, dollars, duration, list, oneLine, shortHash } from "../base/format.js";
-import { allowCommand, dropNotice, excerptOf, flakeWarning, rescueRef } from "../report/phrases.js";
-import { namedChecks, whyUnchecked } from "../run/checks/state.js";
-import type { CheckPhase, EventOf, Role, RunEvent, Wait } from "../run/events.js";
+import { clockTime, count, duration, oneLine } from "../base/format.js";
+import { allowCommand, dropNotice, rescueRef } from "../report/phrases.js";
+import { namedChecks } from "../run/checks/state.js";
+import type { CheckPhase, Role, RunEvent, Wait } from "../run/events.js";
+import { landingLines } from "./landing.js";
 import { BLANK, block, type Line, line, passing } from "./line.js";
+import { agentEnd, checkResult, iterationResult, reviewResult, verdict, where } from "./results.js";
 
-const OUTPUT_LINES = 30;
 const QUOTE = "  │ ";
-const OUTPUT = "    │ ";
 
 const ROLES: Record<Role, Line[]> = {
   work: [],
@@ -22,7 +22,7 @@ const PHASES: Record<CheckPhase, Line[]> = {
   baseline: [BLANK, line("Checks before any change", "heading")],
   iteration: [],
   recheck: [line("  trying the last good commit, before the task is blocked")],
-  request: [],
+  request: [line("  checking the result")],
   final: [BLANK, line("All checks, on the finished work", "heading")],
 };
 
@@ -39,15 +39,39 @@ export function describeWait({ until, reason, why }: Wait): string {
   return `waiting until ${clockTime(until, true)} ${WAITS[reason]}${reason === "cooldown" ? "" : `: ${why}`}`;
 }
 
-/** What a run's events look like, one after the other. Its end is left to the summary. */
-export function eventView(name: string): (event: RunEvent) => Line[] {
-  let denied = new Set<string>();
-  let lastOutput: string | undefined;
+/** What has been shown of a worker's iteration. */
+type Shown = { task?: string; denied: Set<string>; failedChecks: Set<string>; lastOutput?: string | undefined };
+
+const nothingShown = (): Shown => ({ denied: new Set(), failedChecks: new Set() });
+
+/**
+ * What a run's events look like, one after the other. Its end is left to the summary. With several workers each line
+ * says whose it is, unless the events are those of one worker alone.
+ */
+export function eventView(name: string, { isOneWorker = false } = {}): (event: RunEvent) => Line[] {
+  let hasSeveral = false;
+  const view = unprefixedView(name, () => hasSeveral);
+  return (event) => {
+    hasSeveral ||= event.worker !== undefined || ("policy" in event && (event.policy?.parallel ?? 1) > 1);
+    const lines = view(event);
+    const isChecker = event.checker || event.type === "landing.started" || event.type === "landing.split";
+    const origin = isChecker ? "checker" : event.worker && `worker ${event.worker}`;
+    if (!hasSeveral || isOneWorker || !origin) return lines;
+    const prefix = `[${origin}]`.padEnd("[worker 1] ".length);
+    return lines.filter((one) => one !== BLANK).map((one) => ({ ...one, text: prefix + one.text }));
+  };
+}
+
+function unprefixedView(name: string, hasSeveral: () => boolean): (event: RunEvent) => Line[] {
+  const workers = new Map<number, Shown>();
   let phase: string | undefined;
   let model: string | undefined;
-  const failedChecks = new Set<string>();
 
   return (event) => {
+    const worker = event.worker ?? 1;
+    const shown = workers.get(worker) ?? nothingShown();
+    workers.set(worker, shown);
+    if (event.type === "request.answered") phase = undefined;
     switch (event.type) {
       case "run.started":
         return event.run > 0 ? [line(`Run ${event.run} of ${name}, backlog: ${event.backlog}`, "heading")] : [];
@@ -58,13 +82,16 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
       case "run.slept":
         return [line(`  the machine slept for ${duration(event.ms)}, which counts against no limit`, "quiet")];
       case "run.stopping":
-        return [line(event.now ? "Stopping now" : "Stopping after this iteration", "warning")];
+        if (event.now) return [line("Stopping now", "warning")];
+        return [line(`Stopping after ${hasSeveral() ? "these iterations" : "this iteration"}`, "warning")];
       case "notice":
         return event.level === "info" ? block(event.text, "  ") : block(`warning: ${event.text}`, "  ", "warning");
       case "setup.started":
-        return [passing(`  setup: ${event.step} …`)];
-      case "setup.finished":
-        return [verdict(event.ok, `setup: ${event.step} ${event.ok ? "done" : "failed"} (${duration(event.ms)})`)];
+        return [passing(`  setup: ${event.step}${where(event)} …`)];
+      case "setup.finished": {
+        const { ok, step, ms } = event;
+        return [verdict(ok, `setup: ${step} ${ok ? "done" : "failed"} (${duration(ms)})${where(event)}`)];
+      }
       case "backlog.unavailable":
         return [line(`  warning: the backlog cannot be read: ${event.why}`, "warning")];
       case "check.started": {
@@ -73,9 +100,13 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
         return [...(isNew ? PHASES[event.phase] : []), passing(`  check ${event.name} …`)];
       }
       case "check.finished":
-        lastOutput = event.output ?? lastOutput;
-        if (event.passed) failedChecks.delete(event.name);
-        else failedChecks.add(event.name);
+        for (const its of workers.values()) {
+          const isIts = event.tasks ? event.tasks.some((task) => task === its.task) : its === shown;
+          if (!isIts || event.phase !== "iteration") continue;
+          its.lastOutput = event.output ?? its.lastOutput;
+          if (event.passed) its.failedChecks.delete(event.name);
+          else its.failedChecks.add(event.name);
+        }
         return checkResult(event);
       case "check.dropped":
         return [line(`  ${dropNotice(event.name)}`, "warning")];
@@ -90,9 +121,8 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
       case "task.picked":
         return [line(`  chose ${event.task}: ${event.why}`)];
       case "iteration.started": {
-        denied = new Set();
-        failedChecks.clear();
-        phase = lastOutput = undefined;
+        workers.set(worker, { ...nothingShown(), task: event.task });
+        phase = undefined;
         const attempt = event.attempt > 1 ? ` (attempt ${event.attempt})` : "";
         return [BLANK, line(`── Iteration ${event.iteration} · ${event.task}: ${event.title}${attempt}`, "heading")];
       }
@@ -112,13 +142,13 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
         return agentEnd(event);
       case "proxy.denied": {
         const key = event.rule ?? event.host;
-        if (denied.has(key)) return [];
-        denied.add(key);
+        if (shown.denied.has(key)) return [];
+        shown.denied.add(key);
         const remedy = event.rule ? `. To allow it: ${allowCommand(name, [event.rule])}` : "";
         return [line(`  ! the proxy denied ${event.host}${remedy}`, "warning")];
       }
       case "iteration.finished":
-        return iterationResult(event, lastOutput, [...failedChecks]);
+        return iterationResult(event, shown.lastOutput, [...shown.failedChecks]);
       case "work.shelved":
         return [line(`  the unfinished work on ${event.task} is kept in ${rescueRef(name, event.rescue)}`, "warning")];
       case "task.reopened":
@@ -136,61 +166,7 @@ export function eventView(name: string): (event: RunEvent) => Line[] {
         return [line(`  warning: could not notify ${event.webhook}: ${event.why}. ${next}`, "warning")];
       }
       default:
-        return [];
+        return landingLines(name, event, hasSeveral());
     }
   };
-}
-
-function verdict(isGood: boolean, text: string): Line {
-  return line(`  ${isGood ? "✓" : "✗"} ${text}`, isGood ? "good" : "bad");
-}
-
-function output(text: string | undefined): Line[] {
-  return block(text && excerptOf(text, OUTPUT_LINES, "sandbox logs --json"), OUTPUT);
-}
-
-function checkResult(event: EventOf<"check.finished">): Line[] {
-  const { name, passed, flaky, gating, phase, ms, why, output: text } = event;
-  if (flaky) return [line(`  ! ${flakeWarning(name)}. The first time: ${why}`, "warning"), ...output(text)];
-  if (passed) return [verdict(true, `check ${name} passed (${duration(ms)})`)];
-  const note = gating || phase !== "iteration" ? "" : "; it was red already, so it does not count";
-  return [verdict(false, `check ${name} failed (${duration(ms)})${why ? `: ${why}` : ""}${note}`), ...output(text)];
-}
-
-function agentEnd({ role, ms, result: { end, cost } }: EventOf<"agent.finished">): Line[] {
-  if (end.how !== "answered") return block(`the agent ended early: ${end.why}`, "  ", "warning");
-  if (role !== "work") return [];
-  return [line(`  the agent took ${duration(ms)}${cost === undefined ? "" : ` and ${dollars(cost)}`}`, "quiet")];
-}
-
-function iterationResult(
-  event: EventOf<"iteration.finished">,
-  shown: string | undefined,
-  failedChecks: string[],
-): Line[] {
-  const { task, result, accepted, flags = [], detail } = event;
-  const reason = event.reason ? `: ${event.reason}` : "";
-  const heads: Record<typeof result, Line> = {
-    done:
-      failedChecks.length > 0 || accepted?.passed.length === 0
-        ? line(`  ✓ ${task} is done, but ${whyUnchecked(failedChecks)}`, "warning")
-        : verdict(true, `${task} is done`),
-    progress: line(`  → progress on ${task}${reason}`),
-    failed: verdict(false, `the attempt at ${task} failed${reason}`),
-    "gave-up": verdict(false, `the agent gave up on ${task}${reason}`),
-    void: line(`  this iteration does not count${reason}`, "warning"),
-  };
-  const isRepeated = shown?.trim() && detail?.includes(shown.trim().slice(-200));
-  return [
-    heads[result],
-    ...(isRepeated ? [] : output(detail)),
-    ...(accepted?.commits ?? []).map(({ hash, subject }) => line(`    ${shortHash(hash)} ${subject}`, "quiet")),
-    ...flags.map((flag) => line(`  ! flagged: ${flag}`, "warning")),
-  ];
-}
-
-function reviewResult({ understood, added, amended }: EventOf<"review.finished">): Line {
-  if (!understood) return line("  the review gave no verdict, so these commits will be reviewed again", "warning");
-  const changes = [added.length > 0 && `added ${list(added)}`, amended.length > 0 && `amended ${list(amended)}`];
-  return line(`  the review ${changes.filter(Boolean).join(" and ") || "found nothing"}`);
 }

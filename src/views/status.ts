@@ -1,6 +1,7 @@
 import { clockTime, count, dollars, list, oneLine, size } from "../base/format.js";
 import type { SandboxStatus } from "../controller/api/results.js";
 import type { Vitals } from "../controller/api/types.js";
+import { countTasks, type RunSummary } from "../run/summary.js";
 import { describeWait } from "./events.js";
 import { type Line, line, table } from "./line.js";
 import { summaryLines } from "./summary.js";
@@ -26,7 +27,25 @@ export function statusLines(status: SandboxStatus & Partial<Vitals>): Line[] {
   for (const [webhook, why] of Object.entries(run.undelivered ?? {})) {
     lines.push(line(`warning: a notification did not arrive at ${webhook}: ${why}`, "warning"));
   }
-  return [...lines, ...summaryLines(name, run)];
+  return [...lines, ...(run.stopReason ? [] : workerLines(run)), ...summaryLines(name, run)];
+}
+
+function workerLines({ workers = [], workerCount = 0, tasks }: RunSummary): Line[] {
+  return Array.from({ length: workerCount }, (_, index) => {
+    const open = workers.find(({ worker }) => worker === index + 1);
+    const title = tasks.find(({ id }) => id === open?.task)?.title ?? "";
+    const doing = open ? `${open.task}: ${oneLine(title, 80)}${open.isLanding ? " (waits to land)" : ""}` : "idle";
+    return line(`  worker ${index + 1}: ${doing}`);
+  });
+}
+
+function currentTasks({ currentTask, workers = [] }: RunSummary): string {
+  return oneLine(currentTask ?? "-", TASK_WIDTH) + (workers.length > 1 ? ` +${workers.length - 1}` : "");
+}
+
+function doneOfAll({ tasks }: RunSummary): string {
+  const { done, total } = countTasks(tasks);
+  return `${done}/${total}`;
 }
 
 function vitalLines(name: string, { memory, oomKills, denials, unfetched }: Partial<Vitals>): Line[] {
@@ -51,8 +70,8 @@ export function listLines(all: SandboxStatus[], now: number, withRepository = fa
     name,
     branch,
     setup ? IN_SETUP : state,
-    oneLine(run?.currentTask ?? "-", TASK_WIDTH),
-    run ? `${run.tasks.filter(({ status }) => status === "done").length}/${run.tasks.length}` : "-",
+    run ? currentTasks(run) : "-",
+    run ? doneOfAll(run) : "-",
     typeof run?.cost === "number" ? dollars(run.cost) : "-",
     createdAt ? age(now - Date.parse(createdAt)) : "-",
     run?.stopReason ?? "-",

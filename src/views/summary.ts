@@ -2,7 +2,7 @@ import { count, dollars, duration, list } from "../base/format.js";
 import { allowCommand, dropNotice, flakeWarning, rescueRef, type TaskInRun, whyOpen } from "../report/phrases.js";
 import { type CheckSummary, namedChecks, whyUnchecked } from "../run/checks/state.js";
 import type { StopReason } from "../run/results.js";
-import type { RunSummary } from "../run/summary.js";
+import { countTasks, type RunSummary } from "../run/summary.js";
 import { block, type Line, line } from "./line.js";
 
 const OPEN_SHOWN = 10;
@@ -10,7 +10,7 @@ const OPEN_SHOWN = 10;
 /** How a run ended, or how far it has come. */
 export function summaryLines(name: string, run: RunSummary): Line[] {
   const { tasks, stopReason } = run;
-  const done = tasks.filter(({ status }) => status === "done");
+  const done = tasks.filter(({ status, sync }) => status === "done" && !sync);
   const doneNow = done.filter(({ settledIn }) => settledIn === run.number);
   const blocked = tasks.filter(({ status }) => status === "blocked");
   const open = tasks.filter(({ status }) => status === "open");
@@ -19,7 +19,10 @@ export function summaryLines(name: string, run: RunSummary): Line[] {
     ...(stopReason ? [ending(run, stopReason), ...block(run.detail, "  │ ")] : []),
     line(`  ${figures(run)}`),
     ...(run.checks ? checkLines(run.checks) : []),
-    ...group(`Done: ${done.length} of ${tasks.length}${before ? ` (${before} before this run)` : ""}`, tasks),
+    ...group(
+      `Done: ${done.length} of ${countTasks(tasks).total}${before ? ` (${before} before this run)` : ""}`,
+      tasks,
+    ),
     ...doneNow.flatMap((task) => [
       task.unchecked
         ? line(`  ✓ ${titled(task)} (unchecked: ${whyUnchecked(task.failedChecks)})`, "warning")

@@ -1,8 +1,11 @@
 import { UsageError } from "../../base/errors.js";
+import { count } from "../../base/format.js";
 import type { ProxyLogEntry } from "../../egress/access-log.js";
+import type { RunEvent } from "../../run/events.js";
 import { applyEvent } from "../../run/reduce.js";
 import { emptyState } from "../../run/state.js";
 import { isActive, type RunSummary, summarize } from "../../run/summary.js";
+import { workerFilter } from "../../run/worker-filter.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { findSandbox } from "../sandbox/find.js";
 import { followRun } from "../sandbox/follow.js";
@@ -16,6 +19,8 @@ import type { Target } from "./results.js";
 export type LogOptions = {
   /** By default the last run. */
   run?: number | undefined;
+  /** Leaves out what concerns only the other workers. */
+  worker?: number | undefined;
   /** Before the first run, reads the last setup instead of throwing. */
   orSetup?: boolean;
   /** Goes on until the run ends. */
@@ -41,13 +46,25 @@ export async function logs(target: Target, options: LogOptions, watch: (name: st
   const isLast = run === last?.number;
   const isLive = isLast && isActive(state);
 
+  const { worker } = options;
+  const requireWorker = ({ workerCount = 1 }: RunSummary) => {
+    if (worker === undefined || worker <= workerCount) return;
+    throw new UsageError(`run ${run} of ${name} has no worker ${worker}`, {
+      remedy: `It has ${count(workerCount, "worker")}.`,
+    });
+  };
+  if (isLast) requireWorker(last);
+
   const watcher = watch(name);
+  const isWanted = worker === undefined ? () => true : workerFilter(worker);
+  const onEvent = (event: RunEvent) => isWanted(event) && watcher.onEvent(event);
   const reading =
     isLive && options.follow
-      ? followRun(sandbox, { run, since: 1 }, { onEvent: watcher.onEvent, signal: options.signal })
-      : replay(sandbox, run, watcher);
+      ? followRun(sandbox, { run, since: 1 }, { onEvent, signal: options.signal })
+      : replay(sandbox, run, { onEvent });
   const summary = await reading.finally(watcher.onClose);
   if (!summary) throw noSuchRun();
+  if (run > 0) requireWorker(summary);
 
   const isCollected = options.fetch === true && isLast && summary.stopReason !== null;
   if (isCollected) await collectRun(sandbox, summary, watcher);

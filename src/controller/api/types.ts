@@ -41,11 +41,14 @@ export type RunOptions = SandboxOptions & {
 };
 
 export type EventOptions = RunOptions & {
+  /** Leaves out what concerns only the other workers. */
+  worker?: number;
   /** Stops following, and throws the signal's reason. The run goes on. */
   signal?: AbortSignal;
 };
 
-export type Event = { seq: number; time: string } & (
+/** `worker` is given where the sandbox has several, and `checker` where it happened in the clean checkout. */
+export type Event = { seq: number; time: string; worker?: number; checker?: boolean } & (
   | { type: "run.started"; run: number; backlog: string }
   | { type: "run.resumed" }
   | { type: "run.finished"; stopReason: StopReason; why: string; detail?: string }
@@ -57,7 +60,14 @@ export type Event = { seq: number; time: string } & (
   | { type: "agent.tool"; tool: string; summary: string }
   | { type: "check.finished"; name: string; passed: boolean; ms: number; output?: string; flaky?: boolean }
   | { type: "proxy.denied"; host: string; rule?: string }
-  | { type: "iteration.finished"; iteration: number; task: string; result: IterationResult; reason?: string }
+  | {
+      type: "iteration.finished";
+      iteration: number;
+      task: string;
+      result: IterationResult;
+      reason?: string;
+      lostRace?: boolean;
+    }
   | { type: "task.blocked"; task: string; reason: string }
   | { type: "wait.started"; until: number; why: string }
 );
@@ -90,6 +100,8 @@ export type RunStatus = {
   cost: number | null;
   /** The models that have answered, where the agent names them. */
   models?: string[];
+  /** With several workers, the task of each that has one. */
+  workers?: { worker: number; task: string; isLanding: boolean }[];
   /** `reason` says why the last attempt failed. `unchecked` marks a done task that no check covered, or that has `failedChecks`. */
   tasks: (Task & { reason?: string; unchecked?: boolean; failedChecks?: string[] })[];
   /** The checks that fail on the last good commit, that passed only at a second try, and that were left out. */

@@ -67,11 +67,15 @@ export async function awaitSetup(sandbox: BasicSandbox): Promise<void> {
   await awaitRun(sandbox, 0);
 }
 
-/** Where to join a run that may have gone on for hours: the `seq` at which its latest iteration began. */
+/** Where to join a run that may have gone on for hours: at its oldest open iteration, or else at its latest. */
 export async function latestIteration(sandbox: BasicSandbox, { run, since }: ActiveRun): Promise<number> {
-  let start = since;
-  await readJournal(sandbox, run, ({ type, seq }) => {
-    if (type === "iteration.started") start = Math.max(start, seq);
+  let latest = since;
+  const open = new Map<number, number>();
+  await readJournal(sandbox, run, ({ type, seq, worker = 1 }) => {
+    if (type === "iteration.finished") open.delete(worker);
+    if (type !== "iteration.started") return;
+    open.set(worker, seq);
+    latest = seq;
   });
-  return start;
+  return Math.max(since, Math.min(latest, ...open.values()));
 }

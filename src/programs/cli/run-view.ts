@@ -5,15 +5,47 @@ import { eventView } from "../../views/events.js";
 import { fetchedLines } from "../../views/fetched.js";
 import { BLANK, line } from "../../views/line.js";
 import { nextSteps, summaryLines } from "../../views/summary.js";
+import { isShownInRows, WorkerRows } from "../../views/worker-rows.js";
 import { INTERRUPTED } from "./command.js";
 import { showFailure } from "./failure.js";
-import { print, showProgress, tell } from "./terminal.js";
+import { canShowLiveRows, print, showLiveRows, showProgress, tell } from "./terminal.js";
 
-/** Prints a run's events as they come, and then its summary and where its work is. */
-export function printingWatcher(name: string): Watcher {
+const REDRAW_MS = 250;
+
+/**
+ * Prints a run's events as they come, and then its summary and where its work is. While a terminal follows several
+ * workers, each has a live row in place of all that its agent says.
+ */
+export function printingWatcher(name: string, { follow = true, isOneWorker = false } = {}): Watcher {
   keepHeapSmall();
-  const view = eventView(name);
-  return { onEvent: (event) => print(view(event)), onEnd: showEnd };
+  const view = eventView(name, { isOneWorker });
+  if (!follow || isOneWorker || !canShowLiveRows()) return { onEvent: (event) => print(view(event)), onEnd: showEnd };
+
+  const rows = new WorkerRows();
+  const redraws = setInterval(() => showLiveRows(rows.lines(Date.now())), REDRAW_MS).unref();
+  return {
+    onEvent(event) {
+      rows.push(event);
+      const lines = view(event);
+      return print(rows.hasSeveral ? lines.filter(({ isPassing }) => !isPassing && !isShownInRows(event)) : lines);
+    },
+    onClose() {
+      clearInterval(redraws);
+      showLiveRows([]);
+    },
+    onEnd: showEnd,
+  };
+}
+
+/** The watcher of `up`, for which Ctrl-C stops the run. */
+export function stoppingWatcher(name: string, askToStop: (now: boolean) => Promise<void>): Watcher {
+  const watcher = printingWatcher(name);
+  const release = stopOnCtrlC(askToStop);
+  const onClose = () => {
+    release();
+    watcher.onClose?.();
+  };
+  return { ...watcher, onClose };
 }
 
 async function showEnd({ name, summary, failure, work }: EndedRun): Promise<void> {
@@ -30,7 +62,7 @@ async function showEnd({ name, summary, failure, work }: EndedRun): Promise<void
 const ECHO_MS = 50;
 
 /** Makes Ctrl-C stop the run, until the returned function is called. */
-export function stopOnCtrlC(askToStop: (now: boolean) => Promise<void>): () => void {
+function stopOnCtrlC(askToStop: (now: boolean) => Promise<void>): () => void {
   let presses = 0;
   let pressedAt = 0;
   const onPress = () => {

@@ -8,9 +8,13 @@ import { block, type Line, line, plainText } from "../../views/line.js";
 
 const STYLES = { heading: "bold", quiet: "dim", bad: "red", good: "green", warning: "yellow" } as const;
 const ERASE = "\r\x1b[K";
+const ERASE_ROW_ABOVE = "\x1b[A\x1b[K";
 
 /** The output whose cursor stands on a passing line. Both outputs may be the same terminal. */
 let passingOn: NodeJS.WriteStream | undefined;
+
+/** The rows that stay below all else on the terminal, each as it is written. The cursor stands under the last. */
+let liveRows: string[] = [];
 
 function hasColour(stream: NodeJS.WriteStream): boolean {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
@@ -29,8 +33,35 @@ function render(stream: NodeJS.WriteStream, line: Line): string {
   return line.isPassing && canOverwrite(stream) ? `\x1b[?7l${text}\x1b[?7h` : `${text}\n`;
 }
 
+export function canShowLiveRows(): boolean {
+  return canOverwrite(process.stdout) && process.stdout.rows > 2;
+}
+
+/** Replaces the rows at the bottom of the terminal. All other output scrolls above them. */
+export function showLiveRows(lines: Line[]): void {
+  const { stdout } = process;
+  // A row that has scrolled off the screen could not be erased.
+  const fitting = lines.slice(0, Math.max(0, stdout.rows - 2));
+  const rows = fitting.map((line) => `${render(stdout, { ...line, isPassing: true })}\n`);
+  if (rows.join("") === liveRows.join("")) return;
+  passingOn?.write(ERASE);
+  passingOn = undefined;
+  stdout.write(eraseLiveRows() + rows.join(""));
+  liveRows = rows;
+}
+
+function eraseLiveRows(): string {
+  return ERASE + ERASE_ROW_ABOVE.repeat(liveRows.length);
+}
+
 function write(stream: NodeJS.WriteStream, text: string): boolean {
   if (text === "") return true;
+  if (liveRows.length > 0) {
+    process.stdout.write(eraseLiveRows());
+    const hasRoom = stream.write(text.endsWith("\n") ? text : `${text}\n`);
+    process.stdout.write(liveRows.join(""));
+    return hasRoom;
+  }
   passingOn?.write(ERASE);
   passingOn = text.endsWith("\n") || !canOverwrite(stream) ? undefined : stream;
   return stream.write(text);

@@ -47,9 +47,9 @@ export async function up(options: UpOptions = {}): Promise<Status> {
  * run is interrupted. Leaving the loop leaves the run going.
  */
 export async function* events(options: EventOptions = {}): AsyncGenerator<Event, void, undefined> {
-  const shape = { run: positive, signal: z.instanceof(AbortSignal).optional() };
-  const [target, { run, signal }] = parseOptions("events", shape, options);
-  const read: Source = (onEvent, signal) => logs(target, { run, follow: true, signal }, () => ({ onEvent }));
+  const shape = { run: positive, worker: positive, signal: z.instanceof(AbortSignal).optional() };
+  const [target, { run, worker, signal }] = parseOptions("events", shape, options);
+  const read: Source = (onEvent, signal) => logs(target, { run, worker, follow: true, signal }, () => ({ onEvent }));
   for await (const event of pulled(read, signal)) if (isPublic(event)) yield event;
 }
 

@@ -13,6 +13,7 @@ import { print, printJsonLine, printText, tell } from "../terminal.js";
 type Options = {
   follow?: boolean;
   run?: number;
+  worker?: number;
   prompts?: boolean;
   transcript?: number;
   proxy?: boolean;
@@ -24,7 +25,12 @@ export const logsCommand = new Command("logs")
   .argument("[NAME]", "the sandbox (default: the only one)")
   .option("-f, --follow", "go on until the run ends, then fetch; Ctrl-C leaves it going")
   .option("--run <n>", "an earlier run; 0 is the last setup with no run", wholeNumber(0))
-  .option("--prompts", "each agent call: prompt, tool calls, reply, duration, tokens, cost, exit")
+  .addOption(
+      new Option("--worker <n>", "only this worker, and the checks on its work")
+        .argParser(wholeNumber(1))
+        .conflicts(["transcript", "proxy"]),
+    )
+    .option("--prompts", "each agent call: prompt, tool calls, reply, duration, tokens, cost, exit")
   .addOption(
     new Option("--transcript <call>", "all that the agent printed in one call")
       .argParser(wholeNumber(1))
@@ -38,21 +44,21 @@ export const logsCommand = new Command("logs")
   .action(async (argument: string | undefined, options: Options, command: Command) => {
     const target = targetOf(command, argument);
     const api = await import("../../../controller/api/logs.js");
-    const { run, follow, json, transcript: call } = options;
+    const { run, worker, follow, json, transcript: call } = options;
     if (call) return api.transcript(target, { run, call }, (text) => printText(`${text}\n`));
     if (options.proxy) {
       for await (const entry of api.proxyLog(target))
         await (json ? printJsonLine(entry) : print([proxyLogLine(entry)]));
       return;
     }
-    const read = await api.logs(target, { run, follow, fetch: follow, orSetup: true }, (name) =>
+    const read = await api.logs(target, { run, worker, follow, fetch: follow, orSetup: true }, (name) =>
       watcherFor(name, options),
     );
     await showOutcome(read, !json && !options.prompts);
   });
 
-function watcherFor(name: string, { prompts, json }: Options): Watcher {
-  if (!prompts && !json) return printingWatcher(name);
+function watcherFor(name: string, { prompts, json, follow = false, worker }: Options): Watcher {
+  if (!prompts && !json) return printingWatcher(name, { follow, isOneWorker: worker !== undefined });
   keepHeapSmall();
   if (!prompts) return { onEvent: printJsonLine };
   const calls = callCollector();

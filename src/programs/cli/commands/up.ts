@@ -3,7 +3,7 @@ import type { Flags, UpResult } from "../../../controller/api/up.js";
 import { BLANK, type Line, line } from "../../../views/line.js";
 import { exitCodeOf } from "../../../views/summary.js";
 import { approver, examples, someText, targetOf, wholeNumber } from "../command.js";
-import { printingWatcher, stopOnCtrlC } from "../run-view.js";
+import { stoppingWatcher } from "../run-view.js";
 import { canAsk, print, printText } from "../terminal.js";
 
 type Options = Flags & { loop?: boolean; detach?: boolean; dryRun?: boolean };
@@ -61,7 +61,7 @@ export const upCommand = new Command("up")
     api.stayAwake();
     const result = await api.up(options, {
       detach,
-      watch: (name, askToStop) => ({ ...printingWatcher(name), onClose: stopOnCtrlC(askToStop) }),
+      watch: stoppingWatcher,
     });
     await print(closingLines(result));
     process.exitCode = result.summary?.stopReason ? exitCodeOf(result.summary.stopReason) : 0;
