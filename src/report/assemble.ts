@@ -1,9 +1,10 @@
 import { count, list } from "../base/format.js";
 import { namedChecks } from "../run/checks/state.js";
-import type { RunSummary } from "../run/summary.js";
+import { countTasks, type RunSummary } from "../run/summary.js";
 import { behindCautions } from "./behind.js";
+import { countStrays, standingWork } from "./branch-changes.js";
 import type { Accepted, Digest } from "./digest.js";
-import { allowCommand, rescueRef, whyOpen } from "./phrases.js";
+import { allowCommand, rejectCommand, rescueRef, whyOpen } from "./phrases.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Report, ReportWork } from "./report.js";
 import { listRisks, type RiskyChange } from "./risks.js";
 import { busyMs, iterationsOf, sum, sumCosts } from "./timeline.js";
@@ -48,7 +49,7 @@ export function assembleReport(sources: Sources, history: History): Report {
   const { name, id, state, asOf, run, earlier } = sources;
   const { summary } = run;
   const runs = [...earlier, run];
-  const accepted = runs.flatMap((one) => one.accepted);
+  const accepted = standingWork(runs);
   const changed = commitRanges(accepted).map((range) => ({
     task: range.task,
     paths: new Set(history.files(range).map(({ path }) => path)),
@@ -57,11 +58,11 @@ export function assembleReport(sources: Sources, history: History): Report {
     ...new Set(changed.filter(({ paths }) => paths.has(path)).map(({ task }) => task)),
   ];
   const having = (wanted: Task["status"]) => summary.tasks.filter(({ status }) => status === wanted);
-  const [done, blocked, open] = [having("done"), having("blocked"), having("open")];
+  const [blocked, open] = [having("blocked"), having("open")];
   const findings = {
     blocked: blocked.map((task) => blockedTask(sources, task, runs, history)),
     flagged: listRisks(accepted, history.flagged, tasksThatChanged),
-    done: runs.flatMap((one) => doneIn(one, runs, history)),
+    done: runs.flatMap((one) => doneIn(sources, one, runs, history)),
   };
   return {
     v: 1,
@@ -70,7 +71,7 @@ export function assembleReport(sources: Sources, history: History): Report {
     state,
     asOf,
     run: runOf(sources),
-    counts: { done: done.length, blocked: blocked.length, open: open.length, total: summary.tasks.length },
+    counts: countTasks(summary.tasks),
     work: workOf(history, cautionsOf(findings, runs, history)),
     unchecked: sources.unchecked,
     ...findings,
@@ -119,7 +120,7 @@ function workOf(history: History, cautions: string[]): ReportWork {
 }
 
 function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: Digest[], history: History): string[] {
-  const accepted = runs.flatMap((one) => one.accepted);
+  const accepted = standingWork(runs);
   const { failing = [], neverPassed = [] } = runs.findLast(({ checks }) => checks)?.checks ?? {};
   const broken = runs.findLast(({ checks }) => checks)?.summary.checks?.red.filter(({ cause }) => cause) ?? [];
   const redAtStart = neverPassed.filter((name) => !broken.some((check) => check.name === name));
@@ -127,8 +128,7 @@ function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: D
   const uncovered = done.filter((task) => task.checks.length === 0 && !withRed.includes(task)).map(({ id }) => id);
   const finished = new Set(done.map(({ id }) => id));
   const partial = [...new Set(commitRanges(accepted).map(({ task }) => task))].filter((id) => !finished.has(id));
-  const checked = new Set(accepted.flatMap(({ commits }) => commits.map(({ hash }) => hash)));
-  const strays = [...(history.commits ?? [])].filter((hash) => !checked.has(hash)).length;
+  const strays = countStrays(history.commits ?? [], runs);
   return [
     ...behindCautions(history.behind),
     ...broken.map(({ name, cause }) => `${namedChecks([name])} turned red during the run: ${cause}`),
@@ -158,7 +158,9 @@ function effortOn({ id, title }: Task, runs: Digest[]) {
       .map((step) => ({ ...step, ms: busyMs(step, timeline) })),
   );
   const iterations = steps.filter(({ result }) => result !== "void").length;
-  return { id, title, iterations, ms: sum(steps.map(({ ms }) => ms)), cost: sumCosts(steps.map(({ cost }) => cost)) };
+  const lostRaces = steps.filter(({ lostRace }) => lostRace).length;
+  const spent = { ms: sum(steps.map(({ ms }) => ms)), cost: sumCosts(steps.map(({ cost }) => cost)) };
+  return { id, title, iterations, ...(lostRaces > 0 && { lostRaces }), ...spent };
 }
 
 /** The runs that may have worked on the tasks of this one. Another backlog may use an id for something else. */
@@ -170,13 +172,20 @@ function leadingUpTo(run: Digest, runs: Digest[], { id }: Task): Digest[] {
   return [...upTo.slice(doneBefore + 1), run];
 }
 
-function doneIn(run: Digest, runs: Digest[], history: History): DoneTask[] {
+function doneIn(
+  { name, state, lastRun, run: shown }: Sources,
+  run: Digest,
+  runs: Digest[],
+  history: History,
+): DoneTask[] {
   const { number, tasks } = run.summary;
+  const canReject = state !== "removed" && state !== "unknown" && shown.summary.number === lastRun;
   return tasks
     .filter(({ status, settledIn }) => status === "done" && settledIn === number)
     .map((task) => {
       const worked = leadingUpTo(run, runs, task);
-      const own = worked.flatMap(({ accepted }) => accepted.filter((one) => one.task === task.id));
+      const own = standingWork(worked).filter((one) => one.task === task.id);
+      const workspaceChecks = checksInWorkspace(run, task);
       return {
         ...effortOn(task, worked),
         run: number,
@@ -184,8 +193,16 @@ function doneIn(run: Digest, runs: Digest[], history: History): DoneTask[] {
         changes: commitRanges(own).map((range) => changeOf(range, history)),
         checks: own.at(-1)?.passed ?? [],
         failedChecks: task.failedChecks ?? [],
+        ...(workspaceChecks.length > 0 && { workspaceChecks }),
+        ...(canReject && !task.sync && { reject: rejectCommand(name, task.id) }),
       };
     });
+}
+
+function checksInWorkspace({ timeline }: Digest, { id }: Task): string[] {
+  const { checks = [] } = iterationsOf(timeline).findLast(({ task }) => task === id) ?? {};
+  const lastOfEach = new Map(checks.map((check) => [check.name, check]));
+  return [...lastOfEach.values()].filter(({ inWorkspace }) => inWorkspace).map(({ name }) => name);
 }
 
 /** From the commit at which a task's work was set aside to its rescue ref, where the host has that. */

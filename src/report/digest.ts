@@ -1,7 +1,8 @@
-import type { Commit, RunEvent } from "../run/events.js";
+import type { Commit, EventOf, RunEvent } from "../run/events.js";
 import { applyEvent } from "../run/reduce.js";
 import { emptyState } from "../run/state.js";
 import { type RunSummary, summarize } from "../run/summary.js";
+import { memberName } from "../wire/members.js";
 import { dropNotice, flakeWarning } from "./phrases.js";
 import type { Report, Step } from "./report.js";
 import { Timeline } from "./timeline.js";
@@ -11,7 +12,16 @@ const MOST_WARNINGS = 50;
 const MOST_DENIED = 200;
 
 /** The work of one iteration that passed its checks. */
-export type Accepted = { task: string; from: string; to: string; commits: Commit[]; passed: string[]; flags: string[] };
+export type Accepted = {
+  seq: number;
+  task: string;
+  from: string;
+  to: string;
+  commits: Commit[];
+  passed: string[];
+  flags: string[];
+  isRejected?: boolean;
+};
 
 /** What a report needs of a journal. Prompts and what the agent said are left behind. */
 export type Digest = {
@@ -22,6 +32,8 @@ export type Digest = {
   endedAt: string;
   timeline: Step[];
   accepted: Accepted[];
+  /** The syncs and rejections, which also change the work of earlier runs. */
+  branchChanges: EventOf<"branch.moved" | "task.rejected">[];
   /** By task: its last failing output, and the commit on which its rescue ref builds. */
   outputs: Map<string, string>;
   shelvedOn: Map<string, string>;
@@ -41,6 +53,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
   const timeline = new Timeline();
   const work = new WorkRangeTracker();
   const accepted: Accepted[] = [];
+  const branchChanges: Digest["branchChanges"] = [];
   const outputs = new Map<string, string>();
   const shelvedOn = new Map<string, string>();
   const denied = new Map<string, Report["denied"][number]>();
@@ -66,11 +79,15 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
       if (count > 1 || denied.size < MOST_DENIED) denied.set(rule ?? host, { host, rule, count });
     }
     if (event.type === "iteration.finished") {
-      const { task, head, detail, flags = [] } = event;
+      const { seq, task, head, detail, flags = [] } = event;
       for (const name of event.accepted?.passed ?? []) lastPassed?.set(name, true);
       if (detail) outputs.set(task, detail);
-      if (event.accepted) accepted.push({ task, from: state.good, to: head, ...event.accepted, flags });
+      // What a sync brings is the user's own, and no change of the task that resolved it.
+      const from = state.tasks.get(task)?.sync ? head : state.good;
+      if (event.accepted) accepted.push({ seq, task, from, to: head, ...event.accepted, flags });
     }
+    if (event.type === "branch.moved") for (const name of event.passed) lastPassed?.set(name, true);
+    if (event.type === "branch.moved" || event.type === "task.rejected") branchChanges.push(event);
     applyEvent(state, event);
     timeline.push(event);
     work.push(event);
@@ -87,6 +104,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
     endedAt: new Date(state.lastAt).toISOString(),
     timeline: timeline.steps,
     accepted,
+    branchChanges,
     outputs,
     shelvedOn,
     checks: lastPassed && { failing, neverPassed },
@@ -103,6 +121,7 @@ function warningOf(event: RunEvent): string | undefined {
   if (event.type === "notice" && event.level === "warning") return event.text;
   if (event.type === "check.finished" && event.flaky) return flakeWarning(event.name);
   if (event.type === "check.dropped") return dropNotice(event.name);
+  if (event.type === "member.lost") return `${memberName(event.member)} stopped during the run`;
   if (event.type === "notification.failed" && !event.again) return `${event.webhook} was not notified: ${event.why}`;
   return undefined;
 }

@@ -24,6 +24,10 @@ export function allowCommand(name: string, rules: string[]): string {
   return `sandbox allow ${rules.map(shellWord).join(" ")} --name ${name}`;
 }
 
+export function rejectCommand(name: string, task: string): string {
+  return `sandbox reject ${shellWord(task)} --name ${name} --why '...'`;
+}
+
 /** Where the host finds what the runner has set aside. */
 export function rescueRef(name: string, rescue: string): string {
   return sandboxRef(name, `rescue/${rescue.replace(/^.*\//, "")}`);

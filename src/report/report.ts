@@ -103,7 +103,15 @@ export type Flag = {
   tasks: string[];
 };
 
-type Effort = { id: string; title: string; iterations: number; ms: number; cost: number | null };
+type Effort = {
+  id: string;
+  title: string;
+  iterations: number;
+  /** How many of those were sent back because other work had landed first. */
+  lostRaces?: number;
+  ms: number;
+  cost: number | null;
+};
 
 export type DoneTask = Effort & {
   /** The run that finished it. */
@@ -115,6 +123,10 @@ export type DoneTask = Effort & {
   checks: string[];
   /** The checks that failed on it. They were red without it too, so they gated nothing. */
   failedChecks: string[];
+  /** The checks that ran in the agent's workspace, and not in a clean checkout. */
+  workspaceChecks?: string[];
+  /** The command that takes it back off the branch, while the sandbox exists. */
+  reject?: string;
 };
 
 export type BlockedTask = Effort & {
@@ -136,6 +148,8 @@ export type Step = {
   cost: number | null;
   /** The agent processes that it ran, as `sandbox logs --transcript` numbers them. */
   calls: number[];
+  /** Only where the sandbox has several workers, and the step is that of one. */
+  worker?: number;
 } & (
   | {
       kind: "iteration";
@@ -145,7 +159,9 @@ export type Step = {
       /** Null until it has ended. */
       result: IterationResult | null;
       reason: string | null;
-      checks: { name: string; passed: boolean; ms: number }[];
+      /** Its result is `progress`, because other work landed first and its own conflicts or fails with that. */
+      lostRace?: boolean;
+      checks: { name: string; passed: boolean; ms: number; inWorkspace?: boolean }[];
     }
   /** `until` is when it was due to end. */
   | { kind: "wait"; reason: "usage-limit" | "reserve" | "backoff" | "cooldown" | "watch"; why: string; until: string }

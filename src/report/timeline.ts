@@ -11,62 +11,97 @@ const ASIDES: ReadonlySet<string> = new Set([
   "notification.failed",
 ]);
 
-/** Cuts a run's events into steps, of which no two overlap unless a wait or an interruption lies within an iteration. */
+/**
+ * Cuts a run's events into steps. No two steps of one worker overlap, unless a wait or an interruption lies within an
+ * iteration.
+ */
 export class Timeline {
   readonly steps: Step[] = [];
-  private current: Step | undefined;
+  /** By worker, the step that is going on. */
+  private readonly current = new Map<number, Step>();
+  /** Setup, or the final checks. */
+  private shared: Step | undefined;
   private wait: Step | undefined;
   /** The last wait, until an iteration ends. */
   private joinable: Step | undefined;
   private lastTime = "";
+  private isOver = false;
+  /** An earlier release did not record where a check ran. Its journals are those that name no base. */
+  private knowsWhere = false;
 
   push(event: RunEvent): void {
-    if (ASIDES.has(event.type)) return;
+    if (ASIDES.has(event.type) || this.isOver) return;
     if (event.type === "run.resumed") this.resume(event);
-    else for (const step of [this.wait, this.current]) if (step) stretch(step, event.time);
+    else for (const step of [this.wait, this.shared, ...this.current.values()]) if (step) stretch(step, event.time);
     this.wait = undefined;
     this.lastTime = event.time;
     this.follow(event);
   }
 
   private follow(event: RunEvent): void {
-    const iteration = this.current?.kind === "iteration" ? this.current : undefined;
+    const { worker = 1 } = event;
+    const step = this.current.get(worker);
+    const iteration = step?.kind === "iteration" ? step : undefined;
     switch (event.type) {
       case "run.started":
-        this.current = this.add({ kind: "setup", ...beginning(event.time) });
+        this.knowsWhere = event.base !== undefined;
+        this.shared = this.add({ kind: "setup", ...beginning(event.time) });
+        break;
+      case "run.finished":
+        this.isOver = true;
         break;
       case "iteration.started":
-        this.current = this.add(iterationOf(event));
+        this.begin(event, iterationOf(event));
         break;
-      case "iteration.finished":
-        if (iteration) Object.assign(iteration, { result: event.result, reason: event.reason ?? null });
-        this.current = this.joinable = undefined;
+      case "iteration.finished": {
+        const { result, reason = null, lostRace } = event;
+        if (iteration) Object.assign(iteration, { result, reason }, lostRace && { lostRace });
+        this.current.delete(worker);
+        this.joinable = undefined;
         break;
-      case "agent.started":
-        if (!iteration)
-          this.current = this.add({ kind: event.role === "pick" ? "pick" : "review", ...beginning(event.time) });
-        this.current?.calls.push(event.call);
+      }
+      case "agent.started": {
+        const kind = event.role === "pick" ? "pick" : "review";
+        (iteration ?? this.begin(event, { kind, ...beginning(event.time) })).calls.push(event.call);
         break;
+      }
       case "agent.finished":
-        if (this.current) this.current.cost = sumCosts([this.current.cost, event.result.cost ?? null]);
-        if (!iteration) this.current = undefined;
+        if (step) step.cost = sumCosts([step.cost, event.result.cost ?? null]);
+        if (!iteration) this.current.delete(worker);
         break;
       case "check.started":
-        if (event.phase === "final") this.current ??= this.add({ kind: "checks", ...beginning(event.time) });
+        if (event.phase === "final") this.shared ??= this.add({ kind: "checks", ...beginning(event.time) });
         break;
       case "check.finished":
-        if (event.phase === "iteration")
-          iteration?.checks.push({ name: event.name, passed: event.passed, ms: event.ms });
+        if (event.phase === "iteration") this.noteCheck(event, iteration);
         break;
       case "run.ready":
       case "checks.finished":
-        if (!iteration) this.current = undefined;
+        this.shared = undefined;
         break;
       case "wait.started":
         this.beginWait(event);
-        if (!iteration) this.current = undefined;
+        this.keepOnlyIterations();
         break;
     }
+  }
+
+  private begin({ worker }: RunEvent, step: Step): Step {
+    this.shared = undefined;
+    this.current.set(worker ?? 1, this.add(Object.assign(step, worker && { worker })));
+    return step;
+  }
+
+  private noteCheck({ name, passed, ms, tasks, checker }: EventOf<"check.finished">, own: IterationStep | undefined) {
+    const open = iterationsOf([...this.current.values()]);
+    for (const step of open.filter((one) => (tasks ? tasks.includes(one.task) : one === own))) {
+      step.checks.push({ name, passed, ms, ...(this.knowsWhere && !checker && { inWorkspace: true }) });
+    }
+  }
+
+  private keepOnlyIterations(): void {
+    this.shared = undefined;
+    for (const [worker, { kind }] of this.current) if (kind !== "iteration") this.current.delete(worker);
   }
 
   /** A run that looks at its backlog every minute has one wait, not hundreds. */
@@ -79,7 +114,8 @@ export class Timeline {
 
   private resume({ time }: RunEvent): void {
     stretch(this.add({ kind: "interrupted", ...beginning(this.lastTime) }), time);
-    if (this.current?.kind !== "iteration") this.current = this.add({ kind: "setup", ...beginning(time) });
+    this.keepOnlyIterations();
+    if (this.current.size === 0) this.shared = this.add({ kind: "setup", ...beginning(time) });
   }
 
   private add(step: Step): Step {

@@ -89,7 +89,7 @@ function summarizeTask(state: RunState, task: TaskState): RunSummary["tasks"][nu
 
 /** How many of the backlog's tasks have each status. The runner's own task is none of them. */
 export function countTasks(tasks: Iterable<Pick<TaskState, "status" | "sync">>) {
-  const counts = { total: 0, done: 0, blocked: 0, open: 0 };
+  const counts = { done: 0, blocked: 0, open: 0, total: 0 };
   for (const { status, sync } of tasks) {
     if (sync) continue;
     counts.total += 1;

@@ -21,7 +21,7 @@ const ROLES: Record<Role, Line[]> = {
 const PHASES: Record<CheckPhase, Line[]> = {
   baseline: [BLANK, line("Checks before any change", "heading")],
   iteration: [],
-  recheck: [line("  trying the last good commit, before the task is blocked")],
+  recheck: [line("  trying again without some of the work, to see what is to blame")],
   request: [line("  checking the result")],
   final: [BLANK, line("All checks, on the finished work", "heading")],
 };

@@ -107,13 +107,15 @@ function doneLines(task: DoneTask, { done, run }: Report): Line[] {
     task.run < run.number && `in run ${task.run}`,
   ]);
   const head = (text: string) => line(`  ${isCovered ? "✓" : "!"} ${text}`, isCovered ? "good" : "warning");
-  if (isBrief) return [head(`${titled(task)} (${facts})`)];
+  const reject = task.reject ? [line(`      to take it back: ${task.reject}`, "quiet")] : [];
+  if (isBrief) return [head(say.joined([`${titled(task)} (${facts})`, task.reject]))];
   const { shown, rest } = say.firstOf(task.commits, MOST_COMMITS);
   return [
     head(titled(task)),
     line(`      ${facts}`),
     ...shown.map(({ hash, subject }) => line(`      ${shortHash(hash)} ${oneLine(subject, 100)}`, "quiet")),
     ...(rest > 0 ? [line(`      and ${rest} more`, "quiet")] : []),
+    ...reject,
   ];
 }
 

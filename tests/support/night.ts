@@ -20,6 +20,8 @@ export class Night {
   /** Until `keep`, a commit is known by its mark in the stream for git fast-import. */
   private good = "main^0";
   feedback = "";
+  /** The user's commit that the journals name as their base. An earlier release named none. */
+  base: string | undefined;
 
   constructor(
     private readonly project: Project,
@@ -38,7 +40,7 @@ export class Night {
   start(carried = []) {
     this.journals.push([]);
     this.calls = this.iterations = 0;
-    const start = { run: this.journals.length, backlog: "prd.json", good: `«${this.good}»` };
+    const start = { run: this.journals.length, backlog: "prd.json", good: `«${this.good}»`, base: this.base };
     return this.event("run.started", { ...start, carried: { tasks: carried, green: [] } }, 5);
   }
 
@@ -67,6 +69,12 @@ export class Night {
     this.commits.push(head + changes.join(""));
     if (ref === "good") this.good = mark;
     return `«${mark}»`;
+  }
+
+  /** The next commit is made on the user's branch again, as for a replay. */
+  restart() {
+    this.good = "main^0";
+    return this;
   }
 
   /** One iteration, which is done unless it is given another `result`. */
@@ -175,6 +183,42 @@ export function mixedNight(project: Project, name = "main") {
     })
     .work("D", { passed: [] })
     .end("blocked", "1 task is blocked and 1 waits for it");
+}
+
+/** Three workers: B loses a race, C fails once, and a check of A runs in its workspace. */
+export function parallelNight(project: Project, name = "main") {
+  const night = Object.assign(new Night(project, name), { base: "«main^0»" });
+  const open = new Map<number, { iteration: number; task: string }>();
+  let calls = 0;
+  const begin = (worker: number, task: string) => {
+    open.set(worker, { iteration: ++calls, task });
+    night.event("iteration.started", { worker, ...open.get(worker), title: task, attempt: 1, head: "", tree: "" });
+    night.event("agent.started", { worker, call: calls, role: "work", prompt: `Do ${task}` });
+  };
+  const finish = (worker: number, minutes: number, outcome?: object) => {
+    const { iteration, task } = open.get(worker);
+    const result = { end: { how: "answered" }, message: "Done.", cost: iteration };
+    const check = { phase: "iteration", passed: !outcome, gating: true, ms: 4200 };
+    night.event("agent.finished", { worker, call: iteration, role: "work", ms: 1, exit: "0", result }, minutes);
+    if (task === "A") night.event("check.finished", { ...check, worker, name: "browser" });
+    night.event("check.finished", { ...check, checker: true, name: "pest", tasks: [task] });
+    const head = outcome ? "" : night.commit(task, { [`${task}.txt`]: `${task}\n` });
+    const passed = task === "A" ? ["browser", "pest"] : ["pest"];
+    const done = { result: "done", accepted: { passed, commits: [{ hash: head, subject: task }], worked: true } };
+    night.event("iteration.finished", { worker, iteration, task, head, ...(outcome ?? done) });
+  };
+  night.run({ A: "Add to the cart", B: "Pay by card", C: "Round prices", D: "Describe the API" });
+  for (const [index, task] of ["A", "B", "C"].entries()) begin(index + 1, task);
+  finish(1, 12);
+  begin(1, "D");
+  finish(2, 8, { result: "progress", lostRace: true, reason: "it conflicts with A" });
+  begin(2, "B");
+  finish(3, 6, { result: "failed", reason: 'the check "pest" failed' });
+  begin(3, "C");
+  finish(1, 11);
+  finish(2, 0);
+  finish(3, 9);
+  return night.end();
 }
 
 /** What an agent might write to break out of a page, a pull request or a terminal. */

@@ -5,6 +5,7 @@ import { isAncestor } from "../../git/git.js";
 import { sandboxRef } from "../../git/names.js";
 import type { Repository } from "../../git/repository.js";
 import { assembleReport, commitRanges, rescueOf } from "../../report/assemble.js";
+import { applyBranchChanges, standingWork } from "../../report/branch-changes.js";
 import { type Digest, digestOf } from "../../report/digest.js";
 import { BUDGET, type Chapter, renderPage } from "../../report/page/page.js";
 import { Patches } from "../../report/page/patches.js";
@@ -36,11 +37,12 @@ export async function buildReport(source: ReportSource, number = source.savedRun
   const { from, earlier } = await (run.work ? runsOnBranch(source, run, run.work) : lineage(source, run));
   const to = run.work?.to ?? run.summary.good;
   const runs = [...earlier, run];
+  applyBranchChanges(runs);
 
   const rescues = await rescuesNow(repository, name, record.refs);
   const blocked = run.summary.tasks.filter(({ status }) => status === "blocked");
   const history = await readHistory(repository, { from, to }, [
-    ...commitRanges(runs.flatMap(({ accepted }) => accepted)),
+    ...commitRanges(standingWork(runs)),
     ...blocked.flatMap((task) => rescueOf(name, task, runs, rescues) ?? []),
   ]);
   const about = {

@@ -28,7 +28,7 @@ export function reportMarkdown(report: Report, { forPullRequest = false } = {}):
     const blocks = [
       ...(forPullRequest ? [] : [`# ${words(say.title(report))}`]),
       ...head(report, room, forPullRequest),
-      ...body(report, room),
+      ...body(report, room, forPullRequest),
       ...(forPullRequest ? [] : next(report)),
     ];
     // A cut may have gone through a character, and half of one is not valid in a request.
@@ -56,7 +56,7 @@ function head(report: Report, room: Room, forPullRequest: boolean): string[] {
   ];
 }
 
-function body(report: Report, room: Room): string[] {
+function body(report: Report, room: Room, forPullRequest: boolean): string[] {
   const { blocked, flagged, done, open, feedback } = report;
   const section = <T>(title: string, items: T[], blocks: (shown: T[]) => string[], most = room.items) => {
     const { shown, rest } = say.firstOf(items, most);
@@ -67,7 +67,7 @@ function body(report: Report, room: Room): string[] {
   return [
     ...section(say.TITLES.blocked, blocked, (shown) => shown.flatMap((task) => blockedTask(task, room))),
     ...section(say.TITLES.flagged, flagged, flags, room.flags),
-    ...section(say.TITLES.done, done, (shown) => bullets(shown.map((task) => doneTask(task, room)))),
+    ...section(say.TITLES.done, done, (shown) => bullets(shown.map((task) => doneTask(task, room, forPullRequest)))),
     ...section(
       say.TITLES.open,
       open,
@@ -119,7 +119,7 @@ function flags(shown: Flag[]): string[] {
   return say.flagGroups(shown).flatMap(([label, group]) => [`**${label}**`, ...bullets(group.map(item))]);
 }
 
-function doneTask(task: DoneTask, room: Room): string {
+function doneTask(task: DoneTask, room: Room, forPullRequest: boolean): string {
   const { shown, rest } = say.firstOf(task.commits, room.commits);
   const checks = say.isChecked(task) ? words(say.checksOf(task)) : `**${words(say.checksOf(task))}**`;
   return [
@@ -127,6 +127,10 @@ function doneTask(task: DoneTask, room: Room): string {
     // GitHub makes a link to its diff of a bare hash.
     ...shown.map(({ hash, subject }) => `  - ${words(shortHash(hash))} ${words(subject, 120)}`),
     ...(rest > 0 && shown.length > 0 ? [`  - and ${rest} more`] : []),
+    // The sandbox is not on the machine of whoever reviews a pull request.
+    ...(task.reject && !forPullRequest && room.commits > 0
+      ? [`  - To take it back: ${pasteable(code(task.reject))}`]
+      : []),
   ].join("\n");
 }
 

@@ -1,4 +1,5 @@
 import { clockTime, count, dollars, duration, list, shortHash } from "../../base/format.js";
+import { namedChecks } from "../../run/checks/state.js";
 import { isActive } from "../../run/summary.js";
 import { movedClause } from "../behind.js";
 import { allowCommand } from "../phrases.js";
@@ -76,8 +77,10 @@ export function ending(report: Report): Statement {
     return { mood, lead: `Ended (${stopReason})`, rest: why ?? "" };
   }
   const last = timeline.at(-1);
-  const open = iterationsOf(timeline).findLast(({ result }) => result === null);
-  const place = open ? `iteration ${open.iteration}, on ${open.task}` : `after ${count(run.iterations, "iteration")}`;
+  const open = iterationsOf(timeline).filter(({ result }) => result === null);
+  const place =
+    open.map(({ iteration, task }) => `iteration ${iteration}, on ${task}`).join("; ") ||
+    `after ${count(run.iterations, "iteration")}`;
   if (state === "waiting" && last?.kind === "wait") {
     const rest = `${last.why} (until ${clockTime(Date.parse(last.until))})`;
     return last.reason === "watch"
@@ -155,18 +158,23 @@ export function filesOf({ changes }: DoneTask): FileChange[] {
   return changes.flatMap(({ files }) => files);
 }
 
-export function effort({ iterations, ms, cost }: BlockedTask | DoneTask): string {
+export function effort({ iterations, lostRaces, ms, cost }: BlockedTask | DoneTask): string {
   if (iterations === 0) return "";
-  return joined([iterations > 1 && `${iterations} iterations`, duration(ms), cost !== null && dollars(cost)], ", ");
+  const races = lostRaces !== undefined && count(lostRaces, "lost race");
+  return joined(
+    [iterations > 1 && `${iterations} iterations`, races, duration(ms), cost !== null && dollars(cost)],
+    ", ",
+  );
 }
 
 export function isChecked({ checks, failedChecks }: DoneTask): boolean {
   return checks.length > 0 && failedChecks.length === 0;
 }
 
-export function checksOf({ checks, failedChecks }: DoneTask): string {
+export function checksOf({ checks, failedChecks, workspaceChecks }: DoneTask): string {
+  const unclean = workspaceChecks && `${list(workspaceChecks, 4)} ran in the agent's workspace`;
   const failed = failedChecks.length > 0 && `failed ${list(failedChecks, 4)}`;
-  return joined([failed, checks.length > 0 && `passed ${list(checks, 4)}`], "; ") || "no check covers it";
+  return joined([failed, checks.length > 0 && `passed ${list(checks, 4)}`, unclean], "; ") || "no check covers it";
 }
 
 export function diffCommand({ from, to }: Pick<Change, "from" | "to">): string {
@@ -183,8 +191,8 @@ export function flagGroups(flagged: Flag[]): [string, Flag[]][] {
     .filter(([, flags]) => flags.length > 0);
 }
 
-/** Warnings, and the refusals that no blocked task accounts for. */
-export function remarks({ name, state, run, denied, blocked }: Report): { text: string; command?: string }[] {
+/** Warnings, the checks that were not clean, and the refusals that no blocked task accounts for. */
+export function remarks({ name, state, run, denied, blocked, done }: Report): { text: string; command?: string }[] {
   const told = new Set(blocked.flatMap((task) => task.denied));
   const rest = denied.filter(({ rule }) => rule === null || !told.has(rule));
   const rules = rest.flatMap(({ rule }) => rule ?? []).slice(0, 8);
@@ -192,7 +200,10 @@ export function remarks({ name, state, run, denied, blocked }: Report): { text: 
     text: `the proxy refused ${list([...new Set(rest.map(({ host }) => host))])}`,
     ...(rules.length > 0 && state !== "removed" && { command: allowCommand(name, rules) }),
   };
-  return [...(rest.length > 0 ? [refusals] : []), ...run.warnings.map((text) => ({ text }))];
+  const unclean = [...new Set(done.flatMap(({ workspaceChecks = [] }) => workspaceChecks))];
+  const where = `${namedChecks(unclean)} ran in the agent's workspace and not in a clean checkout, so files that git ignores had a say`;
+  const texts = [...(unclean.length > 0 ? [where] : []), ...run.warnings];
+  return [...(rest.length > 0 ? [refusals] : []), ...texts.map((text) => ({ text }))];
 }
 
 /** The first of a list, and how many that leaves out. */

@@ -12,15 +12,23 @@ const MOST_BARS = 1500;
 const MOST_IDLE = 2;
 const HOUR = 3_600_000;
 
-const KEYS = { good: "done", accent: "progress", bad: "failed", warning: "waiting", idle: "setup, checks, other" };
+const KEYS = {
+  good: "done",
+  accent: "progress",
+  race: "lost a race",
+  bad: "failed",
+  warning: "waiting",
+  idle: "setup, checks, other",
+};
 
 function colourOf(step: Step): keyof typeof KEYS {
   if (isIdle(step)) return "warning";
   if (step.kind !== "iteration" || step.result === "void") return "idle";
+  if (step.lostRace) return "race";
   return step.result === "done" ? "good" : step.result === "failed" || step.result === "gave-up" ? "bad" : "accent";
 }
 
-/** The run from left to right: a bar for each step, and above them the cost as it added up. */
+/** The run from left to right: a bar for each step in a lane for each worker, and above them the cost as it added up. */
 export function chart({ run, timeline }: Report, idOf: (step: Step) => string): Content {
   const [start, end] = [Date.parse(run.startedAt), Date.parse(run.endedAt)];
   if (end <= start || timeline.length === 0) return undefined;
@@ -34,8 +42,16 @@ export function chart({ run, timeline }: Report, idOf: (step: Step) => string): 
   const ticks = (isSqueezed || end - start > 20 * HOUR ? [0, 1] : [0, 0.25, 0.5, 0.75, 1]).map(
     (part) => start + part * (end - start),
   );
+  const workers = timeline.reduce((most, { worker = 1 }) => Math.max(most, worker), 1);
+  // What concerns the whole run, such as a wait, is drawn in every lane.
+  const lanes = Array.from({ length: workers }, (_, index) => {
+    const own = steps.filter(({ worker }) => worker === undefined || worker === index + 1);
+    const bars = own.map((step) => bar(step, idOf(step), x));
+    if (workers === 1) return drawing(BAR_HEIGHT, "The run's steps over time", bars);
+    return [h("span.lane", `worker ${index + 1}`), drawing(BAR_HEIGHT, `Worker ${index + 1}'s steps over time`, bars)];
+  });
   return h(
-    "figure.item.chart",
+    workers > 1 ? "figure.item.chart.lanes" : "figure.item.chart",
     h(
       "figcaption.legend",
       keys.map(([colour, name]) =>
@@ -44,11 +60,7 @@ export function chart({ run, timeline }: Report, idOf: (step: Step) => string): 
       !!run.cost && h("span.total", `cost, adding up to ${dollars(run.cost)}`),
     ),
     !!run.cost && drawing(COST_HEIGHT, "The cost over time", costLine(timeline, run.cost, x)),
-    drawing(
-      BAR_HEIGHT,
-      "The run's steps over time",
-      steps.map((step) => bar(step, idOf(step), x)),
-    ),
+    lanes,
     h(
       "div.axis",
       ticks.map((time) => h("span", label(time))),
@@ -94,14 +106,18 @@ function bar(step: Step, id: string, x: (time: number) => number): Html {
 }
 
 function costLine(timeline: Step[], total: number, x: (time: number) => number): Content {
-  const paid = timeline.filter(({ cost }) => cost);
+  const endOf = ({ startedAt, ms }: Step) => Date.parse(startedAt) + ms;
+  const paid = timeline.filter(({ cost }) => cost).sort((a, b) => endOf(a) - endOf(b));
   const every = Math.ceil(paid.length / MOST_BARS);
   let spent = 0;
   const point = (time: number) => `${x(time)},${round(COST_HEIGHT * (1 - spent / total))}`;
-  const points = paid.flatMap(({ startedAt, ms, cost }, index) => {
-    const before = point(Date.parse(startedAt));
-    spent += cost ?? 0;
-    return index % every === 0 ? [before, point(Date.parse(startedAt) + ms)] : [];
+  // The steps of several workers overlap, and the line must not turn back.
+  let reached = 0;
+  const points = paid.flatMap((step, index) => {
+    const before = point(Math.max(reached, Date.parse(step.startedAt)));
+    spent += step.cost ?? 0;
+    reached = endOf(step);
+    return index % every === 0 ? [before, point(reached)] : [];
   });
   const line = [`0,${COST_HEIGHT}`, ...points, `${WIDTH},0`].join(" ");
   return [

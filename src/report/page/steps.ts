@@ -20,6 +20,11 @@ const RESULTS: Record<NonNullable<IterationStep["result"]>, [Mood, string]> = {
   void: ["warning", "does not count"],
 };
 
+function resultOf({ result, lostRace }: IterationStep): [Mood, string] {
+  if (lostRace) return ["quiet", "lost a race"];
+  return result ? RESULTS[result] : ["quiet", "not ended"];
+}
+
 export function timeOfDay(ms: number, seconds = false): string {
   return clockTime(ms, seconds).slice(11);
 }
@@ -32,9 +37,10 @@ export function stepName(step: Step): string {
 }
 
 export function stepFacts(step: Step): string {
-  const result = step.kind === "iteration" && (step.result ? RESULTS[step.result][1] : "not ended");
+  const result = step.kind === "iteration" && resultOf(step)[1];
   return joined([
     result,
+    step.worker !== undefined && `worker ${step.worker}`,
     timeOfDay(Date.parse(step.startedAt)),
     duration(step.ms),
     step.cost !== null && dollars(step.cost),
@@ -54,10 +60,15 @@ export function stepRow(step: Step, id: string, transcripts: Transcripts): Html 
     transcripts.output(step),
     calls,
   ];
-  const mood = step.result ? RESULTS[step.result][0] : "quiet";
+  const [mood] = resultOf(step);
   return fold(marked(mood, stepName(step)), stepFacts(step), h("div.item.inside", { id }, inside));
 }
 
-function check({ name, passed, ms }: IterationStep["checks"][number]): Html {
-  return marked(passed ? "good" : "bad", oneLine(name, 80), " ", h("span.facts", duration(ms)));
+function check({ name, passed, ms, inWorkspace }: IterationStep["checks"][number]): Html {
+  return marked(
+    passed ? "good" : "bad",
+    oneLine(name, 80),
+    " ",
+    h("span.facts", joined([duration(ms), inWorkspace && "in the agent's workspace"])),
+  );
 }

@@ -61,6 +61,7 @@ export function doneItem(task: DoneTask, { run }: Report, diffs: Diffs): Html {
         rest > 0 && h("p.faint", `and ${rest} more`),
       ),
       changes.map((change) => [fileList(change, diffs), action("The whole diff", say.diffCommand(change))]),
+      task.reject && action("To take it back", task.reject),
     ),
   );
 }

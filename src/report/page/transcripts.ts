@@ -20,7 +20,8 @@ export class Transcripts {
   private readonly calls = new Map<number, Call>();
   /** By the iteration's last call. */
   private readonly outputs = new Map<number, Html>();
-  private last = 0;
+  /** By worker, its latest call. */
+  private readonly last = new Map<number, number>();
 
   constructor(steps: Step[], budget: number) {
     const weightOf = (step: Step) => (step.kind === "iteration" && step.result !== "done" ? FAILURE_WEIGHT : 1);
@@ -32,13 +33,14 @@ export class Transcripts {
 
   push(event: RunEvent): void {
     if (event.type === "iteration.finished" && event.detail) {
-      const room = this.share(this.last, 0.15);
+      const last = this.last.get(event.worker ?? 1) ?? 0;
+      const room = this.share(last, 0.15);
       const lines = Math.max(LEAST_OUTPUT_LINES, Math.floor(room / BYTES_PER_LINE));
       const shown = event.detail.length > room ? excerpt(event.detail, lines) : event.detail;
-      this.outputs.set(this.last, fitted(shown, room, plain));
+      this.outputs.set(last, fitted(shown, room, plain));
     }
     if (event.type === "agent.started") {
-      this.last = event.call;
+      this.last.set(event.worker ?? 1, event.call);
       const prompt = fitted(event.prompt, this.share(event.call, 0.35), plain);
       this.calls.set(event.call, { role: event.role, prompt, said: [], hasText: false });
     }

@@ -26,11 +26,11 @@ export const logsCommand = new Command("logs")
   .option("-f, --follow", "go on until the run ends, then fetch; Ctrl-C leaves it going")
   .option("--run <n>", "an earlier run; 0 is the last setup with no run", wholeNumber(0))
   .addOption(
-      new Option("--worker <n>", "only this worker, and the checks on its work")
-        .argParser(wholeNumber(1))
-        .conflicts(["transcript", "proxy"]),
-    )
-    .option("--prompts", "each agent call: prompt, tool calls, reply, duration, tokens, cost, exit")
+    new Option("--worker <n>", "only this worker, and the checks on its work")
+      .argParser(wholeNumber(1))
+      .conflicts(["transcript", "proxy"]),
+  )
+  .option("--prompts", "each agent call: prompt, tool calls, reply, duration, tokens, cost, exit")
   .addOption(
     new Option("--transcript <call>", "all that the agent printed in one call")
       .argParser(wholeNumber(1))
