@@ -21,10 +21,14 @@ export async function takeGaps(project: Project): Promise<number[]> {
   return times.flatMap((began, index) => (index % 2 === 1 ? (began - Number(times[index - 1])) * 1000 : []));
 }
 
+export async function lastJournal(project: Project): Promise<RunEvent[]> {
+  return (await cli(project, ["logs", "--json"])).trimEnd().split("\n").map(parseEvent);
+}
+
 /** Runs some iterations, fewer than the backlog needs. Each has to finish its task, and that has to reach the host. */
 export async function iterate(project: Project, count: number): Promise<{ gaps: number[]; events: RunEvent[] }> {
   await cli(project, ["up", "--max-iterations", `${count}`], 3);
-  const events = (await cli(project, ["logs", "--json"])).trimEnd().split("\n").map(parseEvent);
+  const events = await lastJournal(project);
   const finished = events.filter((event) => event.type === "iteration.finished");
   assert.deepEqual(
     finished.map(({ result }) => result),

@@ -54,6 +54,8 @@ export async function bareRun(): Promise<{ unit: number }> {
 
 /** Today's code may take this many times as long as the release. */
 export const MOST_TIMES_RELEASE = 1.1;
+/** A start has more room, because it also makes the checker. */
+export const MOST_START_TIMES_RELEASE = 1.25;
 
 /** A row for our time, as a ratio to the time that a peer took in the same run. */
 export function beside(what: string, ms: number, peer: string, peerMs: number, atMost?: number): Row {

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
+import { execa } from "execa";
 import { listContainers } from "../src/engines/docker/client/containers.js";
-import { LABEL } from "../src/engines/docker/labels.js";
+import { LABEL, partName } from "../src/engines/docker/labels.js";
 import { engine } from "../tests/support/docker.js";
 import type { Project } from "../tests/support/project.js";
 import type { Bench } from "./part.js";
@@ -22,7 +23,9 @@ export function newName(): string {
 /** Makes a new sandbox, whose stamping agent does the one task. Gives the time from the command to the agent's start. */
 export async function firstRun(project: Project, name: string): Promise<number> {
   const { start } = await untilAgent(1, () => cli(project, ["up", name]));
-  assert.deepEqual(await runningParts(project, name), ["agent", "proxy"]);
+  // The release has no checker.
+  const parts = (await runningParts(project, name)).filter((part) => part !== "checker");
+  assert.deepEqual(parts, ["agent", "proxy"]);
   assert.match(await project.git("log", "--format=%s", `HEAD..sandbox/${name}`), /^Work$/m);
   return start;
 }
@@ -30,4 +33,25 @@ export async function firstRun(project: Project, name: string): Promise<number> 
 export async function runningParts(project: Project, name: string) {
   const found = await listContainers(engine, { [LABEL.repository]: project.id ?? "", [LABEL.name]: name });
   return found.flatMap(({ running, labels }) => (running ? [labels[LABEL.part]] : [])).sort();
+}
+
+/** A contestant's turn: the first run of a new sandbox, which is then removed. */
+export async function timeStart(project: Project) {
+  const name = newName();
+  const start = await firstRun(project, name);
+  await cli(project, ["rm", name]);
+  return { start };
+}
+
+/** The first number that a script prints as root in the container of worker 1. */
+export async function asRoot(project: Project, script: string): Promise<number> {
+  const container = partName({ repository: project.id ?? "", name: "main" }, "agent");
+  const found = /\d+/.exec((await execa("docker", ["exec", container, "bash", "-c", script])).stdout);
+  assert(found, `no figure came of: ${script}`);
+  return Number(found[0]);
+}
+
+/** The most memory that the coordinator's runner has held, in KiB. */
+export function peakOfRunner(project: Project): Promise<number> {
+  return asRoot(project, "grep VmHWM /proc/$(pgrep -f '^/usr/local/bin/node .* serve$')/status");
 }

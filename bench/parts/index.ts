@@ -6,8 +6,10 @@ import { down } from "./down.js";
 import { download } from "./download.js";
 import { exec } from "./exec.js";
 import { help } from "./help.js";
+import { landing } from "./landing.js";
 import { latency } from "./latency.js";
 import { night } from "./night.js";
+import { coordinator, parallel } from "./parallel.js";
 import { scale } from "./scale.js";
 import { start } from "./start.js";
 import { status, statusLarge } from "./status.js";
@@ -27,4 +29,7 @@ export const PARTS: Part[] = [
   night,
   backlog,
   scale,
+  landing,
+  parallel,
+  coordinator,
 ];

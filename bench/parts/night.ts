@@ -2,12 +2,11 @@ import assert from "node:assert/strict";
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { execa } from "execa";
-import { partName } from "../../src/engines/docker/labels.js";
 import { STATE } from "../../src/wire/paths.js";
 import type { Project } from "../../tests/support/project.js";
 import { takeGaps, timedAgent } from "../iterations.js";
 import { interleave, median, timed } from "../measure.js";
+import { asRoot, peakOfRunner } from "../ours.js";
 import type { Bench, Part, Row } from "../part.js";
 import { benchProject, checklist, cli } from "../project.js";
 
@@ -30,13 +29,6 @@ async function runUp(project: Project, args: string[], status: number): Promise<
   const { code, output } = await project.sandbox(["up", ...args], { env });
   assert.equal(code, status, output.slice(-2000));
   return Number(readFileSync(join(project.root, "peak"), "utf8"));
-}
-
-async function asRoot(project: Project, script: string): Promise<number> {
-  const container = partName({ repository: project.id ?? "", name: "main" }, "agent");
-  const found = /\d+/.exec((await execa("docker", ["exec", container, "bash", "-c", script])).stdout);
-  assert(found, `no figure came of: ${script}`);
-  return Number(found[0]);
 }
 
 function create(bench: Bench): Promise<Project> {
@@ -64,7 +56,7 @@ export const night: Part = {
     const [long, short] = [await create(bench), await create(bench)];
     await runUp(short, ["--max-iterations", "5"], 3);
     const controller = await runUp(long, [], 0);
-    const runner = await asRoot(long, "grep VmHWM /proc/$(pgrep -f '^/usr/local/bin/node .* serve$')/status");
+    const runner = await peakOfRunner(long);
     const logs = await asRoot(long, `du -sk ${STATE}/runs`);
 
     const gaps = await takeGaps(long);

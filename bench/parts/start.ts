@@ -1,12 +1,10 @@
-import type { Project } from "../../tests/support/project.js";
-import { bareRun, beside, interleave, inUnits, MOST_TIMES_RELEASE, named } from "../measure.js";
-import { firstRun, newName, smallProject } from "../ours.js";
+import { bareRun, beside, interleave, inUnits, MOST_START_TIMES_RELEASE, named } from "../measure.js";
+import { smallProject, timeStart } from "../ours.js";
 import type { Part } from "../part.js";
 import { composeRecipe } from "../peers/compose.js";
 import { engineFloor } from "../peers/floor.js";
 import { release } from "../peers/release.js";
 import { SANDCASTLE_VERSION, sandcastle } from "../peers/sandcastle.js";
-import { cli } from "../project.js";
 import { agentScript } from "../stamps.js";
 
 /** Its first act needs Postgres and the project's database. */
@@ -31,7 +29,7 @@ export const start: Part = {
     ]);
     const row = (what: string, name: string) => inUnits(what, ms(name), ms("unit"));
     return [
-      beside("To the agent's start", ms("node.start"), "the release", ms("release.start"), MOST_TIMES_RELEASE),
+      beside("To the agent's start", ms("node.start"), "the release", ms("release.start"), MOST_START_TIMES_RELEASE),
       beside("To the agent's start", ms("node.start"), "Sandcastle", ms("sandcastle.start")),
       row("To the agent's start: `node-24`", "node.start"),
       row("To the agent's start: `php-8.4`, Postgres ready", "php.start"),
@@ -44,10 +42,3 @@ export const start: Part = {
     ];
   },
 };
-
-async function timeStart(project: Project) {
-  const name = newName();
-  const start = await firstRun(project, name);
-  await cli(project, ["rm", name]);
-  return { start };
-}

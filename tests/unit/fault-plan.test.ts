@@ -13,3 +13,8 @@ test("each sandbox meets every fault, and a hundred rounds meet every moment", (
   for (const rounds of sandboxes) expect(rounds.map(({ fault }) => fault).sort()).toEqual([...FAULTS].sort());
   expect(new Set(sandboxes.flat().map(({ moment }) => moment))).toEqual(new Set(MOMENTS));
 });
+
+test("a sandbox with several workers also loses a worker and its checker", () => {
+  const [rounds] = planRounds(7, 10, 3);
+  expect(rounds.map(({ fault }) => fault).sort()).toEqual([...FAULTS, "checker", "worker"].sort());
+});

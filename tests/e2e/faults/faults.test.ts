@@ -4,12 +4,13 @@ import { branchFiles, lastRun, prd, scriptedAgent } from "../../support/loop.js"
 import { Project } from "../../support/project.js";
 import { Night } from "./night.js";
 import { OwnEngine, TEMPLATE } from "./own-engine.js";
-import { FAULTS, planRounds } from "./plan.js";
+import { faultsFor, planRounds } from "./plan.js";
 import { fillDisk, heal, STRIKES } from "./strike.js";
 
 // The first eight rounds of this seed meet every moment.
 const SEED = wholeNumber("FAULT_SEED", 655);
-const ROUNDS = wholeNumber("FAULT_ROUNDS", FAULTS.length);
+const WORKERS = wholeNumber("FAULT_WORKERS", 1);
+const ROUNDS = wholeNumber("FAULT_ROUNDS", faultsFor(WORKERS).length);
 const MOST_MISSES = 8;
 
 function wholeNumber(name: string, fallback: number) {
@@ -20,7 +21,7 @@ function wholeNumber(name: string, fallback: number) {
 
 const engine = new OwnEngine();
 beforeAll(async () => {
-  console.log(`FAULT_SEED=${SEED} FAULT_ROUNDS=${ROUNDS}`);
+  console.log(`FAULT_SEED=${SEED} FAULT_ROUNDS=${ROUNDS} FAULT_WORKERS=${WORKERS}`);
   await engine.create();
 });
 afterAll(() => engine.remove());
@@ -49,10 +50,34 @@ async function create({ files, config }) {
   return project;
 }
 
-for (const rounds of planRounds(SEED, ROUNDS)) {
+/** The history is linear, with each task's commits together, and each task passed in the checker after those it needs. */
+async function expectLandedInOrder(project: Project, events) {
+  expect(await project.git("rev-list", "--merges", "main..sandbox/main")).toBe("");
+  const begun = (await project.git("log", "--format=%s", "main..sandbox/main")).match(/(?<=^Begin )t\d+$/gm);
+  const stretches = begun.filter((task, index) => task !== begun[index - 1]);
+  expect(stretches).toEqual([...new Set(stretches)]);
+
+  const [needs, passed, landed] = [new Map<string, string[]>(), new Set(), new Set()];
+  for (const event of events) {
+    if (event.type === "backlog.read") for (const { id, dependsOn } of event.tasks) needs.set(id, dependsOn);
+    if (event.type === "iteration.started") {
+      expect(needs.get(event.task).filter((other) => !landed.has(other))).toEqual([]);
+      passed.delete(event.task);
+    }
+    if (event.type === "check.finished" && event.checker && event.passed) {
+      for (const task of event.tasks ?? []) passed.add(task);
+    }
+    if (event.type === "iteration.finished" && event.result === "done") {
+      expect([...passed]).toContain(event.task);
+      landed.add(event.task);
+    }
+  }
+}
+
+for (const rounds of planRounds(SEED, ROUNDS, WORKERS)) {
   const title = `seed ${SEED}, rounds ${rounds[0].number} to ${rounds.at(-1).number}`;
   test(`${title}: each task is done once, each commit comes home, and rm leaves nothing`, {
-    timeout: 1_800_000,
+    timeout: 1_800_000 * WORKERS,
   }, async () => {
     const project = await create({
       files: { "agent.sh": readFileSync(new URL("agent.sh", import.meta.url), "utf8"), "prd.json": prd(["t1"]) },
@@ -61,10 +86,11 @@ for (const rounds of planRounds(SEED, ROUNDS)) {
         agent: { command: "./agent.sh" },
         setup: ["psql -qc 'create table if not exists visits (task text)'"],
         checks: [{ name: "probe", run: "psql -qAtc 'select count(*), pg_sleep(0.2) from visits'" }],
-        limits: { attempts: 5, stalls: 5 },
+        parallel: WORKERS,
+        limits: { attempts: 5, stalls: 5 * WORKERS, conflicts: 5 * WORKERS, iterations: 50 * WORKERS },
       },
     });
-    const night = new Night(engine, project);
+    const night = new Night(engine, project, WORKERS);
     onTestFailed(() => console.log(night.told.join("\n")));
 
     for (const round of rounds) {
@@ -87,16 +113,26 @@ for (const rounds of planRounds(SEED, ROUNDS)) {
     expect(userStories.filter(({ passes }) => passes).map(({ id }) => id)).toEqual(night.tasks);
     // No other fault may be held against a task.
     const excused = rounds.filter(({ fault }) => fault === "agent" || fault === "postgres");
-    expect(results.filter(({ result }) => result === "failed").length).toBeLessThanOrEqual(excused.length);
+    expect(results.filter(({ result }) => result === "failed").length).toBeLessThanOrEqual(excused.length * WORKERS);
+    await expectLandedInOrder(project, events);
 
     const rm = await project.sandbox(["rm"]);
     expect(rm.code, rm.output).toBe(0);
     expect((await leftovers()).map(({ name }) => name)).toEqual([]);
     expect(await engine.shell("ps -e -o comm= | sort -u")).not.toMatch(/node|postgres|squid|shim/);
 
-    const made = events.flatMap(({ text }) => /^made commit (\w+)/.exec(text ?? "")?.[1] ?? []);
+    const made = events.flatMap(({ text }) => [...(text ?? "").matchAll(/^made commit (\w+) for (\w+) at (\d+)/gm)]);
     expect(made.length).toBeGreaterThanOrEqual(night.tasks.length);
-    expect((await project.git("rev-list", "--all")).split("\n")).toEqual(expect.arrayContaining(made));
+    if (WORKERS === 1) {
+      const all = (await project.git("rev-list", "--all")).split("\n");
+      expect(all).toEqual(expect.arrayContaining(made.map(([, hash]) => hash)));
+    } else {
+      // The commits of several workers are replayed on the tip and get new hashes, so they are known by their content.
+      for (const [, , task, time] of made) {
+        const tries = (await project.git("show", `sandbox/main:work/${task}.tries`)).split("\n");
+        expect(tries.filter((one) => one === time)).toHaveLength(1);
+      }
+    }
     expect((await branchFiles(project)).filter((path) => !path.startsWith("work/"))).toEqual(
       await branchFiles(project, "main"),
     );

@@ -9,19 +9,24 @@ import { awaitMoment, heal, STRIKES } from "./strike.js";
 /** An `up` that is still there this long after a fault hangs. */
 const PATIENCE_MS = 180_000;
 
-/** One sandbox, from its first `up` to `rm`. Each `up` finds one more task, and whatever the last fault left. */
+/** One sandbox, from its first `up` to `rm`. Each `up` finds more tasks, and whatever the last fault left. */
 export class Night {
   readonly tasks: string[] = [];
+  private readonly dependencies: Record<string, { dependsOn: string[] }> = {};
   readonly told: string[] = [];
 
   constructor(
     private readonly engine: OwnEngine,
     private readonly project: Project,
+    private readonly workers: number,
   ) {}
 
+  /** Several workers get a task each, and one more that depends on the first of those. */
   private up() {
-    this.tasks.push(`t${this.tasks.length + 1}`);
-    this.project.write({ "prd.json": prd(this.tasks) });
+    const add = () => this.tasks[this.tasks.push(`t${this.tasks.length + 1}`) - 1];
+    const [first] = Array.from({ length: this.workers }, add);
+    if (this.workers > 1) this.dependencies[add()] = { dependsOn: [first] };
+    this.project.write({ "prd.json": prd(this.tasks, this.dependencies) });
     return this.project.start(["up"]);
   }
 
@@ -35,7 +40,7 @@ export class Night {
     void up.exited.then(() => (isOver = true));
     let hit = false;
     if (await awaitMoment(up, () => isOver, round)) {
-      while (!hit && !isOver) hit = await STRIKES[fault](this.engine, up);
+      while (!hit && !isOver) hit = await STRIKES[fault](this.engine, up, round);
     }
 
     // A run waits for its proxy, and only the next `up` brings that back.

@@ -33,13 +33,15 @@ export async function awaitMoment(up, isOver: () => boolean, { moment, share }: 
 }
 
 /** Each gives false where there was nothing to kill yet. */
-export const STRIKES: Record<Fault, (engine: OwnEngine, up) => Promise<boolean>> = {
+export const STRIKES: Record<Fault, (engine: OwnEngine, up, round?: Round) => Promise<boolean>> = {
   agent: (engine) => kill(engine, "--full '^/bin/bash ./agent.sh'"),
   runner: (engine) => kill(engine, "--full '^/usr/local/bin/node .* serve$'"),
   postgres: (engine) => kill(engine, "--exact postgres"),
   engine: (engine) => kill(engine, "--exact dockerd"),
   proxy: (engine) => killContainer(engine, "proxy"),
   container: (engine) => killContainer(engine, "agent"),
+  worker: (engine, _, { number, workers }) => killContainer(engine, `worker-${2 + (number % (workers - 1))}`),
+  checker: (engine) => killContainer(engine, "checker"),
   async controller(_, up) {
     up.kill("SIGKILL");
     return (await up.exited).code === 137;
