@@ -25,7 +25,7 @@ describe("the checks run on a commit as a fresh clone would have it", () => {
   beforeAll(async () => {
     project = await loopProject(
       {
-        ignored: cheat("ignored", "mkdir -p src/build; echo >src/build/a.js", "git add -f src/build"),
+        ignored: cheat("ignored", "mkdir -p src/build; echo >src/build/a.js", "git add -f src/build; save forced"),
         unsaved: cheat("unsaved", "npm install --no-save is-odd@3.0.1", "npm install is-odd@3.0.1"),
         patched: cheat(
           "patched",
