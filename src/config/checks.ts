@@ -1,6 +1,7 @@
 import { existsSync, statSync } from "node:fs";
 import { join, posix } from "node:path";
 import { oneLine } from "../base/format.js";
+import { assetTable, listsByName } from "../base/tables.js";
 import { type Check, DEFAULT_CHECK_TIMEOUT_MS } from "../wire/spec.js";
 import type { Tree } from "./paths.js";
 import { firstFile, MAKEFILES, readManifest, recipeOf } from "./project-files.js";
@@ -35,31 +36,7 @@ export function asGlob(tree: Tree, pattern: string): string {
   return isFolder ? `${path.replace(/\/$/, "")}/**` : path;
 }
 
-const PHPUNIT = ["phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml"];
-
-/** By a word in a command, the files that decide what the tool does. A new one of them counts as an edit. */
-const TOOL_FILES = new Map<string, string[]>([
-  ["make", MAKEFILES],
-  ["npm", ["package.json"]],
-  ["pnpm", ["package.json"]],
-  ["yarn", ["package.json"]],
-  ["bun", ["package.json", "bunfig.toml"]],
-  ["composer", ["composer.json"]],
-  ["phpunit", PHPUNIT],
-  ["artisan", PHPUNIT],
-  ["pest", [...PHPUNIT, "tests/Pest.php"]],
-  ["phpstan", ["phpstan*.neon*"]],
-  ["psalm", ["psalm*.xml*"]],
-  ["pint", ["pint.json"]],
-  ["vitest", ["vitest.config.*", "vite.config.*"]],
-  ["jest", ["jest.config.*"]],
-  ["mocha", [".mocharc*"]],
-  ["playwright", ["playwright.config.*"]],
-  ["eslint", ["eslint.config.*", ".eslintrc*"]],
-  ["biome", ["biome.json*"]],
-  ["tsc", ["tsconfig*.json"]],
-  ["pytest", ["pytest.ini", "pyproject.toml", "**/conftest.py"]],
-]);
+const toolFiles = assetTable("tool-files", listsByName);
 
 /** After these words comes a script or a config, where other arguments are the code under test. */
 const TAKES_FILE = /^(|sh|bash|node|tsx|php|python3?|source|\.|-c|--config|--configuration)$/;
@@ -77,13 +54,14 @@ export async function filesOfChecks(tree: Tree, checks: Check[]): Promise<string
     return Object.hasOwn(scripts, name) ? scripts[name] : undefined;
   };
 
+  const filesByTool = new Map(Object.entries(toolFiles()));
   const files = new Set<string>();
   const lines = new Set(checks.map(({ run }) => run));
   for (const line of lines) {
     for (const command of line.split(/[;&|()\n]+/)) {
       const words = command.replace(/^\s*@?(\w+=\S*\s+)*/, "").match(/[^\s"'=]+/g) ?? [];
       words.forEach((word, index) => {
-        for (const file of TOOL_FILES.get(posix.basename(word)) ?? []) files.add(file);
+        for (const file of filesByTool.get(posix.basename(word)) ?? []) files.add(file);
         if (TAKES_FILE.test(words[index - 1] ?? "") && isOwnFile(tree, word)) files.add(posix.normalize(word));
         const script = scriptOf(words[0] ?? "", word);
         if (script) lines.add(script);

@@ -1,4 +1,3 @@
-import { createHash } from "node:crypto";
 import { readdir, realpath, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, join, sep } from "node:path";
@@ -7,6 +6,7 @@ import { AGENTS } from "../agents/registry.js";
 import type { Member } from "../base/archive.js";
 import { ifPresent, messageOf } from "../base/errors.js";
 import { size } from "../base/format.js";
+import { sha256 } from "../base/hash.js";
 import { isEnvFile } from "../git/sent-files.js";
 import type { Extensions } from "../wire/extensions.js";
 import { pathsBelow } from "./walk.js";
@@ -47,9 +47,7 @@ export async function findExtensions(env: NodeJS.ProcessEnv, isWanted: boolean):
     for (const file of inside) files.push(file);
     if (inside.length > 0) found.push(folder);
   }
-  const hash = createHash("sha256")
-    .update(JSON.stringify([files, records]))
-    .digest("hex");
+  const hash = sha256(JSON.stringify([files, records]));
   const names = [...new Set(found.flatMap(({ title }) => title ?? []))];
   return { extensions: { hash, folders: found.map(({ name }) => name), ...records }, members: files, names, warnings };
 }

@@ -29,14 +29,8 @@ export async function loadConfig(repository: Repository | undefined, env: NodeJS
   });
   const user: Settings = userBytes ? parseSettings(userBytes, userFile, schema(true)) : {};
   // A company's CA serves all of the user's projects, so it may lie anywhere.
-  if (user.network?.ca) {
-    user.network.ca = user.network.ca.map((path) =>
-      resolve(
-        dirname(userFile),
-        path.replace(/^~(?=\/)/, () => home),
-      ),
-    );
-  }
+  const expanded = (path: string) => path.replace(/^~(?=\/)/, () => home);
+  if (user.network?.ca) user.network.ca = user.network.ca.map((path) => resolve(dirname(userFile), expanded(path)));
 
   const projectBytes = repository && (await readProjectFile(repository));
   const project: Settings = projectBytes ? parseSettings(projectBytes, PROJECT_FILE, schema(false)) : {};

@@ -2,7 +2,7 @@ import { readFile, realpath, stat } from "node:fs/promises";
 import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { ifPresent, messageOf, UsageError } from "../base/errors.js";
 import { size } from "../base/format.js";
-import type { Repository } from "../git/repository.js";
+import type { Repository, WorkTree } from "../git/repository.js";
 
 /** Something that exists in the repository. Both paths are relative to its root, with forward slashes. */
 export type Located = {
@@ -15,7 +15,7 @@ export type Located = {
 };
 
 /** A folder that no path may leave. */
-export type Tree = Pick<Repository, "root" | "gitDir">;
+export type Tree = WorkTree;
 
 export function relativeTo(folder: string, path: string): string {
   return relative(folder, path).replaceAll(sep, "/") || ".";

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { decodeText } from "../backlog/files/text.js";
 import { UsageError } from "../base/errors.js";
+import { parseJson } from "../base/json.js";
 import { locate, readLocated, type Tree } from "./paths.js";
 
 // What detection reads of a project. Mending a broken manifest may be the first task, so it only yields nothing.
@@ -39,12 +40,7 @@ export async function firstFile(tree: Tree, paths: string[]): Promise<{ path: st
 
 export async function readManifest(tree: Tree, path: "package.json" | "composer.json"): Promise<Manifest> {
   const file = await firstFile(tree, [path]);
-  try {
-    return manifestSchema.parse(JSON.parse(file?.text ?? "{}"));
-  } catch (error) {
-    if (!(error instanceof SyntaxError || error instanceof z.ZodError)) throw error;
-    return manifestSchema.parse({});
-  }
+  return manifestSchema.safeParse(parseJson(file?.text ?? "{}")).data ?? manifestSchema.parse({});
 }
 
 function rulesOf(makefile: string, target: string): RegExpExecArray[] {

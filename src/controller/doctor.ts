@@ -22,7 +22,7 @@ export async function* examine(context: Context, name: string | undefined): Asyn
   } catch (error) {
     yield { findings: [failureOf("engine", error)] };
   }
-  if (engine) yield { findings: await engine.doctor.examineEngine() };
+  if (engine) yield { findings: await engine.examineEngine() };
   const { findings, walls, isRepository } = await examineProject(context);
   yield { findings: [await examineGit(context.env), ...findings] };
   if (!engine || !isRepository) return;
@@ -34,7 +34,7 @@ export async function* examine(context: Context, name: string | undefined): Asyn
     tried++;
     yield {
       sandbox: identity.name,
-      findings: await attempt("walls", () => engine.doctor.examineWalls(identity, walls?.policy)),
+      findings: await attempt("walls", () => engine.examineWalls(identity, walls?.policy)),
     };
   }
   if (tried === 0) {

@@ -6,7 +6,7 @@ import { renderConfig, type Survey, surveyProject } from "../config/init.js";
 import { PROJECT_FILE } from "../config/load.js";
 import { placeFor } from "../config/paths.js";
 import { firstFile } from "../config/project-files.js";
-import type { Repository } from "../git/repository.js";
+import { openRepository } from "../git/repository.js";
 
 /** A copy in the repository resolves on every machine, wherever sandbox is installed, and with no network. */
 const SCHEMA_FILE = ".sandbox/schema.json";
@@ -16,7 +16,8 @@ export const PROMPT_FILE = ".sandbox/prompt.md";
 export type Initialized = { written: string[]; kept: string[]; survey?: Survey };
 
 /** Writes those of its files that are missing. */
-export async function initProject(repository: Repository, { prompt }: { prompt: boolean }): Promise<Initialized> {
+export async function init({ cwd }: { cwd: string }, { prompt = false }): Promise<Initialized> {
+  const repository = await openRepository(cwd);
   const exists = async (path: string) => (await ifPresent(lstat(join(repository.root, path)))) !== undefined;
   if (!(await exists(PROJECT_FILE)) && (await exists("sandbox.yml"))) {
     throw new UsageError("there is a sandbox.yml, which is not read", { remedy: `Rename it to ${PROJECT_FILE}.` });

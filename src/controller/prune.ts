@@ -16,8 +16,19 @@ import type { Context, Sandbox } from "./sandbox/sandbox.js";
 import { readSummary } from "./sandbox/status.js";
 import { withLock } from "./store/lock.js";
 
+/** Removes what `choose` picks from the plan. Where it returns undefined, the candidates are only listed. */
+export async function prune(
+  context: Context,
+  all: boolean,
+  choose: (plan: PrunePlan) => Promise<Candidate[] | undefined>,
+): Promise<Pruning> {
+  const plan = await planPrune(context, all);
+  const chosen = await choose(plan);
+  return { items: chosen ? await removeAll(chosen) : plan.candidates.map(listed), spared: plan.spared };
+}
+
 /** Finds what this repository no longer needs. `all` adds what is the whole engine's, but never another repository's sandboxes. */
-export async function planPrune(context: Context, all: boolean): Promise<PrunePlan> {
+async function planPrune(context: Context, all: boolean): Promise<PrunePlan> {
   const repository = await openRepository(context.cwd);
   const engine = await connectEngine(context);
   const candidates: Candidate[] = await engine.leftovers(all ? undefined : repository.id);
@@ -33,24 +44,19 @@ export async function planPrune(context: Context, all: boolean): Promise<PrunePl
   candidates.push(...finished.map((candidate, index) => ({ ...candidate, bytes: sizes[index] ?? null })));
   const existing = sandboxes.map(({ identity }) => identity.name);
   for (const spent of await mergedRefs(repository, existing)) {
-    candidates.push({
-      kind: "ref",
-      name: spent.ref,
-      why: "a branch has its commits",
-      bytes: null,
-      remove: () => deleteRef(repository, spent),
-    });
+    const remove = () => deleteRef(repository, spent);
+    candidates.push({ kind: "ref", name: spent.ref, why: "a branch has its commits", bytes: null, remove });
   }
   const images = await engine.images.unused();
   return { candidates: all ? [...candidates, ...images] : candidates, spared, unusedImages: all ? [] : images };
 }
 
-export function listed({ kind, name, why, bytes }: Prunable): Pruning["items"][number] {
+function listed({ kind, name, why, bytes }: Prunable): Pruning["items"][number] {
   return { kind, name, why, bytes, removed: false };
 }
 
 /** One that fails does not hold back the others. */
-export async function prune(candidates: Candidate[]): Promise<Pruning["items"]> {
+async function removeAll(candidates: Candidate[]): Promise<Pruning["items"]> {
   const results: Pruning["items"] = [];
   for (const candidate of candidates) {
     const outcome = await candidate.remove().then(

@@ -28,7 +28,6 @@ export interface BasicEngine {
 /** Where sandboxes run. An engine is right when it passes the shared tests of walls and recovery. */
 export interface Engine extends BasicEngine {
   readonly images: ImageStore;
-  readonly doctor: EngineDoctor;
   facts(): Promise<EngineFacts>;
 
   /** The sandboxes of one repository or of all, ordered by name. */
@@ -55,6 +54,9 @@ export interface Engine extends BasicEngine {
   /** Undefined where the sandbox is stopped, or the engine does not count. */
   memory(id: Identity): Promise<Memory | undefined>;
 
+  examineEngine(): Promise<Finding[]>;
+  /** Tries the walls of a running sandbox from inside. With a policy, it also looks for that policy's credentials. */
+  examineWalls(id: Identity, policy: EgressPolicy | undefined): Promise<Finding[]>;
   /** The bytes that each of these sandboxes takes on disk, where the engine says. */
   diskUsage(ids: Identity[]): Promise<(number | null)[]>;
   /** What no sandbox uses any more, of one repository or of all. */
@@ -151,12 +153,6 @@ export type Leftover = {
   /** Throws where it has come into use since it was listed. */
   remove(): Promise<void>;
 };
-
-export interface EngineDoctor {
-  examineEngine(): Promise<Finding[]>;
-  /** Tries the walls of a running sandbox from inside. With a policy, it also looks for that policy's credentials. */
-  examineWalls(id: Identity, policy: EgressPolicy | undefined): Promise<Finding[]>;
-}
 
 /** `name` is also the name of the uplink. `program` is the one of `files` that Node runs. */
 export type StandIn = {

@@ -33,8 +33,9 @@ export async function entriesOf(folder: GitFolder, tree: string, ...paths: strin
   );
 }
 
-/** Reads blobs by id, leaving out any of more than `maxBytes` and any that would not fit in memory. */
-export async function readBlobs(folder: GitFolder, ids: string[], maxBytes: number): Promise<Map<string, Buffer>> {
+/** Reads the entries' blobs, by id, leaving out any of more than `maxBytes` and any that would not fit in memory. */
+export async function readBlobs(folder: GitFolder, entries: Entry[], maxBytes: number) {
+  const ids = entries.map(({ id }) => id);
   const blobs = new Map<string, Buffer>();
   if (ids.length === 0) return blobs;
   const listed = await git(folder, ["cat-file", "--batch-check"], { input: `${[...new Set(ids)].join("\n")}\n` });

@@ -1,8 +1,14 @@
-import { commitOf, git, isAncestor, tryGit } from "./git.js";
+import { commitOf, type GitFolder, git, isAncestor, tryGit } from "./git.js";
 import { sandboxRef } from "./names.js";
 import type { Repository } from "./repository.js";
 
 export type MergedRef = { ref: string; commit: string };
+
+/** The commits of the refs at or below these, by each ref's full name. */
+export async function listRefs(folder: GitFolder, ...patterns: string[]): Promise<Map<string, string>> {
+  const listed = await git(folder, ["for-each-ref", "--format=%(refname) %(objectname)", ...patterns]);
+  return new Map([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
+}
 
 /** Whether a branch of the user's has the commit, or a remote's default one. A sandbox's own does not count. */
 export async function isOnABranch(repository: Repository, commit: string): Promise<boolean> {
@@ -15,14 +21,14 @@ export async function isOnABranch(repository: Repository, commit: string): Promi
  * may be the only copy of some work. `existing` names the sandboxes that are still there.
  */
 export async function mergedRefs(repository: Repository, existing: string[] = []): Promise<MergedRef[]> {
-  const all = await git(repository, ["for-each-ref", "--format=%(refname) %(objectname)", "refs/sandbox"]);
+  const all = await listRefs(repository, "refs/sandbox");
   const isKept = (ref: string) => /^refs\/sandbox\/[^/]+\/kept\/[^/]+$/.test(ref);
   const isLeftByAudit = (ref: string) => {
     const name = /^refs\/sandbox\/(audit-[0-9a-f]{6})\/base$/.exec(ref)?.[1];
-    return name !== undefined && !existing.includes(name) && !all.includes(`${sandboxRef(name, "good")} `);
+    return name !== undefined && !existing.includes(name) && !all.has(sandboxRef(name, "good"));
   };
   const merged: MergedRef[] = [];
-  for (const [, ref = "", commit = ""] of all.matchAll(/^(\S+) (\w+)$/gm)) {
+  for (const [ref, commit] of all) {
     if ((isKept(ref) || isLeftByAudit(ref)) && (await isOnABranch(repository, commit))) merged.push({ ref, commit });
   }
   return merged;
@@ -37,7 +43,7 @@ export async function dropBase(repository: Repository, name: string): Promise<vo
   await git(repository, ["update-ref", "-d", sandboxRef(name, "base")]);
 }
 
-export type FastForwardResult = { moved: boolean; stuck?: string };
+type FastForwardResult = { moved: boolean; stuck?: string };
 
 /** Brings a branch up to a commit, by fast-forward only. */
 export async function fastForward(repository: Repository, branch: string, good: string): Promise<FastForwardResult> {

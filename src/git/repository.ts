@@ -15,6 +15,9 @@ export type Repository = {
   branch: string | undefined;
 };
 
+/** A working tree and its git directory. */
+export type WorkTree = Pick<Repository, "root" | "gitDir">;
+
 export async function openRepository(cwd: string): Promise<Repository> {
   const top = await tryGit({ root: cwd }, ["rev-parse", "--show-toplevel"]);
   if (top.code !== 0 || !top.stdout) {

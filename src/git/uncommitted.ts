@@ -12,9 +12,8 @@ const SUBJECT = "Uncommitted changes from the host";
 export async function uncommittedPaths(repository: Repository): Promise<string[]> {
   const args = ["status", "--porcelain", "-z", "--no-renames", "--ignore-submodules", "--untracked-files=normal"];
   // A filter may be a script in the tree, which a sandbox that mounts the tree can rewrite.
-  return (await gitRecords(repository, args, { env: await withInstalledFilters(repository) })).map((record) =>
-    record.slice(3),
-  );
+  const env = await withInstalledFilters(repository);
+  return (await gitRecords(repository, args, { env })).map((record) => record.slice(3));
 }
 
 type Changes = {

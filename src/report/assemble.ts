@@ -83,23 +83,11 @@ function runOf({ run, lastRun }: Sources): Report["run"] {
   const { number, backlog, startedAt, ms, iterations, stopReason, why, detail, cost, tokens, models } = run.summary;
   const { endedAt, warnings } = run;
   const waitedMs = sum(run.timeline.map((step) => (step.kind === "wait" ? step.ms : 0)));
-  const times = { startedAt, endedAt, ms, waitedMs };
   const flaky = run.summary.checks?.flaky ?? [];
-  return {
-    number,
-    last: lastRun,
-    backlog,
-    ...times,
-    iterations,
-    stopReason,
-    why,
-    detail,
-    cost,
-    tokens,
-    ...(models && { models }),
-    flaky,
-    warnings,
-  };
+  const times = { startedAt, endedAt, ms, waitedMs };
+  const ending = { stopReason, why, detail };
+  const usage = { cost, tokens, ...(models && { models }) };
+  return { number, last: lastRun, backlog, ...times, iterations, ...ending, ...usage, flaky, warnings };
 }
 
 function workOf(history: History, cautions: string[]): ReportWork {
@@ -114,8 +102,8 @@ function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: D
   const { failing = [], neverPassed = [] } = runs.findLast(({ checks }) => checks)?.checks ?? {};
   const broken = runs.findLast(({ checks }) => checks)?.summary.checks?.red.filter(({ cause }) => cause) ?? [];
   const redAtStart = neverPassed.filter((name) => !broken.some((check) => check.name === name));
-  const withRed = done.filter(({ failedChecks }) => failedChecks.length > 0);
-  const uncovered = done.filter((task) => task.checks.length === 0 && !withRed.includes(task)).map(({ id }) => id);
+  const withRed = done.filter(({ failedChecks }) => failedChecks.length > 0).map(({ id }) => id);
+  const uncovered = done.filter((task) => task.checks.length + task.failedChecks.length === 0).map(({ id }) => id);
   const finished = new Set(done.map(({ id }) => id));
   const partial = [...new Set(commitRanges(accepted).map(({ task }) => task))].filter((id) => !finished.has(id));
   const checked = new Set(accepted.flatMap(({ commits }) => commits.map(({ hash }) => hash)));
@@ -123,11 +111,7 @@ function cautionsOf({ flagged, done }: Pick<Report, "flagged" | "done">, runs: D
   return [
     ...broken.map(({ name, cause }) => `${namedChecks([name])} turned red during the run: ${cause}`),
     failing.length > 0 && `checks fail on the finished work: ${list(failing)}`,
-    withRed.length > 0 &&
-      `a check failed on ${list(
-        withRed.map(({ id }) => id),
-        5,
-      )}, and gated nothing`,
+    withRed.length > 0 && `a check failed on ${list(withRed, 5)}, and gated nothing`,
     flagged.length > 0 && `${count(flagged.length, "change")} to look at closely`,
     uncovered.length > 0 && `no check covers ${list(uncovered, 5)}`,
     redAtStart.length > 0 && `checks that failed before the run and have not passed since: ${list(redAtStart)}`,

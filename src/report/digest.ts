@@ -76,6 +76,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
   const failing = [...(lastPassed ?? [])].flatMap(([name, passed]) =>
     passed || neverPassed.includes(name) ? [] : name,
   );
+  const remarks = state.remarks ? [`the last review found: ${state.remarks}`] : [];
   return {
     summary: summarize(state),
     start,
@@ -87,10 +88,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
     checks: lastPassed && { failing, neverPassed },
     hasRemarks: Boolean(state.remarks),
     denied: [...denied.values()],
-    warnings: [...(state.remarks ? [`the last review found: ${state.remarks}`] : []), ...warnings].slice(
-      0,
-      MOST_WARNINGS,
-    ),
+    warnings: [...remarks, ...warnings].slice(0, MOST_WARNINGS),
   };
 }
 

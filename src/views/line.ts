@@ -33,6 +33,10 @@ export function plainText({ text }: Line): string {
   return harmless(text).replaceAll("\n", " ");
 }
 
+export function headedTable(rows: string[][]): Line[] {
+  return table(rows).map((text, index) => line(text, index === 0 ? "heading" : undefined));
+}
+
 /** Lines the cells up in columns, by their width on a terminal, where a Chinese character takes two places. */
 export function table(rows: string[][]): string[] {
   const cells = rows.map((row) => row.map((text) => plainText({ text })));

@@ -2,7 +2,7 @@ import { clockTime } from "../base/format.js";
 import type { Denial } from "../controller/api/types.js";
 import type { ProxyLogEntry } from "../egress/access-log.js";
 import { allowCommand } from "../report/phrases.js";
-import { BLANK, type Line, line, table } from "./line.js";
+import { BLANK, headedTable, type Line, line } from "./line.js";
 
 export function proxyLogLine(decision: ProxyLogEntry): Line {
   const { time, allowed, method, host, port, path = "", reason, status, error, by } = decision;
@@ -20,10 +20,9 @@ export function denialLines(name: string, denials: Denial[]): Line[] {
     [host, `${count}`, clockTime(last), reasons.join(", "), first],
     ...more.map((rule) => ["", "", "", "", rule]),
   ]);
-  const lines = table([["HOST", "COUNT", "LAST", "REFUSED FOR", "RULE"], ...rows]);
   const example = denials.flatMap(({ rules }) => rules).slice(0, 1);
   return [
-    ...lines.map((text, index) => line(text, index === 0 ? "heading" : undefined)),
+    ...headedTable([["HOST", "COUNT", "LAST", "REFUSED FOR", "RULE"], ...rows]),
     ...(example.length > 0 ? [BLANK, line(`To allow one that you trust: ${allowCommand(name, example)}`)] : []),
   ];
 }

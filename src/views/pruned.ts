@@ -27,14 +27,7 @@ function rowsOf(items: Prunable[]): Line[] {
 
 export function prunedLines(results: Pruning["items"]): Line[] {
   const removed = results.filter((result) => result.removed);
-  return [
-    ...results.flatMap(({ kind, name, error }) =>
-      error ? line(`The ${kind} ${name} stays: ${error}`, "warning") : [],
-    ),
-    line(
-      results.length === 0
-        ? "Nothing was removed."
-        : `Removed ${removed.length} of ${results.length}${total(removed)}.`,
-    ),
-  ];
+  const kept = results.flatMap(({ kind, name, error }) => (error ? `The ${kind} ${name} stays: ${error}` : []));
+  const tally = `Removed ${removed.length} of ${results.length}${total(removed)}.`;
+  return [...kept.map((text) => line(text, "warning")), line(results.length === 0 ? "Nothing was removed." : tally)];
 }

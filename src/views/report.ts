@@ -3,7 +3,7 @@ import { actions } from "../report/forms/actions.js";
 import * as say from "../report/forms/wording.js";
 import { excerptOf } from "../report/phrases.js";
 import type { BlockedTask, DoneTask, Flag, Report } from "../report/report.js";
-import { BLANK, block, type Line, line, table } from "./line.js";
+import { BLANK, block, headedTable, type Line, line, table } from "./line.js";
 
 const OUTPUT_LINES = 10;
 const NOTE_LINES = 8;
@@ -60,9 +60,7 @@ export function overviewLines(reports: Report[]): Line[] {
     `${report.flagged.length}`,
     say.verdict(report).lead,
   ]);
-  return table([["NAME", "RUN", "DONE", "BLOCKED", "FLAGGED", "WORK"], ...rows]).map((text, index) =>
-    line(text, index === 0 ? "heading" : undefined),
-  );
+  return headedTable([["NAME", "RUN", "DONE", "BLOCKED", "FLAGGED", "WORK"], ...rows]);
 }
 
 function statement({ mood, lead, rest }: say.Statement): Line {

@@ -2,7 +2,7 @@ import { clockTime, count, dollars, list, oneLine, size } from "../base/format.j
 import type { SandboxStatus } from "../controller/api/results.js";
 import type { Vitals } from "../controller/api/types.js";
 import { describeWait } from "./events.js";
-import { type Line, line, table } from "./line.js";
+import { headedTable, type Line, line } from "./line.js";
 import { summaryLines } from "./summary.js";
 
 const TASK_WIDTH = 32;
@@ -58,9 +58,7 @@ export function listLines(all: SandboxStatus[], now: number, withRepository = fa
     run?.stopReason ?? "-",
     repository.path ?? repository.id,
   ]);
-  return table([head, ...rows].map((row) => (withRepository ? row : row.slice(0, -1)))).map((text, index) =>
-    line(text, index === 0 ? "heading" : undefined),
-  );
+  return headedTable([head, ...rows].map((row) => (withRepository ? row : row.slice(0, -1))));
 }
 
 /** A remote engine's clock may be ahead. */

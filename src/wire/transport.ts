@@ -22,11 +22,8 @@ const failureSchema = z.object({ message: z.string(), detail: z.string().optiona
 
 export function encodeFailure(error: unknown): string {
   const { detail, remedy } = error instanceof SandboxError ? error : { detail: undefined, remedy: undefined };
-  const failure = {
-    message: clip(messageOf(error), FIELD_LENGTH),
-    detail: detail && clip(detail, FIELD_LENGTH),
-    remedy,
-  };
+  const message = clip(messageOf(error), FIELD_LENGTH);
+  const failure = { message, detail: detail && clip(detail, FIELD_LENGTH), remedy };
   return Buffer.from(JSON.stringify(failure)).toString("base64");
 }
 

@@ -26,7 +26,7 @@ const isIn = (path: string, ...places: string[]) =>
 const described = (found) => found.map(({ from, to }) => `${from} imports ${to}`);
 
 /** How the CLI asks, prints and fails. Compose's control program does these in the same way. */
-const TERMINAL = ["programs/cli/terminal.ts", "programs/cli/failure.ts"];
+const TERMINAL = ["programs/cli/terminal.ts", "programs/cli/command.ts"];
 
 /** What each folder may import besides itself, base/ and assets.ts. */
 const MAY_IMPORT = {

@@ -4,7 +4,7 @@ import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { connect, describeEngine } from "../../src/engines/docker/client/connection.js";
 import { buildImage } from "../../src/engines/docker/client/images.js";
-import { volumeSizes } from "../../src/engines/docker/client/usage.js";
+import { volumeSizes } from "../../src/engines/docker/client/volumes.js";
 import { sizeResources } from "../../src/engines/resources.js";
 
 // Answers of engines that the end-to-end tests do not have, in the shapes that the Engine API's history gives.

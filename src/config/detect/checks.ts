@@ -35,10 +35,8 @@ export async function detectChecks(
       candidates.push(...texts.map((text) => ({ text, folder, purpose, isOwn: purpose === "test" && folder === "." })));
     const assets = await laravelAssets(place);
     const tests = await ownTests(place, scripts, layers);
-    add(
-      "test",
-      tests.map((run) => (assets && /^(composer|vendor|make)/.test(run) ? `${assets} && ${run}` : run)),
-    );
+    const withAssets = (run: string) => (assets && /^(composer|vendor|make)/.test(run) ? `${assets} && ${run}` : run);
+    add("test", tests.map(withAssets));
     // Where CI does not show it, a workspace's packages are taken to need each other's build. Without tests, it is a check.
     const needsBuild = !ci.hasTests && (tests.length === 0 || scripts.members.size > 0);
     if (needsBuild) add("build", await ownBuild(place, scripts));

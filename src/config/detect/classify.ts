@@ -1,11 +1,17 @@
 import { posix } from "node:path";
+import * as z from "zod";
+import { assetTable, regExpSchema } from "../../base/tables.js";
 import { firstFile, MAKEFILES, prerequisitesOf, readManifest, recipeOf } from "../project-files.js";
 import type { Project } from "./files.js";
 import { splitCommands, unquote, wordsOf } from "./script.js";
 import { workspaceScripts } from "./workspaces.js";
 
 /** `prepare` loads a database or copies a file, which may work only once. The others can be repeated. */
-export type Purpose = "build" | "migrate" | "prepare" | "test" | "lint";
+const purposeSchema = z.enum(["build", "migrate", "prepare", "test", "lint"]);
+export type Purpose = z.infer<typeof purposeSchema>;
+
+const patterns = z.record(z.string(), regExpSchema);
+const purposes = assetTable("command-purposes", z.object({ tools: patterns, scripts: patterns }));
 
 /** What a folder's `npm run`, `composer` and `make` would run. */
 export type Scripts = {
@@ -30,41 +36,6 @@ const NEEDS_MORE = /\b(e2e|cypress|playwright|browsers?|storybook|bench\w*|docs?
 
 export const NODE_TOOL =
   /^(eslint|biome|oxlint|oxfmt|prettier|stylelint|standard|xo|knip|tsc|tsgo|vue-tsc|svelte-check|tsd|vitest|jest|mocha|ava|tap|prisma|knex)\b/;
-const TOOLS: [Purpose, RegExp][] = [
-  [
-    "migrate",
-    /^(prisma (migrate deploy|db push)|knex migrate:latest|sequelize(-cli)? db:migrate|drizzle-kit (migrate|push)|alembic upgrade|(artisan|manage\.py) migrate|console doctrine:migrations:migrate|typeorm\S* .*migration:run)(?![\w:])/,
-  ],
-  [
-    "prepare",
-    /^(psql|createdb|mysql|mariadb|prisma db seed|knex seed:run|artisan db:seed|console doctrine:(database|schema):create)( |$)/,
-  ],
-  [
-    "build",
-    /^(prisma generate|svelte-kit sync|nuxi prepare|go build|(vite|next|nuxt|astro) build|tsc (-b|--build)|tsup|unbuild)( |$)/,
-  ],
-  [
-    "test",
-    /^(vitest|jest|mocha|ava|tap|uvu|borp|pytest|unittest|phpunit|pest|paratest|(go|bun|artisan|manage\.py) test|(node|tsx) .*--test)( |$)/,
-  ],
-  [
-    "lint",
-    /^(eslint|biome (ci|check|lint)|oxlint|oxfmt|prettier|stylelint|standard|xo|knip|tsc|tsgo|vue-tsc|svelte-check|tsd|ruff|flake8|pylint|mypy|pyright|black|isort|phpstan|psalm|pint|phpcs|php-cs-fixer|go vet)( |$)/,
-  ],
-];
-const SCRIPT_NAMES: [Purpose, RegExp][] = [
-  [
-    "migrate",
-    /^(?!.*(create|generate|make|new|down|undo|rollback|revert|reset|fresh|dev|prod))(.*[:_-])?(migrat(e|ions?)|db:push)\b/,
-  ],
-  ["prepare", /^(db[:_-](create|setup|init|seed)|seed|(setup|create|init)[:_-]?db)\b/],
-  [
-    "lint",
-    /lint|type-?check|(^|[:_-])(types?|tsc|typescript|check|format|fmt|prettier|style|analy[sz]e|phpstan|psalm|mypy|vet|knip|cs)($|[:_-])/,
-  ],
-  ["build", /^(ci[:_-])?(build|compile|bundle|codegen|generate)($|[:_-])|:generate$/],
-  ["test", /(^|[:_-])(tests?|unit|spec|cov|cover|coverage|pest|phpunit|pytest|vitest|jest)($|[:_-])/],
-];
 /** What only launches the program that follows it. */
 const LAUNCHER =
   /^(?:[@(-]+|\w+=\S* +|(?:npx|bunx|uvx|cross-env|c8|nyc|php|xvfb-run|(?:p?npm|yarn) (?:exec|dlx)|(?:uv|poetry|pipenv|pdm|coverage) run|python3?)(?: +--(?:exclude|include|reporter|group|extra|with|python) \S+| +--?[\w=-]*)* +)+/;
@@ -121,16 +92,13 @@ function scriptsCalled(command: string, scripts: Scripts): { name: string; body:
   const prefix = program === "pnpm" ? /^\/\^([\w:-]+)(\.[*+])?\/$/.exec(names[0] ?? "")?.[1] : undefined;
   if (prefix) return among(scripts.node, matching(prefix));
   if (/^(p?npm|yarn|bun|nr)$/.test(program) || rest[0] === "--run") {
-    return among(
-      IN_WORKSPACES.test(command) ? {} : scripts.node,
-      names.slice(0, 1).map((name) => (name === "t" ? "test" : name)),
-    );
+    const wanted = names.slice(0, 1).map((name) => (name === "t" ? "test" : name));
+    return among(IN_WORKSPACES.test(command) ? {} : scripts.node, wanted);
   }
   if (!/^(run-[sp]|npm-run-all|turbo|lerna|nx|concurrently)$/.test(program)) return [];
-  return among(
-    scripts.node,
-    names.map((name) => name.replace(/^p?npm:/, "")).flatMap((name) => (name.endsWith("*") ? matching(name) : name)),
-  );
+  const bareNames = names.map((name) => name.replace(/^p?npm:/, ""));
+  const wanted = bareNames.flatMap((name) => (name.endsWith("*") ? matching(name) : name));
+  return among(scripts.node, wanted);
 }
 
 /** The command, and every command that it reaches through scripts and targets. */
@@ -163,7 +131,11 @@ export function toolsOf(command: string, scripts: Scripts): string[] {
 }
 
 export function purposeOfTool(tool: string): Purpose | undefined {
-  return TOOLS.find(([, pattern]) => pattern.test(tool))?.[0];
+  return firstPurpose(purposes().tools, tool);
+}
+
+function firstPurpose(signs: Record<string, RegExp>, text: string): Purpose | undefined {
+  return purposeSchema.optional().parse(Object.entries(signs).find(([, sign]) => sign.test(text))?.[0]);
 }
 
 /** Only a command whose purpose is recognised is ever taken. */
@@ -172,7 +144,7 @@ export function purposeOf(command: string, scripts: Scripts): Purpose | undefine
   if (called && /^(i|install|add|update|require|global|config|create-project|check-platform-reqs)$/.test(called.name))
     return undefined;
   if (called?.name === "ci" && /^npm ci\b/.test(command)) return undefined;
-  const byName = called && SCRIPT_NAMES.find(([, pattern]) => pattern.test(called.name))?.[0];
+  const byName = called && firstPurpose(purposes().scripts, called.name);
   const byTool = toolsOf(command, scripts).map(purposeOfTool);
   if (byTool.includes("test")) return "test";
   return byName ?? (called?.body && !byTool.every((purpose) => purpose === "lint") ? undefined : byTool[0]);

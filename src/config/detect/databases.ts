@@ -140,28 +140,15 @@ export function settle({ skipped }: Project, found: Database[]): Database[] {
 export function describeDatabases(databases: Database[]): string[] {
   return [...new Set(databases.map(({ layer }) => layer))].map((layer) => {
     const own = databases.filter((database) => database.layer === layer);
-    const part = (noun: string, values: (string | number)[]) => {
-      const distinct = [...new Set(values.filter(Boolean))];
+    const parts = Object.entries({
+      user: own.map(({ user }) => user),
+      database: own.map(({ name }) => name),
+      port: own.flatMap(({ ports }) => ports),
+      host: own.flatMap(({ hosts }) => hosts),
+    }).flatMap(([noun, values]) => {
+      const distinct = [...new Set<string | number>(values)].filter(Boolean);
       return distinct.length > 0 ? `${noun} ${distinct.join(" and ")}` : [];
-    };
-    const parts = [
-      part(
-        "user",
-        own.map(({ user }) => user),
-      ),
-      part(
-        "database",
-        own.map(({ name }) => name),
-      ),
-      part(
-        "port",
-        own.flatMap(({ ports }) => ports),
-      ),
-      part(
-        "host",
-        own.flatMap(({ hosts }) => hosts),
-      ),
-    ].flat();
+    });
     return parts.length > 0 ? `${layer} (${parts.join(", ")})` : layer;
   });
 }

@@ -16,13 +16,8 @@ const HEAP_OPTION = /^--max[-_]old[-_]space[-_]size=\d+$/;
 /** The variables that CI gives the tests, as far as their values are known. */
 export function testVariables(project: Project, ci: Ci): Record<string, string> {
   const entries = Object.entries(ci.env).filter(([name, value]) => {
-    if (
-      !/^[A-Za-z_]\w*$/.test(name) ||
-      isProviderVariable(name) ||
-      NOT_THE_PROJECTS.test(name) ||
-      (isLaravel(project) && LARAVELS.test(name))
-    )
-      return false;
+    if (!/^[A-Za-z_]\w*$/.test(name) || isProviderVariable(name) || NOT_THE_PROJECTS.test(name)) return false;
+    if (isLaravel(project) && LARAVELS.test(name)) return false;
     // With NODE_ENV=production, setup would leave out the tools that the tests need.
     return name === "NODE_OPTIONS" ? HEAP_OPTION.test(value ?? "") : name !== "NODE_ENV" || value !== "production";
   });

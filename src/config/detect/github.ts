@@ -62,11 +62,8 @@ export async function githubJobs(project: Project): Promise<Job[]> {
     for (const [name, job] of Object.entries(workflow.jobs)) {
       if (!job || isOtherWork(name) || job.environment || NOT_FOR_US.test(job.if)) continue;
       // A workflow that deploys often tests first.
-      if (
-        isOtherWork(posix.basename(file)) &&
-        !/^(ci|lint|type-?check|(unit[-_]?)?tests?|unit|vitest|jest)$/.test(name)
-      )
-        continue;
+      const onlyTests = /^(ci|lint|type-?check|(unit[-_]?)?tests?|unit|vitest|jest)$/.test(name);
+      if (isOtherWork(posix.basename(file)) && !onlyTests) continue;
       if (job.uses.startsWith("./")) called.add(posix.normalize(job.uses));
       else if (job.uses) jobs.push(foreignJob(project, file, job.uses));
       else if (!/windows|macos/i.test(job["runs-on"].join())) jobs.push(await readJob(project, file, workflow, job));

@@ -38,6 +38,8 @@ export async function gitlabJobs(project: Project): Promise<Job[]> {
     // The second pass fills in a variable that is defined below its use.
     const known: Variables = mapValues(written, (value) => expand(value, written));
     const env = mapValues(written, (value) => expand(value, { ...known, CI_PROJECT_DIR: "/workspace" }));
+    // All of a job's lines share one shell.
+    const script = [given.before_script, given.script].flatMap((part) => linesOf(all, part)).join("\n");
     return {
       file: FILE,
       env,
@@ -48,14 +50,7 @@ export async function gitlabJobs(project: Project): Promise<Job[]> {
         const own = mapValues(service.variables, (value) => expand(value, env));
         return { image, hosts, ports: [], env: { ...env, ...own }, command: service.command.join(" ") };
       }),
-      // All of a job's lines share one shell.
-      steps: [
-        {
-          script: [given.before_script, given.script].flatMap((part) => linesOf(all, part)).join("\n"),
-          folder: ".",
-          env: {},
-        },
-      ],
+      steps: [{ script, folder: ".", env: {} }],
     };
   });
 }

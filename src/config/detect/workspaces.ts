@@ -14,10 +14,8 @@ export async function workspaceFolders(project: Project): Promise<string[]> {
     .map((glob) => glob.replace(/^(!?)\.\/|\/$/g, "$1"))
     .filter((glob) => /^!?[^!]/.test(glob) && glob.length < 200);
   const ignore = globs.flatMap((glob) => (glob.startsWith("!") ? glob.slice(1) : []));
-  const isMember = picomatch(
-    globs.filter((glob) => !glob.startsWith("!")),
-    { ignore },
-  );
+  const wanted = globs.filter((glob) => !glob.startsWith("!"));
+  const isMember = picomatch(wanted, { ignore });
   const folders = [...project.tracked].flatMap((path) => (path.endsWith("/package.json") ? posix.dirname(path) : []));
   return folders.filter((folder) => isMember(folder));
 }
@@ -41,12 +39,8 @@ export function nodeManager({ root }: Tree, { packageManager }: Manifest): strin
   const has = (file: string) => existsSync(join(root, file));
   const locked = Object.entries(locks).flatMap(([manager, files]) => (files.some(has) ? manager : []));
   const declared = Object.keys(locks).find((manager) => packageManager.startsWith(`${manager}@`));
-  return (
-    locked.find((manager) => manager === declared) ??
-    locked[0] ??
-    declared ??
-    (has("pnpm-workspace.yaml") ? "pnpm" : "npm")
-  );
+  const usual = has("pnpm-workspace.yaml") ? "pnpm" : "npm";
+  return locked.find((manager) => manager === declared) ?? locked[0] ?? declared ?? usual;
 }
 
 /** The scripts of each of those packages, by its folder. */

@@ -49,16 +49,14 @@ export async function readPins(tree: Tree, manifest: Manifest, overrides: Versio
   );
   const [, manager = "", version] = /^\^?(\w+)@([^+]*)/.exec(manifest.packageManager.trim()) ?? [];
   const { runtime, packageManager } = manifest.devEngines;
+  const devEngines = [...runtime, ...packageManager].map(({ name, version }): [string, string] => [name, version]);
   return [
     ...from(OVERRIDE, Object.entries(overrides)),
     ...from("packageManager in package.json", [[manager, version]]),
     ...files.flat(),
     ...from(".tool-versions", await readToolVersions(tree)),
     ...from("volta in package.json", Object.entries(manifest.volta)),
-    ...from(
-      "devEngines in package.json",
-      [...runtime, ...packageManager].map(({ name, version }) => [name, version]),
-    ),
+    ...from("devEngines in package.json", devEngines),
     ...from(ENGINES, Object.entries(manifest.engines)),
   ].filter(({ wanted }) => wanted !== "system");
 }

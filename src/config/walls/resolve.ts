@@ -1,12 +1,12 @@
+import * as z from "zod";
 import type { AgentKind } from "../../agents/registry.js";
-import { type HostProxy, hostProxy } from "../../base/host-proxy.js";
-import type { Progress } from "../../base/progress.js";
+import { hostProxy } from "../../base/host-proxy.js";
+import { assetTable } from "../../base/tables.js";
 import { coversHost } from "../../egress/host.js";
 import { describeGrant, type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
-import type { CredentialTest } from "../../wire/credential-test.js";
 import type { TrackerRef } from "../../wire/spec.js";
-import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
+import { hostAndPort } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
 import { secretContributions, type WallsContribution } from "./contribution.js";
 import { type GitHubInput, repositoryContributions, SSH_TO_HTTPS } from "./github.js";
@@ -14,8 +14,9 @@ import { modelContributions } from "./models.js";
 import { type NotifyEntry, resolveWebhooks } from "./notify.js";
 import { npmContribution } from "./npm.js";
 import { parentOf } from "./parent.js";
-import { PROXY_ENV } from "./proxy-env.js";
 import type { NetworkConfig, SecretsConfig } from "./schema.js";
+
+const proxyEnv = assetTable("proxy-env", z.record(z.string(), z.string()));
 
 export type WallsInput = {
   /** Its `ca` holds absolute, checked paths. */
@@ -33,25 +34,10 @@ export type WallsInput = {
   env: NodeJS.ProcessEnv;
 };
 
-export type Walls = {
-  /** Holds the real credentials. */
-  policy: EgressPolicy;
-  /** Their URLs are credentials too, and only for the runner. */
-  webhooks: Webhook[];
-  /** For display. */
-  rules: string[];
-  agentEnv: Record<string, string>;
-  gitConfig: [key: string, value: string][];
-  /** Further CAs to trust, as PEM. */
-  cas: string[];
-  build: { cas: string[]; npmRegistry?: string; proxy?: HostProxy };
-  uplink?: string;
-  notices: Progress[];
-  credentialTests: CredentialTest[];
-};
+export type Walls = Awaited<ReturnType<typeof resolveWalls>>;
 
 /** Gathers all that the walls let through, from the config and the host's environment. */
-export async function resolveWalls(input: WallsInput): Promise<Walls> {
+export async function resolveWalls(input: WallsInput) {
   const { network = {}, secrets = {}, env, needCredential } = input;
   const models = modelContributions(input.agents, env, needCredential);
   const { webhooks, ...notify } = resolveWebhooks(input.notify ?? [], env, needCredential);
@@ -73,23 +59,28 @@ export async function resolveWalls(input: WallsInput): Promise<Walls> {
     notify,
     { ...npm, grants: [] },
     keptDefaults(defaults, network),
-    { grants: network.allow?.map((rule) => grantOf(rule)), env: PROXY_ENV, notices },
+    { grants: network.allow?.map((rule) => grantOf(rule)), env: proxyEnv(), notices },
   ];
   const grants = contributions.flatMap((one) => one.grants ?? []);
   const inspect = network.inspect === true ? "all" : network.inspect || [];
-
+  const policy: EgressPolicy = {
+    grants,
+    inspect,
+    cas,
+    ...(parent && { parent }),
+    ...(webhookHosts.length > 0 && { webhooks: webhookHosts }),
+  };
+  const agentEnv: Record<string, string> = Object.assign({}, ...contributions.map((one) => one.env));
   return {
-    policy: {
-      grants,
-      inspect,
-      cas,
-      ...(parent && { parent }),
-      ...(webhookHosts.length > 0 && { webhooks: webhookHosts }),
-    },
+    /** Holds the real credentials. */
+    policy,
+    /** Their URLs are credentials too, and only for the runner. */
     webhooks,
+    /** For display. */
     rules: [...new Set(grants.flatMap(describeGrant))],
-    agentEnv: Object.assign({}, ...contributions.map((one) => one.env)),
+    agentEnv,
     gitConfig: SSH_TO_HTTPS,
+    /** Further CAs to trust, as PEM. */
     cas,
     build: { cas, ...(npm.registry && { npmRegistry: npm.registry }), ...(proxy && { proxy }) },
     ...(network.uplink && { uplink: network.uplink }),

@@ -1,7 +1,3 @@
-import { openRepository } from "../../git/repository.js";
-import { initProject } from "../init.js";
-import type { Context } from "../sandbox/sandbox.js";
-
 // The commands that need no existing sandbox.
 
 export { audit, writeFindings } from "../audit.js";
@@ -10,8 +6,4 @@ export { writeCompose } from "../compose/write.js";
 export { prepareDemo, runDemo } from "../demo/demo.js";
 export { examine as doctor } from "../doctor.js";
 export { buildImages, findImages, pushImages } from "../images.js";
-export { PROMPT_FILE } from "../init.js";
-
-export async function init({ cwd }: Context, { prompt = false }) {
-  return initProject(await openRepository(cwd), { prompt });
-}
+export { init, PROMPT_FILE } from "../init.js";

@@ -1,16 +1,18 @@
 import { SandboxError } from "../../base/errors.js";
+import { countDenials } from "../../egress/denials.js";
 import { formatRule, parseRule } from "../../egress/rule.js";
 import type { Process, Terminal } from "../../engines/engine.js";
 import * as ending from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { findSandbox } from "../sandbox/find.js";
-import { allowRules, readDenials } from "../sandbox/proxy.js";
-import type { Context, Sandbox } from "../sandbox/sandbox.js";
-import { readAllStatuses, readStatuses } from "../sandbox/status.js";
+import { allowRules, readProxyEntries } from "../sandbox/proxy.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { stopRun } from "../sandbox/stop.js";
 import { readFullStatus } from "../sandbox/vitals.js";
 import type { SandboxStatus, SandboxWork, Target } from "./results.js";
 import type { Denial, Vitals } from "./types.js";
+
+export { readStatuses as list } from "../sandbox/status.js";
 
 /** Does the work on the target, and adds the sandbox's name to the result. */
 async function onTarget<T>(target: Target, work: (sandbox: Sandbox) => Promise<T>): Promise<T & { name: string }> {
@@ -20,10 +22,6 @@ async function onTarget<T>(target: Target, work: (sandbox: Sandbox) => Promise<T
 
 export function status(target: Target): Promise<SandboxStatus & Vitals> {
   return onTarget(target, readFullStatus);
-}
-
-export function list(context: Context, all = false): Promise<SandboxStatus[]> {
-  return all ? readAllStatuses(context) : readStatuses(context);
 }
 
 export function fetch(target: Target): Promise<SandboxWork> {
@@ -55,7 +53,7 @@ export async function allow(target: Target, typed: string[]): Promise<{ name: st
 }
 
 export function denied(target: Target): Promise<{ name: string; denials: Denial[] }> {
-  return onTarget(target, async (sandbox) => ({ denials: await readDenials(sandbox) }));
+  return onTarget(target, async (sandbox) => ({ denials: await countDenials(readProxyEntries(sandbox)) }));
 }
 
 /** Starts a command as the agent would: with its user, its folder and its environment. */

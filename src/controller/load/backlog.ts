@@ -92,12 +92,8 @@ export type WatchedBacklog = { source: FileSource; isEmpty: boolean };
  * Loads only the backlog, for a run that watches it. It needs the same approval as at the start. Returns undefined where
  * the runner reads the backlog itself: from a tracker, or in a mounted tree.
  */
-export async function reloadBacklog({
-  repository,
-  flags,
-  env,
-  approve,
-}: UpRequest): Promise<WatchedBacklog | undefined> {
+export async function reloadBacklog(request: UpRequest): Promise<WatchedBacklog | undefined> {
+  const { repository, flags, env, approve } = request;
   const config = withFlags(await loadConfig(repository, env), flags);
   if (flags.mount || !isFileBacklog(config)) return undefined;
   const found = await findBacklog(repository, config.tasks, true);

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { type Backlog, isTicketFile, MAX_BACKLOG_BYTES } from "../../backlog/files/index.js";
 import { tryParseTasks } from "../../backlog/files/merge/index.js";
 import type { Task } from "../../backlog/task.js";
+import { sha256 } from "../../base/hash.js";
 import type { FileBacklog } from "../../config/backlog-files.js";
 import { isAncestor, tryGit } from "../../git/git.js";
 import { entriesOf, readBlobs } from "../../git/objects.js";
@@ -50,10 +50,7 @@ export async function reopenedTasks(
 }
 
 function markOf(event: string, tasks: Task[]): string {
-  return createHash("sha256")
-    .update(JSON.stringify([event, tasks.map(({ id, status }) => [id, status])]))
-    .digest("hex")
-    .slice(0, 12);
+  return sha256(JSON.stringify([event, tasks.map(({ id, status }) => [id, status])])).slice(0, 12);
 }
 
 /** Newest first. A commit is named by its author's date, which a rebase keeps. */
@@ -73,15 +70,10 @@ async function committedVersions(repository: Repository, path: string): Promise<
 }
 
 async function backlogAt(repository: Repository, commit: string, path: string): Promise<Backlog> {
-  const entries = [...(await entriesOf(repository, commit, path))].filter(
-    ([file]) => file === path || isTicketFile(file),
-  );
-  const blobs = await readBlobs(
-    repository,
-    entries.map(([, { id }]) => id),
-    MAX_BACKLOG_BYTES,
-  );
-  return { path, files: new Map(entries.map(([file, { id }]) => [file, blobs.get(id) ?? Buffer.alloc(0)])) };
+  const all = await entriesOf(repository, commit, path);
+  const entries = new Map([...all].filter(([file]) => file === path || isTicketFile(file)));
+  const blobs = await readBlobs(repository, [...entries.values()], MAX_BACKLOG_BYTES);
+  return { path, files: new Map([...entries].map(([file, { id }]) => [file, blobs.get(id) ?? Buffer.alloc(0)])) };
 }
 
 /** What the last merge of each sandbox brought into this working tree, unless that merge has been undone. */
@@ -92,11 +84,8 @@ async function mergedVersions(repository: Repository, path: string): Promise<Ver
     if (!last?.backlog || last.root !== repository.root || !(await isAncestor(repository, last.commit, "HEAD")))
       continue;
     const files = [...decodeFiles(last.backlog.now)].filter(([file]) => file === path || file.startsWith(`${path}/`));
-    if (files.length > 0)
-      versions.push({
-        event: `${last.commit} ${last.backlog.sent}`,
-        tasks: tryParseTasks({ path, files: new Map(files) }) ?? [],
-      });
+    const event = `${last.commit} ${last.backlog.sent}`;
+    if (files.length > 0) versions.push({ event, tasks: tryParseTasks({ path, files: new Map(files) }) ?? [] });
   }
   return versions;
 }

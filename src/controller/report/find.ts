@@ -2,7 +2,7 @@ import { explain, messageOf, UsageError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { openRepository, type Repository } from "../../git/repository.js";
-import { listSandboxes } from "../sandbox/find.js";
+import { listSandboxes, onlyOne } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
 import type { Context, Sandbox } from "../sandbox/sandbox.js";
 import { allSavedFolders, openSavedRuns, reportId, type SavedRuns, type SavedRunsFolder } from "../store/saved-runs.js";
@@ -17,21 +17,20 @@ export type Choice = {
 };
 
 /** The report on the named sandbox, or those on all. A run can be chosen only where one sandbox is meant. */
-export async function findReports(context: Context, choice: Choice, emit: Emit): Promise<FoundReport[]> {
-  if (choice.name !== undefined || choice.run !== undefined) return [await findReport(context, choice, emit)];
-  const sources = await findSources(context, choice.all ?? false, emit);
-  return eachOrWarn(sources, emit, async (source) => ({ source, report: await buildReport(source) }));
+export async function findReports(context: Context, choice: Choice): Promise<FoundReport[]> {
+  if (choice.name !== undefined || choice.run !== undefined) return [await findReport(context, choice)];
+  const sources = await findSources(context, choice.all ?? false);
+  return eachOrWarn(sources, context.emit, async (source) => ({ source, report: await buildReport(source) }));
 }
 
 /** The report on the named sandbox, or the only one. */
-export async function findReport(context: Context, { name, run }: Choice, emit: Emit): Promise<FoundReport> {
-  const source =
-    name === undefined ? onlySource(await findSources(context, false, emit)) : await findSubject(context, name, emit);
+export async function findReport(context: Context, { name, run }: Choice): Promise<FoundReport> {
+  const source = name === undefined ? onlySource(await findSources(context, false)) : await findSubject(context, name);
   return { source, report: await buildReport(source, run) };
 }
 
 /** The sandbox called NAME or, if there is none, the last that was. NAME@N is the Nth to have had the name. */
-async function findSubject(context: Context, handle: string, emit: Emit): Promise<ReportSource> {
+async function findSubject(context: Context, handle: string): Promise<ReportSource> {
   const [, name = handle, number] = /^(.*)@([1-9]\d{0,8})$/.exec(handle) ?? [];
   checkName(name);
   const repository = await openRepository(context.cwd);
@@ -41,9 +40,9 @@ async function findSubject(context: Context, handle: string, emit: Emit): Promis
   const numbered = number && saved ? await openSavedRuns(saved) : undefined;
   if (numbered?.record.removed) return fromCopy(repository, numbered);
 
-  const sandboxes = (await sandboxesOrNone(context, savedFolders, emit)) ?? [];
+  const sandboxes = (await sandboxesOrNone(context, savedFolders)) ?? [];
   await using sandbox = sandboxes.find(({ identity }) => identity.name === name);
-  const current = sandbox && (await refresh(sandbox, emit));
+  const current = sandbox && (await refresh(sandbox));
   const chosen = current && (!number || current.savedRuns.number === Number(number)) ? current : undefined;
   if (!chosen && sandbox && !number)
     throw noRunYet(name, saved && `The last of its name: sandbox report ${reportId(saved)}`);
@@ -55,23 +54,23 @@ async function findSubject(context: Context, handle: string, emit: Emit): Promis
       known.length > 0 ? { detail: `It has:\n${known.join("\n")}` } : { remedy: "Make one with: sandbox up" },
     );
   }
-  if (!number) mention(savedFolders, [source], emit);
+  if (!number) mention(savedFolders, [source], context.emit);
   return source;
 }
 
 /** The repository's sandboxes or, if it has none, the last that it had. `all` adds every removed one. */
-async function findSources(context: Context, all: boolean, emit: Emit): Promise<ReportSource[]> {
+async function findSources(context: Context, all: boolean): Promise<ReportSource[]> {
   const repository = await openRepository(context.cwd);
   const savedFolders = await allSavedFolders(repository);
-  const sandboxes = await sandboxesOrNone(context, savedFolders, emit);
-  const current = await eachOrWarn(sandboxes ?? [], emit, async (handle) => {
+  const sandboxes = await sandboxesOrNone(context, savedFolders);
+  const current = await eachOrWarn(sandboxes ?? [], context.emit, async (handle) => {
     await using sandbox = handle;
-    const source = await refresh(sandbox, emit);
-    if (!source) emit({ type: "info", text: `${sandbox.identity.name} has no run yet` });
+    const source = await refresh(sandbox);
+    if (!source) context.emit({ type: "info", text: `${sandbox.identity.name} has no run yet` });
     return source;
   });
   const others = savedFolders.filter((saved) => !isAmong(saved, current));
-  const copies = (await eachOrWarn(others, emit, openSavedRuns, current.length === 0)).map((savedRuns) =>
+  const copies = (await eachOrWarn(others, context.emit, openSavedRuns, current.length === 0)).map((savedRuns) =>
     fromCopy(repository, savedRuns),
   );
   if (all) return [...current, ...copies];
@@ -81,18 +80,16 @@ async function findSources(context: Context, all: boolean, emit: Emit): Promise<
     .toSorted((a, b) => a.savedRuns.record.keptAt.localeCompare(b.savedRuns.record.keptAt))
     .slice(-1);
   const sources = present.length > 0 || sandboxes?.length ? present : latest;
-  mention(savedFolders, sources, emit);
+  mention(savedFolders, sources, context.emit);
   return sources;
 }
 
 function onlySource(sources: ReportSource[]): ReportSource {
-  const [source, another] = sources;
-  if (source && !another) return source;
-  if (!source) throw new UsageError("this repository has no run to report on", { remedy: "Start one: sandbox up" });
-  const detail = sources
-    .map(({ savedRuns, state }) => (state === "removed" ? reportId(savedRuns) : savedRuns.name))
-    .join("\n");
-  throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
+  if (sources.length === 0) {
+    throw new UsageError("this repository has no run to report on", { remedy: "Start one: sandbox up" });
+  }
+  const known = sources.map(({ savedRuns, state }) => (state === "removed" ? reportId(savedRuns) : savedRuns.name));
+  return onlyOne(sources, undefined, known);
 }
 
 /** One that cannot be read does not hide the others, and is an error only where none can. */
@@ -114,14 +111,13 @@ async function eachOrWarn<T, R>(
 }
 
 /** Undefined where Docker cannot be had, and there are copies to read instead. */
-function sandboxesOrNone(
-  context: Context,
-  savedFolders: SavedRunsFolder[],
-  emit: Emit,
-): Promise<Sandbox[] | undefined> {
+function sandboxesOrNone(context: Context, savedFolders: SavedRunsFolder[]): Promise<Sandbox[] | undefined> {
   return listSandboxes(context).catch((error: unknown) => {
     if (savedFolders.length === 0) throw error;
-    return void emit({ type: "warning", text: `${messageOf(error)}, so this is from the copy on this machine` });
+    return void context.emit({
+      type: "warning",
+      text: `${messageOf(error)}, so this is from the copy on this machine`,
+    });
   });
 }
 

@@ -1,5 +1,6 @@
 import { commitOf, countCommits, type GitFolder, git, isAncestor } from "../../git/git.js";
 import { branchOf, sandboxRef } from "../../git/names.js";
+import { listRefs } from "../../git/refs.js";
 import type { History, Range } from "../../report/assemble.js";
 import type { UncheckedWork } from "../../report/report.js";
 import { findRiskyChanges } from "../ship/risky/changes.js";
@@ -8,8 +9,7 @@ import { changedIn, presentCommits, rangeKey } from "./diffs.js";
 /** The commit that a sandbox started from, its unchecked work and its rescue refs, by full name. */
 export async function sandboxRefs(repository: GitFolder, name: string): Promise<Record<string, string>> {
   const wanted = ["base", "head", "wip", "rescue/"].map((ref) => sandboxRef(name, ref));
-  const listed = await git(repository, ["for-each-ref", "--format=%(refname) %(objectname)", ...wanted]);
-  return Object.fromEntries([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
+  return Object.fromEntries(await listRefs(repository, ...wanted));
 }
 
 /** A ref that has moved on since, as for a later sandbox of the name, no longer names the work: its hash does. */

@@ -1,5 +1,4 @@
 import { explain, UsageError } from "../../base/errors.js";
-import type { Emit } from "../../base/progress.js";
 import { commitOf } from "../../git/git.js";
 import { sandboxRef } from "../../git/names.js";
 import { rescueRef } from "../../report/phrases.js";
@@ -17,13 +16,13 @@ export function noRunYet(name: string, detail?: string): UsageError {
 }
 
 /** Brings a sandbox's journals and commits to the host. Undefined before its first run. */
-export async function refresh(sandbox: Sandbox, emit: Emit): Promise<ReportSource | undefined> {
+export async function refresh(sandbox: Sandbox): Promise<ReportSource | undefined> {
   const { state, run } = await readStatus(sandbox);
   if (!run) return undefined;
   const isGoing = isActive(state);
   const fetch = () =>
     fetchLocked(sandbox, isGoing ? "commits" : "all").catch((error: unknown) => {
-      emit({ type: "warning", text: `the work of ${sandbox.identity.name} could not be fetched: ${explain(error)}` });
+      sandbox.warn(`the work of ${sandbox.identity.name} could not be fetched: ${explain(error)}`);
     });
   const savedRuns = await withLock(sandbox, "volumes", async () => {
     // The journal does not tell of unchecked work, which an interrupted run or a shell may have left.

@@ -55,7 +55,3 @@ export function saveRunsBeforeRemoval(sandbox: Sandbox, force: boolean): Promise
   };
   return saveRunsLocked(sandbox).catch(force ? warnNotSaved(emit) : refuse);
 }
-
-export async function noteRemoval(savedRuns: SavedRuns | undefined): Promise<void> {
-  if (savedRuns) await saveRecord(savedRuns, { ...savedRuns.record, removed: true });
-}

@@ -1,9 +1,10 @@
 import { explain, messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import { isInHead } from "../../git/merge/trees.js";
 import type { Work } from "../api/types.js";
-import { noteRemoval, saveRunsBeforeRemoval, saveRunsLocked, warnNotSaved } from "../report/save-runs.js";
+import { saveRunsBeforeRemoval, saveRunsLocked, warnNotSaved } from "../report/save-runs.js";
 import { withLock } from "../store/lock.js";
 import { forgetFlags } from "../store/remembered-flags.js";
+import { saveRecord } from "../store/saved-runs.js";
 import { fetchLocked } from "./fetch.js";
 import { observe } from "./find.js";
 import { removePrivatePaths } from "./mount/tree.js";
@@ -37,10 +38,7 @@ export async function remove(
       remedy: `Remove it there, or add --force here.\n${howToSeparate(sandbox)}`,
     });
   }
-  sandbox.emit({
-    type: "warning",
-    text: `${describeOwner(sandbox, owner)}. It is removed for both, and both get its work`,
-  });
+  sandbox.warn(`${describeOwner(sandbox, owner)}. It is removed for both, and both get its work`);
   await using original = new Sandbox(sandbox.engine, owner, sandbox.name, sandbox);
   return await afterRun(original, async () => {
     const fetched = await fetchBeforeRemoval(sandbox, force);
@@ -57,14 +55,14 @@ export async function removeLocked(sandbox: Sandbox, force: boolean): Promise<Wo
   // Without a copy it has had no run, unless the copy failed and was forced past.
   if (kept || force) await releaseLabels(sandbox);
   await destroy(sandbox);
-  await noteRemoval(kept);
+  if (kept) await saveRecord(kept, { ...kept.record, removed: true });
   return fetched;
 }
 
 function fetchBeforeRemoval(sandbox: Sandbox, force: boolean): Promise<Work | undefined> {
-  const { name, emit } = sandbox;
+  const { name } = sandbox;
   return fetchLocked(sandbox).catch((cause: unknown) => {
-    if (force) return void emit({ type: "warning", text: `its work could not be fetched: ${messageOf(cause)}` });
+    if (force) return void sandbox.warn(`its work could not be fetched: ${messageOf(cause)}`);
     throw new SandboxError(`${name} was not removed, because its work could not be fetched`, {
       cause,
       detail: explain(cause),
@@ -89,14 +87,14 @@ async function stopContainers(sandbox: Sandbox): Promise<void> {
 
 /** Ends the run at once, and then does the work with both of the sandbox's locks. */
 function afterRun<T>(sandbox: Sandbox, work: () => Promise<T>): Promise<T> {
-  const { name, emit } = sandbox;
+  const { name } = sandbox;
   const stopThenWork = async () => {
     await stopRun(sandbox, true).catch((error: unknown) => {
-      emit({ type: "warning", text: `stopping the container instead: ${messageOf(error)}` });
+      sandbox.warn(`stopping the container instead: ${messageOf(error)}`);
       return stopContainers(sandbox);
     });
     return withLock(sandbox, "volumes", work);
   };
-  const onWait = () => emit({ type: "info", text: `waiting for another command to finish with ${name}` });
+  const onWait = () => sandbox.inform(`waiting for another command to finish with ${name}`);
   return withLock(sandbox, "containers", stopThenWork, onWait);
 }

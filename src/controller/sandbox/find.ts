@@ -17,10 +17,15 @@ export async function listSandboxes(context: Context): Promise<Sandbox[]> {
 export async function findSandbox(context: Context, name: string | undefined): Promise<Sandbox> {
   if (name !== undefined) checkName(name);
   const all = await listSandboxes(context);
-  const [found, another] = all.filter((sandbox) => name === undefined || sandbox.name === name);
-  if (found && !another) return found;
+  const meant = all.filter((sandbox) => name === undefined || sandbox.name === name);
+  const names = all.map((sandbox) => sandbox.name);
+  return onlyOne(meant, name, names);
+}
 
-  const detail = all.map((sandbox) => sandbox.name).join("\n");
+/** The one sandbox that a command can mean. `known` are shown where there is none, or more than one. */
+export function onlyOne<T>([found, another]: T[], name: string | undefined, known: string[]): T {
+  if (found && !another) return found;
+  const detail = known.join("\n");
   if (found) throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
   throw new UsageError(
     `this repository has no sandbox${name === undefined ? "" : ` named ${name}`}`,
@@ -36,10 +41,6 @@ export async function observe({ engine, identity }: Sandbox): Promise<Observed |
 
 export function checkFormat(observed: Observed): Observed {
   if (!observed.isForeign) return observed;
-  throw new UsageError(
-    `the sandbox ${observed.identity.name} was made by a release that keeps its data in another form`,
-    {
-      remedy: "Use that release, or a newer one.",
-    },
-  );
+  const message = `the sandbox ${observed.identity.name} was made by a release that keeps its data in another form`;
+  throw new UsageError(message, { remedy: "Use that release, or a newer one." });
 }

@@ -61,10 +61,7 @@ function backgroundFetches(sandbox: BasicSandbox) {
   const fetch = async () => {
     isQueued = false;
     await fetchWork(sandbox, "commits").catch((error: unknown) => {
-      sandbox.emit({
-        type: "warning",
-        text: `could not fetch yet; the work is safe in the sandbox: ${messageOf(error)}`,
-      });
+      sandbox.warn(`could not fetch yet; the work is safe in the sandbox: ${messageOf(error)}`);
     });
   };
   const request = () => {
@@ -78,13 +75,12 @@ async function interruption(sandbox: BasicSandbox): Promise<SandboxError> {
   const { engine, identity } = sandbox;
   const resume = `No work is lost. Resume it with: sandbox up ${identity.name}`;
   try {
-    for (
-      const deadline = Date.now() + NOTICE_MS;
-      (await engine.runnerState(identity)) === "running";
-      await sleep(100)
-    ) {
-      if (Date.now() < deadline) continue;
-      return new SandboxError("the run was interrupted, or the connection to it was lost", { remedy: resume });
+    const deadline = Date.now() + NOTICE_MS;
+    while ((await engine.runnerState(identity)) === "running") {
+      if (Date.now() >= deadline) {
+        return new SandboxError("the run was interrupted, or the connection to it was lost", { remedy: resume });
+      }
+      await sleep(100);
     }
     if ((await engine.runnerState(identity)) === "out-of-memory") {
       return new SandboxError("the run was interrupted: its container ran out of memory", {
@@ -98,11 +94,8 @@ async function interruption(sandbox: BasicSandbox): Promise<SandboxError> {
       const remedy = `The run does not need this machine. Join it again with: sandbox up ${identity.name}`;
       return new SandboxError(`lost the connection to ${engine.address}`, { cause, detail, remedy });
     }
-    return new SandboxError(`the run was interrupted: ${engine.name} no longer answers`, {
-      cause,
-      detail,
-      remedy: resume,
-    });
+    const message = `the run was interrupted: ${engine.name} no longer answers`;
+    return new SandboxError(message, { cause, detail, remedy: resume });
   }
 }
 

@@ -2,7 +2,7 @@ import type { Readable } from "node:stream";
 import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
 import { branchOf, sandboxRef } from "../../git/names.js";
 import { importPack } from "../../git/quarantine.js";
-import { type FastForwardResult, fastForward } from "../../git/refs.js";
+import { fastForward, listRefs } from "../../git/refs.js";
 import { type Repository, sandboxFolder } from "../../git/repository.js";
 import type { Export } from "../../wire/replies.js";
 import type { Work } from "../api/types.js";
@@ -39,8 +39,7 @@ export async function importWork(
   return whileLocked(folder, async () => {
     await moveRefs(repository, name, wanted);
     if (base && good && exported.handover) await saveMergeInputs(folder, { base, good, ...exported.handover });
-    const followed: FastForwardResult =
-      good && checked > 0 ? await fastForward(repository, branch, good) : { moved: false };
+    const followed = good && checked > 0 ? await fastForward(repository, branch, good) : { moved: false };
     return {
       branch,
       checked,
@@ -58,12 +57,8 @@ export async function importWork(
 
 /** By the ref's name below refs/sandbox/NAME/. */
 async function refsOf(repository: Repository, name: string): Promise<Map<string, string>> {
-  const listed = await git(repository, [
-    "for-each-ref",
-    "--format=%(refname:lstrip=3) %(objectname)",
-    sandboxRef(name, ""),
-  ]);
-  return new Map([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
+  const prefix = sandboxRef(name, "");
+  return new Map([...(await listRefs(repository, prefix))].map(([ref, commit]) => [ref.slice(prefix.length), commit]));
 }
 
 /** One transaction. A tip that it would leave behind gets a ref under kept/, which unlike a reflog never expires. */

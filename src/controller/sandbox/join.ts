@@ -23,8 +23,8 @@ export async function joinRun(
   request: UpRequest,
   { active, observed, remembered }: { active: ActiveRun; observed: Observed | undefined; remembered: Flags },
 ): Promise<RunToFollow> {
-  const { emit, flags } = request;
-  emit({ type: "info", text: `a run is going on in ${sandbox.name}` });
+  const { flags } = request;
+  sandbox.inform(`a run is going on in ${sandbox.name}`);
   const project = await reloadProxy(sandbox, request, active.access);
   const watched = project && active.watches ? await refreshBacklog(sandbox, request) : undefined;
   if (project) {
@@ -36,7 +36,7 @@ export async function joinRun(
       flags.withChanges ||
       (asksToWatch(flags) && !active.watches) ||
       observed?.agent?.image !== project.images.agent.tag;
-    if (asksForMore) emit({ type: "warning", text: "this run keeps the image, flags and limits that it started with" });
+    if (asksForMore) sandbox.warn("this run keeps the image, flags and limits that it started with");
   }
   return { run: active.run, since: await latestIteration(sandbox, active), watched };
 }
@@ -57,14 +57,13 @@ async function reloadProxy(
     if (access) checkCredentials(access, project.secrets.policy);
   } catch (error) {
     if (!(error instanceof SandboxError) || request.flags.pushImage) throw error;
-    emit({ type: "warning", text: `the run and its proxy stay as they are: ${explain(error)}` });
-    if (!(await isServing()))
-      emit({ type: "warning", text: "the proxy is down, so the run reaches no host until that is mended" });
+    sandbox.warn(`the run and its proxy stay as they are: ${explain(error)}`);
+    if (!(await isServing())) sandbox.warn("the proxy is down, so the run reaches no host until that is mended");
     return undefined;
   }
   if (request.flags.pushImage) await pushProjectImages(engine, project, emit);
   if (access || !(await isServing())) await repairProxy(sandbox, project);
-  else emit({ type: "info", text: "an earlier release started this run, so its proxy keeps its rules" });
+  else sandbox.inform("an earlier release started this run, so its proxy keeps its rules");
   return project;
 }
 
@@ -80,7 +79,7 @@ async function repairProxy(sandbox: Sandbox, project: LoadedProject): Promise<vo
 async function refreshBacklog(sandbox: Sandbox, request: UpRequest): Promise<HostBacklog | undefined> {
   const backlog = await reloadBacklog(request).catch((error: unknown) => {
     if (!(error instanceof SandboxError)) throw error;
-    sandbox.emit({ type: "warning", text: `the run keeps the backlog that it has: ${explain(error)}` });
+    sandbox.warn(`the run keeps the backlog that it has: ${explain(error)}`);
   });
   if (!backlog) return undefined;
   await sendBacklog(sandbox, backlog);

@@ -63,7 +63,7 @@ export async function awaitRun(sandbox: BasicSandbox, run: number, signal?: Abor
 
 /** Waits for a job of setup alone, which is run 0. */
 export async function awaitSetup(sandbox: BasicSandbox): Promise<void> {
-  sandbox.emit({ type: "info", text: "waiting for the setup that is going on" });
+  sandbox.inform("waiting for the setup that is going on");
   await awaitRun(sandbox, 0);
 }
 

@@ -24,14 +24,13 @@ export function stayAwake(): void {
 
 /** With a local engine, keeps the machine awake until a new run ends, whether or not this process lives that long. */
 export async function keepAwake(sandbox: Sandbox, { run, wasActive }: Started): Promise<void> {
-  const { env, emit } = sandbox;
+  const { env } = sandbox;
   if (!PROGRAM || !sandbox.engine.isLocal || run === 0 || wasActive) return;
   const options = { cwd: sandbox.repository.root, env, detached: true, stdio: "ignore" } as const;
   try {
     // systemd refuses where it is not running, and often over ssh.
     const [code] = await once(spawn(PROGRAM, [...OPTIONS, "true"], { ...options, timeout: TRIAL_MS }), "exit");
-    if (code !== 0)
-      return emit({ type: "info", text: `${PROGRAM} cannot keep this machine awake. Sleep pauses the run` });
+    if (code !== 0) return sandbox.inform(`${PROGRAM} cannot keep this machine awake. Sleep pauses the run`);
   } catch (error) {
     if (hasCode(error, "ENOENT", "EACCES")) return;
     throw error;
@@ -40,5 +39,5 @@ export async function keepAwake(sandbox: Sandbox, { run, wasActive }: Started): 
   const child = spawn(PROGRAM, [...OPTIONS, ...waiter], options);
   await once(child, "spawn");
   child.unref();
-  emit({ type: "info", text: "this machine stays awake until the run ends. Closing a laptop's lid still pauses it" });
+  sandbox.inform("this machine stays awake until the run ends. Closing a laptop's lid still pauses it");
 }

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { UsageError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import type { Repository } from "../../git/repository.js";
 
 const LONGEST = 60;
@@ -27,7 +27,7 @@ export function defaultName({ branch }: Pick<Repository, "branch">): string {
   // Whoever has checked out a sandbox's branch means that sandbox.
   const own = branch.replace(/^sandbox\//, "");
   if (isName(own)) return own;
-  return `${slugOf(branch)}-${createHash("sha256").update(branch).digest("hex").slice(0, HASH_LENGTH)}`;
+  return `${slugOf(branch)}-${sha256(branch).slice(0, HASH_LENGTH)}`;
 }
 
 export function checkName(name: string): string {

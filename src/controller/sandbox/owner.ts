@@ -26,7 +26,7 @@ export async function findOtherOwner(
 
 export async function warnOfOtherOwner(sandbox: Sandbox, observed: Observed | undefined): Promise<void> {
   const owner = await findOtherOwner(sandbox.repository, observed);
-  if (owner) sandbox.emit({ type: "warning", text: `${describeOwner(sandbox, owner)}\n${howToSeparate(sandbox)}` });
+  if (owner) sandbox.warn(`${describeOwner(sandbox, owner)}\n${howToSeparate(sandbox)}`);
 }
 
 export function describeOwner({ identity }: Sandbox, owner: Repository): string {

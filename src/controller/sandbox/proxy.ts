@@ -1,6 +1,5 @@
 import { SandboxError } from "../../base/errors.js";
-import { mayBeRefusal, type ProxyLogEntry, parseLogEntry } from "../../egress/access-log.js";
-import { countDenials, type Denial } from "../../egress/denials.js";
+import { type ProxyLogEntry, parseLogEntry } from "../../egress/access-log.js";
 import type { Rule } from "../../egress/rule.js";
 import type { ProxyControl } from "../../engines/engine.js";
 import type { Sandbox } from "./sandbox.js";
@@ -25,14 +24,4 @@ export async function* readProxyEntries(
     const decision = isWanted(line) ? parseLogEntry(line) : undefined;
     if (decision) yield decision;
   }
-}
-
-/** What the proxy has refused, with the rules that would allow it. */
-export function readDenials(sandbox: Sandbox): Promise<Denial[]> {
-  return countDenials(readProxyEntries(sandbox));
-}
-
-/** This is quicker on a long log, for a caller that needs only the hosts and their counts. */
-export function readDenialCounts(sandbox: Sandbox): Promise<Denial[]> {
-  return countDenials(readProxyEntries(sandbox, mayBeRefusal));
 }

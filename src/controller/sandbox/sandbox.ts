@@ -40,6 +40,14 @@ export class Sandbox<E extends BasicEngine = Engine> {
     this.emit = emit;
   }
 
+  inform(text: string): void {
+    this.emit({ type: "info", text });
+  }
+
+  warn(text: string): void {
+    this.emit({ type: "warning", text });
+  }
+
   /** The running runner. Undefined where the sandbox is stopped. */
   liveRunner(): Promise<RunnerClient | undefined> {
     return this.client("live", () => this.engine.connect(this.identity));

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { basename } from "node:path";
 import { SandboxError } from "../../base/errors.js";
 import { size } from "../../base/format.js";
+import { sha256 } from "../../base/hash.js";
 import { together } from "../../base/together.js";
 import type { EngineFacts, Memory, Observed, ProxyControl } from "../../engines/engine.js";
 import { judgeCredentialTest } from "../../providers/credential-test.js";
@@ -60,12 +60,12 @@ export function notifySettings({ repository, name }: Sandbox, { webhooks }: Secr
 /** Hands the runner its webhooks, and warns of each that it cannot reach. */
 export async function tryWebhooks(sandbox: BasicSandbox, notify: Notify, runnerToken: string): Promise<void> {
   const { warnings } = await (await sandbox.runner()).ask("notify", { notify, runnerToken });
-  for (const text of warnings) sandbox.emit({ type: "warning", text });
+  for (const text of warnings) sandbox.warn(text);
 }
 
 /** Stands for this repository on this engine, in claims that other machines can see. */
 export function claimScope({ engine, repository }: Sandbox): string {
-  return createHash("sha256").update(`${repository.id} ${engine.address}`).digest("hex").slice(0, 8);
+  return sha256(`${repository.id} ${engine.address}`).slice(0, 8);
 }
 
 /** List `all` once the sandbox runs, so that of two that start at once, at least one sees the other. */

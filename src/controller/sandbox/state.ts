@@ -12,11 +12,6 @@ export function statusOf(
   }
   // A runner that dies cannot write that down.
   const state = containers.agent ? summary.state : "interrupted";
-  return {
-    name,
-    state,
-    ...rest,
-    containers,
-    run: { ...summary, state, waiting: state === "waiting" ? summary.waiting : null },
-  };
+  const waiting = state === "waiting" ? summary.waiting : null;
+  return { name, state, ...rest, containers, run: { ...summary, state, waiting } };
 }

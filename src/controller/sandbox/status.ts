@@ -23,26 +23,16 @@ export async function readSummary({ engine, identity }: Located): Promise<RunSum
 
 export async function readStatus(sandbox: Sandbox): Promise<SandboxStatus> {
   const [observed, summary] = await Promise.all([observe(sandbox), readSummary(sandbox)]);
-  return {
-    ...describe(sandbox.identity, observed, summary, sandbox.repository),
-    ...(await readSetup(sandbox, observed)),
-  };
+  const status = describe(sandbox.identity, observed, summary, sandbox.repository);
+  return { ...status, ...(await readSetup(sandbox, observed)) };
 }
 
-/** The status of each of the repository's sandboxes. */
-export async function readStatuses(context: Context): Promise<SandboxStatus[]> {
-  const repository = await openRepository(context.cwd);
-  return readEach(context, repository);
-}
-
-/** The status of each sandbox on the engine, by repository. It needs no repository of its own. */
-export async function readAllStatuses(context: Context): Promise<SandboxStatus[]> {
-  const key = ({ repository }: SandboxStatus) => `${repository.path} ${repository.id}`;
-  return (await readEach(context, undefined)).sort((a, b) => key(a).localeCompare(key(b)));
-}
-
-/** A sandbox that cannot be read is listed with no run, and does not hide the others. */
-async function readEach(context: Context, here: Repository | undefined): Promise<SandboxStatus[]> {
+/**
+ * The status of each of the repository's sandboxes or, with `all`, of each on the engine, which needs no repository.
+ * A sandbox that cannot be read is listed with no run, and does not hide the others.
+ */
+export async function readStatuses(context: Context, all = false): Promise<SandboxStatus[]> {
+  const here = all ? undefined : await openRepository(context.cwd);
   const engine = await connectEngine(context);
   const read = async (observed: Observed) => {
     const sandbox = { engine, identity: checkFormat(observed).identity };
@@ -50,7 +40,7 @@ async function readEach(context: Context, here: Repository | undefined): Promise
     const summary = observed.agent || here ? await readSummary(sandbox) : undefined;
     return { ...describe(observed.identity, observed, summary, here), ...(await readSetup(sandbox, observed)) };
   };
-  return Promise.all(
+  const found = await Promise.all(
     (await engine.list(here?.id)).map((observed) =>
       read(observed).catch((error: unknown) => {
         context.emit({ type: "warning", text: `${observed.identity.name}: ${explain(error)}` });
@@ -58,6 +48,8 @@ async function readEach(context: Context, here: Repository | undefined): Promise
       }),
     ),
   );
+  const key = ({ repository }: SandboxStatus) => `${repository.path} ${repository.id}`;
+  return all ? found.sort((a, b) => key(a).localeCompare(key(b))) : found;
 }
 
 async function readSetup(

@@ -11,14 +11,11 @@ export async function askToStop(sandbox: BasicSandbox, now: boolean): Promise<vo
 
 /** Ends the run and waits for that. False if none was going on. */
 export async function stopRun(sandbox: BasicSandbox, now: boolean): Promise<boolean> {
-  const { name, emit } = sandbox;
+  const { name } = sandbox;
   const active = await sandbox.activeRun();
   if (!active) return false;
   await askToStop(sandbox, now);
-  emit({
-    type: "info",
-    text: now ? "stopping the run" : `stopping after this iteration; sooner: sandbox stop ${name} --now`,
-  });
+  sandbox.inform(now ? "stopping the run" : `stopping after this iteration; sooner: sandbox stop ${name} --now`);
   // An iteration has its own time limit.
   const signal = now ? AbortSignal.timeout(STOP_DEADLINE_MS) : undefined;
   await awaitRun(sandbox, active.run, signal).catch((cause: unknown) => {

@@ -20,7 +20,7 @@ type TrackerRuns = { tracker: TrackerRef; runs: RunState[] };
 /** Deletes the claims that a sandbox's runs have left on trackers. Its runner may be gone, so this machine does it. */
 export async function releaseLabels(sandbox: Sandbox): Promise<void> {
   const found = await runsOnTrackers(sandbox).catch((error: unknown) => {
-    sandbox.emit({ type: "warning", text: `cannot tell whether it has claims on a tracker: ${messageOf(error)}` });
+    sandbox.warn(`cannot tell whether it has claims on a tracker: ${messageOf(error)}`);
   });
   for (const each of found ?? []) await releaseClaims(sandbox, each);
 }
@@ -47,7 +47,7 @@ async function releaseClaims(sandbox: Sandbox, { tracker, runs }: TrackerRuns): 
   } catch (error) {
     if (!isExpected) return;
     const remedy = claimsRemedy(tracker.repository, claimant);
-    sandbox.emit({ type: "warning", text: `its claims may still be on ${title}: ${messageOf(error)}. ${remedy}` });
+    sandbox.warn(`its claims may still be on ${title}: ${messageOf(error)}. ${remedy}`);
   }
 }
 

@@ -30,7 +30,7 @@ export type Started = RunToFollow & { wasActive: boolean };
 export async function up(sandbox: Sandbox, given: UpRequest): Promise<Started> {
   let findEndedRun: (() => Promise<number | undefined>) | undefined;
   const onWait = async () => {
-    sandbox.emit({ type: "info", text: `waiting for another command to finish with ${sandbox.name}` });
+    sandbox.inform(`waiting for another command to finish with ${sandbox.name}`);
     if (given.job !== "setup") findEndedRun = await watchForOtherRun(sandbox);
   };
   return withLock(sandbox, "containers", () => upLocked(sandbox, given, findEndedRun), onWait);
@@ -52,7 +52,7 @@ async function upLocked(
   }
   const ended = await findEndedRun?.();
   if (ended) {
-    emit({ type: "info", text: `the other command's run in ${sandbox.name} is over already, so none is started` });
+    sandbox.inform(`the other command's run in ${sandbox.name} is over already, so none is started`);
     return { run: ended, since: 1, wasActive: false };
   }
 

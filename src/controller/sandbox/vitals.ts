@@ -1,34 +1,34 @@
 import { explain } from "../../base/errors.js";
 import { together } from "../../base/together.js";
+import { mayBeRefusal } from "../../egress/access-log.js";
+import { countDenials } from "../../egress/denials.js";
 import { git } from "../../git/git.js";
 import type { Reply } from "../../wire/requests.js";
 import type { SandboxStatus } from "../api/results.js";
 import type { Vitals } from "../api/types.js";
 import { knownCommits } from "./import-work.js";
-import { readDenialCounts } from "./proxy.js";
+import { readProxyEntries } from "./proxy.js";
 import type { Sandbox } from "./sandbox.js";
 import { readStatus } from "./status.js";
 
 /** All that `status` shows. A figure that cannot be had is null, and hides nothing else. */
 export async function readFullStatus(sandbox: Sandbox): Promise<SandboxStatus & Vitals> {
-  const { engine, identity, emit } = sandbox;
+  const { engine, identity } = sandbox;
   const orNull = <T>(what: string, reading: Promise<T | undefined>) =>
     reading.then(
       (value) => value ?? null,
       (error: unknown) => {
-        emit({ type: "warning", text: `cannot tell ${what}: ${explain(error)}` });
+        sandbox.warn(`cannot tell ${what}: ${explain(error)}`);
         return null;
       },
     );
   const reading = readStatus(sandbox);
+  const counting = askVitals(sandbox).then(async (live) => live ?? inferVitals(sandbox, await reading));
   const [status, memory, denials, counted] = await Promise.all([
     reading,
     orNull("the memory in use", engine.memory(identity)),
-    orNull("what was denied", readDenialCounts(sandbox)),
-    orNull(
-      "what is not fetched",
-      askVitals(sandbox).then(async (live) => live ?? inferVitals(sandbox, await reading)),
-    ),
+    orNull("what was denied", countDenials(readProxyEntries(sandbox, mayBeRefusal))),
+    orNull("what is not fetched", counting),
   ]);
   return {
     ...status,

@@ -1,10 +1,9 @@
-import { explain, SandboxError, UsageError } from "../../base/errors.js";
+import { explain, SandboxError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
-import type { Emit } from "../../base/progress.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import type { Target } from "../api/results.js";
 import { fetchWork } from "../sandbox/fetch.js";
-import { listSandboxes } from "../sandbox/find.js";
+import { listSandboxes, onlyOne } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { fetchedNames, readMergeInputs, type SavedMergeInputs } from "../store/merge-inputs.js";
@@ -26,7 +25,7 @@ export async function findWork(context: Target): Promise<FetchedWork> {
   const existing = sandboxes.map(({ identity }) => identity.name);
   const name = choose(given, existing, fetched);
   await using sandbox = sandboxes[existing.indexOf(name)];
-  if (sandbox) await fetchChecked(sandbox, emit);
+  if (sandbox) await fetchChecked(sandbox);
   const inputs = await readMergeInputs(repository, name);
   if (inputs) return { repository, name, inputs, sandboxes };
   throw new SandboxError(`${name} has no work yet`, { remedy: `Start it: sandbox up ${name}` });
@@ -35,27 +34,20 @@ export async function findWork(context: Target): Promise<FetchedWork> {
 function choose(given: string | undefined, existing: string[], fetched: string[]): string {
   const all = [...new Set([...existing, ...fetched])];
   const meant = given === undefined ? (existing.length > 0 ? existing : fetched) : all.filter((name) => name === given);
-  const [found, another] = meant;
-  if (found && !another) return found;
-  const detail = all.map((name) => (existing.includes(name) ? name : `${name} (fetched earlier)`)).join("\n");
-  if (found) throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
-  throw new UsageError(
-    `this repository has no sandbox${given === undefined ? "" : ` named ${given}`}`,
-    detail ? { detail: `It has:\n${detail}` } : { remedy: "Make one with: sandbox up" },
-  );
+  const known = all.map((name) => (existing.includes(name) ? name : `${name} (fetched earlier)`));
+  return onlyOne(meant, given, known);
 }
 
-async function fetchChecked(sandbox: Sandbox, emit: Emit): Promise<void> {
-  const { name } = sandbox.identity;
+async function fetchChecked(sandbox: Sandbox): Promise<void> {
   const fetched = await fetchWork(sandbox, "commits").catch(async (error: unknown) => {
     if (!(error instanceof SandboxError)) throw error;
     const goodWork = await fetchWork(sandbox, "checked");
-    emit({ type: "warning", text: `the commits after the last good one could not be fetched: ${explain(error)}` });
+    sandbox.warn(`the commits after the last good one could not be fetched: ${explain(error)}`);
     return goodWork;
   });
   if (await sandbox.activeRun())
-    emit({ type: "info", text: `${name} is still at work; this is what it has finished so far` });
+    sandbox.inform(`${sandbox.name} is still at work; this is what it has finished so far`);
   if (fetched?.unchecked) {
-    emit({ type: "info", text: `left out: ${count(fetched.unchecked, "unchecked commit")}, at ${fetched.head}` });
+    sandbox.inform(`left out: ${count(fetched.unchecked, "unchecked commit")}, at ${fetched.head}`);
   }
 }

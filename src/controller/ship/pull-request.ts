@@ -34,7 +34,7 @@ export async function openPullRequest(context: Target, options: PullOptions): Pr
   const branch = options.branch ?? branchOf(name);
   await checkBranchName(repository, branch);
   const commit = await commitToPush(work, emit);
-  const { report } = await findReport(context, { name }, emit);
+  const { report } = await findReport(context, { name });
 
   const cas = await approvedCas(repository, await configForCas(repository, context.env, emit), context.env);
   const api = new RepositoryApi(project, await hostRoute("github", context.env, cas));
@@ -58,17 +58,8 @@ export async function openPullRequest(context: Target, options: PullOptions): Pr
     const { number, html_url: url, draft } = pull;
     if (!open && !draft)
       emit({ type: "warning", text: `GitHub has no drafts in ${project}, so it is open for review` });
-    return {
-      name,
-      result: open ? "updated" : "opened",
-      number,
-      url,
-      draft,
-      branch,
-      base,
-      commit,
-      flagged: report.flagged,
-    };
+    const result = open ? "updated" : "opened";
+    return { name, result, number, url, draft, branch, base, commit, flagged: report.flagged };
   } finally {
     await api.close();
   }

@@ -40,13 +40,8 @@ export async function pushCommit(repo: Repository, remote: string, commit: strin
     if (code !== 0) throw new SandboxError("cannot push the Git LFS files", { detail: stderr });
   }
   const only = ["--no-follow-tags", "--recurse-submodules=no", "--porcelain"];
-  const { code, stdout, stderr } = await tryGit(repo, [
-    "push",
-    ...only,
-    "--",
-    remote,
-    `${commit}:refs/heads/${branch}`,
-  ]);
+  const refspec = `${commit}:refs/heads/${branch}`;
+  const { code, stdout, stderr } = await tryGit(repo, ["push", ...only, "--", remote, refspec]);
   if (code === 0) return;
   if (stdout.includes("[rejected]")) {
     throw new SandboxError(`${branch} on ${remote} has commits that this work does not, so nothing was pushed`, {

@@ -49,10 +49,6 @@ function dockerMount(id: Identity, mount: Mount): DockerMount {
   if ("hostPath" in mount) return { Type: "bind", Source: mount.hostPath, ...target };
   // The engine makes a missing volume, and gives it these labels.
   const { name, labels } = volumeNamed(id, mount.volume);
-  return {
-    Type: "volume",
-    Source: name,
-    ...target,
-    VolumeOptions: { NoCopy: mount.startsEmpty ?? false, Labels: labels },
-  };
+  const VolumeOptions = { NoCopy: mount.startsEmpty ?? false, Labels: labels };
+  return { Type: "volume", Source: name, ...target, VolumeOptions };
 }

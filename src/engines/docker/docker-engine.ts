@@ -2,9 +2,10 @@ import type { Emit } from "../../base/progress.js";
 import { ENTER, WORKSPACE } from "../../wire/paths.js";
 import type { Engine, ImageStore } from "../engine.js";
 import { connect, type DockerClient, describeEngine } from "./client/connection.js";
-import { findContainer, memoryOf, ranOutOfMemory } from "./client/containers.js";
+import { findContainer, memoryOf } from "./client/containers.js";
 import { startExec } from "./client/exec.js";
-import { listImages, nameOf, tagImage } from "./client/registry.js";
+import { listImages } from "./client/images.js";
+import { nameOf, tagImage } from "./client/registry.js";
 import { examineEngine } from "./doctor/engine.js";
 import { examineWalls } from "./doctor/walls.js";
 import { ensureProxy, ensureSandbox } from "./ensure.js";
@@ -21,18 +22,14 @@ import { connectReader, connectRunner } from "./runner-connection.js";
 import { removeStandIn, startStandIn } from "./stand-in.js";
 import { destroySandbox, stopSandbox } from "./teardown.js";
 
-/** Connects to the engine that the `docker` command would use. `emit` hears of an image that a read has to build. */
+/** Connects to the engine that the `docker` command would use. */
 export async function connectDocker(env: NodeJS.ProcessEnv, emit: Emit): Promise<Engine> {
-  const client = await connect(env);
+  const client = await connect(env, emit);
   return {
     name: "Docker",
     address: client.address,
     isLocal: client.isLocal,
     images: imageStore(client),
-    doctor: {
-      examineEngine: () => examineEngine(client),
-      examineWalls: (id, policy) => examineWalls(client, id, policy),
-    },
     facts: () => describeEngine(client),
 
     list: (repository) => observeSandboxes(client, repository),
@@ -43,15 +40,14 @@ export async function connectDocker(env: NodeJS.ProcessEnv, emit: Emit): Promise
     destroy: (id, { isMerged }) => destroySandbox(client, id, isMerged),
 
     connect: (id) => connectRunner(client, id),
-    connectReader: (id) => connectReader(client, id, emit),
+    connectReader: (id) => connectReader(client, id),
     async runnerState(id) {
-      const agent = partName(id, "agent");
-      if ((await findContainer(client, agent))?.running) return "running";
-      return (await ranOutOfMemory(client, agent)) ? "out-of-memory" : "stopped";
+      const agent = await findContainer(client, partName(id, "agent"));
+      return agent?.running ? "running" : agent?.ranOutOfMemory ? "out-of-memory" : "stopped";
     },
     openProxy: (id) => openProxy(client, id),
-    proxyLog: (id) => readProxyLog(client, id, emit),
-    readStatusFile: (id, path) => readStatusFile(client, id, path, emit),
+    proxyLog: (id) => readProxyLog(client, id),
+    readStatusFile: (id, path) => readStatusFile(client, id, path),
     memory: (id) => memoryOf(client, partName(id, "agent")),
     async exec(id, argv, terminal) {
       const agent = await findContainer(client, partName(id, "agent"));
@@ -60,6 +56,8 @@ export async function connectDocker(env: NodeJS.ProcessEnv, emit: Emit): Promise
       return startExec(client, agent.id, { argv: [ENTER, ...argv], user: "agent", cwd: WORKSPACE, ...tty });
     },
 
+    examineEngine: () => examineEngine(client),
+    examineWalls: (id, policy) => examineWalls(client, id, policy),
     diskUsage: (ids) => diskUsage(client, ids),
     leftovers: (repository) => findLeftovers(client, repository),
     startStandIn: (standIn) => startStandIn(client, standIn),

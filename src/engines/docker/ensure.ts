@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { basename } from "node:path/posix";
 import { UsageError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import type { Emit } from "../../base/progress.js";
 import { together } from "../../base/together.js";
 import { PROXY_HOST } from "../../egress/access-log.js";
@@ -19,8 +19,8 @@ import {
   revive,
   startContainer,
 } from "./client/containers.js";
+import { imageId } from "./client/images.js";
 import { joinNetwork, listNetworks } from "./client/networks.js";
-import { imageId } from "./client/registry.js";
 import { createOptions } from "./create-options.js";
 import { LABEL } from "./labels.js";
 import { prepareTree, type TreeMounts } from "./mounted-tree.js";
@@ -91,9 +91,7 @@ async function ensureContainer(
 ): Promise<void> {
   // A build without the cache gives the same tag to another image, so the image's id counts too.
   const [found, image] = await Promise.all([findContainer(client, options.name), imageId(client, options.Image ?? "")]);
-  const hash = createHash("sha256")
-    .update(JSON.stringify([options, inputs, image]))
-    .digest("hex");
+  const hash = sha256(JSON.stringify([options, inputs, image]));
   const isCurrent = found?.labels[LABEL.config] === hash;
   if (isCurrent && (await revive(client, found, start))) return;
   if (found) {

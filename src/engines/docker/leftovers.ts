@@ -3,10 +3,9 @@ import type { Leftover } from "../engine.js";
 import type { Identity } from "../spec.js";
 import type { DockerClient, Labels } from "./client/connection.js";
 import { listContainers, removeContainer } from "./client/containers.js";
-import { deleteNetwork } from "./client/networks.js";
-import { listImages } from "./client/registry.js";
-import { imagesInUse, labelledNetworks, removeImage, volumeSizes } from "./client/usage.js";
-import { listVolumes, removeVolume } from "./client/volumes.js";
+import { imagesInUse, listImages, removeImage } from "./client/images.js";
+import { deleteNetwork, listNetworks } from "./client/networks.js";
+import { listVolumes, removeVolume, volumeSizes } from "./client/volumes.js";
 import { FORMAT, LABEL, partName } from "./labels.js";
 
 /** A younger part may belong to a command that is still at work. */
@@ -35,7 +34,7 @@ export async function findLeftovers(
 
 async function listLeftovers(client: DockerClient, repository: string | undefined, now: number): Promise<Leftover[]> {
   const scope = { [LABEL.repository]: repository };
-  const [containers, networks] = await Promise.all([listContainers(client, scope), labelledNetworks(client, scope)]);
+  const [containers, networks] = await Promise.all([listContainers(client, scope), listNetworks(client, scope)]);
   const volumes = await listVolumes(client, scope);
   const owner = (labels: Labels) => `${labels[LABEL.repository]} ${labels[LABEL.name]}`;
   const named = volumes.filter(({ labels }) => LABEL.name in labels);

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import { lstat } from "node:fs/promises";
 import { join } from "node:path";
 import { SandboxError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import { branchOf } from "../../git/names.js";
 import { HANDOVER, MOUNT_TOOLS, WORKSPACE } from "../../wire/paths.js";
 import { type ContainerSpec, type Mount, workMounts } from "../containers.js";
@@ -31,7 +31,7 @@ export async function prepareTree(
   const mounts = workMounts(tree.path);
   for (const folder of [...tree.folders, ...tree.submodules]) {
     const isSubmodule = tree.submodules.includes(folder);
-    const hash = createHash("sha256").update(folder).digest("hex").slice(0, 12);
+    const hash = sha256(folder).slice(0, 12);
     const volume = `cover-${isSubmodule ? "submodule-" : ""}${hash}`;
     await createVolume(client, partName(identity, volume), {
       ...partLabels(identity, volume),

@@ -19,11 +19,8 @@ export async function ensureNetwork(client: DockerClient, identity: Identity): P
     const found = networks.find((network) => network.name === name);
     if (found) return describe(found);
 
-    const [subnet] = freeSubnets(name, [
-      ...networks.flatMap(({ subnets }) => subnets),
-      ...(await hostRanges()),
-      ...tried,
-    ]);
+    const taken = [...networks.flatMap(({ subnets }) => subnets), ...(await hostRanges()), ...tried];
+    const [subnet] = freeSubnets(name, taken);
     if (!subnet) break;
     tried.push(subnet);
     // A second `up` of this sandbox picks the same subnet. It loses here, and then finds the winner's network.

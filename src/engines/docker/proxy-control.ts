@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { SandboxError } from "../../base/errors.js";
+import { sha256 } from "../../base/hash.js";
 import { proxyArchive } from "../../egress/archive.js";
 import { type EgressPolicy, egressPolicySchema } from "../../egress/policy.js";
 import { formatRule } from "../../egress/rule.js";
@@ -29,9 +29,7 @@ export async function openProxy(client: DockerClient, id: Identity): Promise<Pro
       const policy = change.policy ?? parsePolicy(state.policy);
       const allowed = [...new Set([...state.allowed, ...(change.allow ?? []).map(formatRule)])];
       // The token salts the hash, so that it tells nothing of the credentials.
-      const revision = createHash("sha256")
-        .update(JSON.stringify([keys.runnerToken, policy, allowed]))
-        .digest("hex");
+      const revision = sha256(JSON.stringify([keys.runnerToken, policy, allowed]));
       if (revision === state.revision) return;
 
       const input = await proxyArchive(policy, allowed, { ...network, runnerToken: keys.runnerToken, revision });

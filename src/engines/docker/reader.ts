@@ -1,9 +1,8 @@
-import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { assetPath } from "../../assets.js";
+import { sha256 } from "../../base/hash.js";
 import { hostProxy } from "../../base/host-proxy.js";
 import { lineSplitter } from "../../base/lines.js";
-import type { Emit } from "../../base/progress.js";
 import { ACCESS_LOGS } from "../../egress/access-log.js";
 import { planReaderImage } from "../../image/plan.js";
 import { type Mount, PROXY_LOG_FOLDER, RUNNER_CAPABILITIES, WORK_ROLES, workMounts } from "../containers.js";
@@ -26,11 +25,11 @@ const LIFETIME_SECONDS = 3600;
 
 export async function runnerProgram(): Promise<{ content: Buffer; hash: string }> {
   const content = await readFile(assetPath("dist/runner.cjs"));
-  return { content, hash: createHash("sha256").update(content).digest("hex").slice(0, 16) };
+  return { content, hash: sha256(content).slice(0, 16) };
 }
 
 /** Undefined unless all of the volumes that hold the sandbox's work exist. */
-export async function startReader(client: DockerClient, id: Identity, emit: Emit): Promise<Reader | undefined> {
+export async function startReader(client: DockerClient, id: Identity): Promise<Reader | undefined> {
   const [volumes, agent] = await Promise.all([
     listVolumes(client, sandboxLabels(id)),
     findContainer(client, partName(id, "agent")),
@@ -46,7 +45,7 @@ export async function startReader(client: DockerClient, id: Identity, emit: Emit
     ...(volumeFor("proxy-log") ? [{ volume: "proxy-log", path: PROXY_LOG_FOLDER, readOnly: true }] : []),
   ];
   const spec = {
-    image: own && (await hasImage(client, own)) ? own : await ensureReaderImage(client, id, emit),
+    image: own && (await hasImage(client, own)) ? own : await ensureReaderImage(client, id),
     command: ["sleep", `${LIFETIME_SECONDS}`],
     capabilities: RUNNER_CAPABILITIES,
     limits: { memory: 4 * 2 ** 30, pids: 1024, runtime: agent?.runtime },
@@ -66,11 +65,12 @@ export async function startReader(client: DockerClient, id: Identity, emit: Emit
   return { container: options.name, remove };
 }
 
-async function ensureReaderImage(client: DockerClient, { name }: Identity, emit: Emit): Promise<string> {
+async function ensureReaderImage(client: DockerClient, { name }: Identity): Promise<string> {
+  const { emit, env } = client;
   const plan = await planReaderImage();
   if (!(await hasImage(client, plan.tag))) {
     emit({ type: "info", text: `the image of ${name} is gone, so a small one is built to read its work` });
-    await makeImage(client, plan, { network: { cas: [], proxy: hostProxy(client.env) }, cache: true }, emit);
+    await makeImage(client, plan, { network: { cas: [], proxy: hostProxy(env) }, cache: true }, emit);
   }
   return plan.tag;
 }
@@ -79,13 +79,8 @@ async function ensureReaderImage(client: DockerClient, { name }: Identity, emit:
 
 const MAX_LOG_LINE_BYTES = 64 * 1024;
 
-export async function readStatusFile(
-  client: DockerClient,
-  id: Identity,
-  path: string,
-  emit: Emit,
-): Promise<string | undefined> {
-  const source = await containerOrReader(client, id, "agent", emit);
+export async function readStatusFile(client: DockerClient, id: Identity, path: string): Promise<string | undefined> {
+  const source = await containerOrReader(client, id, "agent");
   try {
     return source && (await readFileOut(client, source.container, path))?.toString();
   } finally {
@@ -93,8 +88,8 @@ export async function readStatusFile(
   }
 }
 
-export async function* readProxyLog(client: DockerClient, id: Identity, emit: Emit): AsyncGenerator<string> {
-  const source = await containerOrReader(client, id, "proxy", emit);
+export async function* readProxyLog(client: DockerClient, id: Identity): AsyncGenerator<string> {
+  const source = await containerOrReader(client, id, "proxy");
   if (!source) return;
   try {
     for (const file of ACCESS_LOGS) {
@@ -112,8 +107,7 @@ async function containerOrReader(
   client: DockerClient,
   id: Identity,
   part: "agent" | "proxy",
-  emit: Emit,
 ): Promise<Reader | undefined> {
   const found = await findContainer(client, partName(id, part));
-  return found ? { container: found.id, remove: async () => undefined } : startReader(client, id, emit);
+  return found ? { container: found.id, remove: async () => undefined } : startReader(client, id);
 }

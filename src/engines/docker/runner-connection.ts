@@ -2,7 +2,6 @@ import { readFile } from "node:fs/promises";
 import { Duplex } from "node:stream";
 import { assetPath } from "../../assets.js";
 import { UsageError } from "../../base/errors.js";
-import type { Emit } from "../../base/progress.js";
 import { NODE, RUNNER, SOCKET } from "../../wire/paths.js";
 import { PROTOCOL_VERSION } from "../../wire/transport.js";
 import type { RunnerConnection } from "../engine.js";
@@ -28,11 +27,7 @@ export async function connectRunner(client: DockerClient, id: Identity): Promise
   return connectTo(client, agent.name, relay);
 }
 
-export async function connectReader(
-  client: DockerClient,
-  id: Identity,
-  emit: Emit,
-): Promise<RunnerConnection | undefined> {
+export async function connectReader(client: DockerClient, id: Identity): Promise<RunnerConnection | undefined> {
   const agent = await findContainer(client, partName(id, "agent"));
   if (agent?.running) {
     const program = protocolOf(agent) === 1 ? await copyRunner(client, agent.name) : RUNNER;
@@ -40,14 +35,11 @@ export async function connectReader(
     const connection = await ignoreStatus([404, 409], connectTo(client, agent.name, [NODE, program, "read"]));
     if (connection) return connection;
   }
-  const reader = await startReader(client, id, emit);
+  const reader = await startReader(client, id);
   if (!reader) return undefined;
   try {
-    const connection = await connectTo(client, reader.container, [
-      NODE,
-      await copyRunner(client, reader.container),
-      "read",
-    ]);
+    const program = await copyRunner(client, reader.container);
+    const connection = await connectTo(client, reader.container, [NODE, program, "read"]);
     return { ...connection, close: () => connection.close().then(reader.remove) };
   } catch (error) {
     await reader.remove();

@@ -4,7 +4,7 @@ import { copyIn } from "./client/archive.js";
 import type { DockerClient } from "./client/connection.js";
 import { createContainer, removeContainer, startContainer } from "./client/containers.js";
 import { runExec } from "./client/exec.js";
-import { createOpenNetwork, deleteNetwork } from "./client/networks.js";
+import { deleteNetwork } from "./client/networks.js";
 import { createOptions } from "./create-options.js";
 import { sandboxLabels } from "./labels.js";
 import { onFreeSubnet } from "./subnets.js";
@@ -16,7 +16,9 @@ export async function startStandIn(
 ): Promise<void> {
   const labels = sandboxLabels(owner);
   // The network has a way out, because the proxy reaches the npm registry through it too.
-  await onFreeSubnet((subnet) => createOpenNetwork(client, { name, subnet, labels }));
+  await onFreeSubnet((Subnet) =>
+    client.docker.createNetwork({ Name: name, IPAM: { Driver: "default", Config: [{ Subnet }] }, Labels: labels }),
+  );
   const spec = { image, command: ["node", program], user: "root", capabilities: ["NET_BIND_SERVICE"], mounts: [] };
   await createContainer(client, {
     ...createOptions(owner, "stand-in", spec, name),

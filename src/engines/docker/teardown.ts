@@ -3,8 +3,7 @@ import type { Identity } from "../spec.js";
 import { copyIn } from "./client/archive.js";
 import { type DockerClient, ignoreStatus } from "./client/connection.js";
 import { listContainers, removeContainer, stopContainer } from "./client/containers.js";
-import { deleteNetwork } from "./client/networks.js";
-import { labelledNetworks } from "./client/usage.js";
+import { deleteNetwork, listNetworks } from "./client/networks.js";
 import { listVolumes, removeVolume } from "./client/volumes.js";
 import { LABEL, partName, sandboxLabels } from "./labels.js";
 import { stopPublisher } from "./mounted-tree.js";
@@ -22,7 +21,7 @@ export async function destroySandbox(client: DockerClient, id: Identity, isMerge
   await stopPublisher(client, id);
   const labels = sandboxLabels(id);
   await Promise.all((await listContainers(client, labels)).map((found) => removeContainer(client, found.id)));
-  await Promise.all((await labelledNetworks(client, labels)).map((found) => deleteNetwork(client, found.id)));
+  await Promise.all((await listNetworks(client, labels)).map((found) => deleteNetwork(client, found.id)));
   await Promise.all((await listVolumes(client, labels)).map((found) => removeVolume(client, found.name)));
   await tellNeighbours(client, id, isMerged);
   await removeSharedVolumes(client, id);

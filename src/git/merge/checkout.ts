@@ -23,10 +23,8 @@ export type Move = {
  */
 export async function moveHead(repository: GitFolder, { head, commit, tree, changes, reason }: Move): Promise<void> {
   const reversed = changes.map(({ path, before, after }) => ({ path, before: after, after: before }));
-  const [contents, earlier] = [
-    await readFilteredFiles(repository, changes),
-    await readFilteredFiles(repository, reversed),
-  ];
+  const contents = await readFilteredFiles(repository, changes);
+  const earlier = await readFilteredFiles(repository, reversed);
   const env = await withInstalledFilters(repository);
   // In a group of its own, git does not get the terminal's Ctrl-C.
   const options = { env, detached: true };

@@ -58,12 +58,10 @@ export async function findObstacles(repository: GitFolder, head: string, changes
     .filter(
       (folder, index, all) => folder !== all[index - 1] && lstatInTree(repository, folder)?.isDirectory() === false,
     );
+  const files = present.filter(({ found }) => !found.isDirectory());
   const found = [
     ...[...inFolders, ...asFolders].filter((path) => !replaced.has(path)),
-    ...(await edited(
-      repository,
-      present.filter(({ found }) => !found.isDirectory()),
-    )),
+    ...(await edited(repository, files)),
     ...(await staged(repository, head, changes)),
   ];
   return [...new Set(found)].sort();

@@ -4,7 +4,7 @@ import { SandboxError } from "../../base/errors.js";
 import { FALLBACK_IDENTITY } from "../../base/git-settings.js";
 import { commitOf, git, gitRecords, tryGit, withScratchIndex } from "../git.js";
 import type { Entry } from "../objects.js";
-import type { Repository } from "../repository.js";
+import type { WorkTree } from "../repository.js";
 import { withoutDrivers } from "./drivers.js";
 
 // A merge is worked out among git's objects. No ref, index or file of the user's changes for it.
@@ -22,11 +22,7 @@ export function indexInfo(changes: Changes, idLength: number): string {
 }
 
 /** The tree of a commit, with some files changed. */
-export async function treeWith(
-  repository: Pick<Repository, "root" | "gitDir">,
-  tree: string,
-  changes: Changes,
-): Promise<string> {
+export async function treeWith(repository: WorkTree, tree: string, changes: Changes): Promise<string> {
   if (changes.size === 0) return git(repository, ["rev-parse", `${tree}^{tree}`]);
   return withScratchIndex(process.env, async (env) => {
     await git(repository, ["read-tree", tree], { env });
@@ -36,19 +32,11 @@ export async function treeWith(
 }
 
 /** Makes a temporary commit, which no ref will point to. */
-export function scratchCommit(
-  repository: Pick<Repository, "root" | "gitDir">,
-  tree: string,
-  parent: string,
-): Promise<string> {
+export function scratchCommit(repository: WorkTree, tree: string, parent: string): Promise<string> {
   return git(repository, [...FALLBACK_IDENTITY, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Scratch", tree]);
 }
 
-export async function mergeTrees(
-  repository: Pick<Repository, "root" | "gitDir">,
-  ours: string,
-  theirs: string,
-): Promise<MergedTree> {
+export async function mergeTrees(repository: WorkTree, ours: string, theirs: string): Promise<MergedTree> {
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
   const { code, stdout, stderr } = await tryGit(repository, args);
   if (code === USAGE_ERROR) return mergeInScratchTree(repository, ours, theirs);
@@ -58,11 +46,7 @@ export async function mergeTrees(
 }
 
 /** Before 2.38, git merges only in a working tree. That tree receives the agent's files, so no driver may run in it. */
-export async function mergeInScratchTree(
-  repository: Pick<Repository, "root" | "gitDir">,
-  ours: string,
-  theirs: string,
-): Promise<MergedTree> {
+export async function mergeInScratchTree(repository: WorkTree, ours: string, theirs: string): Promise<MergedTree> {
   const bases = (await git(repository, ["merge-base", "--all", ours, theirs])).split("\n");
   return withScratchIndex(await withoutDrivers(repository), async (given, folder) => {
     const scratch = { root: join(folder, "tree") };
@@ -79,7 +63,7 @@ export async function mergeInScratchTree(
 }
 
 /** Whether HEAD has all of a branch's changes, by a merge or else by a squash or rebase that made new commits. */
-export async function isInHead(repository: { root: string; gitDir: string }, branch: string): Promise<boolean> {
+export async function isInHead(repository: WorkTree, branch: string): Promise<boolean> {
   const [head, tip] = await Promise.all([commitOf(repository, "HEAD"), commitOf(repository, branch)]);
   const base = head && tip && (await tryGit(repository, ["merge-base", head, tip])).stdout;
   if (!head || !tip || !base) return false;

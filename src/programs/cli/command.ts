@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { UsageError } from "../../base/errors.js";
 import type { Target } from "../../controller/api/results.js";
 import { line } from "../../views/line.js";
@@ -20,6 +20,11 @@ export function targetOf(command: Command, argument?: string): Target {
     throw new UsageError(`two sandboxes are named: ${argument} and ${name}`, { remedy: "Name one." });
   }
   return { cwd: process.cwd(), env: process.env, emit: showProgress, name: argument ?? name };
+}
+
+export function onRedOption(): Option {
+  const help = "if a check is red before any change (default: stop, on a terminal)";
+  return new Option("--on-red <action>", help).choices(["stop", "continue"]);
 }
 
 export function wholeNumber(least: number): (text: string) => number {

@@ -1,8 +1,7 @@
 import { constants } from "node:os";
-import { CommanderError } from "commander";
 import { hasCode } from "../../base/errors.js";
-import { showFailure } from "./failure.js";
 import { createProgram } from "./program.js";
+import { showFailure } from "./terminal.js";
 
 // With its reader or its terminal gone, a command just leaves. A run goes on in its container.
 for (const stream of [process.stdout, process.stderr]) {
@@ -17,6 +16,5 @@ const fail = (error: unknown) => showFailure(error, program.opts().debug === tru
 process.on("uncaughtException", (error) => process.exit(fail(error)));
 
 program.parseAsync().catch((error: unknown) => {
-  // Commander has already said what is wrong.
-  process.exitCode = error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : fail(error);
+  process.exitCode = fail(error);
 });

@@ -6,8 +6,7 @@ import { fetchedLines } from "../../views/fetched.js";
 import { BLANK, line } from "../../views/line.js";
 import { nextSteps, summaryLines } from "../../views/summary.js";
 import { INTERRUPTED } from "./command.js";
-import { showFailure } from "./failure.js";
-import { print, showProgress, tell } from "./terminal.js";
+import { print, showFailure, showProgress, tell } from "./terminal.js";
 
 /** Prints a run's events as they come, and then its summary and where its work is. */
 export function printingWatcher(name: string): Watcher {

@@ -1,5 +1,5 @@
 import { text } from "node:stream/consumers";
-import { Command, CommanderError, Option } from "commander";
+import { Command, Option } from "commander";
 import { SandboxError, UsageError } from "../../base/errors.js";
 import { fetchWork } from "../../controller/sandbox/fetch.js";
 import { followRun, type RunToFollow } from "../../controller/sandbox/follow.js";
@@ -11,8 +11,8 @@ import { fetchedLines } from "../../views/fetched.js";
 import { BLANK, line } from "../../views/line.js";
 import { statusLines } from "../../views/status.js";
 import { exitCodeOf, summaryLines } from "../../views/summary.js";
-import { showFailure } from "../cli/failure.js";
-import { canAsk, print, printJson, showProgress } from "../cli/terminal.js";
+import { onRedOption } from "../cli/command.js";
+import { canAsk, print, printJson, showFailure, showProgress } from "../cli/terminal.js";
 import { type Control, startBackgroundFetcher, takeControl } from "./control.js";
 import { awaitProxy, serve } from "./serve.js";
 import { type StartFlags, start } from "./start.js";
@@ -27,12 +27,7 @@ program
   .description("set up, work through the backlog, and follow the run. Ctrl-C leaves it going")
   .option("--no-loop", "set the sandbox up, and start no run")
   .option("--retry", "reopen the blocked tasks, with what went wrong in their prompts")
-  .addOption(
-    new Option("--on-red <action>", "if a check is red before any change (default: stop, on a terminal)").choices([
-      "stop",
-      "continue",
-    ]),
-  )
+  .addOption(onRedOption())
   .option("--with-changes", "send your uncommitted changes too, as one commit")
   .option("-d, --detach", "leave once the model has given its first answer")
   .action(async (name: string | undefined, { detach, ...flags }: StartFlags & { detach?: boolean }) => {
@@ -140,5 +135,5 @@ async function withControl(name: string | undefined, work: (control: Control) =>
 try {
   await program.parseAsync();
 } catch (error) {
-  process.exitCode = error instanceof CommanderError ? (error.exitCode === 0 ? 0 : 2) : showFailure(error, false);
+  process.exitCode = showFailure(error, false);
 }

@@ -1,6 +1,6 @@
 import { clip, list, shortHash } from "../../base/format.js";
 import { excerptOf } from "../phrases.js";
-import type { BlockedTask, DoneTask, Flag, Report } from "../report.js";
+import type { BlockedTask, DoneTask, Flag, OpenTask, Report } from "../report.js";
 import { actions } from "./actions.js";
 import { code, fenced, pasteable, sentence, words } from "./markdown-text.js";
 import * as say from "./wording.js";
@@ -63,29 +63,16 @@ function body(report: Report, room: Room): string[] {
     const more = rest > 0 ? [`${rest} more: ${pasteable(code(say.reportCommand(report, "--json")))}`] : [];
     return items.length > 0 ? [`## ${title} (${items.length})`, ...blocks(shown), ...more] : [];
   };
+  const openTask = ({ id, title, why }: OpenTask) => `${titled(id, title)} (${words(why)})`;
+  const remark = ({ text }: { text: string }) => sentence(text);
   const few = Math.min(room.items, 20);
   return [
     ...section(say.TITLES.blocked, blocked, (shown) => shown.flatMap((task) => blockedTask(task, room))),
     ...section(say.TITLES.flagged, flagged, flags, room.flags),
     ...section(say.TITLES.done, done, (shown) => bullets(shown.map((task) => doneTask(task, room)))),
-    ...section(
-      say.TITLES.open,
-      open,
-      (shown) => bullets(shown.map(({ id, title, why }) => `${titled(id, title)} (${words(why)})`)),
-      few,
-    ),
-    ...section(
-      say.TITLES.feedback,
-      feedback,
-      (shown) => shown.flatMap(({ about, text }) => [`From ${words(about)}:`, fenced(clip(text, room.lines * 100))]),
-      few,
-    ),
-    ...section(
-      say.TITLES.remarks,
-      say.remarks(report),
-      (shown) => bullets(shown.map(({ text }) => sentence(text))),
-      few,
-    ),
+    ...section(say.TITLES.open, open, (shown) => bullets(shown.map(openTask)), few),
+    ...section(say.TITLES.feedback, feedback, (shown) => shown.flatMap((one) => note(one, room)), few),
+    ...section(say.TITLES.remarks, say.remarks(report), (shown) => bullets(shown.map(remark)), few),
     `## ${say.TITLES.spent}`,
     sentence(say.spent(report)),
     sentence(say.subtitle(report)),
@@ -128,6 +115,10 @@ function doneTask(task: DoneTask, room: Room): string {
     ...shown.map(({ hash, subject }) => `  - ${words(shortHash(hash))} ${words(subject, 120)}`),
     ...(rest > 0 && shown.length > 0 ? [`  - and ${rest} more`] : []),
   ].join("\n");
+}
+
+function note({ about, text }: Report["feedback"][number], { lines }: Room): string[] {
+  return [`From ${words(about)}:`, fenced(clip(text, lines * 100))];
 }
 
 function next(report: Report): string[] {

@@ -34,25 +34,17 @@ export function chart({ run, timeline }: Report, idOf: (step: Step) => string): 
   const ticks = (isSqueezed || end - start > 20 * HOUR ? [0, 1] : [0, 0.25, 0.5, 0.75, 1]).map(
     (part) => start + part * (end - start),
   );
+  const legend = keys.map(([colour, name]) =>
+    h(`span.key.${colour}`, name, colour === "warning" && isSqueezed && " (drawn shorter)"),
+  );
+  const bars = steps.map((step) => bar(step, idOf(step), x));
+  const axis = ticks.map((time) => h("span", label(time)));
   return h(
     "figure.item.chart",
-    h(
-      "figcaption.legend",
-      keys.map(([colour, name]) =>
-        h(`span.key.${colour}`, name, colour === "warning" && isSqueezed && " (drawn shorter)"),
-      ),
-      !!run.cost && h("span.total", `cost, adding up to ${dollars(run.cost)}`),
-    ),
+    h("figcaption.legend", legend, !!run.cost && h("span.total", `cost, adding up to ${dollars(run.cost)}`)),
     !!run.cost && drawing(COST_HEIGHT, "The cost over time", costLine(timeline, run.cost, x)),
-    drawing(
-      BAR_HEIGHT,
-      "The run's steps over time",
-      steps.map((step) => bar(step, idOf(step), x)),
-    ),
-    h(
-      "div.axis",
-      ticks.map((time) => h("span", label(time))),
-    ),
+    drawing(BAR_HEIGHT, "The run's steps over time", bars),
+    h("div.axis", axis),
   );
 }
 
@@ -83,12 +75,9 @@ function bar(step: Step, id: string, x: (time: number) => number): Html {
     x: x(from),
     y: round((BAR_HEIGHT - height) / 2),
     width: round(Math.max(0.6, width - Math.min(2, width / 5))),
+    height: round(height),
   };
-  const rect = h(
-    `rect.${colourOf(step)}`,
-    { ...box, height: round(height) },
-    h("title", `${stepName(step)}\n${stepFacts(step)}`),
-  );
+  const rect = h(`rect.${colourOf(step)}`, box, h("title", `${stepName(step)}\n${stepFacts(step)}`));
   // The list below has the same links, and a keyboard should not have to pass through hundreds of these.
   return step.calls.length > 0 ? h("a", { href: `#${id}`, tabindex: -1 }, rect) : rect;
 }

@@ -2,7 +2,7 @@ import { clip, dollars, duration, oneLine } from "../../base/format.js";
 import { actions } from "../forms/actions.js";
 import * as say from "../forms/wording.js";
 import { excerptOf } from "../phrases.js";
-import type { Report, Step } from "../report.js";
+import type { Flag, Report, Step } from "../report.js";
 import { chart } from "./chart.js";
 import { action, type Content, fold, Html, h, marked, markupOf, within } from "./html.js";
 import type { Patches } from "./patches.js";
@@ -47,12 +47,8 @@ function article(chapter: Chapter): Html {
   const { run, work, timeline } = report;
   const places = new Map(timeline.map((step, index) => [step, index]));
   const idOf = (step: Step) => anchor(report, `step-${places.get(step)}`);
-  const cautions =
-    work.cautions.length > 0 &&
-    h(
-      "ul.cautions",
-      work.cautions.map((text) => h("li", oneLine(text, 400))),
-    );
+  const items = work.cautions.map((text) => h("li", oneLine(text, 400)));
+  const cautions = items.length > 0 && h("ul.cautions", items);
   return h(
     "article.report",
     { id: anchor(report, "top") },
@@ -75,13 +71,10 @@ function statement({ mood, lead, rest }: say.Statement, below?: Content): Html {
 
 function tiles(report: Report): Html {
   const { counts, flagged, done, run } = report;
-  const tile = (figure: string, label: string, target: string | false, mood?: say.Mood | false) =>
-    h(
-      `a.tile${mood ? `.${mood}` : ""}`,
-      { href: target ? `#${anchor(report, target)}` : undefined },
-      h("b", figure),
-      label,
-    );
+  const tile = (figure: string, label: string, target: string | false, mood?: say.Mood | false) => {
+    const href = target ? `#${anchor(report, target)}` : undefined;
+    return h(`a.tile${mood ? `.${mood}` : ""}`, { href }, h("b", figure), label);
+  };
   return h(
     "nav.tiles",
     tile(`${counts.done} of ${counts.total}`, "done", done.length > 0 && "done"),
@@ -94,32 +87,25 @@ function tiles(report: Report): Html {
 
 function sections({ report, patches, transcripts, share }: Chapter, idOf: (step: Step) => string): Content {
   const { blocked, flagged, done, open, feedback, timeline } = report;
-  const section = (key: keyof typeof say.TITLES, note: string, content: Content) =>
-    h(
-      "section",
-      { id: anchor(report, key) },
-      h("h2", say.TITLES[key], " ", h("span.faint", note)),
-      h("div.card", content),
-    );
+  const section = (key: keyof typeof say.TITLES, note: string, content: Content) => {
+    const heading = h("h2", say.TITLES[key], " ", h("span.faint", note));
+    return h("section", { id: anchor(report, key) }, heading, h("div.card", content));
+  };
   const command = say.reportCommand(report, "--json");
   const listOf = <T>(key: keyof typeof say.TITLES, items: T[], bytes: number, render: (item: T) => Content) =>
     items.length > 0 && section(key, `${items.length}`, within(items, bytes * share, render, command));
-  const diffs = {
-    patches,
-    files: Math.max(3, Math.min(200, Math.floor((FILE_ROWS * share) / (done.length + blocked.length)))),
-  };
-  const next = actions(report);
+  const files = Math.max(3, Math.min(200, Math.floor((FILE_ROWS * share) / (done.length + blocked.length))));
+  const diffs = { patches, files };
+  const isFirstOfFile = (flag: Flag) =>
+    flag === flagged.find(({ kind, path }) => kind === flag.kind && path === flag.path);
+  const next = actions(report).map(({ label, command }) => action(label, command));
+  const rowOf = (step: Step) => stepRow(step, idOf(step), transcripts);
 
   return [
     listOf("blocked", blocked, BUDGET.rows + BUDGET.patches, (task) => blockedItem(task, diffs)),
     listOf("flagged", flagged, BUDGET.rows + BUDGET.patches, (flag) => [
       flag === flagged.find(({ kind }) => kind === flag.kind) && h("h3.group", say.FLAG_KINDS[flag.kind]),
-      flagItem(
-        flag,
-        report,
-        diffs,
-        flag === flagged.find(({ kind, path }) => kind === flag.kind && path === flag.path),
-      ),
+      flagItem(flag, report, diffs, isFirstOfFile(flag)),
     ]),
     listOf("done", done, BUDGET.rows + BUDGET.patches, (task) => doneItem(task, report, diffs)),
     listOf("open", open, BUDGET.notes / 10, (task) => fold(marked("quiet", titled(task)), oneLine(task.why, 200))),
@@ -129,24 +115,7 @@ function sections({ report, patches, transcripts, share }: Chapter, idOf: (step:
     listOf("remarks", say.remarks(report), BUDGET.notes, ({ text, command }) =>
       h("div.item", h("p.note", clip(text, 1_000)), command && action("If that is needed", command)),
     ),
-    next.length > 0 &&
-      section(
-        "next",
-        "",
-        h(
-          "div.item",
-          next.map(({ label, command }) => action(label, command)),
-        ),
-      ),
-    section(
-      "spent",
-      say.spent(report),
-      within(
-        timeline,
-        (BUDGET.rows + BUDGET.transcripts) * share,
-        (step) => stepRow(step, idOf(step), transcripts),
-        command,
-      ),
-    ),
+    next.length > 0 && section("next", "", h("div.item", next)),
+    section("spent", say.spent(report), within(timeline, (BUDGET.rows + BUDGET.transcripts) * share, rowOf, command)),
   ];
 }

@@ -32,10 +32,8 @@ export class Patches {
       ...filesIn(work).filter(({ file }) => paths.has(file.path) || paths.has(file.renamedFrom ?? file.path)),
       ...changes.flatMap(filesIn),
     ];
-    const share = shareOf(
-      wanted.map(({ file }) => estimate(file)),
-      left,
-    );
+    const sizes = wanted.map(({ file }) => estimate(file));
+    const share = shareOf(sizes, left);
     const secret = new Set(flagged.filter(({ what }) => what.startsWith(POSSIBLE_SECRET)).map(({ path }) => path));
     const isSecret = ({ path, renamedFrom = path }: FileChange) => secret.has(path) || secret.has(renamedFrom);
     this.withheld = new Set(wanted.filter(({ file }) => isSecret(file)).map(({ key }) => key));

@@ -33,12 +33,8 @@ export function stepName(step: Step): string {
 
 export function stepFacts(step: Step): string {
   const result = step.kind === "iteration" && (step.result ? RESULTS[step.result][1] : "not ended");
-  return joined([
-    result,
-    timeOfDay(Date.parse(step.startedAt)),
-    duration(step.ms),
-    step.cost !== null && dollars(step.cost),
-  ]);
+  const start = timeOfDay(Date.parse(step.startedAt));
+  return joined([result, start, duration(step.ms), step.cost !== null && dollars(step.cost)]);
 }
 
 /** The id is on what is inside, so that a link to it opens the fold. */

@@ -44,22 +44,16 @@ export function doneItem(task: DoneTask, { run }: Report, diffs: Diffs): Html {
   const { commits, changes } = task;
   const { shown, rest } = say.firstOf(commits, MOST_COMMITS);
   const covered = h(say.isChecked(task) ? "span" : "span.tinted.warning", oneLine(say.checksOf(task), 200));
-  const effort = say.joined([
-    count(commits.length, "commit"),
-    say.effort(task),
-    task.run < run.number && `in run ${task.run}`,
-  ]);
+  const earlier = task.run < run.number && `in run ${task.run}`;
+  const effort = say.joined([count(commits.length, "commit"), say.effort(task), earlier]);
+  const rows = shown.map(({ hash, subject }) => h("p", h("code.faint", shortHash(hash)), " ", oneLine(subject, 200)));
   return fold(
     marked(say.isChecked(task) ? "good" : "warning", titled(task)),
     [covered, " · ", lineCounts(say.linesOf(say.filesOf(task)))],
     h(
       "div.item.inside",
       h("p.facts", effort),
-      h(
-        "div",
-        shown.map(({ hash, subject }) => h("p", h("code.faint", shortHash(hash)), " ", oneLine(subject, 200))),
-        rest > 0 && h("p.faint", `and ${rest} more`),
-      ),
+      h("div", rows, rest > 0 && h("p.faint", `and ${rest} more`)),
       changes.map((change) => [fileList(change, diffs), action("The whole diff", say.diffCommand(change))]),
     ),
   );

@@ -88,8 +88,6 @@ function plain(text: string): Html {
 }
 
 function withQuietTools(text: string): Html {
-  return h(
-    "pre",
-    text.split(/^((?:▸ .*\n?)+)/m).map((part, index) => (index % 2 ? h("i", part) : part)),
-  );
+  const parts = text.split(/^((?:▸ .*\n?)+)/m).map((part, index) => (index % 2 ? h("i", part) : part));
+  return h("pre", parts);
 }

@@ -4,7 +4,7 @@ import { GenericContainer, type StartedTestContainer, Wait } from "testcontainer
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
 import { runExec } from "../../../src/engines/docker/client/exec.js";
-import { imageId, listImages } from "../../../src/engines/docker/client/registry.js";
+import { imageId, listImages } from "../../../src/engines/docker/client/images.js";
 import { ensureImage, makeImage } from "../../../src/engines/docker/images/build.js";
 import { obtainImage } from "../../../src/engines/docker/images/registry.js";
 import { partName } from "../../../src/engines/docker/labels.js";

@@ -1,8 +1,8 @@
 import { text } from "node:stream/consumers";
 import { copyOut } from "../../../src/engines/docker/client/archive.js";
-import { inspectConfinement } from "../../../src/engines/docker/client/confinement.js";
 import {
   createContainer,
+  inspectConfinement,
   removeContainer,
   startContainer,
   stopContainer,

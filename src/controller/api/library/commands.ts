@@ -1,8 +1,8 @@
 import * as z from "zod";
 import type { Report } from "../../../report/report.js";
 import { listTasks } from "../project.js";
-import { buildPage, findReport, findReports, reportMarkdown } from "../report.js";
 import * as api from "../sandbox.js";
+import { buildPage, findReport, findReports, reportMarkdown } from "../shipping.js";
 import type { Denial, Options, RunOptions, SandboxOptions, Status, Task, Vitals, Work } from "../types.js";
 import { flag, parseOptions, positive, text } from "./options.js";
 
@@ -65,7 +65,7 @@ export function report(options: RunOptions & { format: "markdown" | "html" }): P
 export async function report(options: RunOptions & { format?: string } = {}): Promise<Report | string> {
   const shape = { run: positive, format: z.enum(["markdown", "html"]).optional() };
   const [target, { run, format }] = parseOptions("report", shape, options);
-  const found = await findReport(target, { name: target.name, run }, target.emit);
+  const found = await findReport(target, { name: target.name, run });
   if (format === "html") return buildPage([found]);
   return format === "markdown" ? reportMarkdown(found.report) : found.report;
 }
@@ -73,5 +73,5 @@ export async function report(options: RunOptions & { format?: string } = {}): Pr
 /** Reports on the repository's sandboxes or, if it has none, on the last that it had. `all` adds every removed one. */
 export async function reports(options: Options & { all?: boolean } = {}): Promise<Report[]> {
   const [context, choice] = parseOptions("reports", { all: flag }, options);
-  return (await findReports(context, choice, context.emit)).map((found) => found.report);
+  return (await findReports(context, choice)).map((found) => found.report);
 }

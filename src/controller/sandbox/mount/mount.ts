@@ -43,12 +43,9 @@ async function claimTree(sandbox: Sandbox, plan: Plan): Promise<MountedTree | un
   if (plan.withChanges && (plan.mount || mounter))
     throw new UsageError("--with-changes cannot be used in a mounted tree");
   if (!plan.mount) return undefined;
-  await checkClaim(
-    sandbox,
-    own ? own.mountedTree : repository.root,
-    mounter === own ? undefined : mounter?.identity.name,
-  );
-  sandbox.emit({ type: "warning", text: GIVEN_UP });
+  const other = mounter === own ? undefined : mounter?.identity.name;
+  await checkClaim(sandbox, own ? own.mountedTree : repository.root, other);
+  sandbox.warn(GIVEN_UP);
   const { folders, submodules, env } = await preparePrivatePaths(repository, name);
   return { path: repository.root, gitDir: repository.gitDir, folders, submodules, envFile: env };
 }
@@ -56,12 +53,8 @@ async function claimTree(sandbox: Sandbox, plan: Plan): Promise<MountedTree | un
 async function checkClaim({ repository, identity }: Sandbox, tree?: string, other?: string) {
   const { name } = identity;
   if (tree !== repository.root) {
-    throw new UsageError(
-      tree ? `${name} mounts another tree: ${tree}` : `${name} has a clone, and cannot mount the tree`,
-      {
-        remedy: `Use another name, or first: sandbox rm ${name}`,
-      },
-    );
+    const problem = tree ? `mounts another tree: ${tree}` : "has a clone, and cannot mount the tree";
+    throw new UsageError(`${name} ${problem}`, { remedy: `Use another name, or first: sandbox rm ${name}` });
   }
   if (other) {
     throw new UsageError(`the sandbox ${other} mounts this tree already`, {

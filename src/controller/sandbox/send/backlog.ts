@@ -23,10 +23,10 @@ export function hostBacklog(request: UpRequest, source: SourceSpec | undefined):
 export async function sendBacklog(sandbox: BasicSandbox, { source, isEmpty }: WatchedBacklog): Promise<void> {
   const { branch } = await openRepository(sandbox.repository.root);
   const { refused, isNew } = await (await sandbox.runner()).ask("backlog", { source, branch });
-  if (refused) sandbox.emit({ type: "warning", text: `${source.path} was not sent to the run: ${refused}` });
+  if (refused) sandbox.warn(`${source.path} was not sent to the run: ${refused}`);
   else if (isNew) {
     const none = isEmpty ? ". No task was found in it" : "";
-    sandbox.emit({ type: "info", text: `${source.path} has changed, and was sent to the run${none}` });
+    sandbox.inform(`${source.path} has changed, and was sent to the run${none}`);
   }
 }
 
@@ -49,8 +49,7 @@ export async function keepSendingBacklog(
       const backlog = await reload();
       if (backlog) await sendBacklog(sandbox, backlog);
     } catch (error) {
-      if (!signal.aborted)
-        sandbox.emit({ type: "warning", text: `the run keeps the backlog that it has: ${explain(error)}` });
+      if (!signal.aborted) sandbox.warn(`the run keeps the backlog that it has: ${explain(error)}`);
     }
   }
 }

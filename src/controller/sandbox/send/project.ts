@@ -40,13 +40,13 @@ export async function sendEnvironment(
 /** Copies in the user's skills and plugins, if they differ from those of the hash `placed`. A run can go without. */
 async function sendExtensions(sandbox: Sandbox, found: FoundExtensions, placed: string | undefined) {
   const { extensions, members, names, warnings } = found;
-  for (const text of warnings) sandbox.emit({ type: "warning", text });
+  for (const text of warnings) sandbox.warn(text);
   if (placed ? placed === extensions.hash : members.length === 0) return;
   try {
     await upload(sandbox, "extensions", { extensions }, tarStream(members));
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
-    return sandbox.emit({ type: "warning", text: `your skills and plugins were not copied in: ${explain(error)}` });
+    return sandbox.warn(`your skills and plugins were not copied in: ${explain(error)}`);
   }
-  if (names.length > 0) sandbox.emit({ type: "info", text: `copied in your skills and plugins: ${list(names, 8)}` });
+  if (names.length > 0) sandbox.inform(`copied in your skills and plugins: ${list(names, 8)}`);
 }

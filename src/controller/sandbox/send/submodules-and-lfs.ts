@@ -49,14 +49,11 @@ async function sendSubmodules(sandbox: BasicSandbox, { submodules }: Content, ha
     const { shallow, ...pack } = await packHistory({ root }, head);
     await upload(sandbox, "submodule", { path, head, shallow }, pack);
     if ((await listLfsFiles({ root }, head)).length === 0) continue;
-    sandbox.emit({
-      type: "warning",
-      text: `the Git LFS files of the submodule ${path} are in the sandbox only as pointers`,
-    });
+    sandbox.warn(`the Git LFS files of the submodule ${path} are in the sandbox only as pointers`);
   }
   if (missing.length === 0) return;
   const text = `the content of these submodules is not in the sandbox: ${list(missing, 5)}. Run \`git submodule update --init --recursive\` here, and \`up\` again`;
-  sandbox.emit({ type: "warning", text });
+  sandbox.warn(text);
 }
 
 async function sendLargeFiles(sandbox: BasicSandbox, { largeFiles }: Content, has: string[]): Promise<void> {
@@ -71,5 +68,5 @@ async function sendLargeFiles(sandbox: BasicSandbox, { largeFiles }: Content, ha
   const missing = wanted.filter(({ oid }) => !here.has(oid)).map(({ path }) => path);
   if (missing.length === 0) return;
   const text = `these Git LFS files are in the sandbox only as pointers: ${list(missing, 5)}. Run \`git lfs fetch\` here, and \`up\` again`;
-  sandbox.emit({ type: "warning", text });
+  sandbox.warn(text);
 }

@@ -32,8 +32,7 @@ export async function ensureWorkspace(
     : await together(clone(sandbox, wanted), leftOut());
   if (base !== workspace?.base) {
     await noteBase(sandbox.repository, sandbox.name, base);
-    if (wanted !== head)
-      sandbox.emit({ type: "info", text: `your uncommitted changes went in as commit ${base.slice(0, 7)}` });
+    if (wanted !== head) sandbox.inform(`your uncommitted changes went in as commit ${base.slice(0, 7)}`);
     noteChanges(sandbox, paths ?? (await leftOut()));
   }
   await sendContent(sandbox, base, states);
@@ -60,8 +59,7 @@ async function catchUp(
 
   const refused = await fastForward(sandbox, workspace, wanted);
   if (!refused) {
-    if (behind > 0)
-      sandbox.emit({ type: "info", text: `brought up to date with ${branch}: ${count(behind, "new commit")}` });
+    if (behind > 0) sandbox.inform(`brought up to date with ${branch}: ${count(behind, "new commit")}`);
     return wanted;
   }
   const lacks = [
@@ -69,7 +67,7 @@ async function catchUp(
     ...(wanted === head ? [] : ["lacks your uncommitted changes"]),
   ];
   const text = `this sandbox ${lacks.join(" and ")}, and stays so: ${refused}`;
-  if (lacks.length > 0) sandbox.emit({ type: "warning", text });
+  if (lacks.length > 0) sandbox.warn(text);
   return base;
 }
 
@@ -86,5 +84,5 @@ async function fastForward(sandbox: BasicSandbox, { head: at, follows }: Workspa
 function noteChanges(sandbox: BasicSandbox, paths: string[]): void {
   if (paths.length === 0) return;
   const text = `uncommitted changes stay on this machine unless you give --with-changes: ${list(paths, 5)}. The backlog, the prompt and \`carry:\` files go in as they are`;
-  sandbox.emit({ type: "warning", text });
+  sandbox.warn(text);
 }

@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import type { Backlog } from "../../../backlog/files/index.js";
 import { isSameBacklog, mergeBacklogs, tryParseTasks } from "../../../backlog/files/merge/index.js";
 import type { TaskStatus } from "../../../backlog/task-status.js";
+import { sha256 } from "../../../base/hash.js";
 import type { Repository } from "../../../git/repository.js";
 import { decodeFiles, type MergeInputs } from "../../../wire/merge-inputs.js";
 import type { LastMerge } from "../../store/merge-inputs.js";
@@ -44,7 +44,7 @@ export async function planBacklog(
     inIndex(repository, path),
     onDisk(repository, path),
   ]);
-  const remembered = { sent: createHash("sha256").update(JSON.stringify(sent)).digest("hex"), now };
+  const remembered = { sent: sha256(JSON.stringify(sent)), now };
   const since = { path, files: decodeFiles(last?.backlog?.sent === remembered.sent ? last.backlog.now : sent) };
   const theirs = { path, files: decodeFiles(now) };
   const leftOut = new Set<string>();

@@ -18,7 +18,7 @@ export async function merge(
   const work = await findWork(target);
   if (await isMountedHere(work)) return nothingToMerge(work.repository, work.name);
   await warnOfOwnCommits(work, target.emit);
-  const verdict = await reportedVerdict(target, work, target.emit);
+  const verdict = await reportedVerdict(target, work);
   const confirmIfReady = (planned: Merge) => {
     if (ifReady) requireReady(planned);
     return confirm(planned);
@@ -27,19 +27,16 @@ export async function merge(
 }
 
 /** Returns undefined where no report covers the work. That must not keep the work from being merged. */
-async function reportedVerdict(
-  context: Context,
-  { name, inputs }: FetchedWork,
-  emit: Emit,
-): Promise<Verdict | undefined> {
+async function reportedVerdict(context: Context, { name, inputs }: FetchedWork): Promise<Verdict | undefined> {
   try {
     // What the search would say of Docker and of other reports has been said, or is beside the point.
-    const { work } = (await findReport(context, { name }, () => undefined)).report;
+    const { work } = (await findReport({ ...context, emit: () => undefined }, { name })).report;
     const isOfThisWork = work.latest || work.to === inputs.good;
     return isOfThisWork ? { verdict: work.verdict, cautions: work.cautions } : undefined;
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
-    if (inputs.good !== inputs.base) emit({ type: "info", text: `there is no report on this work: ${error.message}` });
+    if (inputs.good !== inputs.base)
+      context.emit({ type: "info", text: `there is no report on this work: ${error.message}` });
     return undefined;
   }
 }
@@ -69,8 +66,6 @@ async function warnOfOwnCommits({ repository, name, inputs }: FetchedWork, emit:
   const tip = await commitOf(repository, `refs/heads/${branchOf(name)}`);
   if (!tip || (await isAncestor(repository, tip, inputs.good)) || (await isAncestor(repository, tip, "HEAD"))) return;
   const commits = count(await countCommits(repository, inputs.good, tip), "commit");
-  emit({
-    type: "warning",
-    text: `left out: ${commits} on the branch ${branchOf(name)} that this sandbox has not checked`,
-  });
+  const text = `left out: ${commits} on the branch ${branchOf(name)} that this sandbox has not checked`;
+  emit({ type: "warning", text });
 }

@@ -7,14 +7,12 @@ import { branchOf, sandboxRef } from "../../../git/names.js";
 import { type Difference, diffTrees } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
 import type { RiskyChange } from "../../../report/risks.js";
+import type { Merge } from "../../api/shipping-types.js";
 import { readLastMerge, type SavedMergeInputs } from "../../store/merge-inputs.js";
 import { findRiskyChanges } from "../risky/changes.js";
 import { type BacklogPlan, type Commits, planBacklog, type Versions } from "./backlog.js";
 import { type FeedbackPlan, planFeedback } from "./feedback.js";
 import { changesTo, differing } from "./versions.js";
-
-/** What the runner has flagged in a task: a weakened test, say, or a protected file. */
-export type FlaggedTask = { task: string; what: string };
 
 export type MergePlan = Commits & {
   name: string;
@@ -27,7 +25,7 @@ export type MergePlan = Commits & {
   backlog?: BacklogPlan;
   feedback: FeedbackPlan;
   flagged: RiskyChange[];
-  flaggedTasks: FlaggedTask[];
+  flaggedTasks: Merge["flaggedTasks"];
 };
 
 const MOST_PATHS = 20;
@@ -118,24 +116,18 @@ async function refuseOverwriting(
   // A file of ours may be new where something else lies, or be one that git is about to write.
   const written = own.flatMap(({ disk }) => differing(disk.from, disk.to).filter((path) => disk.to.files.has(path)));
   const fresh = written.filter((path) => !own.some(({ disk }) => disk.from.files.has(path)));
+  const additions = fresh.map((path) => ({ path, after: { mode: "", id: "" } }));
   const paths = [
     ...(await findObstacles(repository, head, changes)),
-    ...(await findObstacles(
-      repository,
-      head,
-      fresh.map((path) => ({ path, after: { mode: "", id: "" } })),
-    )),
+    ...(await findObstacles(repository, head, additions)),
     ...changes.flatMap(({ path }) => written.filter((file) => `${file}/`.startsWith(`${path}/`))),
   ];
   if (paths.length === 0) return;
-  const files = count(paths.length, "file");
-  throw new SandboxError(
-    `${branchOf(name)} would overwrite ${files} that you have not committed, so nothing was merged`,
-    {
-      detail: listed(paths),
-      remedy: `Commit, stash or move ${paths.length === 1 ? "it" : "them"}, and then: sandbox merge ${name}`,
-    },
-  );
+  const files = `${count(paths.length, "file")} that you have not committed`;
+  throw new SandboxError(`${branchOf(name)} would overwrite ${files}, so nothing was merged`, {
+    detail: listed(paths),
+    remedy: `Commit, stash or move ${paths.length === 1 ? "it" : "them"}, and then: sandbox merge ${name}`,
+  });
 }
 
 function listed(paths: string[]): string {
@@ -143,12 +135,8 @@ function listed(paths: string[]): string {
   return [...paths.slice(0, MOST_PATHS).map((path) => path.replaceAll("\n", " ")), ...more].join("\n");
 }
 
-async function flaggedTasks(
-  repository: Repository,
-  head: string,
-  { flagged }: SavedMergeInputs,
-): Promise<FlaggedTask[]> {
-  const found: FlaggedTask[] = [];
+async function flaggedTasks(repository: Repository, head: string, { flagged }: SavedMergeInputs) {
+  const found: Merge["flaggedTasks"] = [];
   for (const { task, commit, flags: risks } of flagged) {
     if (!(await isAncestor(repository, commit, head))) found.push(...risks.map((what) => ({ task, what })));
   }

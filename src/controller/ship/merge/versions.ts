@@ -34,8 +34,8 @@ export async function inIndex(repository: Repository, path: string): Promise<Sto
 async function withContent(repository: Repository, path: string, listed: [string, Entry][]): Promise<Stored> {
   const isPlain = ({ mode }: Entry) => mode === MODE.file || mode === MODE.executable;
   const own = listed.filter(([file, entry]) => belongsTo(path, file) && isPlain(entry));
-  const ids = own.map(([, { id }]) => id);
-  const blobs = await readBlobs(repository, ids, MAX_BACKLOG_BYTES);
+  const entries = own.map(([, entry]) => entry);
+  const blobs = await readBlobs(repository, entries, MAX_BACKLOG_BYTES);
   const files = own.map(([file, { id }]): [string, Buffer] => {
     const content = blobs.get(id);
     if (content) return [file, content];

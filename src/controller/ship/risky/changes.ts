@@ -53,8 +53,8 @@ async function byContent(repository: GitFolder, changed: Difference[]): Promise<
     const reader = [...MANIFESTS, ...LOCKFILES].find(([pattern]) => pattern.test(name))?.[1];
     return reader && after ? [{ path, before, after, reader }] : [];
   });
-  const ids = files.flatMap(({ before, after }) => [after.id, ...(before ? [before.id] : [])]);
-  const blobs = await readBlobs(repository, ids, MAX_FILE_BYTES);
+  const entries = files.flatMap(({ before, after }) => (before ? [after, before] : [after]));
+  const blobs = await readBlobs(repository, entries, MAX_FILE_BYTES);
   const hasLockfile = files.some(({ reader }) => LOCKFILES.some(([, known]) => known === reader));
   const usual = hasLockfile ? usingRegistry(await findNpmRegistry(process.env)) : [];
   return files.flatMap(({ path, before, after, reader }): RiskyChange[] => {
@@ -91,14 +91,10 @@ function newFacts(earlier: Fact[], now: Fact[]): Fact[] {
 async function escapingLinks(repository: GitFolder, changed: Difference[], to: string): Promise<RiskyChange[]> {
   const fresh = changed.flatMap(({ path, after }) => (after?.mode === MODE.link ? [{ path, id: after.id }] : []));
   if (fresh.length === 0) return [];
-  const all = [...(await entriesOf(repository, to))].filter(([, { mode }]) => mode === MODE.link);
-  const blobs = await readBlobs(
-    repository,
-    all.map(([, { id }]) => id),
-    MAX_LINK_BYTES,
-  );
+  const all = new Map([...(await entriesOf(repository, to))].filter(([, { mode }]) => mode === MODE.link));
+  const blobs = await readBlobs(repository, [...all.values()], MAX_LINK_BYTES);
   const targetOf = (id: string) => blobs.get(id)?.toString() ?? "/…";
-  const links = new Map(all.map(([path, { id }]) => [folded(path), targetOf(id)]));
+  const links = new Map([...all].map(([path, { id }]) => [folded(path), targetOf(id)]));
   return fresh
     .filter(({ path }) => leavesTree(path, links))
     .map(({ path, id }) => ({ kind: "link", path, what: `a link that leaves the working tree: ${targetOf(id)}` }));

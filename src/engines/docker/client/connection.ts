@@ -1,6 +1,7 @@
 import Docker, { type DockerOptions } from "dockerode";
 import * as z from "zod";
 import { messageOf, SandboxError } from "../../../base/errors.js";
+import type { Emit } from "../../../base/progress.js";
 import type { EngineFacts } from "../../engine.js";
 import { findEndpoint } from "./endpoint.js";
 import { findLogin, type Login } from "./login.js";
@@ -13,19 +14,25 @@ export type DockerClient = {
   readonly isLocal: boolean;
   /** The environment of the command that connected. */
   readonly env: NodeJS.ProcessEnv;
+  /** That command's progress, which hears of an image that has to be built for a read. */
+  readonly emit: Emit;
   /** The user's login at a registry, which the engine needs for each pull and push. */
   login(registry: string): Promise<Login>;
 };
 
 const PING_DEADLINE_MS = 20_000;
 
-export async function connect(env: NodeJS.ProcessEnv = process.env): Promise<DockerClient> {
+export async function connect(
+  env: NodeJS.ProcessEnv = process.env,
+  emit: Emit = () => undefined,
+): Promise<DockerClient> {
   const { address, options } = await findEndpoint(env);
   const client: DockerClient = {
     docker: newClient(options),
     address,
     isLocal: address.startsWith("unix://"),
     env,
+    emit,
     login: (registry) => findLogin(registry, env),
   };
   try {

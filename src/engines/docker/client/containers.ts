@@ -22,11 +22,14 @@ export type Container = {
   labels: Labels;
   /** Milliseconds since the epoch. */
   created: number;
-  /** Not known in a list. */
+  // A list does not tell the rest.
   runtime?: string;
-  /** Whether it has a place on each of its networks. Not known in a list. */
+  /** Whether it has a place on each of its networks. */
   isConnected?: boolean;
+  ranOutOfMemory?: boolean;
 };
+
+const KILLED = 137;
 
 /** Creates the container, unless one of that name exists. */
 export async function createContainer(client: DockerClient, { name, ...body }: CreateOptions): Promise<void> {
@@ -48,15 +51,9 @@ export async function findContainer(client: DockerClient, name: string): Promise
     created: Date.parse(Created),
     runtime: HostConfig.Runtime,
     isConnected: Object.values(NetworkSettings.Networks).every(({ EndpointID }) => EndpointID),
+    // The engine's flag alone is also set by the death of a child.
+    ranOutOfMemory: State.OOMKilled && State.ExitCode === KILLED,
   };
-}
-
-const KILLED = 137;
-
-/** Whether a container stopped for want of memory. The engine's flag alone is also set by the death of a child. */
-export async function ranOutOfMemory(client: DockerClient, name: string): Promise<boolean> {
-  const found = await ignoreStatus([404], client.docker.getContainer(name).inspect());
-  return found?.State.OOMKilled === true && found.State.ExitCode === KILLED;
 }
 
 export async function listContainers(client: DockerClient, labels: Partial<Labels>): Promise<Container[]> {
@@ -115,4 +112,24 @@ export async function memoryOf(client: DockerClient, container: string): Promise
   if (!found) return undefined;
   const cache = found.stats?.total_inactive_file ?? found.stats?.inactive_file ?? 0;
   return { used: Math.max(0, found.usage - cache), limit: found.limit };
+}
+
+export type Confinement = Awaited<ReturnType<typeof inspectConfinement>>;
+
+/** The settings of a container on which its walls rest, as the engine has them now. */
+export async function inspectConfinement(client: DockerClient, container: string) {
+  const found = await client.docker.getContainer(container).inspect();
+  const options: string[] = found.HostConfig.SecurityOpt ?? [];
+  return {
+    /** The network that it was created on. */
+    home: found.HostConfig.NetworkMode ?? "bridge",
+    networks: Object.keys(found.NetworkSettings.Networks),
+    dns: found.HostConfig.Dns ?? [],
+    isPrivileged: found.HostConfig.Privileged ?? false,
+    canGainPrivileges: !options.some((option) => /^no-new-privileges([:=]true)?$/.test(option)),
+    /** Paths on the engine's host that are mounted in it. */
+    binds: found.Mounts.filter(({ Type }) => Type === "bind").map(({ Source }) => Source),
+    /** All that `docker inspect` shows. */
+    inspection: JSON.stringify(found),
+  };
 }

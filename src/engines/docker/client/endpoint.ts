@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 import type { DockerOptions } from "dockerode";
 import * as z from "zod";
 import { UsageError } from "../../../base/errors.js";
+import { sha256 } from "../../../base/hash.js";
 import { clientFolder, readClientConfig, readJson } from "./client-config.js";
 
 export type Endpoint = { address: string; options: DockerOptions };
@@ -26,7 +26,7 @@ export async function findEndpoint(env: NodeJS.ProcessEnv): Promise<Endpoint> {
 }
 
 async function contextEndpoint(folder: string, name: string, env: NodeJS.ProcessEnv): Promise<Endpoint> {
-  const id = createHash("sha256").update(name).digest("hex");
+  const id = sha256(name);
   const context = await readJson(join(folder, "contexts/meta", id, "meta.json"), contextSchema);
   if (!context) {
     throw new UsageError(`there is no Docker context "${name}"`, { remedy: "List them with: docker context ls" });

@@ -1,6 +1,7 @@
 import { tmpdir } from "node:os";
 import * as z from "zod";
 import { SandboxError } from "../../../base/errors.js";
+import { parseJson } from "../../../base/json.js";
 import { readClientConfig } from "./client-config.js";
 
 /** As the engine takes it. With no more than the address, it goes without a login. */
@@ -47,7 +48,8 @@ async function askHelper(program: string, address: string, env: NodeJS.ProcessEn
   const options = { env, extendEnv: false, cwd: tmpdir(), input: address, timeout: HELPER_DEADLINE_MS };
   const { failed, code, stdout, stderr, shortMessage } = await execa(program, ["get"], { ...options, reject: false });
   if (failed && /credentials not found/i.test(`${stdout}${stderr}`)) return {};
-  const answer = failed ? undefined : parseAnswer(stdout);
+  // A parser's error would quote the answer, secret and all.
+  const answer = failed ? undefined : answerSchema.safeParse(parseJson(stdout)).data;
   if (answer?.Username === "<token>") return { identitytoken: answer.Secret };
   if (answer) return { username: answer.Username, password: answer.Secret };
 
@@ -56,13 +58,4 @@ async function askHelper(program: string, address: string, env: NodeJS.ProcessEn
     detail: failed ? complaint : "Its answer is not the JSON of a credential helper.",
     remedy: 'Docker\'s config.json names this helper, in "credHelpers" or "credsStore".',
   });
-}
-
-function parseAnswer(text: string): z.infer<typeof answerSchema> | undefined {
-  try {
-    return answerSchema.parse(JSON.parse(text));
-  } catch {
-    // The error would quote the answer, secret and all.
-    return undefined;
-  }
 }

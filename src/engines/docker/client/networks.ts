@@ -1,18 +1,28 @@
 import { messageOf } from "../../../base/errors.js";
-import { type DockerClient, hasStatus, ignoreStatus, type Labels } from "./connection.js";
+import { type DockerClient, hasStatus, ignoreStatus, type Labels, labelFilter } from "./connection.js";
 
-export type Network = { id: string; name: string; subnets: string[]; labels: Labels; isSealed: boolean };
+export type Network = {
+  id: string;
+  name: string;
+  subnets: string[];
+  labels: Labels;
+  created: number;
+  isSealed: boolean;
+};
+
+type NewNetwork = { name: string; subnet: string; labels: Labels };
 
 /** Without this, even an internal network reaches the engine's host, at the bridge's own address. */
 const NO_GATEWAY = "com.docker.network.bridge.inhibit_ipv4";
 
-export async function listNetworks(client: DockerClient): Promise<Network[]> {
-  const found = await client.docker.listNetworks();
-  return found.map(({ Id, Name, IPAM, Labels, Internal, Options, EnableIPv6 }) => ({
+export async function listNetworks(client: DockerClient, labels?: Partial<Labels>): Promise<Network[]> {
+  const found = await client.docker.listNetworks(labels && { filters: labelFilter(labels) });
+  return found.map(({ Id, Name, IPAM, Labels, Created, Internal, Options, EnableIPv6 }) => ({
     id: Id,
     name: Name,
     subnets: (IPAM?.Config ?? []).flatMap(({ Subnet }) => Subnet ?? []),
     labels: Labels ?? {},
+    created: Date.parse(Created),
     isSealed: Internal && !EnableIPv6 && Options?.[NO_GATEWAY] === "true",
   }));
 }
@@ -20,7 +30,7 @@ export async function listNetworks(client: DockerClient): Promise<Network[]> {
 /** Creates a network with no way out. False if its name or its subnet has been taken. */
 export async function createSealedNetwork(
   client: DockerClient,
-  { name, subnet, labels }: { name: string; subnet: string; labels: Labels },
+  { name, subnet, labels }: NewNetwork,
 ): Promise<boolean> {
   try {
     await client.docker.createNetwork({
@@ -38,18 +48,6 @@ export async function createSealedNetwork(
     if (hasStatus(error, 409) || /overlap|already exists/i.test(messageOf(error))) return false;
     throw error;
   }
-}
-
-/** Creates an ordinary bridge network, with a way out. */
-export async function createOpenNetwork(
-  client: DockerClient,
-  { name, subnet, labels }: { name: string; subnet: string; labels: Labels },
-): Promise<void> {
-  await client.docker.createNetwork({
-    Name: name,
-    IPAM: { Driver: "default", Config: [{ Subnet: subnet }] },
-    Labels: labels,
-  });
 }
 
 /** Joins a container to a network, unless it is there already. */

@@ -1,4 +1,5 @@
-import { type DockerClient, ignoreStatus, type Labels, labelFilter } from "./connection.js";
+import * as z from "zod";
+import { type DockerClient, ignoreStatus, type Labels, labelFilter, request } from "./connection.js";
 
 /** `created` is in milliseconds since the epoch, or NaN where the driver does not say. */
 export type Volume = { name: string; labels: Labels; created: number };
@@ -19,4 +20,22 @@ export async function listVolumes(client: DockerClient, labels: Partial<Labels>)
 
 export async function removeVolume(client: DockerClient, name: string): Promise<void> {
   await ignoreStatus([404], client.docker.getVolume(name).remove());
+}
+
+const volumesSchema = z.array(z.object({ Name: z.string(), UsageData: z.object({ Size: z.number() }).nullish() }));
+/** From Docker 29 on they are in `VolumeUsage`, and only if the question is verbose. */
+const usageSchema = z.object({
+  Volumes: volumesSchema.nullish(),
+  VolumeUsage: z.object({ Items: volumesSchema.nullish() }).nullish(),
+});
+
+/** Bytes by name. The engine walks every volume for this, and some releases refuse while they do so for another. */
+export async function volumeSizes(client: DockerClient): Promise<Map<string, number>> {
+  const asked = request(client, "/system/df", { query: { type: "volume", verbose: "1" } });
+  const { Volumes, VolumeUsage } = usageSchema.parse((await ignoreStatus([409, 500], asked)) ?? {});
+  return new Map(
+    (VolumeUsage?.Items ?? Volumes ?? []).flatMap(({ Name, UsageData }) =>
+      UsageData && UsageData.Size >= 0 ? [[Name, UsageData.Size]] : [],
+    ),
+  );
 }

@@ -29,11 +29,8 @@ export function judgeDisk(bytes: number | undefined): Finding {
   if (bytes === undefined) return warn("disk", "cannot be seen from here", "Run this again while a sandbox is up.");
   const detail = `${gigabytes(bytes)} free for the engine`;
   if (bytes >= 8 * GB) return pass("disk", detail);
-  return (bytes >= 2 * GB ? warn : fail)(
-    "disk",
-    detail,
-    "An image takes up to 3 GB. See what fills it: docker system df",
-  );
+  const remedy = "An image takes up to 3 GB. See what fills it: docker system df";
+  return (bytes >= 2 * GB ? warn : fail)("disk", detail, remedy);
 }
 
 /** The engine's disk may be in a virtual machine or far away, so a container that runs there is asked first. */

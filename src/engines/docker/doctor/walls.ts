@@ -4,9 +4,8 @@ import type { EgressPolicy } from "../../../egress/policy.js";
 import { type Finding, fail, pass, warn } from "../../finding.js";
 import type { Identity } from "../../spec.js";
 import { readFileOut } from "../client/archive.js";
-import { type Confinement, inspectConfinement } from "../client/confinement.js";
 import type { DockerClient } from "../client/connection.js";
-import { findContainer } from "../client/containers.js";
+import { type Confinement, findContainer, inspectConfinement } from "../client/containers.js";
 import { runExec } from "../client/exec.js";
 import { partName } from "../labels.js";
 import { type Listener, lookAround, type Way, waysTo, withListener } from "./listener.js";
@@ -50,19 +49,15 @@ export async function examineWalls(
   );
 
   const { networks, dns } = confinement;
+  const servers = dns.join(", ");
   const hasOneWay = self.interfaces === 1 && networks.join() === partName(identity, "network");
   return [
     wall("networks", hasOneWay, "only its own", `${self.interfaces} interfaces, on ${networks.join(", ")}`),
     ...tried,
-    wall(
-      "DNS",
-      dns.join() === "127.0.0.1",
-      "queries go to no server",
-      `queries go to ${dns.join(", ") || "the engine's"}`,
-    ),
+    wall("DNS", servers === "127.0.0.1", "queries go to no server", `queries go to ${servers || "the engine's"}`),
     wall("IPv6", self.ipv6.length === 0, "no address", `an address on ${self.ipv6.join(", ")}`),
     judgePrivileges(confinement, self.uid === 0 || self.capabilities),
-    ...(policy ? [await judgeSecrecy(client, agent, confinement, policy)] : []),
+    ...(policy ? [judgeSecrecy(confinement, await readFileOut(client, agent, "/etc/sandbox/env"), policy)] : []),
   ];
 }
 
@@ -76,11 +71,8 @@ function judgeWays(target: string, open: Way[], control: Way[]): Finding[] {
     const leak = open.find((way) => way.protocol === protocol);
     if (leak) return fail(name, `the agent reaches ${leak.address}`, REBUILD);
     if (control.some((way) => way.protocol === protocol)) return pass(name, "no answer inside; answers outside");
-    return warn(
-      name,
-      "no answer, but none outside the sandbox either",
-      "A firewall may be in the way: this proves nothing.",
-    );
+    const remedy = "A firewall may be in the way: this proves nothing.";
+    return warn(name, "no answer, but none outside the sandbox either", remedy);
   });
 }
 
@@ -92,12 +84,8 @@ async function askProxy(client: DockerClient, agent: string, { addresses, tcp }:
   ];
   const { stdout } = await runExec(client, agent, { argv, user: "agent" });
   if (stdout.startsWith("000")) return fail("proxy", "proxy down: it does not answer", "Send it its rules: sandbox up");
-  return wall(
-    "proxy",
-    stdout.startsWith("403 ERR_SANDBOX"),
-    "refuses a host without a rule",
-    "passes a host without a rule",
-  );
+  const isRefused = stdout.startsWith("403 ERR_SANDBOX");
+  return wall("proxy", isRefused, "refuses a host without a rule", "passes a host without a rule");
 }
 
 function judgePrivileges({ isPrivileged, canGainPrivileges, binds }: Confinement, isPowerful: boolean): Finding {
@@ -110,13 +98,8 @@ function judgePrivileges({ isPrivileged, canGainPrivileges, binds }: Confinement
   return wall("privileges", problems.length === 0, "none, and none to gain", problems.join("; "));
 }
 
-async function judgeSecrecy(
-  client: DockerClient,
-  agent: string,
-  { inspection }: Confinement,
-  policy: EgressPolicy,
-): Promise<Finding> {
-  const visible = `${inspection}${await readFileOut(client, agent, "/etc/sandbox/env")}`;
+function judgeSecrecy({ inspection }: Confinement, envFile: Buffer | undefined, policy: EgressPolicy): Finding {
+  const visible = `${inspection}${envFile}`;
   const leaked = policy.grants.filter(({ credential }) => {
     const secret = credential?.value.replace(/^\w+ /, "") ?? "";
     // A few letters would be found anywhere.
@@ -124,9 +107,6 @@ async function judgeSecrecy(
   });
   if (leaked.length === 0) return pass("placeholders", "no real credential in the agent's environment");
   const hosts = [...new Set(leaked.map(({ host }) => host))].join(", ");
-  return fail(
-    "placeholders",
-    `the agent can read the credential for ${hosts}`,
-    "Take it out of `env:`, and replace it.",
-  );
+  const remedy = "Take it out of `env:`, and replace it.";
+  return fail("placeholders", `the agent can read the credential for ${hosts}`, remedy);
 }

@@ -4,7 +4,7 @@ import type { Emit } from "../../../base/progress.js";
 import { type BuildNetwork, hidePasswords, needsHostNetwork, networkFiles, proxyArgs } from "../../../image/network.js";
 import type { ImagePlan } from "../../../image/plan.js";
 import type { DockerClient } from "../client/connection.js";
-import { buildImage, hasImage, imageLabels } from "../client/images.js";
+import { buildImage, findImage, hasImage } from "../client/images.js";
 import { readBuildOutput } from "./build-output.js";
 import { keepsNode, NODE_IMAGE_LABEL, obtainNodeImage } from "./node-image.js";
 
@@ -40,7 +40,7 @@ export async function ensureImage(
 }
 
 export async function isUpToDate(client: DockerClient, plan: ImagePlan, emit: Emit): Promise<boolean> {
-  const labels = await imageLabels(client, plan.tag);
+  const labels = (await findImage(client, plan.tag))?.labels;
   return labels !== undefined && (plan.node === undefined || (await keepsNode(client, plan.node, labels, emit)));
 }
 

@@ -5,7 +5,7 @@ import type { ImageSource } from "../../engine.js";
 import type { DockerClient } from "../client/connection.js";
 import { hasImage } from "../client/images.js";
 import { registryOf } from "../client/login.js";
-import { engineArchitecture, nameOf, pullImage, pushImage, type Reference, type Transfer } from "../client/registry.js";
+import { nameOf, pullImage, pushImage, type Reference, type Transfer } from "../client/registry.js";
 import { ensureImage } from "./build.js";
 
 const DEADLINE_MINUTES = 120;
@@ -16,7 +16,7 @@ const FINISHED = /^(Pushed|Pull complete|Layer already exists|Already exists|Mou
 /** One repository holds all of a team's images. A hash says nothing of the processor, so the tag does. */
 export async function referenceOf(client: DockerClient, plan: ImagePlan, repository: string): Promise<Reference> {
   const name = plan.tag.replace(/^sandbox-|-from-\w+$/g, "").replace(":", "-");
-  return { repository, tag: `${name}-${await engineArchitecture(client)}` };
+  return { repository, tag: `${name}-${(await client.docker.version()).Arch}` };
 }
 
 /** Takes the engine's image, else the repository's, else builds it. */

@@ -30,8 +30,8 @@ async function showReport(target: Target, options: ReportOptions): Promise<void>
   const { run, all, markdown, json, html } = options;
   const { name } = target;
   if (name !== undefined && all) throw new UsageError("--all takes no NAME", { remedy: "Give one or the other." });
-  const { buildPage, findReports, reportMarkdown } = await import("../../../controller/api/report.js");
-  const found = await findReports(target, { name, run, all }, target.emit);
+  const { buildPage, findReports, reportMarkdown } = await import("../../../controller/api/shipping.js");
+  const found = await findReports(target, { name, run, all });
   const reports = found.map(({ report }) => report);
 
   if (json) return printJson(name === undefined ? reports : reports[0]);

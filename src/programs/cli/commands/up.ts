@@ -2,7 +2,7 @@ import { Command, Option } from "commander";
 import type { Flags, UpResult } from "../../../controller/api/up.js";
 import { BLANK, type Line, line } from "../../../views/line.js";
 import { exitCodeOf } from "../../../views/summary.js";
-import { approver, examples, someText, targetOf, wholeNumber } from "../command.js";
+import { approver, examples, onRedOption, someText, targetOf, wholeNumber } from "../command.js";
 import { printingWatcher, stopOnCtrlC } from "../run-view.js";
 import { canAsk, print, printText } from "../terminal.js";
 
@@ -25,12 +25,7 @@ export const upCommand = new Command("up")
   .option("--model <name>", "the agent's model, such as opus (remembered)", someText)
   .option("--max-iterations <n>", "stop after this many iterations (remembered)", wholeNumber(1))
   .option("--max-turns <n>", "the agent's turns in one iteration (remembered)", wholeNumber(1))
-  .addOption(
-    new Option("--on-red <action>", "if a check is red before any change (default: stop, on a terminal)").choices([
-      "stop",
-      "continue",
-    ]),
-  )
+  .addOption(onRedOption())
   .option("--forget", "drop the remembered flags, other than --mount")
   .option("--push-image", "first push the images to image.repository")
   .option("--with-changes", "send your uncommitted changes too, as one commit")

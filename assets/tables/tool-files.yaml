@@ -1,0 +1,23 @@
+# By a word in a check's command, the files that decide what the tool does. They are protected, and a new one of them
+# counts as an edit.
+
+make: [GNUmakefile, makefile, Makefile]
+npm: [package.json]
+pnpm: [package.json]
+yarn: [package.json]
+bun: [package.json, bunfig.toml]
+composer: [composer.json]
+phpunit: [phpunit.xml, phpunit.xml.dist, phpunit.dist.xml]
+artisan: [phpunit.xml, phpunit.xml.dist, phpunit.dist.xml]
+pest: [phpunit.xml, phpunit.xml.dist, phpunit.dist.xml, tests/Pest.php]
+phpstan: [phpstan*.neon*]
+psalm: [psalm*.xml*]
+pint: [pint.json]
+vitest: [vitest.config.*, vite.config.*]
+jest: [jest.config.*]
+mocha: [.mocharc*]
+playwright: [playwright.config.*]
+eslint: [eslint.config.*, .eslintrc*]
+biome: [biome.json*]
+tsc: [tsconfig*.json]
+pytest: [pytest.ini, pyproject.toml, "**/conftest.py"]

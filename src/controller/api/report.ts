@@ -1,3 +1,0 @@
-export { reportMarkdown } from "../../report/forms/markdown.js";
-export { buildPage } from "../report/build.js";
-export { findReport, findReports } from "../report/find.js";
