@@ -5,8 +5,7 @@ import { UsageError } from "../base/errors.js";
 import { size } from "../base/format.js";
 import { formatRule, parseRule } from "../egress/rule.js";
 import { contextFile, isLayerFile } from "../image/data.js";
-import { part } from "../image/dockerfile.js";
-import { type Layer, parseLayer } from "../image/layers.js";
+import { type Layer, parseLayer, part } from "../image/layers.js";
 import { type Located, locate, readLocated, relativeTo, type Tree } from "./paths.js";
 
 const MAX_BYTES = 64 * 2 ** 20;

@@ -1,8 +1,11 @@
+import { buffer } from "node:stream/consumers";
+import { pack } from "tar-stream";
 import * as z from "zod";
 import { SandboxError } from "../base/errors.js";
 import { NOTIFIER_SCHEME } from "../wire/webhooks.js";
 import { PROXY_PORT } from "./access-log.js";
-import { type EgressPolicy, egressPolicySchema, type Parent } from "./policy.js";
+import { type EgressPolicy, egressPolicySchema, grantOf, type Parent } from "./policy.js";
+import { parseRule } from "./rule.js";
 import { hostRegex, type TargetLines, targetLines } from "./squid-target.js";
 import { planTargets } from "./targets.js";
 
@@ -99,4 +102,20 @@ function parentLines({ host, port, tls, login, directDomains, directRanges }: Pa
 
 function percentEncode(text: string): string {
   return Buffer.from(text).toString("hex").replace(/../g, "%$&");
+}
+
+/** What proxy/bin/proxy-apply reads. `allowed` holds the rules that were added to the policy. */
+export function proxyArchive(policy: EgressPolicy, allowed: string[], site: ProxyInstance): Promise<Buffer> {
+  const grants = [...policy.grants, ...allowed.map((rule) => grantOf(parseRule(rule)))];
+  const files = {
+    "squid.conf": renderSquidConfig({ ...policy, grants }, site),
+    "origins.pem": policy.cas.join(""),
+    "policy.json": JSON.stringify(policy),
+    allowed: allowed.join("\n"),
+    revision: site.revision,
+  };
+  const entries = pack();
+  for (const [name, content] of Object.entries(files)) entries.entry({ name, mode: 0o600 }, content);
+  entries.finalize();
+  return buffer(entries);
 }

@@ -1,8 +1,7 @@
 import * as z from "zod";
 import { AGENTS } from "../agents/registry.js";
 import { PROJECT_NODE_BIN } from "../wire/paths.js";
-import { part } from "./dockerfile.js";
-import { type Layer, parseLayer } from "./layers.js";
+import { type Layer, parseLayer, part } from "./layers.js";
 import { DEFAULT_NODE, nodeRelease } from "./node-release.js";
 
 const EXACT = "expected an exact version, such as 2.1.358";

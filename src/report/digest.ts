@@ -1,9 +1,9 @@
 import type { Commit, RunEvent } from "../run/events.js";
 import { applyEvent } from "../run/reduce.js";
 import { emptyState } from "../run/state.js";
-import { type RunSummary, summarize } from "../run/summary.js";
+import { summarize } from "../run/summary.js";
 import { dropNotice, flakeWarning } from "./phrases.js";
-import type { Report, Step } from "./report.js";
+import type { Report } from "./report.js";
 import { Timeline } from "./timeline.js";
 
 const MOST_WARNINGS = 50;
@@ -13,28 +13,9 @@ const MOST_DENIED = 200;
 export type Accepted = { task: string; from: string; to: string; commits: Commit[]; passed: string[]; flags: string[] };
 
 /** What a report needs of a journal. Prompts and what the agent said are left behind. */
-export type Digest = {
-  summary: RunSummary;
-  /** The last good commit when the run began. */
-  start: string;
-  endedAt: string;
-  timeline: Step[];
-  accepted: Accepted[];
-  /** By task: its last failing output, and the commit on which its rescue ref builds. */
-  outputs: Map<string, string>;
-  shelvedOn: Map<string, string>;
-  /**
-   * Checks that failed on the finished work and have not passed since, and those that have never passed. Undefined
-   * where the run did not get as far as its first checks.
-   */
-  checks: { failing: string[]; neverPassed: string[] } | undefined;
-  /** Whether the last review found something that the backlog could not hold, and that no iteration has been told. */
-  hasRemarks: boolean;
-  denied: Report["denied"];
-  warnings: string[];
-};
+export type Digest = Awaited<ReturnType<typeof digestOf>>;
 
-export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEvent>): Promise<Digest> {
+export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEvent>) {
   const state = emptyState();
   const timeline = new Timeline();
   const accepted: Accepted[] = [];
@@ -79,13 +60,20 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
   const remarks = state.remarks ? [`the last review found: ${state.remarks}`] : [];
   return {
     summary: summarize(state),
+    /** The last good commit when the run began. */
     start,
     endedAt: new Date(state.lastAt).toISOString(),
     timeline: timeline.steps,
     accepted,
+    /** By task: its last failing output, and the commit on which its rescue ref builds. */
     outputs,
     shelvedOn,
+    /**
+     * Checks that failed on the finished work and have not passed since, and those that have never passed. Undefined
+     * where the run did not get as far as its first checks.
+     */
     checks: lastPassed && { failing, neverPassed },
+    /** Whether the last review found something that the backlog could not hold, and that no iteration has been told. */
     hasRemarks: Boolean(state.remarks),
     denied: [...denied.values()],
     warnings: [...remarks, ...warnings].slice(0, MOST_WARNINGS),

@@ -1,3 +1,4 @@
+import { groupBy } from "../base/collections.js";
 import { count, oneLine } from "../base/format.js";
 import type { Limits } from "../wire/spec.js";
 import type { FailedAttempt, RunState } from "./state.js";
@@ -29,9 +30,7 @@ function causeKey({ task, reason, failedChecks }: FailedAttempt): string {
 }
 
 function commonestCause(failedAttempts: FailedAttempt[]): string {
-  const groups = new Map<string, FailedAttempt[]>();
-  for (const attempt of failedAttempts)
-    groups.set(causeKey(attempt), [...(groups.get(causeKey(attempt)) ?? []), attempt]);
+  const groups = groupBy(failedAttempts, causeKey);
   const [commonest = []] = [...groups.values()].sort((a, b) => b.length - a.length);
   const example = commonest.at(-1);
   if (!example) return "";

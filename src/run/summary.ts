@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { foreignClaimSchema } from "../backlog/claim.js";
+import { SandboxError } from "../base/errors.js";
 import { checkSummarySchema, summarizeChecks } from "./checks/state.js";
 import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import { stopReasonSchema, type TaskState, taskStateSchema, waitSchema } from "./events.js";
@@ -81,4 +82,16 @@ function summarizeTask(state: RunState, task: TaskState): RunSummary["tasks"][nu
 /** Whether a run or a sandbox in this state still has work going on. */
 export function isActive(state: string): boolean {
   return state === "running" || state === "waiting";
+}
+
+/** Why a run or a setup has failed, if it has. */
+export function runFailure(name: string, { stopReason, why, detail }: RunSummary): SandboxError | undefined {
+  if (stopReason !== "auth" && stopReason !== "error") return undefined;
+  // A refusal of the account has its own remedy in the detail.
+  const first = detail ? "Then" : "Renew the credential, then";
+  const remedy =
+    stopReason === "auth"
+      ? `${first}: sandbox up ${name}`
+      : `The sandbox is still up. Look around with: sandbox shell ${name}`;
+  return new SandboxError(why ?? "the run failed", { detail: detail ?? undefined, remedy });
 }

@@ -3,7 +3,7 @@ import type { CheckConfig } from "../schema.js";
 import type { Ci, Taken } from "./ci.js";
 import { type Purpose, purposeOfTool, readScripts, toolsOf } from "./classify.js";
 import type { Project } from "./files.js";
-import { shellQuote } from "./script.js";
+import { shellQuote } from "./job.js";
 import { laravelAssets, ownBuild, ownLinters, ownTests } from "./tests.js";
 import { within } from "./workspaces.js";
 

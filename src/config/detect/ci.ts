@@ -4,23 +4,13 @@ import { NODE_TOOL, objectionTo, type Purpose, purposeOf, readScripts } from "./
 import { expand, type Project, type Variables } from "./files.js";
 import { githubJobs } from "./github.js";
 import { gitlabJobs } from "./gitlab.js";
-import { isOtherWork, type Job, type Service, servicesOfCommand } from "./job.js";
-import { type Command, commandsOf } from "./script.js";
+import { type Command, commandsOf, isOtherWork, type Job, servicesOfCommand } from "./job.js";
 import { nodeManager, within } from "./workspaces.js";
 
 export type Taken = Command & { purpose: Purpose };
 
 /** What the project's CI does to test a change. */
-export type Ci = {
-  files: string[];
-  hasTests: boolean;
-  commands: Taken[];
-  /** What the tests are given. */
-  env: Variables;
-  services: Service[];
-  /** A setup command that makes an env file as CI does. */
-  envFiles: string[];
-};
+export type Ci = Awaited<ReturnType<typeof readCi>>;
 
 type ReadJob = Job & { all: Command[]; taken: Taken[]; tests: Command[]; skipped: string[] };
 
@@ -30,7 +20,7 @@ const ROUTINE_ACTION =
 const ENV_FILE = String.raw`(?:\./)?(\.env(?:\.\w+)*)`;
 const MAKES_ENV_FILE = new RegExp(String.raw`^(?:touch|(?:cp|mv)(?: -\w+)? (\w[\w./-]*|\.[\w./-]+)) ${ENV_FILE}$`);
 
-export async function readCi(project: Project): Promise<Ci> {
+export async function readCi(project: Project) {
   const found = [...(await githubJobs(project)), ...(await gitlabJobs(project))];
   const jobs = await Promise.all(found.map((job) => readJob(project, job)));
   const useful = jobs.filter((job) => job.tests.length > 0 || job.taken.length > 0);
@@ -60,8 +50,10 @@ export async function readCi(project: Project): Promise<Ci> {
     commands: [...new Set([...(main ? [main] : []), ...useful])].flatMap((job) =>
       job.taken.filter((each) => isWanted(job, each)),
     ),
+    /** What the tests are given. */
     env: Object.fromEntries(givenEnv),
     services: [...new Set([...(main ? [main] : []), ...jobs])].flatMap(({ services }) => services),
+    /** A setup command that makes an env file as CI does. */
     envFiles: (main?.all ?? []).flatMap(({ text, folder }) => {
       const [, source = "/dev/null", target] = MAKES_ENV_FILE.exec(text) ?? [];
       return target && folder === "." ? copyIfMissing(source, target) : [];

@@ -3,7 +3,7 @@ import * as z from "zod";
 import { assetTable, regExpSchema } from "../../base/tables.js";
 import { firstFile, MAKEFILES, prerequisitesOf, readManifest, recipeOf } from "../project-files.js";
 import type { Project } from "./files.js";
-import { splitCommands, unquote, wordsOf } from "./script.js";
+import { splitCommands, unquote, wordsOf } from "./job.js";
 import { workspaceScripts } from "./workspaces.js";
 
 /** `prepare` loads a database or copies a file, which may work only once. The others can be repeated. */

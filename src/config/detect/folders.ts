@@ -6,7 +6,7 @@ import { inAnyCase } from "../walk.js";
 import type { Ci } from "./ci.js";
 import { readScripts } from "./classify.js";
 import type { Project } from "./files.js";
-import { shellQuote } from "./script.js";
+import { shellQuote } from "./job.js";
 import { ownTests } from "./tests.js";
 import { within, workspaceFolders } from "./workspaces.js";
 

@@ -13,7 +13,7 @@ import { type Database, describeDatabases } from "./databases.js";
 import { envFileCommands, testVariables } from "./environment.js";
 import { openProject, type Project, readEnvFile } from "./files.js";
 import { findSubprojects, installCommands, type Subproject } from "./folders.js";
-import { shellQuote } from "./script.js";
+import { shellQuote } from "./job.js";
 import { findDatabases } from "./services.js";
 import { ownTests } from "./tests.js";
 

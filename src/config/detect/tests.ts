@@ -1,29 +1,22 @@
 import { existsSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { join } from "node:path";
+import * as z from "zod";
+import { assetTable } from "../../base/tables.js";
 import { locate, type Tree } from "../paths.js";
 import { firstFile, type Manifest, readManifest, recipeOf } from "../project-files.js";
 import { NEEDS_DOCKER, objectionTo, reach, type Scripts, WATCHES } from "./classify.js";
 import type { Project } from "./files.js";
-import { shellQuote } from "./script.js";
+import { shellQuote } from "./job.js";
 import { nodeManager } from "./workspaces.js";
 
 // The tests and linters that a folder's own manifests name.
 
-const LINT_NAMES = [
-  "lint",
-  "typecheck",
-  "type-check",
-  "types",
-  "check-types",
-  "lint:check",
-  "types:check",
-  "format:check",
-  "analyse",
-  "analyze",
-  "phpstan",
-];
-const MAKE_TESTS = { php: ["pest", "phpunit"], python: ["pytest"], node: ["vitest", "jest"] };
+const nameList = z.array(z.string());
+const usualNames = assetTable(
+  "script-names",
+  z.object({ lint: nameList, php: nameList, python: nameList, node: nameList }),
+);
 
 /** `make test` is taken to run them all. */
 export async function ownTests(project: Project, scripts: Scripts, layers: string[]): Promise<string[]> {
@@ -31,21 +24,25 @@ export async function ownTests(project: Project, scripts: Scripts, layers: strin
   if (recipe !== undefined && !NEEDS_DOCKER.test(recipe)) return ["make test"];
   const byMake = (names: string[]) => fitTargets(scripts, names)[0];
   const commands = await Promise.all([
-    byMake(MAKE_TESTS.php) ?? phpTests(project),
-    layers.includes("python") ? (byMake(MAKE_TESTS.python) ?? pythonTests(project)) : undefined,
+    byMake(usualNames().php) ?? phpTests(project),
+    layers.includes("python") ? (byMake(usualNames().python) ?? pythonTests(project)) : undefined,
     layers.includes("go") && existsSync(join(project.root, "go.mod")) ? "go test ./..." : undefined,
-    byMake(MAKE_TESTS.node) ?? nodeTests(project, scripts),
+    byMake(usualNames().node) ?? nodeTests(project, scripts),
   ]);
   return commands.filter((run) => run !== undefined);
 }
 
 export async function ownLinters(tree: Tree, scripts: Scripts, layers: string[]): Promise<string[]> {
-  const targets = fitTargets(scripts, LINT_NAMES);
+  const targets = fitTargets(scripts, usualNames().lint);
   if (targets.length > 0) return targets;
   const manager = nodeManager(tree, await readManifest(tree, "package.json"));
   return [
-    ...LINT_NAMES.filter((name) => scripts.composer[name]).map((name) => `composer ${name}`),
-    ...LINT_NAMES.filter((name) => scripts.node[name]).map((name) => `${manager} run ${name}`),
+    ...usualNames()
+      .lint.filter((name) => scripts.composer[name])
+      .map((name) => `composer ${name}`),
+    ...usualNames()
+      .lint.filter((name) => scripts.node[name])
+      .map((name) => `${manager} run ${name}`),
     ...(layers.includes("python") && /(^|["'])ruff\b/m.test(await pythonManifests(tree)) ? ["ruff check"] : []),
     ...(layers.includes("go") && existsSync(join(tree.root, "go.mod")) ? ["go vet ./..."] : []),
   ].filter((command) => !objectionTo(command, scripts));

@@ -1,8 +1,7 @@
 import type { SandboxError } from "../../base/errors.js";
 import { together } from "../../base/together.js";
 import type { RunEvent } from "../../run/events.js";
-import { runFailure } from "../../run/failure.js";
-import type { RunSummary } from "../../run/summary.js";
+import { type RunSummary, runFailure } from "../../run/summary.js";
 import { saveRuns } from "../report/save-runs.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import type { Sandbox } from "../sandbox/sandbox.js";

@@ -1,5 +1,4 @@
-import { runFailure } from "../../run/failure.js";
-import type { RunSummary } from "../../run/summary.js";
+import { type RunSummary, runFailure } from "../../run/summary.js";
 import { readRequest, type UpCall } from "../load/request.js";
 import { followRun } from "../sandbox/follow.js";
 import { keepAwake } from "../sandbox/keep-awake.js";

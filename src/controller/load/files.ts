@@ -8,28 +8,17 @@ import { asksToWatch } from "../../config/flags.js";
 import type { Config } from "../../config/load.js";
 import { type Located, locateFile, readLocated } from "../../config/paths.js";
 import type { RequestedFile } from "../../config/trust.js";
-import type { SentFile } from "../../wire/spec.js";
 import type { UpRequest } from "./request.js";
 import { readSentFiles } from "./sent-files.js";
 
 const MAX_TEXT_BYTES = 4 * 2 ** 20;
 
 /** All that a plan takes from the working tree. */
-export type ProjectFiles = {
-  backlog?: FileBacklog;
-  prompt?: string;
-  specification?: string;
-  carry: SentFile[];
-  /** The files that go in because the project, and not the user, named them or linked to them. */
-  requested: RequestedFile[];
-  notices: Progress[];
-};
+export type ProjectFiles = Awaited<ReturnType<typeof readProjectFiles>>;
 
-export async function readProjectFiles(
-  { repository, flags, job, env }: UpRequest,
-  config: Config,
-): Promise<ProjectFiles> {
+export async function readProjectFiles({ repository, flags, job, env }: UpRequest, config: Config) {
   const { user, project, tasks } = config;
+  // These go in because the project, and not the user, named them or linked to them.
   const requested: RequestedFile[] = [];
   const notices: Progress[] = [];
   const carried: Located[] = [];

@@ -7,7 +7,7 @@ import { checkName } from "../sandbox/name.js";
 import type { Context, Sandbox } from "../sandbox/sandbox.js";
 import { allSavedFolders, openSavedRuns, reportId, type SavedRuns, type SavedRunsFolder } from "../store/saved-runs.js";
 import { buildReport, type FoundReport, type ReportSource } from "./build.js";
-import { noRunYet, refresh } from "./read.js";
+import { noRunYet, refresh } from "./save-runs.js";
 
 export type Choice = {
   name?: string | undefined;

@@ -8,8 +8,8 @@ import type { Preview } from "../api/results.js";
 import { loadProject } from "../load/project.js";
 import { readRequest, type UpCall } from "../load/request.js";
 import { planRun } from "../plan/plan.js";
+import { rememberedFlags, withRemembered } from "../store/remembered-flags.js";
 import { observe } from "./find.js";
-import { rememberedFlags, withRemembered } from "./recall.js";
 import { Sandbox } from "./sandbox.js";
 import { readSummary } from "./status.js";
 

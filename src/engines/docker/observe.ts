@@ -1,25 +1,20 @@
+import { groupBy } from "../../base/collections.js";
 import type { Observed } from "../engine.js";
-import type { Identity } from "../spec.js";
-import type { DockerClient, Labels } from "./client/connection.js";
+import type { DockerClient } from "./client/connection.js";
 import { listContainers } from "./client/containers.js";
-import { listVolumes, type Volume } from "./client/volumes.js";
+import { listVolumes } from "./client/volumes.js";
 import { FORMAT, LABEL, partName } from "./labels.js";
 
 /** It takes two requests, however many sandboxes there are. */
 export async function observeSandboxes(client: DockerClient, repository: string | undefined): Promise<Observed[]> {
   const scope = { [LABEL.repository]: repository, [LABEL.name]: undefined };
   const [volumes, containers] = await Promise.all([listVolumes(client, scope), listContainers(client, scope)]);
-  const groups = new Map<string, { identity: Identity; volumes: Volume[] }>();
-  for (const volume of volumes) {
-    const identity = identityIn(volume.labels);
-    if (!identity) continue;
-    const key = partName(identity, "");
-    groups.set(key, { identity, volumes: [...(groups.get(key)?.volumes ?? []), volume] });
-  }
-
   const byName = new Map(containers.map((container) => [container.name, container]));
-  const observed = [...groups.values()].map(({ identity, volumes }): Observed => {
+  const groups = groupBy(volumes, ({ labels }) => `${labels[LABEL.repository]} ${labels[LABEL.name]}`);
+  const observed = [...groups.values()].flatMap((volumes): Observed | [] => {
     const label = (name: string) => volumes.map(({ labels }) => labels[name]).find(Boolean);
+    const identity = { repository: label(LABEL.repository) ?? "", name: label(LABEL.name) ?? "" };
+    if (!identity.repository || !identity.name) return [];
     const created = Math.min(...volumes.map((volume) => volume.created));
     const agent = byName.get(partName(identity, "agent"));
     return {
@@ -33,8 +28,4 @@ export async function observeSandboxes(client: DockerClient, repository: string 
     };
   });
   return observed.sort((a, b) => (a.identity.name < b.identity.name ? -1 : 1));
-}
-
-function identityIn({ [LABEL.repository]: repository, [LABEL.name]: name }: Labels): Identity | undefined {
-  return repository && name ? { repository, name } : undefined;
 }

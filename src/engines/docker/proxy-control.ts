@@ -1,8 +1,8 @@
 import { SandboxError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
-import { proxyArchive } from "../../egress/archive.js";
 import { type EgressPolicy, egressPolicySchema } from "../../egress/policy.js";
 import { formatRule } from "../../egress/rule.js";
+import { proxyArchive } from "../../egress/squid.js";
 import type { ProxyControl } from "../engine.js";
 import type { Identity } from "../spec.js";
 import type { DockerClient } from "./client/connection.js";

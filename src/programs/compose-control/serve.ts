@@ -8,7 +8,7 @@ import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
-import { proxyArchive } from "../../egress/archive.js";
+import { proxyArchive } from "../../egress/squid.js";
 import { RELAY_SOCKET, START_PROJECT } from "../../engines/compose/compose-engine.js";
 import { proxyDown } from "../../providers/credential-test.js";
 import { RUNNER, SOCKET, STATE } from "../../wire/paths.js";

@@ -11,7 +11,7 @@ import { ignoreStatus } from "../../../src/engines/docker/client/connection.js";
 import { hasImage } from "../../../src/engines/docker/client/images.js";
 import { ensureImage } from "../../../src/engines/docker/images/build.js";
 import { contextFile } from "../../../src/image/data.js";
-import { composeDockerfile } from "../../../src/image/dockerfile.js";
+import { composeDockerfile } from "../../../src/image/layers.js";
 import type { BuildNetwork } from "../../../src/image/network.js";
 import { engine } from "../../support/docker.js";
 

@@ -18,14 +18,7 @@ export type Versions = {
 
 export type TaskChange = { id: string; title: string; status: TaskStatus; added: boolean };
 
-export type BacklogPlan = Versions & {
-  /** As the merge base and the checked commits have it. */
-  base: Stored;
-  good: Stored;
-  tasks: TaskChange[];
-  leftOut: string[];
-  remembered: LastMerge["backlog"];
-};
+export type BacklogPlan = Awaited<ReturnType<typeof planBacklog>>;
 
 /**
  * The checked commits do not have all that the sandbox has changed: not a blocked task's status, and nothing that is
@@ -36,7 +29,7 @@ export async function planBacklog(
   commits: Commits,
   { path, sent, now }: NonNullable<MergeInputs["backlog"]>,
   last: LastMerge | undefined,
-): Promise<BacklogPlan> {
+) {
   const [base, head, good, index, disk] = await Promise.all([
     inCommit(repository, path, commits.base),
     inCommit(repository, path, commits.head),
@@ -62,6 +55,7 @@ export async function planBacklog(
   const written = uncommitted(disk);
   if (written.files.size === 0 && !isSameBacklog(since, theirs)) leftOut.add(`there is no ${path} here`);
   return {
+    /** As the merge base and the checked commits have it. */
     base,
     good,
     head: { from: head, to: committed },

@@ -1,6 +1,8 @@
+import * as z from "zod";
 import { messageOf, SandboxError } from "../../../base/errors.js";
 import { duration } from "../../../base/format.js";
 import type { Emit } from "../../../base/progress.js";
+import { assetTable, regExpSchema } from "../../../base/tables.js";
 import { type BuildNetwork, hidePasswords, needsHostNetwork, networkFiles, proxyArgs } from "../../../image/network.js";
 import type { ImagePlan } from "../../../image/plan.js";
 import type { DockerClient } from "../client/connection.js";
@@ -12,22 +14,7 @@ const TAIL_LINES = 30;
 const DEADLINE_MINUTES = 60;
 const HEARTBEAT_MS = 20_000;
 
-const REMEDIES: [RegExp, string][] = [
-  [/no space left on device|enough free space/i, "The engine's disk is full. See what fills it: docker system df"],
-  [
-    /Unable to locate package|has no installation candidate|Version '.*' for '.*' was not found/,
-    'Debian 13 has no such package. Correct "packages" in sandbox.yaml.',
-  ],
-  [/\bETARGET\b/, 'Your npm registry has no such version. Name another under "versions" in sandbox.yaml.'],
-  [
-    /SELF_SIGNED_CERT|UNABLE_TO_(GET_ISSUER|VERIFY)/,
-    'If your network inspects TLS, name its CA in NODE_EXTRA_CA_CERTS, or as "network.ca" in sandbox.yaml.',
-  ],
-  [
-    /Failed to fetch|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONNREFUSED|dial tcp/,
-    "The build could not reach a server. Behind a proxy, set HTTPS_PROXY; the engine needs its own setting to pull.",
-  ],
-];
+const remedies = assetTable("build-remedies", z.array(z.object({ sign: regExpSchema, remedy: z.string() })));
 
 /** Builds the image unless the engine has it. */
 export async function ensureImage(
@@ -86,7 +73,7 @@ export async function makeImage(
     const reason = signal.aborted ? `It had not ended after ${DEADLINE_MINUTES} minutes.` : reasonOf(cause);
     const detail = [...tail, reason].join("\n");
     const remedy =
-      REMEDIES.find(([sign]) => sign.test(detail))?.[1] ?? "The steps before this one are kept: try again.";
+      remedies().find(({ sign }) => sign.test(detail))?.remedy ?? "The steps before this one are kept: try again.";
     throw new SandboxError(`building the ${plan.title} image failed${where}`, { cause, detail, remedy });
   } finally {
     clearInterval(heartbeat);

@@ -9,15 +9,10 @@ const POLL_MS = 100;
 const MOST_PER_ITERATION = 20;
 const MOST_RECORDED = 200;
 
-export type DenialWatch = {
-  flush(): void;
-  /** Starts recording the proxy's log. The returned function stops that, and returns the last entry of each kind. */
-  record(): () => ProxyLogEntry[];
-  stop(): void;
-};
+export type DenialWatch = ReturnType<typeof watchDenials>;
 
 /** Copies the proxy's refusals into the journal as they happen: each once per iteration, with the task at hand. */
-export function watchDenials(journal: Journal): DenialWatch {
+export function watchDenials(journal: Journal) {
   const log = tail(FILE);
   let seen = new Set<string>();
   let iteration = journal.state.open;
@@ -39,6 +34,7 @@ export function watchDenials(journal: Journal): DenialWatch {
   const timer = setInterval(flush, POLL_MS);
   return {
     flush,
+    /** Starts recording the proxy's log. The returned function stops that, and returns the last entry of each kind. */
     record() {
       flush();
       const recording = new Map<string, ProxyLogEntry>();

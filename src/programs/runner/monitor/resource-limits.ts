@@ -21,14 +21,9 @@ const SAMPLE_MS = 1_000;
 /** An agent can learn from a test suite that was killed, and run it with fewer workers. A runaway does not. */
 const MAX_STRAINED_SAMPLES = 2;
 
-export type LimitWatch = {
-  /** Names the limit that has been hit since the watch began, if any. */
-  cause(): string | undefined;
-  /** Whether the processes keep hitting a limit, or stay at it. Call this at least once a second. */
-  isRunaway(): boolean;
-};
+export type LimitWatch = ReturnType<typeof watchLimits>;
 
-export function watchLimits(): LimitWatch {
+export function watchLimits() {
   const watched = LIMITS.map((limit) => {
     const before = limit.hits();
     return { ...limit, before, last: before };
@@ -36,7 +31,9 @@ export function watchLimits(): LimitWatch {
   let sampledAt = performance.now();
   let strained = 0;
   return {
+    /** Names the limit that has been hit since the watch began, if any. */
     cause: () => watched.find(({ hits, before }) => hits() > before)?.cause,
+    /** Whether the processes keep hitting a limit, or stay at it. Call this at least once a second. */
     isRunaway() {
       if (performance.now() - sampledAt >= SAMPLE_MS) {
         sampledAt = performance.now();

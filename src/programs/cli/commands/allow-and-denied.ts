@@ -1,7 +1,8 @@
 import { Command } from "commander";
 import { line } from "../../../views/line.js";
+import { denialLines } from "../../../views/proxy-log.js";
 import { examples, targetOf } from "../command.js";
-import { print } from "../terminal.js";
+import { print, printJson } from "../terminal.js";
 
 export const allowCommand = new Command("allow")
   .description("Widen the allowlist of a running sandbox, until it is removed.")
@@ -20,4 +21,15 @@ export const allowCommand = new Command("allow")
       line("    allow:"),
       ...rules.map((rule) => line(`      - ${JSON.stringify(rule)}`)),
     ]);
+  });
+
+export const deniedCommand = new Command("denied")
+  .description("List the hosts that the proxy has refused, and the rules that would free them.")
+  .argument("[NAME]", "the sandbox (default: the only one)")
+  .option("--json", "print JSON")
+  .addHelpText("after", examples("sandbox denied billing"))
+  .action(async (argument: string | undefined, { json }: { json?: boolean }, command: Command) => {
+    const { denied } = await import("../../../controller/api/sandbox.js");
+    const { name, denials } = await denied(targetOf(command, argument));
+    await (json ? printJson(denials) : print(denialLines(name, denials)));
   });
