@@ -34,7 +34,7 @@ const builds = await Promise.all([
       main: "src/programs/cli/main.ts",
       index: "src/index.ts",
       "await-run": "src/programs/await-run/main.ts",
-      "json-schema": "src/config/json-schema.ts",
+      "json-schema": "scripts/json-schema.ts",
     },
     splitting: true,
   }),

@@ -1,4 +1,4 @@
-import { keyDescriptions, keysOf, undescribedJsonSchema } from "../../src/config/json-schema.js";
+import { keyDescriptions, keysOf, undescribedJsonSchema } from "../json-schema.js";
 import { sentence, table } from "./markdown.js";
 
 const GENERATED = /(?<=<!-- keys: .* -->\n)[\s\S]*?(?=<!-- end -->)/;

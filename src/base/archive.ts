@@ -1,8 +1,9 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
 import { PassThrough, type Readable } from "node:stream";
+import { buffer } from "node:stream/consumers";
 import { pipeline } from "node:stream/promises";
-import { pack } from "tar-stream";
+import { type Header, pack } from "tar-stream";
 import { messageOf, SandboxError } from "./errors.js";
 
 /** A stream for the runner. `done` rejects if it was cut short. */
@@ -10,6 +11,14 @@ export type Upload = { stream: Readable; done: Promise<void> };
 
 /** A file on this machine, and its name in an archive. */
 export type Member = { source: string; name: string };
+
+/** An archive of files that are in memory. */
+export function tarOf(files: (Partial<Header> & { name: string; content: Buffer | string })[]): Promise<Buffer> {
+  const archive = pack();
+  for (const { content, ...header } of files) archive.entry(header, content);
+  archive.finalize();
+  return buffer(archive);
+}
 
 /** Reads the files one at a time, at the receiver's pace. */
 export function tarStream(members: Member[]): Upload {

@@ -1,6 +1,5 @@
-import { buffer } from "node:stream/consumers";
-import { pack } from "tar-stream";
 import * as z from "zod";
+import { tarOf } from "../base/archive.js";
 import { SandboxError } from "../base/errors.js";
 import { NOTIFIER_SCHEME } from "../wire/webhooks.js";
 import { PROXY_PORT } from "./access-log.js";
@@ -114,8 +113,5 @@ export function proxyArchive(policy: EgressPolicy, allowed: string[], site: Prox
     allowed: allowed.join("\n"),
     revision: site.revision,
   };
-  const entries = pack();
-  for (const [name, content] of Object.entries(files)) entries.entry({ name, mode: 0o600 }, content);
-  entries.finalize();
-  return buffer(entries);
+  return tarOf(Object.entries(files).map(([name, content]) => ({ name, content, mode: 0o600 })));
 }

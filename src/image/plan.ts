@@ -5,9 +5,8 @@ import { UsageError } from "../base/errors.js";
 import type { Step } from "../wire/setup-step.js";
 import { contextFile, type FileToCopy, readTree } from "./data.js";
 import { composeDockerfile, DEBIAN_PACKAGE, type Layer, loadBase, withNeeded } from "./layers.js";
-import { DEFAULT_NODE } from "./node-release.js";
 import { loadTemplate } from "./templates.js";
-import { type Toolchain, toolchainLayers, type Versions, versionLayers } from "./versions.js";
+import { DEFAULT_NODE, type Toolchain, toolchainLayers, type Versions, versionLayers } from "./versions.js";
 
 export type ImagePlan = {
   /** Ends in a hash of the files and labels. */

@@ -2,7 +2,7 @@ import { randomUUID } from "node:crypto";
 import { build } from "esbuild";
 import { GenericContainer, type StartedTestContainer, Wait } from "testcontainers";
 import { type Authority, createAuthority } from "../../src/controller/demo/certificates.js";
-import { onFreeSubnet } from "../../src/engines/docker/subnets.js";
+import { onFreeSubnet } from "../../src/engines/docker/network.js";
 import { engine, removeLabelled } from "./docker.js";
 
 const LABEL = "sandbox.test-uplink";

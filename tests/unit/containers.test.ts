@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { assetPath } from "../../src/assets.js";
 import { renderComposeFile } from "../../src/engines/compose/compose-file.js";
-import { agentContainer, proxyContainer } from "../../src/engines/containers.js";
 import { createOptions } from "../../src/engines/docker/create-options.js";
+import { agentContainer, proxyContainer } from "../../src/engines/spec.js";
 
 const spec = {
   identity: { repository: "0123456789ab", name: "main" },

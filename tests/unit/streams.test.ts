@@ -2,7 +2,7 @@ import { PassThrough, Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { expect, test } from "vitest";
 import { firstLine, lineSplitter, wholeLines } from "../../src/base/lines.js";
-import { splitFrames } from "../../src/engines/docker/client/frames.js";
+import { splitFrames } from "../../src/engines/docker/client/exec.js";
 
 const byteByByte = (bytes) => [...Buffer.from(bytes)].map((byte) => Buffer.of(byte));
 const frame = (stream, content) =>

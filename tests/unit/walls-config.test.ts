@@ -9,7 +9,7 @@ import { resolveWalls } from "../../src/config/walls/resolve.js";
 import { githubSchema, networkSchema, secretsSchema, wallsToApprove } from "../../src/config/walls/schema.js";
 import { createAuthority } from "../../src/controller/demo/certificates.js";
 import { findNpmRegistry } from "../../src/controller/load/npm-registry.js";
-import { freeSubnets, parseRoutes } from "../../src/engines/docker/subnets.js";
+import { freeSubnets, parseRoutes } from "../../src/engines/docker/network.js";
 
 const root = mkdtempSync(join(tmpdir(), "sandbox-test-"));
 afterAll(() => rmSync(root, { recursive: true }));

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import type { Ci } from "./ci.js";
 import { readScripts } from "./classify.js";
-import { type Database, imageName, layerOf, ofService, ofVariables, settle } from "./databases.js";
+import { imageName, layerOf, ofService, ofVariables, settle } from "./databases.js";
 import {
   type EnvFile,
   expand,
@@ -23,12 +23,7 @@ const OTHER_SERVER =
 const COMMITTED_ENV_FILES = [".env.test", ".env.testing", ".env.ci", ".env"];
 
 /** The databases that the project expects, and the files that say so. The `stated` variables come first, then CI. */
-export async function findDatabases(
-  project: Project,
-  ci: Ci,
-  example: EnvFile | undefined,
-  stated: Variables,
-): Promise<{ found: Database[]; files: string[] }> {
+export async function findDatabases(project: Project, ci: Ci, example: EnvFile | undefined, stated: Variables) {
   const committed = COMMITTED_ENV_FILES.filter((path) => project.tracked.has(path));
   const read = await Promise.all(committed.map((path) => readEnvFile(project, [path])));
   const envFiles = [...read, example].filter((file) => file !== undefined);

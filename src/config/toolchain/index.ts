@@ -3,8 +3,14 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { oneLine } from "../../base/format.js";
 import type { Progress } from "../../base/progress.js";
-import { DEFAULT_NODE, nodeRelease } from "../../image/node-release.js";
-import { MANAGERS, type Manager, type Toolchain, type Versions } from "../../image/versions.js";
+import {
+  DEFAULT_NODE,
+  MANAGERS,
+  type Manager,
+  nodeRelease,
+  type Toolchain,
+  type Versions,
+} from "../../image/versions.js";
 import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";
 import { isBundledNpm, LOCKFILES, releaseFor, releaseForLockfile } from "./managers.js";
@@ -13,10 +19,7 @@ import { ENGINES, type Manifest, OVERRIDE, type Pin, readPackageJson, readPins }
 type Project = { tree: Tree; manifest: Manifest; pins: Pin[]; notices: Progress[] };
 
 /** Chooses the Node and the package managers for a project's commands, and says why. */
-export async function detectToolchain(
-  tree: Tree,
-  overrides: Versions = {},
-): Promise<{ toolchain: Toolchain; notices: Progress[] }> {
+export async function detectToolchain(tree: Tree, overrides: Versions = {}) {
   const manifest = await readPackageJson(tree);
   const project: Project = { tree, manifest, pins: await readPins(tree, manifest, overrides), notices: [] };
   const node = chooseNode(project);

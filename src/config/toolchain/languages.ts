@@ -1,4 +1,6 @@
 import coerce from "semver/functions/coerce.js";
+import intersects from "semver/ranges/intersects.js";
+import validRange from "semver/ranges/valid.js";
 import { parse as parseToml, TomlError } from "smol-toml";
 import * as z from "zod";
 import { oneLine } from "../../base/format.js";
@@ -7,7 +9,6 @@ import { isOwnLayer } from "../own-layers.js";
 import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";
 import type { Settings } from "../schema.js";
-import { admits, type Syntax } from "./constraints.js";
 import { readToolVersions, readVersionFile } from "./pins.js";
 
 /** By layer, the one release that Debian 13 has. */
@@ -113,4 +114,32 @@ async function readData(tree: Tree, path: string, parse: (text: string) => unkno
     if (error instanceof SyntaxError || error instanceof TomlError) return undefined;
     throw error;
   }
+}
+
+// The version constraints of Composer and of Python, in terms of npm's ranges.
+
+type Syntax = "composer" | "python";
+
+/** Whether some patch of a release, such as 8.4, meets the constraint. Undefined where that cannot be read. */
+export function admits(constraint: string, release: string, syntax: Syntax): boolean | undefined {
+  const alternatives = constraint.split(/\|+/).map((alternative) => {
+    const terms = alternative.replace(/([<>=!~^]) +/g, "$1").split(/[\s,]+/);
+    const ranges = terms.filter(Boolean).map((term) => rangeOf(term, syntax));
+    return ranges.every((range) => validRange(range) !== null)
+      ? ranges.every((range) => intersects(range, `${release}.x`))
+      : undefined;
+  });
+  return alternatives.includes(undefined) ? undefined : alternatives.includes(true);
+}
+
+function rangeOf(term: string, syntax: Syntax): string {
+  const [, operator = "", version, wildcard] = /^([<>=!~^]*)v?(\d+(?:\.\d+){0,2})(\.[*x])?/.exec(term) ?? [];
+  if (version === undefined) return term;
+  const parts = version.split(".").length;
+  if (operator === "!=") return wildcard ? `<${version} || >${version}` : "*";
+  // In both, the last number that is given may rise. Poetry's ~ is npm's.
+  if (operator === (syntax === "composer" ? "~" : "~=")) return `${parts < 3 ? "^" : "~"}${version}`;
+  // For npm, >8.4 would leave out 8.4.1.
+  if (operator === ">" || operator === "<=") return `${operator}${[version, "0", "0"].slice(0, 4 - parts).join(".")}`;
+  return `${operator.replace(/^=+$/, "")}${version}`;
 }

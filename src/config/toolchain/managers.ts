@@ -2,15 +2,15 @@ import satisfies from "semver/functions/satisfies.js";
 import valid from "semver/functions/valid.js";
 import minVersion from "semver/ranges/min-version.js";
 import validRange from "semver/ranges/valid.js";
-import type { Manager } from "../../image/versions.js";
+import * as z from "zod";
+import { assetTable } from "../../base/tables.js";
+import { MANAGERS, type Manager } from "../../image/versions.js";
 
-/** The releases from which a range or a lockfile chooses, the preferred one first. An image needs an exact version. */
-const RELEASES: Record<Manager, [string, ...string[]]> = {
-  npm: ["11.21.3", "10.9.11", "9.9.4", "8.19.4", "7.24.2", "6.14.18", "12.2.3"],
-  pnpm: ["10.34.10", "9.15.9", "8.15.9", "7.33.7", "11.29.1", "12.30.1", "6.35.1"],
-  yarn: ["1.22.22", "4.19.0", "3.8.7", "2.4.2"],
-  bun: ["1.5.0", "1.4.5", "1.3.14", "1.2.23", "1.1.45", "1.0.36"],
-};
+const managerSchema = z.object({
+  known: z.tuple([z.string()], z.string()),
+  byLockfile: z.record(z.string(), z.string()),
+});
+const releases = assetTable("manager-releases", z.record(z.enum(MANAGERS), managerSchema));
 
 export const LOCKFILES: Record<Manager, string[]> = {
   npm: ["package-lock.json", "npm-shrinkwrap.json"],
@@ -19,20 +19,10 @@ export const LOCKFILES: Record<Manager, string[]> = {
   bun: ["bun.lock", "bun.lockb"],
 };
 
-/** How a lockfile begins, and a release that installs from it without rewriting it. */
-const LOCKFILE_FORMATS: [Manager, RegExp, string][] = [
-  ["pnpm", /^lockfileVersion: *['"]?5\./m, "7.33.7"],
-  ["pnpm", /^lockfileVersion: *['"]?6\./m, "8.15.9"],
-  ["yarn", /^__metadata:\s+version: [1-4]\b/m, "2.4.2"],
-  ["yarn", /^__metadata:\s+version: [56]\b/m, "3.8.7"],
-  ["yarn", /^__metadata:\s+version: [78]\b/m, "4.12.0"],
-  ["yarn", /^__metadata:/m, "4.19.0"],
-];
-
 /** The release for a project that pins none. */
 export function releaseForLockfile(manager: Manager, lockfile: string): string {
-  const format = LOCKFILE_FORMATS.find(([owner, sign]) => owner === manager && sign.test(lockfile));
-  return format?.[2] ?? RELEASES[manager][0];
+  const { known, byLockfile } = releases()[manager];
+  return Object.entries(byLockfile).find(([sign]) => new RegExp(sign, "m").test(lockfile))?.[1] ?? known[0];
 }
 
 /** The exact release for a pin, or undefined where the pin is no version or range. */
@@ -40,7 +30,7 @@ export function releaseFor(manager: Manager, wanted: string, preferred: string):
   if (wanted === "latest") return preferred;
   const range = validRange(wanted);
   if (range === null) return undefined;
-  const known = [preferred, ...RELEASES[manager]].find((release) => satisfies(release, range));
+  const known = [preferred, ...releases()[manager].known].find((release) => satisfies(release, range));
   return valid(wanted) ?? known ?? minVersion(range)?.version;
 }
 

@@ -7,10 +7,7 @@ import type { Progress } from "../../base/progress.js";
 const CERTIFICATE = /-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----/g;
 
 /** The certificates of `network.ca` and NODE_EXTRA_CA_CERTS. Nothing else in those files, such as a key, is taken. */
-export async function readCas(
-  paths: string[],
-  env: NodeJS.ProcessEnv,
-): Promise<{ cas: string[]; notices: Progress[] }> {
+export async function readCas(paths: string[], env: NodeJS.ProcessEnv) {
   const cas: string[] = [];
   const notices: Progress[] = [];
   for (const path of paths) {

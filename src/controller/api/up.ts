@@ -6,7 +6,7 @@ import type { Sandbox } from "../sandbox/sandbox.js";
 import { readStatus } from "../sandbox/status.js";
 import { askToStop } from "../sandbox/stop.js";
 import { up as bringUp, openSandbox } from "../sandbox/up.js";
-import { collectRun, type Watcher } from "./follow.js";
+import { collectRun, type Watcher } from "./logs.js";
 import type { SandboxStatus } from "./results.js";
 
 export type { Flags } from "../../config/flags.js";

@@ -6,11 +6,10 @@ import { agentsOf } from "../../config/agents.js";
 import type { Config } from "../../config/load.js";
 import { ENGINE_HOST } from "../../egress/host.js";
 import { describeGrant, type Grant } from "../../egress/policy.js";
-import { hasMarker, markerOf } from "../../engines/compose/secret-markers.js";
 import { PROVIDERS } from "../../providers/registry.js";
 import type { LoadedProject } from "../load/project.js";
 import type { Plan } from "../plan/plan.js";
-import type { ComposePlan } from "./stored-plan.js";
+import { type ComposePlan, hasMarker, markerOf } from "./stored-plan.js";
 
 /** A marker for each credential that the plan could read. Of a model's, those that are set here, else the first. */
 export function markersFor(config: Config, env: NodeJS.ProcessEnv): Record<string, string> {

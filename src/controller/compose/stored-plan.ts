@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { portableEntrySchema } from "../../config/walls/notify.js";
-import { egressPolicySchema } from "../../egress/policy.js";
+import { type Credential, egressPolicySchema } from "../../egress/policy.js";
 import { credentialTestSchema } from "../../wire/credential-test.js";
 import { agentEnvironmentSchema, runSpecSchema } from "../../wire/spec.js";
 
@@ -17,3 +17,24 @@ export const composePlanSchema = z.object({
   spec: runSpecSchema.pick({ steps: true, setup: true, work: true }),
 });
 export type ComposePlan = z.infer<typeof composePlanSchema>;
+
+// A plan for Compose is made with a marker in place of each credential, which the control container fills in.
+
+export function markerOf(variable: string): string {
+  return `<${variable}>`;
+}
+
+export function hasMarker({ value }: Credential, variable: string): boolean {
+  return (basicText(value) ?? value).includes(markerOf(variable));
+}
+
+export function fillMarker(credential: Credential, variable: string, secret: string): string {
+  const fill = (text: string) => text.split(markerOf(variable)).join(secret);
+  const basic = basicText(credential.value);
+  return basic === undefined ? fill(credential.value) : `Basic ${Buffer.from(fill(basic)).toString("base64")}`;
+}
+
+function basicText(value: string): string | undefined {
+  const [, encoded] = /^Basic ([A-Za-z0-9+/=]+)$/.exec(value) ?? [];
+  return encoded === undefined ? undefined : Buffer.from(encoded, "base64").toString();
+}

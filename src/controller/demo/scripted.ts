@@ -15,10 +15,7 @@ const ACCOUNT_VARIABLE = /^(ANTHROPIC|CLAUDE|CODEX|OPENAI|GH|GITHUB)_/;
  * A stand-in for the model, and an environment in which `up` uses it and no account of the user's.
  * Its network and CA are named in a user's config file of its own, so the example's sandbox.yaml stays fit for real use.
  */
-export async function planScripted(
-  repository: Repository,
-  env: NodeJS.ProcessEnv,
-): Promise<{ model: ScriptedModel; env: NodeJS.ProcessEnv }> {
+export async function planScripted(repository: Repository, env: NodeJS.ProcessEnv) {
   const model = {
     name: `sandbox_${repository.id}_scripted-model`,
     authority: await createAuthority("sandbox demo"),

@@ -3,53 +3,36 @@ import { ifPresent, UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
 import { together } from "../../base/together.js";
 import { backlogHereWarning } from "../../config/detect/folders.js";
-import { type Detected, detectProject, withDetected } from "../../config/detect/index.js";
-import { type FoundExtensions, findExtensions } from "../../config/extensions.js";
-import { type Flags, withFlags } from "../../config/flags.js";
+import { detectProject, withDetected } from "../../config/detect/index.js";
+import { findExtensions } from "../../config/extensions.js";
+import { withFlags } from "../../config/flags.js";
 import { type Config, loadConfig } from "../../config/load.js";
 import { linesToApprove } from "../../config/trust.js";
 import { workspaceGitConfig } from "../../git/git-config.js";
 import { headCommit, partialCloneWarning } from "../../git/pack.js";
-import type { Repository } from "../../git/repository.js";
 import type { RunAccess } from "../../wire/spec.js";
 import { requireApproval, unapproved } from "../store/approvals.js";
-import { type ProjectFiles, readProjectFiles } from "./files.js";
-import { type Images, loadImages } from "./images.js";
-import { type LoadedJob, loadJob } from "./job.js";
+import { readProjectFiles } from "./files.js";
+import { loadImages } from "./images.js";
+import { loadJob } from "./job.js";
 import type { UpRequest } from "./request.js";
-import { loadWalls, type Secrets, type WallSettings } from "./walls.js";
+import { loadWalls } from "./walls.js";
+
+export type LoadedProject = Awaited<ReturnType<typeof loadProject>>;
 
 /** All that a plan is made from, other than what the engine knows. */
-export type Project = {
-  repository: Repository;
-  name: string;
-  flags: Flags;
-  /** Both config files, with the flags over them and with what was detected filled in. */
-  config: Config;
-  detected: Detected;
-  /** Whether the user wrote the `setup` commands, which may then do anything. */
-  hasOwnSetup: boolean;
-  files: ProjectFiles;
-  images: Images;
-  walls: WallSettings;
-  job: LoadedJob;
-  extensions: FoundExtensions;
-  timeZone: string;
-  gitConfig: [key: string, value: string][];
-  notices: Progress[];
-};
-
-export type LoadedProject = Project & { secrets: Secrets };
+export type Project = Omit<LoadedProject, "secrets">;
 
 /**
  * Does all the reading and asking that a plan needs, without the engine. `running` is what a run that is going on needs
  * of the walls, which they keep whatever the config says by now.
  */
-export async function loadProject(request: UpRequest, running?: RunAccess): Promise<LoadedProject> {
+export async function loadProject(request: UpRequest, running?: RunAccess) {
   const { repository, name, flags, env } = request;
   const stated = withFlags(await loadConfig(repository, env), flags, request.interactive);
   await warnOfBacklogHere(request, stated);
   const [detected] = await together(detectProject(repository, stated, flags), headCommit(repository));
+  // These are both config files, with the flags over them and with what was detected filled in.
   const config = withDetected(stated, detected);
   checkPromptOnly(request, config);
   const [files, { images, ...build }] = await together(
@@ -78,6 +61,7 @@ export async function loadProject(request: UpRequest, running?: RunAccess): Prom
   ].map((text): Progress => ({ type: "warning", text }));
   return {
     ...{ repository, name, flags, config, detected, files, images, walls, job, extensions, gitConfig, secrets },
+    /** Whether the user wrote the `setup` commands, which may then do anything. */
     hasOwnSetup: Boolean(stated.setup?.length),
     timeZone: zone,
     notices: [...[build, detected, job, files, walls].flatMap(({ notices }) => notices), ...warnings],

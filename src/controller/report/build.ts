@@ -55,10 +55,7 @@ export async function buildReport(source: ReportSource, number = source.savedRun
 }
 
 /** A merge takes the whole branch, so a report goes back to where the sandbox last stood level with the user's. */
-async function lineage(
-  { repository, savedRuns }: ReportSource,
-  run: Digest,
-): Promise<{ from: string; earlier: Digest[] }> {
+async function lineage({ repository, savedRuns }: ReportSource, run: Digest) {
   const noted = savedRuns.record.refs[sandboxRef(savedRuns.name, "base")];
   // The base has moved past an earlier run where the sandbox was brought up to date after it.
   const base = noted && (await isAncestor(repository, noted, run.start)) ? noted : undefined;

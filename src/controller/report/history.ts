@@ -13,11 +13,7 @@ export async function sandboxRefs(repository: GitFolder, name: string): Promise<
 }
 
 /** A ref that has moved on since, as for a later sandbox of the name, no longer names the work: its hash does. */
-export async function rescuesNow(
-  repository: GitFolder,
-  name: string,
-  saved: Record<string, string>,
-): Promise<History["rescues"]> {
+export async function rescuesNow(repository: GitFolder, name: string, saved: Record<string, string>) {
   const now = await sandboxRefs(repository, name);
   return new Map(
     Object.entries(saved).map(([ref, commit]) => [ref, { commit, ref: now[ref] === commit ? ref : commit }]),
@@ -59,11 +55,7 @@ export async function locateWork(repository: GitFolder, name: string, tip: strin
 }
 
 /** What git knows of the `whole` of a sandbox's work, and of its `parts`. */
-export async function readHistory(
-  repository: GitFolder,
-  whole: Range,
-  parts: Range[],
-): Promise<Omit<History, "rescues" | "place">> {
+export async function readHistory(repository: GitFolder, whole: Range, parts: Range[]) {
   const { from, to } = whole;
   const ranges = [...new Map([whole, ...parts].map((range) => [rangeKey(range), range])).values()];
   const present = await presentCommits(repository, [...new Set(ranges.flatMap((range) => [range.from, range.to]))]);

@@ -52,10 +52,7 @@ export async function readStatuses(context: Context, all = false): Promise<Sandb
   return all ? found.sort((a, b) => key(a).localeCompare(key(b))) : found;
 }
 
-async function readSetup(
-  { engine, identity }: Located,
-  observed: Observed | undefined,
-): Promise<Pick<SandboxStatus, "setup">> {
+async function readSetup({ engine, identity }: Located, observed: Observed | undefined) {
   const text = observed?.agent?.isRunning ? await engine.readStatusFile(identity, SETUP_FILE) : undefined;
   return text ? { setup: parseStored(text, setupStatusSchema, "the status of setup") } : {};
 }

@@ -1,6 +1,12 @@
 import { parseDocument } from "yaml";
-import { agentContainer, type ContainerSpec, LOG_OPTIONS, type Mount, proxyContainer } from "../containers.js";
-import type { SandboxSpec } from "../spec.js";
+import {
+  agentContainer,
+  type ContainerSpec,
+  LOG_OPTIONS,
+  type Mount,
+  proxyContainer,
+  type SandboxSpec,
+} from "../spec.js";
 
 /** `secrets` name variables in .env. `canPull` says that the images are in a registry. */
 export type ComposeSettings = { secrets: string[]; canPull: boolean };

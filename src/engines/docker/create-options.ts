@@ -1,6 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { type ContainerSpec, LOG_OPTIONS, type Mount } from "../containers.js";
-import type { Identity } from "../spec.js";
+import { type ContainerSpec, type Identity, LOG_OPTIONS, type Mount } from "../spec.js";
 import type { CreateOptions, DockerMount } from "./client/containers.js";
 import { type Part, partLabels, partName } from "./labels.js";
 import { volumeNamed } from "./volumes.js";

@@ -6,8 +6,14 @@ import { together } from "../../base/together.js";
 import { PROXY_HOST } from "../../egress/access-log.js";
 import { RUNNER, STATE } from "../../wire/paths.js";
 import { PROTOCOL_VERSION } from "../../wire/transport.js";
-import { agentContainer, proxyContainer, workMounts } from "../containers.js";
-import type { Identity, ProxySpec, SandboxSpec } from "../spec.js";
+import {
+  agentContainer,
+  type Identity,
+  type ProxySpec,
+  proxyContainer,
+  type SandboxSpec,
+  workMounts,
+} from "../spec.js";
 import { copyIn } from "./client/archive.js";
 import type { DockerClient } from "./client/connection.js";
 import {

@@ -4,8 +4,14 @@ import { SandboxError } from "../../base/errors.js";
 import { sha256 } from "../../base/hash.js";
 import { branchOf } from "../../git/names.js";
 import { HANDOVER, MOUNT_TOOLS, WORKSPACE } from "../../wire/paths.js";
-import { type ContainerSpec, type Mount, workMounts } from "../containers.js";
-import type { Identity, MountedTree, SandboxSpec } from "../spec.js";
+import {
+  type ContainerSpec,
+  type Identity,
+  type Mount,
+  type MountedTree,
+  type SandboxSpec,
+  workMounts,
+} from "../spec.js";
 import type { DockerClient } from "./client/connection.js";
 import { createContainer, findContainer, removeContainer, startContainer, stopContainer } from "./client/containers.js";
 import { runExec } from "./client/exec.js";

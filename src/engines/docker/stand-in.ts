@@ -7,7 +7,7 @@ import { runExec } from "./client/exec.js";
 import { deleteNetwork } from "./client/networks.js";
 import { createOptions } from "./create-options.js";
 import { sandboxLabels } from "./labels.js";
-import { onFreeSubnet } from "./subnets.js";
+import { onFreeSubnet } from "./network.js";
 
 /** The image is any that has Node and curl. */
 export async function startStandIn(

@@ -1,6 +1,5 @@
 import { CACHE, CLAIMS } from "../../wire/paths.js";
-import { type Mount, WORK_ROLES } from "../containers.js";
-import type { Identity, SandboxSpec } from "../spec.js";
+import { type Identity, type Mount, type SandboxSpec, WORK_ROLES } from "../spec.js";
 import { type DockerClient, ignoreStatus, type Labels } from "./client/connection.js";
 import { createVolume, listVolumes, removeVolume } from "./client/volumes.js";
 import { FORMAT, LABEL, partLabels, partName } from "./labels.js";

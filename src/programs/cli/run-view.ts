@@ -1,6 +1,6 @@
 import { messageOf } from "../../base/errors.js";
 import { keepHeapSmall } from "../../base/heap.js";
-import type { EndedRun, Watcher } from "../../controller/api/follow.js";
+import type { EndedRun, Watcher } from "../../controller/api/logs.js";
 import { eventView } from "../../views/events.js";
 import { fetchedLines } from "../../views/fetched.js";
 import { BLANK, line } from "../../views/line.js";

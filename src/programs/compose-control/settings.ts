@@ -2,10 +2,9 @@ import { existsSync, readFileSync } from "node:fs";
 import { messageOf, UsageError } from "../../base/errors.js";
 import { credentialFrom } from "../../config/walls/contribution.js";
 import { resolveWebhooks } from "../../config/walls/notify.js";
-import { type ComposePlan, composePlanSchema } from "../../controller/compose/stored-plan.js";
+import { type ComposePlan, composePlanSchema, fillMarker, hasMarker } from "../../controller/compose/stored-plan.js";
 import { type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
-import { fillMarker, hasMarker } from "../../engines/compose/secret-markers.js";
 import { hostAndPort, type Webhook } from "../../wire/webhooks.js";
 
 /** Where the control container finds the folder that `sandbox compose` wrote. */

@@ -40,22 +40,16 @@ export function writeEnvironment({ env, cas, gitConfig }: AgentEnvironment): voi
   noteUp();
   mkdirSync(FOLDER, { recursive: true });
   const all = { HOME: AGENT_HOME, USER: "agent", LOGNAME: "agent", SHELL: "/bin/bash", ...env, ...ownAddresses(env) };
-  replaceFile(
-    `${FOLDER}/env`,
-    Object.entries(all)
-      .map(([name, value]) => `${name}=${value.replaceAll("\0", "")}\0`)
-      .join(""),
-  );
+  const variables = Object.entries(all).map(([name, value]) => `${name}=${value.replaceAll("\0", "")}\0`);
+  replaceFile(`${FOLDER}/env`, variables.join(""));
 
   if (!existsSync(IMAGE_CAS)) replaceFile(IMAGE_CAS, readFileSync(SYSTEM_CAS, "utf8"));
   const added = cas.map((pem) => `${pem.trim()}\n`).join("");
   replaceFile(ADDED_CAS, added);
   replaceFile(SYSTEM_CAS, readFileSync(IMAGE_CAS, "utf8") + added);
 
-  replaceFile(
-    "/etc/gitconfig",
-    [...GIT_DEFAULTS, ...(isMounted() ? WHEN_MOUNTED : []), ...gitConfig].map(gitSetting).join(""),
-  );
+  const settings = [...GIT_DEFAULTS, ...(isMounted() ? WHEN_MOUNTED : []), ...gitConfig];
+  replaceFile("/etc/gitconfig", settings.map(gitSetting).join(""));
 }
 
 /** A test that reaches its own server by the container's name or address must not be sent to the proxy. */

@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { admits } from "../../../src/config/toolchain/constraints.js";
-import { RELEASES } from "../../../src/config/toolchain/languages.js";
+import { admits, RELEASES } from "../../../src/config/toolchain/languages.js";
 import { loadLayer } from "../../../src/image/layers.js";
 import { planOf, projectWith, TASKS } from "./planning.js";
 

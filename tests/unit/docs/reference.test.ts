@@ -1,10 +1,10 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
+import { configJsonSchema, keyDescriptions, keysOf, undescribedJsonSchema } from "../../../scripts/json-schema.js";
 import { commandsPage } from "../../../scripts/reference/commands.js";
 import { configurationPage } from "../../../scripts/reference/configuration.js";
 import { assetPath } from "../../../src/assets.js";
 import { limitsOf } from "../../../src/config/agents.js";
-import { configJsonSchema, keyDescriptions, keysOf, undescribedJsonSchema } from "../../../src/config/json-schema.js";
 import { settingsSchema } from "../../../src/config/schema.js";
 
 // `npm run docs` runs this file with --update, which writes both pages.

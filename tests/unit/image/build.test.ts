@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { readBuildOutput } from "../../../src/engines/docker/images/build-output.js";
+import { readBuildOutput } from "../../../src/engines/docker/images/build.js";
 import { needsHostNetwork, networkFiles, proxyArgs } from "../../../src/image/network.js";
 
 async function read(...pieces: (string | Error)[]) {

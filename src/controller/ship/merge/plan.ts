@@ -6,7 +6,6 @@ import { type Changes, mergeTrees, scratchCommit, treeWith } from "../../../git/
 import { branchOf, sandboxRef } from "../../../git/names.js";
 import { type Difference, diffTrees } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
-import type { RiskyChange } from "../../../report/risks.js";
 import type { Merge } from "../../api/shipping-types.js";
 import { readLastMerge, type SavedMergeInputs } from "../../store/merge-inputs.js";
 import { findRiskyChanges } from "../risky/changes.js";
@@ -14,24 +13,12 @@ import { type BacklogPlan, type Commits, planBacklog, type Versions } from "./ba
 import { type FeedbackPlan, planFeedback } from "./feedback.js";
 import { changesTo, differing } from "./versions.js";
 
-export type MergePlan = Commits & {
-  name: string;
-  /** The accepted commits that HEAD lacks. */
-  commits: number;
-  /** The new HEAD's. */
-  tree: string;
-  /** That tree with the backlog and the feedback as they are in HEAD: git's part of the checkout. */
-  rest: { tree: string; changes: Difference[] };
-  backlog?: BacklogPlan;
-  feedback: FeedbackPlan;
-  flagged: RiskyChange[];
-  flaggedTasks: Merge["flaggedTasks"];
-};
+export type MergePlan = Awaited<ReturnType<typeof planMerge>>;
 
 const MOST_PATHS = 20;
 
 /** Works out the whole merge, and refuses one that cannot be made. It changes nothing. */
-export async function planMerge(repository: Repository, name: string, inputs: SavedMergeInputs): Promise<MergePlan> {
+export async function planMerge(repository: Repository, name: string, inputs: SavedMergeInputs) {
   await refuseWhileBusy(repository);
   const commits = await commitsOf(repository, name, inputs.good);
   const { head, base, good } = commits;
@@ -50,8 +37,11 @@ export async function planMerge(repository: Repository, name: string, inputs: Sa
   return {
     ...commits,
     name,
+    /** The accepted commits that HEAD lacks. */
     commits: base === good ? 0 : await countCommits(repository, head, good),
+    /** The new HEAD's. */
     tree,
+    /** That tree with the backlog and the feedback as they are in HEAD: git's part of the checkout. */
     rest: { tree: rest, changes },
     backlog,
     feedback,
@@ -60,7 +50,7 @@ export async function planMerge(repository: Repository, name: string, inputs: Sa
   };
 }
 
-export function versionsOf({ backlog, feedback }: Pick<MergePlan, "backlog" | "feedback">): Versions[] {
+export function versionsOf({ backlog, feedback }: { backlog?: BacklogPlan; feedback: FeedbackPlan }): Versions[] {
   return [backlog, feedback.versions].flatMap((versions) => versions ?? []);
 }
 

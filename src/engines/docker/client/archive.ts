@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { extract, pack } from "tar-stream";
+import { extract } from "tar-stream";
+import { tarOf } from "../../../base/archive.js";
 import type { FileToCopy } from "../../../image/data.js";
 import { type DockerClient, ignoreStatus } from "./connection.js";
 
@@ -11,18 +12,11 @@ export async function copyIn(
   folder: string,
   files: FileToCopy[],
 ): Promise<void> {
-  const archive = pack();
-  for (const { name, content, mode } of files) archive.entry({ name, mode }, content);
-  archive.finalize();
-  await client.docker.getContainer(container).putArchive(await buffer(archive), { path: folder });
+  await client.docker.getContainer(container).putArchive(await tarOf(files), { path: folder });
 }
 
 /** The files at or below a path, one after the other. Works on a stopped container. A missing path has none. */
-export async function* copyOut(
-  client: DockerClient,
-  container: string,
-  path: string,
-): AsyncGenerator<{ name: string; content: AsyncIterable<Buffer> }> {
+export async function* copyOut(client: DockerClient, container: string, path: string) {
   const archive = await ignoreStatus([404], client.docker.getContainer(container).getArchive({ path }));
   if (!archive) return;
   const entries = extract();

@@ -1,7 +1,6 @@
 import { Readable } from "node:stream";
-import { buffer } from "node:stream/consumers";
-import { pack } from "tar-stream";
 import * as z from "zod";
+import { tarOf } from "../../../base/archive.js";
 import { wholeLines } from "../../../base/lines.js";
 import type { FileToCopy } from "../../../image/data.js";
 import type { StoredImage } from "../../engine.js";
@@ -51,10 +50,8 @@ export async function* messagesIn(input: NodeJS.ReadableStream) {
 
 /** Builds with the classic builder, which needs no session with the client, and yields its output in pieces of any size. */
 export async function* buildImage(client: DockerClient, build: Build): AsyncGenerator<string> {
-  const archive = pack();
-  for (const { name, content, mode } of build.files) archive.entry({ name, mode, mtime: new Date(0) }, content);
-  archive.finalize();
-  const response = await client.docker.buildImage(Readable.from([await buffer(archive)]), {
+  const context = await tarOf(build.files.map((file) => ({ ...file, mtime: new Date(0) })));
+  const response = await client.docker.buildImage(Readable.from([context]), {
     t: build.tag,
     labels: build.labels,
     buildargs: build.args,

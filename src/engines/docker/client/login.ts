@@ -2,7 +2,7 @@ import { tmpdir } from "node:os";
 import * as z from "zod";
 import { SandboxError } from "../../../base/errors.js";
 import { parseJson } from "../../../base/json.js";
-import { readClientConfig } from "./client-config.js";
+import { readClientConfig } from "./endpoint.js";
 
 /** As the engine takes it. With no more than the address, it goes without a login. */
 export type Login = {

@@ -1,3 +1,4 @@
+import { stripVTControlCharacters } from "node:util";
 import * as z from "zod";
 import { messageOf, SandboxError } from "../../../base/errors.js";
 import { duration } from "../../../base/format.js";
@@ -7,7 +8,6 @@ import { type BuildNetwork, hidePasswords, needsHostNetwork, networkFiles, proxy
 import type { ImagePlan } from "../../../image/plan.js";
 import type { DockerClient } from "../client/connection.js";
 import { buildImage, findImage, hasImage } from "../client/images.js";
-import { readBuildOutput } from "./build-output.js";
 import { keepsNode, NODE_IMAGE_LABEL, obtainNodeImage } from "./node-image.js";
 
 const TAIL_LINES = 30;
@@ -84,4 +84,42 @@ export async function makeImage(
 function reasonOf(cause: unknown): string {
   const message = hidePasswords(messageOf(cause));
   return message.replace(/^The command '.*' returned a non-zero code: (\d+)$/s, "The step exited with status $1.");
+}
+
+type BuildLine = { type: "step"; step: number; steps: number; text: string } | { type: "output"; text: string };
+
+const LINE_CAP = 4000;
+const STEP = /^Step (\d+)\/(\d+) : (.*)$/;
+const BUILDER_CHATTER = /^( ---> |Successfully (built|tagged) ).*|( ---> Removed|Removing) intermediate container \w+$/;
+
+/** The builder's output as steps and whole, harmless lines. */
+export async function* readBuildOutput(pieces: AsyncIterable<string>): AsyncGenerator<BuildLine> {
+  let rest = "";
+  try {
+    for await (const piece of pieces) {
+      const lines = (rest + piece).split(/[\r\n]/);
+      rest = (lines.pop() ?? "").slice(0, LINE_CAP);
+      yield* lines.flatMap(classify);
+    }
+  } finally {
+    // A failing program's last words may have no line end.
+    yield* classify(rest);
+  }
+}
+
+function classify(raw: string): BuildLine[] {
+  const plain = stripVTControlCharacters(raw.slice(0, LINE_CAP)).replace(/\p{Cc}/gu, " ");
+  const text = hidePasswords(plain).replace(BUILDER_CHATTER, "").trimEnd();
+  if (text === "") return [];
+  const [, step, steps, instruction] = STEP.exec(text) ?? [];
+  if (instruction === undefined) return [{ type: "output", text }];
+  return [{ type: "step", step: Number(step), steps: Number(steps), text: summarize(instruction) }];
+}
+
+/** What an installing step installs says more than its options do. */
+function summarize(instruction: string): string {
+  const [, program, words] = /^RUN .*?\b(apt-get|npm) install ([^&]*)/.exec(instruction) ?? [];
+  if (words === undefined) return instruction.replace(/\s+/g, " ");
+  const isPackage = (word: string) => (program === "npm" ? /.@\d/ : /^[a-z0-9]/).test(word);
+  return `${program} install ${words.split(/\s+/).filter(isPackage).join(" ")}`;
 }

@@ -1,7 +1,7 @@
 import { messageOf } from "../../../base/errors.js";
 import { oneLine } from "../../../base/format.js";
 import type { Emit } from "../../../base/progress.js";
-import { DEFAULT_NODE } from "../../../image/node-release.js";
+import { DEFAULT_NODE } from "../../../image/versions.js";
 import type { DockerClient, Labels } from "../client/connection.js";
 import { hasImage } from "../client/images.js";
 import { pullImage } from "../client/registry.js";

@@ -1,7 +1,6 @@
 import { Command, Option } from "commander";
 import { keepHeapSmall } from "../../../base/heap.js";
-import type { Watcher } from "../../../controller/api/follow.js";
-import type { Logs } from "../../../controller/api/logs.js";
+import type { Logs, Watcher } from "../../../controller/api/logs.js";
 import { type Call, callCollector, callLines } from "../../../views/calls.js";
 import { BLANK, block, line } from "../../../views/line.js";
 import { proxyLogLine } from "../../../views/proxy-log.js";

@@ -90,16 +90,13 @@ export function failuresIn(length: number): { add(chunk: Buffer): void; lines: s
 }
 
 /** Collects output in bounded memory. The `wanted` lines that fell between the two ends are put back there. */
-export function headAndTail(
-  headLength: number,
-  tailLength: number,
-): { add(chunk: Buffer): void; text(wanted?: string[]): string } {
+export function headAndTail(headLength: number, tailLength: number) {
   const decoder = new StringDecoder();
   let head = "";
   let tail = "";
   let cut = 0;
   return {
-    add(chunk) {
+    add(chunk: Buffer) {
       const text = decoder.write(chunk);
       const room = headLength - head.length;
       head += text.slice(0, room);
@@ -107,7 +104,7 @@ export function headAndTail(
       cut += Math.max(0, tail.length - tailLength);
       tail = tail.slice(-tailLength);
     },
-    text(wanted = []) {
+    text(wanted: string[] = []) {
       if (!cut) return `${head}${tail}`.trimEnd();
       const isLost = wanted.some((line) => !head.includes(line) && !tail.includes(line));
       const middle = isLost

@@ -4,9 +4,11 @@ import { SandboxError } from "../../../base/errors.js";
 import { wholeLines } from "../../../base/lines.js";
 import { parseEvent } from "../../../run/events.js";
 import { journalFile, transcriptFile } from "../../../wire/paths.js";
-import { vitals } from "../monitor/vitals.js";
+import type { Reply } from "../../../wire/requests.js";
+import { outOfMemoryKills } from "../monitor/resource-limits.js";
 import { exportWork } from "../workspace/export.js";
 import { savedFeedback } from "../workspace/feedback.js";
+import { git, revisionInput } from "../workspace/git.js";
 import { sendObjects } from "../workspace/lfs.js";
 import type { Exchange, Handlers } from "./http2.js";
 
@@ -45,4 +47,15 @@ async function startOf(run: number): Promise<string | undefined> {
   if (!existsSync(journalFile(run))) return undefined;
   for await (const line of wholeLines(createReadStream(journalFile(run)))) return parseEvent(line).time;
   return undefined;
+}
+
+/** The agent can make git hang, or leave it no memory. */
+const DEADLINE_MS = 5_000;
+
+/** `have` are the tips that the host has. This changes nothing, so it may run alongside other requests. */
+async function vitals(have: string[]): Promise<Reply<"vitals">> {
+  const input = revisionInput(["HEAD"], have);
+  const options = { input, signal: AbortSignal.timeout(DEADLINE_MS) };
+  const [counted] = await Promise.allSettled([git(["rev-list", "--count", "--ignore-missing", "--stdin"], options)]);
+  return { oomKills: outOfMemoryKills(), unfetched: counted.status === "fulfilled" ? Number(counted.value) : null };
 }

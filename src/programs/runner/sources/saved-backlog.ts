@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import * as z from "zod";
 import type { Backlog } from "../../../backlog/files/index.js";
+import { sha256 } from "../../../base/hash.js";
 import { type BacklogFiles, decodeFiles, encodeFiles } from "../../../wire/merge-inputs.js";
 import { STATE } from "../../../wire/paths.js";
 import type { SourceSpec } from "../../../wire/spec.js";
@@ -12,12 +12,11 @@ const filesSchema = z.array(z.tuple([z.string(), z.string()]));
 /** `first` is the host's copy, and `sent` a hash of that. */
 const keptSchema = z.object({ v: z.literal(1), sent: z.string(), first: filesSchema.default([]), files: filesSchema });
 
-const hash = (text: string) => createHash("sha256").update(text).digest("hex");
 const sentHashes = new WeakMap<FilesSpec, string>();
-const fileOf = (path: string) => `${STATE}/backlog-${hash(path).slice(0, 16)}.json`;
+const fileOf = (path: string) => `${STATE}/backlog-${sha256(path).slice(0, 16)}.json`;
 
 function sentHash(spec: FilesSpec): string {
-  const known = sentHashes.get(spec) ?? hash(JSON.stringify(spec.files));
+  const known = sentHashes.get(spec) ?? sha256(JSON.stringify(spec.files));
   sentHashes.set(spec, known);
   return known;
 }

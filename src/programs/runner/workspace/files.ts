@@ -1,6 +1,7 @@
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
-import { extract, pack } from "tar-stream";
+import { extract } from "tar-stream";
+import { tarOf } from "../../../base/archive.js";
 import { SandboxError } from "../../../base/errors.js";
 import { runTool } from "../process/tool.js";
 import { isAbsent } from "./stamps.js";
@@ -27,11 +28,12 @@ export async function readFiles(path: string): Promise<Map<string, Buffer>> {
 /** Replaces whatever has each name, a link or a pipe too. */
 export async function writeFiles(files: File[]): Promise<void> {
   if (files.length === 0) return;
-  const archive = pack();
-  for (const { path, content, executable } of files)
-    archive.entry({ name: path, mode: executable ? 0o755 : 0o644 }, content);
-  archive.finalize();
-  await runTool(["tar", "--extract", "--touch"], { input: await buffer(Readable.from(archive)) });
+  const entries = files.map(({ path, content, executable }) => ({
+    name: path,
+    content,
+    mode: executable ? 0o755 : 0o644,
+  }));
+  await runTool(["tar", "--extract", "--touch"], { input: await tarOf(entries) });
 }
 
 export function writeFile(path: string, content: string): Promise<void> {

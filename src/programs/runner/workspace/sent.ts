@@ -31,10 +31,8 @@ export async function holdUntracked(paths: string[], commit: string, folder?: st
 export async function writeCarriedFiles(carry: SentFile[], good: string, rolledBack: boolean): Promise<void> {
   if (carry.length === 0) return;
   const files = carry.map(decoded);
-  await holdUntracked(
-    files.map(({ path }) => path),
-    good,
-  );
+  const paths = files.map(({ path }) => path);
+  await holdUntracked(paths, good);
   if (isMounted()) {
     // A mounted tree has all these files already, except that its .env is hidden by the sandbox's own.
     const env = readRecord().held.includes(".env") && carry.find(({ path }) => path === ".env");

@@ -92,11 +92,8 @@ let written: string | undefined;
 /** Keeps the agent's own `git add` away from our files, and drops what the agent has hidden there. */
 export async function writeExcludes(): Promise<void> {
   const { generated, patterns: usersOwn = "" } = readRecord();
-  const patterns =
-    usersOwn +
-    [...heldFiles(), ...generated]
-      .map((path) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`)
-      .join("");
+  const patternFor = (path: string) => `/${path.replace(/[\\*?[ ]/g, "\\$&").replaceAll("\n", "?")}\n`;
+  const patterns = usersOwn + [...heldFiles(), ...generated].map(patternFor).join("");
   if (written === `${stampOf(EXCLUDES)} ${patterns}`) return;
   // A fetch may be reading it.
   await writeFile(`${EXCLUDES}.new`, patterns);

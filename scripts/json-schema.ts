@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { parse } from "yaml";
 import * as z from "zod";
-import { assetPath } from "../assets.js";
-import { layerNames, templateNames } from "../image/templates.js";
-import { settingsSchema } from "./schema.js";
+import { assetPath } from "../src/assets.js";
+import { settingsSchema } from "../src/config/schema.js";
+import { layerNames, templateNames } from "../src/image/templates.js";
 
 type JsonSchema = z.core.JSONSchema.JSONSchema;
 
