@@ -82,7 +82,7 @@ test("the imports are found: those of types alone, those over several lines, and
     expect.arrayContaining([
       "engines/engine.ts imports engines/spec.ts",
       "engines/docker/ensure.ts imports engines/docker/client/containers.ts",
-      expect.stringMatching(/^programs\/cli\/commands\/status.ts imports controller\/api\//),
+      expect.stringMatching(/^programs\/cli\/commands\/fetch.ts imports controller\/api\//),
     ]),
   );
 });
