@@ -1,9 +1,15 @@
 import { isMerged } from "./contained.js";
-import { git } from "./git.js";
+import { type GitFolder, git } from "./git.js";
 import { sandboxRef } from "./names.js";
 import type { Repository } from "./repository.js";
 
 export type MergedRef = { ref: string; commit: string };
+
+/** The commits of the refs at or below these, by each ref's full name. */
+export async function listRefs(folder: GitFolder, ...patterns: string[]): Promise<Map<string, string>> {
+  const listed = await git(folder, ["for-each-ref", "--format=%(refname) %(objectname)", ...patterns]);
+  return new Map([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
+}
 
 /** To search every branch for a squash would take too long where there are hundreds. */
 const MOST_SEARCHED = 5;
@@ -27,14 +33,14 @@ export async function isOnABranch(repository: Repository, tip: string, base?: st
  * may be the only copy of some work. `existing` names the sandboxes that are still there.
  */
 export async function mergedRefs(repository: Repository, existing: string[] = []): Promise<MergedRef[]> {
-  const all = await git(repository, ["for-each-ref", "--format=%(refname) %(objectname)", "refs/sandbox"]);
+  const all = await listRefs(repository, "refs/sandbox");
   const isKept = (ref: string) => /^refs\/sandbox\/[^/]+\/kept\/[^/]+$/.test(ref);
   const isLeftByAudit = (ref: string) => {
     const name = /^refs\/sandbox\/(audit-[0-9a-f]{6})\/base$/.exec(ref)?.[1];
-    return name !== undefined && !existing.includes(name) && !all.includes(`${sandboxRef(name, "good")} `);
+    return name !== undefined && !existing.includes(name) && !all.has(sandboxRef(name, "good"));
   };
   const merged: MergedRef[] = [];
-  for (const [, ref = "", commit = ""] of all.matchAll(/^(\S+) (\w+)$/gm)) {
+  for (const [ref, commit] of all) {
     if ((isKept(ref) || isLeftByAudit(ref)) && (await isOnABranch(repository, commit))) merged.push({ ref, commit });
   }
   return merged;

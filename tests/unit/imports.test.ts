@@ -26,7 +26,7 @@ const isIn = (path: string, ...places: string[]) =>
 const described = (found) => found.map(({ from, to }) => `${from} imports ${to}`);
 
 /** How the CLI asks, prints and fails. Compose's control program does these in the same way. */
-const TERMINAL = ["programs/cli/terminal.ts", "programs/cli/failure.ts"];
+const TERMINAL = ["programs/cli/terminal.ts", "programs/cli/command.ts"];
 
 /** What each folder may import besides itself, base/ and assets.ts. */
 const MAY_IMPORT = {
@@ -82,7 +82,7 @@ test("the imports are found: those of types alone, those over several lines, and
     expect.arrayContaining([
       "engines/engine.ts imports engines/spec.ts",
       "engines/docker/ensure.ts imports engines/docker/client/containers.ts",
-      expect.stringMatching(/^programs\/cli\/commands\/status.ts imports controller\/api\//),
+      expect.stringMatching(/^programs\/cli\/commands\/fetch.ts imports controller\/api\//),
     ]),
   );
 });

@@ -1,17 +1,19 @@
 import { SandboxError, UsageError } from "../../base/errors.js";
+import { countDenials } from "../../egress/denials.js";
 import { formatRule, parseRule } from "../../egress/rule.js";
 import type { Process, Terminal } from "../../engines/engine.js";
 import { type Member, memberName } from "../../wire/members.js";
 import * as ending from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { findSandbox } from "../sandbox/find.js";
-import { allowRules, readDenials } from "../sandbox/proxy.js";
-import type { Context, Sandbox } from "../sandbox/sandbox.js";
-import { readAllStatuses, readStatuses } from "../sandbox/status.js";
+import { allowRules, readProxyEntries } from "../sandbox/proxy.js";
+import type { Sandbox } from "../sandbox/sandbox.js";
 import { stopRun } from "../sandbox/stop.js";
 import { readFullStatus } from "../sandbox/vitals.js";
 import type { SandboxStatus, SandboxWork, Target } from "./results.js";
 import type { Denial, Vitals } from "./types.js";
+
+export { readStatuses as list } from "../sandbox/status.js";
 
 /** Does the work on the target, and adds the sandbox's name to the result. */
 async function onTarget<T>(target: Target, work: (sandbox: Sandbox) => Promise<T>): Promise<T & { name: string }> {
@@ -21,10 +23,6 @@ async function onTarget<T>(target: Target, work: (sandbox: Sandbox) => Promise<T
 
 export function status(target: Target): Promise<SandboxStatus & Vitals> {
   return onTarget(target, readFullStatus);
-}
-
-export function list(context: Context, all = false): Promise<SandboxStatus[]> {
-  return all ? readAllStatuses(context) : readStatuses(context);
 }
 
 export function fetch(target: Target): Promise<SandboxWork> {
@@ -56,7 +54,7 @@ export async function allow(target: Target, typed: string[]): Promise<{ name: st
 }
 
 export function denied(target: Target): Promise<{ name: string; denials: Denial[] }> {
-  return onTarget(target, async (sandbox) => ({ denials: await readDenials(sandbox) }));
+  return onTarget(target, async (sandbox) => ({ denials: await countDenials(readProxyEntries(sandbox)) }));
 }
 
 /** Starts a command in a member as the agent would: with its user, its folder and its environment. */

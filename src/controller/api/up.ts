@@ -1,5 +1,4 @@
-import { runFailure } from "../../run/failure.js";
-import type { RunSummary } from "../../run/summary.js";
+import { type RunSummary, runFailure } from "../../run/summary.js";
 import { readRequest, type UpCall } from "../load/request.js";
 import { followRun } from "../sandbox/follow.js";
 import { keepAwake } from "../sandbox/keep-awake.js";
@@ -7,7 +6,7 @@ import type { Sandbox } from "../sandbox/sandbox.js";
 import { readStatus } from "../sandbox/status.js";
 import { askToStop } from "../sandbox/stop.js";
 import { up as bringUp, openSandbox } from "../sandbox/up.js";
-import { collectRun, type Watcher } from "./follow.js";
+import { collectRun, type Watcher } from "./logs.js";
 import type { SandboxStatus } from "./results.js";
 
 export type { Flags } from "../../config/flags.js";

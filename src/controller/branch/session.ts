@@ -9,16 +9,15 @@ import { makePlan } from "../plan/plan.js";
 import { saveRuns } from "../report/save-runs.js";
 import { stopContainers } from "../sandbox/down.js";
 import { ensureSandbox } from "../sandbox/ensure.js";
-import { observe } from "../sandbox/find.js";
+import { observe, warnOfOtherOwner } from "../sandbox/find.js";
 import { awaitSetup } from "../sandbox/journal.js";
-import { warnOfOtherOwner } from "../sandbox/owner.js";
-import { rememberedFlags } from "../sandbox/recall.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { sendProject } from "../sandbox/send/project.js";
 import type { Workspace } from "../sandbox/send/sync.js";
 import { startPlanned } from "../sandbox/start.js";
 import type { Approve } from "../store/approvals.js";
 import { withLock } from "../store/lock.js";
+import { rememberedFlags } from "../store/remembered-flags.js";
 import { awaitAnswer } from "./answer.js";
 
 /** What a front end gives a command that has the sandbox run its checks. */

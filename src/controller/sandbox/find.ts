@@ -1,7 +1,11 @@
+import { existsSync } from "node:fs";
+import { readFile, realpath } from "node:fs/promises";
+import { join, resolve } from "node:path";
 import { UsageError } from "../../base/errors.js";
 import { connectEngine } from "../../engines/connect.js";
 import type { Observed } from "../../engines/engine.js";
-import { openRepository } from "../../git/repository.js";
+import { tryGit } from "../../git/git.js";
+import { openRepository, type Repository } from "../../git/repository.js";
 import { checkName } from "./name.js";
 import { type Context, Sandbox } from "./sandbox.js";
 
@@ -17,10 +21,15 @@ export async function listSandboxes(context: Context): Promise<Sandbox[]> {
 export async function findSandbox(context: Context, name: string | undefined): Promise<Sandbox> {
   if (name !== undefined) checkName(name);
   const all = await listSandboxes(context);
-  const [found, another] = all.filter((sandbox) => name === undefined || sandbox.name === name);
-  if (found && !another) return found;
+  const meant = all.filter((sandbox) => name === undefined || sandbox.name === name);
+  const names = all.map((sandbox) => sandbox.name);
+  return onlyOne(meant, name, names);
+}
 
-  const detail = all.map((sandbox) => sandbox.name).join("\n");
+/** The one sandbox that a command can mean. `known` are shown where there is none, or more than one. */
+export function onlyOne<T>([found, another]: T[], name: string | undefined, known: string[]): T {
+  if (found && !another) return found;
+  const detail = known.join("\n");
   if (found) throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
   throw new UsageError(
     `this repository has no sandbox${name === undefined ? "" : ` named ${name}`}`,
@@ -36,10 +45,37 @@ export async function observe({ engine, identity }: Sandbox): Promise<Observed |
 
 export function checkFormat(observed: Observed): Observed {
   if (!observed.isForeign) return observed;
-  throw new UsageError(
-    `the sandbox ${observed.identity.name} was made by a release that keeps its data in another form`,
-    {
-      remedy: "Use that release, or a newer one.",
-    },
-  );
+  const message = `the sandbox ${observed.identity.name} was made by a release that keeps its data in another form`;
+  throw new UsageError(message, { remedy: "Use that release, or a newer one." });
+}
+
+/**
+ * A copy of a folder has the same repository id, and so finds the same sandboxes. Gives the repository in which the
+ * sandbox was made, if that is another one and is still there. A folder that was moved has left none behind.
+ */
+export async function findOtherOwner(
+  repository: Repository,
+  observed: Observed | undefined,
+): Promise<Repository | undefined> {
+  const root = observed?.projectPath;
+  if (!root || root === repository.root || !existsSync(join(root, ".git"))) return undefined;
+  const common = await tryGit({ root }, ["rev-parse", "--git-common-dir"]);
+  if (common.code !== 0) return undefined;
+  const gitDir = await realpath(resolve(root, common.stdout));
+  const idFile = join(gitDir, "sandbox", "id");
+  if (gitDir === repository.gitDir || !existsSync(idFile)) return undefined;
+  return (await readFile(idFile, "utf8")).trim() === repository.id ? openRepository(root) : undefined;
+}
+
+export async function warnOfOtherOwner(sandbox: Sandbox, observed: Observed | undefined): Promise<void> {
+  const owner = await findOtherOwner(sandbox.repository, observed);
+  if (owner) sandbox.warn(`${describeOwner(sandbox, owner)}\n${howToSeparate(sandbox)}`);
+}
+
+export function describeOwner({ identity }: Sandbox, owner: Repository): string {
+  return `${identity.name} was made in ${owner.root}, and this folder shares it because one is a copy of the other`;
+}
+
+export function howToSeparate({ repository }: Sandbox): string {
+  return `To give this folder sandboxes of its own, delete ${join(repository.gitDir, "sandbox", "id")}`;
 }

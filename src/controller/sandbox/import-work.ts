@@ -3,6 +3,7 @@ import { type BranchMove, followTip, rebuiltRef } from "../../git/branch.js";
 import { commitOf, countCommits, git, isAncestor } from "../../git/git.js";
 import { branchOf, sandboxRef } from "../../git/names.js";
 import { importPack } from "../../git/quarantine.js";
+import { listRefs } from "../../git/refs.js";
 import { type Repository, sandboxFolder } from "../../git/repository.js";
 import type { Export } from "../../wire/replies.js";
 import type { Work } from "../api/types.js";
@@ -71,12 +72,8 @@ async function refsOfSync(repository: Repository, name: string, { base, good = b
 
 /** By the ref's name below refs/sandbox/NAME/. */
 async function refsOf(repository: Repository, name: string): Promise<Map<string, string>> {
-  const listed = await git(repository, [
-    "for-each-ref",
-    "--format=%(refname:lstrip=3) %(objectname)",
-    sandboxRef(name, ""),
-  ]);
-  return new Map([...listed.matchAll(/^(\S+) (\S+)$/gm)].map(([, ref = "", commit = ""]) => [ref, commit]));
+  const prefix = sandboxRef(name, "");
+  return new Map([...(await listRefs(repository, prefix))].map(([ref, commit]) => [ref.slice(prefix.length), commit]));
 }
 
 /**

@@ -25,10 +25,10 @@ export async function joinRun(
   request: UpRequest,
   { active, observed, remembered }: { active: ActiveRun; observed: Observed | undefined; remembered: Flags },
 ): Promise<RunToFollow> {
-  const { emit, flags } = request;
-  emit({ type: "info", text: `a run is going on in ${sandbox.name}` });
+  const { flags } = request;
+  sandbox.inform(`a run is going on in ${sandbox.name}`);
   for (const member of await sandbox.engine.startMembers(sandbox.identity))
-    emit({ type: "info", text: `${memberName(member)} had stopped, and is started again` });
+    sandbox.inform(`${memberName(member)} had stopped, and is started again`);
   const project = await reloadProxy(sandbox, request, active.access);
   const watched = project && active.watches ? await refreshBacklog(sandbox, request) : undefined;
   if (project) {
@@ -40,7 +40,7 @@ export async function joinRun(
       flags.withChanges ||
       (asksToWatch(flags) && !active.watches) ||
       observed?.agent?.image !== project.images.agent.tag;
-    if (asksForMore) emit({ type: "warning", text: "this run keeps the image, flags and limits that it started with" });
+    if (asksForMore) sandbox.warn("this run keeps the image, flags and limits that it started with");
   }
   const since = await latestIteration(sandbox, active);
   // A mounted tree is always up to date, and an earlier release's runner takes no sync.
@@ -64,14 +64,13 @@ async function reloadProxy(
     if (access) checkCredentials(access, project.secrets.policy);
   } catch (error) {
     if (!(error instanceof SandboxError) || request.flags.pushImage) throw error;
-    emit({ type: "warning", text: `the run and its proxy stay as they are: ${explain(error)}` });
-    if (!(await isServing()))
-      emit({ type: "warning", text: "the proxy is down, so the run reaches no host until that is mended" });
+    sandbox.warn(`the run and its proxy stay as they are: ${explain(error)}`);
+    if (!(await isServing())) sandbox.warn("the proxy is down, so the run reaches no host until that is mended");
     return undefined;
   }
   if (request.flags.pushImage) await pushProjectImages(engine, project, emit);
   if (access || !(await isServing())) await repairProxy(sandbox, project);
-  else emit({ type: "info", text: "an earlier release started this run, so its proxy keeps its rules" });
+  else sandbox.inform("an earlier release started this run, so its proxy keeps its rules");
   return project;
 }
 
@@ -87,7 +86,7 @@ async function repairProxy(sandbox: Sandbox, project: LoadedProject): Promise<vo
 async function refreshBacklog(sandbox: Sandbox, request: UpRequest): Promise<HostBacklog | undefined> {
   const backlog = await reloadBacklog(request).catch((error: unknown) => {
     if (!(error instanceof SandboxError)) throw error;
-    sandbox.emit({ type: "warning", text: `the run keeps the backlog that it has: ${explain(error)}` });
+    sandbox.warn(`the run keeps the backlog that it has: ${explain(error)}`);
   });
   if (!backlog) return undefined;
   await sendBacklog(sandbox, backlog);

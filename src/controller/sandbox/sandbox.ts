@@ -52,6 +52,14 @@ export class Sandbox<E extends BasicEngine = Engine> {
     return handle;
   }
 
+  inform(text: string): void {
+    this.emit({ type: "info", text });
+  }
+
+  warn(text: string): void {
+    this.emit({ type: "warning", text });
+  }
+
   /** The running runner. Undefined where the sandbox is stopped. */
   liveRunner(): Promise<RunnerClient | undefined> {
     return this.client("live", () => this.engine.connect(this.identity, this.which));

@@ -9,14 +9,12 @@ import { loadProject } from "../load/project.js";
 import type { UpRequest } from "../load/request.js";
 import { makePlan, planRun } from "../plan/plan.js";
 import { withLock } from "../store/lock.js";
-import { readFlags, rememberFlags, stillInForce } from "../store/remembered-flags.js";
+import { readFlags, rememberedFlags, rememberFlags, stillInForce, withRemembered } from "../store/remembered-flags.js";
 import { ensureSandbox } from "./ensure.js";
-import { observe } from "./find.js";
+import { observe, warnOfOtherOwner } from "./find.js";
 import type { RunToFollow } from "./follow.js";
 import { joinRun } from "./join.js";
 import { awaitSetup } from "./journal.js";
-import { warnOfOtherOwner } from "./owner.js";
-import { rememberedFlags, withRemembered } from "./recall.js";
 import { Sandbox } from "./sandbox.js";
 import { hostBacklog } from "./send/backlog.js";
 import { sendProject } from "./send/project.js";
@@ -30,7 +28,7 @@ export type Started = RunToFollow & { wasActive: boolean };
 export async function up(sandbox: Sandbox, given: UpRequest): Promise<Started> {
   let findEndedRun: (() => Promise<number | undefined>) | undefined;
   const onWait = async () => {
-    sandbox.emit({ type: "info", text: `waiting for another command to finish with ${sandbox.name}` });
+    sandbox.inform(`waiting for another command to finish with ${sandbox.name}`);
     if (given.job !== "setup") findEndedRun = await watchForOtherRun(sandbox);
   };
   return withLock(sandbox, "containers", () => upLocked(sandbox, given, findEndedRun), onWait);
@@ -52,7 +50,7 @@ async function upLocked(
   }
   const ended = await findEndedRun?.();
   if (ended) {
-    emit({ type: "info", text: `the other command's run in ${sandbox.name} is over already, so none is started` });
+    sandbox.inform(`the other command's run in ${sandbox.name} is over already, so none is started`);
     return { run: ended, since: 1, wasActive: false };
   }
 

@@ -1,8 +1,8 @@
-import { createHash } from "node:crypto";
 import { SandboxError } from "../../base/errors.js";
-import { proxyArchive } from "../../egress/archive.js";
+import { sha256 } from "../../base/hash.js";
 import { type EgressPolicy, egressPolicySchema } from "../../egress/policy.js";
 import { formatRule } from "../../egress/rule.js";
+import { proxyArchive } from "../../egress/squid.js";
 import type { ProxyControl } from "../engine.js";
 import type { Identity } from "../spec.js";
 import type { DockerClient } from "./client/connection.js";
@@ -35,9 +35,7 @@ export async function openProxy(client: DockerClient, id: Identity): Promise<Pro
       const policy = change.policy ?? parsePolicy(state.policy);
       const allowed = [...new Set([...state.allowed, ...(change.allow ?? []).map(formatRule)])];
       // The token salts the hash, so that it tells nothing of the credentials.
-      const revision = createHash("sha256")
-        .update(JSON.stringify([keys.runnerToken, policy, allowed, memberAddresses]))
-        .digest("hex");
+      const revision = sha256(JSON.stringify([keys.runnerToken, policy, allowed, memberAddresses]));
       if (revision === state.revision) return;
 
       const site = { proxyAddress: network.proxyAddress, memberAddresses, runnerToken: keys.runnerToken, revision };

@@ -2,7 +2,6 @@ import { readFile } from "node:fs/promises";
 import { Duplex } from "node:stream";
 import { assetPath } from "../../assets.js";
 import { UsageError } from "../../base/errors.js";
-import type { Emit } from "../../base/progress.js";
 import type { Member } from "../../wire/members.js";
 import { NODE, RUNNER, SOCKET } from "../../wire/paths.js";
 import { PROTOCOL_VERSION } from "../../wire/transport.js";
@@ -38,7 +37,6 @@ export async function connectReader(
   client: DockerClient,
   id: Identity,
   member: Member,
-  emit: Emit,
 ): Promise<RunnerConnection | undefined> {
   const agent = await findContainer(client, containerOf(id, member));
   if (agent?.running) {
@@ -47,14 +45,11 @@ export async function connectReader(
     const connection = await ignoreStatus([404, 409], connectTo(client, agent.name, [NODE, program, "read"]));
     if (connection) return connection;
   }
-  const reader = await startReader(client, id, member, emit);
+  const reader = await startReader(client, id, member);
   if (!reader) return undefined;
   try {
-    const connection = await connectTo(client, reader.container, [
-      NODE,
-      await copyRunner(client, reader.container),
-      "read",
-    ]);
+    const program = await copyRunner(client, reader.container);
+    const connection = await connectTo(client, reader.container, [NODE, program, "read"]);
     return { ...connection, close: () => connection.close().then(reader.remove) };
   } catch (error) {
     await reader.remove();

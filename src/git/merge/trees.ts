@@ -4,7 +4,7 @@ import { SandboxError } from "../../base/errors.js";
 import { FALLBACK_IDENTITY } from "../../base/git-settings.js";
 import { git, gitRecords, tryGit, withScratchIndex } from "../git.js";
 import type { Entry } from "../objects.js";
-import type { Repository } from "../repository.js";
+import type { WorkTree } from "../repository.js";
 import { withoutDrivers } from "./drivers.js";
 
 // A merge is worked out among git's objects. No ref, index or file of the user's changes for it.
@@ -22,11 +22,7 @@ export function indexInfo(changes: Changes, idLength: number): string {
 }
 
 /** The tree of a commit, with some files changed. */
-export async function treeWith(
-  repository: Pick<Repository, "root" | "gitDir">,
-  tree: string,
-  changes: Changes,
-): Promise<string> {
+export async function treeWith(repository: WorkTree, tree: string, changes: Changes): Promise<string> {
   if (changes.size === 0) return git(repository, ["rev-parse", `${tree}^{tree}`]);
   return withScratchIndex(process.env, async (env) => {
     await git(repository, ["read-tree", tree], { env });
@@ -36,19 +32,11 @@ export async function treeWith(
 }
 
 /** Makes a temporary commit, which no ref will point to. */
-export function scratchCommit(
-  repository: Pick<Repository, "root" | "gitDir">,
-  tree: string,
-  parent: string,
-): Promise<string> {
+export function scratchCommit(repository: WorkTree, tree: string, parent: string): Promise<string> {
   return git(repository, [...FALLBACK_IDENTITY, "commit-tree", "--no-gpg-sign", "-p", parent, "-m", "Scratch", tree]);
 }
 
-export async function mergeTrees(
-  repository: Pick<Repository, "root" | "gitDir">,
-  ours: string,
-  theirs: string,
-): Promise<MergedTree> {
+export async function mergeTrees(repository: WorkTree, ours: string, theirs: string): Promise<MergedTree> {
   const args = ["merge-tree", "--write-tree", "--name-only", "--no-messages", "-z", ours, theirs];
   const { code, stdout, stderr } = await tryGit(repository, args);
   if (code === USAGE_ERROR) return mergeInScratchTree(repository, ours, theirs);
@@ -59,7 +47,7 @@ export async function mergeTrees(
 
 /** Before 2.38, git merges only in a working tree. That tree receives the agent's files, so no driver may run in it. */
 export async function mergeInScratchTree(
-  repository: Pick<Repository, "root" | "gitDir">,
+  repository: WorkTree,
   ours: string,
   theirs: string,
   base?: string,

@@ -1,14 +1,13 @@
 import { messageOf } from "../../base/errors.js";
 import { keepHeapSmall } from "../../base/heap.js";
-import type { EndedRun, Watcher } from "../../controller/api/follow.js";
+import type { EndedRun, Watcher } from "../../controller/api/logs.js";
 import { eventView } from "../../views/events.js";
 import { fetchedLines } from "../../views/fetched.js";
 import { BLANK, line } from "../../views/line.js";
 import { nextSteps, summaryLines } from "../../views/summary.js";
 import { isShownInRows, WorkerRows } from "../../views/worker-rows.js";
 import { INTERRUPTED } from "./command.js";
-import { showFailure } from "./failure.js";
-import { canShowLiveRows, print, showLiveRows, showProgress, tell } from "./terminal.js";
+import { canShowLiveRows, print, showFailure, showLiveRows, showProgress, tell } from "./terminal.js";
 
 const REDRAW_MS = 250;
 

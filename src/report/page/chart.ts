@@ -95,12 +95,9 @@ function bar(step: Step, id: string, x: (time: number) => number): Html {
     x: x(from),
     y: round((BAR_HEIGHT - height) / 2),
     width: round(Math.max(0.6, width - Math.min(2, width / 5))),
+    height: round(height),
   };
-  const rect = h(
-    `rect.${colourOf(step)}`,
-    { ...box, height: round(height) },
-    h("title", `${stepName(step)}\n${stepFacts(step)}`),
-  );
+  const rect = h(`rect.${colourOf(step)}`, box, h("title", `${stepName(step)}\n${stepFacts(step)}`));
   // The list below has the same links, and a keyboard should not have to pass through hundreds of these.
   return step.calls.length > 0 ? h("a", { href: `#${id}`, tabindex: -1 }, rect) : rect;
 }

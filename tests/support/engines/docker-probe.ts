@@ -1,9 +1,9 @@
 import { text } from "node:stream/consumers";
 import { memberPart } from "../../../src/engines/containers.js";
 import { copyOut } from "../../../src/engines/docker/client/archive.js";
-import { inspectConfinement } from "../../../src/engines/docker/client/confinement.js";
 import {
   createContainer,
+  inspectConfinement,
   removeContainer,
   startContainer,
   stopContainer,

@@ -57,5 +57,5 @@ function noteChanges(sandbox: BasicSandbox, commit: string | undefined, paths: s
   if (commit) sandbox.emit({ type: "info", text: `your uncommitted changes went in as commit ${commit.slice(0, 7)}` });
   if (paths.length === 0) return;
   const text = `uncommitted changes stay on this machine unless you give --with-changes: ${list(paths, 5)}. The backlog, the prompt and \`carry:\` files go in as they are`;
-  sandbox.emit({ type: "warning", text });
+  sandbox.warn(text);
 }

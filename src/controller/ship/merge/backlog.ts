@@ -1,7 +1,7 @@
-import { createHash } from "node:crypto";
 import type { Backlog } from "../../../backlog/files/index.js";
 import { isSameBacklog, mergeBacklogs, tryParseTasks } from "../../../backlog/files/merge/index.js";
 import type { TaskStatus } from "../../../backlog/task-status.js";
+import { sha256 } from "../../../base/hash.js";
 import type { Repository } from "../../../git/repository.js";
 import { decodeFiles, type MergeInputs } from "../../../wire/merge-inputs.js";
 import type { LastMerge } from "../../store/merge-inputs.js";
@@ -18,14 +18,7 @@ export type Versions = {
 
 export type TaskChange = { id: string; title: string; status: TaskStatus; added: boolean };
 
-export type BacklogPlan = Versions & {
-  /** As the merge base and the checked commits have it. */
-  base: Stored;
-  good: Stored;
-  tasks: TaskChange[];
-  leftOut: string[];
-  remembered: LastMerge["backlog"];
-};
+export type BacklogPlan = Awaited<ReturnType<typeof planBacklog>>;
 
 /**
  * The checked commits do not have all that the sandbox has changed: not a blocked task's status, and nothing that is
@@ -36,7 +29,7 @@ export async function planBacklog(
   commits: Commits,
   { path, sent, now }: NonNullable<MergeInputs["backlog"]>,
   last: LastMerge | undefined,
-): Promise<BacklogPlan> {
+) {
   const [base, head, good, index, disk] = await Promise.all([
     inCommit(repository, path, commits.base),
     inCommit(repository, path, commits.head),
@@ -44,7 +37,7 @@ export async function planBacklog(
     inIndex(repository, path),
     onDisk(repository, path),
   ]);
-  const remembered = { sent: createHash("sha256").update(JSON.stringify(sent)).digest("hex"), now };
+  const remembered = { sent: sha256(JSON.stringify(sent)), now };
   const since = { path, files: decodeFiles(last?.backlog?.sent === remembered.sent ? last.backlog.now : sent) };
   const theirs = { path, files: decodeFiles(now) };
   const leftOut = new Set<string>();
@@ -62,6 +55,7 @@ export async function planBacklog(
   const written = uncommitted(disk);
   if (written.files.size === 0 && !isSameBacklog(since, theirs)) leftOut.add(`there is no ${path} here`);
   return {
+    /** As the merge base and the checked commits have it. */
     base,
     good,
     head: { from: head, to: committed },

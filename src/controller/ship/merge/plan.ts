@@ -7,34 +7,19 @@ import { type Changes, mergeTrees, scratchCommit, treeWith } from "../../../git/
 import { branchOf, sandboxRef } from "../../../git/names.js";
 import { type Difference, diffTrees } from "../../../git/objects.js";
 import type { Repository } from "../../../git/repository.js";
-import type { RiskyChange } from "../../../report/risks.js";
+import type { Merge } from "../../api/shipping-types.js";
 import { readLastMerge, type SavedMergeInputs } from "../../store/merge-inputs.js";
 import { findRiskyChanges } from "../risky/changes.js";
 import { type BacklogPlan, type Commits, planBacklog, type Versions } from "./backlog.js";
 import { type FeedbackPlan, planFeedback } from "./feedback.js";
 import { changesTo, differing } from "./versions.js";
 
-/** What the runner has flagged in a task: a weakened test, say, or a protected file. */
-export type FlaggedTask = { task: string; what: string };
-
-export type MergePlan = Commits & {
-  name: string;
-  /** The accepted commits that HEAD lacks. */
-  commits: number;
-  /** The new HEAD's. */
-  tree: string;
-  /** That tree with the backlog and the feedback as they are in HEAD: git's part of the checkout. */
-  rest: { tree: string; changes: Difference[] };
-  backlog?: BacklogPlan;
-  feedback: FeedbackPlan;
-  flagged: RiskyChange[];
-  flaggedTasks: FlaggedTask[];
-};
+export type MergePlan = Awaited<ReturnType<typeof planMerge>>;
 
 const MOST_PATHS = 20;
 
 /** Works out the whole merge, and refuses one that cannot be made. It changes nothing. */
-export async function planMerge(repository: Repository, name: string, inputs: SavedMergeInputs): Promise<MergePlan> {
+export async function planMerge(repository: Repository, name: string, inputs: SavedMergeInputs) {
   await refuseWhileBusy(repository);
   const commits = await commitsOf(repository, name, inputs);
   const { head, base, good } = commits;
@@ -53,8 +38,11 @@ export async function planMerge(repository: Repository, name: string, inputs: Sa
   return {
     ...commits,
     name,
+    /** The accepted commits that HEAD lacks. */
     commits: base === good ? 0 : await countCommits(repository, head, good),
+    /** The new HEAD's. */
     tree,
+    /** That tree with the backlog and the feedback as they are in HEAD: git's part of the checkout. */
     rest: { tree: rest, changes },
     backlog,
     feedback,
@@ -63,7 +51,7 @@ export async function planMerge(repository: Repository, name: string, inputs: Sa
   };
 }
 
-export function versionsOf({ backlog, feedback }: Pick<MergePlan, "backlog" | "feedback">): Versions[] {
+export function versionsOf({ backlog, feedback }: { backlog?: BacklogPlan; feedback: FeedbackPlan }): Versions[] {
   return [backlog, feedback.versions].flatMap((versions) => versions ?? []);
 }
 
@@ -123,24 +111,18 @@ async function refuseOverwriting(
   // A file of ours may be new where something else lies, or be one that git is about to write.
   const written = own.flatMap(({ disk }) => differing(disk.from, disk.to).filter((path) => disk.to.files.has(path)));
   const fresh = written.filter((path) => !own.some(({ disk }) => disk.from.files.has(path)));
+  const additions = fresh.map((path) => ({ path, after: { mode: "", id: "" } }));
   const paths = [
     ...(await findObstacles(repository, head, changes)),
-    ...(await findObstacles(
-      repository,
-      head,
-      fresh.map((path) => ({ path, after: { mode: "", id: "" } })),
-    )),
+    ...(await findObstacles(repository, head, additions)),
     ...changes.flatMap(({ path }) => written.filter((file) => `${file}/`.startsWith(`${path}/`))),
   ];
   if (paths.length === 0) return;
-  const files = count(paths.length, "file");
-  throw new SandboxError(
-    `${branchOf(name)} would overwrite ${files} that you have not committed, so nothing was merged`,
-    {
-      detail: listed(paths),
-      remedy: `Commit, stash or move ${paths.length === 1 ? "it" : "them"}, and then: sandbox merge ${name}`,
-    },
-  );
+  const files = `${count(paths.length, "file")} that you have not committed`;
+  throw new SandboxError(`${branchOf(name)} would overwrite ${files}, so nothing was merged`, {
+    detail: listed(paths),
+    remedy: `Commit, stash or move ${paths.length === 1 ? "it" : "them"}, and then: sandbox merge ${name}`,
+  });
 }
 
 function listed(paths: string[]): string {
@@ -148,12 +130,8 @@ function listed(paths: string[]): string {
   return [...paths.slice(0, MOST_PATHS).map((path) => path.replaceAll("\n", " ")), ...more].join("\n");
 }
 
-async function flaggedTasks(
-  repository: Repository,
-  head: string,
-  { flagged }: SavedMergeInputs,
-): Promise<FlaggedTask[]> {
-  const found: FlaggedTask[] = [];
+async function flaggedTasks(repository: Repository, head: string, { flagged }: SavedMergeInputs) {
+  const found: Merge["flaggedTasks"] = [];
   for (const { task, commit, flags: risks } of flagged) {
     if (!(await isAncestor(repository, commit, head))) found.push(...risks.map((what) => ({ task, what })));
   }

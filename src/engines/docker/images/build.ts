@@ -1,33 +1,20 @@
+import { stripVTControlCharacters } from "node:util";
+import * as z from "zod";
 import { messageOf, SandboxError } from "../../../base/errors.js";
 import { duration } from "../../../base/format.js";
 import type { Emit } from "../../../base/progress.js";
+import { assetTable, regExpSchema } from "../../../base/tables.js";
 import { type BuildNetwork, hidePasswords, needsHostNetwork, networkFiles, proxyArgs } from "../../../image/network.js";
 import type { ImagePlan } from "../../../image/plan.js";
 import type { DockerClient } from "../client/connection.js";
-import { buildImage, hasImage, imageLabels } from "../client/images.js";
-import { readBuildOutput } from "./build-output.js";
+import { buildImage, findImage, hasImage } from "../client/images.js";
 import { keepsNode, NODE_IMAGE_LABEL, obtainNodeImage } from "./node-image.js";
 
 const TAIL_LINES = 30;
 const DEADLINE_MINUTES = 60;
 const HEARTBEAT_MS = 20_000;
 
-const REMEDIES: [RegExp, string][] = [
-  [/no space left on device|enough free space/i, "The engine's disk is full. See what fills it: docker system df"],
-  [
-    /Unable to locate package|has no installation candidate|Version '.*' for '.*' was not found/,
-    'Debian 13 has no such package. Correct "packages" in sandbox.yaml.',
-  ],
-  [/\bETARGET\b/, 'Your npm registry has no such version. Name another under "versions" in sandbox.yaml.'],
-  [
-    /SELF_SIGNED_CERT|UNABLE_TO_(GET_ISSUER|VERIFY)/,
-    'If your network inspects TLS, name its CA in NODE_EXTRA_CA_CERTS, or as "network.ca" in sandbox.yaml.',
-  ],
-  [
-    /Failed to fetch|ENOTFOUND|EAI_AGAIN|ETIMEDOUT|ECONNREFUSED|dial tcp/,
-    "The build could not reach a server. Behind a proxy, set HTTPS_PROXY; the engine needs its own setting to pull.",
-  ],
-];
+const remedies = assetTable("build-remedies", z.array(z.object({ sign: regExpSchema, remedy: z.string() })));
 
 /** Builds the image unless the engine has it. */
 export async function ensureImage(
@@ -40,7 +27,7 @@ export async function ensureImage(
 }
 
 export async function isUpToDate(client: DockerClient, plan: ImagePlan, emit: Emit): Promise<boolean> {
-  const labels = await imageLabels(client, plan.tag);
+  const labels = (await findImage(client, plan.tag))?.labels;
   return labels !== undefined && (plan.node === undefined || (await keepsNode(client, plan.node, labels, emit)));
 }
 
@@ -86,7 +73,7 @@ export async function makeImage(
     const reason = signal.aborted ? `It had not ended after ${DEADLINE_MINUTES} minutes.` : reasonOf(cause);
     const detail = [...tail, reason].join("\n");
     const remedy =
-      REMEDIES.find(([sign]) => sign.test(detail))?.[1] ?? "The steps before this one are kept: try again.";
+      remedies().find(({ sign }) => sign.test(detail))?.remedy ?? "The steps before this one are kept: try again.";
     throw new SandboxError(`building the ${plan.title} image failed${where}`, { cause, detail, remedy });
   } finally {
     clearInterval(heartbeat);
@@ -97,4 +84,42 @@ export async function makeImage(
 function reasonOf(cause: unknown): string {
   const message = hidePasswords(messageOf(cause));
   return message.replace(/^The command '.*' returned a non-zero code: (\d+)$/s, "The step exited with status $1.");
+}
+
+type BuildLine = { type: "step"; step: number; steps: number; text: string } | { type: "output"; text: string };
+
+const LINE_CAP = 4000;
+const STEP = /^Step (\d+)\/(\d+) : (.*)$/;
+const BUILDER_CHATTER = /^( ---> |Successfully (built|tagged) ).*|( ---> Removed|Removing) intermediate container \w+$/;
+
+/** The builder's output as steps and whole, harmless lines. */
+export async function* readBuildOutput(pieces: AsyncIterable<string>): AsyncGenerator<BuildLine> {
+  let rest = "";
+  try {
+    for await (const piece of pieces) {
+      const lines = (rest + piece).split(/[\r\n]/);
+      rest = (lines.pop() ?? "").slice(0, LINE_CAP);
+      yield* lines.flatMap(classify);
+    }
+  } finally {
+    // A failing program's last words may have no line end.
+    yield* classify(rest);
+  }
+}
+
+function classify(raw: string): BuildLine[] {
+  const plain = stripVTControlCharacters(raw.slice(0, LINE_CAP)).replace(/\p{Cc}/gu, " ");
+  const text = hidePasswords(plain).replace(BUILDER_CHATTER, "").trimEnd();
+  if (text === "") return [];
+  const [, step, steps, instruction] = STEP.exec(text) ?? [];
+  if (instruction === undefined) return [{ type: "output", text }];
+  return [{ type: "step", step: Number(step), steps: Number(steps), text: summarize(instruction) }];
+}
+
+/** What an installing step installs says more than its options do. */
+function summarize(instruction: string): string {
+  const [, program, words] = /^RUN .*?\b(apt-get|npm) install ([^&]*)/.exec(instruction) ?? [];
+  if (words === undefined) return instruction.replace(/\s+/g, " ");
+  const isPackage = (word: string) => (program === "npm" ? /.@\d/ : /^[a-z0-9]/).test(word);
+  return `${program} install ${words.split(/\s+/).filter(isPackage).join(" ")}`;
 }
