@@ -21,7 +21,7 @@ export class Project {
   readonly home = join(this.root, "home");
   readonly env = cleanEnvironment(this.home);
   cli = assetPath("dist/cli.js");
-  private readonly started: { kill(signal: NodeJS.Signals): void; exited: Promise<unknown> }[] = [];
+  private readonly started: { kill(signal: NodeJS.Signals): void; output(): string; exited: Promise<unknown> }[] = [];
 
   private constructor(private readonly uplink?: Uplink) {}
 
@@ -85,6 +85,11 @@ export class Project {
     const running = startInTerminal([this.cli, ...args], this.place(options));
     this.started.push(running);
     return running;
+  }
+
+  /** What the latest command has printed, which shows where a test that timed out was waiting. */
+  get latestOutput() {
+    return this.started.at(-1)?.output();
   }
 
   /** What a command prints with `--json`. Throws if it fails. */

@@ -149,6 +149,7 @@ test("a full disk ends the run by name and costs no work and no attempt, even wi
     files: { "agent.sh": agent, "prd.json": prd(["a"]) },
     config: { agent: { command: "./agent.sh" }, limits: { attempts: 1 } },
   });
+  onTestFailed(() => console.log(project.latestOutput?.replace(/0{100,}/g, "0…")));
   const isFull = { code: 1, stderr: expect.stringContaining("error: the disk is full") };
 
   expect(await project.sandbox(["up"])).toMatchObject(isFull);
