@@ -72,7 +72,7 @@ const MAY_IMPORT = {
     "wire",
     ...TERMINAL,
   ],
-  "programs/runner": ["agents", "providers", "backlog", "egress", "run", "wire"],
+  "programs/runner": ["controller/runner-client", "agents", "providers", "backlog", "egress", "run", "wire"],
   "programs/scripted-model": ["wire/scripted-model.ts"],
   "index.ts": ["controller/api", "report/report.ts"],
 };
