@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import type { Member } from "../../../src/wire/members.js";
+import { MEMBER_PORT, type Member } from "../../../src/wire/members.js";
 import { probe } from "../../support/engines/under-test.js";
 import { BLOCKED, HELLO, HOSTS, SECRETS, WALLS_CONFIG } from "../../support/engines/wall-tests.js";
 import { Project } from "../../support/project.js";
@@ -31,8 +31,17 @@ beforeAll(async () => {
   origin = await Origin.start(uplink, { hosts: HOSTS });
   project = await Project.create({
     uplink,
-    files: { "a.txt": "one\n", "../home/.claude/skills/tidy/SKILL.md": "---\nname: tidy\n---\nTidy up.\n" },
-    config: { template: "node-24", resources: { memory: "1536m" }, ...WALLS_CONFIG },
+    files: {
+      "a.txt": "one\n",
+      "TODO.md": "- [ ] Wait\n",
+      "../home/.claude/skills/tidy/SKILL.md": "---\nname: tidy\n---\nTidy up.\n",
+    },
+    config: {
+      template: "node-24",
+      agent: { command: "echo waiting; sleep 600" },
+      resources: { memory: "1536m" },
+      ...WALLS_CONFIG,
+    },
   });
   await succeed("up", "--trust", "--no-loop", "--parallel", "2");
 });
@@ -68,12 +77,40 @@ test.each(OTHERS)("member %s is behind the same walls as worker 1", async (membe
   expect(await probe.describe(partsOf(member).agent)).not.toContain(SECRETS.ACME);
 });
 
+test("a member's port answers its own secret and no other, and the agent cannot read it", async () => {
+  const file = "/var/lib/sandbox/member-secret";
+  const [own, other] = await Promise.all(
+    OTHERS.map(async (member) => (await probe.run(partsOf(member).agent, ["cat", file])).stdout),
+  );
+  const address = await probe.memberAddress(partsOf(2));
+  // A runner that admits a caller begins HTTP/2 at once, and one that does not hangs up.
+  const call = `const s = net.connect(${MEMBER_PORT}, "${address}", () => s.write(process.argv[1]));
+    s.once("data", () => { console.log("answered"); process.exit(); }).on("close", () => console.log("closed"));`;
+  const answerTo = async (text: string) => (await probe.runAsAgent(partsOf(1), ["node", "-e", call, text])).stdout;
+  expect(await Promise.all([own, other, "x".repeat(own.length)].map(answerTo))).toEqual([
+    "answered\n",
+    "closed\n",
+    "closed\n",
+  ]);
+  expect(await inside(2, `cat ${file}`)).toContain("Permission denied");
+});
+
 test("the doctor tries every member, and the proxy's log tells them apart", async () => {
   const { findings } = JSON.parse((await project.sandbox(["doctor", "main", "--json"], { env: SECRETS })).stdout);
   const rows = findings.filter(({ name }) => /^(worker|the checker)/.test(name));
   expect(rows.map(({ name, status }) => `${name}: ${status}`)).toEqual(["worker 2: pass", "the checker: pass"]);
   const log = (await probe.run(partsOf(1).proxy, ["grep", "unlisted.test", "/var/log/proxy/access.log"])).stdout;
   expect(new Set(log.match(/"client":"[\d.]+"/g)).size).toBe(2);
+});
+
+test("an up that joins a run starts a member that has stopped, and remembers the number of workers", async () => {
+  expect(await succeed("up", "--trust", "--detach")).toContain("remembered from before: --parallel 2");
+  await probe.kill(partsOf("checker").agent);
+  await probe.untilStopped(partsOf("checker").agent);
+  expect(await exec("checker", "true")).toMatchObject({ code: 1, stderr: expect.stringContaining("is stopped") });
+  expect(await succeed("up", "--trust", "--detach")).toContain("the checker had stopped, and is started again");
+  expect((await exec("checker", "cat a.txt")).stdout).toContain("one");
+  await succeed("stop", "--now");
 });
 
 test("a worker's work is fetched while it runs and when it has stopped, and outlasts a lower --parallel and rm", async () => {

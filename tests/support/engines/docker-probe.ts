@@ -103,6 +103,9 @@ export const dockerProbe = {
 
   proxyAddress: async ({ proxy, network }: Parts) => (await inspect(proxy)).NetworkSettings.Networks[network].IPAddress,
 
+  memberAddress: async ({ agent, network }: Parts) =>
+    (await inspect(agent)).NetworkSettings.Networks[network].IPAddress,
+
   /** Runs a command in a container that is not the sandbox's, but has joined its network. */
   runAsIntruder: (parts: Parts, argv: string[]) =>
     withContainer(parts, { NetworkMode: parts.network }, (name) => runExec(engine, name, { argv })),
