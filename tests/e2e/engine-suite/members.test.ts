@@ -114,18 +114,19 @@ test("an up that joins a run starts a member that has stopped, and remembers the
 });
 
 test("a worker's work is fetched while it runs and when it has stopped, and outlasts a lower --parallel and rm", async () => {
+  const change = async (line: string) => expect(await exec(2, line)).toMatchObject({ code: 0 });
   const show = (ref: string, file: string) => project.git("show", `refs/sandbox/main/rescue/${ref}:${file}`);
-  await inside(2, "echo committed > b.txt && git add b.txt && git commit -qm B && echo first > c.txt");
+  await change("echo committed > b.txt && git add b.txt && git commit -qm B && echo first > c.txt");
   expect(await succeed("fetch")).toContain("rescue/worker-2");
   expect([await show("worker-2", "b.txt"), await show("worker-2-wip", "c.txt")]).toEqual(["committed", "first"]);
 
-  await inside(2, "echo second > c.txt");
+  await change("echo second > c.txt");
   await probe.kill(partsOf(2).agent);
   await succeed("down");
   expect(await show("worker-2-wip", "c.txt")).toBe("second");
 
   await succeed("up", "--trust", "--no-loop", "--parallel", "1");
-  await inside(2, "echo third >> c.txt");
+  await change("echo third >> c.txt");
   await succeed("rm");
   expect(await show("worker-2-wip", "c.txt")).toBe("second\nthird");
   expect(await probe.resources(project)).toEqual([]);
