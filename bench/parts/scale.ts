@@ -69,13 +69,13 @@ function exactly(what: string, figure: number, wanted: number, detail?: string):
 async function whatIsUp(project: Project, ms: number): Promise<Row[]> {
   const { containers, networks } = await partsOf(project);
   const running = containers.filter(({ running }) => running);
-  assert.equal(running.length, 2 * networks.length);
+  assert.equal(running.length, 3 * networks.length);
   const used = await Promise.all(running.map(async ({ id }) => (await memoryOf(engine, id))?.used ?? Number.NaN));
   const megabytes = used.reduce((sum, bytes) => sum + bytes) / 1e6 / networks.length;
   const detail = `made in ${Math.round(ms / 1000)} s, ${AT_A_TIME} at a time`;
   return [
     exactly("Sandboxes up at once", networks.filter(({ isSealed }) => isSealed).length, SANDBOXES, detail),
-    { what: "Memory of each, with its proxy", figure: megabytes, unit: "MB" },
+    { what: "Memory of each, with its checker and its proxy", figure: megabytes, unit: "MB" },
   ];
 }
 

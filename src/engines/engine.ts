@@ -56,7 +56,7 @@ export interface Engine extends BasicEngine {
   readStatusFile(id: Identity, path: string): Promise<string | undefined>;
   /** Starts a command as the agent would run it. Undefined unless that member is running. */
   exec(id: Identity, member: Member, argv: string[], terminal?: Terminal): Promise<Process | undefined>;
-  /** Of all members together. Undefined where the sandbox is stopped, or the engine does not count. */
+  /** Of all members together. Undefined where worker 1 is stopped, or the engine does not count. */
   memory(id: Identity): Promise<Memory | undefined>;
 
   examineEngine(): Promise<Finding[]>;

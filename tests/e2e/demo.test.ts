@@ -64,7 +64,7 @@ test.each(Object.keys(SOURCES))(
     ]);
     expect((await git("show", "sandbox/main:prd.json")).match(/"passes": true/g)).toHaveLength(3);
     expect(await git("status", "--porcelain")).toBe("");
-    expect(await leftInDocker()).toEqual(["agent exited", "network", "proxy exited"]);
+    expect(await leftInDocker()).toEqual(["agent exited", "checker exited", "network", "proxy exited"]);
 
     // The commands that it names work.
     const commands = stdout.slice(stdout.lastIndexOf("\n  cd "));
@@ -87,7 +87,7 @@ test("Ctrl-C stops the demo, and leaves nothing running", async () => {
   demo.type("\x03");
 
   expect((await demo.exited).code).toBe(3);
-  expect(await leftInDocker()).toEqual(["agent exited", "network", "proxy exited"]);
+  expect(await leftInDocker()).toEqual(["agent exited", "checker exited", "network", "proxy exited"]);
 });
 
 test("a folder that has files in it is refused, and left alone", async () => {

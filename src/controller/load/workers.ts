@@ -23,7 +23,7 @@ export function loadWorkers({ flags, mode }: UpRequest, { parallel = 1 }: Config
   return { parallel, hasChecker: true, notices: [] };
 }
 
-function noCleanChecks(what: string): Progress {
+export function noCleanChecks(what: string): Progress {
   const text = `${what} cannot have clean checks: they run where the agent works, so they may fail in a fresh clone`;
   return { type: "warning", text };
 }

@@ -37,10 +37,12 @@ export async function startMembers(client: DockerClient, id: Identity): Promise<
 
 export async function memoryOfMembers(client: DockerClient, id: Identity): Promise<Memory | undefined> {
   const running = (await memberContainers(client, id)).filter(({ running }) => running);
+  const [first] = running;
+  if (first?.member !== 1) return undefined;
   const readings = (await Promise.all(running.map(({ name }) => memoryOf(client, name)))).flatMap((one) => one ?? []);
   if (readings.length === 0) return undefined;
   const sum = (key: keyof Memory) => readings.reduce((total, reading) => total + reading[key], 0);
   // Members that take turns each have the whole limit, so their limits do not add up.
-  const whole = Number(running[0]?.labels[LABEL.memory] ?? Infinity);
+  const whole = Number(first.labels[LABEL.memory] ?? Infinity);
   return { used: sum("used"), limit: Math.min(sum("limit"), whole) };
 }

@@ -3,6 +3,7 @@ import { together } from "../../base/together.js";
 import { findBacklog } from "../../config/backlog-files.js";
 import { carriedBy } from "../../config/carry.js";
 import { readFileSource, readSentFiles } from "../../controller/load/sent-files.js";
+import { noCleanChecks } from "../../controller/load/workers.js";
 import { awaitSetup } from "../../controller/sandbox/journal.js";
 import { syncRun } from "../../controller/sandbox/send/keep-up.js";
 import { sendEnvironment } from "../../controller/sandbox/send/project.js";
@@ -37,6 +38,7 @@ export async function start(control: Control, flags: StartFlags) {
     return { ...before, synced: await syncRun(sandbox) };
   }
   if (before) await awaitSetup(sandbox);
+  if (flags.loop) emit(noCleanChecks("a Compose project"));
 
   const carried = await Promise.all(plan.carry.map((item) => carriedBy(repository, item)));
   // A link that has taken an approved file's place would lead to one that nobody approved.

@@ -12,7 +12,7 @@ afterAll(() => project?.remove());
 test("two ups at once make one sandbox", async () => {
   await Promise.all([run(project, "up --no-loop"), run(project, "up --no-loop")]);
   expect(await project.json("ls")).toMatchObject([{ name: "main", state: "idle", run: null }]);
-  expect(await inDocker(project)).toHaveLength(11);
+  expect(await inDocker(project)).toHaveLength(16);
 });
 
 test("limits are on by default and sized from the engine, and root has three capabilities", async () => {

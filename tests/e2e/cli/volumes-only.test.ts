@@ -24,7 +24,7 @@ afterAll(async () => {
 /** What `docker system prune -a` does to a stopped sandbox. The engine is shared, so it is done to this one alone. */
 async function pruneEngine({ image }: { image: boolean }) {
   const { Config } = await container(project).inspect();
-  await Promise.all(["agent", "proxy"].map((part) => container(project, part).remove({ force: true })));
+  await Promise.all(["agent", "checker", "proxy"].map((part) => container(project, part).remove({ force: true })));
   await engine.docker.getNetwork(`sandbox_${project.id}_main_network`).remove();
   if (image) await engine.docker.getImage(Config.Image).remove();
 }
