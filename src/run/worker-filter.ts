@@ -9,8 +9,10 @@ export function workerFilter(worker: number): (event: RunEvent) => boolean {
     if (event.type === "iteration.started" && (event.worker ?? 1) === worker) task = event.task;
     if (event.type === "iteration.finished" && (event.worker ?? 1) === worker) task = undefined;
     if (event.type === "landing.started") group = event.tasks;
+    if (event.type === "iteration.finished") group = group.filter((other) => other !== event.task);
+    if (event.type === "landing.split") group = [];
     if (event.type === "landing.started" || event.type === "landing.split") return includesTask(event.tasks);
-    if (event.checker && "phase" in event && event.phase === "iteration") return includesTask(group);
+    if (event.checker && group.length > 0) return includesTask(group);
     return (event.worker ?? worker) === worker;
   };
 }

@@ -31,6 +31,7 @@ const WORKING = [
   { type: "check.started", checker: true, name: "pest", phase: "iteration" },
 ];
 const RACE = [
+  { type: "setup.finished", checker: true, step: "npm ci", ok: true, ms: 1000 },
   check(["b"], { passed: false, output: "1 failed" }),
   end(2, "b", { result: "progress", lostRace: true, reason: "it fails together with c", detail: "1 failed" }),
 ];
@@ -50,6 +51,7 @@ test("through a pipe each line says whose it is, and one task's failed check is 
 [worker 2]   b waits to land
 [checker]    checking b on the tip of the branch
 [checker]    check pest …
+[checker]    ✓ setup: npm ci done (1 s) in the clean checkout
 [checker]    ✗ check pest failed (1 s) in the clean checkout
 [checker]      │ 1 failed
 [worker 2]   ↻ b goes back to its agent, at no cost in attempts: it fails together with c
@@ -85,7 +87,7 @@ test("one worker's log has its own events, the checks on its work, and what conc
   expect(text).toMatch(
     /^── Iteration 1.*npm test.*\n {2}checking a .*pest passed.*a is done.*the checker has stopped/ms,
   );
-  expect(text).not.toMatch(/\bb\b|failed|\[worker/);
+  expect(text).not.toMatch(/\bb\b|npm ci|failed|\[worker/);
 });
 
 test("each call is filed under its own worker's task", () => {
