@@ -18,6 +18,8 @@ export const taskSummarySchema = z.object({
   human: z.boolean(),
   /** The task's own Verify commands. */
   verify: z.array(z.string()),
+  /** The model that the task asks for, in place of the agent's. */
+  model: z.string().optional(),
   /** The user's backlog had it as done or blocked, and has it as open again. The value differs each time that happens. */
   reopened: z.string().optional(),
 });
@@ -26,6 +28,8 @@ export type TaskSummary = z.infer<typeof taskSummarySchema>;
 export type Task = TaskSummary & {
   /** All that the backlog says about the task, as text for the prompt. */
   body: string;
+  /** The backlog marks it as optional, so it comes last and no parent waits for it. */
+  optional?: true;
 };
 
 export type NewTask = { title: string; body: string };

@@ -1,5 +1,7 @@
+import { posix } from "node:path";
 import {
   type Backlog,
+  isBeadsFile,
   isTicketFile,
   MAX_BACKLOG_BYTES,
   NoTask,
@@ -34,6 +36,7 @@ export async function findBacklog(tree: Tree, path: string | undefined, mayBeEmp
 
 async function detectBacklog(tree: Tree, mayBeEmpty: boolean): Promise<FileBacklog> {
   const passedOver = new Map<string, { at: Located; why: string }>();
+  const plans: FileBacklog[] = [];
   const candidates = await inAnyCase(tree.root, USUAL_PATHS);
   for (const [index, path] of candidates.entries()) {
     const at = await locate(tree, path, "tasks");
@@ -41,13 +44,29 @@ async function detectBacklog(tree: Tree, mayBeEmpty: boolean): Promise<FileBackl
     const isMeant = /\.json$/i.test(path) || (!at.isFolder && at.size === 0);
     try {
       const found = await readBacklog(tree, at, mayBeEmpty && isMeant);
-      return { ...found, others: await othersThan(tree, at, candidates.slice(index + 1)) };
+      // Notes and specifications have statuses too, so Markdown without boxes is used only if there is nothing else.
+      if (found.parsed.kind === "plan") plans.push(found);
+      else
+        return {
+          ...found,
+          others: await othersThan(tree, at, [...plans.map(({ at }) => at.real), ...candidates.slice(index + 1)]),
+        };
     } catch (error) {
       // A PRD.md of prose, or a folder that happens to be called issues, is no backlog. A broken one is an error.
       if (!(error instanceof NoTask) || isMeant) throw error;
       passedOver.set(at.real, { at, why: error.message });
     }
   }
+  const plan = plans.find(({ parsed }) => parsed.tasks.some(({ status }) => status === "open")) ?? plans[0];
+  if (plan)
+    return {
+      ...plan,
+      others: await othersThan(
+        tree,
+        plan.at,
+        plans.map(({ at }) => at.real),
+      ),
+    };
   const [only, ...more] = passedOver.values();
   if (mayBeEmpty && only && more.length === 0) return readBacklog(tree, only.at, true);
   throw new UsageError(`no backlog was found in ${tree.root}`, {
@@ -72,7 +91,20 @@ async function readBacklog(tree: Tree, at: Located, mayBeEmpty: boolean): Promis
   }
   const backlog: Backlog = { path: at.real, files: new Map() };
   for (const file of files) backlog.files.set(file.path, await readLocated(tree, file, MAX_BACKLOG_BYTES));
-  return { at, files, backlog, parsed: (mayBeEmpty ? parseBacklogOrEmpty : parseBacklog)(backlog), others: [] };
+  const parsed = (mayBeEmpty ? parseBacklogOrEmpty : parseBacklog)(backlog);
+  const warnings = [...parsed.warnings, ...(await beadsWarning(tree, at.real))];
+  return { at, files, backlog, parsed: { ...parsed, warnings }, others: [] };
+}
+
+/** Beads keeps its issues in a database, unless it is set to work from the file alone. */
+async function beadsWarning(tree: Tree, path: string): Promise<string[]> {
+  if (!isBeadsFile(path)) return [];
+  const config = await locate(tree, posix.join(posix.dirname(path), "config.yaml"), "tasks");
+  const settings = config && !config.isFolder ? await readLocated(tree, config, MAX_BACKLOG_BYTES) : "";
+  if (/^no-db:\s*true\b/m.test(String(settings))) return [];
+  return [
+    `${path} is only an export of Beads' database. Refresh it before a run with \`bd export -o ${path}\`. After a merge, run \`bd import -i ${path}\`, or the next export undoes the new statuses.`,
+  ];
 }
 
 async function ticketsIn(tree: Tree, folder: Located): Promise<Located[]> {

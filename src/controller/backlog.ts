@@ -17,15 +17,17 @@ import type { Project } from "./load/project.js";
 import type { Context } from "./sandbox/sandbox.js";
 import { unapproved } from "./store/approvals.js";
 
-export type Listed = { label: string; tasks: Task[] };
+export type Listed = { label: string; tasks: Task[]; warnings?: string[] };
 
 /** The backlog on the host. A named file needs no repository. */
-export async function listTasks({ cwd, env }: Context, source: string | undefined): Promise<Listed> {
+export async function listTasks({ cwd, env, emit }: Context, source: string | undefined): Promise<Listed> {
   const repository = await openRepository(cwd).catch((error: unknown) => {
     if (source === undefined || !(error instanceof UsageError)) throw error;
     return undefined;
   });
-  return readTasks(repository, cwd, source, env);
+  const listed = await readTasks(repository, cwd, source, env);
+  for (const text of listed.warnings ?? []) emit({ type: "warning", text });
+  return listed;
 }
 
 /** The backlog as it is understood. A file or folder that is named here may lie anywhere. */
@@ -41,7 +43,7 @@ export async function readTasks(
   if (tasks.from === "none") throw new UsageError("with `tasks: none` there is no backlog to list, only the prompt");
   if (tasks.from === "files") {
     const { at, parsed } = await findBacklog(repository ?? treeAt(await realpath(cwd)), tasks.path);
-    return { label: at.real, tasks: parsed.tasks };
+    return { label: at.real, tasks: parsed.tasks, warnings: parsed.warnings };
   }
   const tracker = await trackerSource(tasks.name, repository, config, env);
   const cas = await approvedCas(repository, config, env);
@@ -70,7 +72,8 @@ async function readNamed(cwd: string, source: string): Promise<Listed> {
   const [here, target] = await Promise.all([realpath(cwd), realpath(resolve(cwd, source))]);
   // Messages name the file as it was typed, where that is below the current folder.
   const root = target.startsWith(join(here, "/")) ? here : dirname(target);
-  return { label: source, tasks: (await findBacklog(treeAt(root), relativeTo(root, target))).parsed.tasks };
+  const { parsed } = await findBacklog(treeAt(root), relativeTo(root, target));
+  return { label: source, tasks: parsed.tasks, warnings: parsed.warnings };
 }
 
 /** Adds tasks to the host's backlog, and notes to those that it has. */

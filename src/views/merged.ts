@@ -53,7 +53,7 @@ export function mergedLines(merged: Merge): Line[] {
 
 function backlogLines({ backlog }: Merge): Line[] {
   if (!backlog?.tasks.length) return [];
-  const { path, tracked, tasks } = backlog;
+  const { path, tracked, tasks, importCommand } = backlog;
   return [
     line(`  ${path}${tracked ? "" : " (not tracked, so not committed)"}:`),
     ...tasks.slice(0, MOST_TASKS).map(({ id, title, status, added }) => {
@@ -62,5 +62,6 @@ function backlogLines({ backlog }: Merge): Line[] {
       return line(`    ${state.padEnd(7)}  ${oneLine(named, 80)}`, status === "blocked" ? "warning" : undefined);
     }),
     ...(tasks.length > MOST_TASKS ? [line(`    and ${tasks.length - MOST_TASKS} more`)] : []),
+    ...(importCommand ? [line(`  Bring these into the backlog's database: ${importCommand}`)] : []),
   ];
 }

@@ -15,11 +15,13 @@ export function taskLines(label: string, tasks: Task[]): Line[] {
   ];
 }
 
-function notesOn({ priority, dependsOn, human, verify }: Task): string {
+function notesOn({ priority, dependsOn, human, verify, model, optional }: Task): string {
   const notes = [
     priority !== undefined && `priority ${priority}`,
     dependsOn.length > 0 && `after ${list(dependsOn)}`,
     human && "for a human",
+    optional && "optional",
+    model && `with ${model}`,
     verify.length > 0 && count(verify.length, "Verify command"),
   ].filter(Boolean);
   return notes.length > 0 ? `  (${notes.join("; ")})` : "";

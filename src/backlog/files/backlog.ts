@@ -10,12 +10,15 @@ export type Backlog = {
 };
 
 export type ParsedBacklog = {
-  kind: "prd" | "checklist" | "tickets" | "goal";
+  /** A `prd` is JSON, JSON Lines or YAML. A `plan` is Markdown that has its statuses in words, and no boxes. */
+  kind: "prd" | "bmad" | "checklist" | "plan" | "tickets" | "goal";
   tasks: Task[];
   /** What the backlog says for all of its tasks. */
   context: string;
   /** One sentence for the prompt that tells the agent how to mark its task as done. */
   howToMark: string;
+  /** What may have been read otherwise than its author meant. Each names its file and lines. */
+  warnings: string[];
   /** Why there are no tasks, where that is allowed. */
   emptiness?: NoTask;
 };
@@ -26,6 +29,10 @@ export type OpenedBacklog = ParsedBacklog & {
   withTasks(tasks: NewTask[]): Backlog;
   withNote(index: number, note: string): Backlog;
 };
+
+export function singleFile(path: string, bytes: Buffer): Backlog {
+  return { path, files: new Map([[path, bytes]]) };
+}
 
 export const MAX_BACKLOG_BYTES = 16 * 1024 * 1024;
 export const MAX_NESTING = 64;

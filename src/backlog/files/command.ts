@@ -11,6 +11,8 @@ const PROSE =
   /\s(?:the|that|sure|should|must|and|then|to|is|are|it|in|on|of|with|for|an?|all|passes|succeeds|works|returns|shows|prints|outputs|fails|exits|manually|[→—–]|->)(?=[\s.,]|$)/i;
 const NEVER_ENDS = /^(?:npm|pnpm|yarn|bun)(?: run)? (?:dev|start|serve|watch)(?:\s|$)|artisan serve|\s--watch(?:\s|$)/;
 const NEEDS_A_SERVER = /^curl .*\b(?:localhost|127\.0\.0\.1)\b/;
+const NEEDS_A_HOST =
+  /(?:^|[;&|(]\s*)(?:sudo|docker|docker-compose|podman|kubectl|minikube|systemctl|ssh|helm (?:install|upgrade)|terraform (?:plan|apply))(?:\s|$)/;
 const ON_ITS_AUTHORS_MACHINE = /(?:^|[\s"'=])(?:\/Users\/|\/Volumes\/|\/home\/(?!agent\b)|[A-Z]:\\)/;
 const PLACEHOLDER = /<[a-z][\w -]*>|\s\.\.\.(?:\s|$)|…/i;
 // These words may surround a command in backticks. Others, such as "returns nothing", may invert its exit status.
@@ -23,7 +25,7 @@ function unquoted(command: string): string {
 
 function canRun(command: string): boolean {
   const cannotPass = [NEVER_ENDS, NEEDS_A_SERVER, ON_ITS_AUTHORS_MACHINE].some((sign) => sign.test(command));
-  return command !== "" && !cannotPass && !PLACEHOLDER.test(unquoted(command));
+  return command !== "" && !cannotPass && ![NEEDS_A_HOST, PLACEHOLDER].some((sign) => sign.test(unquoted(command)));
 }
 
 function startsWithProgram(command: string): boolean {

@@ -10,21 +10,23 @@ import {
   type ParsedBacklog,
   quoted,
 } from "./backlog.js";
+import { openBmad, sprintIn } from "./bmad.js";
 import { openChecklist } from "./checklist/index.js";
 import { openGoal } from "./goal.js";
 import { openPrd } from "./prd/index.js";
+import { syntaxOf } from "./prd/syntax/index.js";
 import { decodeText, plainLine, printable } from "./text.js";
 import { openTickets } from "./tickets/index.js";
 
 export { type Backlog, MAX_BACKLOG_BYTES, NoTask, type ParsedBacklog } from "./backlog.js";
 export { matchTasks } from "./match.js";
-export { isTicketFile, USUAL_PATHS } from "./paths.js";
+export { isBeadsFile, isTicketFile, USUAL_PATHS } from "./paths.js";
 export { decodeText } from "./text.js";
 
 /** Throws a UsageError, with file and line, for whatever is not understood. A result has at least one task. */
 export function parseBacklog(backlog: Backlog): ParsedBacklog {
-  const { kind, tasks, context, howToMark } = open(backlog);
-  return { kind, tasks, context, howToMark };
+  const { kind, tasks, context, howToMark, warnings } = open(backlog);
+  return { kind, tasks, context, howToMark, warnings };
 }
 
 /** Like `parseBacklog`, but accepts a list with no task, which a watched backlog may be. */
@@ -33,7 +35,7 @@ export function parseBacklogOrEmpty(backlog: Backlog): ParsedBacklog {
     return parseBacklog(backlog);
   } catch (error) {
     if (!(error instanceof NoTask) || error.kind === "goal") throw error;
-    return { kind: error.kind, tasks: [], context: "", howToMark: "", emptiness: error };
+    return { kind: error.kind, tasks: [], context: "", howToMark: "", warnings: [], emptiness: error };
   }
 }
 
@@ -70,8 +72,11 @@ function open(backlog: Backlog): OpenedBacklog {
   if (!bytes) return openTickets(backlog);
   const text = decodeText(bytes, file);
   const isGoal = /(?:^|[/.])goal\.md$/i.test(file);
-  const isJson = /\.json[c5]?$/i.test(file) || (!/\.(?:md|markdown)$/i.test(file) && /^\s*(?:\[\s*)?\{/.test(text));
-  if (text.trim() === "") throw new NoTask(isGoal ? "goal" : isJson ? "prd" : "checklist", file, "the file is empty");
+  const syntax = syntaxOf(file, text);
+  if (text.trim() === "") throw new NoTask(isGoal ? "goal" : syntax ? "prd" : "checklist", file, "the file is empty");
   if (isGoal) return openGoal(backlog, text);
-  return isJson ? openPrd(file, bytes, text) : openChecklist(file, bytes, text);
+  if (!syntax) return openChecklist(file, bytes, text);
+  const prd = { file, bytes, text, syntax, root: syntax.parse(text, file) };
+  const sprint = sprintIn(prd);
+  return sprint ? openBmad(prd, sprint) : openPrd(prd);
 }

@@ -25,7 +25,24 @@ export const USUAL_PATHS: string[] = [
   "backlog/tasks",
   "issues",
   "goal.md",
+  "tasks.yaml",
+  "tasks.yml",
+  "_bmad-output/implementation-artifacts/sprint-status.yaml",
+  "docs/sprint-artifacts/sprint-status.yaml",
+  "docs/sprint-status.yaml",
+  "sprint-status.yaml",
+  ".beads/issues.jsonl",
+  ".ralph/agent/tasks.jsonl",
+  "todo.txt",
 ];
+
+export function isBeadsFile(path: string): boolean {
+  return /(?:^|\/)\.beads\/[^/]+\.jsonl$/i.test(path);
+}
+
+export function importCommandFor(path: string): { importCommand?: string } {
+  return isBeadsFile(path) ? { importCommand: `bd import -i ${path}` } : {};
+}
 
 const BESIDE_TICKETS =
   /^(?:[._].*|readme|index|prd|spec|agents|claude|changelog|feedback|(?:(?:ticket|task|issue|0+)[._-])?template)$/i;

@@ -1,87 +1,60 @@
 import type { TaskStatus } from "../task-status.js";
-import { backlogError, quoted, type SourceLine } from "./backlog.js";
+import { backlogError, formatLocation, quoted, type SourceLine } from "./backlog.js";
+import { type Meaning, meaningOfSymbol, meaningOfWord, normalizeWord } from "./status-words.js";
 
-/** `dropped` counts as done, and `human` as open. */
-export type Meaning = TaskStatus | "dropped" | "human";
+const MAX_PHRASE_WORDS = 4;
+const FILLER = /^[^\p{L}\p{N}]*(?:(?:and|all|fully|already|now|still|currently|successfully|100 ?%)\s+)*/iu;
+const PARTLY = /^\W*(?:partial(?:ly)?|partly|in part|mostly|almost|nearly|half|\d\d? ?%(?= ?(?:done|complete|\W*$)))/i;
+/** What follows a status is a remark if punctuation, a number or one of these words sets it off. */
+const REMARK =
+  /^\s*[^\p{L}\s_-]|^\s+-+\s|^[\s_-]+(?:\d|(?:by|on|in|at|as|of|to|via|with|for|from|since|until|because|due|after|per|see|pending|awaiting)(?!\p{L}))/iu;
+/** A remark that starts like this takes back a "done". */
+const RESERVATION =
+  /^\s*\?|^\W*(?:\w+\W+){0,2}(?:but|except|pending|awaiting|needs|remaining|not yet|so far|untested|unverified)(?![a-z])/i;
 
-const WORDS: Record<Meaning, string> = {
-  done: `done, complete, completed, closed, finished, pass, passed, passes, passing, resolved, fixed, merged, shipped,
-    implemented, verified, validated, released, deployed, delivered, success, succeeded, true, yes`,
-  dropped: `cancelled, canceled, dropped, skip, skipped, wontfix, wont do, will not do, not planned, obsolete, duplicate,
-    superseded, archive, archived, rejected, abandoned, declined, removed, deprecated, descoped, out of scope, n/a,
-    not applicable, not needed, invalid`,
-  open: `open, opened, reopened, todo, pending, new, ready, ready for agent, ready for dev, afk, backlog, planned, planning,
-    queued, next, not started, unstarted, not done, not complete, not completed, not implemented, incomplete, in progress,
-    progress, doing, wip, started, active, ongoing, running, working, claimed, assigned, partial, partially, review,
-    in review, needs review, under review, ready for review, testing, qa, fail, failed, failing, draft, proposed,
-    approved, accepted, triaged, false, no`,
-  blocked: "blocked, on hold, hold, waiting, stuck, paused, deferred, postponed, parked, icebox, someday",
-  human: "hitl, human, ready for human, needs human, human only, manual, needs info, needs triage, needs decision",
-};
-const MEANINGS: Meaning[] = ["done", "dropped", "open", "blocked", "human"];
-const SYMBOLS: [RegExp, Meaning][] = [
-  [/^(?:[✅✓✔☑]|\[x\])/iu, "done"],
-  [/^(?:[⬜☐🔲🚧⏳🔄]|\[ \])/u, "open"],
-  [/^[⛔🚫]/u, "blocked"],
-];
-
-/** "In Progress", "in_progress" and "inProgress" are one word. */
-export function normalizeWord(text: string): string {
-  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-}
-
-const VOCABULARY = new Map(
-  MEANINGS.flatMap((meaning) => WORDS[meaning].split(",").map((word) => [normalizeWord(word), meaning] as const)),
-);
-
-export function meaningOfWord(word: string): Meaning | undefined {
-  return VOCABULARY.get(normalizeWord(word));
-}
-
-/** The meaning of a value that may go on after its status, as in "✅ Done (2026-01-29)" or "blocked by 10". */
+/**
+ * The meaning of a value that may go on after its status, as in "✅ Done (2026-01-29)" or "blocked by 10". It is
+ * `unclear` where other words follow that may change it, as in "Duplicate check pending".
+ */
 export function parseStatusText(value: string): Meaning | undefined {
-  const words = value.slice(0, 200).match(/[\p{L}\p{N}'’]+/gu) ?? [];
-  for (let count = Math.min(words.length, 4); count > 0; count--) {
-    const meaning = meaningOfWord(words.slice(0, count).join(""));
-    if (meaning) return meaning;
-  }
-  return words.length > 0 && !/^\[x\]$/i.test(value) ? undefined : SYMBOLS.find(([mark]) => mark.test(value))?.[1];
+  const text = value
+    .slice(0, 200)
+    .replace(/^\[[x ~!]\]/i, "")
+    .replace(FILLER, "");
+  if (!/\p{L}|%/u.test(text)) return meaningOfSymbol(value);
+  if (PARTLY.test(text)) return "open";
+  const ends = [...text.matchAll(/[\p{L}\p{N}'’]+/gu)].map(({ 0: word, index }) => index + word.length);
+  const end = ends.slice(0, MAX_PHRASE_WORDS).findLast((end) => meaningOfWord(text.slice(0, end)));
+  const meaning = end === undefined ? undefined : meaningOfWord(text.slice(0, end));
+  if (!meaning) return undefined;
+  const rest = text.slice(end);
+  const isDone = statusOf(meaning) === "done";
+  if (meaning === "done" && PARTLY.test(rest)) return "open";
+  if ((isDone && RESERVATION.test(rest)) || (meaning === "done" && /^\W*not\b/i.test(rest))) return "unclear";
+  if (!/\p{L}/u.test(rest) || REMARK.test(rest) || (!isDone && /^\s+yet\W*$/i.test(rest))) return meaning;
+  return parseStatusText(rest) === meaning ? meaning : "unclear";
 }
 
 export function statusOf(meaning: Meaning): TaskStatus {
   if (meaning === "dropped") return "done";
-  return meaning === "human" ? "open" : meaning;
+  return meaning === "human" || meaning === "unclear" ? "open" : meaning;
 }
 
+export function needsHuman(meaning: Meaning | undefined): boolean {
+  return meaning === "human" || meaning === "unclear";
+}
+
+const REMEDY = "Use a status such as open, in progress, done, cancelled, blocked or ready-for-human.";
+
 export function unknownStatus(location: SourceLine, value: string): Error {
-  return backlogError(
-    location,
-    `the status ${quoted(value)} is not understood`,
-    "Use a status such as open, in progress, done, cancelled, blocked or ready-for-human.",
-  );
+  return backlogError(location, `the status ${quoted(value)} is not understood`, REMEDY);
+}
+
+export function unclearStatusWarning(location: SourceLine, value: string): string {
+  return `${formatLocation(location)}: the status ${quoted(value)} is not clear, so the task is left to a human. ${REMEDY}`;
 }
 
 /** Whether a label, type or assignee says that a human must do the task. */
 export function isHumanLabel(label: string): boolean {
   return /^(?:hitl|humanintheloop)/.test(normalizeWord(label)) || meaningOfWord(label) === "human";
-}
-
-// Only these words are written for a status. Others, such as "in progress" or "cancelled", say more than we know.
-const WRITABLE: Record<TaskStatus, RegExp> = {
-  done: /^(?:done|completed?|closed|finished|passed|passing|resolved)$/,
-  open: /^(?:open|todo|pending|new|ready|readyforagent|backlog|notstarted|planned|failing)$/,
-  blocked: /^blocked$/,
-};
-
-/** Chooses the word for a status from those that a backlog already uses, or else in their letter case. */
-export function detectStatusWords(used: string[]): Record<TaskStatus, string> {
-  const plain = [...new Set(used)].filter((word) => /^[a-z][a-z _-]*$/i.test(word));
-  const wordFor = (status: TaskStatus) =>
-    plain.find((word) => WRITABLE[status].test(normalizeWord(word))) ?? inCaseOf(plain[0] ?? "a", status);
-  return { open: wordFor("open"), done: wordFor("done"), blocked: wordFor("blocked") };
-}
-
-export function inCaseOf(model: string, word: string): string {
-  if (!/[a-z]/.test(model)) return word.toUpperCase();
-  return /^[A-Z]/.test(model) ? word.charAt(0).toUpperCase() + word.slice(1) : word;
 }

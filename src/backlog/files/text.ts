@@ -82,6 +82,16 @@ export function lineAt(text: string, offset: number): number {
   return text.slice(0, offset).split(/\r\n|\r|\n/).length;
 }
 
+/** Like `lineAt`, for many offsets in one text. It is quick as long as they ascend. */
+export function lineFinder(text: string): (offset: number) => number {
+  let known = { offset: 0, line: 1 };
+  return (offset) => {
+    const from = offset < known.offset ? { offset: 0, line: 1 } : known;
+    known = { offset, line: from.line + lineAt(text.slice(from.offset, offset), offset) - 1 };
+    return known.line;
+  };
+}
+
 export function withoutColour(text: string): string {
   return text.replace(/\p{Cc}(?<!\s)\[[\d;]*m/gu, "");
 }

@@ -42,7 +42,14 @@ export type Merge = {
   flagged: { kind: Flag["kind"]; path: string; what: string }[];
   flaggedTasks: { task: string; what: string }[];
   /** `tasks` are those that it adds, or whose status it changes. */
-  backlog: { path: string; tracked: boolean; tasks: (Task & { added: boolean })[]; leftOut: string[] } | null;
+  backlog: {
+    path: string;
+    tracked: boolean;
+    tasks: (Task & { added: boolean })[];
+    leftOut: string[];
+    /** For a file that is only an export, the command that brings its changes into the database. */
+    importCommand?: string;
+  } | null;
   /** How many notes it appends to feedback.md. */
   notes: number;
   /** The submodules that are new or at another commit. A merge does not check them out. */

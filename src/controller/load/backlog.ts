@@ -48,6 +48,7 @@ async function fromFiles({ repository, env }: UpRequest, found: FileBacklog): Pr
   });
   const also = others.length > 0 ? `. There is also ${list(others)}: choose with --tasks` : "";
   const notices: Progress[] = [{ type: "info", text: `backlog: ${backlog.path}, ${tally(content)}${also}` }];
+  for (const text of parsed.warnings) notices.push({ type: "warning", text });
   if (parsed.emptiness) notices.push({ type: "warning", text: explain(parsed.emptiness) });
   return { source, content, notices };
 }

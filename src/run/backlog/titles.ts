@@ -17,9 +17,12 @@ export function titleWords(title: string): string | undefined {
     ?.join(" ");
 }
 
-/** The forms in which release 0.1.0 may have stored this title: it left a checklist's id at the start. */
+/** The forms in which release 0.1.0 may have stored this title: it left the id, or a ticket's number, at the start. */
 export function storedTitles(id: string, title: string): string[] {
-  return [title, ...["", "task ", "step ", "story "].map((label) => `${label}${id} ${title}`)];
+  const digits = /^\d+-\d+(?=-)|\d+$/.exec(id)?.[0] ?? id;
+  const names = [...new Set([id, digits, digits.replace(/^0+(?=\d)/, "")])];
+  const labels = ["", "task ", "step ", "story ", "ticket ", "issue ", "bug "];
+  return [title, ...names.flatMap((name) => labels.map((label) => `${label}${name} ${title}`))];
 }
 
 /** Whether a task's title now is the one that was stored, apart from formatting and a remark in brackets. */

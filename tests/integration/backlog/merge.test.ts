@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
+import { stringify } from "yaml";
 import { parseBacklog, withNote, withStatuses, withTasks } from "../../../src/backlog/files/index.js";
 import { mergeBacklogs } from "../../../src/backlog/files/merge/index.js";
 
@@ -128,6 +129,14 @@ it("follows tickets that one side has moved and the other has edited", () => {
   });
 });
 
+const record = ([id, title, after]) => ({
+  id,
+  title,
+  status: "todo",
+  verify: "make 2",
+  dependsOn: after ? [after] : [],
+});
+
 describe.each<[string, string, (tasks: [id: number, title: string, after?: number][]) => string | object]>([
   [
     "numbers in JSON",
@@ -164,6 +173,36 @@ describe.each<[string, string, (tasks: [id: number, title: string, after?: numbe
         .map(
           ([id, title, after]) =>
             `- [ ] ${prefix}${id}: ${title}\n  Verify: \`make 2\`\n${after ? `  Depends on: ${prefix}${after}\n` : ""}`,
+        )
+        .join(""),
+  ]),
+  ["YAML", "tasks.yaml", (tasks) => stringify({ tasks: tasks.map(record) })],
+  [
+    "keyed YAML",
+    "tasks.yaml",
+    (tasks) => stringify({ tasks: Object.fromEntries(tasks.map((task) => [task[0], record(task)])) }),
+  ],
+  ["JSON Lines", "tasks.jsonl", (tasks) => tasks.map((task) => `${JSON.stringify(record(task))}\n`).join("")],
+  [
+    "JSON that counts its keys",
+    "prd.json",
+    (tasks) =>
+      JSON.stringify({ ...tasks.map(([id, title, after]) => record([`M-${id}`, title, after && `M-${after}`])) }),
+  ],
+  ...["", "B-"].map((prefix) => [
+    `a table's ${prefix}N`,
+    "PLAN.md",
+    (tasks) =>
+      `| ID | Title | Status | Depends on | Verify |\n|-|-|-|-|-|\n${tasks.map(([id, title, after]) => `| ${prefix}${id} | ${title} | todo | ${after ? prefix + after : ""} | \`make 2\` |\n`).join("")}`,
+  ]),
+  ...["Step ", "Phase ", "JOB-"].map((prefix) => [
+    `a heading's ${prefix}N`,
+    "PLAN.md",
+    (tasks) =>
+      tasks
+        .map(
+          ([id, title, after]) =>
+            `\n## ${prefix}${id}: ${title}\nStatus: todo\nVerify: \`make 2\`\n${after ? `Depends on: ${prefix}${after}\n` : ""}`,
         )
         .join(""),
   ]),
@@ -234,11 +273,32 @@ it("merges a goal as text", () => {
   );
 });
 
+const abc = (write: (letter: string, index: number) => string) => [..."abc"].map(write).join("");
+
 it.each([
   backlog("TODO.md", "- [ ] Task a\n- [ ] Task b\n- [ ] Task c\n"),
   backlog("TODO.md", "# Plan\n\n1. [ ] T1 Task a\n2. [ ] T2 Task b\n\n## Later\n\n3. [ ] T3 Task c\n"),
   backlog("prd.json", JSON.stringify([..."abc"].map((x, n) => ({ id: `S-${n}`, title: `Task ${x}`, status: "todo" })))),
   backlog("prd.json", JSON.stringify([..."abc"].map((x, id) => ({ id, title: `Task ${x}`, status: "todo" })))),
+  backlog("tasks.yaml", `tasks:\n${abc((x) => `  - title: Task ${x} # soon\n    status: todo\n`)}`),
+  backlog("sprint-status.yaml", `development_status:\n${abc((x, n) => `  1-${n}-task-${x}: backlog\n`)}`),
+  backlog(
+    ".beads/issues.jsonl",
+    abc((x) => `{"id":"k-${x}1","title":"Task ${x}","status":"open"}\n`),
+  ),
+  backlog(
+    "prd.json",
+    JSON.stringify({ ...[..."abc"].map((x, n) => ({ id: `M-${n}`, title: `Task ${x}`, status: "todo" })) }),
+  ),
+  backlog("PLAN.md", `| ID | Title | Status |\n|-|-|-|\n${abc((x, n) => `| B-${n} | Task ${x} | todo |\n`)}`),
+  backlog(
+    "PLAN.md",
+    abc((x, n) => `## Step ${n}: Task ${x}\n**Status**: todo\n\n`),
+  ),
+  backlog(
+    "todo.txt",
+    abc((x) => `- Task ${x} [pending]\n`),
+  ),
   backlog("t", Object.fromEntries([..."abc"].map((x, n) => [`t/todo/0${n}-${x}.md`, `# Task ${x}\n`]))),
   backlog(
     "t",

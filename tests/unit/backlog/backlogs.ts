@@ -15,6 +15,7 @@ export function tickets(files: Record<string, string | Buffer>): Backlog {
 }
 
 export const tasksOf = (backlog: Backlog) => parseBacklog(backlog).tasks;
+export const warningsOf = (backlog: Backlog) => parseBacklog(backlog).warnings;
 export const textOf = (backlog: Backlog) => String(backlog.files.get(backlog.path));
 export const filesOf = ({ files }: Backlog) =>
   Object.fromEntries([...files].map(([name, bytes]) => [name.slice("tickets/".length), String(bytes)]));

@@ -3,7 +3,7 @@ import { gfmFromMarkdown } from "mdast-util-gfm";
 import { gfm } from "micromark-extension-gfm";
 import { describe, expect, test } from "vitest";
 import { parseBacklog, withNote, withTasks } from "../../../src/backlog/files/index.js";
-import { checklist, each, marked, tasksOf, textOf } from "./backlogs.js";
+import { checklist, each, file, marked, tasksOf, textOf, warningsOf } from "./backlogs.js";
 
 describe("reading", () => {
   test.each([
@@ -141,6 +141,9 @@ describe("reading", () => {
     ["Verify: `cart.test.ts`", []],
     ["Verify: `curl <url>`", []],
     ["Verify: make sure it works", []],
+    ["Verify: `docker build -t shop .`", []],
+    ["Verify: `make image && kubectl apply -f deploy/`", []],
+    ["Verify: `grep -q docker README.md`", ["grep -q docker README.md"]],
   ])("%j gives the Verify commands %j", (text, verify) => {
     expect(each(checklist("- [ ] A", `  ${text}`, "- [ ] B"), "verify")).toEqual({ a: verify, b: [] });
   });
@@ -158,6 +161,34 @@ test.each([
   ],
 ])("refusal %# names its cause", (backlog, message) => {
   expect(() => parseBacklog(backlog)).toThrow(message);
+});
+
+describe("the box [-]", () => {
+  test.each([
+    ["Kiro's requirements", checklist("- [-] A", "  - _Requirements: 2.1_"), "open"],
+    ["Kiro's folder", file(".kiro/specs/cart/tasks.md", "- [-] A"), "open"],
+    ["a legend", checklist("`[ ]` to do, `[-]` in progress, `[x]` done", "", "- [-] A"), "open"],
+    ["a legend that overrules Kiro", checklist("[-] means dropped", "", "- [-] A", "  - _Requirements: 2.1_"), "done"],
+    ["a title that is struck through", checklist("- [-] ~~A~~"), "done"],
+  ])("is explained by %s", (_, backlog, status) => {
+    expect([each(backlog), warningsOf(backlog)]).toEqual([{ a: status }, []]);
+  });
+
+  test("is dropped, with a warning, where nothing explains it", () => {
+    const backlog = checklist("- [ ] A", "- [-] B");
+    expect(each(backlog)).toEqual({ a: "open", b: "done" });
+    expect(warningsOf(backlog)).toEqual([expect.stringContaining("PROGRESS.md:2: the box [-] is read as dropped")]);
+  });
+});
+
+test("an optional task keeps its id and its star, comes last, and holds up no parent", () => {
+  const backlog = checklist("- [ ] T1 Cart", "  - [ ]* 1.2 Fuzz the total", "  - [ ] 1.3 Sum");
+  expect(tasksOf(backlog)).toMatchObject([
+    { dependsOn: ["1.3"], priority: 2 },
+    { id: "1.2", title: "Fuzz the total", optional: true, priority: 4 },
+    { priority: 2 },
+  ]);
+  expect(textOf(marked(backlog, { "1.2": "done" }))).toContain("- [x]* 1.2 Fuzz");
 });
 
 describe("writing", () => {

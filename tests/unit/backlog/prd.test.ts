@@ -1,6 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { parseBacklog, withNote, withTasks } from "../../../src/backlog/files/index.js";
-import { each, file, marked, prd, tasksOf, textOf } from "./backlogs.js";
+import { each, file, marked, prd, tasksOf, textOf, warningsOf } from "./backlogs.js";
 
 const story = (id, more = {}) => ({ id, title: `Story ${id}`, passes: false, ...more });
 const stories = (...userStories) => prd({ userStories });
@@ -40,6 +40,11 @@ describe("reading", () => {
     ["phases that are tasks", { phases: [story("a", { tasks: ["Step"] }), story("b")] }],
     ["a tag", { master: { tasks: [story("a", { subtasks: [story(1)] }), story("b")], metadata: {} } }],
     ["a map by id", { tasks: { a: { title: "A", status: "todo" }, b: { title: "B" } } }],
+    ["a map at the top", { version: 2, 0: story("a"), 1: story("b") }],
+    [
+      "a map with a name of its own",
+      { work: { a: { title: "A", status: "todo" }, b: { title: "B", status: "todo" } } },
+    ],
     ["a list with a name of its own", { work: [story("a"), story("b")] }],
     [
       "stories beside other lists",
@@ -51,6 +56,16 @@ describe("reading", () => {
     ],
   ])("finds the tasks in %s", (_, content) => {
     expect(each(prd(content))).toEqual({ a: "open", b: "open" });
+  });
+
+  test("unfinished work in another list is named by its line", () => {
+    const bugs = [
+      { title: "Old", status: "closed" },
+      { title: "New", status: "open" },
+    ];
+    expect(warningsOf(prd({ bugs, tasks: [story("a", { steps: bugs })] }))).toEqual([
+      expect.stringContaining("prd.json:7: this looks like work"),
+    ]);
   });
 
   test("a task without an id is named after its description", () => {
@@ -125,6 +140,7 @@ test.each([
   [stories(story("a", { dependsOn: ["a"] })), "cycle: a → a"],
   [stories(story("US-1", { dependencies: ["US-9"] })), 'prd.json:8: task "US-1" depends on "US-9"'],
   [stories(story("a"), "Loose text"), "prd.json:8: this task has no title"],
+  [prd({ project: { name: "Shop", status: "active" }, tasks: [] }), "no task was found"],
   [stories(), "no task was found"],
   [prd({ name: "shop", scripts: { test: "vitest" } }), "no task was found"],
   [file("prd.json", " \n"), "the file is empty"],
@@ -172,6 +188,13 @@ describe("writing", () => {
     const added = { id: "US-010", title: "Log in", description: "By mail", priority: 5, dependsOn: [], passes: false };
     expect(textOf(withTasks(stories(first), [{ title: "Log in", body: "By mail" }]))).toBe(
       textOf(stories(first, added)),
+    );
+  });
+
+  test("a new task in a map continues both its keys and its ids", () => {
+    const added = { id: "M-2", title: "Pay", description: "", passes: false };
+    expect(withTasks(prd({ 0: story("M-1") }), [{ title: "Pay", body: "" }])).toEqual(
+      prd({ 0: story("M-1"), 1: added }),
     );
   });
 

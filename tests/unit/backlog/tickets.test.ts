@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { isTicketFile, parseBacklog, withNote, withTasks } from "../../../src/backlog/files/index.js";
-import { each, file, filesOf, marked, tasksOf, tickets } from "./backlogs.js";
+import { isSameTitle } from "../../../src/run/backlog/titles.js";
+import { each, file, filesOf, marked, tasksOf, tickets, warningsOf } from "./backlogs.js";
 
 const FORMS = [
   "---\ntitle: Fix: it\nstatus: WORD # for now\n---\n",
@@ -74,6 +75,41 @@ describe("reading", () => {
     expect(tasksOf(tickets({ "1.md": text }))).toMatchObject([
       { title: "Add a cart", priority: 1, verify: ["npm test"], body: `File: tickets/1.md\n\n${text}` },
     ]);
+  });
+
+  test.each([
+    ["03-a.md", "# 03 — Pay", "Pay"],
+    ["03-a.md", "# Ticket 3: Pay", "Pay"],
+    ["03-a.md", "# #3 Pay", "Pay"],
+    ["TK-003.md", "# TK-003 Pay", "Pay"],
+    ["a.md", "---\nid: TK-3\ntitle: '[TK-3] Pay'\n---", "Pay"],
+    ["03-a.md", "# 3 ways to pay", "3 ways to pay"],
+    ["03-a.md", "# 404: Show a page", "404: Show a page"],
+  ])("the title of %s, %j, does not repeat its id", (name, text, title) => {
+    const [task] = tasksOf(tickets({ [name]: text }));
+    expect(task.title).toBe(title);
+    // A sandbox that stored the whole heading must still know the task.
+    expect(isSameTitle(task.id, /^# (.*)|'(.*)'/.exec(text).slice(1).join(""), title)).toBe(true);
+  });
+
+  test("a status in another language is read and written, or else named in a warning", () => {
+    const backlog = tickets({
+      "1.md": "**Estado:** hecho",
+      "2.md": "**Estado:** pendiente",
+      "3.md": "# C\nÉtat : flou",
+    });
+    expect(each(backlog)).toEqual({ 1: "done", 2: "open", 3: "open" });
+    expect(each(backlog, "human")).toEqual({ 1: false, 2: false, 3: true });
+    expect(warningsOf(backlog)).toEqual([expect.stringContaining('tickets/3.md:2: the status "flou" is not clear')]);
+    expect(filesOf(marked(backlog, { 2: "done" }))["2.md"]).toBe("**Estado:** hecho");
+  });
+
+  test("a file that is unlike the tickets around it is named in a warning", () => {
+    const report = { "tests/timings.md": "# Timings" };
+    expect(warningsOf(tickets({ "1.md": "Status: done", ...report }))).toEqual([
+      expect.stringContaining("tickets/tests/timings.md: this has no status and no number"),
+    ]);
+    expect(warningsOf(tickets({ "cart.md": "# Cart", ...report }))).toEqual([]);
   });
 
   test("a README, a template and a picture are no tickets", () => {

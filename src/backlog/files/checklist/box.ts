@@ -1,7 +1,16 @@
 import type { TaskStatus } from "../../task-status.js";
-import { type Line, widthOf } from "../markdown/lines.js";
-import { meaningOfWord, parseStatusText, statusOf } from "../status.js";
+import type { Field } from "../markdown/fields.js";
+import { indentOf, type Line, widthOf } from "../markdown/lines.js";
+import type { Cell, Table } from "../markdown/table.js";
+import { parseStatusText, statusOf } from "../status.js";
+import { meaningOfWord } from "../status-words.js";
+import type { Placed } from "./inline.js";
 
+/** The index of each column that matters. `id` and `counter` are -1 where there is none. */
+export type Columns = { status: number; title: number; id: number; counter: number; notes: number };
+export type Row = { table: Table; columns: Columns; cells: Cell[] };
+
+/** A line that is a task: one with a box, or else a heading, list item or table row with a status. */
 export type Box = {
   line: Line;
   /** All that stands before the box: indentation and a bullet, a number or a heading's marks. */
@@ -11,8 +20,16 @@ export type Box = {
   /** Undefined for a mark that we do not know. */
   status: TaskStatus | undefined;
   title: string;
-  form: "item" | "heading" | "bare";
+  form: "item" | "heading" | "bare" | "row";
   indent: number;
+  /** Kiro marks an optional task with a star after its box. */
+  optional?: boolean;
+  /** Where a task without a box has its status. The first one decides. */
+  stated?: Placed[];
+  /** The id and the fields that the line has beside its title. */
+  id?: string;
+  fields?: Field[];
+  row?: Row;
 };
 
 const BOX =
@@ -26,6 +43,19 @@ const MARKS: [RegExp, TaskStatus][] = [
   [/^[!?⛔🚫]$/u, "blocked"],
 ];
 
+/** Boxes without a bullet count only in a file that has no others. */
+export function boxesIn(lines: Line[]): Box[] {
+  const all = lines.flatMap((line, index) => {
+    const box = parseBox(line);
+    if (box?.title !== "") return box ?? [];
+    const next = lines[index + 1];
+    const wraps = next && indentOf(next.text) > box.indent && /^\s+[^\s*+[-]/.test(next.text);
+    return wraps ? { ...box, title: next.text.trim() } : [];
+  });
+  const listed = all.filter(({ form }) => form !== "bare");
+  return withoutLegends(listed.length > 0 ? listed : all, lines);
+}
+
 export function parseBox(line: Line): Box | undefined {
   const match = BOX.exec(line.text);
   if (!match) return undefined;
@@ -35,7 +65,8 @@ export function parseBox(line: Line): Box | undefined {
   // A date, a tag or a footnote in brackets is not a box. A single unknown character may be one, so it is reported.
   if (!status && (bullet === "" || bullet.startsWith("#") || !/^\D$/u.test(inside))) return undefined;
   const tag = status === "open" ? (BLOCKED_TAG.exec(line.text.slice(whole.length))?.[0] ?? "") : "";
-  const title = line.text.slice(whole.length + tag.length).trim();
+  const star = /^\\?\*(?=\s)/.exec(line.text.slice(whole.length))?.[0] ?? "";
+  const title = line.text.slice(whole.length + tag.length + star.length).trim();
   return {
     line,
     lead: line.raw.slice(0, margin.length + bullet.length),
@@ -44,6 +75,7 @@ export function parseBox(line: Line): Box | undefined {
     title: bullet.endsWith("**") ? title.replace("**", "").trim() : title,
     form: boxForm(bullet),
     indent: widthOf(margin),
+    optional: star !== "",
   };
 }
 

@@ -1,40 +1,56 @@
-import { boundedContext, NoTask, type OpenedBacklog } from "../backlog.js";
+import { boundedContext, NoTask, type OpenedBacklog, singleFile } from "../backlog.js";
 import { refuseCycles } from "../dependencies.js";
 import { scanLines } from "../markdown/lines.js";
+import { unclearStatusWarning } from "../status.js";
 import { type Edit, editText } from "../text.js";
-import { parseOutline } from "./outline.js";
+import { unreadWarning } from "../warnings.js";
+import { tasksEdit } from "./add.js";
+import { findEntries } from "./entries.js";
+import { type Item, parseOutline } from "./outline.js";
 import { checklistContext, checklistTasks } from "./read.js";
-import { detectMarks, markEdit, noteEdit, tasksEdit } from "./write.js";
+import { unreadLines } from "./unread.js";
+import { detectStyle, howToMark, noteEdit, statusEdits } from "./write.js";
 
+/** A Markdown or text file. It is a checklist if it has boxes, and a plan if its statuses are words or symbols. */
 export function openChecklist(file: string, bytes: Buffer, text: string): OpenedBacklog {
   const scan = scanLines(text);
-  const outline = parseOutline(scan, file);
+  const entries = findEntries(scan.lines, file);
+  const outline = parseOutline(scan, entries.tasks, file);
   const { items } = outline;
+  const unread = unreadLines(scan.lines, entries, outline);
   if (items.length === 0) {
-    throw new NoTask(
-      "checklist",
-      file,
-      "no list item starts with a box",
-      'Write each task as "- [ ] what to do". For one large piece of work, name the file goal.md.',
-    );
+    const remedy = 'Write each task as "- [ ] what to do". For one large piece of work, name the file goal.md.';
+    const why = "no list item starts with a box, and no heading, list item or table row has a known status";
+    throw new NoTask("checklist", file, why, unreadWarning(file, unread, remedy)[0] ?? remedy);
   }
   const tasks = checklistTasks(outline);
   refuseCycles(tasks, (index) => ({ file, line: items[index]?.line.number }));
-  const marks = detectMarks(items);
-  const edited = (edits: Edit[]) => ({ path: file, files: new Map([[file, editText(bytes, file, edits)]]) });
+  const kind = entries.main[0]?.stated ? "plan" : "checklist";
+  const style = detectStyle(items);
+  const remedy =
+    kind === "plan" ? 'Give it a status such as "open", as the others have.' : 'Write it as "- [ ] what to do".';
+  const edited = (edits: Edit[]) => singleFile(file, editText(bytes, file, edits));
   return {
-    kind: "checklist",
+    kind,
     tasks,
     context: boundedContext(checklistContext(outline), file),
-    howToMark: `In ${file}, change this task's box to ${marks.done} and leave its wording as it is.`,
+    howToMark: howToMark(file, items, style),
+    warnings: [...entries.warnings, ...unclearStatuses(items, file), ...unreadWarning(file, unread, remedy)],
     withStatuses: (statuses) =>
       edited(
         items.flatMap((item, index) => {
           const status = statuses.get(tasks[index]?.id ?? "");
-          return status && status !== item.status ? markEdit(item, marks[status]) : [];
+          return status && status !== item.status ? statusEdits(item, status, style) : [];
         }),
       ),
-    withTasks: (added) => edited([tasksEdit(items, scan.lines, added)]),
+    withTasks: (added) => edited([tasksEdit(items, entries.main, scan.lines, added, style)]),
     withNote: (index, note) => edited(items.slice(index, index + 1).map((item) => noteEdit(item, note))),
   };
+}
+
+function unclearStatuses(items: Item[], file: string): string[] {
+  return items
+    .flatMap(({ stated = [] }) => stated.slice(0, 1))
+    .filter(({ meaning }) => meaning === "unclear")
+    .map(({ line, value, remark }) => unclearStatusWarning({ file, line }, value + remark));
 }

@@ -1,9 +1,10 @@
 import { backlogError, MAX_NESTING, quoted } from "../backlog.js";
 import { indentOf, type Line, parseHeading, type Scan } from "../markdown/lines.js";
 import { withoutColour } from "../text.js";
-import { type Box, parseBox, withoutLegends } from "./box.js";
+import { type Box, parseBox } from "./box.js";
 
-export type Section = { title: string; level: number; prose: Line[] };
+/** What stands above the first heading is a section with no `line`. */
+export type Section = { title: string; level: number; line?: Line; prose: Line[] };
 
 export type Item = Box & {
   /** The headings above the item, outermost first. */
@@ -17,10 +18,10 @@ export type Item = Box & {
 export type Outline = { items: Item[]; sections: Section[] };
 
 /** Sorts every line under the item or the heading that it belongs to. */
-export function parseOutline(scan: Scan, file: string): Outline {
+export function parseOutline(scan: Scan, tasks: Box[], file: string): Outline {
   refuseHiddenBoxes(scan, file);
   refuseColouredBoxes(scan, file);
-  const boxes = boxesByLine(scan.lines);
+  const boxes = new Map(tasks.map((box) => [box.line, box]));
   const top: Section = { title: "", level: 0, prose: [] };
   const outline: Outline = { items: [], sections: [top] };
   let sections = [top];
@@ -51,7 +52,7 @@ export function parseOutline(scan: Scan, file: string): Outline {
     } else if (parent) {
       parent.notes.push(line);
     } else if (heading) {
-      const section = { ...heading, prose: [] };
+      const section = { ...heading, line, prose: [] };
       sections = [...sections, section];
       outline.sections.push(section);
     } else {
@@ -63,24 +64,12 @@ export function parseOutline(scan: Scan, file: string): Outline {
 
 function containsLine(item: Item, line: Line, box: Box | undefined, afterBlank: boolean): boolean {
   const heading = parseHeading(line);
+  if (item.form === "row") return false;
   if (item.form === "heading") return !heading || heading.level > item.lead.trim().length;
   if (box) return box.form !== "heading" && box.indent > item.indent + 1;
   if (indentOf(line.raw) > item.indent + (/^\s*[-*+]\s/.test(line.raw) ? 1 : 0)) return true;
   // A wrapped line need not be indented.
   return !afterBlank && !/^\s*(?:[-*+#>|_`~<=]|\d+[.)]\s|RALPH_)/.test(line.raw);
-}
-
-/** Boxes without a bullet count only in a file that has no others. */
-function boxesByLine(lines: Line[]): Map<Line, Box> {
-  const all = lines.flatMap((line, index) => {
-    const box = parseBox(line);
-    if (box?.title !== "") return box ?? [];
-    const next = lines[index + 1];
-    const wraps = next && indentOf(next.text) > box.indent && /^\s+[^\s*+[-]/.test(next.text);
-    return wraps ? { ...box, title: next.text.trim() } : [];
-  });
-  const listed = all.filter(({ form }) => form !== "bare");
-  return new Map(withoutLegends(listed.length > 0 ? listed : all, lines).map((box) => [box.line, box]));
 }
 
 function refuseHiddenBoxes({ lines, unclosed }: Scan, file: string): void {

@@ -6,6 +6,8 @@ import { type Priority, parsePriority } from "../priority.js";
 const ID =
   /^[*_~[(]{0,4}(?:(?:task|step|story) )?((?:[A-Z][A-Z0-9]{0,9}-){1,2}\d{1,6}[a-z]?(?:[.-]\d{1,4}){0,3}|[A-Za-z]\d{1,6}[a-z]?(?:[.-]\d{1,4}){0,3}|\d{1,4}(?:\.\d{1,4}){1,4}[a-z]?)(?=[*_~\]):.]{0,4}(?:\s|$))/i;
 const NUMBERED = /^[*_~[]{0,4}(?:task|step|story) (\d{1,6}[a-z]?)(?=[*_~\]:.]{0,4}(?:\s|$))/i;
+export const LABEL_WORD = "task|step|story|phase|stage|milestone|sprint|feature|issue|ticket|item|part";
+const LABELLED = new RegExp(`^(?:(?:${LABEL_WORD}) )?#?(\\d{1,4}(?:\\.\\d{1,4})*[a-z]?)(?:[:.)]| [—–-])\\s+(.+)`, "i");
 const HUMAN =
   /[[(](?:hitl|human|manual|human[ -]only|needs[ -]human|ready-for-human)[\])]|(?<!\S)[#@](?:hitl|human)\b|^\**(?:hitl|human)\**:/gi;
 const PRIORITY = /\bpriority[:=] ?(\w+)|[[(](P\d)[\])]|[[(](critical|high|medium|low)(?: priority)?[\])]/gi;
@@ -16,6 +18,12 @@ const DEPENDS =
 export function explicitId(title: string): string | undefined {
   const id = (ID.exec(title) ?? NUMBERED.exec(title))?.[1];
   return id === undefined || /^P\d$/i.test(id) ? undefined : id;
+}
+
+/** Splits a title such as "Phase 2: Pay" or "3. Pay", whose number serves as an id where a task has no box. */
+export function splitLabel(text: string): { id: string; title: string } | undefined {
+  const [, id, title] = explicitId(text) === undefined ? (LABELLED.exec(text) ?? []) : [];
+  return id && title ? { id, title } : undefined;
 }
 
 /** The title after its id, which is always shown beside it. A title that is nothing but the id stays. */
@@ -56,5 +64,9 @@ export function inertTitle(title: string): string {
     [title, withoutCode(title)].some((text) => text.search(tag) >= 0),
   );
   if (!tagged && !explicitId(title) && !/^[[(=:]|^\*\*\[|<!--|verify\**:.*`/i.test(title)) return title;
+  return backticked(title);
+}
+
+export function backticked(title: string): string {
   return `\`${title.replaceAll("`", "'")}\``;
 }

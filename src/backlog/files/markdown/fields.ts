@@ -1,5 +1,5 @@
 import { commandsIn, scriptIn } from "../command.js";
-import { normalizeWord } from "../status.js";
+import { normalizeWord } from "../status-words.js";
 import { indentOf, type Line, parseHeading } from "./lines.js";
 
 /** A line such as "Status: done", "- **Status:** done", "| Status | done |" or the heading "## Status". */
@@ -15,7 +15,7 @@ export type Field = {
 };
 
 const LABEL =
-  /^[\s>]*(?:(?:[-*+]|#{1,6})\s+)?[*_]{0,2}([a-z][a-z _-]{1,24}?)(?:[*_]{1,2} ?[:：]| ?[:：](?:[*_]{1,2}(?=\s|$))?)\s*/i;
+  /^[\s>]*(?:(?:[-*+]|#{1,6})\s+)?[*_]{0,2}(\p{L}[\p{L} _-]{1,24}?)(?:[*_]{1,2} ?[:：]| ?[:：](?:[*_]{1,2}(?=\s|$))?)\s*/u;
 const ROW = /^\s*\|\s*[*_]{0,2}([a-z][a-z _-]{1,24}):?[*_]{0,2}\s*\|\s*(?=[^|]*\|\s*$)/i;
 const MAX_BELOW = 200;
 

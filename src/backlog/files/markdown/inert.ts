@@ -1,11 +1,13 @@
 import { printable } from "../text.js";
 
 const STRUCTURE = /^\s*(?:[#>|[]|---|===|\*\*)|^\s*(?:[-*+]|\d+[.)])\s+[[*_#>-]|^[^:：\n]{0,40}[:：]|```|~~~|<!--/m;
+/** A table's row, or a list item that may have a status in its title. */
+const MAY_HAVE_STATUS = /\||^\s*(?:[-*+•]|\d+[.)])\s.*(?:[[(:—–→\p{So}]|\s--?\s)/mu;
 
 /** Someone's text as Markdown that holds no task, heading or field: as it is where it can be, else in a fence. */
 export function inertBlock(text: string): string {
   const plain = printable(text);
-  if (!STRUCTURE.test(plain)) return plain;
+  if (!STRUCTURE.test(plain) && !MAY_HAVE_STATUS.test(plain)) return plain;
   const longest = (plain.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
   const fence = "`".repeat(longest + 1);
   return `${fence}text\n${plain}\n${fence}`;

@@ -1,16 +1,19 @@
 import { posix } from "node:path";
-import type { Backlog } from "../backlog.js";
+import type { Backlog, ParsedBacklog } from "../backlog.js";
+import { findEntries } from "../checklist/entries.js";
+import { scanLines } from "../markdown/lines.js";
+import { syntaxOf } from "../prd/syntax/index.js";
 import { decodeText, editText } from "../text.js";
 import { meaningOfFolder } from "../tickets/ticket.js";
-import { mergeJson } from "./json.js";
 import { mergeLines } from "./lines.js";
+import { mergeTrees } from "./trees.js";
 
 export type Sides = { base: Backlog; ours: Backlog; theirs: Backlog };
 
 type File = { path: string; bytes: Buffer };
 
 /** Merges three backlogs that agree on every status. `clashes` names the files where our side won a conflict. */
-export function mergeFiles(sides: Sides, isJson: boolean): { backlog: Backlog; clashes: string[] } {
+export function mergeFiles(sides: Sides, kind: ParsedBacklog["kind"]): { backlog: Backlog; clashes: string[] } {
   const [base, ours, theirs] = [byName(sides.base), byName(sides.ours), byName(sides.theirs)];
   const files = new Map<string, Buffer>();
   const clashes: string[] = [];
@@ -18,7 +21,10 @@ export function mergeFiles(sides: Sides, isJson: boolean): { backlog: Backlog; c
     const [old, other] = [base.get(name), theirs.get(name)];
     if (old && other) {
       const texts = [textOf(old), textOf(own), textOf(other)] as const;
-      const { edits, isClean } = isJson ? mergeJson(own.path, ...texts) : mergeLines(...texts);
+      const syntax = kind === "prd" ? syntaxOf(own.path, textOf(own)) : undefined;
+      const { edits, isClean } = syntax
+        ? mergeTrees(syntax, own.path, ...texts)
+        : mergeLines(...texts, notePattern(kind, own));
       const path = own.path === old.path ? other.path : own.path;
       files.set(path, editText(own.bytes, path, edits));
       if (!isClean) clashes.push(path);
@@ -26,6 +32,14 @@ export function mergeFiles(sides: Sides, isJson: boolean): { backlog: Backlog; c
   }
   for (const [name, { path, bytes }] of theirs) if (!base.has(name) && !ours.has(name)) files.set(path, bytes);
   return { backlog: { path: sides.ours.path, files }, clashes };
+}
+
+/** Matches the lines that belong to the task above them. */
+function notePattern(kind: ParsedBacklog["kind"], file: File): RegExp {
+  if (kind === "bmad") return /^\s*#/;
+  const [task] =
+    kind === "plan" || kind === "checklist" ? findEntries(scanLines(textOf(file)).lines, file.path).main : [];
+  return task?.form === "heading" ? /^(?!#+ )./ : /^\s/;
 }
 
 function textOf({ path, bytes }: File): string {

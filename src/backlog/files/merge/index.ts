@@ -106,7 +106,7 @@ function mergeText(sides: Sides, pairs: Paired[], own: Task[]): ReturnType<typeo
     ours: withMergedStatuses("ours"),
     theirs: withMergedStatuses("theirs"),
   };
-  const merged = mergeFiles(aligned, kind === "prd");
+  const merged = mergeFiles(aligned, kind);
   const tasks = tryParseTasks(merged.backlog);
   const newTasks = pairs.filter(({ base, ours }) => !base && !ours);
   if (!tasks?.length || tasks.length > own.length + newTasks.length) return undefined;

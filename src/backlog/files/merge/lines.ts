@@ -1,5 +1,6 @@
 import { diffArrays } from "diff";
 import type { Edit } from "../text.js";
+import { isSameRow, mergeRow } from "./rows.js";
 
 /** The edits to our text. `isClean` is false if both sides changed the same place, in which case ours is kept. */
 export type TextMerge = { edits: Edit[]; isClean: boolean };
@@ -11,14 +12,37 @@ const MAX_CHANGED_LINES = 10_000;
 /** A diff may place the same addition this far apart on the two sides. */
 const MAX_LINE_DRIFT = 2;
 
-/** Unlike git's, this merge takes changes to neighbouring lines, and additions at one place, from both sides. */
-export function mergeLines(base: string, ours: string, theirs: string): TextMerge {
+/**
+ * Unlike git's, this merge takes changes to neighbouring lines, and additions at one place, from both sides. A line that
+ * matches `note` belongs to the task above it.
+ */
+export function mergeLines(base: string, ours: string, theirs: string, note: RegExp): TextMerge {
   const lines = linesOf(base);
-  const [own, other] = [ours, theirs].map((text) => hunksBetween(lines, linesOf(text)));
-  if (!own || !other) return { edits: [], isClean: false };
-  const incoming = other.flatMap((hunk) => unknownPart(hunk, own));
+  const [mine, other] = [ours, theirs].map((text) =>
+    hunksBetween(lines, linesOf(text))?.flatMap((hunk) => splitOffNotes(hunk, note)),
+  );
+  if (!mine || !other) return { edits: [], isClean: false };
+  const rows = mergedRows(lines, mine, other);
+  const own = mine.map((hunk) => rows.get(hunk) ?? hunk);
+  const incoming = other.flatMap((hunk) => (rows.has(hunk) ? [] : unknownPart(hunk, own)));
   const taken = incoming.filter((hunk) => !own.some((mine) => overlap(mine, hunk)));
-  return { edits: editsTo(ours, applyHunks(lines, [...own, ...taken])), isClean: taken.length === incoming.length };
+  return {
+    edits: editsTo(ours, applyHunks(lines, [...own, ...taken], note)),
+    isClean: taken.length === incoming.length,
+  };
+}
+
+/** For each hunk of either side that changes a table's row which the other changed too, the two changes in one. */
+function mergedRows(base: string[], own: Hunk[], other: Hunk[]): Map<Hunk, Hunk> {
+  const isOneLine = ({ start, end, lines }: Hunk) => end === start + 1 && lines.length === 1;
+  const byLine = new Map(own.filter(isOneLine).map((hunk) => [hunk.start, hunk]));
+  const merged = new Map<Hunk, Hunk>();
+  for (const hunk of other.filter(isOneLine)) {
+    const mine = byLine.get(hunk.start);
+    const row = mine && mergeRow(base[hunk.start] ?? "", mine.lines[0] ?? "", hunk.lines[0] ?? "");
+    if (mine && row) for (const side of [mine, hunk]) merged.set(side, { ...mine, lines: [row] });
+  }
+  return merged;
 }
 
 function linesOf(text: string): string[] {
@@ -41,12 +65,14 @@ function hunksBetween(base: string[], changed: string[]): Hunk[] | undefined {
       lines: [...(last?.lines ?? []), ...(added ? value : [])],
     });
   }
-  return hunks.flatMap(splitByLine).flatMap(splitOffNotes);
+  return hunks.flatMap((hunk) => splitByLine(hunk, base));
 }
 
 /** A run of changed lines is many changes, so that a clash over one of them holds back no other. */
-function splitByLine({ start, end, lines }: Hunk): Hunk[] {
-  if (end - start > 1 && lines.length > 0 && lines.length !== end - start) return [{ start, end, lines }];
+function splitByLine({ start, end, lines }: Hunk, base: string[]): Hunk[] {
+  const isAligned =
+    lines.length === end - start || base.slice(start, end).every((old, index) => isSameRow(old, lines[index] ?? ""));
+  if (end - start > 1 && lines.length > 0 && !isAligned) return [{ start, end, lines }];
   const changed = Array.from({ length: end - start }, (_, index) => ({
     start: start + index,
     end: start + index + 1,
@@ -55,10 +81,10 @@ function splitByLine({ start, end, lines }: Hunk): Hunk[] {
   return lines.length > end - start ? [...changed, { start: end, end, lines: lines.slice(end - start) }] : changed;
 }
 
-/** The indented lines at the start of an addition belong to the task above. */
-function splitOffNotes(hunk: Hunk): Hunk[] {
+/** The notes at the start of an addition belong to the task above. */
+function splitOffNotes(hunk: Hunk, note: RegExp): Hunk[] {
   const { start, end, lines } = hunk;
-  const rest = lines.findIndex((line) => /^\S/.test(line));
+  const rest = lines.findIndex((line) => line.trim() !== "" && !note.test(line));
   const notes = lines.slice(0, Math.max(rest, 0)).findLastIndex((line) => line.trim() !== "") + 1;
   if (start < end || notes === 0) return [hunk];
   return [lines.slice(0, notes), lines.slice(notes)].map((part) => ({ start, end, lines: part }));
@@ -81,9 +107,9 @@ function overlap(a: Hunk, b: Hunk): boolean {
   return a.start < b.end && b.start < a.end;
 }
 
-function applyHunks(base: string[], hunks: Hunk[]): string[] {
-  // An indented addition belongs to the line above, so it goes before a new task at the same place.
-  const depth = ({ lines }: Hunk) => Number(/^\s/.test(lines.find((line) => line.trim() !== "") ?? ""));
+function applyHunks(base: string[], hunks: Hunk[], note: RegExp): string[] {
+  // A note belongs to the line above, so it goes before a new task at the same place.
+  const depth = ({ lines }: Hunk) => Number(note.test(lines.find((line) => line.trim() !== "") ?? ""));
   const parts: string[][] = [];
   let position = 0;
   for (const hunk of hunks.toSorted((a, b) => a.start - b.start || a.end - b.end || depth(b) - depth(a))) {

@@ -1,11 +1,16 @@
 import { posix } from "node:path";
+import type { Node } from "jsonc-parser";
 import type { Backlog, ParsedBacklog } from "../backlog.js";
+import type { Box } from "../checklist/box.js";
+import { findEntries } from "../checklist/entries.js";
+import { LABEL_WORD } from "../checklist/tags.js";
 import { referenceKey } from "../dependencies.js";
 import { DEPENDS, fieldsIn } from "../markdown/fields.js";
 import { endOf, type Line, parseHeading, scanLines } from "../markdown/lines.js";
 import { findTasks, ID_NAMES } from "../prd/find.js";
 import { DEPENDS as JSON_DEPENDS } from "../prd/links.js";
-import { firstScalar, parseJson, propertiesOf } from "../prd/tree.js";
+import { syntaxOf } from "../prd/syntax/index.js";
+import { firstScalar, propertiesOf } from "../prd/tree.js";
 import { decodeText, type Edit, editText } from "../text.js";
 import { parseFrontMatter } from "../tickets/front-matter.js";
 
@@ -15,8 +20,9 @@ type Span = { start: number; end: number };
 const DISTINCT = /(?<![a-z\d])[a-z]+[-_]?\d+(?![a-z\d]|\.\d)/gi;
 /** A plain id, such as 7, means its task only where an id is expected, and not inside a sentence there. */
 const PLAIN =
-  /(?<![\w.]|\w-|[a-z] (?<!\b(?:and|by|on|depends|deps|task|step|story|ticket|issue) ))(?:[a-z][a-z\d]*-)*\d+(?:\.\d+)*(?!\w|\.\d)/gi;
+  /(?<![\w.]|\w-|[a-z] (?<!\b(?:and|by|on|depends|deps|task|step|story|ticket|issue|phase|stage) ))(?:[a-z][a-z\d]*-)*\d+(?:\.\d+)*(?!\w|\.\d)/gi;
 const AFTER_BOX = /^[^[]*\[[^\]]*\][\s*_~[(]*((?:task|step|story) \d+|\S*[.-]\d+)/di;
+const WORDED_ID = new RegExp(`^\\W*(?:priority \\d+\\W+)?(?:(?:${LABEL_WORD}) )?([\\w.-]*\\d)`, "di");
 const TAG = /\b(?:blocked[ -]by|depends[ -]on|depends|deps)\b:? ?((?:#?[\w.-]*\d\b(?:, ?| and | ?& ?)?)+)/dgi;
 const HEADING = /^#+\s*((?:(?:task|ticket|issue) )?#?[\w.-]*\d)(?:[:.)]| [—–-])/di;
 
@@ -39,7 +45,8 @@ export function renumbered(backlog: Backlog, kind: ParsedBacklog["kind"], ids: M
   };
   const files = [...backlog.files].map(([path, bytes]): [string, Buffer] => {
     const text = decodeText(bytes, path);
-    const spans = kind === "prd" ? spansInJson(text, path) : spansInMarkdown(text, path, kind);
+    const root = kind === "prd" ? syntaxOf(path, text)?.parse(text, path) : undefined;
+    const spans = root ? spansInTree(root) : spansInMarkdown(text, path, kind);
     const content = editText(bytes, path, editsIn(text, spans));
     if (kind !== "tickets") return [path, content];
     const inner = path.slice(backlog.path.length);
@@ -51,8 +58,8 @@ export function renumbered(backlog: Backlog, kind: ParsedBacklog["kind"], ids: M
   return { path: backlog.path, files: new Map(files) };
 }
 
-function spansInJson(text: string, file: string): Span[] {
-  return findTasks(parseJson(text, file))
+function spansInTree(root: Node): Span[] {
+  return findTasks(root)
     .flatMap(({ node, key }) => [
       firstScalar(node, ID_NAMES)?.value,
       key === undefined ? undefined : node.parent?.children?.[0],
@@ -68,11 +75,22 @@ function spansInMarkdown(text: string, file: string, kind: ParsedBacklog["kind"]
     .flatMap(({ start, line, below }) => [{ start, end: endOf(line) }, ...below.map(afterBullet)]);
   if (kind !== "tickets") {
     const found = (line: Line) => [AFTER_BOX.exec(line.text), ...line.text.matchAll(TAG)];
-    return [...fields, ...lines.flatMap((line) => found(line).flatMap((match) => captured(line, match)))];
+    const worded = findEntries(lines, file).tasks.flatMap(spansInWorded);
+    return [...fields, ...worded, ...lines.flatMap((line) => found(line).flatMap((match) => captured(line, match)))];
   }
   const front = parseFrontMatter(lines, file).filter(({ name }) => name === "id" || DEPENDS.test(name));
   const title = lines.find(parseHeading);
   return [...fields, ...front, ...(title ? captured(title, HEADING.exec(title.text)) : [])];
+}
+
+/** The id of a task that has no box, and the dependencies in its row. */
+function spansInWorded({ line, lead, stated, row, fields = [] }: Box): Span[] {
+  if (!stated) return [];
+  if (!row) return captured({ ...line, start: line.start + lead.length }, WORDED_ID.exec(line.text.slice(lead.length)));
+  const id = row.cells[row.columns.id];
+  return [...fields.filter(({ name }) => DEPENDS.test(name)), ...(id ? [{ start: id.start, value: id.text }] : [])].map(
+    ({ start, value }) => ({ start, end: start + value.length }),
+  );
 }
 
 function afterBullet(line: Line): Span {

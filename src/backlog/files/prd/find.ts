@@ -1,5 +1,5 @@
 import type { Node } from "jsonc-parser";
-import { isStatusField } from "./status.js";
+import { isStatusField, isUnfinished } from "./status.js";
 import { entriesOf, firstScalar, type Property, propertiesOf } from "./tree.js";
 
 /** Where a task stands in the file. */
@@ -60,7 +60,33 @@ export function findTasks(root: Node): TaskNode[] {
   const unmarked = TASK_LISTS.find((name) => all.some(({ listName, node }) => listName === name && hasTitle(node)));
   const chosen = known.length > 0 || unmarked !== undefined ? [...known, ...marked.filter(passes)] : marked;
   const names = new Set(chosen.length > 0 ? chosen.map(({ listName }) => listName) : [unmarked]);
-  return all.filter(({ listName }) => names.has(listName));
+  const listed = all.filter(({ listName }) => names.has(listName));
+  return listed.length > 0 ? listed : keyedTasks(root, "");
+}
+
+/** The entries of an object with any name or none, as in {"0": {"title": "…", "status": "open"}}. */
+function keyedTasks(list: Node, listName: string): TaskNode[] {
+  const properties = propertiesOf(list).filter(({ name }) => !NEVER_TASKS.test(name));
+  if (properties.some(({ name, value }) => TASK_LISTS.includes(name) && value.type === "array")) return [];
+  const marked = properties.filter(({ value }) => hasStatus(value));
+  // One object with a status, such as "project", is no list unless it is numbered.
+  if (marked.length < 2 && !marked.some(({ key, value }) => /\d/.test(key) || firstScalar(value, ID_NAMES))) {
+    return properties.flatMap(({ name, value }) => keyedTasks(value, name));
+  }
+  return properties
+    .filter(({ key, value }) => hasStatus(value) || (hasTitle(value) && /\d/.test(key)))
+    .map(({ key, value }) => ({ node: value, list, listName, key, groups: [] }));
+}
+
+/** The objects in other lists that have a title and say that they are unfinished, such as `bugs` beside `tasks`. */
+export function unreadTasks(root: Node, found: TaskNode[]): Node[] {
+  const lists = new Set(found.map(({ list }) => list));
+  const tasks = new Set(found.map(({ node }) => node));
+  const isInTask = (node: Node | undefined): boolean =>
+    node !== undefined && (tasks.has(node) || isInTask(node.parent));
+  return search(root, "", [])
+    .filter(({ node, list }) => !lists.has(list) && hasTitle(node) && isUnfinished(node) && !isInTask(node))
+    .map(({ node }) => node);
 }
 
 function search(node: Node, name: string, groups: Group[]): TaskNode[] {

@@ -3,12 +3,14 @@ import type { Task } from "../../task.js";
 import { backlogError, quoted, type SourceLine } from "../backlog.js";
 import { commandsIn, declaredCommands } from "../command.js";
 import { titleIds, uniqueIds } from "../ids.js";
+import { modelIn } from "../model.js";
 import { type Priority, parsePriority, withPriorities } from "../priority.js";
 import { isHumanLabel, statusOf } from "../status.js";
 import { plainLine } from "../text.js";
 import { type Group, ID_NAMES, type TaskNode, TITLE_NAMES } from "./find.js";
 import { resolveDependencies } from "./links.js";
 import { isStatusField, meaningOfTask } from "./status.js";
+import type { Tool } from "./tools.js";
 import { describe, entriesOf, firstScalar, type Property, propertiesOf, scalarOf } from "./tree.js";
 
 const MAX_TITLE = 200;
@@ -18,7 +20,7 @@ const MAYBE_COMMAND = /^(?:verify|verification|validation|validate|test|check|ch
 const LABELS = /^(?:labels?|tags|type|mode|kind|assignee|owner|executor)$/;
 const HUMAN_FLAG = /^(?:hitl|human|manual|humanonly|needshuman|requireshuman)$/;
 
-export function prdTasks(found: TaskNode[], text: string, locate: (node: Node) => SourceLine): Task[] {
+export function prdTasks(found: TaskNode[], text: string, locate: (node: Node) => SourceLine, tool?: Tool): Task[] {
   const named = found.map((entry) => ({ ...entry, ...readIdAndTitle(entry, text, locate) }));
   refuseDuplicates(named, locate);
   const ids = uniqueIds(
@@ -29,7 +31,7 @@ export function prdTasks(found: TaskNode[], text: string, locate: (node: Node) =
   );
   const describeGroup = groupDescriber(found);
   const tasks = named.map(({ node, title, groups }, index): Task => {
-    const meaning = meaningOfTask(node, text, locate);
+    const meaning = meaningOfTask(node, text, locate, tool);
     const properties = propertiesOf(node);
     const own = describe(properties.filter((property) => !isStatusField(property)));
     return {
@@ -40,10 +42,13 @@ export function prdTasks(found: TaskNode[], text: string, locate: (node: Node) =
       human: meaning === "human" || properties.some(saysHuman),
       verify: [...new Set(findVerifyCommands(node))],
       body: [...groups.map(describeGroup), own].join("\n\n"),
+      ...modelIn(properties.map(({ name, value }) => ({ name, value: scalarOf(value) ?? "" }))),
     };
   });
   const priorities = found.map(({ node }) => parsePriority(scalarOf(firstScalar(node, ["priority"])?.value) ?? ""));
-  return withPriorities(resolveDependencies(tasks, named, locate), inPhaseOrder(priorities, found));
+  const records = found.map(({ node }) => node);
+  const linked = tool?.link?.(tasks, records) ?? resolveDependencies(tasks, named, locate);
+  return withPriorities(linked, inPhaseOrder(priorities, found));
 }
 
 /** Where each phase numbers its own tasks from the start, the numbers of a later phase follow those of the one before. */

@@ -1,15 +1,15 @@
 import type { Node } from "jsonc-parser";
 import type { TaskStatus } from "../../task-status.js";
 import type { SourceLine } from "../backlog.js";
-import { inCaseOf, type Meaning, parseStatusText, statusOf, unknownStatus } from "../status.js";
-import type { Edit } from "../text.js";
+import { parseStatusText, statusOf, unclearStatusWarning, unknownStatus } from "../status.js";
+import { inCaseOf, type Meaning, type Vocabulary } from "../status-words.js";
+import type { Value } from "./syntax/syntax.js";
+import type { Tool } from "./tools.js";
 import { type Property, propertiesOf } from "./tree.js";
 
 const FLAG = /^(?:passes|passed|passing|pass|done|isdone|completed?|iscompleted?|implemented|finished|checked)$/;
 const WORD = /^(?:status|state)$/;
 const SKIP = /^(?:skip|skipped|cancell?ed)$/;
-
-export type Vocabulary = Record<TaskStatus, string>;
 
 export function isStatusField({ name, value }: Property): boolean {
   // "completed" is as often a date, and "done" a definition of done.
@@ -27,19 +27,20 @@ function isSwitchedOn({ name, value }: Property): boolean {
   return value.type === "string" ? !/^(?:false|no|none|)$/i.test(value.value.trim()) : Boolean(value.value);
 }
 
-function meaningOfValue({ type, value }: Node): Meaning | undefined {
+function meaningOfValue({ type, value }: Node, tool?: Tool): Meaning | undefined {
+  if (tool?.meanings.has(value)) return tool.meanings.get(value);
   if (type === "null" || value === 0 || (type === "string" && /^\s*0?$/.test(value))) return "open";
   if (value === 1 || value === "1") return "done";
   return type === "string" || type === "boolean" ? parseStatusText(String(value)) : undefined;
 }
 
 /** Where `passes` and `status` disagree on whether a task is done, `passes` decides. */
-export function meaningOfTask(task: Node, text: string, locate: (node: Node) => SourceLine): Meaning {
+export function meaningOfTask(task: Node, text: string, locate: (node: Node) => SourceLine, tool?: Tool): Meaning {
   const fields = propertiesOf(task)
     .filter(isStatusField)
     .map((field) => {
       const { value } = field;
-      const meaning = meaningOfValue(value);
+      const meaning = meaningOfValue(value, tool);
       if (meaning) return { meaning, isFlag: !isWordField(field) };
       throw unknownStatus(locate(value), String(value.value ?? text.slice(value.offset, value.offset + value.length)));
     });
@@ -49,23 +50,29 @@ export function meaningOfTask(task: Node, text: string, locate: (node: Node) => 
   const deciding = fields.some(({ isFlag }) => isFlag) ? fields.filter(({ isFlag }) => isFlag) : fields;
   if (deciding.length > 0 && deciding.every(({ meaning }) => meaning === "done")) return "done";
   if (says("blocked") || switches.length > 0) return "blocked";
-  return says("human") ? "human" : "open";
+  return says("human") || says("unclear") ? "human" : "open";
 }
 
-/** The edits that make each of the task's status fields say this status. */
-export function statusEdits(task: Node, status: TaskStatus, words: Vocabulary): Edit[] {
-  return propertiesOf(task).flatMap((field) => {
-    const value = newValue(field, status, words);
-    const { offset, length } = field.value;
-    return value === undefined ? [] : [{ start: offset, end: offset + length, text: JSON.stringify(value) }];
-  });
+export function unclearStatuses(task: Node, locate: (node: Node) => SourceLine): string[] {
+  const fields = propertiesOf(task).filter(isStatusField);
+  if (fields.some((field) => !isWordField(field) && meaningOfValue(field.value) === "done")) return [];
+  return fields.flatMap(({ value }) =>
+    meaningOfValue(value) === "unclear" ? unclearStatusWarning(locate(value), value.value) : [],
+  );
 }
 
-function newValue(field: Property, status: TaskStatus, words: Vocabulary): string | number | boolean | undefined {
+/** Whether the object says that it is open or blocked. */
+export function isUnfinished(object: Node): boolean {
+  const meanings = propertiesOf(object).flatMap((field) => (isStatusField(field) && meaningOfValue(field.value)) || []);
+  return meanings.length > 0 && meanings.every((meaning) => statusOf(meaning) !== "done");
+}
+
+/** The value that makes this field say the status, or undefined if it is to stay as it is. */
+export function newValue(field: Property, status: TaskStatus, words: Vocabulary, tool?: Tool): Value | undefined {
   if (field.name === "blocked" && status === "blocked") return field.value.value === false ? true : undefined;
   if (isSwitchedOn(field)) return false;
   if (!isStatusField(field)) return undefined;
-  const now = statusOf(meaningOfValue(field.value) ?? "open");
+  const now = statusOf(meaningOfValue(field.value, tool) ?? "open");
   if (now === status || (isBooleanLike(field) && now === "open" && status === "blocked")) return undefined;
   return valueLike(field, status, words);
 }

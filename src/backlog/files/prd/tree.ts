@@ -1,42 +1,8 @@
-import { type Node, type ParseError, parseTree, printParseErrorCode } from "jsonc-parser";
-import { backlogError, MAX_NESTING, quoted } from "../backlog.js";
-import { normalizeWord } from "../status.js";
-import { lineAt } from "../text.js";
+import type { Node } from "jsonc-parser";
+import { normalizeWord } from "../status-words.js";
 
 /** `name` is the key in lower case without separators, so that `depends_on` and `dependsOn` are one. */
 export type Property = { key: string; name: string; value: Node; node: Node };
-
-const COMMON_MISTAKES: [RegExp, string][] = [
-  [/^(?:<{7}|={7}|>{7})/, "a merge conflict is left"],
-  [/^```/, "a Markdown fence is left"],
-  [/^[“”„]/, "it has curly quotes in place of straight ones"],
-  [/^\u00a0/, "it has a no-break space in place of a plain one"],
-];
-
-export function parseJson(text: string, file: string): Node {
-  refuseDeepNesting(text, file);
-  const errors: ParseError[] = [];
-  const root = parseTree(text, errors, { allowTrailingComma: true });
-  const [error] = errors;
-  if (root && !error) return root;
-  const offset = error?.offset ?? 0;
-  const cause = error ? printParseErrorCode(error.error).replace(/\B[A-Z]/g, " $&") : "no value";
-  const location = { file, line: lineAt(text, offset) };
-  const near = text.slice(offset, offset + 30).split(/[\r\n]/, 1)[0] || "the end";
-  const problem = COMMON_MISTAKES.find(([sign]) => sign.test(near))?.[1] ?? `${cause.toLowerCase()} at ${quoted(near)}`;
-  throw backlogError(location, `this is not valid JSON: ${problem}`);
-}
-
-/** The parser recurses, so depth is measured first. */
-function refuseDeepNesting(text: string, file: string): void {
-  let depth = 0;
-  for (const token of text.matchAll(/"[^"\\\n]*(?:\\.[^"\\\n]*)*"?|\/\/.*|[[\]{}]/g)) {
-    if (token[0] === "]" || token[0] === "}") depth = Math.max(0, depth - 1);
-    if ((token[0] === "[" || token[0] === "{") && ++depth > MAX_NESTING) {
-      throw backlogError({ file, line: lineAt(text, token.index) }, `the JSON is nested more than ${MAX_NESTING} deep`);
-    }
-  }
-}
 
 const propertyCache = new WeakMap<Node, Property[]>();
 
@@ -65,6 +31,10 @@ export function firstScalar(object: Node, names: string[]): Property | undefined
 
 export function scalarOf(node: Node | undefined): string | undefined {
   return node?.type === "string" || node?.type === "number" ? String(node.value) : undefined;
+}
+
+export function textAt(object: Node, name: string): string | undefined {
+  return scalarOf(firstScalar(object, [name])?.value);
 }
 
 /** The entries of a list, or a lone value as a list of one. */

@@ -1,7 +1,8 @@
 import { isMap, isScalar, isSeq, parseDocument } from "yaml";
 import { backlogError } from "../backlog.js";
 import { endOf, type Line } from "../markdown/lines.js";
-import { normalizeWord } from "../status.js";
+import { TRANSLATED_STATUS } from "../markdown/stated.js";
+import { normalizeWord } from "../status-words.js";
 
 export type FrontMatterEntry = {
   /** In lower case, without separators. */
@@ -17,7 +18,7 @@ const MAX_VALUE_CHARS = 4000;
 
 /** The keys that we act on. The others are not parsed, so a colon in a description does no harm. */
 const USED =
-  /^(?:id|title|status|state|priority|labels?|tags|type|mode|assignees?|owner|hitl|afk|verify\w*|testcommand|depend\w*|deps|blockedby)$/;
+  /^(?:id|title|status|state|priority|labels?|tags|type|mode|assignees?|owner|hitl|afk|verify\w*|testcommand|depend\w*|deps|blockedby|model|agentmodel)$/;
 
 export function parseFrontMatter(lines: Line[], file: string): FrontMatterEntry[] {
   const front = lines.filter(({ kind }) => kind === "front").slice(1, -1);
@@ -29,7 +30,7 @@ export function parseFrontMatter(lines: Line[], file: string): FrontMatterEntry[
   return blocks.flatMap(([line, ...rest]) => {
     const label = /^([^:]+):[ \t]*/.exec(line.raw);
     const name = normalizeWord(label?.[1] ?? "");
-    if (!label || !USED.test(name)) return [];
+    if (!label || !(USED.test(name) || TRANSLATED_STATUS.test(name))) return [];
     const written = line.raw.slice(label[0].length);
     const below = rest.map(({ raw }) => raw.replaceAll("\t", "  ")).filter((raw) => raw.trim() !== "");
     const quote = /^["']/.test(written) ? 1 : 0;

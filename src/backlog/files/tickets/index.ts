@@ -1,7 +1,9 @@
+import { list } from "../../../base/format.js";
 import { type Backlog, NoTask, type OpenedBacklog } from "../backlog.js";
 import { refuseCycles } from "../dependencies.js";
 import { isTicketFile } from "../paths.js";
-import { ticketTasks } from "./read.js";
+import { unclearStatusWarning } from "../status.js";
+import { numberOf, ticketTasks } from "./read.js";
 import { readTicket, type Ticket } from "./ticket.js";
 import { changeStatus, detectTicketStyle, newTickets, type Style, withNote } from "./write.js";
 
@@ -25,6 +27,7 @@ export function openTickets({ path, files }: Backlog): OpenedBacklog {
     tasks,
     context: "",
     howToMark: howToMark(tickets, style),
+    warnings: [...unclearStatuses(tickets), ...oddFiles(tickets)],
     withStatuses: (statuses) => {
       const changed = new Map(files);
       tickets.forEach((ticket, index) => {
@@ -41,6 +44,24 @@ export function openTickets({ path, files }: Backlog): OpenedBacklog {
     withNote: (index, note) =>
       adding(tickets.slice(index, index + 1).map((ticket) => [ticket.file, withNote(ticket, note)])),
   };
+}
+
+function unclearStatuses(tickets: Ticket[]): string[] {
+  return tickets.flatMap(({ file, meaning, stated: [first] }) =>
+    meaning === "unclear" && first ? unclearStatusWarning({ file, line: first.line }, first.value + first.remark) : [],
+  );
+}
+
+/** A file with no status and no number, among tickets that mostly have both, is more likely a report than a task. */
+function oddFiles(tickets: Ticket[]): string[] {
+  const hasStatus = ({ stated, statusFolder }: Ticket) => stated.length > 0 || statusFolder >= 0;
+  const hasNumber = ({ id, stem }: Ticket) => id !== undefined || numberOf(stem) !== undefined;
+  const odd = tickets.filter((ticket) => !hasStatus(ticket) && !hasNumber(ticket)).map(({ file }) => file);
+  const usual = tickets.filter((ticket) => hasStatus(ticket) && hasNumber(ticket));
+  if (odd.length === 0 || usual.length < odd.length) return [];
+  return [
+    `${list(odd)}: this has no status and no number, unlike the other tickets, but counts as an open task. If it is none, start its name with "_".`,
+  ];
 }
 
 function howToMark(tickets: Ticket[], { root, words, folders }: Style): string {

@@ -1,7 +1,7 @@
 import { posix } from "node:path";
 import type { Task } from "../../task.js";
 import { backlogError, formatLocation, quoted } from "../backlog.js";
-import { TaskNames, unknownDependency } from "../dependencies.js";
+import { referenceKey, TaskNames, unknownDependency } from "../dependencies.js";
 import { slugify, splitNumber, uniqueIds } from "../ids.js";
 import { withPriorities } from "../priority.js";
 import { statusOf } from "../status.js";
@@ -9,6 +9,7 @@ import { plainLine } from "../text.js";
 import type { Ticket } from "./ticket.js";
 
 const NUMBER = /^(?!\d{4}-\d\d-\d\d)(?:[a-z]{1,10}-?)?\d{1,12}(?:\.\d{1,4})*[a-z]?(?=$|[\s_.:—–-])/i;
+const NUMBERED_TITLE = /^((?:ticket|issue|task|story|bug) #?|[#[])?(\w+(?:[.-]\w+)*)\]?([:.)]| ?[—–]| -)?\s+(\S.*)$/i;
 
 /** The number that a file's name starts with: 01, task-003 or ABC-12. */
 export function numberOf(stem: string): string | undefined {
@@ -34,18 +35,30 @@ export function ticketTasks(tickets: Ticket[]): Task[] {
     const id = ids[index] ?? "";
     return {
       id,
-      title: ticket.title,
+      title: withoutNumber(ticket.title, id),
       status: statusOf(ticket.meaning),
       dependsOn: [...new Set(ticket.dependencies.flatMap(({ text, line }) => resolve(ticket, id, text, line)))],
       human: ticket.human,
       verify: ticket.verify,
       body: `File: ${ticket.file}\n\n${ticket.scan.lines.map(({ raw }) => raw).join("\n")}`.trim(),
+      ...(ticket.model && { model: ticket.model }),
     };
   });
   return withPriorities(
     tasks,
     tickets.map(({ priority }) => priority),
   );
+}
+
+/** The title after its id, which is always shown beside it. "Ticket 3: Pay" and "TK-003 Pay" both repeat TK-003. */
+function withoutNumber(title: string, id: string): string {
+  const [, label, name = "", separator, rest = title] = NUMBERED_TITLE.exec(title) ?? [];
+  // In "3 ways to pay", the number is a part of the title.
+  const isSetOff = label || separator || /\D|^0/.test(name);
+  const isId = [id, splitNumber(id)?.digits ?? id, /^\d+-\d+(?=-)/.exec(id)?.[0].replace("-", ".") ?? id].some(
+    (own) => referenceKey(own) === referenceKey(name),
+  );
+  return isSetOff && isId ? rest : title;
 }
 
 function refuseDuplicates(tickets: Ticket[]): void {
@@ -72,7 +85,14 @@ function resolver(tickets: Ticket[], ids: string[]) {
   tickets.forEach((ticket, index) => {
     const id = ids[index] ?? "";
     const number = numberOf(ticket.stem) ?? id;
-    for (const name of [id, ticket.stem, ticket.title, number, splitNumber(number)?.digits ?? id]) {
+    for (const name of [
+      id,
+      ticket.stem,
+      ticket.title,
+      withoutNumber(ticket.title, id),
+      number,
+      splitNumber(number)?.digits ?? id,
+    ]) {
       names.add(name, id);
       names.add(`${topicOf(ticket)}/${name.replace(/^#/, "")}`, id);
     }

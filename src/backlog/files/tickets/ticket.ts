@@ -3,13 +3,16 @@ import { backlogError } from "../backlog.js";
 import { commandsIn, declaredCommands } from "../command.js";
 import { DEPENDS, type Field, fieldsIn, VERIFY, valuesOf, verifyCommands } from "../markdown/fields.js";
 import { type Line, parseHeading, type Scan, scanLines } from "../markdown/lines.js";
+import { STATUS, type Stated, statedInField, TRANSLATED_STATUS } from "../markdown/stated.js";
+import { modelIn } from "../model.js";
 import { type Priority, parsePriority } from "../priority.js";
-import { isHumanLabel, type Meaning, meaningOfWord, parseStatusText, unknownStatus } from "../status.js";
+import { isHumanLabel, needsHuman, parseStatusText, unknownStatus } from "../status.js";
+import { type Meaning, meaningOfWord } from "../status-words.js";
 import { decodeText, plainLine } from "../text.js";
 import { type FrontMatterEntry, parseFrontMatter } from "./front-matter.js";
 
 /** A status as a ticket's text gives it. */
-export type StatedStatus = { value: string; meaning: Meaning; start: number; end: number };
+export type StatedStatus = Stated & { meaning: Meaning };
 
 export type Ticket = {
   file: string;
@@ -31,9 +34,9 @@ export type Ticket = {
   priority: Priority | undefined;
   dependencies: { text: string; line: number }[];
   verify: string[];
+  model?: string;
 };
 
-const STATUS = /^(?:status|state)$/;
 const LABELS = /^(?:labels?|tags|type|mode|assignees?|owner|triage)$/;
 
 export function meaningOfFolder(name: string): Meaning | undefined {
@@ -71,7 +74,8 @@ export function readTicket(root: string, file: string, bytes: Buffer): Ticket {
   const meaning =
     filed === "open" && stated[0]?.meaning === "blocked" ? "blocked" : (filed ?? stated[0]?.meaning ?? "open");
   const human =
-    [filed, stated[0]?.meaning].includes("human") ||
+    needsHuman(meaning) ||
+    stated[0]?.meaning === "human" ||
     given(LABELS).some(({ text }) => text.split(",").some(isHumanLabel)) ||
     given(/^hitl$/).some(({ text }) => /^(?:true|yes)$/i.test(text)) ||
     given(/^afk$/).some(({ text }) => /^(?:false|no)$/i.test(text)) ||
@@ -84,6 +88,7 @@ export function readTicket(root: string, file: string, bytes: Buffer): Ticket {
     id: front.find(({ name, values }) => name === "id" && values[0]),
     priority: parsePriority(given(/^priority$/)[0]?.text ?? ""),
     dependencies: given(DEPENDS),
+    ...modelIn([...front.map(({ name, values }) => ({ name, value: values[0] ?? "" })), ...fields]),
     verify: [...new Set([...declared, ...verifyCommands(fields)])],
   };
 }
@@ -102,25 +107,22 @@ function statedIn(front: FrontMatterEntry[], fields: Field[], file: string, isFi
   const entry = front.find(({ name }) => name === "status") ?? front.find(({ name }) => name === "state");
   const field =
     fields.find(({ name }) => name === "status") ?? fields.find((f) => STATUS.test(f.name) && parseStatusText(f.value));
-  const candidates = [entry && { ...entry, value: entry.values.join(" ") }, field && valueOfField(field)];
-  return candidates
-    .filter((candidate) => candidate !== undefined)
-    .flatMap(({ value, start, end, line }, index) => {
-      const meaning = value === "" ? "open" : parseStatusText(value);
-      if (meaning) return [{ value, meaning, start, end }];
-      if (index === 0 && !isFiled) throw unknownStatus({ file, line }, value);
-      return [];
-    });
+  const stated = [entry && statedInEntry(entry), field && statedInField(field)].filter((one) => one !== undefined);
+  const [first] = stated;
+  if (!first) return translatedStatus(front, fields);
+  if (!first.meaning && !isFiled) throw unknownStatus({ file, line: first.line }, first.value);
+  return stated.flatMap(({ meaning, ...one }) => (meaning ? { ...one, meaning } : []));
 }
 
-/** The status without the emphasis around it, and without what follows it on the line. */
-function valueOfField(field: Field): { value: string; start: number; end: number; line: number } | undefined {
-  const line = field.value === "" ? field.below.find(({ text }) => text.trim() !== "") : field.line;
-  if (!line) return undefined;
-  const written = field.value === "" ? line.text : field.value;
-  const margin = /^\s*(?:[-*+]\s+)?[*_`]*/.exec(written)?.[0].length ?? 0;
-  const rest = written.slice(margin);
-  const value = (rest.split(/[*`(|,;.·]|\s[—–-]\s|_{1,2}$/, 1)[0] ?? "").trimEnd() || rest.trimEnd();
-  const start = (field.value === "" ? line.start : field.start) + margin;
-  return { value, start, end: start + value.length, line: line.number };
+/** Only the usual words of other languages are known, so an unknown one is a matter for a warning. */
+function translatedStatus(front: FrontMatterEntry[], fields: Field[]): StatedStatus[] {
+  const entry = front.find(({ name }) => TRANSLATED_STATUS.test(name));
+  const field = fields.find(({ name }) => TRANSLATED_STATUS.test(name));
+  const stated = entry ? statedInEntry(entry) : field && statedInField(field);
+  return stated ? [{ ...stated, meaning: stated.meaning ?? "unclear" }] : [];
+}
+
+function statedInEntry({ values, start, end, line }: FrontMatterEntry): Stated {
+  const value = values.join(" ");
+  return { value, remark: "", meaning: value === "" ? "open" : parseStatusText(value), start, end, line };
 }

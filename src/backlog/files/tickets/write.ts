@@ -4,7 +4,9 @@ import type { TaskStatus } from "../../task-status.js";
 import { freshTitles, numbering, slugify } from "../ids.js";
 import { inertBlock } from "../markdown/inert.js";
 import { endOf, parseHeading } from "../markdown/lines.js";
-import { detectStatusWords, statusOf } from "../status.js";
+import { statedEdit } from "../markdown/stated.js";
+import { statusOf } from "../status.js";
+import { detectStatusWords } from "../status-words.js";
 import { type Edit, editText, insertion } from "../text.js";
 import { numberOf } from "./read.js";
 import { meaningOfFolder, type Ticket } from "./ticket.js";
@@ -24,7 +26,7 @@ export function detectTicketStyle(root: string, tickets: Ticket[]): Style {
   const folders = new Map<TaskStatus, string>();
   for (const name of names) {
     const meaning = meaningOfFolder(name);
-    if (!meaning || meaning === "dropped" || meaning === "human") continue;
+    if (!meaning || meaning === "dropped" || meaning === "human" || meaning === "unclear") continue;
     if (!folders.has(meaning) || /open|to.?do|ready|done|blocked/i.test(name)) folders.set(meaning, name);
   }
   const words = detectStatusWords(tickets.flatMap(({ stated }) => stated.map(({ value }) => value)));
@@ -35,7 +37,7 @@ export function changeStatus(ticket: Ticket, status: TaskStatus, style: Style): 
   const folders = foldersFor(ticket, status, style);
   const edits = ticket.stated
     .filter(({ meaning }) => statusOf(meaning) !== status)
-    .map(({ start, end }) => ({ start, end, text: (ticket.text[start - 1] === ":" ? " " : "") + style.words[status] }));
+    .map((one) => statedEdit(one, status, (ticket.text[one.start - 1] === ":" ? " " : "") + style.words[status]));
   const filed = folders.map(meaningOfFolder).findLast(Boolean) ?? "open";
   if (ticket.stated.length === 0 && statusOf(filed) !== status) edits.push(statusLine(ticket, style.words[status]));
   return [posix.join(style.root, ...folders, posix.basename(ticket.file)), editText(ticket.bytes, ticket.file, edits)];

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { importCommandFor } from "../../../backlog/files/paths.js";
 import { SandboxError } from "../../../base/errors.js";
 import { count } from "../../../base/format.js";
 import { git } from "../../../git/git.js";
@@ -95,6 +96,7 @@ function describe({ branch }: Repository, plan: MergePlan): Omit<Merge, keyof Ve
           tracked: backlog.head.to.files.size > 0,
           tasks: backlog.tasks,
           leftOut: backlog.leftOut,
+          ...importCommandFor(backlog.disk.to.path),
         }
       : null,
     notes: feedback.notes,
