@@ -9,6 +9,7 @@ import { Journal } from "./journal.js";
 import { runNumbers, shortenOldJournals } from "./logs/old-journals.js";
 import { findSavedBacklog } from "./sources/saved-backlog.js";
 import { isAncestor, resolve } from "./workspace/git.js";
+import { finishMove } from "./workspace/move.js";
 import { lastGood, readRecord, restsOn, saveRecord } from "./workspace/record.js";
 import { repairRepository } from "./workspace/repair.js";
 
@@ -56,6 +57,8 @@ export async function beginRun(work: LoopSpec): Promise<Journal> {
   await shortenOldJournals(RUNS);
   const good = last?.state.good ?? readRecord().base;
   const damage = await repairRepository(restsOn());
+  // Otherwise the commit that the clone was leaving would pass for the user's own, and become the branch's tip.
+  await finishMove();
   const head = await currentHead();
   const workers = await carriedWorkers(last?.state, backlog, head);
   const before = workers.some(({ pending }) => pending !== undefined) ? last?.state : undefined;
