@@ -18,8 +18,8 @@ const position = z.object({ head: hashSchema, tree: hashSchema });
 const fault = z.object({ reason: z.string(), detail: z.string() });
 /** A commit message, and another in the form of Conventional Commits for where a hook refuses the first. */
 const messages = z.object({ plain: z.string(), conventional: z.string() });
-/** A commit of the branch, with what a clone needs to know to rest on it. */
-const tip = { restsOn: hashSchema, base: hashSchema, shallow: z.array(hashSchema) };
+/** A commit of the branch, with what a clone needs to know to rest on it. Worker 1 knows the `base` already. */
+const tip = { restsOn: hashSchema, base: hashSchema.optional(), shallow: z.array(hashSchema) };
 
 const definitions = {
   /** Begins a job, and ends whatever an earlier one left running. */

@@ -24,7 +24,8 @@ export async function push(
   const want = [restsOn, ...also].filter((hash) => !known.includes(hash));
   if (want.length > 0) await sendHistory(want, known, (pack) => member.write("unpack", pack));
   await shareLargeFiles(crew, member);
-  return { restsOn, base: readRecord().base, shallow: readShallow() };
+  // Worker 1 shares its record with the coordinator, which may change the base before that worker has moved.
+  return { restsOn, base: member.id === 1 ? undefined : readRecord().base, shallow: readShallow() };
 }
 
 /** A commit holds only a pointer to a Git LFS file, whose content is in the worker that made it. */

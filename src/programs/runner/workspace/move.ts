@@ -53,7 +53,7 @@ async function moveFrom(at: Position, tip: Tip, to: { head: string; tree: string
   const links = landed.filter(({ path }) => path in record.submodules);
   saveRecord({
     ...record,
-    base: tip.base,
+    base: tip.base ?? record.base,
     restsOn: tip.restsOn,
     moving: to,
     held: record.held.filter((held) => !added.some(({ path }) => isBelow(path, held))),
