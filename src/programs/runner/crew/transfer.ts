@@ -1,4 +1,4 @@
-import { hasHistory, IN_BRANCH, readShallow, sendHistory } from "../landing/repository.js";
+import { hasHistory, IN_BRANCH, keptTip, readShallow, sendHistory } from "../landing/repository.js";
 import type { Input } from "../operations.js";
 import { unpackObjects } from "../workspace/git.js";
 import { readRecord } from "../workspace/record.js";
@@ -9,7 +9,8 @@ import type { Member } from "./member.js";
 
 /** Brings these commits or trees from a worker into the coordinator's repository. */
 export async function pull(worker: Member, want: string[]): Promise<void> {
-  const have = (await hasHistory(worker.restsOn)) ? [worker.restsOn] : [];
+  // A mounted tree may rest on a commit that the user has just made.
+  const have = [(await hasHistory(worker.restsOn)) ? worker.restsOn : await keptTip()];
   await worker.read("pack", { want, have }, (pack) => unpackObjects(pack, IN_BRANCH));
 }
 

@@ -58,7 +58,8 @@ export async function checkOut(coordinator: Coordinator, checker: Member, commit
   const last = checker.restsOn;
   if (last === commit && !checker.dueSetup && !anew) return;
   // The databases may hold the migrations of work that did not land, or what `setup:` made of an earlier commit.
-  const hasLanded = async () => (await hasHistory(last)) && isAncestor(last, state.good, IN_BRANCH);
+  const hasLanded = async () =>
+    last === state.good || ((await hasHistory(last)) && isAncestor(last, state.good, IN_BRANCH));
   const isStale = last !== commit && (spec.setup.length > 0 || !(await hasLanded()));
   const tip = await push(crew, checker, commit);
   Object.assign(checker, { restsOn: commit, dueSetup: "first" });

@@ -79,6 +79,10 @@ export async function keepTip(commit: string): Promise<void> {
   await branchGit(["update-ref", "refs/heads/landed", commit]);
 }
 
+export function keptTip(): Promise<string> {
+  return branchGit(["rev-parse", "refs/heads/landed"]);
+}
+
 /** Has `take` read a pack of these objects, without the history of those in `have`. */
 export async function sendHistory(want: string[], have: string[], take: (pack: Readable) => Promise<unknown>) {
   const pack = new PassThrough();
