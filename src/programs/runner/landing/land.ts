@@ -11,6 +11,7 @@ import { finishUnlanded } from "../loop/finish.js";
 import { commitsBetween } from "../workspace/git.js";
 import { readRecord, saveRecord } from "../workspace/record.js";
 import { namesOf, runCleanChecks, SETUP } from "./checks.js";
+import { withHeldFilesOf } from "./merge.js";
 import { ownCommits, type Replayed, rebase } from "./replay.js";
 import { filesBetween, IN_BRANCH, keepTip } from "./repository.js";
 import { baseAfter, combine } from "./sync.js";
@@ -58,7 +59,8 @@ async function stackUp(loop: Loop, group: QueuedWork[]): Promise<Stacked[]> {
     const { base, head } = work.queued;
     const { conflicts, ...rebased } = await rebase(await ownCommits(head, [base]), base, from);
     if (conflicts.length === 0 && task.sync) {
-      const { head: to, replayed } = await combine(from, task.sync, `${rebased.head}^{tree}`);
+      const tree = await withHeldFilesOf(task.sync.head, `${rebased.head}^{tree}`);
+      const { head: to, replayed } = await combine(from, task.sync, tree);
       stack.push({ ...work, state: task, from, to, replayed });
     } else if (conflicts.length === 0) stack.push({ ...work, state: task, from, to: rebased.head });
     else if (stack.length === 0) {

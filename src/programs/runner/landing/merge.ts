@@ -4,7 +4,8 @@ import { mergeBacklogs } from "../../../backlog/files/merge/index.js";
 import { UsageError } from "../../../base/errors.js";
 import { runGit } from "../workspace/git.js";
 import { isBelow, readRecord } from "../workspace/record.js";
-import { branchGit, IN_BRANCH } from "./repository.js";
+import { heldFiles } from "../workspace/snapshot.js";
+import { branchGit, filesBetween, IN_BRANCH } from "./repository.js";
 
 /** Commits or trees. */
 export type Sides = { base: string; ours: string; theirs: string };
@@ -32,16 +33,32 @@ export async function mergeTrees(sides: Sides): Promise<Merged> {
   const inBacklog = named.filter((path) => backlog !== undefined && isBelow(path, backlog));
   const conflicts = named.length > 0 ? named.filter((path) => !inBacklog.includes(path)) : ["."];
   if (inBacklog.length === 0) return { tree, conflicts };
-  const entries = await Promise.all(inBacklog.map((path) => resolveBacklogFile(path, sides, path === backlog)));
+  // A ticket is one task, so its later version stands.
+  const entries = await entriesOf(theirs, inBacklog);
+  const whole = entries.find(({ path, mode }) => path === backlog && mode !== "0");
+  const merged = whole && (await mergeByTask(whole.path, sides));
+  if (whole && merged) whole.blob = await branchGit(["hash-object", "-w", "--stdin"], { input: merged });
   return { tree: await withEntries(tree, entries), conflicts };
 }
 
-/** Returns the file's line for git's index. A ticket is one task, so its later version stands. */
-async function resolveBacklogFile(path: string, sides: Sides, isWholeBacklog: boolean): Promise<string> {
-  const listed = await branchGit(["ls-tree", "--format=%(objectmode) %(objectname)", sides.theirs, "--", path]);
-  const [mode = "0", blob = "0".repeat(sides.theirs.length)] = listed ? listed.split(" ") : [];
-  const merged = isWholeBacklog && listed ? await mergeByTask(path, sides) : undefined;
-  return `${mode} ${merged ? await branchGit(["hash-object", "-w", "--stdin"], { input: merged }) : blob}\t${path}`;
+/** A worker never commits the notes or a held file, so its merge lacks what the user's commit has done to those. */
+export async function withHeldFilesOf(commit: string, tree: string): Promise<string> {
+  const held = heldFiles();
+  const paths = (await filesBetween(tree, commit)).filter((path) => held.some((one) => isBelow(path, one)));
+  return paths.length > 0 ? withEntries(tree, await entriesOf(commit, paths)) : tree;
+}
+
+/** A file for git's index. One with the mode 0 is removed. */
+type Entry = { path: string; mode: string; blob: string };
+
+async function entriesOf(tree: string, paths: string[]): Promise<Entry[]> {
+  const entries: Entry[] = [];
+  for (const path of paths) {
+    const listed = await branchGit(["ls-tree", "--format=%(objectmode) %(objectname)", tree, "--", path]);
+    const [mode = "0", blob = "0".repeat(tree.length)] = listed ? listed.split(" ") : [];
+    entries.push({ path, mode, blob });
+  }
+  return entries;
 }
 
 async function mergeByTask(path: string, { base, ours, theirs }: Sides): Promise<Buffer | undefined> {
@@ -61,13 +78,13 @@ async function mergeByTask(path: string, { base, ours, theirs }: Sides): Promise
   }
 }
 
-async function withEntries(tree: string, entries: string[]): Promise<string> {
+async function withEntries(tree: string, entries: Entry[]): Promise<string> {
   const env = { GIT_INDEX_FILE: `${IN_BRANCH.cwd}/index-${randomUUID()}` };
   try {
     await branchGit(["read-tree", tree], { env });
     await branchGit(["update-index", "-z", "--index-info"], {
       env,
-      input: entries.map((entry) => `${entry}\0`).join(""),
+      input: entries.map(({ path, mode, blob }) => `${mode} ${blob}\t${path}\0`).join(""),
     });
     return await branchGit(["write-tree"], { env });
   } finally {

@@ -30,10 +30,10 @@ export async function iterate(loop: Loop, worker: Member, task: TaskState): Prom
 
 /** Puts the user's commits into the working tree as uncommitted changes, and returns the files that conflict. */
 async function mergeIn(loop: Loop, worker: Member, request: SyncRequest): Promise<string[]> {
-  const { restsOn, ...from } = await worker.run("position", {});
+  const { restsOn, isDirty, ...from } = await worker.run("position", {});
   const { tree, conflicts } = await mergeWithUser(restsOn, request);
   const tip = await push(loop.crew, worker, restsOn, { also: [tree] });
-  const rescue = from.head === restsOn ? undefined : "left-behind";
+  const rescue = from.head === restsOn && !isDirty ? undefined : "left-behind";
   await worker.run("move", { ...tip, from, to: { head: restsOn, tree }, rescue, keepsBacklog: false });
   await loop.source.writeBack?.(worker);
   worker.dueSetup ??= "again";

@@ -76,7 +76,7 @@ export class Snapshots {
   }
 }
 
-function heldFiles(): string[] {
+export function heldFiles(): string[] {
   return [FEEDBACK, ...readRecord().held];
 }
 
