@@ -28,6 +28,8 @@ export class Member {
   dueSetup: "first" | "again" | undefined = "first";
   /** The backlog as it was last written to its clone. */
   backlog: Backlog | undefined;
+  /** The notes that its agent was shown, until what that one has added to them is collected. */
+  notes: string | undefined;
   private client: RunnerClient | undefined;
 
   /** `record` puts an event of this member into the journal. */

@@ -18,7 +18,9 @@ export async function gatherEvidence(loop: Loop, worker: Member, open: OpenItera
   const { state, source, work } = loop;
   const { iteration, task: id } = open;
   const heading = `iteration ${iteration}, ${oneLine(id, 80)}`;
-  const { entry, ...found } = await worker.run("inspect", { notes: savedFeedback(), heading });
+  // Other workers may have added to the notes since this agent began.
+  const { entry, ...found } = await worker.run("inspect", { notes: worker.notes ?? savedFeedback(), heading });
+  worker.notes = undefined;
   addFeedback(entry);
   const marked = (await source.collect?.(worker, id)) ?? "open";
   const result = open.result ?? resultAfterKill(marked);

@@ -19,7 +19,8 @@ export async function iterate(loop: Loop, worker: Member, task: TaskState): Prom
   let conflicts = cut?.task === task.id ? [] : await refresh(loop, worker);
   if (task.sync && pending !== task.id) conflicts = await mergeIn(loop, worker, task.sync);
   await setUp(loop, worker);
-  const { head, tree, recentCommits } = await worker.run("begin", { notes: savedFeedback() });
+  worker.notes = savedFeedback();
+  const { head, tree, recentCommits } = await worker.run("begin", { notes: worker.notes });
   const prompt = workPrompt(work, state, task, loop.content, recentCommits, conflicts);
   const { id, title, attempts } = task;
   const iteration = nextIterationNumber(state);
