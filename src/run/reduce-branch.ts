@@ -38,9 +38,10 @@ function branchMoved(state: RunState, { head, base, passed, unchecked, replayed 
     state.failing.delete(name);
     state.skipped.delete(name);
   }
-  // A sync that an agent could not resolve is overtaken by one that has landed.
+  // A sync that no agent has resolved is overtaken by another that has landed. It would bring back an older base.
   for (const { id, sync, status } of state.tasks.values()) {
-    if (sync && status === "blocked" && base !== state.base) state.tasks.delete(id);
+    const isOvertaken = status === "blocked" || (status === "open" && state.base !== undefined && sync?.head !== base);
+    if (sync && isOvertaken && base !== state.base) state.tasks.delete(id);
   }
   state.good = head;
   state.base = base;

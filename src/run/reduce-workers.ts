@@ -71,6 +71,8 @@ function iterationFinished(
   if (event.accepted) {
     state.good = event.head;
     worker.landed = event.base;
+    // This iteration may have begun while the final checks were running.
+    state.finalFailures = undefined;
   }
   const hasWorkLeft = !event.accepted && event.head !== (event.base ?? state.good);
   worker.pending = hasWorkLeft || event.uncommitted ? event.task : undefined;

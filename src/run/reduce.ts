@@ -37,8 +37,8 @@ export function applyEvent(state: RunState, event: RunEvent): void {
   applyToWorkers(state, worker, event, time);
   applyToTasks(state, event);
   applyToBranch(state, event);
-  // What the user does to the branch after a run is no part of the time that it took.
-  if (!state.ending || event.type === "run.finished") state.lastAt = time;
+  // What the user does to the branch after a run, or while it lies interrupted, is no part of the time that it took.
+  if (!(state.ending || state.interrupted) || event.type === "run.finished") state.lastAt = time;
 }
 
 function applyToRun(state: RunState, worker: WorkerState, event: RunEvent, time: number): void {

@@ -36,7 +36,7 @@ export function resourcesOf(step: Step): Resource[] {
     case "block":
       return [step.worker, "branch", statusOf(step.task.id)];
     case "land":
-      return ["branch"];
+      return ["branch", ...step.group.map(({ task }) => statusOf(task))];
     case "answer": {
       const { request } = step;
       return ["branch", ...(request.do === "reject" ? [request.task, ...request.also] : []).map(statusOf)];

@@ -70,3 +70,40 @@ test("a review's findings wait for an iteration that starts after it, and what l
   world.end("b", { result: "done", head: "c2", accepted: ACCEPTED });
   expect(world.state).toMatchObject({ remarks: "Mind the gap", reviewed: "c0" });
 });
+
+test("a task does not land while its last result is being reported", () => {
+  const world = busyWorld(["a", "b"]);
+  world.queue("a");
+  const working = { do: "work", worker: 2, task: task("b") };
+  expect(world.decide([working, { do: "report", task: task("a") }]).do).toBe("idle");
+  expect(world.decide([working, { do: "report", task: task("b") }]).do).toBe("land");
+});
+
+test("work that began during the final checks makes them due again when it lands", () => {
+  const world = busyWorld(["a"]);
+  world.add({ type: "checks.finished", phase: "final", passed: ["test"], failed: [] });
+  world.end("a", { result: "done", head: "c1", accepted: ACCEPTED });
+  expect(world.next().do).toBe("final-checks");
+});
+
+test("a sync while the run lies interrupted does not count the pause as time that the run took", () => {
+  const world = busyWorld(["a"]);
+  world.add({ type: "run.interrupted" });
+  world.now += 600 * MINUTE;
+  world.add({ type: "branch.moved", head: "c1", base: "u1", passed: [] });
+  world.add({ type: "run.resumed", policy: world.policy });
+  expect(world.state.downtime).toBe(600 * MINUTE);
+});
+
+test.each([
+  ["its own", "a".repeat(40), true],
+  ["a later", "b".repeat(40), false],
+])("an open sync task stays only if the base moves to its own commit: %s commit", (_, base, stays) => {
+  const world = new World([]);
+  const sync = { do: "sync", id: "1", head: "a".repeat(40), branch: "main" };
+  const added = task("sandbox-sync", { attempts: 0, commits: [], flags: [], denied: [], sync });
+  world.add({ type: "branch.moved", head: "c0", base: "u0", passed: [] });
+  world.add({ type: "sync.assigned", added });
+  world.add({ type: "branch.moved", head: "c1", base, passed: [] });
+  expect(world.state.tasks.has("sandbox-sync")).toBe(stays);
+});
