@@ -1,6 +1,5 @@
 import { together } from "../../base/together.js";
 import type { Stop } from "../../run/stops.js";
-import { taskOf, workerState } from "../../run/workers.js";
 import type { BranchJob } from "../../wire/spec.js";
 import { runAudit } from "./audit.js";
 import { branchLedger } from "./begin-run.js";
@@ -17,8 +16,7 @@ export async function doWork(job: Job): Promise<Stop> {
   return withCoordinator(job, (await branchLedger()) ?? job.journal, async (coordinator) => {
     const { crew, state } = coordinator;
     const answer = request && (await answerRequest(coordinator, request));
-    const idle = crew.workers.filter(({ id }) => taskOf(workerState(state, Number(id))) === undefined);
-    await together(...idle.map((worker) => catchUp(coordinator, worker)));
+    await together(...crew.idle(state).map((worker) => catchUp(coordinator, worker)));
     if (work.job === "audit") return runAudit(coordinator, work);
     if (work.job === "branch") {
       await reopenIssues(coordinator, work);

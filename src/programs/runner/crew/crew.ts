@@ -2,11 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { SandboxError } from "../../../base/errors.js";
 import { together } from "../../../base/together.js";
 import type { EventBody } from "../../../run/events.js";
-import { workerState } from "../../../run/workers.js";
+import type { RunState } from "../../../run/state.js";
+import { taskOf, workerState } from "../../../run/workers.js";
 import type { Member as MemberId, MemberLink } from "../../../wire/members.js";
 import type { Job } from "../job.js";
 import type { Input } from "../operations.js";
-import { Member, MemberLost } from "./member.js";
+import { Member, MemberLost, type Worker } from "./member.js";
 
 /** The members have been started and sent their clones before a job begins, so one that is this late has stopped. */
 const OPEN_PATIENCE_MS = 10_000;
@@ -14,20 +15,18 @@ const REJOIN_MS = 1_000;
 
 /** The members that a job works with. */
 export class Crew {
-  readonly workers: Member[];
+  readonly workers: Worker[];
   readonly checker: Member | undefined;
   private readonly opening: Input<"open">;
   private isClosed = false;
 
   constructor(private readonly job: Job) {
     const { members = [], steps, cacheKey, setup, carry } = job.spec;
-    const others = members.filter(({ member }) => member !== "checker" && member !== 1);
+    const others = members.flatMap((link) =>
+      link.member === "checker" || link.member === 1 ? [] : this.member(link.member, link, true),
+    );
     const checker = members.find(({ member }) => member === "checker");
-    const hasSeveral = others.length > 0;
-    this.workers = [
-      this.member(1, undefined, hasSeveral),
-      ...others.map((link) => this.member(link.member, link, true)),
-    ];
+    this.workers = [this.member(1, undefined, others.length > 0), ...others];
     this.checker = checker && this.member("checker", checker, false);
     this.opening = { setup: { steps, cacheKey, setup, carry } };
   }
@@ -36,10 +35,15 @@ export class Crew {
     return this.checker ? [...this.workers, this.checker] : this.workers;
   }
 
-  worker(number: number): Member {
+  worker(number: number): Worker {
     const worker = this.workers.find(({ id }) => id === number);
     if (!worker) throw new SandboxError(`worker ${number} is missing`, { remedy: "Run `sandbox up` again." });
     return worker;
+  }
+
+  /** The workers that hold no task's work. */
+  idle(state: RunState): Worker[] {
+    return this.workers.filter(({ id }) => taskOf(workerState(state, id)) === undefined);
   }
 
   async open(): Promise<void> {
@@ -77,8 +81,9 @@ export class Crew {
     }
   }
 
-  private member(id: MemberId, link: MemberLink | undefined, isNumbered: boolean): Member {
+  private member<Id extends MemberId>(own: Id, link: MemberLink | undefined, isNumbered: boolean): Member<Id> {
     const { journal } = this.job;
+    const id: MemberId = own;
     const origin = id === "checker" ? { checker: true } : isNumbered ? { worker: id } : {};
     const taskAtHand = () => (id === "checker" ? this.soleTaskInQueue() : workerState(journal.state, id).open?.task);
     const located = (event: EventBody): EventBody => {
@@ -87,7 +92,7 @@ export class Crew {
       if (event.type !== "work.shelved" || id === 1) return { ...event, ...origin };
       return { ...event, ...origin, rescue: event.rescue.replace("rescue/", `rescue/worker-${id}-`) };
     };
-    return new Member(id, link, (...events) => journal.append(...events.map(located)));
+    return new Member(own, link, (...events) => journal.append(...events.map(located)));
   }
 
   private soleTaskInQueue(): string | undefined {

@@ -18,8 +18,10 @@ export class MemberLost extends Error {
   }
 }
 
+export type Worker = Member<number>;
+
 /** The coordinator's handle on one member, for the length of a job. */
-export class Member {
+export class Member<Id extends MemberId = MemberId> {
   /** The commit of the branch on which its clone rests. */
   restsOn = "";
   /** The Git LFS objects that it has. */
@@ -34,7 +36,7 @@ export class Member {
 
   /** `record` puts an event of this member into the journal. */
   constructor(
-    readonly id: MemberId,
+    readonly id: Id,
     private readonly link: MemberLink | undefined,
     readonly record: (...events: EventBody[]) => void,
   ) {}

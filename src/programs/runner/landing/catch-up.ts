@@ -1,5 +1,5 @@
 import { workerState } from "../../../run/workers.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import { pull, push } from "../crew/transfer.js";
 import type { Coordinator } from "./coordinator.js";
 import { mergeTrees } from "./merge.js";
@@ -9,10 +9,10 @@ import { ownCommits, rebase } from "./replay.js";
  * Puts a worker's clone on the branch's tip, with its own commits and uncommitted changes on top. Where those conflict
  * with the tip, they all become uncommitted changes with conflict markers, and the result names the files.
  */
-export async function catchUp(coordinator: Coordinator, worker: Member): Promise<string[]> {
+export async function catchUp(coordinator: Coordinator, worker: Worker): Promise<string[]> {
   const { crew, state, ledger, spec } = coordinator;
   const { good } = state;
-  const { landed, pending } = workerState(state, Number(worker.id));
+  const { landed, pending } = workerState(state, worker.id);
   if (worker.restsOn === good && !landed) return [];
 
   const { head, tree, restsOn, isDirty } = await worker.run("position", {});
@@ -34,7 +34,6 @@ export async function catchUp(coordinator: Coordinator, worker: Member): Promise
   worker.restsOn = good;
   if (hasChanged) worker.dueSetup ??= "again";
   if (isDropped) worker.notice("warning", `changes that conflict with the branch were set aside as rescue/${rescue}`);
-  if (landed)
-    ledger.append({ type: "worker.caught-up", ...(crew.workers.length > 1 && { worker: Number(worker.id) }) });
+  if (landed) ledger.append({ type: "worker.caught-up", ...(crew.workers.length > 1 && { worker: worker.id }) });
   return isDropped ? [] : conflicts;
 }

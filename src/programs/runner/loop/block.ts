@@ -3,7 +3,7 @@ import { excerpt } from "../../../run/checks/excerpt.js";
 import { activeChecks, isRed, namedChecks, suspectedCause } from "../../../run/checks/state.js";
 import type { TaskState } from "../../../run/events.js";
 import { workerState } from "../../../run/workers.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import { type CheckResult, isClean, runCleanChecks, runWorkspaceChecks } from "../landing/checks.js";
 import type { Loop } from "./context.js";
 import { moveToRescueRef, resetAfterRollback } from "./rollback.js";
@@ -15,10 +15,10 @@ const OUTSIDE_CAUSE = "it had passed on the same commit, so the cause lies outsi
  * Blocks a task, unless the checks that held it back also fail on the last good commit. Then the task gets its work and
  * its attempts back, and those checks gate nothing until they pass again, so that no check excuses a task twice in a row.
  */
-export async function blockOrExcuse(loop: Loop, worker: Member, task: TaskState, reason: string): Promise<void> {
+export async function blockOrExcuse(loop: Loop, worker: Worker, task: TaskState, reason: string): Promise<void> {
   const { journal, state, work } = loop;
   const failed = (task.failedChecks ?? []).filter((name) => !isRed(state, name) && !state.dropped.has(name));
-  const hasWork = workerState(state, Number(worker.id)).pending === task.id;
+  const hasWork = workerState(state, worker.id).pending === task.id;
   const before = hasWork ? await moveToRescueRef(loop, worker, task.id) : undefined;
 
   const broken = await failingOnGood(loop, worker, failed);
@@ -50,13 +50,13 @@ export async function blockOrExcuse(loop: Loop, worker: Member, task: TaskState,
 }
 
 /** A task's own Verify command is not among these: it is meant to fail without the task's work. */
-async function failingOnGood(loop: Loop, worker: Member, names: string[]): Promise<CheckResult[]> {
+async function failingOnGood(loop: Loop, worker: Worker, names: string[]): Promise<CheckResult[]> {
   const { state } = loop;
   const checks = activeChecks(loop.checks, state).flatMap((check) =>
     names.includes(check.name) ? { ...check, gating: false } : [],
   );
   const needsWorker = checks.some((check) => !isClean(loop, check));
-  if (needsWorker && workerState(state, Number(worker.id)).rolledBack) await resetAfterRollback(worker);
+  if (needsWorker && workerState(state, worker.id).rolledBack) await resetAfterRollback(worker);
   const results = [
     ...(await runCleanChecks(loop, state.good, checks, "recheck")),
     ...(await runWorkspaceChecks(loop, worker, checks, "recheck")),

@@ -7,7 +7,7 @@ import type { AgentSpec } from "../../../wire/agent-spec.js";
 import { transcriptFile } from "../../../wire/paths.js";
 import type { Limits } from "../../../wire/spec.js";
 import { clock } from "../clock.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import type { Job } from "../job.js";
 import { allowance } from "../logs/activity.js";
 import { transcripts } from "../logs/transcripts.js";
@@ -29,8 +29,8 @@ const RESUME_PROMPT =
   "finish as you were told to.\n";
 
 /** Has an agent answer a call in a worker. Interrupted work resumes its session, and any other call starts a new one. */
-export async function callAgent(job: Job, worker: Member, call: Call): Promise<AgentResult> {
-  const cut = call.role === "work" ? workerState(job.journal.state, Number(worker.id)).cut : undefined;
+export async function callAgent(job: Job, worker: Worker, call: Call): Promise<AgentResult> {
+  const cut = call.role === "work" ? workerState(job.journal.state, worker.id).cut : undefined;
   if (cut && cut.task === call.task) {
     const { result, isSessionLost } = await runAgent(job, worker, { ...call, prompt: RESUME_PROMPT }, cut.session);
     if (!isSessionLost) return result;
@@ -38,7 +38,7 @@ export async function callAgent(job: Job, worker: Member, call: Call): Promise<A
   return (await runAgent(job, worker, call)).result;
 }
 
-async function runAgent({ journal, signal }: Job, worker: Member, { among, ...call }: Call, resume?: Session) {
+async function runAgent({ journal, signal }: Job, worker: Worker, { among, ...call }: Call, resume?: Session) {
   signal.throwIfAborted();
   const { state, run } = journal;
   const { role, prompt, limits } = call;
@@ -65,7 +65,7 @@ async function runAgent({ journal, signal }: Job, worker: Member, { among, ...ca
 }
 
 /** The coordinator keeps all of a run's logs. */
-async function copyTranscript(worker: Member, run: number, call: number): Promise<void> {
+async function copyTranscript(worker: Worker, run: number, call: number): Promise<void> {
   const transcript = transcripts.open(transcriptFile(run, call));
   await worker
     .read("transcript", { run, call }, async (body) => {

@@ -7,7 +7,7 @@ import { stopOrWaitBeforeCall } from "../../../run/stops.js";
 import { type QueuedWork, workerState } from "../../../run/workers.js";
 import type { SyncRequest } from "../../../wire/branch-request.js";
 import { clock } from "../clock.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import { pull, push } from "../crew/transfer.js";
 import { isClean, namesOf, runWorkspaceChecks } from "../landing/checks.js";
 import { mergeWithUser } from "../landing/sync.js";
@@ -22,15 +22,14 @@ import { askForVerdict } from "./review.js";
  * Goes on with a worker's open iteration once its agent has ended: its work fails, stays, or joins the landing queue.
  * Each step can be repeated, so this also resumes an iteration.
  */
-export async function conclude(loop: Loop, worker: Member, cutShort?: string): Promise<void> {
+export async function conclude(loop: Loop, worker: Worker, cutShort?: string): Promise<void> {
   const { state } = loop;
-  const number = Number(worker.id);
   if (!cutShort) await setUp(loop, worker);
-  const { open } = workerState(state, number);
+  const { open } = workerState(state, worker.id);
   if (!open) return;
   const task = state.tasks.get(open.task);
   const abandoned = cutShort ?? (task?.status === "open" ? undefined : "the task is no longer open");
-  if (task && !abandoned && open.queued) return review(loop, task, { ...open, queued: open.queued, worker: number });
+  if (task && !abandoned && open.queued) return review(loop, task, { ...open, queued: open.queued, worker: worker.id });
 
   const gathered = await gatherEvidence(loop, worker, open);
   const { evidence, head } = gathered;
@@ -41,14 +40,14 @@ export async function conclude(loop: Loop, worker: Member, cutShort?: string): P
   if (!outcome) return;
   await finishUnlanded(
     loop,
-    { ...open, worker: number },
+    { ...open, worker: worker.id },
     { ...outcome, uncommitted: evidence.uncommitted || undefined },
     head,
   );
 }
 
 /** Hands sound work to the landing queue. Returns the iteration's outcome instead if the work stays in the worker. */
-async function submit(loop: Loop, worker: Member, task: TaskState, gathered: Gathered): Promise<Outcome | undefined> {
+async function submit(loop: Loop, worker: Worker, task: TaskState, gathered: Gathered): Promise<Outcome | undefined> {
   const { state, work, source } = loop;
   const { evidence, omissions } = gathered;
   const done = evidence.declaration.is === "done";
@@ -88,7 +87,7 @@ async function submit(loop: Loop, worker: Member, task: TaskState, gathered: Gat
 }
 
 /** The user's own changes are no risk to flag, so the agent's are told from them by the plain merge. */
-async function sendMerged({ crew }: Loop, worker: Member, request: SyncRequest): Promise<string> {
+async function sendMerged({ crew }: Loop, worker: Worker, request: SyncRequest): Promise<string> {
   const { tree } = await mergeWithUser(worker.restsOn, request);
   await push(crew, worker, worker.restsOn, { also: [tree] });
   return tree;

@@ -5,7 +5,7 @@ import type { Evidence } from "../../../run/outcome.js";
 import type { OpenIteration } from "../../../run/state.js";
 import { workerState } from "../../../run/workers.js";
 import type { AgentResult } from "../../../wire/agent.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import { addFeedback, savedFeedback } from "../workspace/feedback.js";
 import type { Loop } from "./context.js";
 import { leftoverMessages } from "./messages.js";
@@ -14,7 +14,7 @@ import { leftoverMessages } from "./messages.js";
 export type Gathered = { evidence: Evidence; head: string; omissions: string[] };
 
 /** Commits what the agent left, and finds out what it changed and what it declared. */
-export async function gatherEvidence(loop: Loop, worker: Member, open: OpenIteration): Promise<Gathered> {
+export async function gatherEvidence(loop: Loop, worker: Worker, open: OpenIteration): Promise<Gathered> {
   const { state, source, work } = loop;
   const { iteration, task: id } = open;
   const heading = `iteration ${iteration}, ${oneLine(id, 80)}`;
@@ -42,7 +42,7 @@ export async function gatherEvidence(loop: Loop, worker: Member, open: OpenItera
 
   // Undoing a failed attempt is a change, but leaves no work. A sync starts with the user's changes in the tree.
   const task = state.tasks.get(id);
-  const isOwn = changed || workerState(state, Number(worker.id)).pending === id;
+  const isOwn = changed || workerState(state, worker.id).pending === id;
   const worked = task?.worked === true || task?.sync !== undefined || (isOwn && hasWork);
   const confirmable = work.confirm || state.openEnded;
   const fault = screened.fault ?? committed.fault;

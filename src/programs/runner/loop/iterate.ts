@@ -2,7 +2,7 @@ import type { TaskState } from "../../../run/events.js";
 import { workPrompt } from "../../../run/prompt.js";
 import { nextIterationNumber, workerState } from "../../../run/workers.js";
 import type { SyncRequest } from "../../../wire/branch-request.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import { push } from "../crew/transfer.js";
 import { mergeWithUser } from "../landing/sync.js";
 import { savedFeedback } from "../workspace/feedback.js";
@@ -12,9 +12,9 @@ import type { Loop } from "./context.js";
 import { refresh, setUp } from "./ready-worker.js";
 
 /** Has a fresh agent work on a task, from the branch's tip. */
-export async function iterate(loop: Loop, worker: Member, task: TaskState): Promise<void> {
+export async function iterate(loop: Loop, worker: Worker, task: TaskState): Promise<void> {
   const { state, work } = loop;
-  const { cut, pending } = workerState(state, Number(worker.id));
+  const { cut, pending } = workerState(state, worker.id);
   // An agent that goes on with its context expects the files as it left them.
   let conflicts = cut?.task === task.id ? [] : await refresh(loop, worker);
   if (task.sync && pending !== task.id) conflicts = await mergeIn(loop, worker, task.sync);
@@ -30,7 +30,7 @@ export async function iterate(loop: Loop, worker: Member, task: TaskState): Prom
 }
 
 /** Puts the user's commits into the working tree as uncommitted changes, and returns the files that conflict. */
-async function mergeIn(loop: Loop, worker: Member, request: SyncRequest): Promise<string[]> {
+async function mergeIn(loop: Loop, worker: Worker, request: SyncRequest): Promise<string[]> {
   const { restsOn, isDirty, ...from } = await worker.run("position", {});
   const { tree, conflicts } = await mergeWithUser(restsOn, request);
   const tip = await push(loop.crew, worker, restsOn, { also: [tree] });

@@ -4,7 +4,7 @@ import { backlogContent } from "../../../run/backlog/content.js";
 import { decide } from "../../../run/decide.js";
 import type { Step } from "../../../run/steps.js";
 import type { Stop } from "../../../run/stops.js";
-import { openIterations, taskOf, workerState } from "../../../run/workers.js";
+import { openIterations } from "../../../run/workers.js";
 import type { LoopSpec } from "../../../wire/spec.js";
 import { TaskClaims } from "../claims/index.js";
 import { clock } from "../clock.js";
@@ -121,7 +121,7 @@ async function cleanUp(loop: Loop): Promise<void> {
     for (const { worker } of openIterations(state)) {
       await unlessLost(crew, conclude(loop, crew.worker(worker), "the run ended before the iteration did"));
     }
-    const idle = crew.workers.filter(({ id }) => state.ready && taskOf(workerState(state, Number(id))) === undefined);
+    const idle = state.ready ? crew.idle(state) : [];
     await together(...idle.map((worker) => unlessLost(crew, refresh(loop, worker))));
   } finally {
     const why = "the run ended before its turn";

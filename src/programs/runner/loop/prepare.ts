@@ -4,7 +4,7 @@ import { together } from "../../../base/together.js";
 import { agentCommands } from "../../../run/agent-command.js";
 import { reopenings } from "../../../run/backlog/reconcile.js";
 import { activeChecks } from "../../../run/checks/state.js";
-import { openIterations, taskOf, workerState } from "../../../run/workers.js";
+import { openIterations, workerState } from "../../../run/workers.js";
 import { checkOut, isClean } from "../landing/checks.js";
 import { answerRequest } from "../landing/requests.js";
 import type { Loop } from "./context.js";
@@ -23,14 +23,14 @@ export async function prepareRun(loop: Loop): Promise<void> {
   if (request && isSyncing) journal.append({ type: "request.placed", request });
   else if (request) await answerRequest(loop, request);
 
-  const idle = crew.workers.filter(({ id }) => taskOf(workerState(state, Number(id))) === undefined);
+  const idle = crew.idle(state);
   await together(...idle.map((worker) => refresh(loop, worker)));
   // One member downloads the dependencies, and the others take them from the cache.
   await crew.worker(1).run("publishDownloads", {});
   const { checker } = crew;
   const needsChecker = checker && activeChecks(loop.checks, state).some((check) => isClean(loop, check));
   await together(
-    ...crew.workers.filter(({ id }) => Number(id) <= (work.policy.parallel ?? 1)).map((worker) => setUp(loop, worker)),
+    ...crew.workers.filter(({ id }) => id <= (work.policy.parallel ?? 1)).map((worker) => setUp(loop, worker)),
     needsChecker && checkOut(loop, checker, state.good),
   );
   // Unchecked work may have removed the command, and the loop rolls such work back.

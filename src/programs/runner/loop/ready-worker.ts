@@ -1,19 +1,19 @@
 import { explain } from "../../../base/errors.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import { catchUp } from "../landing/catch-up.js";
 import { SetupError } from "../setup/steps.js";
 import type { Loop } from "./context.js";
 import { setUpOrRollBack } from "./rollback.js";
 
 /** Brings a worker up to the branch and the backlog. Returns the files in which its own work conflicts. */
-export async function refresh(loop: Loop, worker: Member): Promise<string[]> {
+export async function refresh(loop: Loop, worker: Worker): Promise<string[]> {
   const conflicts = await catchUp(loop, worker);
   await loop.source.writeBack?.(worker);
   return conflicts;
 }
 
 /** Runs the setup that a worker needs. After the first, a failure ends nothing, because the checks guard the branch. */
-export async function setUp(loop: Loop, worker: Member): Promise<void> {
+export async function setUp(loop: Loop, worker: Worker): Promise<void> {
   if (worker.dueSetup === "first") await setUpOrRollBack(loop, worker);
   else if (worker.dueSetup) {
     await worker.run("setUp", { how: "again" }).catch((error: unknown) => {

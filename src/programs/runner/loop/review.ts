@@ -5,7 +5,7 @@ import { describeTask, fenced, joinSections, pickPrompt, RECENT_COMMITS, section
 import { choiceSchema, reviewSchema, verdictSchema } from "../../../run/reviewer-answers.js";
 import { workerState } from "../../../run/workers.js";
 import type { AgentSpec } from "../../../wire/agent-spec.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import { branchGit } from "../landing/repository.js";
 import { callAgent } from "./call.js";
 import type { Loop } from "./context.js";
@@ -25,7 +25,7 @@ export function answerFormat(schema: z.ZodType): Record<string, unknown> {
 /** Asks a fresh agent a question. Whatever it changes is undone. */
 async function ask<T>(
   loop: Loop,
-  worker: Member,
+  worker: Worker,
   agent: AgentSpec,
   role: Role,
   prompt: string,
@@ -36,7 +36,7 @@ async function ask<T>(
     role,
     prompt,
     limits: loop.work.policy.limits,
-    task: workerState(loop.state, Number(worker.id)).open?.task,
+    task: workerState(loop.state, worker.id).open?.task,
     schema: answerFormat(schema),
   };
   const { end, structured } = await callAgent(loop, worker, call);
@@ -48,7 +48,7 @@ async function ask<T>(
     : { is: "malformed", why: "its answer was not in the form asked for" };
 }
 
-export async function pickTask(loop: Loop, worker: Member, among: TaskState[]): Promise<void> {
+export async function pickTask(loop: Loop, worker: Worker, among: TaskState[]): Promise<void> {
   await refresh(loop, worker);
   const prompt = pickPrompt(loop.work, among, loop.content, await branchGit([...RECENT_COMMITS, worker.restsOn]));
   const answer = await ask(loop, worker, loop.work.agent, "pick", prompt, choiceSchema);
@@ -63,7 +63,7 @@ export async function pickTask(loop: Loop, worker: Member, among: TaskState[]): 
 
 export async function askForVerdict(
   loop: Loop,
-  worker: Member,
+  worker: Worker,
   role: "accept" | "confirm" | "judge",
   task: TaskState,
   { base, head }: Submission,
@@ -79,7 +79,7 @@ export async function askForVerdict(
 }
 
 /** Reviews the commits since the last review against the backlog. Findings become tasks, or amend open ones. */
-export async function reviewCommits(loop: Loop, worker: Member): Promise<void> {
+export async function reviewCommits(loop: Loop, worker: Worker): Promise<void> {
   const { state, work, content } = loop;
   await refresh(loop, worker);
   const upTo = worker.restsOn;

@@ -1,19 +1,19 @@
 import { explain } from "../../../base/errors.js";
 import { taskOf, workerState } from "../../../run/workers.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import type { Output } from "../operations.js";
 import { SetupError } from "../setup/steps.js";
 import type { Loop } from "./context.js";
 
 /** Moves a task's unlanded work to a rescue ref, and returns the position that the worker had with it. */
-export async function moveToRescueRef(loop: Loop, worker: Member, task: string): Promise<Output<"rollBack">["from"]> {
+export async function moveToRescueRef(loop: Loop, worker: Worker, task: string): Promise<Output<"rollBack">["from"]> {
   const { rescue, from } = await rollBack(loop, worker, task);
   worker.record({ type: "work.shelved", task, rescue });
   return from;
 }
 
 /** Resets the database and runs setup again. A failure does not end the run, as the checks guard the branch. */
-export async function resetAfterRollback(worker: Member): Promise<void> {
+export async function resetAfterRollback(worker: Worker): Promise<void> {
   await worker.run("setUp", { how: "afresh" }).catch((error: unknown) => {
     if (!(error instanceof SetupError)) throw error;
     worker.notice("warning", `after the rollback, ${explain(error)}`);
@@ -22,8 +22,8 @@ export async function resetAfterRollback(worker: Member): Promise<void> {
 }
 
 /** Unchecked work may be what breaks setup, and then it would stand in the way of every later run. */
-export async function setUpOrRollBack(loop: Loop, worker: Member): Promise<void> {
-  const its = workerState(loop.state, Number(worker.id));
+export async function setUpOrRollBack(loop: Loop, worker: Worker): Promise<void> {
+  const its = workerState(loop.state, worker.id);
   const [{ open }, task] = [its, taskOf(its)];
   try {
     await worker.run("setUp", { how: "needed" });
@@ -43,7 +43,7 @@ export async function setUpOrRollBack(loop: Loop, worker: Member): Promise<void>
   }
 }
 
-async function rollBack({ state, source }: Loop, worker: Member, task: string): Promise<Output<"rollBack">> {
+async function rollBack({ state, source }: Loop, worker: Worker, task: string): Promise<Output<"rollBack">> {
   const rolledBack = await worker.run("rollBack", { name: `run-${state.run}-${task}` });
   await source.writeBack?.(worker);
   return rolledBack;

@@ -2,12 +2,12 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { decide } from "../../../run/decide.js";
 import type { Wait } from "../../../run/events.js";
 import { clock } from "../clock.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import { openSource } from "../sources/index.js";
 import type { Loop } from "./context.js";
 
 /** Reads the backlog, in the host's newer form if one has come, and the other sandboxes' claims on it. */
-export async function readBacklog(loop: Loop, idleWorker: Member | undefined): Promise<void> {
+export async function readBacklog(loop: Loop, idleWorker: Worker | undefined): Promise<void> {
   // One that comes during the read would pass for read.
   do {
     const sent = loop.inbox.backlog;

@@ -21,7 +21,7 @@ import type { RunState } from "../../../run/state.js";
 import { workerState } from "../../../run/workers.js";
 import { decodeFiles, encodeFiles } from "../../../wire/merge-inputs.js";
 import { type Crew, unlessLost } from "../crew/crew.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 import type { Journal } from "../journal.js";
 import type { Coordinator } from "../landing/coordinator.js";
 import { isMounted } from "../mounted.js";
@@ -36,7 +36,7 @@ import type { Source } from "./source.js";
 export class FileSource implements Source {
   private parsed: ParsedBacklog;
   /** How each worker's agent has marked its own task. A mark counts only in that worker, until the work lands. */
-  private readonly marks = new Map<Member, [task: string, status: TaskStatus]>();
+  private readonly marks = new Map<Worker, [task: string, status: TaskStatus]>();
 
   private constructor(
     private readonly journal: Journal,
@@ -76,7 +76,7 @@ export class FileSource implements Source {
     return source;
   }
 
-  async read(idleWorker?: Member): Promise<BacklogContent> {
+  async read(idleWorker?: Worker): Promise<BacklogContent> {
     if (idleWorker) {
       await this.takeEdits(idleWorker);
       await this.writeBack(idleWorker);
@@ -92,14 +92,14 @@ export class FileSource implements Source {
     return reading;
   }
 
-  async collect(worker: Member, task: string): Promise<TaskStatus> {
+  async collect(worker: Worker, task: string): Promise<TaskStatus> {
     await this.takeEdits(worker, task);
     const marked = this.locate().get(task)?.status ?? "open";
     await this.setStatuses(worker, [task, marked]);
     return marked;
   }
 
-  writeBack(worker: Member, done?: string): Promise<void> {
+  writeBack(worker: Worker, done?: string): Promise<void> {
     return this.setStatuses(worker, done === undefined ? undefined : [done, "done"]);
   }
 
@@ -115,7 +115,7 @@ export class FileSource implements Source {
   }
 
   /** Accepts the edits in a worker's copy, unless it cannot be read or has lost an open task. */
-  private async takeEdits(worker: Member, claimant?: string): Promise<void> {
+  private async takeEdits(worker: Worker, claimant?: string): Promise<void> {
     let problem: string | undefined;
     try {
       const theirs = await this.readCopy(worker);
@@ -153,12 +153,12 @@ export class FileSource implements Source {
     worker.notice("warning", `${this.spec.path} was put back as it had been: ${problem}${kept}`);
   }
 
-  private async setStatuses(worker: Member, mark: [string, TaskStatus] | undefined): Promise<void> {
+  private async setStatuses(worker: Worker, mark: [string, TaskStatus] | undefined): Promise<void> {
     const { state } = this.journal;
     if (mark) this.marks.set(worker, mark);
     else this.marks.delete(worker);
     const marks = [...this.marks].flatMap(([{ id }, mark]) =>
-      workerState(state, Number(id)).open?.task === mark[0] ? [mark] : [],
+      workerState(state, id).open?.task === mark[0] ? [mark] : [],
     );
     const all = this.withJournalStatuses(new Map(marks));
     if (all !== this.backlog) this.adopt(all);
@@ -193,13 +193,13 @@ export class FileSource implements Source {
     saveBacklog(this.spec, backlog);
   }
 
-  private async readCopy(worker: Member): Promise<Backlog> {
+  private async readCopy(worker: Worker): Promise<Backlog> {
     const { path } = this.spec;
     const { files } = await worker.run("readBacklog", { path, isFile: this.backlog.files.has(path) });
     return { path, files: decodeFiles(files) };
   }
 
-  private async write(worker: Member, backlog: Backlog): Promise<void> {
+  private async write(worker: Worker, backlog: Backlog): Promise<void> {
     const { path, files } = backlog;
     const executable = this.spec.files.filter((file) => file.executable).map((file) => file.path);
     await worker.run("writeBacklog", { path, isFile: files.has(path), files: encodeFiles(files), executable });

@@ -3,16 +3,16 @@ import type { NewTask } from "../../../backlog/task.js";
 import type { TaskStatus } from "../../../backlog/task-status.js";
 import type { TaskState } from "../../../run/events.js";
 import type { BacklogContent } from "../../../run/prompt.js";
-import type { Member } from "../crew/member.js";
+import type { Worker } from "../crew/member.js";
 
 /** Where a run's tasks come from. Files take results by `collect` and `writeBack`, and a tracker by `report`. */
 export interface Source {
   /** Reads the backlog, and brings the journal and the backlog into agreement, with the edits in an idle worker's copy. */
-  read(idleWorker?: Member): Promise<BacklogContent>;
+  read(idleWorker?: Worker): Promise<BacklogContent>;
   /** Takes in the agent's edits, and undoes the statuses that it may not set. Returns how it marked its own task. */
-  collect?(worker: Member, task: string): Promise<TaskStatus>;
+  collect?(worker: Worker, task: string): Promise<TaskStatus>;
   /** Writes the journal's statuses to a worker's copy, with its own task as done if that is given. */
-  writeBack?(worker: Member, done?: string): Promise<void>;
+  writeBack?(worker: Worker, done?: string): Promise<void>;
   /** Tells the backlog of a task's latest result. Safe to repeat. */
   report?(task: TaskState): Promise<void>;
   /** Adds and amends tasks. Returns false if this backlog cannot hold them. */
