@@ -45,6 +45,7 @@ export async function noteInterruption(): Promise<void> {
 /** Resumes the interrupted run, or starts the next. */
 export async function beginRun(work: LoopSpec): Promise<Journal> {
   const backlog = sourceLabel(work.source);
+  const { afterRun } = readRecord();
   const last = await branchLedger();
   if (last && !last.state.ending) {
     if (last.state.backlog === backlog) {
@@ -60,7 +61,8 @@ export async function beginRun(work: LoopSpec): Promise<Journal> {
   // Otherwise the commit that the clone was leaving would pass for the user's own, and become the branch's tip.
   await finishMove();
   const head = await currentHead();
-  const workers = await carriedWorkers(last?.state, backlog, head);
+  // Once the user has committed in a mounted tree, what the last run left there is theirs.
+  const workers = last && last.run > afterRun ? await carriedWorkers(last.state, backlog, head) : [];
   const before = workers.some(({ pending }) => pending !== undefined) ? last?.state : undefined;
   const earlier = last?.state.backlog === backlog ? last : await lastRun(backlog);
   const tasks = carriedTasks(work, earlier);
@@ -118,15 +120,15 @@ async function currentHead(): Promise<string> {
 }
 
 /** What lies in each worker's clone. `head` is that of worker 1. */
-async function carriedWorkers(state: RunState | undefined, backlog: string, head: string) {
+async function carriedWorkers(state: RunState, backlog: string, head: string) {
   const carried = [];
-  for (const [worker, its] of state?.workers ?? []) {
+  for (const [worker, its] of state.workers) {
     const task = taskOf(its);
     // The user may have thrown the work away in a shell.
     const isGone = worker === 1 && !(await isAncestor(restsOn(), head));
     // Another backlog may use the same id for something else.
     const pending =
-      task === undefined || isGone ? undefined : state?.backlog === backlog ? task : `${state?.backlog}: ${task}`;
+      task === undefined || isGone ? undefined : state.backlog === backlog ? task : `${state.backlog}: ${task}`;
     if (pending !== undefined || its.landed) carried.push({ worker, pending, landed: its.landed });
   }
   return carried;
