@@ -9,7 +9,7 @@ import { fetchWork } from "./fetch.js";
 import { liveJournal } from "./journal.js";
 import type { BasicSandbox } from "./sandbox.js";
 import { type HostBacklog, keepSendingBacklog } from "./send/backlog.js";
-import { keepSyncing } from "./send/keep-up.js";
+import { keepSyncing } from "./send/sync-during-run.js";
 
 /** A run, and the `seq` of the first event that is news. Run 0 is setup alone. */
 export type RunToFollow = {

@@ -16,7 +16,7 @@ import { latestIteration } from "./journal.js";
 import { openProxy } from "./proxy.js";
 import type { Sandbox } from "./sandbox.js";
 import { type HostBacklog, hostBacklog, sendBacklog } from "./send/backlog.js";
-import { syncRun } from "./send/keep-up.js";
+import { syncRun } from "./send/sync-during-run.js";
 import { notifySettings, tryWebhooks } from "./start.js";
 
 /** Applies what can change while a run is going on: the proxy's rules, the webhooks, a watched backlog, commits. */

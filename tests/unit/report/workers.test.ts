@@ -1,6 +1,6 @@
 import xterm from "@xterm/headless";
 import { expect, onTestFinished, test, vi } from "vitest";
-import { printingWatcher } from "../../../src/programs/cli/run-view.js";
+import { printingWatcher } from "../../../src/programs/cli/follow-run.js";
 import { tell } from "../../../src/programs/cli/terminal.js";
 import { workerFilter } from "../../../src/run/worker-filter.js";
 import { callCollector } from "../../../src/views/calls.js";

@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { UsageError } from "../../../base/errors.js";
-import { attach, type MemberOptions, withMemberOptions } from "../attach.js";
 import { examples, targetOf } from "../command.js";
+import { execInside, type MemberOptions, withMemberOptions } from "../exec-inside.js";
 
 export const execCommand = withMemberOptions(new Command("exec"))
   .description("Run one command in the sandbox, as the agent, and pass on its exit status.")
@@ -16,5 +16,5 @@ export const execCommand = withMemberOptions(new Command("exec"))
     if (argv.length === 0 || names.length > 1) {
       throw new UsageError("exec takes its command after --", { remedy: "For example: sandbox exec -- ls -l" });
     }
-    process.exitCode = await attach(targetOf(command, names[0]), options, argv);
+    process.exitCode = await execInside(targetOf(command, names[0]), options, argv);
   });

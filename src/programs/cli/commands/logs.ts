@@ -6,7 +6,7 @@ import { BLANK, block, line } from "../../../views/line.js";
 import { proxyLogLine } from "../../../views/proxy-log.js";
 import { summaryLines } from "../../../views/summary.js";
 import { examples, targetOf, wholeNumber } from "../command.js";
-import { printingWatcher } from "../run-view.js";
+import { printingWatcher } from "../follow-run.js";
 import { print, printJsonLine, printText, tell } from "../terminal.js";
 
 type Options = {

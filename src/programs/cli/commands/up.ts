@@ -3,7 +3,7 @@ import type { Flags, UpResult } from "../../../controller/api/up.js";
 import { BLANK, type Line, line } from "../../../views/line.js";
 import { exitCodeOf } from "../../../views/summary.js";
 import { approver, examples, onRedOption, someText, targetOf, wholeNumber } from "../command.js";
-import { stoppingWatcher } from "../run-view.js";
+import { stoppingWatcher } from "../follow-run.js";
 import { canAsk, print, printText } from "../terminal.js";
 
 type Options = Flags & { loop?: boolean; detach?: boolean; dryRun?: boolean };

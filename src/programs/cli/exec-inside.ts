@@ -13,7 +13,11 @@ export function withMemberOptions(command: Command): Command {
 }
 
 /** Runs a command in the sandbox on this process's own input and outputs. Gives its exit status. */
-export async function attach(target: Target, { worker = 1, checker }: MemberOptions, argv: string[]): Promise<number> {
+export async function execInside(
+  target: Target,
+  { worker = 1, checker }: MemberOptions,
+  argv: string[],
+): Promise<number> {
   const { stdin, stdout, stderr, env } = process;
   const isTerminal = stdin.isTTY && stdout.isTTY;
   const size = () => ({ rows: stdout.rows, columns: stdout.columns });
