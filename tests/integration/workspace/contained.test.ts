@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { findReplaced } from "../../../src/controller/ship/merge/stale.js";
 import { findContained, isMerged } from "../../../src/git/contained.js";
-import { isOnABranch } from "../../../src/git/merged-refs.js";
+import { isOnABranch } from "../../../src/git/refs.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { carryChanges, commitChanges } from "../../../src/git/uncommitted.js";
 import { projectWith } from "../config/planning.js";
