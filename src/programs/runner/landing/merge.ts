@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { mergeBacklogs } from "../../../backlog/files/merge/index.js";
+import { isTicketFile } from "../../../backlog/files/paths.js";
 import { UsageError } from "../../../base/errors.js";
 import { runGit } from "../workspace/git.js";
 import { isBelow, readRecord } from "../workspace/record.js";
@@ -30,7 +31,9 @@ export async function mergeTrees(sides: Sides): Promise<Merged> {
   if (code === 0) return { tree, conflicts: [] };
 
   const { backlog } = readRecord();
-  const inBacklog = named.filter((path) => backlog !== undefined && isBelow(path, backlog));
+  const inBacklog = named.filter(
+    (path) => path === backlog || (backlog && isBelow(path, backlog) && isTicketFile(path)),
+  );
   const conflicts = named.length > 0 ? named.filter((path) => !inBacklog.includes(path)) : ["."];
   if (inBacklog.length === 0) return { tree, conflicts };
   // A ticket is one task, so its later version stands.

@@ -109,7 +109,8 @@ export async function commitUncommitted(
   return git([...FALLBACK_IDENTITY, "commit-tree", ...parent, "-m", message, tree], { ...options, env });
 }
 
-const COMMITS_LISTED = 100;
+/** A rejection reverts the commits that are listed, so this is far more than any iteration makes. */
+const COMMITS_LISTED = 5_000;
 
 /** Oldest first. */
 export async function commitsBetween(from: string, to: string, options?: ToolOptions): Promise<Commit[]> {

@@ -5,8 +5,10 @@ import type { Input, Output } from "../operations.js";
 import { runTool } from "../process/tool.js";
 import { addShallowEnds } from "./backup.js";
 import { backUpBranch, type Position, position, replacePosition, rescuePosition, saveRescueRef } from "./branch.js";
+import { existingObjects, git, inSubmodule } from "./git.js";
 import { checkOutLfsFiles } from "./lfs.js";
 import { isBelow, readRecord, restsOn, saveRecord, withoutBacklog } from "./record.js";
+import { isAbsent } from "./stamps.js";
 import { resetSubmodule, submoduleWork } from "./submodules.js";
 import { type Change, changes } from "./trees.js";
 
@@ -14,7 +16,6 @@ import { type Change, changes } from "./trees.js";
 
 type Tip = Pick<Input<"move">, "restsOn" | "base" | "shallow">;
 
-const GITLINK = "160000";
 const ABSENT = "000000";
 
 export async function move(
@@ -41,7 +42,10 @@ export async function moveHard(tip: Tip): Promise<void> {
 /** A checkout that was cut short leaves a mix of two commits, which must not pass for an agent's work. */
 export async function finishMove(): Promise<void> {
   const { moving } = readRecord();
-  if (moving) await arrive(await position(restsOn()), moving);
+  if (!moving) return;
+  // A repository that was restored from its backup has only what had landed.
+  const isWhole = (await existingObjects([moving.head, moving.tree ?? moving.head])).length === 2;
+  await arrive(await position(restsOn()), isWhole ? moving : { head: restsOn(), tree: restsOn() });
 }
 
 async function moveFrom(at: Position, tip: Tip, to: { head: string; tree: string | undefined }): Promise<void> {
@@ -61,18 +65,26 @@ async function moveFrom(at: Position, tip: Tip, to: { head: string; tree: string
     generated: [...record.generated, ...links.filter(({ mode }) => mode === ABSENT).map(({ path }) => `${path}/`)],
   });
   await arrive(at, to);
-  for (const { path, blob } of links.filter(({ mode }) => mode === GITLINK)) {
-    const own = (await submoduleWork()).find((work) => work.path === path && work.tip !== blob);
-    if (own) await saveRescueRef(`left-behind-submodule-${path}`, own.tip);
-    if (await resetSubmodule(path, tip.restsOn))
-      saveRecord({ ...readRecord(), submodules: { ...readRecord().submodules, [path]: blob } });
-  }
 }
 
 async function arrive(at: Position, to: { head: string; tree?: string | undefined }): Promise<void> {
   await replacePosition(at, to);
   if (to.tree) await checkOutLfsFiles();
+  await moveSubmodules();
   saveRecord({ ...readRecord(), moving: undefined });
+}
+
+/** Puts each submodule on the commit that the branch now names for it. Work that it had is kept under a rescue ref. */
+async function moveSubmodules(): Promise<void> {
+  for (const [path, sent] of Object.entries(readRecord().submodules)) {
+    const named = await git(["rev-parse", "--quiet", "--verify", `${restsOn()}:${path}`], { accept: [0, 1] });
+    if (!named || named === sent || isAbsent(`${path}/.git`)) continue;
+    if ((await existingObjects([named], inSubmodule(path))).length === 0) continue;
+    const own = (await submoduleWork()).find((work) => work.path === path && work.tip !== named);
+    if (own) await saveRescueRef(`left-behind-submodule-${path}`, own.tip);
+    await resetSubmodule(path, restsOn());
+    saveRecord({ ...readRecord(), submodules: { ...readRecord().submodules, [path]: named } });
+  }
 }
 
 /** Git overwrites an ignored file without a word, so each that is in the way moves to the home folder first. */

@@ -52,14 +52,12 @@ async function copyOut(path: string, tip: string): Promise<void> {
   await git(args, { cwd, env: { ...env, ...stores }, input: `${tip}\n` });
 }
 
-/** Puts a submodule on the commit that a tree names for it, and returns whether it has that commit. */
-export async function resetSubmodule(path: string, tree: string): Promise<boolean> {
+/** Puts a submodule on the commit that a tree names for it, where it has that commit. */
+export async function resetSubmodule(path: string, tree: string): Promise<void> {
   const named = await git(["rev-parse", "--quiet", "--verify", `${tree}:${path}`], { accept: [0, 1] });
   const commit = named || readRecord().submodules[path] || "HEAD";
-  const checkout = ["checkout", "--quiet", "--force", "--detach", commit];
-  const { code } = await runGit(checkout, { ...inSubmodule(path), accept: [0, 128] });
+  await git(["checkout", "--quiet", "--force", "--detach", commit], { ...inSubmodule(path), accept: [0, 128] });
   await git(["clean", "--quiet", "--force", "-d"], inSubmodule(path));
-  return code === 0;
 }
 
 async function commitSubmoduleWork(path: string, sent: string): Promise<string | undefined> {
