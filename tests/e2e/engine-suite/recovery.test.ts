@@ -30,10 +30,15 @@ test("whenever the container or the runner is killed, up resumes: nothing is don
       first: "echo $n >>first.txt; finish",
       midway: `echo $n >>midway.txt; ((n > 1)) || { ${pause}; }; finish`,
       marked: `echo $n >>marked.txt; mark marked; ${pause}`,
-      checked: "echo $n >>checked.txt; touch ~/slow; echo about-to-check; finish",
+      checked: "echo $n >>checked.txt; echo about-to-check; finish",
       last: "echo $n >>last.txt; finish",
     },
-    { config: { checks: ["if test -e ~/slow; then mv ~/slow ~/checking; sleep 1000; fi"], limits: { attempts: 1 } } },
+    {
+      config: {
+        checks: ["if test -e checked.txt && mkdir /data/checking; then sleep 1000; fi"],
+        limits: { attempts: 1 },
+      },
+    },
   );
   const killContainer = () => probe.kill(containerOf(project));
 
@@ -48,10 +53,8 @@ test("whenever the container or the runner is killed, up resumes: nothing is don
   const killRunner = () => Promise.allSettled([asRoot(project, "pkill -KILL -f '^/usr/local/bin/node .* serve$'")]);
   await killAt(project, "paused-marked", killRunner);
   await killAt(project, "about-to-check", async () => {
-    await asRoot(
-      project,
-      "setpriv --reuid=1000 timeout 60 sh -c 'until test -e /home/agent/checking; do sleep 0.1; done'",
-    );
+    const isChecking = "until test -e /data/checking; do sleep 0.1; done";
+    await project.sandbox(["exec", "--checker", "--", "timeout", "60", "sh", "-c", isChecking]);
     await killContainer();
   });
 

@@ -7,8 +7,9 @@ import { killEveryGroup } from "../process/sweep.js";
 import { runTool } from "../process/tool.js";
 import { forgetDownloads } from "../setup/download-cache.js";
 import { setUp } from "../setup/setup.js";
+import { SetupError } from "../setup/steps.js";
 import { gitList } from "../workspace/git.js";
-import { moveHard } from "../workspace/move.js";
+import { moveHard, type Tip } from "../workspace/move.js";
 import { readRecord, saveRecord, withoutBacklog } from "../workspace/record.js";
 import { FEEDBACK } from "../workspace/snapshot.js";
 import type { Context } from "./context.js";
@@ -17,24 +18,44 @@ import type { Context } from "./context.js";
 const NEW_HOME = `${STATE}/home.tar`;
 const MOST_NAMED = 30;
 
-/** Makes the checker's clone what a fresh one of this commit is after setup. Only what setup made is kept. */
+/** False once setup has failed on top of an earlier one, and passed in a new clone. */
+let isSetupRepeatable = true;
+
+/** Makes the checker's clone what a fresh one of this commit is after setup. */
 export async function checkOut(context: Context, { how, ...tip }: Input<"checkOut">): Promise<void> {
   context.denials.reset();
-  const { madeBySetup, newFor } = readRecord();
-  const isFirst = !existsSync(NEW_HOME);
-  const renews = how === "anew" && !isFirst && newFor !== tip.restsOn;
-  const resets = renews || (how === "afresh" && !isFirst);
-  if (isFirst) await saveHome();
-  // A server that an earlier commit's setup started would go on serving that commit's code.
-  if (resets) await killEveryGroup();
-  if (renews) await renewHome();
+  if (!existsSync(NEW_HOME)) {
+    await saveHome();
+    return setUpCommit(context, tip, { how: "needed", isNew: true });
+  }
+  const isNew = readRecord().newFor === tip.restsOn;
+  if (how === "anew" ? !isNew : how === "afresh" && !isSetupRepeatable) return renew(context, tip);
+  try {
+    await setUpCommit(context, tip, { how: how === "afresh" ? how : "needed", isNew });
+  } catch (error) {
+    if (!(error instanceof SetupError)) throw error;
+    context.log.notice("info", "setup failed on top of an earlier one, so it starts over in a new clone");
+    await renew(context, tip);
+    isSetupRepeatable = false;
+  }
+}
 
-  const kept = new Set(renews ? [] : madeBySetup);
-  const isNew = isFirst || renews || newFor === tip.restsOn;
-  saveRecord({ ...readRecord(), newFor: undefined, ...(renews && { generated: [], madeBySetup: [] }) });
+async function renew(context: Context, tip: Tip): Promise<void> {
+  await killEveryGroup();
+  saveRecord({ ...readRecord(), newFor: undefined, generated: [], madeBySetup: [] });
+  await renewHome();
+  await setUpCommit(context, tip, { how: "afresh", isNew: true });
+}
+
+/** Of the files that are in no commit, only those that setup made are kept. */
+async function setUpCommit(context: Context, tip: Tip, { how, isNew }: { how: "needed" | "afresh"; isNew: boolean }) {
+  // A server that an earlier commit's setup started would go on serving that commit's code.
+  if (how === "afresh") await killEveryGroup();
+  const kept = new Set(readRecord().madeBySetup);
+  saveRecord({ ...readRecord(), newFor: undefined });
   await moveHard(tip);
   await remove((await untracked()).filter((path) => !kept.has(path) && !isSubmodule(path)));
-  await setUp(context, resets ? "afresh" : "needed");
+  await setUp(context, how);
   saveRecord({ ...readRecord(), madeBySetup: await untracked(), newFor: isNew ? tip.restsOn : undefined });
 }
 

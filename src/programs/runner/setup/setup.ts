@@ -19,7 +19,7 @@ let commandsRun: string | undefined;
 export async function setUp(context: Context, how: "needed" | "again" | "afresh"): Promise<void> {
   const { carry, steps, setup } = context.spec;
   const resets = how === "afresh" ? steps.filter((step) => step.resets) : [];
-  if (how !== "needed") commandsRun = undefined;
+  if (how === "afresh") commandsRun = undefined;
   for (const step of resets) await runStep(context, `reset ${step.name}`, [step.script, "reset"]);
   await writeCarriedFiles(carry, restsOn(), how === "afresh");
   await writeExcludes();
@@ -27,7 +27,7 @@ export async function setUp(context: Context, how: "needed" | "again" | "afresh"
   const [, before] = await together(shareDownloads(context), untrackedFiles());
   try {
     for (const group of groupIndependentSteps(steps)) await ensureStep(context, group);
-    if (commandsRun === JSON.stringify(setup)) return;
+    if (how === "needed" && commandsRun === JSON.stringify(setup)) return;
     for (const line of setup) await runStep(context, oneLine(line, 60), ["bash", "-o", "pipefail", "-c", line]);
     commandsRun = JSON.stringify(setup);
   } finally {

@@ -14,7 +14,7 @@ import { type Change, changes } from "./trees.js";
 
 // Puts a clone on another commit of the branch, whose objects it has been sent.
 
-type Tip = Pick<Input<"move">, "restsOn" | "base" | "shallow">;
+export type Tip = Pick<Input<"move">, "restsOn" | "base" | "shallow">;
 
 const ABSENT = "000000";
 
