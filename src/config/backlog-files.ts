@@ -30,7 +30,7 @@ export async function findBacklog(tree: Tree, path: string | undefined, mayBeEmp
   const at = await locate(tree, path, "tasks");
   if (at) return readBacklog(tree, at, mayBeEmpty);
   throw new UsageError(`there is no backlog at ${JSON.stringify(path)} in ${tree.root}`, {
-    remedy: "Give a file, a folder of tickets, `github` or `none`.",
+    remedy: "Give a file, a folder of tickets, a tracker such as `github`, or `none`.",
   });
 }
 

@@ -1,5 +1,7 @@
 import { DEFAULT_AGENT } from "../agents/registry.js";
+import { byTracker } from "../backlog/trackers/registry.js";
 import type { Settings } from "./schema.js";
+import { settingsOf, type TrackerSettings } from "./tracker-settings.js";
 
 /** The project's settings over the user's: a value replaces, and lists add up. */
 export function mergeSettings(user: Settings, project: Settings): Settings {
@@ -21,14 +23,7 @@ export function mergeSettings(user: Settings, project: Settings): Settings {
     limits: { ...user.limits, ...project.limits },
     watch: { ...user.watch, ...project.watch },
     network: mergeNetwork(user.network, project.network),
-    github: {
-      ...user.github,
-      ...project.github,
-      labels: {
-        include: union(user.github?.labels?.include, project.github?.labels?.include),
-        exclude: union(user.github?.labels?.exclude, project.github?.labels?.exclude),
-      },
-    },
+    ...byTracker((name) => mergeTracker(settingsOf(user, name), settingsOf(project, name))),
     agent: {
       ...mergeAgent(user.agent, project.agent),
       maxTurns: turnsOf(project) ?? turnsOf(user),
@@ -48,6 +43,14 @@ function joined<T>(first: T[] | undefined, second: T[] | undefined): T[] | undef
 function union<T>(first: T[] | undefined, second: T[] | undefined): T[] | undefined {
   const all = joined(first, second);
   return all && [...new Set(all)];
+}
+
+function mergeTracker(user: TrackerSettings, project: TrackerSettings): TrackerSettings {
+  const labels = {
+    include: union(user.labels?.include, project.labels?.include),
+    exclude: union(user.labels?.exclude, project.labels?.exclude),
+  };
+  return { ...user, ...project, labels };
 }
 
 function turnsOf({ agent, limits }: Settings): number | undefined {

@@ -5,9 +5,10 @@ import { versionsSchema } from "../image/versions.js";
 import { agentKindSchema } from "../wire/agent-spec.js";
 import { MOST_WORKERS } from "../wire/members.js";
 import { onRedSchema } from "../wire/spec.js";
+import { trackerSections } from "./tracker-settings.js";
 import { cpus, describeValue, dollars, listOf, memory, share, text, time, whole, word, yesOrNo } from "./values.js";
 import { notifyListSchema } from "./walls/notify.js";
-import { githubSchema, networkSchema, secretsSchema } from "./walls/schema.js";
+import { networkSchema, secretsSchema } from "./walls/schema.js";
 
 export const iterationsSchema = whole(1, 100_000);
 export const turnsSchema = whole(1, 100_000);
@@ -115,13 +116,7 @@ export function settingsSchema(choices: { templates: string[]; layers: string[] 
       setup: listOf(text),
       network: networkSchema,
       secrets: secretsSchema,
-      github: githubSchema.extend({
-        labels: z
-          .strictObject({ include: listOf(text), exclude: listOf(text) })
-          .partial()
-          .optional(),
-        close: z.enum(["runner", "human"]).optional(),
-      }),
+      ...trackerSections,
       agent: agentSchema.partial().transform(withKind),
       tasks: text,
       pick: z.enum(["order", "agent"]),

@@ -4,11 +4,11 @@ import { TRACKERS } from "../backlog/trackers/registry.js";
 import type { Repository } from "../git/repository.js";
 import { privateFiles } from "../git/sent-files.js";
 import { agentVersions } from "../image/versions.js";
-import { trackerNameSchema } from "../wire/spec.js";
 import { parseTasks } from "./backlog-tracker.js";
 import type { Config } from "./load.js";
 import { locateFile, readLocated } from "./paths.js";
 import type { Settings } from "./schema.js";
+import { trackersToApprove } from "./tracker-settings.js";
 import { webhooksToApprove } from "./walls/notify.js";
 import { wallsToApprove } from "./walls/schema.js";
 
@@ -45,6 +45,7 @@ function settingsToApprove(settings: Settings): string[] {
   const tasks = parseTasks(settings.tasks);
   const lines = [
     ...wallsToApprove({ ...settings, network: { ...network, ca: [] } }),
+    ...trackersToApprove(settings),
     ...webhooksToApprove(settings.notify),
     ...packages.map((name) => `install the Debian package ${name} in the image`),
     settings.image?.repository &&
@@ -55,10 +56,6 @@ function settingsToApprove(settings: Settings): string[] {
     runtime && `run the agent's container with the runtime ${runtime}`,
     tasks.from === "tracker" &&
       `take tasks from ${TRACKERS[tasks.name].title} issues, and comment on and close them, with your ${TRACKERS[tasks.name].title} token`,
-    // The labels say which issues the token may touch.
-    ...trackerNameSchema.options
-      .filter((name) => settings[name]?.labels?.include?.length === 0)
-      .map((name) => `work on every open ${TRACKERS[name].title} issue, whatever its labels`),
   ];
   return lines.filter((line) => typeof line === "string");
 }

@@ -7,15 +7,13 @@ import type { NewTask, Task } from "../backlog/task.js";
 import { UsageError } from "../base/errors.js";
 import { findBacklog } from "../config/backlog-files.js";
 import { parseTasks, trackerSource, withTracker } from "../config/backlog-tracker.js";
-import { type Config, loadConfig } from "../config/load.js";
+import { loadConfig } from "../config/load.js";
 import { placeFor, relativeTo, type Tree } from "../config/paths.js";
-import { caFiles } from "../config/trust.js";
-import { readCas } from "../config/walls/certificates.js";
 import { openRepository, type Repository } from "../git/repository.js";
 import { isTrackerSource, sourceLabel } from "../wire/spec.js";
 import type { Project } from "./load/project.js";
 import type { Context } from "./sandbox/sandbox.js";
-import { unapproved } from "./store/approvals.js";
+import { withApprovedTracker } from "./tracker-access.js";
 
 export type Listed = { label: string; tasks: Task[]; warnings?: string[] };
 
@@ -46,17 +44,8 @@ export async function readTasks(
     return { label: at.real, tasks: parsed.tasks, warnings: parsed.warnings };
   }
   const tracker = await trackerSource(tasks.name, repository, config, env);
-  const cas = await approvedCas(repository, config, env);
-  return { label: sourceLabel(tracker), tasks: await withTracker(tracker, { env, cas }, (issues) => issues.list()) };
-}
-
-/** A CA that the user has not approved must not vouch for a server that gets their token. */
-export async function approvedCas(repository: Repository | undefined, config: Config, env: NodeJS.ProcessEnv) {
-  const paths = [...(config.user.network?.ca ?? [])];
-  for (const { path, line } of repository ? await caFiles(repository, config.project) : []) {
-    if (repository && (await unapproved(repository, [line])).length === 0) paths.push(path);
-  }
-  return (await readCas(paths, env)).cas;
+  const listed = await withApprovedTracker({ repository, config, env }, tracker, (issues) => issues.list());
+  return { label: sourceLabel(tracker), tasks: listed };
 }
 
 function treeAt(root: string): Tree {
@@ -66,7 +55,7 @@ function treeAt(root: string): Tree {
 async function readNamed(cwd: string, source: string): Promise<Listed> {
   if (!source || !existsSync(resolve(cwd, source))) {
     throw new UsageError(`there is no backlog at ${JSON.stringify(source)}`, {
-      remedy: "Give a file, a folder of tickets, or `github`.",
+      remedy: "Give a file, a folder of tickets, or a tracker such as `github`.",
     });
   }
   const [here, target] = await Promise.all([realpath(cwd), realpath(resolve(cwd, source))]);

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { siteOf, trackerNameSchema } from "../backlog/trackers/registry.js";
 import { agentSpecSchema } from "./agent-spec.js";
 import { branchRequestSchema } from "./branch-request.js";
 import { memberLinkSchema } from "./members.js";
@@ -50,11 +51,13 @@ export const filesSpecSchema = z.object({
   reopened: z.array(z.tuple([z.string(), z.string()])).optional(),
 });
 
-export const trackerNameSchema = z.enum(["github"]);
-export type TrackerName = z.infer<typeof trackerNameSchema>;
-export const TRACKER_HOSTS: Record<TrackerName, string> = { github: "github.com" };
-
-export const trackerRefSchema = z.object({ from: trackerNameSchema, repository: z.string() });
+export const trackerRefSchema = z.object({
+  from: trackerNameSchema,
+  /** Whatever holds the issues: a repository, a project or a team. */
+  repository: z.string(),
+  /** It is missing for the public service. */
+  url: z.string().optional(),
+});
 export type TrackerRef = z.infer<typeof trackerRefSchema>;
 
 const trackerSourceSchema = trackerRefSchema.extend({
@@ -75,12 +78,17 @@ export function isTrackerSource(source: SourceSpec): source is TrackerSource {
 }
 
 export function trackerOf(source: SourceSpec): TrackerRef | undefined {
-  return isTrackerSource(source) ? { from: source.from, repository: source.repository } : undefined;
+  return isTrackerSource(source) ? trackerRefSchema.parse(source) : undefined;
 }
 
 export function sourceLabel(source: SourceSpec): string {
   if (source.from === "files") return source.path;
-  return isTrackerSource(source) ? `${TRACKER_HOSTS[source.from]}/${source.repository}` : "none";
+  return isTrackerSource(source) ? trackerLabel(source) : "none";
+}
+
+/** Such as github.com/acme/shop. */
+export function trackerLabel(tracker: TrackerRef): string {
+  return `${siteOf(tracker).url.replace("https://", "")}/${tracker.repository}`;
 }
 
 export const promptNameSchema = z.enum(["work", "finish", "pick", "accept", "confirm", "judge", "review"]);

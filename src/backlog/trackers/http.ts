@@ -1,6 +1,6 @@
 import { rootCertificates } from "node:tls";
 import { type Dispatcher, EnvHttpProxyAgent } from "undici";
-import type { Route } from "./tracker.js";
+import type { Route } from "./site.js";
 
 // This fits a page of 100 issues, each with the longest body that a tracker allows.
 const MAX_RESPONSE_BYTES = 32 * 1024 * 1024;

@@ -1,18 +1,35 @@
-import { backlogContent } from "../../run/backlog/content.js";
-import type { BacklogContent } from "../../run/prompt.js";
-import type { TrackerName, TrackerSource } from "../../wire/spec.js";
-import type { Task } from "../task.js";
+import * as z from "zod";
+import { UsageError } from "../../base/errors.js";
 import { github } from "./github/index.js";
+import { gitlab } from "./gitlab/index.js";
+import { jira } from "./jira/index.js";
+import { linear } from "./linear/index.js";
+import type { Site } from "./site.js";
 import type { Tracker } from "./tracker.js";
 
 /** Each key is a value of `tasks`, and the key of that tracker's settings in sandbox.yaml. */
-export const TRACKERS: Record<TrackerName, Tracker> = { github };
+export const TRACKERS = { github, gitlab, linear, jira } satisfies Record<string, Tracker>;
 
-export function issuesContent(tasks: Task[], { from, close }: Pick<TrackerSource, "from" | "close">): BacklogContent {
-  const { title, closingTrailer } = TRACKERS[from];
-  const howToMark =
-    close === "runner"
-      ? `The task is a ${title} issue. Do not close it: that is done for you once the checks pass.`
-      : `The task is a ${title} issue. Do not close it. Put "${closingTrailer("N")}", with its number, in the commit that completes it, unless a check fails.`;
-  return { ...backlogContent(tasks, { context: "", howToMark, openEnded: false }), lastingIds: true };
+export type TrackerName = keyof typeof TRACKERS;
+export const TRACKER_NAMES = Object.keys(TRACKERS).filter((name): name is TrackerName => name in TRACKERS);
+export const trackerNameSchema = z.enum(TRACKER_NAMES);
+
+/** An object with a value for each tracker. */
+export function byTracker<Value>(valueFor: (name: TrackerName) => Value): Record<TrackerName, Value> {
+  const entries = TRACKER_NAMES.map((name) => [name, valueFor(name)]);
+  return z.record(trackerNameSchema, z.custom<Value>()).parse(Object.fromEntries(entries));
+}
+
+/** The given address, or else that of the public service. */
+export function trackerUrl(name: TrackerName, given: string | undefined): string {
+  const { usualUrl, title } = TRACKERS[name];
+  const url = given ?? usualUrl;
+  if (url) return url;
+  throw new UsageError(`cannot tell where your ${title} is`, {
+    remedy: `Set \`${name}.url\` in sandbox.yaml. If you mean a folder of tickets, write ./${name}`,
+  });
+}
+
+export function siteOf({ from, url, repository }: { from: TrackerName; url?: string; repository: string }): Site {
+  return { url: trackerUrl(from, url), repository };
 }

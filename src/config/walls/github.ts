@@ -1,52 +1,61 @@
-import { TRACKERS } from "../../backlog/trackers/registry.js";
-import { type GitHubAccess, githubAgentGrants } from "../../egress/github.js";
-import type { TrackerName, TrackerRef } from "../../wire/spec.js";
-import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./contribution.js";
+import { siteOf, TRACKERS } from "../../backlog/trackers/registry.js";
+import type { Site } from "../../backlog/trackers/site.js";
+import { GITHUB_URL, type GitHubAccess, githubAgentGrants, isEnterpriseServer } from "../../egress/github.js";
+import type { TrackerRef } from "../../wire/spec.js";
+import { trackerToken } from "../backlog-tracker.js";
+import { missing, PLACEHOLDER, type WallsContribution } from "./contribution.js";
 
 /** The agent's own access to a repository on GitHub, whatever the backlog is. */
-export type GitHubInput = { access: GitHubAccess; repository: string };
+export type GitHubInput = Omit<TrackerRef, "from"> & { access: GitHubAccess };
+
+type RepositoryInput = { github?: GitHubInput; tracker?: TrackerRef };
 
 /** ssh cannot pass the proxy, so git is sent over HTTPS. */
-export const SSH_TO_HTTPS: [key: string, value: string][] = [
-  ["url.https://.insteadOf", "ssh://git@"],
-  ["url.https://.insteadOf", "git+ssh://git@"],
-  // git replaces only the start of an address, so the form with a colon needs a rule for each host.
-  ...["github.com", "gitlab.com", "bitbucket.org"].map((host): [string, string] => [
-    `url.https://${host}/.insteadOf`,
-    `git@${host}:`,
-  ]),
-];
+export function sshToHttps({ github }: RepositoryInput): [key: string, value: string][] {
+  const urls = [GITHUB_URL, "https://gitlab.com", "https://bitbucket.org", ...(github?.url ? [github.url] : [])];
+  return [
+    ["url.https://.insteadOf", "ssh://git@"],
+    ["url.https://.insteadOf", "git+ssh://git@"],
+    // git replaces only the start of an address, so the form with a colon needs a rule for each host.
+    ...urls.map((url): [string, string] => [`url.${url}/.insteadOf`, `git@${new URL(url).hostname}:`]),
+  ];
+}
 
 /** What the agent may do on GitHub, and what the runner may do on the backlog's tracker, with the user's tokens. */
 export async function repositoryContributions(
-  { github, tracker }: { github?: GitHubInput; tracker?: TrackerRef },
+  { github, tracker }: RepositoryInput,
   env: NodeJS.ProcessEnv,
   needCredential: boolean,
 ): Promise<WallsContribution[]> {
+  const forAgent: TrackerRef | undefined = github && { ...github, from: "github" };
   const contributions: WallsContribution[] = [];
-  for (const name of new Set<TrackerName | undefined>([github && "github", tracker?.from])) {
-    if (!name) continue;
-    const { title, findToken, tokenRemedy, grants } = TRACKERS[name];
-    const token = await findToken(env);
+  // A backlog on GitHub is in the repository that the agent has access to, so one token serves both.
+  for (const place of [forAgent, tracker?.from === forAgent?.from ? undefined : tracker]) {
+    if (!place) continue;
+    const { title, tokenRemedy, grants } = TRACKERS[place.from];
+    const site = siteOf(place);
+    const token = await trackerToken(place, env);
     if (!token) {
-      contributions.push(missing(needCredential, `there is no ${title} token`, tokenRemedy));
+      contributions.push(missing(needCredential, `there is no ${title} token`, tokenRemedy(site.url)));
       continue;
     }
-    credentialFrom(`the ${title} token`, "Authorization", token);
-    if (github && name === "github") contributions.push(agentContribution(github, token));
-    if (tracker?.from === name) {
-      contributions.push({
-        grants: grants(tracker.repository, token).map((grant) => ({ ...grant, runnerOnly: true })),
-      });
+    if (github && place === forAgent) contributions.push(agentContribution(github.access, site, token));
+    if (tracker?.from === place.from) {
+      contributions.push({ grants: grants(site, token).map((grant) => ({ ...grant, runnerOnly: true })) });
     }
   }
   return contributions;
 }
 
-function agentContribution({ access, repository }: GitHubInput, token: string): WallsContribution {
+function agentContribution(access: GitHubAccess, site: Site, token: string): WallsContribution {
+  const { url, repository } = site;
   return {
-    grants: githubAgentGrants(access, repository, token),
-    env: { GH_TOKEN: PLACEHOLDER, GH_REPO: repository },
+    grants: githubAgentGrants(access, site, token),
+    env: {
+      [isEnterpriseServer(url) ? "GH_ENTERPRISE_TOKEN" : "GH_TOKEN"]: PLACEHOLDER,
+      ...(url !== GITHUB_URL && { GH_HOST: new URL(url).host }),
+      GH_REPO: repository,
+    },
     notices: [{ type: "info", text: `the agent's GitHub access to ${repository}: ${access}` }],
   };
 }

@@ -9,7 +9,7 @@ import type { TrackerRef } from "../../wire/spec.js";
 import { hostAndPort } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
 import { secretContributions, type WallsContribution } from "./contribution.js";
-import { type GitHubInput, repositoryContributions, SSH_TO_HTTPS } from "./github.js";
+import { type GitHubInput, repositoryContributions, sshToHttps } from "./github.js";
 import { modelContributions } from "./models.js";
 import { type NotifyEntry, resolveWebhooks } from "./notify.js";
 import { npmContribution } from "./npm.js";
@@ -79,7 +79,7 @@ export async function resolveWalls(input: WallsInput) {
     /** For display. */
     rules: [...new Set(grants.flatMap(describeGrant))],
     agentEnv,
-    gitConfig: SSH_TO_HTTPS,
+    gitConfig: sshToHttps(input),
     /** Further CAs to trust, as PEM. */
     cas,
     build: { cas, ...(npm.registry && { npmRegistry: npm.registry }), ...(proxy && { proxy }) },

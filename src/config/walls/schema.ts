@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { GITHUB_ACCESS, type GitHubAccess } from "../../egress/github.js";
+import type { GitHubAccess } from "../../egress/github.js";
 import { isWildcard } from "../../egress/host.js";
 import { headerNameSchema } from "../../egress/policy.js";
 import { formatRule, ruleSchema } from "../../egress/rule.js";
@@ -49,16 +49,8 @@ const secretSchema = z
 
 export const secretsSchema = z.record(z.string().regex(/^[A-Za-z_]\w*$/, "expected a variable's name"), secretSchema);
 
-const repositorySchema = z.string().regex(/^\w[\w-]*\/(?!\.+$)[\w.-]+$/, "expected owner/name");
-
-export const githubSchema = z.strictObject({
-  access: z.enum(GITHUB_ACCESS).optional(),
-  repository: repositorySchema.optional(),
-});
-
 export type NetworkConfig = z.infer<typeof networkSchema>;
 export type SecretsConfig = z.infer<typeof secretsSchema>;
-export type GitHubConfig = z.infer<typeof githubSchema>;
 export type { GitHubAccess };
 
 /** The header that carries a secret, with `{}` in its place. */
@@ -74,7 +66,7 @@ const GITHUB_REACH: Record<Exclude<GitHubAccess, "none">, string> = {
   full: "push to the repository and use the whole API, for every repository that the token reaches",
 };
 
-type WallsConfig = { network?: NetworkConfig; secrets?: SecretsConfig; github?: GitHubConfig };
+type WallsConfig = { network?: NetworkConfig; secrets?: SecretsConfig; github?: { access?: GitHubAccess } };
 
 /** A line for each thing that needs the user's approval. What only narrows the walls needs none. */
 export function wallsToApprove({ network = {}, secrets = {}, github = {} }: WallsConfig): string[] {
@@ -87,7 +79,6 @@ export function wallsToApprove({ network = {}, secrets = {}, github = {} }: Wall
       return `send your $${name} to ${formatRule(secret.host)}, as ${header}: ${isBasic ? `Basic base64(${template})` : template}`;
     }),
     github.access && github.access !== "none" && `let the agent ${GITHUB_REACH[github.access]}, with your GitHub token`,
-    github.repository && `use your GitHub token for ${github.repository}`,
   ];
   return [...new Set(lines.filter((line) => typeof line === "string"))];
 }

@@ -1,9 +1,11 @@
 import { basename } from "node:path";
 import { agentNamed } from "../../agents/registry.js";
+import { TRACKER_NAMES, TRACKERS } from "../../backlog/trackers/registry.js";
 import { list } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { agentsOf } from "../../config/agents.js";
 import type { Config } from "../../config/load.js";
+import { settingsOf } from "../../config/tracker-settings.js";
 import { ENGINE_HOST } from "../../egress/host.js";
 import { describeGrant, type Grant } from "../../egress/policy.js";
 import { PROVIDERS } from "../../providers/registry.js";
@@ -19,7 +21,11 @@ export function markersFor(config: Config, env: NodeJS.ProcessEnv): Record<strin
     const set = provider.variables.filter((name) => env[name]?.trim());
     return set.length === 0 && needed.includes(provider) ? provider.variables.slice(0, 1) : set;
   });
-  const names = [...ofModels, "GH_TOKEN", ...Object.keys(config.secrets ?? {})];
+  const ofTrackers = TRACKER_NAMES.flatMap((name) => {
+    const url = settingsOf(config, name).url ?? TRACKERS[name].usualUrl;
+    return url ? TRACKERS[name].variables(url) : [];
+  });
+  const names = [...ofModels, ...ofTrackers, ...Object.keys(config.secrets ?? {})];
   return Object.fromEntries(names.map((name) => [name, markerOf(name)]));
 }
 

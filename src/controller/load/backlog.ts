@@ -1,5 +1,5 @@
+import { issuesContent } from "../../backlog/trackers/content.js";
 import { TrackerUnavailable } from "../../backlog/trackers/failures.js";
-import { issuesContent } from "../../backlog/trackers/registry.js";
 import { explain } from "../../base/errors.js";
 import { count, list } from "../../base/format.js";
 import type { Progress } from "../../base/progress.js";

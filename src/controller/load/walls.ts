@@ -1,13 +1,13 @@
 import { SandboxError, UsageError } from "../../base/errors.js";
 import { agentsOf } from "../../config/agents.js";
-import { findTrackerRepository, parseTasks } from "../../config/backlog-tracker.js";
+import { findTracker, parseTasks } from "../../config/backlog-tracker.js";
 import type { Config } from "../../config/load.js";
 import { caFiles } from "../../config/trust.js";
 import { modelContributions } from "../../config/walls/models.js";
 import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
 import { ENGINE_HOST } from "../../egress/host.js";
 import type { EgressPolicy, Grant } from "../../egress/policy.js";
-import { type RunAccess, type SourceSpec, trackerOf } from "../../wire/spec.js";
+import { type RunAccess, type SourceSpec, trackerLabel, trackerOf } from "../../wire/spec.js";
 import { findNpmRegistry } from "./npm-registry.js";
 import { needsBacklog, type UpRequest } from "./request.js";
 
@@ -30,17 +30,14 @@ export async function loadWalls(
   const projectCas = (await caFiles(repository, config.project)).map(({ path }) => path);
   const tasks = parseTasks(config.tasks);
   const from = running ? running.tracker?.from : isApproved && tasks.from === "tracker" ? tasks.name : undefined;
-  const tracker = from && { from, repository: await findTrackerRepository(from, repository, config, env) };
-  if (running?.tracker && running.tracker.repository !== tracker?.repository) {
+  const tracker = from && (await findTracker(from, repository, config, env));
+  if (running?.tracker && trackerLabel(running.tracker) !== (tracker && trackerLabel(tracker))) {
     throw new UsageError(
-      `the run works on the issues of ${running.tracker.repository}, which is no longer this project's repository`,
+      `the run works on the issues of ${trackerLabel(running.tracker)}, which is no longer this project's repository`,
     );
   }
   const access = trusted.github?.access ?? (from === "github" ? "read" : "none");
-  const github =
-    access === "none"
-      ? undefined
-      : { access, repository: await findTrackerRepository("github", repository, config, env) };
+  const github = access === "none" ? undefined : { access, ...(await findTracker("github", repository, config, env)) };
   const { policy, webhooks, build, ...settings } = await resolveWalls({
     network: { ...config.network, ca: [...(config.user.network?.ca ?? []), ...projectCas] },
     secrets: trusted.secrets,

@@ -1,13 +1,13 @@
-import { TRACKERS } from "../../backlog/trackers/registry.js";
+import { holderOf } from "../../backlog/trackers/claims/format.js";
+import { siteOf, TRACKERS } from "../../backlog/trackers/registry.js";
 import { messageOf } from "../../base/errors.js";
 import { wholeLines } from "../../base/lines.js";
-import { withTracker } from "../../config/backlog-tracker.js";
 import { loadConfig } from "../../config/load.js";
 import { parseEvent, trackerOfRun } from "../../run/events.js";
 import { applyEvent } from "../../run/reduce.js";
 import { emptyState, type RunState } from "../../run/state.js";
 import type { TrackerRef } from "../../wire/spec.js";
-import { approvedCas } from "../backlog.js";
+import { withApprovedTracker } from "../tracker-access.js";
 import type { Sandbox } from "./sandbox.js";
 import { claimScope } from "./start.js";
 import { readSummary } from "./status.js";
@@ -40,13 +40,11 @@ async function releaseClaims(sandbox: Sandbox, { tracker, runs }: TrackerRuns): 
     const config = await loadConfig(sandbox.repository, env);
     isExpected = isUnsettled || config[tracker.from]?.close === "human";
     if (config.network?.uplink) throw new Error(`only the sandbox had a way to ${title}, through network.uplink`);
-    const source = { ...tracker, labels: { include: [], exclude: [] } };
-    const cas = await approvedCas(sandbox.repository, config, env);
-    const signal = AbortSignal.timeout(DEADLINE_MS);
-    await withTracker(source, { env, cas, signal }, (client) => client.releaseClaims(claimant));
+    const access = { repository: sandbox.repository, config, env, signal: AbortSignal.timeout(DEADLINE_MS) };
+    await withApprovedTracker(access, tracker, (client) => client.releaseClaims(claimant));
   } catch (error) {
     if (!isExpected) return;
-    const remedy = claimsRemedy(tracker.repository, claimant);
+    const remedy = claimsRemedy(siteOf(tracker), holderOf(claimant.name, claimant.place));
     sandbox.warn(`its claims may still be on ${title}: ${messageOf(error)}. ${remedy}`);
   }
 }

@@ -1,5 +1,5 @@
-import { RepositoryApi } from "../../backlog/trackers/github/api.js";
-import { defaultBranch, findPull, openPull, updatePull } from "../../backlog/trackers/github/pulls.js";
+import { openPull, withReport } from "../../backlog/trackers/pull-requests.js";
+import { siteOf, TRACKERS } from "../../backlog/trackers/registry.js";
 import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import { count, oneLine } from "../../base/format.js";
 import { escapeGitHubTriggers } from "../../base/github-text.js";
@@ -15,8 +15,8 @@ import { reportMarkdown } from "../../report/forms/markdown.js";
 import type { Flag, Report } from "../../report/report.js";
 import type { Target } from "../api/results.js";
 import type { PullRequest, PullRequestOptions } from "../api/shipping-types.js";
-import { approvedCas } from "../backlog.js";
 import { findReport } from "../report/find.js";
+import { approvedCas, requireApprovedUrl } from "../tracker-access.js";
 import { type FetchedWork, findWork } from "./find-work.js";
 import { checkBranchName, pushCommit, remoteToPush } from "./push.js";
 
@@ -27,22 +27,24 @@ export type PullOptions = Pick<PullRequestOptions, "remote" | "branch" | "base" 
 
 /** Pushes the checked commits, and opens a draft pull request with the report, or updates the one that is open. */
 export async function openPullRequest(context: Target, options: PullOptions): Promise<PullRequest> {
-  const { emit } = context;
+  const { emit, env } = context;
   const { title } = options;
   const work = await findWork(context);
   const { repository, name } = work;
-  const { remote, repository: project } = await remoteToPush(repository, options.remote);
+  const access = { repository, env, config: await usableConfig(repository, env, emit) };
+  const { remote, tracker } = await remoteToPush(repository, access.config, options.remote);
+  await requireApprovedUrl(access, tracker);
   const branch = options.branch ?? branchOf(name);
   await checkBranchName(repository, branch);
   const commit = await commitToPush(work, emit);
   const { report } = await findReport(context, { name });
 
-  const cas = await approvedCas(repository, await configForCas(repository, context.env, emit), context.env);
-  const api = new RepositoryApi(project, await hostRoute("github", context.env, cas));
+  const { title: service, connectPulls } = TRACKERS[tracker.from];
+  const pulls = await connectPulls?.(siteOf(tracker), await hostRoute(tracker, env, await approvedCas(access)));
+  if (!pulls) throw new UsageError(`${service} has no pull requests`);
   try {
-    const head = `${project.split("/")[0]}:${branch}`;
-    const [usual, open] = [await defaultBranch(api), await findPull(api, head)];
-    const base = options.base ?? open?.base.ref ?? (await pushedBranch(repository, remote, branch)) ?? usual;
+    const [usual, open] = [await pulls.defaultBranch(), await pulls.find(branch)];
+    const base = options.base ?? open?.base ?? (await pushedBranch(repository, remote, branch)) ?? usual;
     if (branch === base || branch === usual) {
       throw new UsageError(`${branch} is a branch to merge into, and not one to push to`, {
         remedy: "Give another --branch.",
@@ -53,21 +55,21 @@ export async function openPullRequest(context: Target, options: PullOptions): Pr
     if (!(await options.confirm(report.flagged))) throw new SandboxError("nothing was pushed");
     await pushCommit(repository, remote, commit, branch);
 
-    const text = reportMarkdown(report, { forPullRequest: true });
-    if (open) await updatePull(api, open, { report: text, title, base: options.base });
-    const pull = open ?? (await openPull(api, { head, base, title: title ?? titleOf(report), report: text }));
-    const { number, html_url: url, draft } = pull;
+    const body = withReport(open?.body ?? "", pulls.escape(reportMarkdown(report, { forPullRequest: true })));
+    if (open) await pulls.update(open, { body, title, base: options.base });
+    const { number, url, draft } =
+      open ?? (await openPull(pulls, { branch, base, title: title ?? pulls.escape(titleOf(report)), body }));
     if (!open && !draft)
-      emit({ type: "warning", text: `GitHub has no drafts in ${project}, so it is open for review` });
+      emit({ type: "warning", text: `${service} has no drafts in ${tracker.repository}, so it is open for review` });
     const result = open ? "updated" : "opened";
     return { name, result, number, url, draft, branch, base, commit, flagged: report.flagged };
   } finally {
-    await api.close();
+    await pulls.dispose();
   }
 }
 
-/** Only the CAs are needed of the config, so a mistake in the project's file must not hold finished work back. */
-function configForCas(repository: Repository, env: NodeJS.ProcessEnv, emit: Emit): Promise<Config> {
+/** Only the CAs and the servers are needed of the config, so a mistake in the project's file must not hold finished work back. */
+function usableConfig(repository: Repository, env: NodeJS.ProcessEnv, emit: Emit): Promise<Config> {
   return loadConfig(repository, env).catch(async (error: unknown) => {
     if (!(error instanceof UsageError)) throw error;
     const usersOwn = await loadConfig(undefined, env);

@@ -1,29 +1,43 @@
-import { parseRemote } from "../../backlog/trackers/github/remote.js";
+import { TRACKER_NAMES, TRACKERS, trackerUrl } from "../../backlog/trackers/registry.js";
+import { parseRemote } from "../../backlog/trackers/remote.js";
 import { SandboxError, UsageError } from "../../base/errors.js";
+import { trackerRef } from "../../config/backlog-tracker.js";
+import type { Settings } from "../../config/schema.js";
+import { settingsOf } from "../../config/tracker-settings.js";
 import { tryGit } from "../../git/git.js";
 import { listLfsFiles } from "../../git/lfs.js";
 import type { Repository } from "../../git/repository.js";
+import type { TrackerRef } from "../../wire/spec.js";
 
-/** `repository` is owner/name. */
-export type GitHubRemote = { remote: string; repository: string };
+export type Remote = { remote: string; tracker: TrackerRef };
 
-/** The named remote, or else `origin`, or else the first on github.com. */
-export async function remoteToPush(repo: Repository, named: string | undefined): Promise<GitHubRemote> {
-  // Both as it is written and as `insteadOf` makes it, since either may be the one that names GitHub.
+/**
+ * The named remote, or else `origin`, or else the first on a service that hosts git. Where the remotes are on several,
+ * the backlog's comes first, and then the others as the registry lists them.
+ */
+export async function remoteToPush(repo: Repository, settings: Settings, named: string | undefined): Promise<Remote> {
+  // Both as it is written and as `insteadOf` makes it, since either may be the one that names the service.
   const written = (await tryGit(repo, ["config", "--get-regexp", "^remote\\..*\\.url$"])).stdout;
   const rewritten = (await tryGit(repo, ["remote", "--verbose"])).stdout;
   const remotes = [
     ...rewritten.matchAll(/^(\S+)\t(\S+) \(push\)/gm),
     ...written.matchAll(/^remote\.(\S+)\.url (\S+)/gm),
   ];
-  const found = remotes.flatMap(([, remote = "", url = ""]) => {
-    const repository = parseRemote(url);
-    return repository ? { remote, repository } : [];
-  });
-  const chosen = found.find(({ remote }) => remote === (named ?? "origin")) ?? (named === undefined && found[0]);
-  if (chosen) return chosen;
-  throw new UsageError(`this repository has no remote ${named === undefined ? "" : `named ${named} `}on github.com`, {
-    remedy: "Add one, or push the branch with git. `sandbox report --markdown` prints the text for a request.",
+  const services = TRACKER_NAMES.filter((name) => TRACKERS[name].connectPulls)
+    .sort((a, b) => Number(b === settings.tasks) - Number(a === settings.tasks))
+    .map((name) => ({ name, url: trackerUrl(name, settingsOf(settings, name).url) }));
+  for (const { name, url } of services) {
+    const found = remotes.flatMap(([, remote = "", address = ""]) => {
+      const repository = parseRemote(TRACKERS[name], url, address);
+      return repository ? { remote, tracker: trackerRef(name, url, repository) } : [];
+    });
+    const chosen = found.find(({ remote }) => remote === (named ?? "origin")) ?? (named === undefined && found[0]);
+    if (chosen) return chosen;
+  }
+  const hosts = services.map(({ url }) => new URL(url).host).join(" or ");
+  const keys = services.map(({ name }) => `\`${name}.url\``).join(" or ");
+  throw new UsageError(`this repository has no remote ${named === undefined ? "" : `named ${named} `}on ${hosts}`, {
+    remedy: `Add one, name your own server in ${keys}, or push the branch with git. \`sandbox report --markdown\` prints the text for a request.`,
   });
 }
 

@@ -1,19 +1,19 @@
-import { githubRunnerGrants } from "../../../egress/github.js";
+import { GITHUB_URL, githubRunnerGrants } from "../../../egress/github.js";
 import type { Tracker } from "../tracker.js";
-import { holderOf } from "./label-format.js";
-import { parseRemote } from "./remote.js";
-import { githubToken } from "./token.js";
+import { githubToken, tokenRemedy, tokenVariables } from "./token.js";
 
 export const github: Tracker = {
   title: "GitHub",
-  parseRemote,
+  usualUrl: GITHUB_URL,
+  takesUrl: true,
+  scope: { key: "repository", pattern: /^\w[\w-]*\/(?!\.+$)[\w.-]+$/, form: "owner/name" },
+  variables: (url) => [tokenVariables(url)[0]],
   findToken: githubToken,
-  tokenRemedy: "Run `gh auth login`, or export GH_TOKEN.",
+  tokenRemedy,
   grants: githubRunnerGrants,
   closingTrailer: (id) => `Closes #${id}`,
-  claimsRemedy: (repository, { name, place }) =>
-    `Delete those that name ${holderOf(name, place)} at https://github.com/${repository}/labels?q=sandbox-claim`,
-  // The HTTP client is slow to load, and most backlogs are files.
-  connect: async ({ repository, labels }, route) =>
-    (await import("./issues.js")).openIssues({ repository, labels, ...route }),
+  claimsRemedy: ({ url, repository }, holder) =>
+    `Delete those that name ${holder} at ${url}/${repository}/labels?q=sandbox-claim`,
+  loadIssueApi: async () => (await import("./issues.js")).issueApi,
+  connectPulls: async (site, route) => (await import("./pulls.js")).openPulls(site, route),
 };

@@ -1,79 +1,88 @@
 import * as z from "zod";
-import { UsageError } from "../../../base/errors.js";
 import { escapeGitHubTriggers } from "../../../base/github-text.js";
-import { inertBlock } from "../../files/markdown/inert.js";
-import { plainLine } from "../../files/text.js";
-import type { NewTask } from "../../task.js";
-import type { Route, TrackerClient } from "../tracker.js";
+import { ClaimLabels } from "../claims/labels.js";
+import { unlessRefused } from "../failures.js";
+import type { Blocker, IssueApi } from "../issue-api.js";
+import { numbersIn } from "../references.js";
+import type { Route, Site } from "../site.js";
 import { RepositoryApi } from "./api.js";
-import { ClaimLabels } from "./claim-labels.js";
-import { GitHubClaims } from "./claims.js";
-import { holderOf } from "./label-format.js";
-import { issueLister, type Labels } from "./list.js";
-import { markedPost, markerOf } from "./posting.js";
-import { type Comment, commentSchema, issueSchema } from "./schemas.js";
+import { labelApi } from "./labels.js";
+import { commentSchema, type Issue, issueSchema, type Post } from "./schemas.js";
 import { requireWriteAccess } from "./write-access.js";
 import { writerCheck } from "./writers.js";
 
-type IssuesOptions = Route & { repository: string; labels: Labels };
-
-const MAX_TITLE = 250;
-
-export function openIssues({ repository, labels, ...route }: IssuesOptions): TrackerClient {
-  const api = new RepositoryApi(repository, route);
+export function issueApi(site: Site, route: Route): IssueApi {
+  const api = new RepositoryApi(site, route);
   const isWriter = writerCheck(api);
-
-  /** A stranger can copy a marker, and must not be able to silence us by it. An app's token posts as a bot. */
-  async function oursAmong(texts: Comment[]): Promise<Comment[]> {
-    const ours = [];
-    for (const text of texts)
-      if (markerOf(text.body) && (text.user?.type === "Bot" || (await isWriter(text)))) ours.push(text);
-    return ours;
-  }
-
-  async function comment(id: string, text: string): Promise<void> {
-    const path = `${issuePath(id)}/comments`;
-    const { marker, body } = markedPost(text);
-    const isPosted = async () =>
-      markerOf((await oursAmong(await api.getAll(path, {}, commentSchema))).at(-1)?.body) === marker;
-    await api.write({ method: "POST", path, body: { body } }, isPosted);
-  }
-
-  async function close(id: string, text: string): Promise<void> {
-    const path = issuePath(id);
-    await comment(id, text);
-    const isClosed = async () => (await api.get(path, issueSchema)).state === "closed";
-    await api.write({ method: "PATCH", path, body: { state: "closed", state_reason: "completed" } }, isClosed);
-  }
-
-  async function create(task: NewTask): Promise<void> {
-    // What we file is read back as a maintainer's text, so no Verify line or dependency may be live in it.
-    const text = inertBlock(task.body).replace(/\b(blocked|depends) (?=by|on)/gi, "$1 \u200b");
-    const { marker, body } = markedPost(text, `${task.title}\n${task.body}`);
-    const title = escapeGitHubTriggers(plainLine(task.title)).slice(0, MAX_TITLE) || "Untitled task";
-    const isFiled = async () => {
-      const newest = await api.get("/issues?state=open&sort=created&direction=desc&per_page=100", z.array(issueSchema));
-      return (await oursAmong(newest.filter((issue) => markerOf(issue.body) === marker))).length > 0;
-    };
-    await api.write(
-      { method: "POST", path: "/issues", body: { title, body, labels: labels.include.slice(0, 1) } },
-      isFiled,
-    );
-  }
-
+  const postOf = (post: Post) => ({
+    text: post.body ?? "",
+    isTrusted: () => isWriter(post),
+    isByApp: post.user?.type === "Bot",
+  });
   return {
-    list: issueLister(api, labels, isWriter),
-    comment,
-    close,
-    create,
+    connection: api.connection,
+    // GitHub takes 65,536 characters.
+    format: { escape: escapeGitHubTriggers, hidesComments: true, maxChars: 60_000 },
+    idPattern: /^\d+$/,
+    nameOf: (id) => `#${id} of ${api.repository}`,
+    referencesIn: (text) => numbersIn(text, api.repository),
+    openIssues: async (labels) =>
+      (await labelledIssues(api, labels)).map((issue) => ({
+        ...postOf(issue),
+        id: String(issue.number),
+        title: issue.title,
+        labels: issue.labels,
+        version: issue.comments === 0 ? undefined : `${issue.updated_at} ${issue.comments} ${issue.state_reason}`,
+        blockers: () => blockersOf(api, issue),
+        reopened: async () => (issue.state_reason === "reopened" ? "on GitHub" : undefined),
+      })),
+    newestIssues: async () =>
+      (await api.get("/issues?state=open&sort=created&direction=desc&per_page=100", z.array(issueSchema))).map(postOf),
+    comments: async (id) =>
+      (await api.getAll(`/issues/${id}/comments`, {}, commentSchema)).map((comment) => ({
+        ...postOf(comment),
+        id: String(comment.id),
+        author: comment.user?.login ?? "ghost",
+        time: Date.parse(comment.created_at),
+      })),
+    // These statuses mean that the issue was transferred or deleted, or never existed.
+    isOpen: async (id) =>
+      (await unlessRefused([301, 404, 410], api.get(`/issues/${id}`, issueSchema)))?.state === "open",
+    addComment: (id, body) => api.send({ method: "POST", path: `/issues/${id}/comments`, body: { body } }),
+    setOpen: (id, isOpen) => {
+      const body = isOpen
+        ? { state: "open", state_reason: "reopened" }
+        : { state: "closed", state_reason: "completed" };
+      return api.send({ method: "PATCH", path: `/issues/${id}`, body });
+    },
+    addIssue: ({ title, text, label }) =>
+      api.send({ method: "POST", path: "/issues", body: { title, body: text, labels: label ? [label] : [] } }),
     requireWriteAccess: () => requireWriteAccess(api),
-    openClaims: (run, options) => new GitHubClaims(run, { repository, route, ...options }),
-    releaseClaims: ({ name, place }) => new ClaimLabels(api, holderOf(name, place)).releaseAll(),
-    dispose: () => api.close(),
+    claims: (holder) => new ClaimLabels(api.connection, labelApi(api), holder),
   };
 }
 
-function issuePath(id: string): string {
-  if (!/^\d+$/.test(id)) throw new UsageError(`${JSON.stringify(id)} is not the number of an issue`);
-  return `/issues/${id}`;
+async function labelledIssues(api: RepositoryApi, include: string[]): Promise<Issue[]> {
+  // GitHub's filter wants all of the labels that it is given, and splits them at commas.
+  const canFilter = include.length > 0 && !include.some((label) => label.includes(","));
+  const found = new Map<number, Issue>();
+  for (const filter of canFilter ? include.map((labels) => ({ labels })) : [{}]) {
+    const query = { state: "open", sort: "created", direction: "asc", ...filter };
+    for (const issue of await api.getAll("/issues", query, issueSchema)) found.set(issue.number, issue);
+  }
+  return [...found.values()].filter((issue) => !issue.pull_request).sort((a, b) => a.number - b.number);
+}
+
+/** The issues that GitHub's own "blocked by" links name. */
+async function blockersOf(api: RepositoryApi, issue: Issue): Promise<Blocker[]> {
+  const summary = issue.issue_dependencies_summary;
+  if (!summary?.total_blocked_by) return [];
+  const linked = await api.getAll(`/issues/${issue.number}/dependencies/blocked_by`, {}, issueSchema);
+  const blockers = linked.map(({ number, state, repository_url: url }) => ({
+    id: url === issue.repository_url ? String(number) : `${url.split("/").slice(-2).join("/")}#${number}`,
+    isOpen: state === "open",
+  }));
+  const isOneHidden =
+    linked.length < summary.total_blocked_by && blockers.filter(({ isOpen }) => isOpen).length < summary.blocked_by;
+  return isOneHidden ? [...blockers, { id: "an issue that the token cannot read", isOpen: true }] : blockers;
 }

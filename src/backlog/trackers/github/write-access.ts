@@ -2,6 +2,7 @@ import * as z from "zod";
 import { SandboxError } from "../../../base/errors.js";
 import { TrackerRefused } from "../failures.js";
 import type { RepositoryApi } from "./api.js";
+import { tokenVariables } from "./token.js";
 
 const repositorySchema = z.object({ permissions: z.object({ pull: z.boolean(), push: z.boolean() }).optional() });
 
@@ -14,7 +15,7 @@ export async function requireWriteAccess(api: RepositoryApi): Promise<void> {
   if (detail === undefined) return;
   throw new SandboxError(`the GitHub token cannot write to the issues of ${api.repository}, so none could be closed`, {
     detail,
-    remedy: 'Set GH_TOKEN to one with the permission "Issues: Read and write" for it, or with the scope "repo".',
+    remedy: `Set ${tokenVariables(api.site.url)[0]} to one with the permission "Issues: Read and write" for it, or with the scope "repo".`,
   });
 }
 

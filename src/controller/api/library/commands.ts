@@ -53,7 +53,7 @@ export async function denied(options: SandboxOptions = {}): Promise<Denial[]> {
   return (await api.denied(parseOptions("denied", {}, options)[0])).denials;
 }
 
-/** Reads a backlog: a file, a folder, "github", or by default the one that `up` would find. It needs no Docker. */
+/** Reads a backlog: a file, a folder, a tracker such as "github", or by default the one that `up` would find. It needs no Docker. */
 export async function tasks(options: Options & { source?: string } = {}): Promise<Task[]> {
   const [context, { source }] = parseOptions("tasks", { source: text }, options);
   return (await listTasks(context, source)).tasks;

@@ -7,7 +7,7 @@ import { canAsk, confirm, print, printJson, tell } from "../terminal.js";
 type Options = { remote?: string; branch?: string; base?: string; title?: string; yes?: boolean; json?: boolean };
 
 export const prCommand = new Command("pr")
-  .description("Push the finished work, and open or update a draft pull request with the report.")
+  .description("Push the finished work, and open or update a draft pull or merge request with the report.")
   .argument("[NAME]", "the sandbox, which may have been removed (default: the only one)")
   .option(
     "--base <branch>",
@@ -15,7 +15,7 @@ export const prCommand = new Command("pr")
     someText,
   )
   .option("--branch <branch>", "the name to push under (default: sandbox/NAME)", someText)
-  .option("--remote <remote>", "the remote on github.com (default: origin)", someText)
+  .option("--remote <remote>", "the remote on GitHub or GitLab (default: origin)", someText)
   .option("--title <title>", "the title (default: from the done tasks)", someText)
   .option("-y, --yes", "in a terminal, do not ask about flagged changes")
   .option("--json", "print JSON")
@@ -32,10 +32,11 @@ export const prCommand = new Command("pr")
     };
     const pull = await pr(targetOf(command, argument), { ...given, confirm: ask });
     const done = pull.result === "opened" ? `Opened the${pull.draft ? " draft" : ""}` : "Updated the";
+    const request = `${pull.url.includes("/-/merge_requests/") ? "merge request !" : "pull request #"}${pull.number}`;
     if (json) await printJson(pull);
     else
       await print([
-        line(`${done} pull request #${pull.number}, ${pull.branch} into ${pull.base}`, "good"),
+        line(`${done} ${request}, ${pull.branch} into ${pull.base}`, "good"),
         line(pull.url),
       ]);
   });

@@ -5,7 +5,7 @@ import { print, printJson } from "../terminal.js";
 
 export const tasksCommand = new Command("tasks")
   .description("Show the backlog as it is understood. It needs no Docker.")
-  .argument("[SOURCE]", "a file, a folder or github (default: the one that up would find)")
+  .argument("[SOURCE]", "a file, a folder, github, gitlab, linear or jira (default: the one that up would find)")
   .option("--json", "print JSON")
   .addHelpText("after", examples("sandbox tasks", "sandbox tasks doc/tickets --json"))
   .action(async (source: string | undefined, { json }: { json?: boolean }, command: Command) => {

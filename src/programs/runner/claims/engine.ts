@@ -5,7 +5,7 @@ import type { TaskSummary } from "../../../backlog/task.js";
 import { storedTitles, titleWords, withoutRemarks } from "../../../run/backlog/titles.js";
 import type { TaskState } from "../../../run/events.js";
 import { CLAIMS } from "../../../wire/paths.js";
-import { isTrackerSource, type LoopSpec, type Neighbours, type SourceSpec } from "../../../wire/spec.js";
+import { isTrackerSource, type LoopSpec, type Neighbours, type SourceSpec, trackerLabel } from "../../../wire/spec.js";
 import type { Journal } from "../journal.js";
 import { branchGit } from "../landing/repository.js";
 import { readRecord } from "../workspace/record.js";
@@ -122,7 +122,11 @@ export function taskKeys(source: SourceSpec, branch: string | undefined): (task:
 }
 
 function keysOf(source: SourceSpec, branch: string | undefined, { id, title, reopened }: Named): TaskKeys {
-  if (isTrackerSource(source)) return { key: hash([source.repository.toLowerCase(), id]), earlier: [] };
+  if (isTrackerSource(source)) {
+    // Release 0.1.0, which had no other tracker, left github.com out of its keys.
+    const backlog = trackerLabel(source).replace(/^github\.com\//, "");
+    return { key: hash([backlog.toLowerCase(), id]), earlier: [] };
+  }
   const place = [branch, source.from === "files" && source.path, id];
   const plain = withoutRemarks(title);
   // No claim from before a task was reopened holds.

@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Task } from "../../../backlog/task.js";
+import { openTracker } from "../../../backlog/trackers/client.js";
+import { issuesContent } from "../../../backlog/trackers/content.js";
 import { TrackerRefused } from "../../../backlog/trackers/failures.js";
-import { issuesContent, TRACKERS } from "../../../backlog/trackers/registry.js";
 import { explain } from "../../../base/errors.js";
 import { hasChanges, reconcile } from "../../../run/backlog/reconcile.js";
 import { resultComment } from "../../../run/backlog/result-comment.js";
@@ -17,7 +18,7 @@ import type { Source } from "./source.js";
 
 /** A tracker's issues, reached through the proxy under the runner's own identity. */
 export async function openTrackerSource({ journal, spec, signal }: Job, source: TrackerSource): Promise<Source> {
-  const issues = await TRACKERS[source.from].connect(source, {
+  const issues = await openTracker(source, {
     proxy: { uri: PROXY_URL, token: `Bearer ${spec.runnerToken}` },
     ca: [readFileSync(ADDED_CAS, "utf8")],
     signal,
