@@ -28,7 +28,7 @@ setup:
   about: Shell lines that run in `/workspace` after the layers' own [setup steps](templates.md#setup).
   default: detected
 tasks:
-  about: The [backlog](backlogs.md), which is a file, a folder of tickets, `github` or `none`. The flag is `--tasks`.
+  about: The [backlog](backlogs.md), which is a file, a folder of tickets, a [tracker](trackers.md) (`github`, `gitlab`, `linear` or `jira`) or `none`. The flag is `--tasks`.
   default: detected
 pick:
   about: Whether the next task is the next in order, or is chosen by the agent.
@@ -132,17 +132,41 @@ secrets.NAME.value:
   default: "`Bearer {}` in `Authorization`; otherwise `{}`"
 secrets.NAME.basic: { about: "The login for Basic authentication, such as `deploy:{}`. It excludes `value`." }
 
-github: { about: "[Access to GitHub](network.md#github), and [issues as a backlog](backlogs.md#github-issues)." }
+github: { about: "[Access to GitHub](network.md#github), and [issues as a backlog](trackers.md)." }
 github.access:
   about: What the agent may do with your GitHub token.
   default: "`read` if the backlog is GitHub's; otherwise `none`"
-github.repository: { about: "The repository, as `owner/name`.", default: "that of `origin`, or of the first remote on github.com" }
+github.url: { about: The address of your GitHub Enterprise Server., default: "`https://github.com`" }
+github.repository: { about: "The repository, as `owner/name`.", default: "that of `origin`, or of the first remote on that server" }
 github.labels: { about: The labels that select issues. }
 github.labels.include: { about: An issue is a task if it has one of these labels. An empty list takes every open issue., default: "`[afk]`" }
 github.labels.exclude: { about: An issue with one of these labels is left to a human., default: "`[hitl]`" }
 github.close:
   about: Who closes a finished issue. With `human`, a commit says `Closes` and the issue's number, so that your merge closes it.
   default: "`runner`"
+
+gitlab: { about: "[Issues as a backlog](trackers.md#gitlab), and [merge requests](shipping.md#pr)." }
+gitlab.url: { about: The address of your own GitLab., default: "`https://gitlab.com`" }
+gitlab.project: { about: "The project's whole path, such as `group/subgroup/name`.", default: "that of `origin`, or of the first remote on that server" }
+gitlab.labels: { about: The labels that select issues. }
+gitlab.labels.include: { about: An issue is a task if it has one of these labels. An empty list takes every open issue., default: "`[afk]`" }
+gitlab.labels.exclude: { about: An issue with one of these labels is left to a human., default: "`[hitl]`" }
+gitlab.close: { about: "Who closes a finished issue. With `human`, a commit says `Closes` and the issue's number.", default: "`runner`" }
+
+linear: { about: "[Issues as a backlog](trackers.md#linear)." }
+linear.team: { about: "The team's key, such as `ENG` for ENG-12. `tasks: linear` needs it." }
+linear.labels: { about: The labels that select issues. }
+linear.labels.include: { about: An issue is a task if it has one of these labels. An empty list takes every open issue., default: "`[afk]`" }
+linear.labels.exclude: { about: An issue with one of these labels is left to a human., default: "`[hitl]`" }
+linear.close: { about: "Who closes a finished issue. With `human`, a commit says `Closes` and the issue's id.", default: "`runner`" }
+
+jira: { about: "[Issues of Jira Cloud as a backlog](trackers.md#jira)." }
+jira.url: { about: "The site, such as `https://acme.atlassian.net`. `tasks: jira` needs it." }
+jira.project: { about: "The project's key, such as `ENG` for ENG-12. `tasks: jira` needs it." }
+jira.labels: { about: The labels that select issues. }
+jira.labels.include: { about: An issue is a task if it has one of these labels. An empty list takes every open issue., default: "`[afk]`" }
+jira.labels.exclude: { about: An issue with one of these labels is left to a human., default: "`[hitl]`" }
+jira.close: { about: "Who closes a finished issue. With `human`, a commit says `Closes` and the issue's key.", default: "`runner`" }
 
 notify: { about: "A list of [webhooks](notifications.md) that are told how the run goes." }
 notify.urlFrom: { about: The variable in your shell that holds the URL. }

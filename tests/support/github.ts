@@ -5,7 +5,7 @@ import { ensureTemplate } from "./build-images.js";
 import { GIT_ROOT } from "./github/git.js";
 import { GITHUB_HOSTS } from "./github/server.js";
 import { type Issue, initialState, REPOSITORY, type State } from "./github/state.js";
-import type { Uplink } from "./uplink.js";
+import type { StandIn, Uplink } from "./uplink.js";
 
 export { REPOSITORY };
 
@@ -19,12 +19,16 @@ export class GitHub {
     readonly token: string,
   ) {}
 
-  static async start(uplink: Uplink) {
+  /** `more` can put another program in its place that keeps the same state, such as that of the other trackers. */
+  static async start(uplink: Uplink, more: Partial<StandIn> = {}) {
     const token = `made-up-token-${randomUUID()}`;
     const script = assetPath("tests/support/github/main.ts");
     // The agent's image is at hand, and has git.
     const image = await ensureTemplate("node-24");
-    return new GitHub(await uplink.start({ hosts: GITHUB_HOSTS, script, image, env: { TOKEN: token } }), token);
+    return new GitHub(
+      await uplink.start({ hosts: GITHUB_HOSTS, script, image, env: { TOKEN: token }, ...more }),
+      token,
+    );
   }
 
   /** Starts afresh with these issues in acme/shop. The git repositories stay as they are. */

@@ -4,9 +4,10 @@ import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { githubToken } from "../../src/backlog/trackers/github/token.js";
 import { explain, UsageError } from "../../src/base/errors.js";
+import { trackerSections } from "../../src/config/tracker-settings.js";
 import { parentOf } from "../../src/config/walls/parent.js";
 import { resolveWalls } from "../../src/config/walls/resolve.js";
-import { githubSchema, networkSchema, secretsSchema, wallsToApprove } from "../../src/config/walls/schema.js";
+import { networkSchema, secretsSchema, wallsToApprove } from "../../src/config/walls/schema.js";
 import { createAuthority } from "../../src/controller/demo/certificates.js";
 import { findNpmRegistry } from "../../src/controller/load/npm-registry.js";
 import { freeSubnets, parseRoutes } from "../../src/engines/docker/subnets.js";
@@ -131,14 +132,13 @@ test("each change of meaning changes what the user is asked to approve", () => {
     ...[{ ca: "a.pem" }, { uplink: "other" }].map((network) => ({ network })),
     ...[{}, { host: "b.test" }, { header: "X-A" }, { value: "x {}" }, { basic: "x {}" }].map(secret),
     ...["read", "issues", "push", "full"].map((access) => ({ github: { access } })),
-    { github: { repository: "acme/other" } },
     { network: { defaults: false, inspect: true }, github: { access: "none" } },
   ];
   const lines = configs.map(({ network = {}, secrets = {}, github = {} }) =>
     wallsToApprove({
       network: networkSchema.parse(network),
       secrets: secretsSchema.parse(secrets),
-      github: githubSchema.parse(github),
+      github: trackerSections.github.parse(github),
     }).join(),
   );
   expect(new Set(lines).size).toBe(configs.length);

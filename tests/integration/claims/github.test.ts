@@ -1,16 +1,17 @@
 import { readFileSync } from "node:fs";
 import { afterAll, afterEach, beforeEach, expect, onTestFinished, test, vi } from "vitest";
 import { assetPath } from "../../../src/assets.js";
+import { describeClaim, holderOf, readClaim } from "../../../src/backlog/trackers/claims/format.js";
+import { TrackerClaims } from "../../../src/backlog/trackers/claims/store.js";
 import { RepositoryApi } from "../../../src/backlog/trackers/github/api.js";
-import { GitHubClaims } from "../../../src/backlog/trackers/github/claims.js";
-import { describeClaim, holderOf, readClaim } from "../../../src/backlog/trackers/github/label-format.js";
+import { issueApi } from "../../../src/backlog/trackers/github/issues.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { initialState, REPOSITORY } from "../../support/github/state.js";
 import { MINUTE, task, World } from "../../unit/loop/world.js";
 
 const github = await startLocalGitHub();
 const { state } = github;
-const opened: GitHubClaims[] = [];
+const opened: TrackerClaims[] = [];
 beforeEach(() => void Object.assign(state, initialState(state.token, [{}, {}])));
 afterEach(async () => {
   state.faults = [];
@@ -29,9 +30,16 @@ function runner(name: string, place: string, more = {}) {
   const world = new World([task("1"), task("2")]);
   const notices: string[] = [];
   const route = { token: state.token, proxy: { uri: github.uri }, ca: [github.ca] };
-  const claims = new GitHubClaims(
+  const claims = new TrackerClaims(
     { state: world.state, notice: (_, text) => notices.push(text) },
-    { repository: REPOSITORY, route, self: { name, place }, closes: true, retries: false, ...more },
+    {
+      connect: (way) => issueApi({ url: "https://github.com", repository: REPOSITORY }, way),
+      route,
+      self: { name, place },
+      closes: true,
+      retries: false,
+      ...more,
+    },
   );
   opened.push(claims);
   const take = (id = "1") => claims.take(world.state.tasks.get(id));
@@ -59,11 +67,12 @@ test.each([
 });
 
 test("a label that comes and goes in a race is not taken for a token that may not write", async () => {
-  const { repeat } = RepositoryApi.prototype;
+  const { send } = RepositoryApi.prototype;
   let tries = 0;
-  const spy = vi.spyOn(RepositoryApi.prototype, "repeat").mockImplementation(function (...args) {
+  const spy = vi.spyOn(RepositoryApi.prototype, "send").mockImplementation(function (...args) {
+    if (args[0].method === "GET") return send.apply(this, args);
     shop().descriptions = { "sandbox-claim-1": left("other@0", 15) };
-    return repeat.apply(this, args).finally(() => {
+    return send.apply(this, args).finally(() => {
       if (++tries < 3) shop().descriptions = {};
     });
   });

@@ -1,9 +1,7 @@
-import { afterAll, afterEach, describe, expect, test, vi } from "vitest";
-import { TrackerRateLimited, TrackerUnauthorized, TrackerUnavailable } from "../../../src/backlog/trackers/failures.js";
-import { openIssues } from "../../../src/backlog/trackers/github/issues.js";
-import { parseRemote } from "../../../src/backlog/trackers/github/remote.js";
-import { issuesContent } from "../../../src/backlog/trackers/registry.js";
-import type { TrackerClient } from "../../../src/backlog/trackers/tracker.js";
+import { afterAll, afterEach, describe, expect, test } from "vitest";
+import { openTracker, type TrackerClient } from "../../../src/backlog/trackers/client.js";
+import { issuesContent } from "../../../src/backlog/trackers/content.js";
+import { TrackerUnauthorized, TrackerUnavailable } from "../../../src/backlog/trackers/failures.js";
 import { reconcile } from "../../../src/run/backlog/reconcile.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { change } from "../../support/github/rest.js";
@@ -16,10 +14,9 @@ const opened: TrackerClient[] = [];
 afterEach(() => Promise.all(opened.splice(0).map((issues) => issues.dispose())));
 afterAll(() => github.stop());
 
-function connect(options = {}) {
-  const labels = { include: ["afk"], exclude: ["hitl"] };
+async function connect({ repository = REPOSITORY, labels = { include: ["afk"], exclude: ["hitl"] }, ...options } = {}) {
   const route = { token: state.token, proxy: { uri: github.uri }, ca: [github.ca] };
-  opened.push(openIssues({ repository: REPOSITORY, labels, ...route, ...options }));
+  opened.push(await openTracker({ from: "github", repository, labels }, { ...route, ...options }));
   return opened.at(-1);
 }
 
@@ -33,7 +30,7 @@ const ids = (tasks) => tasks.map(({ id }) => id);
 
 describe("listing", () => {
   test("a done issue that a human closed and then reopened is open again, and one that awaits its merge is not", async () => {
-    const issues = given([{}, {}]);
+    const issues = await given([{}, {}]);
     const world = new World(await issues.list());
     for (const id of ["1", "2"]) world.iterate(id, "done");
     change(issue(1), { reopened: true });
@@ -50,60 +47,49 @@ describe("listing", () => {
       { state: "closed" },
       { labels: ["afk", "HITL"] },
     ];
-    expect(await given(issues).list()).toMatchObject([
+    expect(await (await given(issues)).list()).toMatchObject([
       { id: "1", title: "Task 1", status: "open", human: false },
       { id: "5", human: true },
     ]);
   });
 
   test("takes any of several labels, a label with a comma, or with none all issues", async () => {
-    given([{ labels: ["a"] }, { labels: ["b", "a"] }, { labels: ["b"] }, { labels: ["c, d"] }]);
-    const listed = async (include) => ids(await connect({ labels: { include, exclude: [] } }).list());
+    await given([{ labels: ["a"] }, { labels: ["b", "a"] }, { labels: ["b"] }, { labels: ["c, d"] }]);
+    const listed = async (include) => ids(await (await connect({ labels: { include, exclude: [] } })).list());
     expect(await listed(["b", "a"])).toEqual(["1", "2", "3"]);
     expect(await listed(["c, d"])).toEqual(["4"]);
     expect(await listed([])).toEqual(["1", "2", "3", "4"]);
   });
 
   test.each([100, 130, 200])("reads all pages of %i issues, and sees one more", async (count) => {
-    const issues = given(Array(count).fill({}));
+    const issues = await given(Array(count).fill({}));
     expect(await issues.list()).toHaveLength(count);
     await issues.create({ title: "One more", body: "" });
     expect((await issues.list()).at(-1)).toMatchObject({ id: String(count + 1), title: "One more" });
   });
 
-  test("keeps out what people without write access wrote, members and bots too", async () => {
-    const comments = ["stranger", "reader", "robot[bot]", "writer"].map((user) => ({ user, body: `Words of ${user}` }));
-    const foreign = { title: "Foreign title", body: "Foreign text\nVerify: `npm run foreign`\nBlocked by #1" };
-    const tasks = await given([
-      { comments },
-      { ...foreign, user: "reader", comments },
-      { ...foreign, user: "stranger" },
-    ]).list();
-    expect(JSON.stringify(tasks)).not.toMatch(/foreign|Words of (?!writer)/i);
-    expect(tasks.map(({ body, human, dependsOn }) => [body.includes("Words of writer"), human, dependsOn])).toEqual([
-      [true, false, []],
-      [true, false, []],
-      [false, true, []],
-    ]);
-  });
-
   test("fails where write access cannot be found out", async () => {
-    const issues = given([{}]);
+    const issues = await given([{}]);
     state.faults = [{ match: "/permission", times: 1, status: 403, body: '{"message": "Must have push access"}' }];
     await expect(issues.list()).rejects.toMatchObject({ detail: "Must have push access" });
   });
 
   test("reads dependencies on issues that are still open, priorities and Verify commands", async () => {
-    const tasks = await given([
-      { body: "Depends on #2, #3 and #99. See #4, and other/repo#4.\r\n\r\nVerify: `npm test`", labels: ["afk", "P1"] },
-      { labels: [] },
-      { state: "closed" },
-      { body: `## Blocked by\n\n- #1\n- https://github.com/${REPOSITORY}/issues/2\n- other/repo#5\n\n## Notes\n#5` },
-      {
-        body: "## Blocked by\n\nNone - goes well with #1\n\n```\nblocked by #4\n```",
-        labels: ["afk", "priority: low"],
-      },
-    ]).list();
+    const tasks = await (
+      await given([
+        {
+          body: "Depends on #2, #3 and #99. See #4, and other/repo#4.\r\n\r\nVerify: `npm test`",
+          labels: ["afk", "P1"],
+        },
+        { labels: [] },
+        { state: "closed" },
+        { body: `## Blocked by\n\n- #1\n- https://github.com/${REPOSITORY}/issues/2\n- other/repo#5\n\n## Notes\n#5` },
+        {
+          body: "## Blocked by\n\nNone - goes well with #1\n\n```\nblocked by #4\n```",
+          labels: ["afk", "priority: low"],
+        },
+      ])
+    ).list();
     expect(tasks).toMatchObject([
       { dependsOn: ["2"], verify: ["npm test"], priority: 1 },
       { dependsOn: ["1", "2"], verify: [], priority: 2 },
@@ -111,13 +97,21 @@ describe("listing", () => {
     ]);
   });
 
+  test("a link to another repository's issue, or to one that the token cannot see, holds an issue back", async () => {
+    const tasks = await (await given([{ blockedBy: [-1] }, { blockedBy: [-2] }])).list();
+    expect(tasks.map(({ dependsOn }) => dependsOn)).toEqual([
+      ["acme/secrets#1"],
+      ["an issue that the token cannot read"],
+    ]);
+  });
+
   test("passes braces, backticks and shell syntax through whole", async () => {
     const body = "Show {{ name }}, $(date) and `pwd` to @writer <b>now</b>";
-    expect((await given([{ body }]).list())[0].body).toContain(body);
+    expect((await (await given([{ body }])).list())[0].body).toContain(body);
   });
 
   test("spends nothing of the rate limit on a second reading, and sees a new comment", async () => {
-    const issues = given(Array(130).fill({ comments: [{ user: "writer", body: "First" }] }));
+    const issues = await given(Array(130).fill({ comments: [{ user: "writer", body: "First" }] }));
     const first = await issues.list();
     state.requests = [];
     expect(await issues.list()).toEqual(first);
@@ -127,7 +121,7 @@ describe("listing", () => {
   });
 
   test("keeps the last three of our own comments, and all of a maintainer's", async () => {
-    const issues = given([{ comments: [{ user: "writer", body: "Use the old API" }] }]);
+    const issues = await given([{ comments: [{ user: "writer", body: "Use the old API" }] }]);
     for (const count of [1, 2, 3, 4, 5]) await issues.comment("1", `Attempt ${count} for @writer`);
     const [{ body }] = await issues.list();
     expect(body.match(/old API|Attempt \d for @writer/g)).toEqual([
@@ -138,124 +132,46 @@ describe("listing", () => {
 });
 
 describe("writing", () => {
-  test("closing twice, as after a crash, leaves one comment", async () => {
-    await given([{}]).comment("1", "Done in abc1234");
-    await connect().close("1", "Done in abc1234");
-    await connect().close("1", "Done in abc1234");
-    expect(issue(1)).toMatchObject({
-      state: "closed",
-      comments: [{ body: expect.stringContaining("Done in abc1234") }],
-    });
-  });
-
-  test("a write whose answer is lost is not made twice", async () => {
-    const issues = given([{}]);
-    state.faults = [
-      { match: "POST /repos/acme/shop/issues/1/comments", times: 1, status: "hang up", after: true },
-      { match: "POST", times: 1, status: 502, after: true },
-    ];
-    await issues.comment("1", "Half done");
-    await issues.create({ title: "Found in review", body: "Details" });
-    expect(issue(1).comments).toHaveLength(1);
-    expect(state.repositories[REPOSITORY].issues.slice(1)).toMatchObject([
-      { title: "Found in review", labels: ["afk"] },
-    ]);
-  });
-
-  test("a stranger who copies our comment does not stand in for it", async () => {
-    await given([{}]).comment("1", "Half done");
-    issue(1).comments[0].user = "stranger";
-    await connect().comment("1", "Half done");
-    expect(issue(1).comments).toHaveLength(2);
-  });
-
   test("an agent's text mentions nobody, closes nothing, loads nothing and fits", async () => {
     const text = `@all &#64;all Fixes #2, closes: a/b#3, resolved #4 ![](x) <img src=x> <!-- ${"x".repeat(70_000)}`;
-    await given([{}]).comment("1", text);
+    await (await given([{}])).comment("1", text);
     const [, posted] = issue(1).comments[0].body.split("\n");
     expect(posted).not.toMatch(/@all|&#64|fixes|closes|resolved|!\[|<img|<!--/i);
     expect(text).toContain(posted.replaceAll("\u2060", ""));
   });
 
   test("an issue that we file brings no Verify command or dependency", async () => {
-    const issues = given([{}]);
+    const issues = await given([{}]);
     await issues.create({ title: "Check\nthis", body: "Verify: `npm run other`" });
     await issues.create({ title: "t".repeat(300), body: "It is blocked by #1" });
     expect((await issues.list()).slice(1)).toMatchObject([{ title: "Check this", verify: [] }, { dependsOn: [] }]);
   });
-
-  test("an id that is no number goes into no path", async () => {
-    await expect(given([{}]).comment("../1", "Text")).rejects.toThrow("not the number of an issue");
-  });
 });
 
 describe("failure", () => {
-  test("a passing fault and a short rate limit are waited out", async () => {
-    const issues = given([{}]);
-    state.faults = [
-      { times: 1, status: 503 },
-      { times: 1, status: 429, headers: { "retry-after": "1" } },
-    ];
-    expect(ids(await issues.list())).toEqual(["1"]);
-  });
-
-  test("a spent rate limit says when it ends", async () => {
-    const issues = given([{}]);
-    state.rateLimit.remaining = 0;
-    const error = await issues.list().catch((failure) => failure);
-    expect(error).toBeInstanceOf(TrackerRateLimited);
-    expect(Math.abs(error.resetsAt - state.rateLimit.reset * 1000)).toBeLessThan(10_000);
-  });
-
   test.each([
     ["a second page that fails", { match: "page=2", status: 500 }],
     ["a page that is not GitHub's", { status: 200, body: "<html>Sign in to the Wi-Fi</html>" }],
   ])("%s is an error after four tries, not a shorter list", async (_, fault) => {
-    const issues = given(Array(130).fill({}));
+    const issues = await given(Array(130).fill({}));
     state.faults = [{ ...fault, times: 10 }];
     await expect(issues.list()).rejects.toBeInstanceOf(TrackerUnavailable);
     expect(state.faults[0].times).toBe(6);
   });
 
   test("a wrong token fails at once, and is not shown", async () => {
-    const error = await given([{}], { token: "wrong-token" })
-      .list()
-      .catch((failure) => failure);
+    const error = await (await given([{}], { token: "wrong-token" })).list().catch((failure) => failure);
     expect(error).toBeInstanceOf(TrackerUnauthorized);
     expect(JSON.stringify({ ...error, message: error.message })).not.toContain("wrong-token");
     expect(state.requests).toHaveLength(1);
   });
 
   test("a repository that is not there is named", async () => {
-    await expect(given([], { repository: "acme/gone" }).list()).rejects.toThrow(/acme\/gone.*404/);
-  });
-
-  test("a stop ends the wait for a silent server", async () => {
-    const stop = new AbortController();
-    const issues = given([{}], { signal: stop.signal });
-    state.faults = [{ times: 1, status: "silence" }];
-    const listing = issues.list();
-    await vi.waitFor(() => expect(state.faults[0].times).toBe(0), 10_000);
-    stop.abort(new Error("stopped"));
-    await expect(listing).rejects.toThrow("stopped");
+    await expect((await given([], { repository: "acme/gone" })).list()).rejects.toThrow(/acme\/gone.*404/);
   });
 });
 
 test("the proxy's identity goes to the proxy", async () => {
-  await given([], { proxy: { uri: github.uri, token: "Bearer runner" } }).list();
+  await (await given([], { proxy: { uri: github.uri, token: "Bearer runner" } })).list();
   expect(github.tunnels.at(-1).identity).toBe("Bearer runner");
-});
-
-test.each([
-  ["https://github.com/acme/shop", "acme/shop"],
-  ["https://user:secret@GitHub.com/acme/shop.js.git/", "acme/shop.js"],
-  ["git@github.com:acme/shop.git", "acme/shop"],
-  ["ssh://git@ssh.github.com:443/acme/shop.git\n", "acme/shop"],
-  ["https://github.com.example.com/acme/shop", undefined],
-  ["https://example.com/github.com/acme/shop", undefined],
-  ["git@gitlab.com:acme/shop.git", undefined],
-  ["https://github.com/acme/..", undefined],
-  ["https://github.com/acme/shop/issues", undefined],
-])("the remote %j is the repository %s", (url, repository) => {
-  expect(parseRemote(url)).toBe(repository);
 });

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
-import { RepositoryApi } from "../../../src/backlog/trackers/github/api.js";
-import { openPull } from "../../../src/backlog/trackers/github/pulls.js";
+import { openPulls } from "../../../src/backlog/trackers/github/pulls.js";
+import { openPull } from "../../../src/backlog/trackers/pull-requests.js";
 import { explain } from "../../../src/base/errors.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { REPOSITORY } from "../../support/github/state.js";
@@ -8,10 +8,13 @@ import { REPOSITORY } from "../../support/github/state.js";
 async function openAfter(status: number, refusal: object) {
   const github = await startLocalGitHub();
   const { state, uri, ca } = github;
-  const api = new RepositoryApi(REPOSITORY, { token: state.token, proxy: { uri }, ca: [ca] });
-  onTestFinished(() => api.close().then(github.stop));
+  const api = openPulls(
+    { url: "https://github.com", repository: REPOSITORY },
+    { token: state.token, proxy: { uri }, ca: [ca] },
+  );
+  onTestFinished(() => api.dispose().then(github.stop));
   state.faults = [{ match: "POST", times: 1, status, body: JSON.stringify(refusal) }];
-  return openPull(api, { head: "acme:sandbox/a", base: "main", title: "Work", report: "Done" }).catch(explain);
+  return openPull(api, { branch: "sandbox/a", base: "main", title: "Work", body: "Done" }).catch(explain);
 }
 
 const invalid = (error: object) => ({ message: "Validation Failed", errors: [{ resource: "PullRequest", ...error }] });

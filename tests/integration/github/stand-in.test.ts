@@ -3,7 +3,7 @@ import Ajv from "ajv";
 import { ProxyAgent, request } from "undici";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
-import { openIssues } from "../../../src/backlog/trackers/github/issues.js";
+import { openTracker } from "../../../src/backlog/trackers/client.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { ROUTES, routeOf } from "../../support/github/rest.js";
 import { initialState, REPOSITORY } from "../../support/github/state.js";
@@ -39,7 +39,11 @@ const dispatcher = new ProxyAgent({ uri: github.uri, requestTls: { ca: github.ca
 afterAll(() => github.stop());
 beforeEach(() => {
   const comments = [{ user: "writer", body: "Agreed" }];
-  const issues = [{ comments, body: "Blocked by #3" }, { pull: { head: "work", base: "main" } }, { state: "closed" }];
+  const issues = [
+    { comments, body: "Blocked by #3", blockedBy: [3] },
+    { pull: { head: "work", base: "main" } },
+    { state: "closed" },
+  ];
   Object.assign(github.state, initialState(github.state.token, issues));
 });
 
@@ -73,6 +77,7 @@ const CALLS: [string, string, number, object?][] = [
   ["GET", `${REPO}/issues/1`, 200],
   ["GET", `${REPO}/issues/99`, 404],
   ["PATCH", `${REPO}/issues/1`, 200, { state: "closed" }],
+  ["GET", `${REPO}/issues/1/dependencies/blocked_by`, 200],
   ["GET", `${REPO}/issues/1/comments`, 200],
   ["POST", `${REPO}/issues/1/comments`, 201, { body: "Hello" }],
   ["POST", `${REPO}/issues/1/comments`, 422, { body: "" }],
@@ -100,18 +105,14 @@ test("every route is held to the description, which does refuse a wrong body", a
 
 test("our client sends only the parameters and bodies that the description has", async () => {
   const labels = { include: ["afk"], exclude: [] };
-  const issues = openIssues({
-    repository: REPOSITORY,
-    token: github.state.token,
-    proxy: { uri: github.uri },
-    ca: [github.ca],
-    labels,
-  });
+  const route = { token: github.state.token, proxy: { uri: github.uri }, ca: [github.ca] };
+  const issues = await openTracker({ from: "github", repository: REPOSITORY, labels }, route);
   await issues.list();
   await issues.close("1", "Done");
+  await issues.reopen("1", "Rejected");
   await issues.create({ title: "New", body: "Text" });
   await issues.dispose();
-  expect(github.state.requests.filter(({ body }) => body)).toHaveLength(3);
+  expect(github.state.requests.filter(({ body }) => body)).toHaveLength(5);
   for (const { method, path, body } of github.state.requests) {
     const operation = operationOf(method, path);
     const parameters = new Map(operation.parameters.map(resolve).map(({ name, schema }) => [name, schema]));

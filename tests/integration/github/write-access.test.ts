@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from "vitest";
-import { openIssues } from "../../../src/backlog/trackers/github/issues.js";
+import { openTracker } from "../../../src/backlog/trackers/client.js";
 import { explain } from "../../../src/base/errors.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { type Fault, REPOSITORY } from "../../support/github/state.js";
@@ -8,7 +8,10 @@ async function outcomeWith(...faults: Fault[]) {
   const github = await startLocalGitHub();
   const { state, uri, ca } = github;
   const labels = { include: [], exclude: [] };
-  const issues = openIssues({ repository: REPOSITORY, labels, token: state.token, proxy: { uri }, ca: [ca] });
+  const issues = await openTracker(
+    { from: "github", repository: REPOSITORY, labels },
+    { token: state.token, proxy: { uri }, ca: [ca] },
+  );
   onTestFinished(() => issues.dispose().then(github.stop));
   state.faults = faults;
   const outcome = await issues.requireWriteAccess().then(() => "may write", explain);

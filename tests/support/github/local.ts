@@ -7,10 +7,10 @@ import { GITHUB_HOSTS, githubHandler } from "./server.js";
 import { initialState } from "./state.js";
 
 /** The stand-in in this process, behind a proxy on loopback that leads every tunnel to it. */
-export async function startLocalGitHub() {
+export async function startLocalGitHub(hosts = GITHUB_HOSTS, handlerFor = githubHandler) {
   const state = initialState("made-up-token");
   const authority = await createAuthority("local GitHub");
-  const github = createTlsServer(await authority.issue(GITHUB_HOSTS), githubHandler(state));
+  const github = createTlsServer(await authority.issue(hosts), handlerFor(state));
   const tunnels: { socket: Socket; identity?: string }[] = [];
   const proxy = createServer().on("connect", (request, socket: Socket) => {
     tunnels.push({ socket, identity: request.headers["proxy-authorization"] });

@@ -53,8 +53,13 @@ export const ROUTES: Record<string, (call: Call) => Reply> = {
   [`POST ${REPO}/issues`]: ({ state, name, issues, body }) =>
     body.title && body.title.length <= 256 ? ok(shapes.issue(state, name, add(issues, body)), 201) : invalid(),
   [`GET ${ISSUE}`]: ({ state, name, issue }) => ok(shapes.issue(state, name, issue)),
-  [`PATCH ${ISSUE}`]: ({ state, name, issue, body: { state_reason: _, ...changes } }) =>
-    ok(shapes.issue(state, name, change(issue, changes))),
+  [`PATCH ${ISSUE}`]: ({ state, name, issue, body: { state_reason: reason, ...changes } }) =>
+    ok(shapes.issue(state, name, change(issue, { ...changes, ...(reason && { reopened: reason === "reopened" }) }))),
+  [`GET ${ISSUE}/dependencies/blocked_by`]: (call) =>
+    paged(
+      call,
+      shapes.blockers(call.state, call.name, call.issue).map(([name, other]) => shapes.issue(call.state, name, other)),
+    ),
   [`GET ${ISSUE}/comments`]: (call) =>
     paged(
       call,

@@ -23,20 +23,30 @@ export function githubHandler(state: State) {
   };
 }
 
-function serveApi(state: State, request: IncomingMessage, response: ServerResponse, url: URL, input: Buffer) {
-  const fault = state.faults.find(
-    ({ match = "", times }) => times > 0 && `${request.method} ${request.url}`.includes(match),
-  );
-  const reply = fault && !fault.after ? undefined : answer(state, request, url, input);
-  if (fault) {
-    fault.times--;
-    if (fault.status === "hang up") request.socket.destroy();
-    else if (fault.status !== "silence") {
-      const type = fault.body?.startsWith("{") ? "application/json; charset=utf-8" : "text/html";
-      response.writeHead(fault.status, { "content-type": type, ...fault.headers }).end(fault.body);
-    }
-    return;
+/** Returns whether a fault that matches `call` has answered in place of the server. */
+export function injectFault(
+  state: State,
+  call: string,
+  request: IncomingMessage,
+  response: ServerResponse,
+  act: () => void,
+) {
+  const fault = state.faults.find(({ match = "", times }) => times > 0 && call.includes(match));
+  if (!fault) return false;
+  if (fault.after) act();
+  fault.times--;
+  if (fault.status === "hang up") request.socket.destroy();
+  else if (fault.status !== "silence") {
+    const type = fault.body?.startsWith("{") ? "application/json; charset=utf-8" : "text/html";
+    response.writeHead(fault.status, { "content-type": type, ...fault.headers }).end(fault.body);
   }
+  return true;
+}
+
+function serveApi(state: State, request: IncomingMessage, response: ServerResponse, url: URL, input: Buffer) {
+  const act = () => answer(state, request, url, input);
+  if (injectFault(state, `${request.method} ${request.url}`, request, response, act)) return;
+  const reply = act();
   const text = JSON.stringify(reply.body) ?? "";
   const etag = `W/"${createHash("sha256").update(text).digest("hex")}"`;
   const unchanged = reply.status === 200 && request.headers["if-none-match"] === etag;
@@ -60,6 +70,7 @@ function answer(state: State, { method, headers }: IncomingMessage, url: URL, in
   const now = Date.now() / 1000;
   if (state.rateLimit.reset <= now) state.rateLimit = { remaining: 5000, reset: Math.floor(now) + 3600 };
   if (state.rateLimit.remaining === 0) return problem(403, "API rate limit exceeded");
+  if (state.isReadOnly && method !== "GET") return problem(403, "Resource not accessible by personal access token");
   const body = input.length > 0 ? JSON.parse(String(input)) : {};
   if (url.pathname !== "/graphql") return rest(state, method, url, body, signedIn);
   return signedIn ? graphql(state, body) : problem(401, "Requires authentication");

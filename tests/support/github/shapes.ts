@@ -92,8 +92,17 @@ function written(state: State, { user: login, body }: Note | Issue, url: string,
   };
 }
 
+/** The blockers that the token can see, each with its repository. A negative number is an issue of acme/secrets. */
+export function blockers(state: State, name: string, { blockedBy = [] }: Issue): [string, Issue][] {
+  return blockedBy
+    .map((number) => [number < 0 ? "acme/secrets" : name, Math.abs(number)] as const)
+    .map(([where, number]): [string, Issue] => [where, state.repositories[where].issues[number - 1]])
+    .filter(([, other]) => other);
+}
+
 export function issue(state: State, name: string, given: Issue) {
   const { number, title, labels, comments, pull } = given;
+  const total = given.blockedBy?.length ?? 0;
   const url = `${API}/repos/${name}/issues/${number}`;
   return {
     ...written(state, given, url, given.updated),
@@ -108,6 +117,11 @@ export function issue(state: State, name: string, given: Issue) {
     closed_at: given.state === "closed" ? time(given.updated) : null,
     labels: labels.map((name) => label(name)),
     comments: comments.length,
+    issue_dependencies_summary: {
+      ...all("blocking total_blocking", 0),
+      blocked_by: total - blockers(state, name, given).filter(([, other]) => other.state === "closed").length,
+      total_blocked_by: total,
+    },
     locked: false,
     html_url: `https://github.com/${name}/${pull ? "pull" : "issues"}/${number}`,
     repository_url: `${API}/repos/${name}`,
@@ -136,7 +150,7 @@ export function pull(state: State, name: string, given: Issue) {
     user: user(owner),
     repo: repository(state, name),
   });
-  const { pull_request: _, ...shared } = issue(state, name, given);
+  const { pull_request: _, issue_dependencies_summary: __, ...shared } = issue(state, name, given);
   return {
     ...shared,
     ...urls(url, "commits diff issue patch review_comment review_comments statuses"),

@@ -1,4 +1,4 @@
-export type Note = { user: string; body: string };
+export type Note = { user: string; body: string; id?: number; time?: number; system?: boolean };
 
 export type Issue = {
   number: number;
@@ -8,10 +8,18 @@ export type Issue = {
   labels: string[];
   state: "open" | "closed";
   reopened?: boolean;
+  reopenedAt?: number;
+  /** The numbers of the issues that the tracker's own links name as blockers. */
+  blockedBy?: number[];
+  /** On Linear and Jira. */
+  priority?: "high" | "low";
+  /** On Jira: the status of an open issue, and on whose behalf it was filed. */
+  stage?: string;
+  reporter?: string;
   comments: Note[];
   /** Seconds since the stand-in's first day. Every change adds one. */
   updated: number;
-  pull?: { head: string; base: string; draft?: boolean };
+  pull?: { head: string; base: string; draft?: boolean; isFork?: boolean };
 };
 
 /** Answers the next `times` API requests that match. With `after`, the request takes effect first. */
@@ -31,6 +39,7 @@ export type Seen = {
   authorization?: string;
   body?: string;
   status?: number;
+  reply?: unknown;
 };
 
 export type State = {
@@ -43,6 +52,15 @@ export type State = {
   rateLimit: { remaining: number; reset: number };
   /** Milliseconds by which its clock differs from the machine's. */
   clockError: number;
+  /** Whether the token may only read. */
+  isReadOnly: boolean;
+  /** The quick actions that GitLab has run. */
+  quickActions: string[];
+  /** By id, the labels that were made on Linear. */
+  labelNames?: Record<string, string>;
+  /** On Jira: the issues as its search still has them, and a field that closing an issue demands. */
+  staleIndex?: Issue[];
+  demandedField?: string;
   faults: Fault[];
   requests: Seen[];
 };
@@ -76,6 +94,10 @@ export function initialState(token: string, issues: Partial<Issue>[] = []): Stat
     permissions: { [VIEWER]: "admin", writer: "write", reader: "read" },
     rateLimit: { remaining: 5000, reset: Math.floor(Date.now() / 1000) + 3600 },
     clockError: 0,
+    isReadOnly: false,
+    quickActions: [],
+    staleIndex: undefined,
+    demandedField: undefined,
     faults: [],
     requests: [],
   };
