@@ -39,9 +39,7 @@ export async function findTracker(
   const remedy = connectPulls
     ? `Add a remote on ${new URL(url).host}, or set ${setting} For a server of your own, set \`${name}.url\`.`
     : `Set ${setting}`;
-  throw new UsageError(`cannot tell which ${title} ${scope.key} this is`, {
-    remedy: `${remedy} If you mean a folder of tickets, write ./${name}`,
-  });
+  throw new UsageError(`cannot tell which ${title} ${scope.key} this is`, { remedy });
 }
 
 /** The public service's address is left out, so that one backlog is always written in one way. */

@@ -4,7 +4,7 @@ import type * as z from "zod";
 import { UsageError } from "../base/errors.js";
 import type { Repository } from "../git/repository.js";
 import { parseTasks } from "./backlog-tracker.js";
-import type { Config } from "./load.js";
+import { asPathIfMeant, type Config } from "./load.js";
 import { relativeTo } from "./paths.js";
 import { intervalSchema, iterationsSchema, parallelSchema, turnsSchema } from "./schema.js";
 import type { UpFlags } from "./up-flags.js";
@@ -51,7 +51,8 @@ export function withFlags(config: Config, flags: Flags, interactive = false): Co
   const maxTurns = limit("--max-turns", turnsSchema, flags.maxTurns) ?? config.agent?.maxTurns;
   const model = limit("--model", word, flags.model) ?? config.agent?.model;
   const interval = limit("--watch-interval", intervalSchema, flags.watchInterval) ?? config.watch?.interval;
-  const { template = config.template, tasks = config.tasks, prompt = config.prompt, spec = config.spec } = flags;
+  const { template = config.template, prompt = config.prompt, spec = config.spec } = flags;
+  const tasks = flags.tasks === undefined ? config.tasks : asPathIfMeant(flags.tasks, config);
   return {
     ...config,
     ...{ template, tasks, prompt, spec },

@@ -1,6 +1,8 @@
+import { existsSync } from "node:fs";
 import { readdir, readFile } from "node:fs/promises";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
+import { TRACKER_NAMES } from "../backlog/trackers/registry.js";
 import { ifPresent, messageOf, UsageError } from "../base/errors.js";
 import type { Repository } from "../git/repository.js";
 import { layerNames, templateNames } from "../image/templates.js";
@@ -14,7 +16,12 @@ export const PROJECT_FILE = "sandbox.yaml";
 const MISSPELLED_FILE = /^sandbox\.ya?ml(?:\.txt)?$/i;
 
 /** Both files as one. Each is also kept apart, because only the user's own is trusted. */
-export type Config = Settings & { user: Settings; project: Settings };
+export type Config = Settings & {
+  user: Settings;
+  project: Settings;
+  /** The names of trackers that mean a path in this repository. */
+  pathNames?: string[];
+};
 
 /** Without a repository, the user's file alone. */
 export async function loadConfig(repository: Repository | undefined, env: NodeJS.ProcessEnv): Promise<Config> {
@@ -34,7 +41,18 @@ export async function loadConfig(repository: Repository | undefined, env: NodeJS
 
   const projectBytes = repository && (await readProjectFile(repository));
   const project: Settings = projectBytes ? parseSettings(projectBytes, PROJECT_FILE, schema(false)) : {};
-  return { ...mergeSettings(user, project), user, project };
+  // Release 0.1.0 read every name but github as a path. So a path that exists still wins over a tracker with no settings.
+  const pathNames = TRACKER_NAMES.filter(
+    (name) =>
+      name !== "github" && !user[name] && !project[name] && repository && existsSync(join(repository.root, name)),
+  );
+  for (const settings of [user, project]) settings.tasks &&= asPathIfMeant(settings.tasks, { pathNames });
+  return { ...mergeSettings(user, project), user, project, ...(pathNames.length > 0 && { pathNames }) };
+}
+
+/** A value of `tasks`, written so that it cannot be taken for a tracker if it means a path. */
+export function asPathIfMeant(tasks: string, { pathNames }: Pick<Config, "pathNames">): string {
+  return pathNames?.includes(tasks) ? `./${tasks}` : tasks;
 }
 
 async function readProjectFile(repository: Repository): Promise<Buffer | undefined> {

@@ -7,7 +7,7 @@ import type { NewTask, Task } from "../backlog/task.js";
 import { UsageError } from "../base/errors.js";
 import { findBacklog } from "../config/backlog-files.js";
 import { parseTasks, trackerSource, withTracker } from "../config/backlog-tracker.js";
-import { loadConfig } from "../config/load.js";
+import { asPathIfMeant, loadConfig } from "../config/load.js";
 import { placeFor, relativeTo, type Tree } from "../config/paths.js";
 import { openRepository, type Repository } from "../git/repository.js";
 import { isTrackerSource, sourceLabel } from "../wire/spec.js";
@@ -37,7 +37,7 @@ export async function readTasks(
 ): Promise<Listed> {
   if (source !== undefined && parseTasks(source).from === "files") return readNamed(cwd, source);
   const config = await loadConfig(repository, env);
-  const tasks = parseTasks(source ?? config.tasks);
+  const tasks = parseTasks(source === undefined ? config.tasks : asPathIfMeant(source, config));
   if (tasks.from === "none") throw new UsageError("with `tasks: none` there is no backlog to list, only the prompt");
   if (tasks.from === "files") {
     const { at, parsed } = await findBacklog(repository ?? treeAt(await realpath(cwd)), tasks.path);

@@ -26,7 +26,7 @@ export function trackerUrl(name: TrackerName, given: string | undefined): string
   const url = given ?? usualUrl;
   if (url) return url;
   throw new UsageError(`cannot tell where your ${title} is`, {
-    remedy: `Set \`${name}.url\` in sandbox.yaml. If you mean a folder of tickets, write ./${name}`,
+    remedy: `Set \`${name}.url\` in sandbox.yaml.`,
   });
 }
 

@@ -72,7 +72,7 @@ test("the token for github.com does not go to an Enterprise Server, where the ag
 });
 
 test.each([
-  ["tasks: linear", /which Linear team.*linear\.team: KEY.*\.\/linear/s],
+  ["tasks: linear", /which Linear team.*linear\.team: KEY/s],
   ["tasks: jira\njira: {project: SHOP}", /Set `jira.url`/],
   ["tasks: gitlab", /Add a remote on gitlab.com.*gitlab\.url/],
   ["linear: {team: Shop team}", /expected KEY, and got "Shop team"/],
@@ -83,6 +83,16 @@ test.each([
   ["gitlab: {project: acme/../other}", /expected group\/name/],
 ])("%j is refused with its cause", async (config, cause) => {
   expect(await refusalOf((await projectOn(config)).list())).toMatch(cause);
+});
+
+test("a folder of tickets with a tracker's name is still that folder, until the tracker has settings", async () => {
+  const { project, list } = await projectOn("tasks: gitlab", "git@gitlab.com:acme/shop.git");
+  project.write({ "gitlab/01-cart.md": "# Add a cart\n\nStatus: open\n" });
+  await project.commit("Add a ticket");
+  expect(await list()).toMatchObject({ label: "gitlab", tasks: [{ title: "Add a cart" }] });
+  expect((await planOf(project, { tasks: "gitlab" })).run.work.source).toMatchObject({ from: "files", path: "gitlab" });
+  project.write({ "sandbox.yaml": "tasks: gitlab\ngitlab: {}" });
+  expect((await list()).label).toBe("gitlab.com/acme/shop");
 });
 
 test("a token with a line break in it is refused, and not shown", async () => {

@@ -34,9 +34,5 @@ export const prCommand = new Command("pr")
     const done = pull.result === "opened" ? `Opened the${pull.draft ? " draft" : ""}` : "Updated the";
     const request = `${pull.url.includes("/-/merge_requests/") ? "merge request !" : "pull request #"}${pull.number}`;
     if (json) await printJson(pull);
-    else
-      await print([
-        line(`${done} ${request}, ${pull.branch} into ${pull.base}`, "good"),
-        line(pull.url),
-      ]);
+    else await print([line(`${done} ${request}, ${pull.branch} into ${pull.base}`, "good"), line(pull.url)]);
   });

@@ -16,7 +16,11 @@ export const upCommand = new Command("up")
   )
   .argument("[NAME]", "the sandbox (default: named after the branch)")
   .option("--template <name>", "the image, such as php-8.4 or node-24 (remembered)", someText)
-  .option("--tasks <source>", "the backlog: a file, a folder, github, gitlab, linear, jira or none (remembered)", someText)
+  .option(
+    "--tasks <source>",
+    "the backlog: a file, a folder, github, gitlab, linear, jira or none (remembered)",
+    someText,
+  )
   .option("--only <ids>", "work on these tasks alone: ID,ID or repeated", collectIds)
   .option("--retry", "reopen the blocked tasks, with what went wrong in their prompts")
   .addOption(new Option("--watch", "stay up for new tasks when none is left, within the limits").conflicts("loop"))
