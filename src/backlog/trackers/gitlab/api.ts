@@ -39,7 +39,9 @@ export function projectApi(site: Site, route: Route) {
     const { method, prefixUrl, searchParams, body } = requestSchema.parse(options);
     const url = new URL(`${prefixUrl.replace(/\/$/, "")}/${endpoint}${searchParams ? `?${searchParams}` : ""}`);
     if (Number(url.searchParams.get("page")) * PAGES.perPage > MAX_ENTRIES) throw tooMany("GitLab", url.pathname);
-    const reply = await connection.send(method, url.href, route.token && `Bearer ${route.token}`, body);
+    // Gitbeaker gives even a DELETE a body, which some load balancers refuse.
+    const sent = method === "DELETE" ? undefined : body;
+    const reply = await connection.send(method, url.href, route.token && `Bearer ${route.token}`, sent);
     if (reply.status >= 300) throw responseError(`${method} ${url.pathname.replaceAll("%2F", "/")}`, reply);
     const headers = { link: String(reply.headers.link ?? "") };
     return { status: reply.status, headers, body: connection.parse(bodySchema, reply.data) };
