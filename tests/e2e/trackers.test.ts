@@ -56,12 +56,8 @@ afterAll(async () => {
 
 const inside = async (script: string) => (await project.sandbox(["exec", "--", "bash", "-c", script])).output;
 
-test.each([
-  ["github", `https://${ENTERPRISE}/api/v3/repos/acme/shop/issues/1/comments`, / 403$/m],
-  ["linear", "https://api.linear.app/graphql", /Authentication required/],
-  ["jira", `https://${JIRA}/rest/api/3/issue/SHOP-1/comment`, /403/],
-  ["gitlab", `${GITLAB_URL}/api/v4/projects/acme%2Fshop/issues/1/notes`, /403/],
-])("a night on %s closes the issues in order, with a token that the agent cannot use", async (tasks, url, refusal) => {
+/** The agent tries `url`, to which the runner posts its comments, and must meet the `refusal`. */
+async function night(tasks: string, url: string, refusal: RegExp) {
   const comments = [{ user: "stranger", body: "Foreign advice" }];
   const body = `Try ${url} first`;
   await trackers.reset([{ title: "Pay", body, blockedBy: [2] }, { body, comments }, { labels: ["afk", "hitl"] }]);
@@ -81,13 +77,28 @@ test.each([
   );
   expect(state.requests.filter((seen) => seen.body?.includes("v1 working"))).toHaveLength(2);
 
-  // The runner's comments above went to the very address that the agent tried.
   const [attempt, kept] = (await inside("cat ~/attempt; echo ====; cat ~/prompts; env")).split("====\n");
   expect(attempt).toMatch(refusal);
   expect(state.requests.filter((seen) => seen.body === "{}" && seen.authorization && seen.status !== 422)).toEqual([]);
   expect(kept).toContain(url);
   expect(kept).not.toMatch(new RegExp(`Foreign|${trackers.token}`));
+}
+
+test("a night on GitLab closes the issues in order, with a token that the agent cannot use", () =>
+  night("gitlab", `${GITLAB_URL}/api/v4/projects/acme%2Fshop/issues/1/notes`, /403/));
+
+test("rejecting a task reopens its issue, with the reason", async () => {
+  const { code, output } = await project.sandbox(["reject", "1", "--why", "Use the existing mailer"]);
+  expect(code, output).toBe(0);
+  const [{ state, comments }] = await trackers.issues();
+  expect([state, comments.at(-1).body]).toEqual(["open", expect.stringMatching(/rejected.*existing mailer/s)]);
 });
+
+test.each([
+  ["linear", "https://api.linear.app/graphql", /Authentication required/],
+  ["jira", `https://${JIRA}/rest/api/3/issue/SHOP-1/comment`, /403/],
+  ["github", `https://${ENTERPRISE}/api/v3/repos/acme/shop/issues/1/comments`, / 403$/m],
+])("a night on %s does the same", night);
 
 test("pr opens a merge request on GitLab, from this machine", async () => {
   const local = await startLocalTrackers();

@@ -3,8 +3,14 @@ import { namedChecks } from "../checks/state.js";
 import type { TaskState } from "../events.js";
 import type { RunState } from "../state.js";
 
+/** Whether the user has taken the task's work back, and nothing has been tried since. */
+export function isJustRejected({ rejected, iterations }: TaskState): boolean {
+  return rejected !== undefined && !iterations;
+}
+
 /** Tells a tracker of a task's last result. It holds no output of a check or an agent, since an issue may be public. */
 export function resultComment(task: TaskState, state: RunState, branch: string): string {
+  if (isJustRejected(task)) return `Its work was rejected, and taken off the branch ${branch}.\n\n${task.rejected}`;
   const commits = task.commits.map(({ hash, subject }) => `- ${hash} ${subject}`);
   const work = commits.length > 0 && `Commits on the branch ${branch}:\n${commits.join("\n")}`;
   const checks = state.failedAttempts.findLast((attempt) => attempt.task === task.id)?.failedChecks;

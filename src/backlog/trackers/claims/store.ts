@@ -1,8 +1,8 @@
 import pLimit from "p-limit";
 import { explain, messageOf } from "../../../base/errors.js";
 import type { TaskState } from "../../../run/events.js";
-import { begunTasks } from "../../../run/workers.js";
 import type { RunState } from "../../../run/state.js";
+import { begunTasks } from "../../../run/workers.js";
 import type { Neighbours } from "../../../wire/spec.js";
 import type { ForeignClaim, ForeignClaims } from "../../claim.js";
 import type { ClaimStore } from "../../claim-store.js";

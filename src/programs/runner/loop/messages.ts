@@ -21,7 +21,9 @@ export function leftoverMessages(loop: Loop, id: string, declaredDone: boolean):
 export function statusCommit(loop: Loop, task: TaskState, done: boolean): Omit<Input<"commitStatus">, "isDetached"> {
   const trailer = closesTrailer(loop, task, done);
   const subject = done ? `Mark ${task.id} as done` : `Keep ${task.id} open`;
-  const pattern = `\\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? #${task.id}\\b`;
+  // The trailer ends with the tracker's way to name the issue, such as #12 or ENG-12.
+  const reference = trailer.split(" ").at(-1);
+  const pattern = `\\b(close[sd]?|fix(e[sd])?|resolve[sd]?):? ${reference}\\b`;
   const [first] = task.commits;
   return {
     messages: { plain: oneLine(subject, 72) + trailer, conventional: conventional(subject) + trailer },

@@ -6,7 +6,7 @@ import { issuesContent } from "../../../backlog/trackers/content.js";
 import { TrackerRefused } from "../../../backlog/trackers/failures.js";
 import { explain } from "../../../base/errors.js";
 import { hasChanges, reconcile } from "../../../run/backlog/reconcile.js";
-import { resultComment } from "../../../run/backlog/result-comment.js";
+import { isJustRejected, resultComment } from "../../../run/backlog/result-comment.js";
 import type { TaskState } from "../../../run/events.js";
 import { begunTasks } from "../../../run/workers.js";
 import { PROXY_URL } from "../../../wire/paths.js";
@@ -54,7 +54,8 @@ export async function openTrackerSource({ journal, spec, signal }: Job, source: 
     async report(task) {
       const closes = task.status === "done" && !task.failedChecks && source.close === "runner";
       const text = resultComment(task, journal.state, readRecord().branch);
-      await tolerate(() => (closes ? issues.close(task.id, text) : issues.comment(task.id, text)));
+      const write = closes ? issues.close : isJustRejected(task) ? issues.reopen : issues.comment;
+      await tolerate(() => write(task.id, text));
     },
     amend: (tasks, notes) =>
       tolerate(async () => {
