@@ -15,7 +15,7 @@ describe("a mistake is told with its file, line and key", () => {
     ["version: 1\ntemplte: php-8.4", /^sandbox.yaml:2: templte: unknown key.*template, layers/],
     ["limits:\n  cost: 5\n  iteration: 3", /^sandbox.yaml:3: limits.iteration: unknown key.*iterations, turns/],
     ["network:\n  alow: [a.example]", /^sandbox.yaml:2: network.alow: unknown key.*allow, defaults/],
-    ["github:\n  acess: read", /^sandbox.yaml:2: github.acess: unknown key.*access, repository, labels, close/],
+    ["github:\n  acess: read", /^sandbox.yaml:2: github.acess: unknown key.*access, url, repository, labels, close/],
     ["secrets:\n  A: {host: a.example, heder: X}", /^sandbox.yaml:2: secrets.A.heder: unknown key.*header/],
     ["checks:\n  - a\n  - run: b\n    wen: c", /^sandbox.yaml:4: checks\[1\].wen: unknown key.*name, run, when/],
     ["checks:\n  - name: a", /^sandbox.yaml:2: checks\[0\].run: expected some text, and got nothing/],
