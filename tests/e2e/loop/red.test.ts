@@ -57,7 +57,7 @@ test("a red check stops a run on a terminal; elsewhere the run goes on, and noth
   for (const { output } of [up, status, report, fetch]) expect(output).not.toMatch(CHECKED);
   for (const { output } of [up, status, report]) expect(output).toContain('the check "flaky" is flaky');
 
-  const asked = project.terminal(["merge"]);
+  const asked = project.terminal(["merge", "--no-verify"]);
   await asked.waitFor(/Look before you merge.*a check failed on a.*Merge\?/s);
   asked.type("\r");
   expect((await asked.exited).code).toBe(1);
@@ -108,7 +108,13 @@ test("a break outside `when` is named, and does not block the tasks that follow"
 test("a check that breaks with no commit to blame stops the run, and the task keeps its work", async () => {
   const project = await create(
     { a: "echo $n >a-$n.txt; if ((n == 1)); then touch ~/outage; fi; finish" },
-    { config: { checks: [{ name: "up", run: "test ! -e ~/outage" }], onRed: "stop", limits: { attempts: 1 } } },
+    {
+      config: {
+        checks: [{ name: "up", run: "test ! -e ~/outage", in: "workspace" }],
+        onRed: "stop",
+        limits: { attempts: 1 },
+      },
+    },
   );
   const first = await project.sandbox(["up"]);
   expect([first.code, first.output]).toEqual([1, expect.stringContaining("something outside the commits")]);
