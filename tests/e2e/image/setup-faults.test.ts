@@ -59,7 +59,8 @@ test("an install from a host that does not resolve says so", async () => {
   expect(code).toBe(1);
   expect(output).toMatch(/error: setup step "node-modules" failed after .*: the proxy cannot resolve npm.acme.example/);
   expect(output).not.toContain("manifests");
-  await project.sandbox(["exec", "--", "git", "rm", "package.json"]);
+  await project.git("rm", "--quiet", "package.json");
+  await project.commit("Remove the package");
 });
 
 test("a failed step names each kind of network fault, and no host that answered", async () => {

@@ -51,7 +51,7 @@ export async function merge(target: Target, options: Merging): Promise<Merge> {
     return void target.emit({ type: "warning", text: `the merged tree was not checked: ${why}` });
   };
   const hooks = { confirm: confirmIfReady, shield, verdict, ...(options.verify && { verify }) };
-  return mergeWork(work.repository, work.name, work.inputs, hooks);
+  return await mergeWork(work.repository, work.name, work.inputs, hooks);
 }
 
 /** Has the sandbox rebuild its branch first, where a merge would bring back commits that the user has rewritten. */
