@@ -1,4 +1,5 @@
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
+import { reject } from "../../dist/index.js";
 import { startLocalGitHub } from "../support/github/local.js";
 import { initialState } from "../support/github/state.js";
 import { GitHub, REPOSITORY } from "../support/github.js";
@@ -78,6 +79,12 @@ test("a run closes the issues that pass, comments on one that is unfinished, and
   expect(await inside("ls /var/lib/sandbox; cat /proc/$(pgrep -of runner.cjs)/environ")).toMatch(
     /(Permission denied.*){2}/s,
   );
+
+  // A closed issue has left the backlog, and can still be rejected.
+  const rejected = await reject({ cwd: project.path, env: project.env, task: "#1", why: "Take cards too" });
+  expect(rejected).toMatchObject({ tasks: ["1"], checks: ["files"] });
+  const [reopened] = await github.issues();
+  expect([reopened.state, reopened.comments.at(-1).body]).toEqual(["open", expect.stringContaining("Take cards too")]);
 });
 
 test("among 130 issues of other labels, closing is left to a commit that says Closes #N", async () => {

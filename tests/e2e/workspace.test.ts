@@ -77,16 +77,19 @@ test("the next up brings new commits, and content that the host has got since", 
   );
 });
 
-test("it overwrites neither an edit nor an ignored file, and follows no other branch", async () => {
+test("it follows no other branch, and keeps an edit and an ignored file that new commits replace", async () => {
   await inside("echo mine | tee notes.txt keys.local");
   project.write({ "notes.txt": "three\n", "keys.local": "theirs\n" });
   await git("add", "--force", "keys.local");
   await project.commit("Clash");
-  expect(await setUp()).toMatch(/1 commit behind main.*overwrite files in it: notes\.txt, keys\.local/);
-  expect(await inside("cat notes.txt keys.local; git checkout -q notes.txt; rm keys.local")).toBe("mine\nmine\n");
   await git("switch", "--create", "other");
   expect(await setUp()).toMatch(/1 commit behind other.*it follows main/);
   await git("switch", "main");
+
+  expect(await setUp()).toMatch(/ignored files.*keys\.local.*set aside as rescue\/before-conflict-in-worker-1/s);
+  expect(await inside("cat notes.txt keys.local ~/overwritten-*/keys.local")).toBe("three\ntheirs\nmine\n");
+  await project.sandbox(["fetch"]);
+  expect(await git("show", "refs/sandbox/main/rescue/before-conflict-in-worker-1:notes.txt")).toBe("mine");
 });
 
 test("LFS files and submodule changes that the agent makes come back", async () => {
@@ -98,10 +101,10 @@ test("LFS files and submodule changes that the agent makes come back", async () 
   expect((await lastRun(project)).of("iteration.finished")[0].flags.join()).toContain("submodule libs/my lib");
 });
 
-test("a sandbox with commits of its own says how far behind it is, and catches up after a merge", async () => {
+test("a sandbox with commits of its own leaves the checking to sync, and catches up after a merge", async () => {
   project.write({ "notes.txt": "four\n" });
   await project.commit("Meanwhile");
-  expect(await setUp()).toMatch(/1 commit behind main.*Merge sandbox\/main/);
+  expect(await setUp()).toMatch(/has to be checked on top of main.*sandbox sync/);
   await git("merge", "--no-edit", "sandbox/main");
 
   // The new commit is the one that a ruined repository is restored to.
