@@ -1,3 +1,4 @@
+import { SandboxError } from "../base/errors.js";
 import { commitOf, git, tryGit } from "./git.js";
 import { mergeInScratchTree } from "./merge/trees.js";
 import { type Patch, readPatches } from "./patches.js";
@@ -12,7 +13,17 @@ type Line = { tip: string; base?: string | undefined };
  * The latest commit of the work that `head` holds under other hashes, together with all before it: after a squash, a
  * rebase or an amend. As with a real merge, it does not matter what the user has done to those lines since.
  */
-export async function findContained(repository: Folder, work: Line, head: string): Promise<string | undefined> {
+export function findContained(repository: Folder, work: Line, head: string): Promise<string | undefined> {
+  return search(repository, work, head).catch(unlessUnreadable);
+}
+
+/** Git cannot compare files that a partial clone lacks while offline, and that must not keep work from being fetched. */
+export function unlessUnreadable(error: unknown): undefined {
+  if (!(error instanceof SandboxError)) throw error;
+  return undefined;
+}
+
+async function search(repository: Folder, work: Line, head: string): Promise<string | undefined> {
   const { tip } = work;
   const base = work.base && (await commitOf(repository, work.base));
   const others = base ? [head, base] : [head];

@@ -22,6 +22,6 @@ export function verifyMerge(sandbox: Sandbox, commit: string, asking: Asking): P
     }
     if (outcome !== "red") return { why };
     const remedy = `To have the agent mend it on top of your branch: sandbox up ${name}`;
-    throw new SandboxError(`nothing was merged: ${why}`, { detail, remedy });
+    throw new SandboxError(`${why} on the merged tree`, { detail, remedy });
   });
 }

@@ -1,3 +1,4 @@
+import { unlessUnreadable } from "../../git/contained.js";
 import { commitOf, tryGit } from "../../git/git.js";
 import { mergeInScratchTree } from "../../git/merge/trees.js";
 import { commitsMissing } from "../../git/pack.js";
@@ -17,8 +18,8 @@ export async function compareWithHead(
   const commits = await commitsMissing(repository, head, [work.to]);
   const replaced = await findReplaced(repository, { base: work.from, good: work.to });
   if (commits === 0 && !replaced) return undefined;
-  const { conflicts = [] } = await mergeInScratchTree(repository, head, work.to, replaced);
+  const merged = await mergeInScratchTree(repository, head, work.to, replaced).catch(unlessUnreadable);
   // The backlog is merged task by task, so it never conflicts.
-  const files = conflicts.filter((path) => !`${path}/`.startsWith(`${backlog}/`));
+  const files = (merged?.conflicts ?? []).filter((path) => !`${path}/`.startsWith(`${backlog}/`));
   return { branch: repository.branch ?? null, commits, rewritten: replaced !== undefined, conflicts: files };
 }

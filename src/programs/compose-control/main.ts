@@ -96,6 +96,7 @@ program
 /** Commands that a run's view names, and that are done otherwise here. */
 const ELSEWHERE = {
   allow: "Add the rule to the file allowlist, then: docker compose restart proxy",
+  sync: "A run syncs by itself, when it starts and while you follow it: sandbox up",
   shell: "Open one where the agent works: docker compose exec agent sandbox shell",
   exec: "Run it where the agent works: docker compose exec agent sandbox exec -- COMMAND",
 };

@@ -21,10 +21,14 @@ export async function syncRun(sandbox: BasicSandbox): Promise<string> {
  * began, which has had its turn.
  */
 export async function keepSyncing(sandbox: BasicSandbox, offered: string, signal: AbortSignal): Promise<void> {
+  await orWarn(sandbox, () => watchBranch(sandbox, offered, signal), signal);
+}
+
+async function watchBranch(sandbox: BasicSandbox, offered: string, signal: AbortSignal): Promise<void> {
   const { repository } = sandbox;
   const pause = () => sleep(POLL_MS, true, { signal }).catch(() => false);
   if (!(await pause())) return;
-  const branch = await orWarn(sandbox, async () => (await inventoryOf(sandbox)).workspace?.follows, signal);
+  const branch = (await inventoryOf(sandbox)).workspace?.follows;
   if (branch === undefined) return;
   const tip = () => commitOf(repository, `refs/heads/${branch}`);
   let seen = await tip();
@@ -56,13 +60,12 @@ async function inventoryOf(sandbox: BasicSandbox) {
 }
 
 /** A run goes on without the user's commits, so a failure here must not end `up`. */
-async function orWarn<T>({ emit }: BasicSandbox, work: () => Promise<T>, signal?: AbortSignal): Promise<T | undefined> {
+async function orWarn({ emit }: BasicSandbox, work: () => Promise<void>, signal?: AbortSignal): Promise<void> {
   try {
-    return await work();
+    await work();
   } catch (error) {
     if (!(error instanceof SandboxError)) throw error;
     if (!signal?.aborted)
       emit({ type: "warning", text: `the run was not brought up to your branch: ${explain(error)}` });
-    return undefined;
   }
 }

@@ -16,6 +16,8 @@ import { type FetchedWork, findWork } from "../find-work.js";
 import { type MergeHooks, mergeWork, nothingToMerge, type Verdict } from "./merge.js";
 import { findReplaced, refuseReplaced } from "./stale.js";
 
+const SKIP = "To merge without the checks, give --no-verify.";
+
 export type Merging = Pick<MergeHooks, "confirm" | "shield"> & {
   ifReady?: boolean | undefined;
   /** Nothing may change, in the sandbox either. */
@@ -39,19 +41,29 @@ export async function merge(target: Target, options: Merging): Promise<Merge> {
   };
   const verify = async (commit: string, planned: Merge) => {
     if (ifReady) requireReady(planned);
-    const gone = { why: `${work.name} has been removed, or its engine is off` };
-    const result = sandbox ? await verifyMerge(sandbox, commit, options.asking(work.name)) : gone;
+    const gone = { why: `there is no sandbox ${work.name} to run the checks in` };
+    const result = sandbox ? await verifyMerge(sandbox, commit, options.asking(work.name)).catch(offerToSkip) : gone;
     if (Array.isArray(result)) return result;
     const { why } = result;
     if (options.verify === true) {
       throw new SandboxError(`nothing was merged, because the result could not be checked: ${why}`, {
-        remedy: "To merge it unchecked, leave out --verify.",
+        remedy: SKIP,
       });
     }
     return void target.emit({ type: "warning", text: `the merged tree was not checked: ${why}` });
   };
   const hooks = { confirm: confirmIfReady, shield, verdict, ...(options.verify && { verify }) };
   return await mergeWork(work.repository, work.name, work.inputs, hooks);
+}
+
+function offerToSkip(cause: unknown): never {
+  if (!(cause instanceof SandboxError)) throw cause;
+  const { message, detail, remedy } = cause;
+  throw new SandboxError(`nothing was merged: ${message}`, {
+    cause,
+    detail,
+    remedy: remedy ? `${remedy}\n${SKIP}` : SKIP,
+  });
 }
 
 /** Has the sandbox rebuild its branch first, where a merge would bring back commits that the user has rewritten. */
