@@ -46,7 +46,7 @@ describe("outside a run", () => {
     expect(JSON.parse(stdout), stderr).toMatchObject({ result: "synced", branch: "main", checks: ["test"] });
     expect(stderr).toMatch(/✓ .*test/);
     expect([await isOnBranch(old), await isOnBranch("main")]).toEqual([true, true]);
-    const { state, work, done } = await project.json("report");
+    const { state, work, done } = await project.json("report", "main");
     expect([state, work.verdict, work.behind, done.length]).toEqual(["stopped", "ready", undefined, 3]);
     expect(work.files.map(({ path }) => path)).not.toContain("mine.txt");
   });
@@ -64,7 +64,7 @@ describe("outside a run", () => {
   test("a conflict is named, changes nothing, and is the agent's work at the next up", async () => {
     await commit({ "b.txt": "theirs\n" });
     const before = await tips();
-    expect((await project.json("report")).work).toMatchObject({ verdict: "look", behind: { conflicts: ["b.txt"] } });
+    expect((await project.json("report", "main")).work).toMatchObject({ verdict: "look", behind: { conflicts: ["b.txt"] } });
     expect(await sandbox(1, "sync")).toMatch(/conflicts.*b\.txt.*sandbox up main/s);
     expect(await tips()).toBe(before);
 
@@ -84,7 +84,7 @@ describe("outside a run", () => {
     asked.type("y\r");
     expect((await asked.exited).code).toBe(0);
     expect((await branchFiles(project)).filter((file) => /^.\.txt$/.test(file))).toEqual(["b.txt"]);
-    expect((await project.json("report")).done.map(({ id }) => id)).not.toContain("a");
+    expect((await project.json("report", "main")).done.map(({ id }) => id)).not.toContain("a");
 
     await sandbox(0, "up");
     expect((await lastRun(project)).prompts("a")[0]).toContain("Spell it $(out)");
@@ -111,7 +111,7 @@ describe("outside a run", () => {
     await git("reset", "--soft", "ORIG_HEAD");
     await project.commit("Squash");
     await commit({ "a.txt": "edited\n" });
-    expect((await project.json("report")).work.verdict).toBe("merged");
+    expect((await project.json("report", "main")).work.verdict).toBe("merged");
     expect(await project.json("merge")).toMatchObject({ result: "unchanged" });
     await sandbox(0, "down");
     expect((await project.json("prune", "--dry-run")).items).toContainEqual(
@@ -120,7 +120,7 @@ describe("outside a run", () => {
 
     await sandbox(0, "sync");
     expect(await git("rev-parse", "sandbox/main")).toBe(await git("rev-parse", "HEAD"));
-    expect((await project.json("report")).work.verdict).toBe("merged");
+    expect((await project.json("report", "main")).work.verdict).toBe("merged");
   });
 });
 
@@ -154,6 +154,6 @@ describe("during a run", () => {
     expect(code, output).toBe(0);
     expect(await branchFiles(project)).toEqual(expect.arrayContaining(["mine.txt", "slow.txt"]));
     expect(await git("show", "sandbox/main:a.txt")).toBe("a 2");
-    expect((await project.json("report")).work).toMatchObject({ verdict: "ready", cautions: [] });
+    expect((await project.json("report", "main")).work).toMatchObject({ verdict: "ready", cautions: [] });
   });
 });
