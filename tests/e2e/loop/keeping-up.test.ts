@@ -64,7 +64,10 @@ describe("outside a run", () => {
   test("a conflict is named, changes nothing, and is the agent's work at the next up", async () => {
     await commit({ "b.txt": "theirs\n" });
     const before = await tips();
-    expect((await project.json("report", "main")).work).toMatchObject({ verdict: "look", behind: { conflicts: ["b.txt"] } });
+    expect((await project.json("report", "main")).work).toMatchObject({
+      verdict: "look",
+      behind: { conflicts: ["b.txt"] },
+    });
     expect(await sandbox(1, "sync")).toMatch(/conflicts.*b\.txt.*sandbox up main/s);
     expect(await tips()).toBe(before);
 
