@@ -31,14 +31,16 @@ test("a fork bomb or a memory hog ends its iteration with a named cause, and the
       hog: "((n > 1)) || exec ./hog; echo 1 >hog.txt; finish",
       checked: "if ((n == 1)); then touch lit; else rm lit; fi; echo 1 >checked.txt; finish",
       learns: `./hog; ${sql} >learns.txt; finish`,
-      server: "echo 1 >server.txt; touch ~/doomed; finish",
+      server: "echo 1 >server.txt; finish",
     },
     {
       files: { bomb: BOMB, hog: HOG },
       config: {
         template: "php-8.4",
         resources: { pids: PIDS, memory: `${MEGABYTES}m` },
-        checks: [`if test -e lit; then exec ./bomb; fi; if rm ~/doomed; then pkill -KILL postgres; fi; ${sql}`],
+        checks: [
+          `if test -e lit; then exec ./bomb; fi; if test -e server.txt && mkdir /data/doomed; then pkill -KILL postgres; fi; ${sql}`,
+        ],
       },
     },
   );
