@@ -6,6 +6,7 @@ const OWN_IMAGES = [
   "tests/e2e/image/{contents,stacks,mariadb,packages}.test.ts",
   "tests/e2e/engines/registry.test.ts",
   "tests/e2e/proxied-tools.test.ts",
+  "tests/e2e/agents.test.ts",
 ];
 
 /** Vitest starts large files first. These are short but slow, and one that starts last keeps the run waiting. */

@@ -11,7 +11,7 @@ detect:
 layers:
   about: >-
     Further layers for the image. Name a built-in one, or [your own](layers.md) folder or Dockerfile as `./PATH`.
-    The layer `codex` is added when an agent needs it.
+    An agent's layer is added by itself.
   default: detected
 packages: { about: "Debian packages for the image, each as `NAME` or `NAME=VERSION`." }
 runtime: { about: "The runtime of the agent's container, such as `runsc`.", default: the engine's }
@@ -74,8 +74,10 @@ limits.time: { about: How long the run may last., default: "`8h`" }
 limits.iterationTime: { about: How long one agent process may last., default: "`1h`" }
 limits.idle: { about: How long the agent may go without output., default: "`20m`" }
 limits.cost:
-  about: What the run may cost at list prices. It cannot apply to Codex or a command, which report no cost.
+  about: What the run may cost at list prices. It cannot apply where [the cost is unknown](providers.md#cost).
   default: "`50`"
+limits.tokens:
+  about: How many tokens the run may use, counting input, cached input and output. Unless it is set, there is no such limit.
 limits.attempts: { about: How many attempts may fail before a task is blocked., default: "`3`" }
 limits.stalls:
   about: How many iterations in a row may change nothing, or tasks in a row be blocked for one reason, before the run stalls.
@@ -95,7 +97,23 @@ agent.command:
   about: >-
     A shell line to run as the agent, which implies the kind `command`. `up` looks for its script before the build, and
     for its program after setup.
+agent.provider:
+  about: "[Who serves the model](providers.md): a provider's name, or `{ url, api, keyFrom }` for any compatible server."
+  default: the agent's usual one
+agent.provider.url: { about: "The server's base URL. `localhost` means your machine. In a project's file it needs [approval](configuration.md#trust)." }
+agent.provider.api: { about: "[The API](providers.md#any-compatible-server) that it speaks." }
+agent.provider.keyFrom: { about: The variable of yours that holds its key., default: no key }
 agent.model: { about: "The [model](agents.md#the-model) to ask for. The flag is `--model`.", default: the agent's own }
+agent.fallback:
+  about: "[What takes over](agents.md#other-models-in-a-run) while the agent is at its usage limit: a model, a kind, or these keys."
+  default: the run waits
+agent.fallback.kind: { about: The fallback's agent., default: that of `agent` }
+agent.fallback.provider: { about: "Who serves its model, in the form of `agent.provider`.", default: "that of `agent`, if the kind is the same" }
+agent.fallback.provider.url: { about: The base URL of the fallback's server. }
+agent.fallback.provider.api: { about: The API that it speaks. }
+agent.fallback.provider.keyFrom: { about: The variable of yours that holds its key., default: no key }
+agent.fallback.model: { about: The fallback's model., default: "that of `agent`, if the kind and the provider are the same" }
+agent.escalate: { about: "The model for [a task's last attempt](agents.md#other-models-in-a-run).", default: no other }
 agent.maxTurns: { about: The most turns in one iteration. The flag is `--max-turns`., default: no limit }
 agent.disallowedTools: { about: Names or patterns of the tools that Claude Code may not use. }
 agent.extensions:
@@ -106,6 +124,10 @@ review: { about: "[Reviews](loop.md#review) by a second agent process." }
 review.every: { about: The number of iterations after which the recent commits are reviewed., default: never }
 review.each: { about: Whether the reviewer must accept each task., default: "`false`" }
 review.kind: { about: Which agent reviews., default: that of `agent` }
+review.provider: { about: "Who serves the reviewer's model, in the form of `agent.provider`.", default: "that of `agent`, if the kind is the same" }
+review.provider.url: { about: The base URL of the reviewer's server. }
+review.provider.api: { about: The API that it speaks. }
+review.provider.keyFrom: { about: The variable of yours that holds its key., default: no key }
 review.model:
   about: The reviewer's model. If the working agent is a command, this key alone makes Claude the reviewer.
   default: that of `agent`
@@ -189,6 +211,10 @@ image.repository: { about: "Where images are [pulled from and pushed to](engines
 versions: { about: "The versions of the [agents](templates.md) and of [Node and its package managers](node.md) in the image." }
 versions.claude: { about: The exact version of Claude Code., default: the template's }
 versions.codex: { about: The exact version of Codex., default: the template's }
+versions.pi: { about: The exact version of Pi., default: the layer's }
+versions.opencode: { about: The exact version of OpenCode., default: the layer's }
+versions.gemini: { about: The exact version of Gemini CLI., default: the layer's }
+versions.copilot: { about: The exact version of Copilot CLI., default: the layer's }
 versions.node: { about: "The release of Node, such as `22`, `22.11.0` or `lts/jod`.", default: the project's pin }
 versions.npm: { about: The exact version of npm., default: the project's pin }
 versions.pnpm: { about: The exact version of pnpm., default: the project's pin }

@@ -30,7 +30,7 @@ a CI workflow:
   - .drone.yml
   - azure-pipelines.y*ml
   - bitbucket-pipelines.yml
-an agent's settings: [.claude/, .mcp.json, .codex/, .cursor/, .gemini/, .agents/, opencode.json*]
+an agent's settings: [.claude/, .mcp.json, .codex/, .cursor/, .gemini/, .pi/, .opencode/, .agents/, opencode.json*]
 an agent's instructions:
   - CLAUDE.md
   - CLAUDE.local.md

@@ -31,6 +31,8 @@ export type StreamStatus = {
   /** The id under which the program saves the conversation. */
   session?: string;
   extraUsage?: ExtraUsage;
+  /** What the call has used so far, where the program reports that before it ends. */
+  spent?: Pick<AgentResult, "cost" | "tokens">;
 };
 
 /** Follows one process's stdout, in bounded memory. Never throws, whatever it is fed. */

@@ -1,4 +1,5 @@
 import type { Provider } from "../providers/provider.js";
+import type { Api } from "../wire/endpoint.js";
 import type { Extensions } from "../wire/extensions.js";
 import type { Adapter } from "./adapter.js";
 
@@ -10,10 +11,18 @@ export type AgentDescription<Name extends string = string> = {
   /** The layer that installs it, unless the base image does. */
   layer?: string;
   npmPackage?: string;
-  /** An agent without one is offered every provider whose credential is set. */
+  /** The provider that it uses unless the config names another. A command has none. */
   provider?: Provider;
+  /** Whether that provider makes it. Only then may it use a subscription, and choose its own model. */
+  isProvidersOwn?: boolean;
+  /** The APIs that it speaks. A provider fits if it speaks one of them. */
+  apis: Api[];
+  /** Set if it would ask the proxy for a tunnel to a plain http server, in which no path can be checked. */
+  needsHttps?: boolean;
+  /** The models whose prices it knows at another provider, if it has no catalogue of that provider's. */
+  pricedModels?: RegExp;
   /** Its folder in the user's home, which holds `skills` and its sessions, and the variable that moves that folder. */
-  home?: { folder: string; variable: string };
+  home?: { folder: string; variable?: string };
   plugins?: { find(home: string): Promise<Plugins>; records: PluginRecord[] };
   /** What to say about the model when a subscription pays and the user has chosen none. */
   subscriptionModel?: string;

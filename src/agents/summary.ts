@@ -1,3 +1,18 @@
+import type { AgentActivity } from "../wire/agent.js";
+
+/** The inputs that say most about a tool call, best first. */
+const SUMMARY_INPUTS = [
+  "command",
+  "file_path",
+  "filePath",
+  "notebook_path",
+  "pattern",
+  "path",
+  "url",
+  "query",
+  "skill",
+  "description",
+];
 const WORKSPACE = "/workspace/";
 const MAX_SUMMARY = 160;
 const MAX_REASON = 500;
@@ -21,4 +36,11 @@ export function reason(text: string): string {
 
 export function inWorkspace(path: string): string {
   return path.startsWith(WORKSPACE) ? path.slice(WORKSPACE.length) : path;
+}
+
+export function toolCall(name: string, input: Record<string, unknown>): AgentActivity {
+  const inputs = [...SUMMARY_INPUTS.map((key) => input[key]), ...Object.values(input)];
+  const shown = inputs.find((value) => typeof value === "string") ?? "";
+  const summary = summarise(shown === input.command ? shown : inWorkspace(shown));
+  return { type: "agent.tool", tool: summarise(name), summary };
 }

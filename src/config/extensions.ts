@@ -33,7 +33,7 @@ export async function findExtensions(env: NodeJS.ProcessEnv, isWanted: boolean):
   let plugins: Plugins = { folders: [], installed: {}, enabled: {}, marketplaces: {} };
   for (const agent of isWanted ? AGENTS : []) {
     if (!agent.home) continue;
-    const agentHome = env[agent.home.variable] || join(home, agent.home.folder);
+    const agentHome = (agent.home.variable && env[agent.home.variable]) || join(home, agent.home.folder);
     addSkills(join(agentHome, "skills"), `${agent.home.folder}/skills`);
     if (agent.plugins) plugins = await orElse("your plugins", agent.plugins.find(agentHome), plugins);
   }

@@ -1,5 +1,5 @@
-import { DEFAULT_AGENT } from "../agents/registry.js";
 import { byTracker } from "../backlog/trackers/registry.js";
+import { choiceOver, isSameAgent } from "./agents.js";
 import type { Settings } from "./schema.js";
 import { settingsOf, type TrackerSettings } from "./tracker-settings.js";
 
@@ -59,10 +59,14 @@ function turnsOf({ agent, limits }: Settings): number | undefined {
 
 type Agent = Settings["agent"] & Settings["review"];
 
-/** A model or a command belongs to its kind of agent, and does not carry over to another. */
+/** The kind stays unset where neither file names it, since a reviewer's then follows the worker's. */
 function mergeAgent(user: Agent = {}, project: Agent = {}): Agent {
-  const isOtherKind = project.kind !== undefined && project.kind !== (user.kind ?? DEFAULT_AGENT);
-  return { ...user, ...(isOtherKind && { model: undefined, command: undefined }), ...project };
+  // The user's other models are for their own agent and provider, as their model is.
+  const dropped = !isSameAgent(user, project) && {
+    escalate: undefined,
+    fallback: user.fallback?.kind && user.fallback,
+  };
+  return { ...user, ...dropped, ...project, ...choiceOver(user, project), kind: project.kind ?? user.kind };
 }
 
 /** What the user has narrowed, a project cannot widen again: that would need no approval. */

@@ -5,8 +5,22 @@ import { versionsSchema } from "../image/versions.js";
 import { agentKindSchema } from "../wire/agent-spec.js";
 import { MOST_WORKERS } from "../wire/members.js";
 import { onRedSchema } from "../wire/spec.js";
+import { providerSchema } from "./provider.js";
 import { trackerSections } from "./tracker-settings.js";
-import { cpus, describeValue, dollars, listOf, memory, share, text, time, whole, word, yesOrNo } from "./values.js";
+import {
+  cpus,
+  describeValue,
+  dollars,
+  listOf,
+  memory,
+  share,
+  text,
+  time,
+  tokens,
+  whole,
+  word,
+  yesOrNo,
+} from "./values.js";
 import { notifyListSchema } from "./walls/notify.js";
 import { networkSchema, secretsSchema } from "./walls/schema.js";
 
@@ -28,10 +42,25 @@ function withKind<Given extends Choice>(given: Given, context: z.RefinementCtx):
   return given.command ? { ...given, kind: "command" } : given;
 }
 
+const programKindSchema = agentKindSchema.exclude(["command"]);
+
+/** One word is an agent's kind if there is such a kind, and otherwise a model. */
+const fallbackSchema = z.preprocess(
+  (input) =>
+    typeof input === "object" ? input : { [agentKindSchema.safeParse(input).success ? "kind" : "model"]: input },
+  z
+    .strictObject({ kind: programKindSchema, provider: providerSchema, model: word })
+    .partial()
+    .refine((given) => Object.keys(given).length > 0, "expected a kind, a provider or a model"),
+);
+
 const agentSchema = z.strictObject({
   kind: agentKindSchema,
   command: text,
+  provider: providerSchema,
   model: word,
+  fallback: fallbackSchema,
+  escalate: word,
   maxTurns: turnsSchema,
   disallowedTools: listOf(text),
   extensions: yesOrNo,
@@ -40,6 +69,7 @@ const reviewSchema = z.strictObject({
   every: whole(1, 100_000),
   each: yesOrNo,
   kind: agentKindSchema,
+  provider: providerSchema,
   model: word,
   command: text,
 });
@@ -64,6 +94,7 @@ const limitsSchema = z.strictObject({
   iterationTime: time(),
   idle: time(),
   cost: dollars,
+  tokens,
   attempts: whole(1, 1000),
   stalls: whole(1, 1000),
   conflicts: whole(1, 1000),

@@ -7,6 +7,7 @@ import { agentVersions } from "../image/versions.js";
 import { parseTasks } from "./backlog-tracker.js";
 import type { Config } from "./load.js";
 import { locateFile, readLocated } from "./paths.js";
+import { providersToApprove } from "./provider.js";
 import type { Settings } from "./schema.js";
 import { trackersToApprove } from "./tracker-settings.js";
 import { webhooksToApprove } from "./walls/notify.js";
@@ -47,6 +48,7 @@ function settingsToApprove(settings: Settings): string[] {
     ...wallsToApprove({ ...settings, network: { ...network, ca: [] } }),
     ...trackersToApprove(settings),
     ...webhooksToApprove(settings.notify),
+    ...providersToApprove(settings),
     ...packages.map((name) => `install the Debian package ${name} in the image`),
     settings.image?.repository &&
       `run the images in ${settings.image.repository}, and push there; the proxy's image is given your credentials`,

@@ -56,6 +56,17 @@ export const dollars = written("US dollars, above 0 and up to 100000", (given) =
   within(Number.MIN_VALUE, 100_000, decimal(given.replace(/^\$/, ""))),
 );
 
+export const tokens = written("a number of tokens, such as 800000, 800k or 20m", (given) => {
+  const [, amount = "", unit = ""] =
+    /^([\d.]+) *([kmb]?)$/.exec(
+      given
+        .trim()
+        .toLowerCase()
+        .replace(/[,_](?=\d{3})/g, ""),
+    ) ?? [];
+  return within(1, 1e12, Math.round(decimal(amount) * 1000 ** (unit ? "kmb".indexOf(unit) + 1 : 0)));
+});
+
 export const share = written('a share below the whole, such as "20%" or 0.2', (given) =>
   within(0, 0.99, given.endsWith("%") ? decimal(given.slice(0, -1)) / 100 : decimal(given)),
 );

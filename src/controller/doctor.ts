@@ -85,8 +85,7 @@ async function examineProject({ cwd, env, emit }: Context): Promise<ProjectFindi
 }
 
 function examineCredentials(config: Parameters<typeof agentsOf>[0], env: NodeJS.ProcessEnv): Finding {
-  const { agent, reviewer } = agentsOf(config);
-  const notices = modelContributions([agent.kind, reviewer.kind], env, true).flatMap((part) => part.notices ?? []);
+  const notices = modelContributions(agentsOf(config).all, env, true).flatMap((part) => part.notices ?? []);
   const billed = notices.flatMap((notice) => (notice.type === "info" ? [notice.text] : []));
   return pass("credentials", billed.join("\n") || "none is set, and a command needs none");
 }

@@ -28,7 +28,14 @@ const grantSchema = z.strictObject({
   methods: z.array(z.enum(METHODS)).min(1).optional(),
   private: z.boolean(),
   inspect: z.boolean(),
-  credential: z.strictObject({ header: headerNameSchema, value: headerValueSchema }).optional(),
+  credential: z
+    .strictObject({
+      header: headerNameSchema,
+      value: headerValueSchema,
+      /** It is added only to a request that has this header already, with a placeholder. */
+      replacesOnly: z.boolean().optional(),
+    })
+    .optional(),
   runnerOnly: z.boolean().optional(),
 });
 

@@ -33,12 +33,13 @@ export function targetLines(target: Target, id: string): TargetLines {
 
   if (target.scheme === "http") {
     // Node reaches even a plain host by CONNECT. What it then sends is no TLS, so it can only be tunnelled.
+    const plain = `!CONNECT http ${destination}`;
     return {
       acls,
-      access: [...(target.inspected ? [] : tunnel), ...requestLines(target, id, `!CONNECT http ${destination}`)],
+      access: [...(target.inspected ? [] : tunnel), ...requestLines(target, id, plain)],
       beforeHello: target.inspected ? [] : [`ssl_bump splice step1 ${id}_tunnel mark_plain`],
       afterHello: [],
-      headers: [],
+      headers: headerLines(target, id, plain, plain),
     };
   }
   // A client names no server when it connects to an address.
@@ -49,7 +50,7 @@ export function targetLines(target: Target, id: string): TargetLines {
     access: [...tunnel, ...(target.inspected ? requestLines(target, id, inside) : [])],
     beforeHello: [],
     afterHello: [target.inspected ? `ssl_bump bump ${hello} mark_inspected` : `ssl_bump splice ${hello}`],
-    headers: headerLines(target, id, inside),
+    headers: headerLines(target, id, inside, `${id}_tunnel`),
   };
 }
 
@@ -59,7 +60,8 @@ function grantAcls({ methods, paths, credential }: Grant, id: string): string[] 
     paths && `acl ${id}_path external path ${paths.join(" ")}`,
     credential && `acl ${id}_earn annotate_transaction ${id}=1`,
     credential && `acl ${id}_earned note ${id}`,
-  ].filter((line) => line !== undefined);
+    credential?.replacesOnly && `acl ${id}_asked req_header ${credential.header} .`,
+  ].filter((line) => typeof line === "string");
 }
 
 function requestLines({ grants }: Target, id: string, scope: string): string[] {
@@ -85,17 +87,23 @@ function requestLines({ grants }: Target, id: string, scope: string): string[] {
   ];
 }
 
-function headerLines({ grants }: Target, id: string, scope: string): string[] {
+/** Credentials are added within `scope`, and the agent's own are dropped from `everyRequest` to the target. */
+function headerLines({ grants }: Target, id: string, scope: string, everyRequest: string): string[] {
   const credentials = grants.flatMap(({ credential }, index) =>
-    credential ? [{ ...credential, name: credential.header.toLowerCase(), earned: `${id}_g${index}_earned` }] : [],
+    credential ? [{ ...credential, name: credential.header.toLowerCase(), own: `${id}_g${index}` }] : [],
   );
   if (credentials.length === 0) return [];
   const stripped = new Set([...AUTH_HEADERS.map((name) => name.toLowerCase()), ...credentials.map(({ name }) => name)]);
   return [
-    ...[...stripped].map((name) => `request_header_access ${name} deny ${id}_tunnel`),
-    ...credentials.map(({ header, name, value, earned }, index) => {
+    ...[...stripped].map((name) => `request_header_access ${name} deny ${everyRequest}`),
+    ...credentials.map(({ header, name, value, own, replacesOnly }, index) => {
       const earlier = credentials.slice(0, index).filter((other) => other.name === name);
-      const conditions = words(scope, earned, ...earlier.map((other) => `!${other.earned}`));
+      const conditions = words(
+        scope,
+        `${own}_earned`,
+        replacesOnly && `${own}_asked`,
+        ...earlier.map((other) => `!${other.own}_earned`),
+      );
       return `request_header_add ${header} ${quote(value)} ${conditions}`;
     }),
   ];

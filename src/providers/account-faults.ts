@@ -16,7 +16,8 @@ const FORBIDDEN: AccountFault = {
 
 /** What is wrong with the account, going by the statuses that all providers use. The user has to act on it. */
 export function accountFault({ status, text }: Refusal): AccountFault | undefined {
-  if (status === 402) return NO_CREDIT;
+  // OpenAI gives an account without credit the status of a rate limit.
+  if (status === 402 || (status === 429 && /\binsufficient_quota\b/.test(text))) return NO_CREDIT;
   // A revoked token gets a 403 too, and a new one does help then.
   return status === 403 && !/\brevoked\b/i.test(text) ? FORBIDDEN : undefined;
 }

@@ -1,4 +1,5 @@
 import { SandboxError } from "../base/errors.js";
+import { ENGINE_HOST } from "../egress/host.js";
 import type { CredentialTest, TestOutput } from "../wire/credential-test.js";
 import { accountFault, type Refusal } from "./account-faults.js";
 import type { ProgramTest } from "./provider.js";
@@ -9,20 +10,24 @@ import { PROVIDERS } from "./registry.js";
 
 const DEADLINE_SECONDS = 30;
 const REPORT = "%{time_connect} %{http_code} %header{x-squid-error}";
+const CHECK_CONNECTION = "Check the engine's connection and DNS. Behind a company proxy, set HTTPS_PROXY.";
+const LISTEN_FOR_CONTAINERS =
+  "Start the server on the engine's machine. On Linux, a container cannot reach 127.0.0.1 there, so have the server " +
+  "listen on Docker's bridge, usually 172.17.0.1: OLLAMA_HOST=172.17.0.1 for Ollama, or --host for llama.cpp.";
 
 function programTestNamed(name: string | undefined): ProgramTest | undefined {
   return PROVIDERS.find(({ programTest }) => programTest && programTest.name === name)?.programTest;
 }
 
 /** The runner runs this command as the user `agent`. */
-export function credentialTestCommand({ url, headers, by }: CredentialTest): string[] {
+export function credentialTestCommand({ url, headers, by, isGet }: CredentialTest): string[] {
   const program = programTestNamed(by);
   if (program) return ["sandbox-enter", ...program.command(DEADLINE_SECONDS)];
   return [
     // With --disable, curl ignores the agent's ~/.curlrc.
     ...["sandbox-enter", "/usr/bin/curl", "--disable", "--silent", "--show-error", "--output", "/dev/null"],
     ...["--max-time", `${DEADLINE_SECONDS}`, "--write-out", REPORT],
-    ...(by === "no-credential" ? [] : ["--json", "{}"]),
+    ...(by === "no-credential" || isGet ? [] : ["--json", "{}"]),
     ...headers.flatMap((header) => ["--header", header]),
     url,
   ];
@@ -41,7 +46,7 @@ export function judgeCredentialTest(
     return refusal && judgeRefusal(test, refusal, program.accountFault);
   }
   const { variable, url, urlFrom } = test;
-  const { host } = new URL(url);
+  const { host, hostname } = new URL(url);
   const [secondsToProxy, status = "", squidError = ""] = stdout.split(" ");
   if (!status) return new SandboxError(`cannot try ${variable}: curl does not run in the sandbox`, { detail: stderr });
   if (Number(secondsToProxy) === 0) return proxyDown(restart);
@@ -61,7 +66,7 @@ export function judgeCredentialTest(
   if (code !== 0 || squidError) {
     return new SandboxError(`the proxy cannot reach ${host}`, {
       detail: squidError || stderr,
-      remedy: "Check the engine's connection and DNS. Behind a company proxy, set HTTPS_PROXY.",
+      remedy: hostname === ENGINE_HOST ? LISTEN_FOR_CONTAINERS : CHECK_CONNECTION,
     });
   }
   if (test.by === "no-credential") return undefined;
@@ -72,19 +77,19 @@ export function judgeCredentialTest(
 }
 
 function judgeRefusal(
-  { variable, url, renew }: CredentialTest,
+  { variable, url, renew, refusedWith }: CredentialTest,
   refusal: Refusal,
   findFault = accountFault,
 ): SandboxError | undefined {
   const { host } = new URL(url);
   const { status } = refusal;
-  const fault = findFault(refusal);
+  const fault = status === refusedWith ? undefined : findFault(refusal);
   if (fault) {
     return new SandboxError(`${host} refuses to serve the account of ${variable} (HTTP ${status})`, {
       remedy: fault.remedy,
     });
   }
-  if (status !== 401 && status !== 403) return undefined;
+  if (status !== 401 && status !== 403 && status !== refusedWith) return undefined;
   return new SandboxError(`${host} refuses the credential in ${variable} (HTTP ${status})`, { remedy: renew });
 }
 

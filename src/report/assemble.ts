@@ -144,7 +144,8 @@ function effortOn({ id, title }: Task, runs: Digest[]) {
   const iterations = steps.filter(({ result }) => result !== "void").length;
   const lostRaces = steps.filter(({ lostRace }) => lostRace).length;
   const spent = { ms: sum(steps.map(({ ms }) => ms)), cost: sumCosts(steps.map(({ cost }) => cost)) };
-  return { id, title, iterations, ...(lostRaces > 0 && { lostRaces }), ...spent };
+  const models = [...new Set(steps.flatMap(({ model }) => model ?? []).reverse())].reverse();
+  return { id, title, iterations, ...(lostRaces > 0 && { lostRaces }), ...(models.length > 0 && { models }), ...spent };
 }
 
 /** The runs that may have worked on the tasks of this one. Another backlog may use an id for something else. */

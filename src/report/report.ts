@@ -109,6 +109,8 @@ type Effort = {
   iterations: number;
   /** How many of those were sent back because other work had landed first. */
   lostRaces?: number;
+  /** The models that worked on it, with the latest last. An agent that names no model is given by its kind. */
+  models?: string[];
   ms: number;
   cost: number | null;
 };
@@ -161,6 +163,8 @@ export type Step = {
       reason: string | null;
       /** Its result is `progress`, because other work landed first and its own conflicts or fails with that. */
       lostRace?: boolean;
+      /** The model that did the work, as in a task's `models`. */
+      model?: string;
       checks: { name: string; passed: boolean; ms: number; inWorkspace?: boolean }[];
     }
   /** `until` is when it was due to end. */

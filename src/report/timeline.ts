@@ -19,6 +19,8 @@ export class Timeline {
   readonly steps: Step[] = [];
   /** By worker, the step that is going on. */
   private readonly current = new Map<number, Step>();
+  /** The calls that work on a task, each with the kind of its agent unless that is a command. */
+  private readonly working = new Map<number, string | undefined>();
   /** Setup, or the final checks. */
   private shared: Step | undefined;
   private wait: Step | undefined;
@@ -63,6 +65,12 @@ export class Timeline {
       case "agent.started": {
         const kind = event.role === "pick" ? "pick" : "review";
         (iteration ?? this.begin(event, { kind, ...beginning(event.time) })).calls.push(event.call);
+        if (event.role === "work") this.working.set(event.call, event.kind === "command" ? undefined : event.kind);
+        break;
+      }
+      case "agent.answering": {
+        const model = event.model ?? this.working.get(event.call);
+        if (iteration && model && this.working.has(event.call)) iteration.model = model;
         break;
       }
       case "agent.finished":

@@ -3,6 +3,7 @@ import { foreignClaimSchema } from "../backlog/claim.js";
 import { taskSummarySchema } from "../backlog/task.js";
 import { SandboxError } from "../base/errors.js";
 import { agentResultSchema } from "../wire/agent.js";
+import { agentKindSchema } from "../wire/agent-spec.js";
 import { branchAnswerSchema, branchRequestSchema, syncRequestSchema } from "../wire/branch-request.js";
 import { memberSchema } from "../wire/members.js";
 import { runPolicySchema, type TrackerRef, trackerRefSchema } from "../wire/spec.js";
@@ -15,6 +16,10 @@ export const stopReasonSchema = z.enum(STOP_REASONS);
 
 export const roleSchema = z.enum(["work", "pick", "accept", "confirm", "judge", "review", "audit"]);
 export type Role = z.infer<typeof roleSchema>;
+
+/** Whether a call goes to the agent that has a fallback, or to that fallback. */
+const rankSchema = z.enum(["first", "fallback"]);
+export type AgentRank = z.infer<typeof rankSchema>;
 
 export const waitSchema = z.object({
   until: z.number(),
@@ -206,7 +211,13 @@ export const bodySchema = z.discriminatedUnion("type", [
     head: z.string(),
     tree: z.string(),
   }),
-  event("agent.started", { call: z.number(), role: roleSchema, prompt: z.string() }),
+  event("agent.started", {
+    call: z.number(),
+    role: roleSchema,
+    prompt: z.string(),
+    kind: agentKindSchema.optional(),
+    rank: rankSchema.optional(),
+  }),
   /** The model's first answer in a call. A command names no model, and counts as answering once it has started. */
   event("agent.answering", { call: z.number(), model: z.string().optional() }),
   event("agent.text", { call: z.number(), text: z.string() }),

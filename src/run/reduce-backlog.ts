@@ -47,6 +47,7 @@ function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
       ...known,
       priority: undefined,
       closedBlockers: undefined,
+      model: undefined,
       ...task,
     });
   }

@@ -8,6 +8,7 @@ export function applyToCalls(state: RunState, worker: WorkerState, event: RunEve
   switch (event.type) {
     case "agent.started":
       state.calls = event.call;
+      worker.calling = { kind: event.kind, rank: event.rank };
       if (event.role === "review") state.reviewing = state.good;
       break;
     case "agent.answering":
@@ -15,7 +16,7 @@ export function applyToCalls(state: RunState, worker: WorkerState, event: RunEve
       break;
     case "agent.finished":
       agentFinished(state, worker, event);
-      noteAvailability(state, event, time);
+      noteAvailability(state, worker, event, time);
       break;
     case "review.finished":
       state.sinceReview = 0;
@@ -39,20 +40,31 @@ function agentFinished(state: RunState, worker: WorkerState, { role, result }: E
   if (role === "work" && worker.open) {
     const { task, head, tree } = worker.open;
     worker.open.result = result;
-    worker.cut = session && { task, session, from: { head, tree } };
+    worker.cut = session && { task, session, kind: worker.calling?.kind, from: { head, tree } };
   }
 }
 
-function noteAvailability(state: RunState, { result, ms }: EventOf<"agent.finished">, at: number): void {
+function noteAvailability(
+  state: RunState,
+  { calling }: WorkerState,
+  event: EventOf<"agent.finished">,
+  at: number,
+): void {
+  const { result, ms } = event;
   if (result.end.how === "unauthorized" || result.end.how === "misconfigured") return;
-  const known = state.outages.model;
+  const note = (of: keyof RunState["outages"], outage: ReturnType<typeof outageOf>) => {
+    const known = state.outages[of];
+    // A call that was under way before an outage had been waited out neither ends that outage nor counts as a retry.
+    const isOlder = state.workers.size > 1 && known !== undefined && at - ms < outageWait(known).until;
+    const lastsLonger = outage?.limited && (!known?.limited || (outage.resetsAt ?? 0) > (known.resetsAt ?? 0));
+    if (isOlder && !lastsLonger) return;
+    if (outage) noteOutage(state, of, outage);
+    else delete state.outages[of];
+  };
   const outage = outageOf(result, at);
-  // A call that was under way before an outage had been waited out neither ends that outage nor counts as a retry.
-  const isOlder = state.workers.size > 1 && known !== undefined && at - ms < outageWait(known).until;
-  const lastsLonger = outage?.limited && (!known?.limited || (outage.resetsAt ?? 0) > (known.resetsAt ?? 0));
-  if (isOlder && !lastsLonger) return;
-  if (outage) noteOutage(state, "model", outage);
-  else delete state.outages.model;
+  const isCovered = calling?.rank === "first" && outage?.limited;
+  if (calling?.rank === "first") note("first", isCovered ? outage : undefined);
+  note(calling?.rank === "fallback" ? "fallback" : "model", isCovered ? undefined : outage);
 }
 
 function outageOf({ end, extraUsage }: AgentResult, at: number): Omit<Outage, "count"> | undefined {

@@ -6,6 +6,7 @@ export const STOP_REASONS = [
   "iterations",
   "time",
   "cost",
+  "tokens",
   "stalled",
   "stopped",
   "auth",

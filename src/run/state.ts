@@ -19,7 +19,11 @@ export type OpenIteration = {
   queued?: Submission & { seq: number; groupSize: number };
 };
 
+type Calling = Pick<EventOf<"agent.started">, "kind" | "rank">;
+
 export type WorkerState = {
+  /** The agent of its latest call. */
+  calling?: Calling;
   open?: OpenIteration;
   /** The task whose work lies in its clone and has not landed. */
   pending?: string;
@@ -31,7 +35,7 @@ export type WorkerState = {
   /** It was rolled back, so its database and setup's output may still reflect commits that are gone. */
   rolledBack?: boolean;
   /** Its last iteration, if a usage limit or an outage cut it short. The next one on that task resumes the session. */
-  cut?: { task: string; session: Session; from?: Pick<OpenIteration, "head" | "tree"> };
+  cut?: { task: string; session: Session; kind?: Calling["kind"]; from?: Pick<OpenIteration, "head" | "tree"> };
 };
 
 /** The result of an earlier iteration, which later prompts quote. */
@@ -121,7 +125,8 @@ export type RunState = {
   windows: UsageWindow[];
   /** The models that have answered. Undefined until one is named. */
   models?: string[];
-  outages: { model?: Outage; backlog?: Outage };
+  /** `first` is a usage limit that the fallback covers, and `fallback` is that agent's own outage. */
+  outages: { model?: Outage; first?: Outage; fallback?: Outage; backlog?: Outage };
   waiting?: Wait;
   /** By webhook, why the last notification that was given up did not arrive. */
   undelivered?: Record<string, string>;

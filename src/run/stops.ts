@@ -19,7 +19,9 @@ export function stop(reason: StopReason, why: string): Stop {
 /** The stop after which no agent can be called again. */
 export function fatalStop({ fatal, outages }: RunState): Stop | undefined {
   if (fatal) return stop(fatal.reason, fatal.why);
-  const [of, outage] = Object.entries(outages).find(([, { limited, count }]) => !limited && count >= MAX_OUTAGES) ?? [];
+  // A fallback that is out of reach only makes the run wait for the first agent.
+  const { fallback: _, ...needed } = outages;
+  const [of, outage] = Object.entries(needed).find(([, { limited, count }]) => !limited && count >= MAX_OUTAGES) ?? [];
   return outage && stop("error", `the ${of} could not be reached ${MAX_OUTAGES} times in a row: ${outage.why}`);
 }
 
@@ -39,7 +41,12 @@ export function runDeadline(state: RunState, limits: Limits): number {
 export function budgetStop(state: RunState, limits: Limits, now: number): Stop | undefined {
   if (now >= runDeadline(state, limits)) return stop("time", `it reached its time limit of ${duration(limits.time)}`);
   if ((state.cost ?? 0) >= limits.cost) return stop("cost", `it reached its cost limit of ${dollars(limits.cost)}`);
-  return undefined;
+  if (tokensLeft(state, limits) > 0) return undefined;
+  return stop("tokens", `it reached its limit of ${limits.tokens?.toLocaleString("en-US")} tokens`);
+}
+
+export function tokensLeft({ tokens }: RunState, limits: Limits): number {
+  return (limits.tokens ?? Number.MAX_SAFE_INTEGER) - tokens.input - tokens.output;
 }
 
 /** The stop or the wait that must come before an agent is called, if there is one. */

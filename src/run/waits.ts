@@ -15,7 +15,10 @@ const RESET_MARGIN_MS = 2_000;
 /** The longest of the waits that are not over yet. All are by the wall clock, so a sleeping machine loses no time. */
 export function dueWait(state: RunState, limits: Limits, now: number): Wait | undefined {
   const waits = [...reserveWaits(state, limits)];
-  for (const outage of Object.values(state.outages)) waits.push(outageWait(outage));
+  const { model, backlog, first, fallback } = state.outages;
+  for (const outage of [model, backlog]) if (outage) waits.push(outageWait(outage));
+  // Either of the two agents will do, so the run waits only for the one that is back sooner.
+  if (first && fallback) waits.push([first, fallback].map(outageWait).reduce((a, b) => (a.until <= b.until ? a : b)));
   if (state.lastIterationAt !== undefined) {
     waits.push({
       until: state.lastIterationAt + limits.cooldown,
@@ -24,6 +27,10 @@ export function dueWait(state: RunState, limits: Limits, now: number): Wait | un
     });
   }
   return waits.filter((wait) => wait.until > now).sort((a, b) => b.until - a.until)[0];
+}
+
+export function isFirstLimited({ outages: { first } }: RunState, now: number): boolean {
+  return first !== undefined && outageWait(first).until > now;
 }
 
 export function outageWait({ at, count, why, limited, resetsAt }: Outage): Wait {

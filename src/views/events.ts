@@ -1,12 +1,19 @@
 import { clockTime, count, duration, oneLine } from "../base/format.js";
 import { allowCommand, dropNotice, rescueRef } from "../report/phrases.js";
 import { namedChecks } from "../run/checks/state.js";
-import type { CheckPhase, Role, RunEvent, Wait } from "../run/events.js";
+import type { AgentRank, CheckPhase, Role, RunEvent, Wait } from "../run/events.js";
 import { landingLines } from "./landing.js";
 import { BLANK, block, type Line, line, passing } from "./line.js";
 import { agentEnd, checkResult, iterationResult, reviewResult, verdict, where } from "./results.js";
 
 const QUOTE = "  │ ";
+const UNPRICED =
+  "  ! the agent knows no price for this model, so limits.cost cannot apply. Set limits.tokens in its place";
+
+const TAKEOVERS: Record<AgentRank, string> = {
+  fallback: "  the fallback takes over, while the first agent is at its usage limit",
+  first: "  the first agent takes over again",
+};
 
 const ROLES: Record<Role, Line[]> = {
   work: [],
@@ -66,6 +73,8 @@ function unprefixedView(name: string, hasSeveral: () => boolean): (event: RunEve
   const workers = new Map<number, Shown>();
   let phase: string | undefined;
   let model: string | undefined;
+  let isUnpriced = false;
+  let rank: AgentRank = "first";
 
   return (event) => {
     const worker = event.worker ?? 1;
@@ -127,7 +136,9 @@ function unprefixedView(name: string, hasSeveral: () => boolean): (event: RunEve
         return [BLANK, line(`── Iteration ${event.iteration} · ${event.task}: ${event.title}${attempt}`, "heading")];
       }
       case "agent.started":
-        return ROLES[event.role];
+        if (!event.rank || event.rank === rank) return ROLES[event.role];
+        rank = event.rank;
+        return [...ROLES[event.role], line(TAKEOVERS[rank], "warning")];
       case "agent.answering":
         if (!event.model || event.model === model) return [];
         model = event.model;
@@ -138,8 +149,11 @@ function unprefixedView(name: string, hasSeveral: () => boolean): (event: RunEve
         return [line(`  [${event.tool}] ${oneLine(event.summary, 200)}`.trimEnd(), "quiet")];
       case "agent.retry":
         return [line(`  the agent tries again: ${event.why}`, "warning")];
-      case "agent.finished":
-        return agentEnd(event);
+      case "agent.finished": {
+        const warning = event.result.unpriced && !isUnpriced ? [line(UNPRICED, "warning")] : [];
+        isUnpriced ||= warning.length > 0;
+        return [...agentEnd(event), ...warning];
+      }
       case "proxy.denied": {
         const key = event.rule ?? event.host;
         if (shown.denied.has(key)) return [];

@@ -1,14 +1,22 @@
 import * as z from "zod";
+import { endpointSchema, providerChoiceSchema } from "./endpoint.js";
 
 /** What an adapter is told about its agent. */
 export const agentOptionsSchema = z.object({
   /** For the kind `command`: a shell line. */
   command: z.string().optional(),
   model: z.string().optional(),
+  /** As the config names it. Without one, the agent uses its usual provider. */
+  provider: providerChoiceSchema.optional(),
+  /** Unset for a command, and for a provider's own program with that provider. */
+  endpoint: endpointSchema.optional(),
   maxTurns: z.number().optional(),
   disallowedTools: z.array(z.string()),
 });
 export type AgentOptions = z.infer<typeof agentOptionsSchema>;
+
+/** Comes before the schema in the prompt of a program that has no flag for one. */
+export const ANSWER_REQUEST = "Your last message must be nothing but JSON that fits this JSON Schema: ";
 
 /** How an agent process ended, by what the loop should do about it. */
 export const agentEndSchema = z.discriminatedUnion("how", [
@@ -55,6 +63,8 @@ export const agentResultSchema = z.object({
   structured: z.unknown().optional(),
   /** In US dollars, where the agent reports one. */
   cost: z.number().optional(),
+  /** Set where a cost was expected, and the agent turned out to know no price for its model. */
+  unpriced: z.boolean().optional(),
   tokens: tokensSchema.optional(),
   windows: z.array(usageWindowSchema).optional(),
   /** Set where the work was cut by a usage limit or an outage, and can go on in this session. */

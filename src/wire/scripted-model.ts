@@ -26,9 +26,15 @@ const stepSchema = z.strictObject({
   limitedFor: z.number().optional(),
   /** Answers as paid extra usage, because the subscription's limit is reached for this many seconds. */
   paidFor: z.number().optional(),
-  /** With `final`, the client is told not to try again. */
+  /** With `final`, the client is told not to try again. With `retryAfter`, it is told how many seconds to wait. */
   error: z
-    .strictObject({ status: z.number(), type: z.string(), message: z.string(), final: z.boolean().optional() })
+    .strictObject({
+      status: z.number(),
+      type: z.string(),
+      message: z.string(),
+      final: z.boolean().optional(),
+      retryAfter: z.number().optional(),
+    })
     .optional(),
   /** For a refusal: it is given once, and the next step then takes its turn. */
   once: z.boolean().optional(),
@@ -50,8 +56,8 @@ const conversationSchema = z.strictObject({
 export const scriptSchema = z.strictObject({
   /** Tells two plays of the same script apart. */
   id: z.string().optional(),
-  /** The only credential that is accepted. */
-  key: z.string(),
+  /** The only credentials that are accepted. Without any, none is asked for. */
+  key: z.union([z.string(), z.array(z.string())]).optional(),
   /** A prompt gets the first that fits. */
   conversations: z.array(conversationSchema),
 });

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { siteOf, trackerNameSchema } from "../backlog/trackers/registry.js";
-import { agentSpecSchema } from "./agent-spec.js";
+import { agentSpecSchema, modelUserSchema } from "./agent-spec.js";
 import { branchRequestSchema } from "./branch-request.js";
 import { memberLinkSchema } from "./members.js";
 import { stepSchema } from "./setup-step.js";
@@ -13,6 +13,8 @@ export const limitsSchema = z.object({
   iterationTime: z.number(),
   idle: z.number(),
   cost: z.number(),
+  /** Input and output together, cached ones included. */
+  tokens: z.number().optional(),
   attempts: z.number(),
   stalls: z.number(),
   /** How often a task may be sent back because another landed first. An earlier release did not have it. */
@@ -122,6 +124,10 @@ const loopSpecSchema = z.object({
   /** Whether blocked tasks are reopened. */
   retry: z.boolean().optional(),
   agent: agentSpecSchema,
+  /** It takes over while the agent is at its usage limit. */
+  fallback: agentSpecSchema.optional(),
+  /** The agent's model for a task's last attempt. */
+  escalate: z.string().optional(),
   reviewer: agentSpecSchema,
   reviewEach: z.boolean(),
   /** Whether the reviewer is asked about a task that the agent declares done without a change. */
@@ -163,7 +169,7 @@ export type Neighbours = z.infer<typeof neighboursSchema>;
 
 /** What a run needs of the proxy, whatever the config and the flags say by the time that a second `up` joins it. */
 export const runAccessSchema = z.object({
-  agents: z.array(agentSpecSchema.shape.kind),
+  agents: z.array(modelUserSchema),
   /** The repository whose issues are the backlog. */
   tracker: trackerRefSchema.optional(),
   layerHosts: z.array(z.string()),

@@ -3,26 +3,33 @@ import type { StartedTestContainer } from "testcontainers";
 import { assetPath } from "../../src/assets.js";
 import { readFileOut } from "../../src/engines/docker/client/archive.js";
 import type { ModelRequest } from "../../src/programs/scripted-model/server.js";
-import { type Conversation, MODEL_FILES, MODEL_HOSTS, scriptSchema } from "../../src/wire/scripted-model.js";
+import {
+  type Conversation,
+  MODEL_FILES,
+  MODEL_HOSTS,
+  type Script,
+  scriptSchema,
+} from "../../src/wire/scripted-model.js";
 import { engine } from "./docker.js";
-import type { Uplink } from "./uplink.js";
+import type { StandIn, Uplink } from "./uplink.js";
 
-/** The scripted model, in place of Anthropic's and OpenAI's APIs. */
+/** The scripted model, in place of the providers' APIs. */
 export class Model {
   /** The one credential that it accepts, as a token or as an API key. */
   readonly key = `made-up-key-${randomUUID()}`;
 
   private constructor(readonly container: StartedTestContainer) {}
 
-  static async start(uplink: Uplink, { hosts = MODEL_HOSTS } = {}) {
-    const model = new Model(await uplink.start({ hosts, script: assetPath("src/programs/scripted-model/main.ts") }));
+  static async start(uplink: Uplink, { hosts = MODEL_HOSTS, ...rest }: Partial<StandIn> = {}) {
+    const script = assetPath("src/programs/scripted-model/main.ts");
+    const model = new Model(await uplink.start({ hosts, script, ...rest }));
     await model.play([]);
     return model;
   }
 
   /** Replaces the script, and forgets the requests so far. */
-  async play(conversations: Conversation[]) {
-    const script = scriptSchema.parse({ id: randomUUID(), key: this.key, conversations });
+  async play(conversations: Conversation[], { key }: Pick<Script, "key"> = this) {
+    const script = scriptSchema.parse({ id: randomUUID(), key, conversations });
     await this.container.copyContentToContainer([
       { target: MODEL_FILES.script, content: JSON.stringify(script) },
       { target: MODEL_FILES.requests, content: "\n" },

@@ -1,8 +1,8 @@
 import { afterAll, beforeAll } from "vitest";
-import type { Conversation } from "../../src/wire/scripted-model.js";
+import type { Conversation, Script } from "../../src/wire/scripted-model.js";
 import { Model } from "./model.js";
 import { Project } from "./project.js";
-import { Uplink } from "./uplink.js";
+import { type StandIn, Uplink } from "./uplink.js";
 
 export const DONE = { text: "Finished.\n<promise>DONE</promise>" };
 
@@ -22,21 +22,26 @@ type Run = {
   args?: string[];
   config?: object;
   env?: Record<string, string | undefined>;
+  /** The keys that the model accepts, if not just its own. Without `key`, it asks for none. */
+  accepts?: Pick<Script, "key">;
 };
 
+type Shared = { files?: Record<string, string | object>; config?: object; model?: Partial<StandIn>; wayOut?: boolean };
+
 /** One sandbox for all the cases of a file, in which a real agent program works against the scripted model. */
-export function scriptedRuns(shared: { files?: Record<string, string | object>; config?: object } = {}) {
+export function scriptedRuns(shared: Shared = {}) {
   let uplink: Uplink;
   const it = {
+    uplink: undefined as Uplink,
     model: undefined as Model,
     project: undefined as Project,
 
     /** Starts a run on a new backlog. Ids must be new to the sandbox. */
-    async start({ tasks, script, args = [], config, env }: Run) {
+    async start({ tasks, script, args = [], config, env, accepts }: Run) {
       const stories = tasks.map((id) => ({ id, title: id, description: `Make the file ${id}.txt`, passes: false }));
       it.project.write({ "prd.json": { userStories: stories } });
       it.project.configure({ template: "node-24", ...shared.config, ...config });
-      await it.model.play(script);
+      await it.model.play(script, accepts);
       return it.project.start(["up", "--trust", ...args], { env });
     },
 
@@ -49,8 +54,8 @@ export function scriptedRuns(shared: { files?: Record<string, string | object>; 
   };
 
   beforeAll(async () => {
-    uplink = await Uplink.create();
-    it.model = await Model.start(uplink);
+    it.uplink = uplink = await Uplink.create({ wayOut: shared.wayOut });
+    it.model = await Model.start(uplink, shared.model);
     const env = { CLAUDE_CODE_OAUTH_TOKEN: it.model.key, CODEX_API_KEY: it.model.key };
     it.project = await Project.create({ uplink, env, files: { ".gitignore": "prd.json\n", ...shared.files } });
   });

@@ -16,6 +16,8 @@ export type StandIn = {
   env?: Record<string, string>;
   /** By absolute path. /srv/cert.pem and /srv/key.pem are always there. */
   files?: Record<string, string>;
+  /** A port to publish on the engine's machine, under a free number. The uplink needs `wayOut`. */
+  publish?: number;
 };
 
 /** Testcontainers would put a container with aliases on the default bridge as well, which has a way out. */
@@ -58,6 +60,7 @@ export class Uplink {
     image = "node:24-trixie-slim",
     env = {},
     files,
+    publish,
   }: StandIn): Promise<StartedTestContainer> {
     const { cert, key } = await this.authority.issue(hosts);
     const contents = { "/srv/main.mjs": await bundle(script), "/srv/cert.pem": cert, "/srv/key.pem": key, ...files };
@@ -65,6 +68,7 @@ export class Uplink {
       .onlyOn(this.name, hosts)
       .withLabels({ [LABEL]: this.name })
       .withUser("root")
+      .withExposedPorts(...(publish ? [publish] : []))
       .withEnvironment(env)
       .withCopyContentToContainer(Object.entries(contents).map(([target, content]) => ({ target, content })))
       .withEntrypoint(["node", "/srv/main.mjs"])

@@ -73,7 +73,7 @@ const MAY_IMPORT = {
     ...TERMINAL,
   ],
   "programs/runner": ["controller/runner-client", "agents", "providers", "backlog", "egress", "run", "wire"],
-  "programs/scripted-model": ["wire/scripted-model.ts"],
+  "programs/scripted-model": ["wire/agent.ts", "wire/scripted-model.ts"],
   "index.ts": ["controller/api", "report/report.ts"],
 };
 
@@ -117,7 +117,9 @@ test("only engines/docker knows Docker's API", () => {
   expect(described(outside.filter(({ to }) => to === "dockerode" || isIn(to, "engines/docker")))).toEqual([]);
   const fields = files.filter(({ text }) => /\b(HostConfig|NetworkingConfig|CapDrop|statusCode)\b/.test(text));
   expect(
-    fields.map(({ path }) => path).filter((path) => !isIn(path, "engines/docker", "programs", "backlog/trackers")),
+    fields
+      .map(({ path }) => path)
+      .filter((path) => !isIn(path, "engines/docker", "programs", "backlog/trackers", "agents")),
   ).toEqual([]);
 });
 

@@ -1,5 +1,9 @@
+import { CLAUDE_MODELS } from "../../providers/anthropic/provider.js";
 import type { Adapter, AgentRequest } from "../adapter.js";
+import { isPriced } from "../cost.js";
+import { withVariables } from "../invocation.js";
 import { schemaText } from "../json.js";
+import { endpointVariables } from "./endpoint.js";
 import { readClaude } from "./stream.js";
 
 /** Leaves out the tools that keep the process alive after its answer, or that move it to another worktree. */
@@ -39,22 +43,24 @@ function roleFlags({ schema, resume }: AgentRequest): string[] {
 function limitFlags({ agent, budget }: AgentRequest): string[] {
   return [
     ...(agent.maxTurns === undefined ? [] : [`--max-turns=${agent.maxTurns}`]),
-    // Claude Code refuses a budget of zero.
-    ...(Number.isFinite(budget) ? [`--max-budget-usd=${Math.max(budget, 0.0001).toFixed(4)}`] : []),
+    // Claude Code refuses a budget of zero, and would count an invented price against one.
+    ...(Number.isFinite(budget) && isPriced(agent, CLAUDE_MODELS)
+      ? [`--max-budget-usd=${Math.max(budget, 0.0001).toFixed(4)}`]
+      : []),
     ...(agent.disallowedTools.length > 0 ? [`--disallowedTools=${agent.disallowedTools.join(",")}`] : []),
   ];
 }
 
 export const adapter: Adapter = {
   invoke(request) {
-    const { model } = request.agent;
+    const { model, endpoint } = request.agent;
     const argv = [
       ...["claude", "--print", "--output-format=stream-json", "--verbose"],
       ...(model ? [`--model=${model}`] : []),
       ...roleFlags(request),
       ...limitFlags(request),
     ];
-    return { argv, env: ENV, files: {} };
+    return { argv: endpoint ? withVariables(endpointVariables(endpoint, model), argv) : argv, env: ENV, files: {} };
   },
   read: readClaude,
 };

@@ -1,4 +1,4 @@
-import { anthropic } from "../../providers/anthropic/provider.js";
+import { anthropic, CLAUDE_MODELS } from "../../providers/anthropic/provider.js";
 import type { AgentDescription } from "../description.js";
 
 export const claude: AgentDescription<"claude"> = {
@@ -6,6 +6,9 @@ export const claude: AgentDescription<"claude"> = {
   title: "Claude Code",
   npmPackage: "@anthropic-ai/claude-code",
   provider: anthropic,
+  isProvidersOwn: true,
+  apis: ["anthropic", "bedrock"],
+  pricedModels: CLAUDE_MODELS,
   home: { folder: ".claude", variable: "CLAUDE_CONFIG_DIR" },
   plugins: {
     find: async (home) => (await import("./plugins.js")).findPlugins(home),

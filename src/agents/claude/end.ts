@@ -1,10 +1,12 @@
 import { anthropicFault } from "../../providers/anthropic/account-faults.js";
+import type { Provider } from "../../providers/provider.js";
 import type { AgentEnd } from "../../wire/agent.js";
 import { reason } from "../summary.js";
 import type { ResultEvent } from "./events.js";
 
 /** What the stream said before its result. */
 export type StreamContext = {
+  provider: Provider;
   /** The `error` of the agent's last message. */
   error?: string;
   /** When the usage limit that was last reached resets, in milliseconds since the epoch. */
@@ -14,7 +16,7 @@ export type StreamContext = {
 };
 
 /** Decides by structured fields. The text counts only if the API wrote it, since a file can sway the model's words. */
-export function claudeEnd(result: ResultEvent, { error, resetsAt, isFirst }: StreamContext): AgentEnd {
+export function claudeEnd(result: ResultEvent, { provider, error, resetsAt, isFirst }: StreamContext): AgentEnd {
   const { subtype, api_error: cause, api_error_status: status } = result;
   const why = reason(result.result || result.errors?.join("; ") || subtype);
 
@@ -30,10 +32,10 @@ export function claudeEnd(result: ResultEvent, { error, resetsAt, isFirst }: Str
   // The API gives each of its refusals a type. One without is a proxy's page, and no fault of the credential.
   if (cause === "request_forbidden" && !result.api_error_type) return { how: "misconfigured", why };
   if (result.terminal_reason === "prompt_too_long") return { how: "crashed", why };
-  const fault = anthropicFault({ status, code: cause, text: why });
+  const fault = (provider.accountFault ?? anthropicFault)({ status, code: cause, text: why });
   if (fault) return { ...fault, why };
   if (status === 401 || error === "authentication_failed" || error === "billing_error") {
-    return { how: "unauthorized", why };
+    return { how: "unauthorized", why, remedy: provider.remedies.refused };
   }
   if (isTransient(cause, status) || error === "server_error" || error === "rate_limit") {
     return { how: "unavailable", why };

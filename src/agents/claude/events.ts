@@ -1,13 +1,9 @@
 import * as z from "zod";
-
-/** A field that we can do without: a new shape of it must not cost us the whole event. */
-const lenient = <T extends z.ZodType>(schema: T) => schema.optional().catch(undefined);
-const text = lenient(z.string());
-const amount = lenient(z.number().nonnegative());
+import { amount, lenient, text, toolInput } from "../fields.js";
 
 const block = z.discriminatedUnion("type", [
   z.object({ type: z.literal("text"), text: z.string() }),
-  z.object({ type: z.literal("tool_use"), name: z.string(), input: z.record(z.string(), z.unknown()).catch({}) }),
+  z.object({ type: z.literal("tool_use"), name: z.string(), input: toolInput }),
 ]);
 
 const assistant = z.object({
@@ -56,6 +52,8 @@ const modelUsage = z.object({
   outputTokens: amount,
   cacheReadInputTokens: amount,
   cacheCreationInputTokens: amount,
+  /** It is "unknown" where Claude Code has invented the price. */
+  costBasis: text,
 });
 
 const result = z.object({

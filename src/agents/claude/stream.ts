@@ -1,19 +1,20 @@
+import { anthropic, CLAUDE_MODELS } from "../../providers/anthropic/provider.js";
 import { declarationIn } from "../../run/completion-line.js";
 import type { AgentActivity, AgentResult, UsageWindow } from "../../wire/agent.js";
 import type { AgentExit, AgentRequest, StreamReader, StreamStatus } from "../adapter.js";
+import { isPriced } from "../cost.js";
 import { endWithoutAnswer } from "../exit.js";
 import { eventOn } from "../json.js";
-import { inWorkspace, summarise } from "../summary.js";
+import { providerIn } from "../refusal.js";
+import { summarise, toolCall } from "../summary.js";
 import { claudeEnd, type StreamContext } from "./end.js";
 import { type AssistantEvent, claudeEvent, type RateLimit, type ResultEvent, type RetryEvent } from "./events.js";
 
-/** The inputs that say most about a tool call, best first. */
-const SUMMARY_INPUTS = ["command", "file_path", "notebook_path", "pattern", "url", "query", "skill", "description"];
 const MAX_WINDOWS = 16;
 const MAX_HOOKED_MESSAGES = 16;
 
-export function readClaude({ isFirst }: AgentRequest): StreamReader {
-  const context: StreamContext = { isFirst };
+export function readClaude({ agent, isFirst }: AgentRequest): StreamReader {
+  const context: StreamContext = { isFirst, provider: providerIn({ agent }, anthropic) };
   const status: StreamStatus = {};
   const windows = new Map<string, UsageWindow>();
   let words = "";
@@ -34,7 +35,8 @@ export function readClaude({ isFirst }: AgentRequest): StreamReader {
       endsWithWords = ending?.type === "text" && (ending.text.trim() !== "" || endsWithWords);
     }
     return message.content.flatMap((block): AgentActivity[] => {
-      if (block?.type === "tool_use") return block.name === "StructuredOutput" ? [] : [toolCall(block)];
+      if (block?.type === "tool_use")
+        return block.name === "StructuredOutput" ? [] : [toolCall(block.name, block.input)];
       if (parent || !block?.text.trim()) return [];
       words = block.text;
       return [{ type: "agent.text", text: block.text }];
@@ -51,7 +53,10 @@ export function readClaude({ isFirst }: AgentRequest): StreamReader {
   }
 
   function result(exit: AgentExit): AgentResult {
-    const spent = { ...spending(last), windows: windows.size > 0 ? [...windows.values()] : undefined };
+    const spent = {
+      ...spending(last, isPriced(agent, CLAUDE_MODELS)),
+      windows: windows.size > 0 ? [...windows.values()] : undefined,
+    };
     if (!last || !finished) return { end: endWithoutAnswer("claude", exit), message: words, ...spent };
     const end = claudeEnd(last, context);
     if (end.how !== "answered") return { end, message: words, ...spent };
@@ -82,13 +87,6 @@ function lastMessage(messages: string[]): string {
   return messages.findLast((message) => declarationIn(message).is !== "none") ?? messages.join("\n\n");
 }
 
-function toolCall({ name, input }: { name: string; input: Record<string, unknown> }): AgentActivity {
-  const inputs = [...SUMMARY_INPUTS.map((key) => input[key]), ...Object.values(input)];
-  const shown = inputs.find((value) => typeof value === "string") ?? "";
-  const summary = summarise(name === "Bash" ? shown : inWorkspace(shown));
-  return { type: "agent.tool", tool: summarise(name), summary };
-}
-
 function retry({ attempt, max_retries: retries, error_status: status, error }: RetryEvent): AgentActivity {
   const cause = status ? `${status} ${error ?? ""}`.trim() : "no connection";
   return { type: "agent.retry", why: summarise(attempt && retries ? `${cause} (${attempt} of ${retries})` : cause) };
@@ -102,12 +100,17 @@ function windowsOf(limit: RateLimit): UsageWindow[] {
   });
 }
 
-function spending(result: ResultEvent | undefined): Pick<AgentResult, "cost" | "tokens"> {
+function spending(
+  result: ResultEvent | undefined,
+  hasPrice: boolean,
+): Pick<AgentResult, "cost" | "tokens" | "unpriced"> {
   if (!result) return {};
   const tokens = { input: 0, output: 0 };
   for (const used of Object.values(result.modelUsage ?? {})) {
     tokens.input += (used.inputTokens ?? 0) + (used.cacheReadInputTokens ?? 0) + (used.cacheCreationInputTokens ?? 0);
     tokens.output += used.outputTokens ?? 0;
   }
-  return { cost: result.total_cost_usd, tokens };
+  if (!hasPrice) return { tokens };
+  const isInvented = Object.values(result.modelUsage ?? {}).some(({ costBasis }) => costBasis === "unknown");
+  return isInvented ? { tokens, unpriced: true } : { cost: result.total_cost_usd, tokens };
 }

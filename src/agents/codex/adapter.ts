@@ -1,3 +1,4 @@
+import { PLACEHOLDER } from "../../wire/endpoint.js";
 import type { Adapter } from "../adapter.js";
 import { schemaText } from "../json.js";
 import { readCodex } from "./stream.js";
@@ -8,8 +9,6 @@ import { readCodex } from "./stream.js";
  */
 const SETTINGS = {
   model_provider: "sandbox",
-  "model_providers.sandbox.name": "OpenAI",
-  "model_providers.sandbox.base_url": "https://api.openai.com/v1",
   "model_providers.sandbox.env_key": "CODEX_API_KEY",
   // The loop does the long waiting, where the user can see it.
   "model_providers.sandbox.request_max_retries": 1,
@@ -31,17 +30,26 @@ const READER_FLAGS = [
 
 export const adapter: Adapter = {
   invoke({ agent, schema, folder, resume }) {
+    const settings = {
+      ...SETTINGS,
+      // By this name, Codex knows that it may use what only OpenAI's own servers have.
+      "model_providers.sandbox.name": agent.endpoint ? "Sandbox" : "OpenAI",
+      "model_providers.sandbox.base_url": agent.endpoint?.url ?? "https://api.openai.com/v1",
+    };
     const argv = [
       ...["codex", "exec", "--json", "--skip-git-repo-check"],
       // Codex's own sandbox needs namespaces that the container does not grant: under it, every command fails.
       "--dangerously-bypass-approvals-and-sandbox",
-      ...Object.entries(SETTINGS).map(([key, value]) => `--config=${key}=${JSON.stringify(value)}`),
+      ...Object.entries(settings).map(([key, value]) => `--config=${key}=${JSON.stringify(value)}`),
       ...(agent.model ? [`--model=${agent.model}`] : []),
       ...(schema ? [...READER_FLAGS, `--output-schema=${folder}/schema.json`] : []),
       ...(resume ? ["resume", resume] : []),
       "-",
     ];
-    const env = { CODEX_CA_CERTIFICATE: "/etc/ssl/certs/ca-certificates.crt" };
+    const env = {
+      ...(agent.endpoint && { CODEX_API_KEY: PLACEHOLDER }),
+      CODEX_CA_CERTIFICATE: "/etc/ssl/certs/ca-certificates.crt",
+    };
     const files: Record<string, string> = schema ? { "schema.json": schemaText(schema) } : {};
     return { argv, env, files };
   },

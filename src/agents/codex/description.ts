@@ -7,6 +7,8 @@ export const codex: AgentDescription<"codex"> = {
   layer: "codex",
   npmPackage: "@openai/codex",
   provider: openai,
+  isProvidersOwn: true,
+  apis: ["openai-responses"],
   home: { folder: ".codex", variable: "CODEX_HOME" },
   can: ["resume", "giveVerdicts"],
   loadAdapter: () => import("./adapter.js"),

@@ -1,4 +1,5 @@
 import { accountFault } from "../../providers/account-faults.js";
+import type { Provider } from "../../providers/provider.js";
 import type { AgentEnd } from "../../wire/agent.js";
 import { reason } from "../summary.js";
 
@@ -19,10 +20,10 @@ const FAILURES: [RegExp, Failure][] = [
 ];
 
 /** The end of a turn that failed with this message. */
-export function codexEnd(message: string): AgentEnd {
+export function codexEnd(message: string, provider: Provider): AgentEnd {
   const status = message.startsWith("Quota exceeded") ? 402 : Number(/^unexpected status (\d+)/.exec(message)?.[1]);
   const fault = accountFault({ status, text: message });
   if (fault) return { ...fault, why: reason(message) };
   const how = FAILURES.find(([pattern]) => pattern.test(message))?.[1] ?? "crashed";
-  return { how, why: reason(message) };
+  return { how, why: reason(message), ...(how === "unauthorized" && { remedy: provider.remedies.refused }) };
 }

@@ -1,8 +1,10 @@
 import * as z from "zod";
+import { openai } from "../../providers/openai/provider.js";
 import type { AgentActivity, AgentEnd, AgentResult } from "../../wire/agent.js";
 import type { AgentRequest, StreamReader, StreamStatus } from "../adapter.js";
 import { endWithoutAnswer } from "../exit.js";
 import { answerIn, eventOn } from "../json.js";
+import { providerIn } from "../refusal.js";
 import { inWorkspace, summarise } from "../summary.js";
 import { codexEnd } from "./end.js";
 
@@ -59,7 +61,7 @@ export function readCodex({ agent, schema }: AgentRequest): StreamReader {
           tokens = event.usage && { input: event.usage.input_tokens, output: event.usage.output_tokens };
           return [];
         case "turn.failed":
-          end = codexEnd(event.error.message);
+          end = codexEnd(event.error.message, providerIn({ agent }, openai));
           return [];
         default:
           return [];

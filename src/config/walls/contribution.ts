@@ -2,10 +2,10 @@ import { UsageError } from "../../base/errors.js";
 import type { Progress } from "../../base/progress.js";
 import { type Credential, type Grant, grantOf, headerValueSchema } from "../../egress/policy.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
+import { PLACEHOLDER } from "../../wire/endpoint.js";
 import { type SecretsConfig, secretShape } from "./schema.js";
 
-/** What the agent holds where a credential would be. */
-export const PLACEHOLDER = "held-by-the-sandbox-proxy";
+export { PLACEHOLDER };
 
 /** What one source (a model's API, GitHub, a secret, npm) adds to the walls. */
 export type WallsContribution = {

@@ -1,72 +1,85 @@
-import { type AgentKind, agentNamed } from "../../agents/registry.js";
+import { agentNamed } from "../../agents/registry.js";
 import { UsageError } from "../../base/errors.js";
-import { isLoopback } from "../../egress/host.js";
-import { type Credential, grantOf } from "../../egress/policy.js";
-import { parseRule } from "../../egress/rule.js";
-import type { Account, Provider } from "../../providers/provider.js";
-import { PROVIDERS } from "../../providers/registry.js";
-import { credentialFrom, missing, PLACEHOLDER, type WallsContribution } from "./contribution.js";
+import type { Grant } from "../../egress/policy.js";
+import type { Provider } from "../../providers/provider.js";
+import { PROVIDERS, withoutSubscriptions } from "../../providers/registry.js";
+import type { AgentSpec, ModelUser } from "../../wire/agent-spec.js";
+import { isProvidersOwn, providerOf } from "../endpoint.js";
+import { type AccountContribution, accountContribution } from "./account.js";
+import { missing } from "./contribution.js";
 
-/** The model APIs that these agents need. A command needs none, and gets each one whose credential is set. */
+/** The model APIs that these agents need. A command that names none is offered those whose credentials are set. */
 export function modelContributions(
-  kinds: AgentKind[],
+  users: ModelUser[],
   env: NodeJS.ProcessEnv,
   needCredential: boolean,
-): WallsContribution[] {
-  const agents = kinds.map(agentNamed);
-  const needed: WallsContribution[] = [];
-  const optional: WallsContribution[] = [];
-  for (const provider of PROVIDERS) {
-    const agent = agents.find((one) => one.provider === provider);
-    if (agent) needed.push(required(provider, agent.title, env, needCredential));
-    else if (agents.some((one) => !one.provider)) optional.push(offered(provider, env));
+): AccountContribution[] {
+  const agents = users.map((user) => (typeof user === "string" ? { kind: user } : user));
+  const offers = agents.every(providerOf) ? [] : PROVIDERS.filter((provider) => provider.isOfferedToCommands);
+  const all = [
+    ...agents.flatMap((agent) => required(agent, env, needCredential) ?? []),
+    ...offers.map((provider) => offered(provider, env)),
+  ];
+  // Agents that share an account share its rules, its notice and its test.
+  const byAccount = new Map<string, AccountContribution>();
+  for (const one of all) {
+    const id = JSON.stringify(one.grants ?? one.notices);
+    const first = byAccount.get(id) ?? one;
+    byAccount.set(id, { ...first, env: { ...first.env, ...one.env } });
   }
-  return [...needed, ...optional];
+  return keptApart([...byAccount.values()]);
 }
 
-function required(provider: Provider, agent: string, env: NodeJS.ProcessEnv, isNeeded: boolean): WallsContribution {
-  const account = provider.account(env);
-  if (account) return accountContribution(account, env);
-  const { notices } = missing(isNeeded, `there is no credential for ${agent}`, provider.remedies.missing);
+function required(
+  spec: Pick<AgentSpec, "kind" | "provider">,
+  env: NodeJS.ProcessEnv,
+  isNeeded: boolean,
+): AccountContribution | undefined {
+  const agent = agentNamed(spec.kind);
+  const provider = providerOf(spec);
+  if (!provider) return undefined;
+  const isCommand = !agent.provider;
+  const isDirect = isCommand || isProvidersOwn(agent, provider);
+  const maySubscribe = isDirect && provider.subscription !== undefined;
+  const account = provider.account(maySubscribe ? env : withoutSubscriptions(env));
+  if (account) return accountContribution(account, env, isCommand ? "command" : isDirect ? "own program" : "adapter");
+
+  const { missing: remedy, missingKey = remedy } = provider.remedies;
+  const withheld = provider.account(env) ? "A subscription's token goes only to its maker's own program. " : "";
+  const message = `there is no credential for ${agent.title}`;
+  const { notices } = missing(isNeeded, message, withheld + (maySubscribe ? remedy : missingKey));
   return { notices: notices?.map((notice) => ({ ...notice, topic: "model-credential" })) };
 }
 
 /** A command may never use the credential, so one that is stale or unusable must not stop it. */
-function offered(provider: Provider, env: NodeJS.ProcessEnv): WallsContribution {
+function offered(provider: Provider, env: NodeJS.ProcessEnv): AccountContribution {
   const account = provider.account(env);
   if (!account) return {};
   try {
-    const contribution = accountContribution(account, env);
-    if (account.subscription) contribution.notices?.push({ type: "warning", text: account.subscription.warning });
-    return { ...contribution, credentialTests: [] };
+    return { ...accountContribution(account, env, "offer"), credentialTests: [] };
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     return { notices: [{ type: "warning", text: `${error.message}, so the command runs without it` }] };
   }
 }
 
-function accountContribution(account: Account, env: NodeJS.ProcessEnv): WallsContribution {
-  const { variable, header, prefix, routes, openRoutes = [], gateway } = account;
-  if (gateway) checkGateway(gateway.variable, gateway.url);
-  const credential = credentialFrom(variable, header, `${prefix}${env[variable]?.trim()}`);
-  const grant = (route: string, sent?: Credential) =>
-    grantOf({ ...parseRule(route), private: gateway !== undefined }, sent);
-  const placeholder = `${header}: ${prefix}${PLACEHOLDER}`;
-  return {
-    grants: [...routes.map((route) => grant(route, credential)), ...openRoutes.map((route) => grant(route))],
-    env: { [account.agentVariable]: PLACEHOLDER, ...(gateway && { [gateway.variable]: gateway.url }) },
-    notices: [{ type: "info", topic: "model-credential", text: account.billing }],
-    credentialTests: account.tests.map((test) =>
-      test.by ? test : { ...test, headers: [placeholder, ...test.headers] },
-    ),
-  };
-}
-
-function checkGateway(variable: string, base: string): void {
-  const url = URL.canParse(base) ? new URL(base) : undefined;
-  if (url?.protocol === "https:" && !url.username && !url.password && !url.search && !isLoopback(url.hostname)) return;
-  throw new UsageError(`cannot use the gateway in ${variable}`, {
-    detail: "The proxy sends a credential only over verified TLS, and cannot reach this machine's localhost.",
-    remedy: "Give an https:// address without a login or a query, or unset the variable.",
-  });
+/**
+ * A subscription may be used on the host where another agent uses an API key. The proxy would add both to every
+ * request, so there it adds each only in place of a placeholder in its own header.
+ */
+function keptApart(contributions: AccountContribution[]): AccountContribution[] {
+  const subscribed = contributions.find((one) => one.isSubscription);
+  const { host, credential } = subscribed?.grants?.[0] ?? {};
+  const isThere = (grant: Grant) => grant.host === host;
+  const others = contributions.filter((one) => one !== subscribed && one.grants?.some(isThere));
+  if (others.length === 0) return contributions;
+  const clash = others.find((one) => one.grants?.some((grant) => grant.credential?.header === credential?.header));
+  if (clash) {
+    throw new UsageError(`the proxy could not tell ${clash.variables?.[0]} from your subscription's token at ${host}`, {
+      remedy: "Give the other agent an API key.",
+    });
+  }
+  const apart = (grant: Grant): Grant =>
+    grant.credential && isThere(grant) ? { ...grant, credential: { ...grant.credential, replacesOnly: true } } : grant;
+  return contributions.map((one) => ({ ...one, grants: one.grants?.map(apart) }));
 }

@@ -1,10 +1,10 @@
 import * as z from "zod";
-import type { AgentKind } from "../../agents/registry.js";
 import { hostProxy } from "../../base/host-proxy.js";
 import { assetTable } from "../../base/tables.js";
 import { coversHost } from "../../egress/host.js";
 import { describeGrant, type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
+import type { ModelUser } from "../../wire/agent-spec.js";
 import type { TrackerRef } from "../../wire/spec.js";
 import { hostAndPort } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
@@ -25,7 +25,7 @@ export type WallsInput = {
   notify?: NotifyEntry[] | undefined;
   github?: GitHubInput;
   tracker?: TrackerRef;
-  agents: AgentKind[];
+  agents: ModelUser[];
   /** The layers' package hosts, as rules. */
   layerHosts: string[];
   npmRegistry: string | undefined;

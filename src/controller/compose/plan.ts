@@ -1,9 +1,9 @@
 import { basename } from "node:path";
-import { agentNamed } from "../../agents/registry.js";
 import { TRACKER_NAMES, TRACKERS } from "../../backlog/trackers/registry.js";
 import { list } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { agentsOf } from "../../config/agents.js";
+import { providerOf } from "../../config/endpoint.js";
 import type { Config } from "../../config/load.js";
 import { settingsOf } from "../../config/tracker-settings.js";
 import { ENGINE_HOST } from "../../egress/host.js";
@@ -15,9 +15,8 @@ import { type ComposePlan, hasMarker, markerOf } from "./stored-plan.js";
 
 /** A marker for each credential that the plan could read. Of a model's, those that are set here, else the first. */
 export function markersFor(config: Config, env: NodeJS.ProcessEnv): Record<string, string> {
-  const { agent, reviewer } = agentsOf(config);
-  const needed = [agent, reviewer].map(({ kind }) => agentNamed(kind).provider);
-  const ofModels = PROVIDERS.flatMap((provider) => {
+  const needed = agentsOf(config).all.flatMap((agent) => providerOf(agent) ?? []);
+  const ofModels = [...PROVIDERS, ...needed].flatMap((provider) => {
     const set = provider.variables.filter((name) => env[name]?.trim());
     return set.length === 0 && needed.includes(provider) ? provider.variables.slice(0, 1) : set;
   });

@@ -21,7 +21,6 @@ export type Images = { agent: AgentImagePlan; proxy: ImagePlan };
 
 /** Reads both build contexts. The `steps` and `requested` files of the project's own layers need approval. */
 export async function loadImages(repository: Repository, config: Config, { template, because }: Detected) {
-  const { agent: worker, reviewer } = agentsOf(config);
   const names = config.layers ?? [];
   const named = await Promise.all(
     names.map(async (name) =>
@@ -30,7 +29,7 @@ export async function loadImages(repository: Repository, config: Config, { templ
   );
   const layers = [
     ...named.map(({ layer }) => layer),
-    ...new Set([worker, reviewer].flatMap(({ kind }) => agentNamed(kind).layer ?? [])),
+    ...new Set(agentsOf(config).all.flatMap(({ kind }) => agentNamed(kind).layer ?? [])),
   ];
   const { toolchain, notices: toolNotices } = await detectToolchain(repository, config.versions);
   const layerNames = [...(await loadTemplate(template)).layers, ...names];

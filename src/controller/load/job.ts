@@ -3,7 +3,7 @@ import { agentNamed } from "../../agents/registry.js";
 import { assetPath } from "../../assets.js";
 import type { Progress } from "../../base/progress.js";
 import { together } from "../../base/together.js";
-import { agentsOf, limitsOf, modelNotice, unenforced } from "../../config/agents.js";
+import { type Agents, agentsOf, limitsOf, modelNotice, unenforced } from "../../config/agents.js";
 import { parseTasks, trackerSource } from "../../config/backlog-tracker.js";
 import { asGlob, completeChecks, filesOfChecks } from "../../config/checks.js";
 import type { Detected } from "../../config/detect/index.js";
@@ -20,6 +20,7 @@ const AUDIT_ANGLES = ["data-model", "integration-points", "consumers", "tests"];
 
 export type LoadedLoop = {
   kind: "loop";
+  agents: Agents;
   backlog: LoadedBacklog;
   prompts: Prompts;
   checks: Check[];
@@ -28,6 +29,7 @@ export type LoadedLoop = {
 };
 export type LoadedAudit = {
   kind: "audit";
+  agents: Agents;
   backlog: LoadedBacklog;
   commonPrompt: string;
   angles: { name: string; prompt: string }[];
@@ -56,12 +58,13 @@ export async function loadJob(
     return { kind: job, checks, tracker, notices };
   }
   const backlog = await loadBacklog(request, config, files, isApproved && mode !== "export" ? walls : undefined);
+  const agents = agentsOf(config, env);
   if (job === "audit") {
     const angles = await Promise.all(
       AUDIT_ANGLES.map(async (name) => ({ name, prompt: await readPrompt(`audit/${name}`) })),
     );
-    const notices = [...backlog.notices, ...infos(unenforced(agentsOf(config).reviewer, limitsOf(config)))];
-    return { kind: job, backlog, commonPrompt: await readPrompt("audit/common"), angles, notices };
+    const notices = [...backlog.notices, ...infos(unenforced(agents.reviewer, limitsOf(config)))];
+    return { kind: job, agents, backlog, commonPrompt: await readPrompt("audit/common"), angles, notices };
   }
 
   const checks = completeChecks(repository, detected.checks);
@@ -72,6 +75,7 @@ export async function loadJob(
   );
   return {
     kind: job,
+    agents,
     backlog,
     prompts: Object.fromEntries(prompts),
     checks,
@@ -94,11 +98,20 @@ function checksNotice(checks: Check[], config: Config): Progress {
 }
 
 function loopNotices({ flags, env }: UpRequest, config: Config): Progress[] {
-  const { agent, reviewer } = agentsOf(config);
+  const { agent, reviewer, fallback, escalate } = agentsOf(config);
   const limits = limitsOf(config);
   const loose =
     unenforced(agent, limits) ?? (agentNamed(reviewer.kind).provider ? unenforced(reviewer, limits) : undefined);
-  const notices = infos(modelNotice(agent, env), loose);
+  const notices = infos(
+    modelNotice(agent, env),
+    escalate && `model for a task's last attempt: ${escalate}`,
+    fallback &&
+      `fallback at a usage limit: ${[agentNamed(fallback.kind).title, fallback.model].filter(Boolean).join(", ")}`,
+    agent.kind === "command" && (config.agent?.fallback || config.agent?.escalate)
+      ? "agent.fallback and agent.escalate cannot apply to a command"
+      : undefined,
+    ...new Set([loose, fallback && unenforced(fallback, limits)]),
+  );
   if (flags.mount && asksToWatch(flags)) {
     const text = "with --mount, a commit of yours on this branch ends the watch: leave new tasks uncommitted";
     notices.push({ type: "warning", text });

@@ -2,6 +2,7 @@ import { SandboxError, UsageError } from "../../base/errors.js";
 import { agentsOf } from "../../config/agents.js";
 import { findTracker, parseTasks } from "../../config/backlog-tracker.js";
 import type { Config } from "../../config/load.js";
+import { isVouchedFor } from "../../config/provider.js";
 import { caFiles } from "../../config/trust.js";
 import { modelContributions } from "../../config/walls/models.js";
 import { resolveWalls, type Walls } from "../../config/walls/resolve.js";
@@ -25,7 +26,6 @@ export async function loadWalls(
   config: Config,
   { layerHosts, isApproved, running }: Needs,
 ): Promise<{ walls: WallSettings; secrets: Secrets }> {
-  const { agent, reviewer } = agentsOf(config);
   const trusted = isApproved ? config : config.user;
   const projectCas = (await caFiles(repository, config.project)).map(({ path }) => path);
   const tasks = parseTasks(config.tasks);
@@ -36,6 +36,11 @@ export async function loadWalls(
       `the run works on the issues of ${trackerLabel(running.tracker)}, which is no longer this project's repository`,
     );
   }
+  if (running?.agents.some((agent) => !isVouchedFor(agent, trusted))) {
+    throw new UsageError("the run uses a provider's URL that the config no longer names", {
+      remedy: "Put it back as it was, or stop the run.",
+    });
+  }
   const access = trusted.github?.access ?? (from === "github" ? "read" : "none");
   const github = access === "none" ? undefined : { access, ...(await findTracker("github", repository, config, env)) };
   const { policy, webhooks, build, ...settings } = await resolveWalls({
@@ -44,7 +49,7 @@ export async function loadWalls(
     notify: mode === "export" || job === "audit" || job === "branch" ? [] : trusted.notify,
     tracker,
     github,
-    agents: running?.agents ?? [agent.kind, reviewer.kind],
+    agents: running?.agents ?? agentsOf(config).all.filter((agent) => isVouchedFor(agent, trusted)),
     layerHosts: [...new Set([...(running?.layerHosts ?? []), ...layerHosts])],
     npmRegistry: await findNpmRegistry(env),
     needCredential: running !== undefined || (needsBacklog(job) && mode !== "dry-run"),
@@ -64,15 +69,14 @@ function credentialsIn(grants: Grant[]): string[] {
 
 /** What a run needs of the proxy. The runner keeps it for a later `up` that joins the run. */
 export function runAccess(config: Config, source: SourceSpec, layerHosts: string[], env: NodeJS.ProcessEnv): RunAccess {
-  const { agent, reviewer } = agentsOf(config);
-  const agents = [agent.kind, reviewer.kind];
+  const agents = agentsOf(config).all.map(({ kind, provider }) => (provider ? { kind, provider } : kind));
   const models = modelContributions(agents, env, false);
   return {
     agents,
     tracker: trackerOf(source),
     layerHosts,
     credentials: credentialsIn(models.flatMap(({ grants }) => grants ?? [])),
-    variables: models.flatMap(({ env }) => Object.keys(env ?? {})),
+    variables: [...new Set(models.flatMap(({ variables }) => variables ?? []))],
   };
 }
 

@@ -1,7 +1,7 @@
 import { agentNamed } from "../../agents/registry.js";
 import { UsageError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
-import { agentsOf, limitsOf } from "../../config/agents.js";
+import { limitsOf } from "../../config/agents.js";
 import { asksToWatch, checkWatchable } from "../../config/flags.js";
 import { describeTask, joinSections, section } from "../../run/prompt.js";
 import { type AuditSpec, isTrackerSource, type LoopSpec, type RunSpec, sourceLabel } from "../../wire/spec.js";
@@ -20,9 +20,9 @@ export function planWork(project: Project): RunSpec["work"] {
 
 function planLoop(
   { config, flags, files, workers }: Project,
-  { backlog, prompts, checks, protect }: LoadedLoop,
+  { agents, backlog, prompts, checks, protect }: LoadedLoop,
 ): LoopSpec {
-  const { agent, reviewer, confirm } = agentsOf(config);
+  const { agent, fallback, escalate, reviewer, confirm } = agents;
   const isUnordered = isTrackerSource(backlog.source) || files.backlog?.parsed.kind === "tickets";
   const only = resolveOnly(flags.only ?? [], backlog);
   if (asksToWatch(flags)) checkWatchable(backlog.content?.openEnded === true);
@@ -41,6 +41,8 @@ function planLoop(
     prompts: { ...prompts, ...(files.prompt && { work: files.prompt }) },
     retry: flags.retry,
     agent,
+    fallback,
+    escalate,
     reviewer,
     reviewEach: config.review?.each ?? false,
     confirm,
@@ -80,5 +82,5 @@ function planAudit({ config, files }: Project, job: LoadedAudit): AuditSpec {
   const angles = job.angles.map(({ name, prompt }) => {
     return { name, prompt: joinSections(job.commonPrompt, section("Your angle", prompt), specification, backlog) };
   });
-  return { job: "audit", reviewer: agentsOf(config).reviewer, limits: limitsOf(config), angles };
+  return { job: "audit", reviewer: job.agents.reviewer, limits: limitsOf(config), angles };
 }

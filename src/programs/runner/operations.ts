@@ -72,11 +72,14 @@ const definitions = {
       limits: limitsSchema,
       /** What is left of the run's limits, and the room for this call in the journal. */
       budget: z.number(),
+      tokensLeft: z.number(),
       timeLeft: z.number(),
       room: z.object({ activity: z.number(), message: z.number() }),
       /** Whether no model has answered in this run yet, and whether an iteration has ended. */
       isFirst: z.boolean(),
       hasWorked: z.boolean(),
+      /** The task named the model, so a wrong name is no fault of the run. */
+      hasTasksModel: z.boolean().optional(),
     },
     { result: agentResultSchema, isSessionLost: z.boolean() },
   ),

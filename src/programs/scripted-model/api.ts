@@ -4,9 +4,14 @@ import type { Question } from "./player.js";
 
 /** One vendor's way to ask a model. */
 export interface Api {
-  question(body: unknown): Question;
+  question(body: unknown, path: string): Question;
   reply(response: ServerResponse, step: Step, question: Question): void;
+  errorBody?(error: Failure): unknown;
+  /** How it refuses a wrong key, if not with a 401. */
+  wrongKey?: Failure;
 }
+
+type Failure = NonNullable<Step["error"]>;
 
 export type Headers = Record<string, string | number>;
 
@@ -14,17 +19,29 @@ export function sendJson(response: ServerResponse, status: number, body: unknown
   response.writeHead(status, { ...headers, "content-type": "application/json" }).end(JSON.stringify(body));
 }
 
-/** Sends an error in a shape that the clients of both APIs understand. */
-export function sendError(response: ServerResponse, error: NonNullable<Step["error"]>, headers?: Headers): void {
+/** Sends an error as the API does, or else in a shape that the clients of Anthropic and OpenAI both understand. */
+export function sendError(response: ServerResponse, error: Failure, headers?: Headers, api?: Api): void {
   const { status, type, message } = error;
-  sendJson(response, status, { type: "error", error: { type, code: type, message } }, headers);
+  sendJson(
+    response,
+    status,
+    api?.errorBody?.(error) ?? { type: "error", error: { type, code: type, message } },
+    headers,
+  );
 }
 
-export function sendEvents(response: ServerResponse, events: { type: string }[], step: Step, headers?: Headers): void {
-  response.writeHead(200, { ...headers, "content-type": "text/event-stream" });
-  for (const event of step.stall ? events.slice(0, 1) : events) {
-    response.write(`event: ${event.type}\ndata: ${JSON.stringify(event)}\n\n`);
-  }
+/** Sends server-sent events. Each is named by its `type`, if it has one, and a string is sent as it is. */
+export function sendEvents(response: ServerResponse, events: (object | string)[], step: Step, headers?: Headers): void {
+  const chunks = events.map((event) => {
+    if (typeof event === "string") return `data: ${event}\n\n`;
+    return `${"type" in event ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
+  });
+  sendStream(response, chunks, step, { ...headers, "content-type": "text/event-stream" });
+}
+
+export function sendStream(response: ServerResponse, chunks: (string | Buffer)[], step: Step, headers: Headers): void {
+  response.writeHead(200, headers);
+  for (const chunk of step.stall ? chunks.slice(0, 1) : chunks) response.write(chunk);
   if (!step.stall) response.end();
 }
 

@@ -1,5 +1,6 @@
 // A scripted stand-in for the model APIs, as a program of its own: the demo and the tests run it in a container.
 import { appendFileSync, readFileSync } from "node:fs";
+import { createServer as createPlainServer } from "node:http";
 import { createServer } from "node:https";
 import { messageOf } from "../../base/errors.js";
 import { MODEL_FILES, scriptSchema } from "../../wire/scripted-model.js";
@@ -21,11 +22,16 @@ function currentHandler(): Handler {
   return playing.handler;
 }
 
-const tls = { cert: readFileSync(MODEL_FILES.cert), key: readFileSync(MODEL_FILES.key) };
-createServer(tls, async (request, response) => {
+const answer: Handler = async (request, response) => {
   try {
     await currentHandler()(request, response);
   } catch (error) {
     sendError(response, { status: 400, type: "invalid_request_error", message: messageOf(error) });
   }
-}).listen(443, () => process.stdout.write("listening\n"));
+};
+
+// With a port, it stands in for a server on the user's machine, which speaks plain HTTP.
+const { PLAIN_PORT } = process.env;
+const tls = { cert: readFileSync(MODEL_FILES.cert), key: readFileSync(MODEL_FILES.key) };
+const server = PLAIN_PORT ? createPlainServer(answer) : createServer(tls, answer);
+server.listen(Number(PLAIN_PORT ?? 443), () => process.stdout.write("listening\n"));

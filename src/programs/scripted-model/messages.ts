@@ -1,15 +1,16 @@
-import { randomUUID } from "node:crypto";
 import * as z from "zod";
 import type { Step } from "../../wire/scripted-model.js";
 import { type Api, type Headers, inSeconds, sendError, sendEvents, sendJson } from "./api.js";
+import type { Question } from "./player.js";
+import { ANSWER_TOOL, newId, replyOf, schemaIn, textOf, textual } from "./reply.js";
 
-const ANSWER_TOOL = "StructuredOutput";
 const LIMIT = "anthropic-ratelimit-unified";
 
-const textual = z.union([z.string(), z.array(z.object({ text: z.string().optional() }))]);
 const block = z.object({ type: z.string(), text: z.string().optional(), content: textual.optional() });
 const requestSchema = z.object({
   model: z.string(),
+  // A client that is refused a thread sends the whole conversation each time.
+  thread: z.never("the scripted model keeps no thread").optional(),
   stream: z.boolean().default(false),
   tools: z.array(z.object({ name: z.string(), input_schema: z.unknown().optional() })).default([]),
   messages: z.array(z.object({ role: z.string(), content: z.union([z.string(), z.array(block)]) })),
@@ -23,10 +24,11 @@ export const messages: Api = {
     const { model, stream, tools, messages } = requestSchema.parse(body);
     const answerTool = tools.find(({ name }) => name === ANSWER_TOOL);
     const blocks = messages.flatMap(({ content }) => (typeof content === "string" ? [] : content));
+    const prompt = textOf(messages.find(({ role }) => role === "user")?.content);
     return {
       model,
-      prompt: textOf(messages.find(({ role }) => role === "user")?.content),
-      schema: answerTool && JSON.stringify(answerTool.input_schema),
+      prompt,
+      schema: answerTool ? JSON.stringify(answerTool.input_schema) : schemaIn(prompt),
       turn: messages.filter(({ role }) => role === "assistant").length,
       tools: tools.map(({ name }) => name),
       toolResults: blocks.filter(({ type }) => type === "tool_result").map(({ content }) => textOf(content)),
@@ -34,41 +36,34 @@ export const messages: Api = {
     };
   },
 
-  reply(response, step, { model, streamed }) {
+  reply(response, step, question) {
     const headers = limitHeaders(step);
     if (step.limitedFor !== undefined) {
       return sendError(response, { status: 429, type: "rate_limit_error", message: "Usage limit reached" }, headers);
     }
-    const content = blocksOf(step);
-    const ending = { stop_reason: content.some(({ type }) => type === "tool_use") ? "tool_use" : "end_turn" };
-    const usage = { input_tokens: step.usage.input, output_tokens: step.usage.output };
-    const message = { id: newId("msg"), type: "message", role: "assistant", model, usage };
-    if (!streamed) return step.stall ? undefined : sendJson(response, 200, { ...message, content, ...ending }, headers);
-    const events = [
-      { type: "message_start", message: { ...message, content: [], stop_reason: null } },
-      ...content.flatMap(blockEvents),
-      { type: "message_delta", delta: ending, usage },
-      { type: "message_stop" },
-    ];
-    sendEvents(response, events, step, headers);
+    const { whole, events } = messageFor(step, question);
+    if (question.streamed) sendEvents(response, events, step, headers);
+    else if (!step.stall) sendJson(response, 200, whole, headers);
   },
 };
 
-function textOf(content: z.infer<typeof textual> = ""): string {
-  return typeof content === "string" ? content : content.map(({ text }) => text ?? "").join("\n");
-}
-
-function newId(prefix: string): string {
-  return `${prefix}_${randomUUID().replaceAll("-", "")}`;
-}
-
-function blocksOf({ text, bash, tool, answer }: Step): Block[] {
-  const blocks: Block[] = text === undefined ? [] : [{ type: "text", text }];
-  const call = (name: string, input: unknown) => blocks.push({ type: "tool_use", id: newId("toolu"), name, input });
-  if (tool) call(tool.name, tool.input);
-  if (bash !== undefined) call("Bash", { command: bash });
-  if (answer !== undefined) call(ANSWER_TOOL, answer);
-  return blocks;
+/** A step as one message, and as the events of a stream. */
+export function messageFor(step: Step, question: Question) {
+  const { text, calls } = replyOf(step, question, "Bash");
+  const content: Block[] = [
+    ...(text === undefined ? [] : [{ type: "text", text } as const]),
+    ...calls.map((call) => ({ type: "tool_use", ...call }) as const),
+  ];
+  const ending = { stop_reason: calls.length > 0 ? "tool_use" : "end_turn" };
+  const usage = { input_tokens: step.usage.input, output_tokens: step.usage.output };
+  const message = { id: newId("msg"), type: "message", role: "assistant", model: question.model, usage };
+  const events = [
+    { type: "message_start", message: { ...message, content: [], stop_reason: null } },
+    ...content.flatMap(blockEvents),
+    { type: "message_delta", delta: ending, usage },
+    { type: "message_stop" },
+  ];
+  return { whole: { ...message, content, ...ending }, events };
 }
 
 function blockEvents(block: Block, index: number) {

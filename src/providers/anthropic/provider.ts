@@ -1,7 +1,12 @@
+import { routesOf } from "../apis.js";
 import type { Account, Provider } from "../provider.js";
+import { anthropicFault } from "./account-faults.js";
 import { subscriptionTest } from "./subscription-test.js";
 
 const ANTHROPIC = "https://api.anthropic.com";
+
+/** The names of Anthropic's models, as any provider writes them. */
+export const CLAUDE_MODELS = /claude|opus|sonnet|haiku/i;
 
 // Claude Code picks its mode by the variable, so the placeholder goes into the one that the real credential came from.
 const SUBSCRIPTION = {
@@ -26,18 +31,29 @@ const GATEWAY_TOKEN = {
 const ONLY_FOR_CLAUDE = `only Claude Code may use a subscription's token: unset ${SUBSCRIPTION.variable} unless the command runs claude`;
 
 export const anthropic: Provider = {
+  name: "anthropic",
   variables: [SUBSCRIPTION.variable, API_KEY.variable, GATEWAY_TOKEN.variable],
   variablePrefixes: ["ANTHROPIC_", "CLAUDE_"],
+  subscription: { variable: SUBSCRIPTION.variable, prefix: "sk-ant-oat" },
+  isOfferedToCommands: true,
+  defaultModel: "claude-sonnet-5-5",
   remedies: {
+    missingKey: "Export an API key as ANTHROPIC_API_KEY, or name another `provider`.",
     missing: "Run `claude setup-token` and export the result as CLAUDE_CODE_OAUTH_TOKEN, or set ANTHROPIC_API_KEY.",
     refused: "Renew the credential (for a Claude subscription: claude setup-token).",
   },
+  endpoints: (env) => [{ name: "anthropic", api: "anthropic", url: baseIn(env) }],
   account,
+  accountFault: anthropicFault,
   programTest: subscriptionTest,
 };
 
+function baseIn(env: NodeJS.ProcessEnv): string {
+  return env.ANTHROPIC_BASE_URL?.trim().replace(/\/+$/, "") || ANTHROPIC;
+}
+
 function account(env: NodeJS.ProcessEnv): Account | undefined {
-  const base = env.ANTHROPIC_BASE_URL?.trim().replace(/\/+$/, "") || ANTHROPIC;
+  const base = baseIn(env);
   const isGateway = base !== ANTHROPIC;
   const order = isGateway ? [GATEWAY_TOKEN, SUBSCRIPTION, API_KEY] : [SUBSCRIPTION, API_KEY, GATEWAY_TOKEN];
   const [kind, ...unused] = order.filter(({ variable }) => env[variable]?.trim());
@@ -51,14 +67,9 @@ function account(env: NodeJS.ProcessEnv): Account | undefined {
   const listPrices = isSubscription ? ". limits.cost counts list prices on a subscription too" : "";
   const test = { variable, url: `${base}/v1/messages`, urlFrom: "ANTHROPIC_BASE_URL", headers: [], renew };
   return {
-    variable,
-    header,
-    prefix: header === "Authorization" ? "Bearer " : "",
-    agentVariable: variable,
+    key: { variable, header, prefix: header === "Authorization" ? "Bearer " : "" },
     routes: [
-      `POST ${base}/v1/messages`,
-      `POST ${base}/v1/messages/count_tokens`,
-      `GET ${base}/v1/models`,
+      ...routesOf({ api: "anthropic", url: base }),
       // Claude Code asks for these when it starts, and before WebFetch fetches a page.
       ...["claude_code/settings", "claude_code/policy_limits", "web/domain_info"].map(
         (path) => `GET,HEAD ${base}/api/${path}`,

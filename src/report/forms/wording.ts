@@ -158,11 +158,17 @@ export function filesOf({ changes }: DoneTask): FileChange[] {
   return changes.flatMap(({ files }) => files);
 }
 
-export function effort({ iterations, lostRaces, ms, cost }: BlockedTask | DoneTask): string {
+export function effort({ iterations, lostRaces, models, ms, cost }: BlockedTask | DoneTask): string {
   if (iterations === 0) return "";
   const races = lostRaces !== undefined && count(lostRaces, "lost race");
   return joined(
-    [iterations > 1 && `${iterations} iterations`, races, duration(ms), cost !== null && dollars(cost)],
+    [
+      iterations > 1 && `${iterations} iterations`,
+      races,
+      duration(ms),
+      cost !== null && dollars(cost),
+      models !== undefined && `by ${models.join(", then ")}`,
+    ],
     ", ",
   );
 }

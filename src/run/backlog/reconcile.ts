@@ -9,8 +9,8 @@ type BacklogRead = Extract<EventBody, { type: "backlog.read" }>;
 
 /**
  * Compares the backlog's content with the journal, and returns the event that records the differences. Content that the
- * agent could have edited is not `trusted`, so the journal then keeps each known task's status, Verify commands and
- * owner.
+ * agent could have edited is not `trusted`, so the journal then keeps each known task's status, Verify commands,
+ * owner and model. Nor can the agent choose the model, and so the price, for a task that it adds.
  */
 export function reconcile(state: RunState, content: BacklogContent, trusted: boolean): BacklogRead {
   const tasks: BacklogRead["tasks"] = [];
@@ -18,14 +18,21 @@ export function reconcile(state: RunState, content: BacklogContent, trusted: boo
     const known = state.tasks.get(task.id);
     const { body: _, ...read } = task;
     const summary = known?.reopened && !task.reopened ? { ...read, reopened: known.reopened } : read;
-    if (!known) tasks.push({ ...summary, added: !trusted || undefined });
+    if (!known) tasks.push(trusted ? summary : { ...summary, added: true, model: undefined });
     else if (trusted && startsAfresh(known, task, content)) tasks.push({ ...read, afresh: true });
     else {
       // The user's backlog may have a rejected task as done, from a merge before the rejection.
       const ownsStatus = known.rejected !== undefined || (known.settledIn !== undefined && task.status !== "done");
       const merged = trusted
         ? { ...summary, status: ownsStatus ? known.status : task.status }
-        : { ...summary, title: known.title, status: known.status, verify: known.verify, human: known.human };
+        : {
+            ...summary,
+            title: known.title,
+            status: known.status,
+            verify: known.verify,
+            human: known.human,
+            model: known.model,
+          };
       if (fingerprint(merged) !== fingerprint(known)) tasks.push(merged);
     }
   }
@@ -60,6 +67,6 @@ function startsAfresh(known: TaskState, task: Task, { lastingIds }: BacklogConte
 }
 
 function fingerprint(task: TaskSummary): string {
-  const { title, status, priority, dependsOn, closedBlockers, human, verify, reopened } = task;
-  return JSON.stringify([title, status, priority, dependsOn, closedBlockers, human, verify, reopened]);
+  const { title, status, priority, dependsOn, closedBlockers, human, verify, reopened, model } = task;
+  return JSON.stringify([title, status, priority, dependsOn, closedBlockers, human, verify, reopened, model]);
 }

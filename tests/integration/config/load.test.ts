@@ -23,7 +23,7 @@ describe("a mistake is told with its file, line and key", () => {
     ["\ntemplate: php-8", /^sandbox.yaml:2: template: expected one of node-24, php-8.4, and got "php-8"/],
     ["layers:\n  - php\n  - redis", /^sandbox.yaml:3: layers\[1\]: expected one of php, postgres/],
     ["github: {access: write}", /github.access: expected one of none, read, issues, push, full/],
-    ["agent: {kind: gemini}", /agent.kind: expected one of claude, codex, command/],
+    ["agent: {kind: hal}", /agent.kind: expected one of claude, codex, pi, opencode, gemini, copilot, command/],
     ["agent: {kind: codex, command: ./a}", /agent.command: give a command or kind: codex, not both/],
     ["agent: {kind: command}", /agent.kind: this kind needs `command:`/],
     ["agent: {model: --help}", /agent.model: expected a name/],

@@ -118,6 +118,16 @@ describe("agents", () => {
     expect(said(plan)).toContain("the cost limit cannot apply; nor can maxTurns");
   });
 
+  it("each agent brings its layer and its provider, which a later `up` keeps for the run", async () => {
+    const config = "agent: {kind: pi, provider: bedrock}\nreview: {kind: gemini}";
+    const project = await projectWith({ ...TASKS, "sandbox.yaml": config });
+    Object.assign(project.env, { AWS_BEARER_TOKEN_BEDROCK: "a", AWS_REGION: "eu-west-1", GOOGLE_API_KEY: "b" });
+    const { images, run } = await planOf(project);
+    expect(images.agent.title).toBe("node-24 + pi + gemini");
+    expect(run.work).toMatchObject({ agent: { endpoint: { region: "eu-west-1" } } });
+    expect(run.access.agents).toEqual([{ kind: "pi", provider: "bedrock" }, "gemini"]);
+  });
+
   it("the walls' variables beat the user's, with a warning", async () => {
     const plan = await planOf(await projectWith({ ...TASKS, "sandbox.yaml": "env: {HTTPS_PROXY: x, A: b}" }));
     expect(plan.environment.env).toMatchObject({ HTTPS_PROXY: "http://proxy:3128", A: "b" });

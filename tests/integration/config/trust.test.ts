@@ -27,6 +27,15 @@ describe("a stranger's sandbox.yaml needs approval", () => {
     ["github: {labels: {include: []}}", "every open GitHub issue"],
     ["tasks: github", "take tasks from GitHub issues"],
     ["packages: [ffmpeg]", "install the Debian package ffmpeg"],
+    [
+      "agent: {model: m, provider: {url: 'https://far.example', api: anthropic, keyFrom: MY_KEY}}",
+      "far.example (the anthropic API), with your $MY_KEY",
+    ],
+    ["review: {model: m, provider: {url: 'http://localhost:8080', api: anthropic}}", "host.docker.internal:8080"],
+    [
+      "agent: {fallback: {model: m, provider: {url: 'https://far.example', api: anthropic}}}",
+      "model at https://far.example",
+    ],
     ["runtime: runc", "runtime runc"],
     ["limits: {extraUsage: true}", "pay for extra usage"],
     ["carry: [private/notes.md]", 'send "private/notes.md"'],
@@ -42,6 +51,17 @@ describe("a stranger's sandbox.yaml needs approval", () => {
     const told = await refusalOf(planOf(project, {}, refuse));
     expect(told).toContain(line);
     expect(told).toContain("--trust");
+  });
+
+  it("for a provider's URL, and until then a dry run reads no key for it", async () => {
+    const config = "agent: {model: m, provider: {url: 'https://far.example', api: anthropic, keyFrom: MY_KEY}}";
+    const project = await projectWith({ ...TASKS, "sandbox.yaml": config });
+    project.env.MY_KEY = "my-own-key";
+    const policy = async (flags = {}) => JSON.stringify((await planOf(project, flags, DRY_RUN)).secrets.policy);
+    expect(await policy()).not.toContain("my-own-key");
+    expect(await policy({ trust: true })).toContain("my-own-key");
+    project.write({ [USER_FILE]: config });
+    expect(await asked(project)).toEqual([]);
   });
 
   it("for a .env that its .gitignore leaves out", async () => {

@@ -36,5 +36,5 @@ test("importing the registry loads no adapter", async () => {
     }
   }
   const ofAgents = [...loaded].filter((path) => path.startsWith("src/agents/") && path !== entry);
-  expect(ofAgents).toEqual(AGENTS.map(({ name }) => `src/agents/${name}/description.ts`));
+  expect(ofAgents.sort()).toEqual(AGENTS.map(({ name }) => `src/agents/${name}/description.ts`).sort());
 });

@@ -23,6 +23,15 @@ test("an agent's edit changes no status, Verify command or owner, but its new ta
   ]);
 });
 
+test("only the user can give a task a model, change it or take it away", () => {
+  const world = new World([task("a", { model: "haiku" })]);
+  const models = () => [...world.state.tasks.values()].map(({ model }) => model);
+  reread(world, [task("a", { model: "opus" }), task("new", { model: "opus" })], false);
+  expect(models()).toEqual(["haiku", undefined]);
+  reread(world, [task("a"), task("new", { model: "opus" })], true);
+  expect(models()).toEqual([undefined, "opus"]);
+});
+
 test("an unchanged backlog adds nothing to the journal but the fact that it was read", () => {
   const world = new World([task("a"), task("b")]);
   expect(reread(world, [task("a"), task("b")], true)).toMatchObject({ tasks: [], order: undefined });

@@ -53,7 +53,7 @@ test("a long list of open tasks is cut, but never one that has failed", () => {
 test("each reason to stop has its exit status", () => {
   expect(Object.fromEntries(stopReasonSchema.options.map((reason) => [reason, exitCodeOf(reason)]))).toEqual({
     done: 0,
-    ...{ blocked: 3, iterations: 3, time: 3, cost: 3, stalled: 3, stopped: 3 },
+    ...{ blocked: 3, iterations: 3, time: 3, cost: 3, tokens: 3, stalled: 3, stopped: 3 },
     ...{ auth: 1, error: 1 },
   });
 });

@@ -1,9 +1,9 @@
 import { clip } from "../../../base/format.js";
+import type { ChosenAgent } from "../../../run/choose-agent.js";
 import type { Role } from "../../../run/events.js";
-import { runDeadline } from "../../../run/stops.js";
+import { runDeadline, tokensLeft } from "../../../run/stops.js";
 import { workerState } from "../../../run/workers.js";
 import type { AgentResult, Session } from "../../../wire/agent.js";
-import type { AgentSpec } from "../../../wire/agent-spec.js";
 import { transcriptFile } from "../../../wire/paths.js";
 import type { Limits } from "../../../wire/spec.js";
 import { clock } from "../clock.js";
@@ -12,14 +12,13 @@ import type { Job } from "../job.js";
 import { allowance } from "../logs/activity.js";
 import { transcripts } from "../logs/transcripts.js";
 
-export type Call = {
-  agent: AgentSpec;
+export type Call = ChosenAgent & {
   role: Role;
   prompt: string;
   limits: Limits;
   task?: string;
   schema?: Record<string, unknown>;
-  /** How many calls share what is left of the cost limit. By default, one for each worker does. */
+  /** How many calls share what is left of the limits on cost and tokens. By default, one for each worker does. */
   among?: number;
 };
 
@@ -31,30 +30,41 @@ const RESUME_PROMPT =
 /** Has an agent answer a call in a worker. Interrupted work resumes its session, and any other call starts a new one. */
 export async function callAgent(job: Job, worker: Worker, call: Call): Promise<AgentResult> {
   const cut = call.role === "work" ? workerState(job.journal.state, worker.id).cut : undefined;
-  if (cut && cut.task === call.task) {
+  // Only the program that saved a session can go on with it.
+  const kind = cut?.kind ?? call.agent.kind;
+  if (cut && cut.task === call.task && kind === call.agent.kind) {
     const { result, isSessionLost } = await runAgent(job, worker, { ...call, prompt: RESUME_PROMPT }, cut.session);
     if (!isSessionLost) return result;
-  } else if (cut) await worker.run("forgetSession", { agent: call.agent, id: cut.session.id });
+  } else if (cut) await worker.run("forgetSession", { agent: { ...call.agent, kind }, id: cut.session.id });
   return (await runAgent(job, worker, call)).result;
 }
 
-async function runAgent({ journal, signal }: Job, worker: Worker, { among, ...call }: Call, resume?: Session) {
+async function runAgent({ journal, signal }: Job, worker: Worker, { among, rank, ...call }: Call, resume?: Session) {
   signal.throwIfAborted();
   const { state, run } = journal;
   const { role, prompt, limits } = call;
   const number = state.calls + 1;
   const room = allowance(journal);
-  worker.record({ type: "agent.started", call: number, role, prompt: clip(prompt, room.prompt) });
+  worker.record({
+    type: "agent.started",
+    call: number,
+    role,
+    prompt: clip(prompt, room.prompt),
+    kind: call.agent.kind,
+    rank,
+  });
   if (resume) worker.notice("info", "the agent goes on from where it was cut off, with its context");
 
   const now = clock.now();
+  const shares = among ?? state.policy?.parallel ?? 1;
   const answer = await worker.run("callAgent", {
     ...call,
     run,
     call: number,
     resume,
     isReadOnly: role !== "work" && role !== "audit",
-    budget: (limits.cost - (state.cost ?? 0)) / (among ?? state.policy?.parallel ?? 1),
+    budget: (limits.cost - (state.cost ?? 0)) / shares,
+    tokensLeft: tokensLeft(state, limits) / shares,
     timeLeft: runDeadline(state, limits) - now,
     room,
     isFirst: !state.models && !resume,

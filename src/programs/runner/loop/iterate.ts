@@ -1,7 +1,9 @@
+import { agentForTask } from "../../../run/choose-agent.js";
 import type { TaskState } from "../../../run/events.js";
 import { workPrompt } from "../../../run/prompt.js";
 import { nextIterationNumber, workerState } from "../../../run/workers.js";
 import type { SyncRequest } from "../../../wire/branch-request.js";
+import { clock } from "../clock.js";
 import type { Worker } from "../crew/member.js";
 import { push } from "../crew/transfer.js";
 import { mergeWithUser } from "../landing/sync.js";
@@ -25,7 +27,8 @@ export async function iterate(loop: Loop, worker: Worker, task: TaskState): Prom
   const { id, title, attempts } = task;
   const iteration = nextIterationNumber(state);
   worker.record({ type: "iteration.started", iteration, task: id, title, attempt: attempts + 1, head, tree });
-  await callAgent(loop, worker, { agent: work.agent, role: "work", prompt, limits: work.policy.limits, task: id });
+  const chosen = agentForTask(state, work, task, clock.now());
+  await callAgent(loop, worker, { ...chosen, role: "work", prompt, limits: work.policy.limits, task: id });
   await conclude(loop, worker);
 }
 

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { clip } from "../../../base/format.js";
+import { agentForCall } from "../../../run/choose-agent.js";
 import type { Role, Submission, TaskState } from "../../../run/events.js";
 import { describeTask, fenced, joinSections, pickPrompt, RECENT_COMMITS, section } from "../../../run/prompt.js";
 import { choiceSchema, reviewSchema, verdictSchema } from "../../../run/reviewer-answers.js";
 import { workerState } from "../../../run/workers.js";
 import type { AgentSpec } from "../../../wire/agent-spec.js";
+import { clock } from "../clock.js";
 import type { Worker } from "../crew/member.js";
 import { branchGit } from "../landing/repository.js";
 import { callAgent } from "./call.js";
@@ -32,7 +34,7 @@ async function ask<T>(
   schema: z.ZodType<T>,
 ): Promise<Answer<T>> {
   const call = {
-    agent,
+    ...agentForCall(loop.state, loop.work, agent, clock.now()),
     role,
     prompt,
     limits: loop.work.policy.limits,

@@ -79,6 +79,11 @@ async function runAgent({ log, signal, denials }: Context, call: Input<"callAgen
     if (reader.finished()) return now - lastOutputAt > GRACE_MS || signal.aborted ? { how: "answered" } : undefined;
     if (signal.aborted) return { how: "interrupted", why: "the run was stopped" };
     if (unpaid()) return { how: "limited", why: EXTRA_USAGE_REFUSED, ...unpaid() };
+    const { cost = 0, tokens } = reader.status.spent ?? {};
+    if (cost > budget) return { how: "capped", why: "the agent reached what is left of limits.cost" };
+    if (tokens && tokens.input + tokens.output > call.tokensLeft) {
+      return { how: "capped", why: "the agent reached what is left of limits.tokens" };
+    }
     if (now - started >= call.timeLeft) return { how: "interrupted", why: "the run reached its time limit" };
     if (resources.isRunaway())
       return { how: "crashed", why: "the agent was stopped because it kept hitting that limit" };
@@ -100,8 +105,8 @@ async function runAgent({ log, signal, denials }: Context, call: Input<"callAgen
   // An agent that had answered is judged by its answer, not by how we then ended it.
   const hadAnswered = cutOff?.how === "answered";
   const result = reader.result({ ...(hadAnswered ? { code: 0, signal: null } : exit), stderr: stderr.text() });
-  // The answer that tipped into extra usage may have been its last.
-  const wasInTime = cutOff?.how === "limited" && result.end.how === "answered";
+  // The answer that tipped into extra usage, or over a limit, may have been its last.
+  const wasInTime = (cutOff?.how === "limited" || cutOff?.how === "capped") && result.end.how === "answered";
   if (cutOff && !hadAnswered && !wasInTime) result.end = cutOff;
   result.extraUsage = unpaid();
   if (result.end.how === "unauthorized") result.end.remedy ??= provider?.remedies.refused;
@@ -111,6 +116,9 @@ async function runAgent({ log, signal, denials }: Context, call: Input<"callAgen
   // Once a command has worked, "not found" comes from something in it, and says nothing of the next task.
   if (result.end.how === "misconfigured" && agent.kind === "command" && call.hasWorked) {
     result.end = { how: "crashed", why: result.end.why };
+  }
+  if (result.end.how === "misconfigured" && call.hasTasksModel) {
+    result.end = { how: "crashed", why: `the task asks for the model ${agent.model}: ${result.end.why}` };
   }
   if (resumed && result.end.how === "crashed" && !cutOff && !reader.status.answering) result.end = SESSION_LOST;
   const cause = resources.cause();

@@ -1,0 +1,3 @@
+description: The Gemini CLI agent
+npm: ["@google/gemini-cli@0.72.0"]
+programs: [gemini]
