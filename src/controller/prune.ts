@@ -11,6 +11,7 @@ import type { Work } from "./api/types.js";
 import { removeLocked } from "./sandbox/down.js";
 import { fetchWork } from "./sandbox/fetch.js";
 import { findOtherOwner, listSandboxes, observe } from "./sandbox/find.js";
+import { isUnlanded } from "./sandbox/import-worker.js";
 import type { Context, Sandbox } from "./sandbox/sandbox.js";
 import { readSummary } from "./sandbox/status.js";
 import { withLock } from "./store/lock.js";
@@ -104,14 +105,16 @@ async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
 }
 
 async function unmerged({ repository, identity }: Sandbox, fetched: Work): Promise<string | undefined> {
-  const { checked, unchecked, wip } = fetched;
+  const { checked, unchecked, wip, rescues } = fetched;
+  const base = sandboxRef(identity.name, "base");
   // That HEAD has them is not enough: the user may have checked the sandbox's branch out, to try it.
-  if (
-    checked > 0 &&
-    !(await isOnABranch(repository, sandboxRef(identity.name, "good"), sandboxRef(identity.name, "base")))
-  ) {
+  if (checked > 0 && !(await isOnABranch(repository, { tip: sandboxRef(identity.name, "good"), base }))) {
     return `it has ${commitCount(checked, fetched.allChecked)}, not all merged`;
   }
   if (unchecked > 0) return `it has ${count(unchecked, "unchecked commit")}`;
-  return wip && "it has uncommitted changes";
+  if (wip) return "it has uncommitted changes";
+  for (const tip of rescues.filter(isUnlanded)) {
+    if (!(await isOnABranch(repository, { tip, base, exact: true }))) return `it has work that has not landed: ${tip}`;
+  }
+  return undefined;
 }

@@ -6,14 +6,19 @@ import type { Repository } from "./repository.js";
 
 type Folder = Pick<Repository, "root" | "gitDir">;
 
-/** A sandbox's work ends at `tip`. It rests on the user's commit `base`, which the user may have rewritten since. */
-type Line = { tip: string; base?: string | undefined };
+export type WorkLine = {
+  tip: string;
+  /** The user's commit that the work rests on, which they may have rewritten since. */
+  base?: string | undefined;
+  /** An amended copy of a commit does not count, because it may lack some of the changes. */
+  exact?: boolean;
+};
 
 /**
  * The latest commit of the work that `head` holds under other hashes, together with all before it: after a squash, a
  * rebase or an amend. As with a real merge, it does not matter what the user has done to those lines since.
  */
-export function findContained(repository: Folder, work: Line, head: string): Promise<string | undefined> {
+export function findContained(repository: Folder, work: WorkLine, head: string): Promise<string | undefined> {
   return search(repository, work, head).catch(unlessUnreadable);
 }
 
@@ -23,7 +28,7 @@ export function unlessUnreadable(error: unknown): undefined {
   return undefined;
 }
 
-async function search(repository: Folder, work: Line, head: string): Promise<string | undefined> {
+async function search(repository: Folder, work: WorkLine, head: string): Promise<string | undefined> {
   const { tip } = work;
   const base = work.base && (await commitOf(repository, work.base));
   const others = base ? [head, base] : [head];
@@ -32,7 +37,10 @@ async function search(repository: Folder, work: Line, head: string): Promise<str
 
   const [patches, copies] = await Promise.all([readPatches(repository, own), readPatches(repository, theirs)]);
   let held = 0;
-  for (const copy of copies) held += countCopied(patches.slice(held), copy);
+  for (const copy of copies) {
+    const isAmended = !work.exact && patches[held]?.origin === copy.origin;
+    held += Math.max(countCopied(patches.slice(held), copy), isAmended ? 1 : 0);
+  }
   if (held === own.length) return tip;
 
   const found = own[held - 1];
@@ -41,7 +49,7 @@ async function search(repository: Folder, work: Line, head: string): Promise<str
 }
 
 /** Whether `head` has all of the work, by a merge or under other hashes. */
-export async function isMerged(repository: Folder, work: Line, head = "HEAD"): Promise<boolean> {
+export async function isMerged(repository: Folder, work: WorkLine, head = "HEAD"): Promise<boolean> {
   const [tip, at] = await Promise.all([commitOf(repository, work.tip), commitOf(repository, head)]);
   if (!tip || !at) return false;
   // A sync leaves a merge commit on the sandbox's branch, which is no work of its own.
@@ -57,7 +65,7 @@ async function commitsOf(repository: Folder, tip: string, without: string[]): Pr
 
 /** How many of the patches, from the first on, one commit of the user's stands for. It may change other files too. */
 function countCopied(patches: Patch[], copy: Patch): number {
-  let copied = patches[0]?.origin === copy.origin ? 1 : 0;
+  let copied = 0;
   const sums = new Map<string, bigint>();
   const equal = new Set<string>();
   const differing = new Set<string>();

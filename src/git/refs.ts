@@ -1,4 +1,4 @@
-import { isMerged } from "./contained.js";
+import { isMerged, type WorkLine } from "./contained.js";
 import { type GitFolder, git } from "./git.js";
 import { sandboxRef } from "./names.js";
 import type { Repository } from "./repository.js";
@@ -18,12 +18,13 @@ const MOST_SEARCHED = 5;
  * Whether a branch of the user's has the work, or a remote's default one. A sandbox's own does not count. Work that was
  * squashed or rebased is looked for on the branches with the latest commits.
  */
-export async function isOnABranch(repository: Repository, tip: string, base?: string): Promise<boolean> {
+export async function isOnABranch(repository: Repository, work: WorkLine): Promise<boolean> {
+  const { tip } = work;
   const branches = ["--exclude=sandbox/*", "--branches", "--remotes=*/HEAD"];
   if ((await git(repository, ["rev-list", "--max-count=1", tip, "--not", ...branches, "--"])) === "") return true;
   const latest = await git(repository, ["rev-list", "--no-walk=sorted", ...branches, "--"]);
   for (const head of latest.split("\n").filter(Boolean).slice(0, MOST_SEARCHED)) {
-    if (await isMerged(repository, { tip, base }, head)) return true;
+    if (await isMerged(repository, work, head)) return true;
   }
   return false;
 }
@@ -41,7 +42,8 @@ export async function mergedRefs(repository: Repository, existing: string[] = []
   };
   const merged: MergedRef[] = [];
   for (const [ref, commit] of all) {
-    if ((isKept(ref) || isLeftByAudit(ref)) && (await isOnABranch(repository, commit))) merged.push({ ref, commit });
+    if (!isKept(ref) && !isLeftByAudit(ref)) continue;
+    if (await isOnABranch(repository, { tip: commit, exact: true })) merged.push({ ref, commit });
   }
   return merged;
 }

@@ -1,7 +1,7 @@
 import { expect, test } from "vitest";
 import { findReplaced } from "../../../src/controller/ship/merge/stale.js";
 import { findContained, isMerged } from "../../../src/git/contained.js";
-import { isOnABranch } from "../../../src/git/refs.js";
+import { isOnABranch, mergedRefs } from "../../../src/git/refs.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { carryChanges, commitChanges } from "../../../src/git/uncommitted.js";
 import { projectWith } from "../config/planning.js";
@@ -58,13 +58,13 @@ test("a sandbox's work counts as merged after a merge, a squash or a rebase, and
 test("a squash is recognised with more in its commit, after its lines were edited, and from another branch", async () => {
   const work = await withWork(ONE, { "a.txt": "uno\n2\n3\n4\n5\n6\n", "logo.png": "\0one" }, { "logo.png": "\0two" });
   await work.commit({ "a.txt": "1\n2\nthree\n4\n5\n6\n" });
-  expect(await isOnABranch(work.repository, work.tip, work.base)).toBe(false);
+  expect(await isOnABranch(work.repository, work)).toBe(false);
   await work.squash(work.tip, { "CHANGELOG.md": "News\n" });
   await work.commit({ "a.txt": "eins\n2\nthree\n4\n5\n6\n", "logo.png": "\0three" });
 
   expect([await work.contained(), await work.replaced()]).toEqual([work.tip, undefined]);
   await work.git("switch", "--quiet", "--detach", work.base);
-  expect([await work.merged(), await isOnABranch(work.repository, work.tip, work.base)]).toEqual([false, true]);
+  expect([await work.merged(), await isOnABranch(work.repository, work)]).toEqual([false, true]);
 });
 
 test("the user's own commits and a squash in one commit count as merged while the lines stand", async () => {
@@ -91,6 +91,21 @@ test("a commit of the sandbox that the user has merged and then amended is not b
   project.write({ "b.txt": "b\n" });
   await git("commit", "--quiet", "--all", "--amend", "--no-edit");
   expect(await replaced()).toBe(commits[0]);
+});
+
+test("prune leaves a kept snapshot of which the user has taken another with the same date and subject", async () => {
+  const { git, project, commit, repository, tip } = await withWork({ "b.txt": "first draft\n" });
+  const [earlier, later] = ["refs/sandbox/a/kept/wip-1", "refs/sandbox/a/kept/wip-2"];
+  await git("update-ref", earlier, tip);
+  await git("switch", "--quiet", "--detach", tip);
+  project.write({ "b.txt": "second draft\n" });
+  await git("commit", "--quiet", "--all", "--amend", "--no-edit");
+  await git("update-ref", later, "HEAD");
+  await git("switch", "--quiet", "main");
+  await commit(ONE);
+  await git("cherry-pick", later);
+
+  expect((await mergedRefs(repository)).map(({ ref }) => ref)).toEqual([later]);
 });
 
 test("a base counts as rewritten after an amend or a reset, though a backup has it, but not on another branch", async () => {

@@ -4,7 +4,7 @@ import { Readable } from "node:stream";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
 import { importWork, knownCommits, noteBase } from "../../../src/controller/sandbox/import-work.js";
-import { importWorkerWork } from "../../../src/controller/sandbox/import-worker.js";
+import { importWorkerWork, isUnlanded } from "../../../src/controller/sandbox/import-worker.js";
 import { importPack } from "../../../src/git/quarantine.js";
 import { openRepository } from "../../../src/git/repository.js";
 import type { Export } from "../../../src/wire/replies.js";
@@ -74,6 +74,7 @@ describe("a fetch", () => {
     };
     const names = ["", "-wip", "-7"].map((suffix) => `refs/sandbox/main/rescue/worker-2${suffix}`);
     expect(await fetch({})).toEqual(names);
+    expect(names.map(isUnlanded)).toEqual([true, true, false]);
     expect(await Promise.all(names.map(at))).toEqual(Object.values(refs));
     expect(await host.git("branch", "--list", "sandbox/*")).toBe("");
 
