@@ -21,8 +21,8 @@ import { type FetchedWork, findWork } from "./find-work.js";
 import { checkBranchName, pushCommit, remoteToPush } from "./push.js";
 
 export type PullOptions = Pick<PullRequestOptions, "remote" | "branch" | "base" | "title"> & {
-  /** It is asked before anything is pushed. */
-  confirm: (flagged: Flag[]) => Promise<boolean>;
+  /** It is asked before anything is pushed. `isRewritten` says that the work holds commits that the user has replaced. */
+  confirm: (flagged: Flag[], isRewritten: boolean) => Promise<boolean>;
 };
 
 /** Pushes the checked commits, and opens a draft pull request with the report, or updates the one that is open. */
@@ -52,7 +52,8 @@ export async function openPullRequest(context: Target, options: PullOptions): Pr
     }
     await checkAgainstBase(work, commit, `${remote}/${base}`, emit);
     for (const caution of report.work.cautions) emit({ type: "warning", text: caution });
-    if (!(await options.confirm(report.flagged))) throw new SandboxError("nothing was pushed");
+    const isRewritten = report.work.behind?.rewritten === true;
+    if (!(await options.confirm(report.flagged, isRewritten))) throw new SandboxError("nothing was pushed");
     await pushCommit(repository, remote, commit, branch);
 
     const body = withReport(open?.body ?? "", pulls.escape(reportMarkdown(report, { forPullRequest: true })));

@@ -59,7 +59,8 @@ export async function pushCommit(repo: Repository, remote: string, commit: strin
   if (code === 0) return;
   if (stdout.includes("[rejected]")) {
     throw new SandboxError(`${branch} on ${remote} has commits that this work does not, so nothing was pushed`, {
-      remedy: "Merge those into the sandbox's branch, or push under another name with --branch.",
+      remedy:
+        "Push under another name with --branch. Or merge those into the sandbox's branch, unless a sync has rebuilt it without them.",
     });
   }
   throw new SandboxError(`cannot push to ${remote}`, {

@@ -22,12 +22,16 @@ export const prCommand = new Command("pr")
   .addHelpText("after", examples("sandbox pr billing", "sandbox pr --base develop --branch feat/billing"))
   .action(async (argument: string | undefined, { yes, json, ...given }: Options, command: Command) => {
     const { pr } = await import("../../../controller/api/shipping.js");
-    const ask = async (flagged: PullRequest["flagged"]) => {
-      if (flagged.length === 0) return true;
-      tell([
-        line("Your CI may run these changes as soon as they are pushed:", "warning"),
+    const ask = async (flagged: PullRequest["flagged"], isRewritten: boolean) => {
+      const warnings = [
+        ...(flagged.length > 0 ? [line("Your CI may run these changes as soon as they are pushed:", "warning")] : []),
         ...flagged.map(({ path, what }) => line(`  ${path ? `${path}: ` : ""}${what}`)),
-      ]);
+        ...(isRewritten
+          ? [line("A push publishes the commits that you have rewritten. A sync drops them.", "warning")]
+          : []),
+      ];
+      if (warnings.length === 0) return true;
+      tell(warnings);
       return yes || !canAsk() || confirm("Push?");
     };
     const pull = await pr(targetOf(command, argument), { ...given, confirm: ask });
