@@ -8,8 +8,14 @@ import { type Asking, withBranch } from "./session.js";
  * Runs the checks on the commit that a merge would give, and throws if one fails. Returns those that passed, or the
  * reason why none could run.
  */
-export function verifyMerge(sandbox: Sandbox, commit: string, asking: Asking): Promise<string[] | { why: string }> {
+export async function verifyMerge(
+  sandbox: Sandbox,
+  commit: string,
+  asking: Asking,
+): Promise<string[] | { why: string }> {
   const { name } = sandbox;
+  const active = await sandbox.activeRun();
+  if (active?.run && !active.access) return { why: "an earlier release started the run that is going on" };
   return withBranch(sandbox, asking, async ({ workspace, ask }) => {
     const refused = await sendCommits(sandbox, workspace, commit);
     if (refused) return { why: refused };
