@@ -63,6 +63,8 @@ function applyToRun(state: RunState, worker: WorkerState, event: RunEvent, time:
       // The branch may have moved since.
       for (const { cut } of state.workers.values()) if (cut) cut.from = undefined;
       state.lost.clear();
+      // Whoever asked was told to try again, and an old sync may name a commit that has been amended since.
+      state.requests = [];
       state.interrupted = state.ready = false;
       state.stopping = state.fatal = state.finalFailures = undefined;
       state.stale = true;

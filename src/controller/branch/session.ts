@@ -65,6 +65,7 @@ export async function withBranch<T>(
 async function askRun(sandbox: Sandbox, run: number, request: BranchRequest, { onEvent }: Asking) {
   const { refused } = await (await sandbox.runner()).ask("branch", { request });
   if (refused) throw new SandboxError(`${sandbox.name} did not take the request: ${refused}`, { remedy: "Try again." });
+  sandbox.inform(`waiting for the run in ${sandbox.name} to answer`);
   return awaitAnswer(sandbox, run, request.id, onEvent);
 }
 
