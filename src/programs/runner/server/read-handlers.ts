@@ -3,13 +3,18 @@ import { pipeline } from "node:stream/promises";
 import { SandboxError } from "../../../base/errors.js";
 import { wholeLines } from "../../../base/lines.js";
 import { parseEvent } from "../../../run/events.js";
-import { journalFile, transcriptFile } from "../../../wire/paths.js";
+import { runSummarySchema } from "../../../run/summary.js";
+import { journalFile, SUMMARY_FILE, transcriptFile } from "../../../wire/paths.js";
 import type { Reply } from "../../../wire/requests.js";
+import { hasHistory, IN_BRANCH } from "../landing/repository.js";
 import { outOfMemoryKills } from "../monitor/resource-limits.js";
+import type { ToolOptions } from "../process/tool.js";
+import { readStored } from "../store.js";
 import { exportWork } from "../workspace/export.js";
 import { savedFeedback } from "../workspace/feedback.js";
 import { git, revisionInput } from "../workspace/git.js";
 import { sendObjects } from "../workspace/lfs.js";
+import { findRecord, lastGood } from "../workspace/record.js";
 import type { Exchange, Handlers } from "./http2.js";
 
 /** The requests that need only the sandbox's volumes. */
@@ -54,8 +59,17 @@ const DEADLINE_MS = 5_000;
 
 /** `have` are the tips that the host has. This changes nothing, so it may run alongside other requests. */
 async function vitals(have: string[]): Promise<Reply<"vitals">> {
-  const input = revisionInput(["HEAD"], have);
-  const options = { input, signal: AbortSignal.timeout(DEADLINE_MS) };
-  const [counted] = await Promise.allSettled([git(["rev-list", "--count", "--ignore-missing", "--stdin"], options)]);
-  return { oomKills: outOfMemoryKills(), unfetched: counted.status === "fulfilled" ? Number(counted.value) : null };
+  const [counted] = await Promise.allSettled([countUnfetched(have)]);
+  return { oomKills: outOfMemoryKills(), unfetched: counted.status === "fulfilled" ? counted.value : null };
+}
+
+/** The branch is ahead of the clone where other workers have landed tasks. */
+async function countUnfetched(have: string[]): Promise<number> {
+  const signal = AbortSignal.timeout(DEADLINE_MS);
+  const commitsOf = (tip: string, where: ToolOptions = {}) =>
+    git(["rev-list", "--ignore-missing", "--stdin"], { ...where, input: revisionInput([tip], have), signal });
+  const inClone = await commitsOf("HEAD");
+  const tip = findRecord() && lastGood(readStored(SUMMARY_FILE, runSummarySchema));
+  const landed = tip && (await hasHistory(tip)) ? await commitsOf(tip, IN_BRANCH) : "";
+  return new Set(`${inClone}\n${landed}`.match(/.+/g)).size;
 }
