@@ -95,6 +95,15 @@ test("a sync while the run lies interrupted does not count the pause as time tha
   expect(world.state.downtime).toBe(600 * MINUTE);
 });
 
+test("a run that resumes does not go back to a commit that it was offered before the interruption", () => {
+  const world = busyWorld(["a"]);
+  world.add({ type: "request.placed", request: { do: "sync", id: "1", head: "a".repeat(40), branch: "main" } });
+  expect(world.next().do).toBe("answer");
+  world.add({ type: "run.interrupted" });
+  world.add({ type: "run.resumed", policy: world.policy });
+  expect(world.state.requests).toEqual([]);
+});
+
 test.each([
   ["its own", "a".repeat(40), true],
   ["a later", "b".repeat(40), false],
