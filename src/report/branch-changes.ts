@@ -40,9 +40,13 @@ export function standingWork(runs: Digest[]): Accepted[] {
   return runs.flatMap(({ accepted }) => accepted).filter(({ isRejected }) => !isRejected);
 }
 
-/** How many of these commits neither an iteration nor a rejection made. A rejection makes one, which no event names. */
+/** How many of these commits no iteration, sync or rejection has made. */
 export function countStrays(commits: Iterable<string>, runs: Digest[]): number {
-  const made = new Set(runs.flatMap(({ accepted }) => accepted.flatMap((one) => one.commits.map(({ hash }) => hash))));
-  const reverts = runs.flatMap(({ branchChanges }) => branchChanges).filter(({ type }) => type === "task.rejected");
-  return Math.max(0, [...commits].filter((hash) => !made.has(hash)).length - reverts.length);
+  const known = new Set(runs.flatMap(({ accepted }) => accepted.flatMap((one) => one.commits.map(({ hash }) => hash))));
+  for (const change of runs.flatMap(({ branchChanges }) => branchChanges)) {
+    if (change.type !== "branch.moved") continue;
+    for (const [from, to] of change.replayed ?? []) if (known.has(from)) known.add(to);
+    for (const hash of change.made ?? []) known.add(hash);
+  }
+  return [...commits].filter((hash) => !known.has(hash)).length;
 }

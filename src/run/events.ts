@@ -263,6 +263,8 @@ export const bodySchema = z.discriminatedUnion("type", [
     unchecked: z.boolean().optional(),
     /** Where the branch was rebuilt, the new hash of each commit that was replayed. */
     replayed: z.array(z.tuple([z.string(), z.string()])).optional(),
+    /** The commits that the move itself has made, such as a merge or a revert. */
+    made: z.array(z.string()).optional(),
   }),
   event("task.rejected", { task: z.string(), why: z.string() }),
   /** The worker is back at the last good commit. What it had on top is under `rescue`. */

@@ -61,7 +61,7 @@ test("a task that is rejected after a later run is open again, and its revert is
     .work("B")
     .end();
   const head = night.commit("Revert A", { "A.txt": null });
-  night.event("branch.moved", { head, base: "«main^0»", passed: ["pest"] }, 600);
+  night.event("branch.moved", { head, made: [head], base: "«main^0»", passed: ["pest"] }, 600);
   night.event("task.rejected", { task: "A", why: "Use the mailer" });
 
   const { done, open, work, run, timeline } = await reportOn(night);
@@ -83,10 +83,12 @@ test("after a replay, the tasks of this run and of earlier ones have their new c
     ["«:1»", a],
     ["«:2»", b],
   ];
-  night.event("branch.moved", { head: b, base, passed: ["pest"], replayed });
+  const fit = night.commit("Fit them to the new base", { "fit.txt": "fit\n" });
+  night.event("branch.moved", { head: fit, base, passed: ["pest"], replayed, made: [fit] });
 
-  const { done } = await reportOn(night);
-  const hashes = (await project.git("rev-list", "--reverse", "-3", "sandbox/replayed")).split("\n");
+  const { done, work } = await reportOn(night);
+  expect(work.cautions.join()).not.toContain("no iteration made");
+  const hashes = (await project.git("rev-list", "--reverse", "-4", "sandbox/replayed")).split("\n");
   expect(done).toMatchObject([
     { id: "A", commits: [{ hash: hashes[1] }], changes: [{ from: hashes[0], files: [{ path: "A.txt" }] }] },
     { id: "B", commits: [{ hash: hashes[2] }], changes: [{ from: hashes[1], files: [{ path: "B.txt" }] }] },

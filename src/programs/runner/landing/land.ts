@@ -12,12 +12,12 @@ import { commitsBetween } from "../workspace/git.js";
 import { readRecord, saveRecord } from "../workspace/record.js";
 import { namesOf, runCleanChecks, SETUP } from "./checks.js";
 import { withHeldFilesOf } from "./merge.js";
-import { ownCommits, type Replayed, rebase } from "./replay.js";
+import { ownCommits, rebase } from "./replay.js";
 import { filesBetween, IN_BRANCH, keepTip } from "./repository.js";
-import { baseAfter, combine } from "./sync.js";
+import { baseAfter, type Combined, combine } from "./sync.js";
 
 /** A task's work, as it lies on the tip or on the work before it in its group. */
-type Stacked = QueuedWork & { state: TaskState; from: string; to: string; replayed?: Replayed["hashes"] | undefined };
+type Stacked = QueuedWork & Omit<Combined, "head"> & { state: TaskState; from: string; to: string };
 
 const IGNORED_FILES =
   "The checks ran in a fresh clone after setup, with nothing of your home folder or databases. It lacks what you did to these ignored files:";
@@ -60,8 +60,8 @@ async function stackUp(loop: Loop, group: QueuedWork[]): Promise<Stacked[]> {
     const { conflicts, ...rebased } = await rebase(await ownCommits(head, [base]), base, from);
     if (conflicts.length === 0 && task.sync) {
       const tree = await withHeldFilesOf(task.sync.head, `${rebased.head}^{tree}`);
-      const { head: to, replayed } = await combine(from, task.sync, tree);
-      stack.push({ ...work, state: task, from, to, replayed });
+      const { head: to, replayed, made } = await combine(from, task.sync, tree);
+      stack.push({ ...work, state: task, from, to, replayed, made });
     } else if (conflicts.length === 0) stack.push({ ...work, state: task, from, to: rebased.head });
     else if (stack.length === 0) {
       const reason = `it conflicts with work that landed first, in ${list(conflicts, 10)}`;
@@ -102,13 +102,14 @@ async function sendBack(loop: Loop, work: Stacked, failure: Outcome, checks: Pla
 /** The events go in with one write, so that the branch never stands at a commit that was only checked among others. */
 async function accept({ journal, crew }: Loop, stack: Stacked[], top: string, passed: string[]): Promise<void> {
   const events: EventBody[] = [];
-  for (const { state: task, queued, iteration, worker, from, to, replayed } of stack) {
+  for (const { state: task, queued, iteration, worker, from, to, replayed, made } of stack) {
     const own = passed.filter(
       (name) => !stack.some((other) => other.task !== task.id && isVerifyOf(other.state, name)),
     );
     const commits = task.sync ? [] : await commitsBetween(from, to, IN_BRANCH);
     const accepted = { passed: [...new Set([...queued.passed, ...own])], commits, worked: queued.worked };
-    if (task.sync) events.push({ type: "branch.moved", head: to, base: baseAfter(task.sync), passed: [], replayed });
+    if (task.sync)
+      events.push({ type: "branch.moved", head: to, base: baseAfter(task.sync), passed: [], replayed, made });
     events.push({
       type: "iteration.finished",
       ...(crew.workers.length > 1 && { worker }),

@@ -9,8 +9,8 @@ import { branchGit, filesBetween } from "./repository.js";
 
 type Request = Extract<BranchRequest, { do: "reject" }>;
 
-/** The commit without the tasks' changes. `later` are the tasks that landed after them, and stay. */
-export type Reverted = { head: string; tasks: string[]; later: string[] };
+/** The commit without the tasks' changes. `made` are the reverts, and `later` are the tasks that landed after them, and stay. */
+export type Reverted = { head: string; made: string[]; tasks: string[]; later: string[] };
 
 /** Only this many of the branch's latest commits are looked at to tell which task landed first. */
 const MOST_COMMITS = 20_000;
@@ -30,6 +30,7 @@ export async function revertTasks(state: RunState, { task, why, also }: Request)
   if (declared.length > 0) return { outcome: "conflict", why: `later tasks depend on ${task}`, dependants: declared };
 
   let head = state.good;
+  const made: string[] = [];
   for (const { id, title, commits } of taken.reverse()) {
     let tree = `${head}^{tree}`;
     for (const { hash } of [...commits].reverse()) {
@@ -39,8 +40,9 @@ export async function revertTasks(state: RunState, { task, why, also }: Request)
     }
     const reason = id === task ? why : `It rests on ${task}, which was rejected.`;
     head = await makeCommit(tree, [head], `Revert "${oneLine(`${id}: ${title}`, 62)}"\n\n${reason}\n`);
+    made.push(head);
   }
-  return { head, tasks: ids, later: later.map(({ id }) => id) };
+  return { head, made, tasks: ids, later: later.map(({ id }) => id) };
 }
 
 async function inLandingOrder({ tasks, landed, good, run }: RunState): Promise<LandedTask[]> {

@@ -38,7 +38,7 @@ async function sync(coordinator: Coordinator, request: SyncRequest): Promise<Bra
     });
   }
 
-  const { head, replayed } = await combine(state.good, request, tree);
+  const { head, replayed, made } = await combine(state.good, request, tree);
   const hasOwnWork = head !== request.head;
   const { job } = spec.work;
   if (hasOwnWork && job !== "loop" && job !== "branch") {
@@ -58,7 +58,7 @@ async function sync(coordinator: Coordinator, request: SyncRequest): Promise<Bra
   }
   const unchecked = hasOwnWork && (passed.length === 0 || failed.length > 0);
   const added = await countNew(state.good, request);
-  await moveBranch(coordinator, { head, base, passed, unchecked, replayed });
+  await moveBranch(coordinator, { head, base, passed, unchecked, replayed, made });
   const news = added > 0 ? `: ${count(added, "new commit")}` : "";
   const red = failed.length > 0 ? `, though ${namedChecks(failed)} failed` : "";
   return { outcome: "done", why: `brought up to date with ${branch}${news}${red}`, passed };
@@ -95,7 +95,7 @@ async function reject(
 ): Promise<BranchAnswer> {
   const reverted = await revertTasks(coordinator.state, request);
   if ("outcome" in reverted) return reverted;
-  const { head, tasks, later } = reverted;
+  const { head, made, tasks, later } = reverted;
   const { passed, failed, regression } = await compare(coordinator, head);
   if (regression) {
     return {
@@ -109,7 +109,7 @@ async function reject(
     task === request.task ? request.why : `it rested on ${request.task}: ${request.why}`;
   await moveBranch(
     coordinator,
-    { head, base: readRecord().base, passed, unchecked: passed.length === 0 || failed.length > 0 },
+    { head, made, base: readRecord().base, passed, unchecked: passed.length === 0 || failed.length > 0 },
     tasks.map((task) => ({ type: "task.rejected", task, why: whyOf(task) })),
   );
   return { outcome: "done", why: `took back ${list(tasks)}`, passed };

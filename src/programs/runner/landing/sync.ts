@@ -7,8 +7,8 @@ import { branchGit, IN_BRANCH } from "./repository.js";
 
 // How the user's commits and the branch's own work become one tip.
 
-/** `replayed` is set where the new tip does not rest on the old one. */
-export type Combined = { head: string; replayed?: Replayed["hashes"] };
+/** `replayed` is set where the new tip does not rest on the old one. `made` is neither the user's nor replayed. */
+export type Combined = { head: string; replayed?: Replayed["hashes"]; made?: string[] };
 
 const contains = (commit: string, ancestor: string) => isAncestor(ancestor, commit, IN_BRANCH);
 
@@ -60,11 +60,12 @@ export async function combine(tip: string, request: SyncRequest, tree: string): 
   const [target = "", users] = (await branchGit(["rev-parse", tree, `${head}^{tree}`])).split("\n");
   if (await isForward(request)) {
     const { branch: own } = readRecord();
-    if (!(await contains(head, tip)))
-      return { head: await makeCommit(target, [tip, head], `Merge ${branch} into ${own}`) };
-    return {
-      head: target === users ? head : await makeCommit(target, [head], `fix: make the checks pass on ${branch}`),
-    };
+    const hasTip = await contains(head, tip);
+    if (hasTip && target === users) return { head };
+    const made = hasTip
+      ? await makeCommit(target, [head], `fix: make the checks pass on ${branch}`)
+      : await makeCommit(target, [tip, head], `Merge ${branch} into ${own}`);
+    return { head: made, made: [made] };
   }
   const { base } = readRecord();
   const own = [];
@@ -74,5 +75,6 @@ export async function combine(tip: string, request: SyncRequest, tree: string): 
     if (!merged || !(await contains(base, merged))) own.push(commit);
   }
   const { head: rebuilt, hashes } = await replay(own, head, target);
-  return { head: rebuilt, replayed: hashes };
+  const isNew = rebuilt !== head && !hashes.some(([, to]) => to === rebuilt);
+  return { head: rebuilt, replayed: hashes, made: isNew ? [rebuilt] : undefined };
 }
