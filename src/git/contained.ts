@@ -52,9 +52,15 @@ async function search(repository: Folder, work: WorkLine, head: string): Promise
 export async function isMerged(repository: Folder, work: WorkLine, head = "HEAD"): Promise<boolean> {
   const [tip, at] = await Promise.all([commitOf(repository, work.tip), commitOf(repository, head)]);
   if (!tip || !at) return false;
-  // A sync leaves a merge commit on the sandbox's branch, which is no work of its own.
-  if ((await commitsOf(repository, tip, [at])).length === 0) return true;
+  if ((await commitsOf(repository, tip, [at])).length === 0) return !(await hasWorkInMerges(repository, tip, at));
   return (await findContained(repository, { ...work, tip }, at)) === tip;
+}
+
+/** The merge commit of a sync is no work of its own, unless an agent has mended something in it. */
+async function hasWorkInMerges(repository: Folder, tip: string, head: string): Promise<boolean> {
+  const merges = await git(repository, ["rev-list", "--merges", tip, "--not", head, "--"]);
+  const args = ["diff-tree", "--stdin", "--cc", "-U0", "--no-commit-id"];
+  return merges !== "" && (await git(repository, args, { input: `${merges}\n` })) !== "";
 }
 
 /** The oldest comes first, and merges are left out. */

@@ -55,6 +55,20 @@ test("a sandbox's work counts as merged after a merge, a squash or a rebase, and
   expect([await merged(), await git("status", "--porcelain")]).toEqual([true, ""]);
 });
 
+test("a sync's merge commit is unmerged work only if an agent has mended something in it", async () => {
+  const { git, commit, repository, base, tip } = await withWork(ONE);
+  await commit({ "a.txt": "1\n2\n3\n4\n5\nsix\n" });
+  await git("switch", "--quiet", "sandbox/a");
+  await git("merge", "--quiet", "--no-edit", "main");
+  const plain = await git("rev-parse", "HEAD");
+  const mended = await commit({ "fix.txt": "fix\n" }, "--amend");
+  await git("switch", "--quiet", "main");
+  await git("merge", "--quiet", "--no-edit", tip);
+
+  expect(await isMerged(repository, { tip: plain.trim(), base })).toBe(true);
+  expect(await isMerged(repository, { tip: mended, base })).toBe(false);
+});
+
 test("a squash is recognised with more in its commit, after its lines were edited, and from another branch", async () => {
   const work = await withWork(ONE, { "a.txt": "uno\n2\n3\n4\n5\n6\n", "logo.png": "\0one" }, { "logo.png": "\0two" });
   await work.commit({ "a.txt": "1\n2\nthree\n4\n5\n6\n" });
