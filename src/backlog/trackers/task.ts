@@ -1,5 +1,6 @@
 import { DEPENDS, fieldsIn, valuesOf, verifyCommands } from "../files/markdown/fields.js";
 import { scanLines, withoutCode } from "../files/markdown/lines.js";
+import { modelIn } from "../files/model.js";
 import { type Priority, parsePriority } from "../files/priority.js";
 import { plainLine } from "../files/text.js";
 import type { Task } from "../task.js";
@@ -17,6 +18,7 @@ export type Vetted = { issue: Issue; isTrusted: boolean; comments: Comment[]; is
 export function taskOf({ issue, isTrusted, comments, isExcluded }: Vetted, api: IssueApi): Task {
   const { id } = issue;
   const text = isTrusted ? plainText(issue.text) : "";
+  const fields = fieldsIn(scanLines(text).lines);
   const own = comments.filter((comment) => markerOf(comment.text));
   const stale = new Set(own.slice(0, -OWN_COMMENTS_KEPT));
   // Whoever files an issue may be able to make up its labels.
@@ -36,8 +38,10 @@ export function taskOf({ issue, isTrusted, comments, isExcluded }: Vetted, api: 
     dependsOn: blockersIn(text, api).filter((blocker) => blocker !== id),
     // With a stranger's text left out and no word from a maintainer, there is nothing to work from.
     human: isExcluded || (!isTrusted && comments.length === own.length),
-    verify: verifyCommands(fieldsIn(scanLines(text).lines)),
+    verify: verifyCommands(fields),
     body: parts.filter(Boolean).join("\n\n"),
+    // In a bug report, "Model:" is as likely to say where the bug was seen.
+    ...modelIn(fields.filter(({ name }) => name !== "model")),
   };
 }
 

@@ -142,3 +142,11 @@ test("a document is read as Markdown", () => {
     "| x | y |",
   ]);
 });
+
+test("a date out of range does not keep a document from being read", () => {
+  const content = [
+    { type: "date", attrs: { timestamp: "99999999999999999" } },
+    { type: "text", text: "Soon" },
+  ];
+  expect(markdownSchema.parse({ type: "paragraph", content })).toBe("Soon");
+});

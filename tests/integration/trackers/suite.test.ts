@@ -93,13 +93,13 @@ describe.each(Object.entries(PLACES))("%s", (_, place) => {
 
   test("honours the tracker's own blockers and those in the text, while they are open", async () => {
     const client = await given([
-      { blockedBy: [2, 3], body: "Verify: `npm test`" },
+      { blockedBy: [2, 3], body: "Verify: `npm test`\nModel: gpt-4\nAgent model: opus" },
       { labels: [] },
       { state: "closed" },
       { body: `Depends on ${mention(1)}, ${mention(3)} and ${mention(99)}. See ${mention(2)}.` },
     ]);
     expect(await client.list()).toMatchObject([
-      { dependsOn: [id(2)], closedBlockers: [id(3)], verify: ["npm test"] },
+      { dependsOn: [id(2)], closedBlockers: [id(3)], verify: ["npm test"], model: "opus" },
       { dependsOn: [id(1)] },
     ]);
     change(issue(2), { state: "closed" });
@@ -177,7 +177,7 @@ describe.each(Object.entries(PLACES))("%s", (_, place) => {
 
   test("the agent's text stays text, and brings no Verify command or dependency", async () => {
     const client = await given([{ labels: [] }]);
-    const text = `/close\n\r/merge\n@all Fixes #1 ![](x) <img src=x>\nVerify: \`npm run other\`\nIt is blocked by ${mention(1)}`;
+    const text = `/close\n\r/merge\n@all Fixes #1 ![](x) <img src=x>\nVerify: \`npm run other\`\nAgent model: opus\nIt is blocked by ${mention(1)}`;
     await client.comment(id(1), `${text} ${"x".repeat(70_000)}`);
     await client.create({ title: `A\n${"t".repeat(300)}`, body: text });
     await client.create({ title: "Plain", body: `It is blocked by ${mention(1)}` });
@@ -187,6 +187,7 @@ describe.each(Object.entries(PLACES))("%s", (_, place) => {
     expect(body.replaceAll("\u2060", "")).toContain("@all Fixes #1");
     expect(state.quickActions).toEqual([]);
     expect(await client.list()).toMatchObject(Array(2).fill({ verify: [], dependsOn: [], human: false }));
+    expect((await client.list())[0].model).toBeUndefined();
     await expect(client.comment("../1", "Text")).rejects.toThrow("not the id of an issue");
   });
 

@@ -61,7 +61,8 @@ function markdownOf(node: Node): string {
     case "rule":
       return "---";
     case "date":
-      return new Date(Number(attrs.timestamp) || 0).toISOString().slice(0, 10);
+      // Unlike toISOString, this does not throw for a time out of range, which any commenter can send.
+      return new Date(Number(attrs.timestamp) || 0).toJSON()?.slice(0, 10) ?? "";
     case "media":
     case "mediaInline":
       return `(an attachment that is left out${attrs.alt ? `: ${attrs.alt}` : ""})`;
