@@ -13,7 +13,7 @@ import { unreadWarning } from "./warnings.js";
 
 // BMAD's sprint-status.yaml gives each story's key a status. The stories themselves are in other files.
 
-const NO_STORY = /^epic-[^-]+$|-retro(?:spective)?$/i;
+const NO_STORY = /^epic-(?:[^-]+$|\d+-(?!story|\d))|-retro(?:spective)?$/i;
 const NUMBER = /^(\d+[a-z]?)-(\d+)[a-z]?-(?=.)/i;
 const WORDS = { open: "backlog", done: "done", blocked: "blocked" };
 

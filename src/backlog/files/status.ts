@@ -8,9 +8,11 @@ const PARTLY = /^\W*(?:partial(?:ly)?|partly|in part|mostly|almost|nearly|half|\
 /** What follows a status is a remark if punctuation, a number or one of these words sets it off. */
 const REMARK =
   /^\s*[^\p{L}\s_-]|^\s+-+\s|^[\s_-]+(?:\d|(?:by|on|in|at|as|of|to|via|with|for|from|since|until|because|due|after|per|see|pending|awaiting)(?!\p{L}))/iu;
+/** These say when or how, and leave the status as it is. */
+const ADVERB = /^(?:[\s_]+(?:successfully|already|now|today|yesterday|upstream|manually)(?!\p{L}))+/iu;
 /** A remark that starts like this takes back a "done". */
 const RESERVATION =
-  /^\s*\?|^\W*(?:\w+\W+){0,2}(?:but|except|pending|awaiting|needs|remaining|not yet|so far|untested|unverified)(?![a-z])/i;
+  /^\s*\?|^\W*(?:(?!(?:no|nothing|none|0)\b)\w+\W+){0,2}(?:but|except|pending|awaiting|needs|remaining|not yet|so far|untested|unverified)(?![a-z])/i;
 
 /**
  * The meaning of a value that may go on after its status, as in "✅ Done (2026-01-29)" or "blocked by 10". It is
@@ -27,12 +29,30 @@ export function parseStatusText(value: string): Meaning | undefined {
   const end = ends.slice(0, MAX_PHRASE_WORDS).findLast((end) => meaningOfWord(text.slice(0, end)));
   const meaning = end === undefined ? undefined : meaningOfWord(text.slice(0, end));
   if (!meaning) return undefined;
-  const rest = text.slice(end);
-  const isDone = statusOf(meaning) === "done";
+  const rest = text.slice(end).replace(ADVERB, "");
+  if (statusOf(meaning) === "done") return afterFinished(meaning, rest);
+  return isRemark(rest) || !mayBeFinished(text) ? meaning : "unclear";
+}
+
+function isRemark(rest: string): boolean {
+  return !/\p{L}/u.test(rest) || REMARK.test(rest);
+}
+
+/** What is left of "done" or "dropped" after the words that follow it. */
+function afterFinished(meaning: Meaning, rest: string): Meaning {
+  const further = parseStatusText(rest);
+  if (further === meaning || further === "dropped") return meaning;
   if (meaning === "done" && PARTLY.test(rest)) return "open";
-  if ((isDone && RESERVATION.test(rest)) || (meaning === "done" && /^\W*not\b/i.test(rest))) return "unclear";
-  if (!/\p{L}/u.test(rest) || REMARK.test(rest) || (!isDone && /^\s+yet\W*$/i.test(rest))) return meaning;
-  return parseStatusText(rest) === meaning ? meaning : "unclear";
+  const isTakenBack = RESERVATION.test(rest) || (meaning === "done" && /^\W*not\b/i.test(rest));
+  return isRemark(rest) && !isTakenBack ? meaning : "unclear";
+}
+
+/** Whether a text that starts like an unfinished status may say the opposite, as "Review complete" does. */
+function mayBeFinished(text: string): boolean {
+  const words = text.toLowerCase().match(/\p{L}+/gu) ?? [];
+  if (words.at(-1) === "yet") return false;
+  const isFinished = (word: string) => statusOf(meaningOfWord(word) ?? "open") === "done";
+  return words.some((word, index) => word === "no" || (index > 0 && word === "not") || isFinished(word));
 }
 
 export function statusOf(meaning: Meaning): TaskStatus {

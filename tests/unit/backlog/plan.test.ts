@@ -116,6 +116,8 @@ describe("work that was not read is named by its lines", () => {
     ["rows beside boxes", "- [x] A\n\n| Task | Status |\n|-|-|\n| B | done |\n| C | todo |\n| D | blocked |", "6-7"],
     ["a list item with a status beside boxes", "- [x] A\n- B [pending]\n- C [done]", "2"],
     ["an unnumbered heading beside boxes", "- [x] A\n## Mail\nStatus: todo", "2"],
+    ["a decision beside boxes", "## Step 1\n- [x] A\n## ADR-1: Use Redis\nStatus: proposed", "3"],
+    ["a heading with no status between two tasks", "## A\nStatus: done\n## B\n## C\nStatus: done\n## Links", "3"],
     ["an open heading whose boxes are all ticked", "## Step 1: Cart\nStatus: in progress\n- [x] A", "1"],
     ["a step with no status and no box", "## Step 1: Cart\n- [x] A\n## Step 2: Pay\nText\n## Notes", "3"],
     ["plain items under To do", "- [x] A\n## To do\n- B\n\n- C\n## Notes\n- D", "3, 5"],

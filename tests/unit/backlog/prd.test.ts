@@ -68,6 +68,30 @@ describe("reading", () => {
     ]);
   });
 
+  test.each([
+    ["a board's other column", { todo: [{ title: "A" }], in_progress: [{ title: "B" }], done: [{ title: "C" }] }, 8],
+    [
+      "a keyed entry with no status",
+      { a: { title: "A", done: true }, b: { title: "B", done: true }, c: { title: "C" } },
+      10,
+    ],
+  ])("%s is named by its line", (_, content, line) => {
+    expect(warningsOf(prd(content))).toEqual([expect.stringContaining(`prd.json:${line}: this looks like work`)]);
+  });
+
+  test.each([
+    ["completed successfully", "done", false],
+    ["Fixed upstream", "done", false],
+    ["Closed - not planned", "done", false],
+    ["Done, nothing remaining", "done", false],
+    ["pending implementation", "open", false],
+    ["blocked externally", "blocked", false],
+    ["Review complete", "open", true],
+    ["No action required", "open", true],
+  ])("the status %j is %s", (words, status, human) => {
+    expect(tasksOf(prd([{ title: "A", status: words }]))).toMatchObject([{ status, human }]);
+  });
+
   test("a task without an id is named after its description", () => {
     expect(each(prd([{ category: "ui", description: "New chat opens", passes: false }]))).toEqual({
       "new-chat-opens": "open",

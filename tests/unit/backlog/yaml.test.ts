@@ -89,3 +89,13 @@ describe("BMAD's sprint status", () => {
     ]);
   });
 });
+
+test("a dependency on 1.10 is not one on 1.1", () => {
+  const text = "tasks:\n- { id: 1.1, title: A }\n- { id: 1.10, title: B }\n- { id: 2, title: C, depends_on: [1.10] }\n";
+  expect(each(file("tasks.yaml", text), "dependsOn")[2]).toEqual(["1.10"]);
+});
+
+test("an epic of BMAD's that has a name is no story", () => {
+  const text = "development_status:\n  epic-3-billing: backlog\n  epic-3-story-1: backlog\n";
+  expect(each(file("sprint-status.yaml", text))).toEqual({ "epic-3-story-1": "open" });
+});

@@ -7,6 +7,8 @@ import { rowEntries } from "./rows.js";
 import { explicitId, splitLabel, withoutId } from "./tags.js";
 import { wordedEntries } from "./worded.js";
 
+const SERIES = /^[^\p{L}\d]*((?:task|step|story|phase|stage|milestone) (?=\d)|[a-z]+-(?=\d)|t(?=\d))/iu;
+
 export type Entries = {
   /** The file's way of writing a task, which new tasks follow. */
   main: Box[];
@@ -41,11 +43,24 @@ export function findEntries(lines: Line[], file: string): Entries {
 
   const holders = entriesByHeading(lines, main);
   const names = new Set(main.flatMap(namesOf));
+  const series = new Set([...holders.keys()].flatMap((line) => seriesOf(line) ?? []));
+  // Beside boxes, "ADR-1" or "RISK-2" has a status too, so only a series that has tasks already can have more.
+  const isInSeries = ({ line }: Box) => main !== boxes || series.has(seriesOf(line) ?? "");
   const standsAlone = (heading: Box) =>
-    heading.status && idOf(heading) && !holders.has(heading.line) && !isNamedIn(names, heading, main === boxes);
+    heading.status &&
+    idOf(heading) &&
+    isInSeries(heading) &&
+    !holders.has(heading.line) &&
+    !isNamedIn(names, heading, main === boxes);
   const tasks = main.some(({ form }) => form === "heading") ? main : [...main, ...withField.filter(standsAlone)];
   const chosen = new Set(tasks);
   return { main, tasks, others: [...worded, ...rows].filter((entry) => !chosen.has(entry)), warnings };
+}
+
+/** What "## Step 1" and "## Step 2" have in common: their level and their label. */
+export function seriesOf({ text }: Line): string | undefined {
+  const name = SERIES.exec(text)?.[1];
+  return name && `${text.trimStart().split(/\s/, 1)[0]} ${name.toLowerCase()}`;
 }
 
 export function idOf({ id, title }: Pick<Box, "id" | "title">): string | undefined {

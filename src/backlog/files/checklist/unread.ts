@@ -1,13 +1,14 @@
+import { groupBy } from "../../../base/collections.js";
 import { indentOf, type Line } from "../markdown/lines.js";
 import { withoutColour } from "../text.js";
 import { type Box, parseBox, withoutLegends } from "./box.js";
-import { type Entries, entriesByHeading, findEntries, isNamedIn, namesOf } from "./entries.js";
+import { type Entries, entriesByHeading, findEntries, isNamedIn, namesOf, seriesOf } from "./entries.js";
 import type { Outline, Section } from "./outline.js";
+import { canBeTitle } from "./worded.js";
 
 const WORK_SECTION =
   /^[^\p{L}]*(?:to[ -]?dos?|backlog|pending|not started|in progress|up next|next steps|(?:remaining|open|pending|outstanding)(?: (?:work|tasks|items))?)[^\p{L}]*$/iu;
 const BULLET = /^\s*(?:[-*+•]|\d{1,9}[.)])\s+(?![*_(]*(?:none|nothing|n\/a)\b)(?=.*\p{L})/iu;
-const SERIES = /^[^\p{L}\d]*((?:task|step|story|phase|stage|milestone) (?=\d)|[a-z]+-(?=\d)|t(?=\d))/iu;
 const SAYS_DONE = /[✅✓✔]|~~|\b(?:done|completed?)\b/iu;
 
 /** The numbers of the lines that seem to hold unfinished work, and are neither a task nor a task's text. */
@@ -20,6 +21,7 @@ export function unreadLines(lines: Line[], entries: Entries, outline: Outline): 
     ...hiddenByColour(lines, entries.tasks),
     ...strayBoxes(lines, entries.tasks, outline),
     ...gapsInSeries(empty, outline, holders),
+    ...betweenTasks(empty, outline),
     ...bareBullets(empty, entries, outline).filter((line) => !withStatus.has(line)),
   ].map(({ number }) => number);
 }
@@ -57,16 +59,27 @@ function strayBoxes(lines: Line[], tasks: Box[], { items }: Outline): Line[] {
 
 /** "Step 3" with no status and no task, where "Step 2" is a task or holds some. */
 function gapsInSeries(empty: Section[], { items, sections }: Outline, holders: Map<Line, Box[]>): Line[] {
-  const seriesOf = ({ text }: Line) => {
-    const name = SERIES.exec(text)?.[1];
-    return name && `${text.trimStart().split(/\s/, 1)[0]} ${name.toLowerCase()}`;
-  };
   const headings = [...items.filter(({ form }) => form === "heading").map(({ line }) => line), ...holders.keys()];
   const series = new Set(headings.flatMap((line) => seriesOf(line) || []));
   const names = new Set([...items, ...sections.filter(({ line }) => line && holders.has(line))].flatMap(namesOf));
   return empty
     .filter((section) => !SAYS_DONE.test(section.title) && !names.has(namesOf(section)[0] ?? ""))
     .flatMap(({ line }) => (line && series.has(seriesOf(line) ?? "") ? line : []));
+}
+
+/** A heading with no status between two of its level that are tasks. */
+function betweenTasks(empty: Section[], { items }: Outline): Line[] {
+  const headings = items.filter(({ form }) => form === "heading");
+  const spans = [...groupBy(headings, ({ sections }) => String(sections.at(-1)?.line?.number)).values()].map((all) => ({
+    level: all[0]?.lead.trim().length,
+    first: all[0]?.line.number ?? 0,
+    last: all.at(-1)?.line.number ?? 0,
+  }));
+  const isBetween = ({ number }: Line, level: number) =>
+    spans.some((span) => span.level === level && span.first < number && number < span.last);
+  return empty.flatMap(({ line, level, title }) =>
+    line && isBetween(line, level) && canBeTitle(title) && !SAYS_DONE.test(title) ? line : [],
+  );
 }
 
 /** List items with no status: under a heading such as "To do", or in a list whose other items have one. */

@@ -18,8 +18,10 @@ export type Scan = {
 };
 
 const FENCE = /^([\s>]*(?:(?:[-*+]|\d{1,9}[.)])\s+)?)(`{3,}(?=[^`]*$)|~{3,})/;
-/** What a web page or a word processor has in place of a space, and the invisible marks that start its lines. */
-/** The last case is a no-break space that was left beside a bullet or a box as a stray byte. */
+/**
+ * What a web page or a word processor has in place of a space, and the invisible marks that start its lines. The last
+ * case is a no-break space that was left beside a bullet or a box as a stray byte.
+ */
 const PASTED_SPACE = /[\u00a0\u2000-\u200a\u202f]|^[\u200b\u200e\u2060]|(?<=[-*+.[\]])\ufffd/g;
 
 export function scanLines(text: string): Scan {

@@ -1,4 +1,5 @@
 import type { Node } from "jsonc-parser";
+import { meaningOfWord } from "../status-words.js";
 import { isStatusField, isUnfinished } from "./status.js";
 import { entriesOf, firstScalar, type Property, propertiesOf } from "./tree.js";
 
@@ -78,15 +79,21 @@ function keyedTasks(list: Node, listName: string): TaskNode[] {
     .map(({ key, value }) => ({ node: value, list, listName, key, groups: [] }));
 }
 
-/** The objects in other lists that have a title and say that they are unfinished, such as `bugs` beside `tasks`. */
+/** The objects that have a title and seem unfinished but are no tasks, such as `bugs` beside `tasks`. */
 export function unreadTasks(root: Node, found: TaskNode[]): Node[] {
   const lists = new Set(found.map(({ list }) => list));
   const tasks = new Set(found.map(({ node }) => node));
   const isInTask = (node: Node | undefined): boolean =>
     node !== undefined && (tasks.has(node) || isInTask(node.parent));
-  return search(root, "", [])
-    .filter(({ node, list }) => !lists.has(list) && hasTitle(node) && isUnfinished(node) && !isInTask(node))
-    .map(({ node }) => node);
+  // On a board, the name of the list is the status, as in "in_progress".
+  const seemsUnfinished = ({ node, listName }: TaskNode) =>
+    hasStatus(node) ? isUnfinished(node) : /^(?:open|blocked)$/.test(meaningOfWord(listName) ?? "");
+  const elsewhere = search(root, "", []).filter((entry) => !lists.has(entry.list) && seemsUnfinished(entry));
+  const keys = new Set(found.flatMap(({ node }) => propertiesOf(node).map(({ key }) => key)));
+  const alike = [...lists]
+    .flatMap((list) => propertiesOf(list).map(({ value }) => value))
+    .filter((node) => propertiesOf(node).every(({ key }) => keys.has(key)));
+  return [...elsewhere.map(({ node }) => node), ...alike].filter((node) => hasTitle(node) && !isInTask(node));
 }
 
 function search(node: Node, name: string, groups: Group[]): TaskNode[] {

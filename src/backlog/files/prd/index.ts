@@ -40,7 +40,7 @@ export function openPrd({ file, bytes, text, syntax, root }: PrdFile): OpenedBac
     howToMark: `In ${file}, set this task's ${marking.join(" and ")}.`,
     warnings: [
       ...found.flatMap(({ node }) => unclearStatuses(node, locate)),
-      ...unreadWarning(file, unread, "Move it into the list of tasks."),
+      ...unreadWarning(file, unread, "Put it in the list of tasks, with a status."),
     ],
     withStatuses: (statuses) =>
       edited(

@@ -4,7 +4,7 @@ import type { SourceLine } from "../backlog.js";
 import { referenceKey, TaskNames, unknownDependency } from "../dependencies.js";
 import { splitNumber } from "../ids.js";
 import type { TaskNode } from "./find.js";
-import { entriesOf, firstScalar, propertiesOf, scalarOf } from "./tree.js";
+import { entriesOf, firstScalar, idAt, propertiesOf } from "./tree.js";
 
 export const DEPENDS = /^(?:dependson|depends|dependencies|deps|blockedby|requires|prerequisites|after)$/;
 
@@ -12,7 +12,12 @@ type Named = TaskNode & { given: string | undefined };
 type Reference = { name: string; node: Node; isStrict: boolean };
 
 /** Fills in `dependsOn`. A dependency may name a task's id or title, a subtask ("3.2"), or a whole phase. */
-export function resolveDependencies(tasks: Task[], named: Named[], locate: (node: Node) => SourceLine): Task[] {
+export function resolveDependencies(
+  tasks: Task[],
+  named: Named[],
+  text: string,
+  locate: (node: Node) => SourceLine,
+): Task[] {
   const ids = new Set(tasks.map(({ id }) => id));
   const [names, titles, scoped] = [new TaskNames(), new TaskNames(), new TaskNames()];
   const members = new Map<string, string[]>();
@@ -31,7 +36,7 @@ export function resolveDependencies(tasks: Task[], named: Named[], locate: (node
   return tasks.map((task, index) => {
     const entry = named[index];
     const find = (name: string) => (ids.has(name) ? name : (scoped.find(scope(entry, name)) ?? names.find(name)));
-    const dependsOn = referencesOf(entry?.node).flatMap(({ name, node, isStrict }) => {
+    const dependsOn = referencesOf(entry?.node, text).flatMap(({ name, node, isStrict }) => {
       const id = find(name) ?? titles.find(name);
       if (id !== undefined) return [id];
       const parent = /^(\w+)\.\d+$/.exec(name)?.[1];
@@ -47,13 +52,13 @@ export function resolveDependencies(tasks: Task[], named: Named[], locate: (node
   });
 }
 
-function referencesOf(task: Node | undefined): Reference[] {
+function referencesOf(task: Node | undefined, text: string): Reference[] {
   return (task ? propertiesOf(task) : [])
     .filter(({ name }) => DEPENDS.test(name))
     .flatMap(({ name: field, value }) =>
       entriesOf(value).flatMap((node) => {
-        const text = scalarOf(node) ?? scalarOf(firstScalar(node, ["id", "taskid"])?.value) ?? "";
-        return (value.type === "string" ? text.split(",") : [text])
+        const written = idAt(text, node) ?? idAt(text, firstScalar(node, ["id", "taskid"])?.value) ?? "";
+        return (value.type === "string" ? written.split(",") : [written])
           .map((name) => ({ name: name.trim(), node, isStrict: field === "dependson" || field === "blockedby" }))
           .filter(({ name }) => !/^(?:none|n\/a|-|)$/i.test(name));
       }),

@@ -11,7 +11,7 @@ import { type Group, ID_NAMES, type TaskNode, TITLE_NAMES } from "./find.js";
 import { resolveDependencies } from "./links.js";
 import { isStatusField, meaningOfTask } from "./status.js";
 import type { Tool } from "./tools.js";
-import { describe, entriesOf, firstScalar, type Property, propertiesOf, scalarOf } from "./tree.js";
+import { describe, entriesOf, firstScalar, idAt, type Property, propertiesOf, scalarOf } from "./tree.js";
 
 const MAX_TITLE = 200;
 const MAX_GROUP_CHARS = 2000;
@@ -47,7 +47,7 @@ export function prdTasks(found: TaskNode[], text: string, locate: (node: Node) =
   });
   const priorities = found.map(({ node }) => parsePriority(scalarOf(firstScalar(node, ["priority"])?.value) ?? ""));
   const records = found.map(({ node }) => node);
-  const linked = tool?.link?.(tasks, records) ?? resolveDependencies(tasks, named, locate);
+  const linked = tool?.link?.(tasks, records) ?? resolveDependencies(tasks, named, text, locate);
   return withPriorities(linked, inPhaseOrder(priorities, found));
 }
 
@@ -66,10 +66,7 @@ function inPhaseOrder(priorities: (Priority | undefined)[], found: TaskNode[]): 
 }
 
 function readIdAndTitle({ node, key }: TaskNode, text: string, locate: (node: Node) => SourceLine) {
-  const id = firstScalar(node, ID_NAMES)?.value;
-  // As written, because the ids 1.1 and 1.10 are the same number.
-  const written = id?.type === "number" ? text.slice(id.offset, id.offset + id.length) : (scalarOf(id) ?? key);
-  const given = plainLine(written ?? "") || undefined;
+  const given = plainLine(idAt(text, firstScalar(node, ID_NAMES)?.value) ?? key ?? "") || undefined;
   const title = plainLine(scalarOf(firstScalar(node, TITLE_NAMES)?.value) ?? given ?? "");
   if (title === "") {
     const remedy = 'Write each task as an object, such as {"id": "US-001", "title": "…", "passes": false}.';

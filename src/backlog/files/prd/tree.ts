@@ -33,6 +33,12 @@ export function scalarOf(node: Node | undefined): string | undefined {
   return node?.type === "string" || node?.type === "number" ? String(node.value) : undefined;
 }
 
+/** A number as it is written, because the ids 1.1 and 1.10 are the same number. */
+export function idAt(text: string, node: Node | undefined): string | undefined {
+  const written = node?.type === "number" ? text.slice(node.offset, node.offset + node.length) : "";
+  return /^[\d-]/.test(written) ? written : scalarOf(node);
+}
+
 export function textAt(object: Node, name: string): string | undefined {
   return scalarOf(firstScalar(object, [name])?.value);
 }
