@@ -24,7 +24,7 @@ test("at the usage limit a server on this machine takes over, with its key in th
   });
   expect(output).toMatch(/the cost limit cannot apply.*the fallback takes over/s);
   expect({ code, run }, output).toMatchObject({ code: 3, run: { stopReason: "tokens", iterations: 1, cost: 0 } });
-  expect((await project.json("report")).done).toMatchObject([{ id: "one", models: ["qwen3-coder"] }]);
+  expect((await project.json("report", "main")).done).toMatchObject([{ id: "one", models: ["qwen3-coder"] }]);
   const [, { toolResults }] = await local.questions();
   expect(toolResults[0]).toContain("HTTP_PROXY");
   expect(toolResults[0]).not.toContain(local.key);
