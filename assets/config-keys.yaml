@@ -100,7 +100,7 @@ agent.command:
 agent.provider:
   about: "[Who serves the model](providers.md): a provider's name, or `{ url, api, keyFrom }` for any compatible server."
   default: the agent's usual one
-agent.provider.url: { about: "The server's base URL. `localhost` means your machine. In a project's file it needs [approval](configuration.md#trust)." }
+agent.provider.url: { about: "The server's base URL. `localhost` means the machine that the engine runs on. In a project's file it needs [approval](configuration.md#trust)." }
 agent.provider.api: { about: "[The API](providers.md#any-compatible-server) that it speaks." }
 agent.provider.keyFrom: { about: The variable of yours that holds its key., default: no key }
 agent.model: { about: "The [model](agents.md#the-model) to ask for. The flag is `--model`.", default: the agent's own }

@@ -15,7 +15,8 @@ export function agentForTask(state: RunState, work: Agents, task: TaskState, now
   if (chosen.rank === "fallback" || work.agent.kind === "command") return chosen;
   const isLastAttempt = task.attempts + 1 >= work.policy.limits.attempts;
   if (work.escalate && isLastAttempt) return { ...chosen, agent: { ...work.agent, model: work.escalate } };
-  return task.model ? { ...chosen, agent: { ...work.agent, model: task.model }, hasTasksModel: true } : chosen;
+  if (!task.model || state.refusedModels?.includes(task.model)) return chosen;
+  return { ...chosen, agent: { ...work.agent, model: task.model }, hasTasksModel: true };
 }
 
 /** A reviewer of the worker's kind and provider shares its usage limit, and so its fallback. */

@@ -34,6 +34,7 @@ function agentFinished(state: RunState, worker: WorkerState, { role, result }: E
   state.tokens.input += result.tokens?.input ?? 0;
   state.tokens.output += result.tokens?.output ?? 0;
   if (result.windows?.length) state.windows = result.windows;
+  if (result.refusedModel) state.refusedModels = [...(state.refusedModels ?? []), result.refusedModel];
   const { end, session } = result;
   if (end.how === "unauthorized") state.fatal = { reason: "auth", why: end.why, remedy: end.remedy };
   if (end.how === "misconfigured") state.fatal = { reason: "error", why: end.why, remedy: end.remedy };

@@ -125,6 +125,8 @@ export type RunState = {
   windows: UsageWindow[];
   /** The models that have answered. Undefined until one is named. */
   models?: string[];
+  /** The models that tasks have asked for in vain. */
+  refusedModels?: string[];
   /** `first` is a usage limit that the fallback covers, and `fallback` is that agent's own outage. */
   outages: { model?: Outage; first?: Outage; fallback?: Outage; backlog?: Outage };
   waiting?: Wait;

@@ -66,6 +66,8 @@ export const agentResultSchema = z.object({
   /** Set where a cost was expected, and the agent turned out to know no price for its model. */
   unpriced: z.boolean().optional(),
   tokens: tokensSchema.optional(),
+  /** The model that the task asked for, if the provider would not serve it. */
+  refusedModel: z.string().optional(),
   windows: z.array(usageWindowSchema).optional(),
   /** Set where the work was cut by a usage limit or an outage, and can go on in this session. */
   session: sessionSchema.optional(),

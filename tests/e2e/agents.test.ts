@@ -106,15 +106,19 @@ describe.for(AGENTS)("$kind", { timeout: 900_000 }, ({ kind, host, hasCost, othe
   if (kind === "claude" || kind === "codex") return;
 
   test("is started afresh after a kill, and after silence", async () => {
-    const { code, output, run } = await sandbox.run({
+    const running = await sandbox.start({
       tasks: ["again"],
       config: { agent: { kind }, limits: { idle: "40s" } },
       script: [
-        onTask("again", [{ bash: "kill -KILL $PPID; sleep 60" }], { times: 1 }),
+        onTask("again", [{ bash: "echo $PPID > /tmp/agent-pid; sleep 600" }], { times: 1 }),
         onTask("again", [{ stall: true, text: "Thinking" }], { times: 1 }),
         onTask("again", [doing("again"), DONE]),
       ],
     });
+    await running.waitFor("Iteration 1");
+    await exec("until [ -s /tmp/agent-pid ]; do sleep 0.2; done; kill -KILL $(cat /tmp/agent-pid)");
+    const { code, output } = await running.exited;
+    const { run } = await sandbox.project.status();
     expect(output).toMatch(/ended early: \w+ was killed by SIGKILL.*ended early: the agent was silent for 40 s/s);
     expect({ code, run }, output).toMatchObject({ code: 0, run: { stopReason: "done", iterations: 3 } });
   });
@@ -140,6 +144,21 @@ describe.for(AGENTS)("$kind", { timeout: 900_000 }, ({ kind, host, hasCost, othe
   });
 
   if (kind !== "pi") return;
+  test("asks for a task's own model, and goes on with the usual one if that is refused", async () => {
+    const missing = { error: { status: 404, type: "not_found_error", message: "No such model" } };
+    const { code, output, run, questions } = await sandbox.run({
+      tasks: ["own"],
+      fields: { model: "gpt-5.1" },
+      config: { agent: { kind } },
+      script: [onTask("own", [missing], { times: 1 }), onTask("own", [doing("own"), DONE])],
+    });
+    expect(
+      questions.map(({ model }) => model),
+      output,
+    ).toEqual(["gpt-5.1", "claude-sonnet-5-5", "claude-sonnet-5-5"]);
+    expect({ code, run }).toMatchObject({ code: 0, run: { iterations: 1, tasks: [{ attempts: 0 }] } });
+  });
+
   test("is ended in the middle of its work at limits.tokens", async () => {
     const { output, run } = await sandbox.run({
       tasks: ["long"],

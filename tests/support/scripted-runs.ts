@@ -18,6 +18,8 @@ export function doing(id: string) {
 
 type Run = {
   tasks: string[];
+  /** Further fields of each task. */
+  fields?: object;
   script: Conversation[];
   args?: string[];
   config?: object;
@@ -37,8 +39,14 @@ export function scriptedRuns(shared: Shared = {}) {
     project: undefined as Project,
 
     /** Starts a run on a new backlog. Ids must be new to the sandbox. */
-    async start({ tasks, script, args = [], config, env, accepts }: Run) {
-      const stories = tasks.map((id) => ({ id, title: id, description: `Make the file ${id}.txt`, passes: false }));
+    async start({ tasks, fields, script, args = [], config, env, accepts }: Run) {
+      const stories = tasks.map((id) => ({
+        id,
+        title: id,
+        description: `Make the file ${id}.txt`,
+        passes: false,
+        ...fields,
+      }));
       it.project.write({ "prd.json": { userStories: stories } });
       it.project.configure({ template: "node-24", ...shared.config, ...config });
       await it.model.play(script, accepts);

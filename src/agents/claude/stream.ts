@@ -1,6 +1,6 @@
 import { anthropic, CLAUDE_MODELS } from "../../providers/anthropic/provider.js";
 import { declarationIn } from "../../run/completion-line.js";
-import type { AgentActivity, AgentResult, UsageWindow } from "../../wire/agent.js";
+import type { AgentActivity, AgentOptions, AgentResult, UsageWindow } from "../../wire/agent.js";
 import type { AgentExit, AgentRequest, StreamReader, StreamStatus } from "../adapter.js";
 import { isPriced } from "../cost.js";
 import { endWithoutAnswer } from "../exit.js";
@@ -54,7 +54,7 @@ export function readClaude({ agent, isFirst }: AgentRequest): StreamReader {
 
   function result(exit: AgentExit): AgentResult {
     const spent = {
-      ...spending(last, isPriced(agent, CLAUDE_MODELS)),
+      ...spending(last, agent),
       windows: windows.size > 0 ? [...windows.values()] : undefined,
     };
     if (!last || !finished) return { end: endWithoutAnswer("claude", exit), message: words, ...spent };
@@ -102,7 +102,7 @@ function windowsOf(limit: RateLimit): UsageWindow[] {
 
 function spending(
   result: ResultEvent | undefined,
-  hasPrice: boolean,
+  agent: AgentOptions,
 ): Pick<AgentResult, "cost" | "tokens" | "unpriced"> {
   if (!result) return {};
   const tokens = { input: 0, output: 0 };
@@ -110,7 +110,9 @@ function spending(
     tokens.input += (used.inputTokens ?? 0) + (used.cacheReadInputTokens ?? 0) + (used.cacheCreationInputTokens ?? 0);
     tokens.output += used.outputTokens ?? 0;
   }
-  if (!hasPrice) return { tokens };
-  const isInvented = Object.values(result.modelUsage ?? {}).some(({ costBasis }) => costBasis === "unknown");
+  if (!isPriced(agent, CLAUDE_MODELS)) return { tokens };
+  // At Anthropic, an unknown model is a newer Claude. The guess is near enough there to keep the run bounded.
+  const isInvented =
+    agent.endpoint && Object.values(result.modelUsage ?? {}).some(({ costBasis }) => costBasis === "unknown");
   return isInvented ? { tokens, unpriced: true } : { cost: result.total_cost_usd, tokens };
 }

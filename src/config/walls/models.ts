@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from "node:util";
 import { agentNamed } from "../../agents/registry.js";
 import { UsageError } from "../../base/errors.js";
 import type { Grant } from "../../egress/policy.js";
@@ -27,7 +28,9 @@ export function modelContributions(
     const first = byAccount.get(id) ?? one;
     byAccount.set(id, { ...first, env: { ...first.env, ...one.env } });
   }
-  return keptApart([...byAccount.values()]);
+  const accounts = [...byAccount.values()];
+  refuseClashes(accounts);
+  return keptApart(accounts);
 }
 
 function required(
@@ -63,22 +66,38 @@ function offered(provider: Provider, env: NodeJS.ProcessEnv): AccountContributio
   }
 }
 
+/** The proxy chooses a credential by the route. Only a subscription is also told apart, by its header. */
+function refuseClashes(accounts: AccountContribution[]): void {
+  const routes = accounts.flatMap((account) =>
+    (account.grants ?? []).map(({ host, port, paths, credential }) => ({
+      account,
+      credential,
+      route: `${host}:${port}${paths}`,
+    })),
+  );
+  for (const one of routes) {
+    const other = routes.find(({ account, credential, route }) => {
+      if (route !== one.route || isDeepStrictEqual(credential, one.credential)) return false;
+      return !(account.isSubscription || one.account.isSubscription) || credential?.header === one.credential?.header;
+    });
+    if (!other) continue;
+    const [first, second] = [one, other].map(({ account }) => account.variables?.[0] ?? "no key");
+    throw new UsageError(`two agents would use ${one.route}, one with ${first} and one with ${second}`, {
+      remedy: "The proxy cannot tell their requests apart. Give both the same key, or one of them another provider.",
+    });
+  }
+}
+
 /**
  * A subscription may be used on the host where another agent uses an API key. The proxy would add both to every
  * request, so there it adds each only in place of a placeholder in its own header.
  */
 function keptApart(contributions: AccountContribution[]): AccountContribution[] {
   const subscribed = contributions.find((one) => one.isSubscription);
-  const { host, credential } = subscribed?.grants?.[0] ?? {};
+  const { host } = subscribed?.grants?.[0] ?? {};
   const isThere = (grant: Grant) => grant.host === host;
   const others = contributions.filter((one) => one !== subscribed && one.grants?.some(isThere));
   if (others.length === 0) return contributions;
-  const clash = others.find((one) => one.grants?.some((grant) => grant.credential?.header === credential?.header));
-  if (clash) {
-    throw new UsageError(`the proxy could not tell ${clash.variables?.[0]} from your subscription's token at ${host}`, {
-      remedy: "Give the other agent an API key.",
-    });
-  }
   const apart = (grant: Grant): Grant =>
     grant.credential && isThere(grant) ? { ...grant, credential: { ...grant.credential, replacesOnly: true } } : grant;
   return contributions.map((one) => ({ ...one, grants: one.grants?.map(apart) }));

@@ -140,10 +140,17 @@ describe("a subscription's token", () => {
       new Set([true]),
     );
     const sameHeader = { ...TOKEN, ANTHROPIC_AUTH_TOKEN: "real-other" };
-    expect(refusal(() => walls({ review: { kind: "pi" } }, sameHeader))).toContain(
-      "could not tell ANTHROPIC_AUTH_TOKEN",
-    );
+    expect(refusal(() => walls({ review: { kind: "pi" } }, sameHeader))).toContain("and one with ANTHROPIC_AUTH_TOKEN");
   });
+});
+
+test.for([
+  ["SECOND_KEY", "SECOND_KEY"],
+  [undefined, "no key"],
+])("a second account on the same route is refused: %s", ([keyFrom, named]) => {
+  const fallback = { model: "m", provider: { url: "https://api.anthropic.com", api: "anthropic", keyFrom } };
+  const said = refusal(() => walls({ agent: { fallback } }, { ANTHROPIC_API_KEY: "a", SECOND_KEY: "b" }));
+  expect(said).toContain(`one with ANTHROPIC_API_KEY and one with ${named}`);
 });
 
 test("a command gets a newer provider's key only if it names that provider", () => {

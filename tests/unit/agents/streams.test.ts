@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
-import { read, recorded, SCHEMA } from "./reading.js";
+import { readClaude } from "../../../src/agents/claude/stream.js";
+import { read, recorded, request, SCHEMA } from "./reading.js";
 
 const edited = (name: string, from: string | RegExp, to: string) =>
   recorded(name).map((line) => line.replace(from, to));
@@ -54,13 +55,22 @@ test.for(["pi", "opencode"] as const)("a cost of 0 from %s is an unknown cost", 
   expect([result.cost, result.unpriced, result.tokens.input]).toEqual([undefined, true, 2000]);
 });
 
-test("a price that Pi or Claude Code has invented is an unknown cost", () => {
+test("a price that Pi has invented is an unknown cost", () => {
   const stderr = 'Warning: Model "new" not found for provider "anthropic". Using custom model id.';
-  const results = [
-    read("pi", recorded("pi-success"), { stderr }),
-    read("claude", edited("claude-success", '"costBasis":"list"', '"costBasis":"unknown"')),
-  ];
-  for (const { cost, unpriced } of results) expect([cost, unpriced]).toEqual([undefined, true]);
+  const { cost, unpriced } = read("pi", recorded("pi-success"), { stderr });
+  expect([cost, unpriced]).toEqual([undefined, true]);
+});
+
+test("a price that Claude Code has invented counts only at Anthropic", () => {
+  const costWith = (agent: object) => {
+    const reader = readClaude(request("claude", agent));
+    for (const line of edited("claude-success", '"costBasis":"list"', '"costBasis":"unknown"')) reader.line(line);
+    return reader.result({ code: 0, signal: null, stderr: "" }).cost;
+  };
+  expect([costWith({}), costWith({ model: "claude-new", endpoint: { name: "openrouter" } })]).toEqual([
+    0.005,
+    undefined,
+  ]);
 });
 
 test.for([

@@ -42,6 +42,12 @@ test("a task's own model does its attempts, until the last is escalated", () => 
   ]);
 });
 
+test("a task's model that the provider refuses gives way to the agent's own", () => {
+  const { iterate } = run([task("a", { model: "gpt-5" })]);
+  const refused = { end: { how: "interrupted", why: "404" }, refusedModel: "gpt-5" };
+  expect([iterate("void", refused), iterate("done")]).toEqual(["gpt-5", "sonnet"]);
+});
+
 test("a model that is taken off a task no longer counts", () => {
   const { world, iterate } = run([task("a", { model: "haiku" })]);
   world.add({ type: "backlog.read", tasks: [task("a")], openEnded: false });

@@ -67,7 +67,7 @@ async function runAgent({ journal, signal }: Job, worker: Worker, { among, rank,
     tokensLeft: tokensLeft(state, limits) / shares,
     timeLeft: runDeadline(state, limits) - now,
     room,
-    isFirst: !state.models && !resume,
+    isFirst: (!state.models || call.hasTasksModel === true) && !resume,
     hasWorked: state.iterations > 0,
   });
   if (worker.id !== 1) await copyTranscript(worker, run, number);

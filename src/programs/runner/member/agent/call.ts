@@ -118,7 +118,9 @@ async function runAgent({ log, signal, denials }: Context, call: Input<"callAgen
     result.end = { how: "crashed", why: result.end.why };
   }
   if (result.end.how === "misconfigured" && call.hasTasksModel) {
-    result.end = { how: "crashed", why: `the task asks for the model ${agent.model}: ${result.end.why}` };
+    log.notice("warning", `the task's model ${agent.model} cannot be used, so the agent's own takes its place`);
+    result.refusedModel = agent.model;
+    result.end = { how: "interrupted", why: result.end.why };
   }
   if (resumed && result.end.how === "crashed" && !cutOff && !reader.status.answering) result.end = SESSION_LOST;
   const cause = resources.cause();
