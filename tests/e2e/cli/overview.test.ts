@@ -56,7 +56,7 @@ test("status shows memory, out-of-memory kills, denials and the commits that are
 test("a sandbox that was stopped behind our back still says what was denied and not fetched", async () => {
   await inside(project, "touch ~/go");
   await expect.poll(async () => (await project.json("ls"))[0].state, { timeout: 60_000, interval: 300 }).toBe("idle");
-  await Promise.all(["agent", "proxy"].map((part) => container(project, part).kill()));
+  await Promise.all(["agent", "checker", "proxy"].map((part) => container(project, part).kill()));
   await container(project).wait();
   const status = await project.status();
   expect(status).toMatchObject({ state: "stopped", memory: null, denials: [{ count: 2 }] });
