@@ -157,6 +157,8 @@ test("prune lists with sizes, removes nothing unasked and nothing unlabelled, an
   expect((await project.json("prune", "--yes")).items).toMatchObject([
     { kind: "sandbox", name: "main", removed: true },
     { kind: "ref", name: "refs/sandbox/main/kept/old", removed: true },
+    // It held only a status, which the merge has brought.
+    { kind: "ref", name: expect.stringContaining("refs/sandbox/main/kept/wip-"), removed: true },
   ]);
   expect(await inDocker(project)).toEqual([stranger]);
   expect(await project.git("log", "--glob=refs/sandbox/main/kept", "--format=%s")).toContain("Unchecked");

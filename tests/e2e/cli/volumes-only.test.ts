@@ -7,6 +7,9 @@ import { startLocalGitHub } from "../../support/github/local.js";
 import { REPOSITORY } from "../../support/github/state.js";
 import { CONFIG, checklist, container, inDocker, inside, projectWith, release, run, subjects } from "./project.js";
 
+/** What was uncommitted in the first test has since been committed and merged. */
+const SPENT_SNAPSHOT = { kind: "ref", name: expect.stringContaining("refs/sandbox/main/kept/wip-") };
+
 let project, github;
 beforeAll(async () => {
   github = await startLocalGitHub();
@@ -86,7 +89,7 @@ test("a copy of the folder does not remove the original's sandbox unawares, and 
   expect([asked.code, asked.output]).toEqual([2, expect.stringContaining(`main was made in ${project.path}`)]);
   await run(project, "rm --only-own", 2, copy);
   expect(JSON.parse((await run(project, "prune --yes --json", 0, copy)).stdout)).toMatchObject({
-    items: [],
+    items: [SPENT_SNAPSHOT],
     spared: [{ why: expect.stringContaining(project.path) }],
   });
 
@@ -94,7 +97,10 @@ test("a copy of the folder does not remove the original's sandbox unawares, and 
   renameSync(project.path, moved);
   const listed = await project.sandbox(["prune", "--dry-run", "--json"], { cwd: "../moved" });
   renameSync(moved, project.path);
-  expect(JSON.parse(listed.stdout)).toMatchObject({ items: [{ kind: "sandbox", name: "main" }], spared: [] });
+  expect(JSON.parse(listed.stdout)).toMatchObject({
+    items: [{ kind: "sandbox", name: "main" }, SPENT_SNAPSHOT],
+    spared: [],
+  });
 
   await project.git("branch", "--delete", "--force", "sandbox/main");
   expect((await run(project, "rm", 0, copy)).stderr).toContain(`warning: main was made in ${project.path}`);
@@ -110,6 +116,7 @@ test("prune takes the claims that no sandbox holds, and the ref that an audit ha
   expect((await project.json("prune", "--yes")).items).toMatchObject([
     { kind: "volume", name: Name, removed: true },
     { kind: "ref", name: "refs/sandbox/audit-0a1b2c/base", removed: true },
+    SPENT_SNAPSHOT,
   ]);
   expect(await inDocker(project)).toEqual([]);
 });
