@@ -10,7 +10,8 @@ const OWN_IMAGES = [
 ];
 
 /** Vitest starts large files first. These are short but slow, and one that starts last keeps the run waiting. */
-const SLOW = /e2e\/(codex|php-backlog|review|demo|faults\/faults)\.test\.ts$/;
+const SLOW =
+  /e2e\/(codex|php-backlog|review|demo|faults\/\w+|config\/ci|image\/laravel-vite|release\/json|loop\/(red|reopened))\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {

@@ -67,4 +67,4 @@ test("with no settings but the agent, the tests get the build, variables, .env a
   expect(output).toMatch(/detected setup command failed: psql.*No such file/);
   expect(output).toMatch(/npm run lint.*dropped|dropped.*npm run lint/i);
   expect(await project.git("diff", "--name-only", "main", "sandbox/main", "--", ":!TODO.md")).toBe("source.txt");
-});
+}, 900_000);

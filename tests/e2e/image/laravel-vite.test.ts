@@ -8,8 +8,7 @@ import { lastRun, prd, scriptedAgent } from "../../support/loop.js";
 import { Project } from "../../support/project.js";
 import { Uplink } from "../../support/uplink.js";
 
-// The same list as in packages.test.ts, so that the two share an image.
-const packages = ["default-jre-headless", "php-laravel-framework", "php-mockery", "phpunit"];
+const packages = ["php-laravel-framework", "php-mockery", "phpunit"];
 const FONTS = {
   "fonts.bunny.net/css2?family=Instrument+Sans:wght@400&display=swap&subset=latin": `/* latin */ @font-face {
     font-family: 'Instrument Sans'; font-weight: 400; src: url(https://fonts.bunny.net/sans.woff2) format('woff2'); }`,
