@@ -14,7 +14,7 @@ layers:
     An agent's layer is added by itself.
   default: detected
 packages: { about: "Debian packages for the image, each as `NAME` or `NAME=VERSION`." }
-runtime: { about: "The runtime of the agent's container, such as `runsc`.", default: the engine's }
+runtime: { about: "The runtime of the workers and the checker, such as `runsc`.", default: the engine's }
 env:
   about: >-
     Variables for the agent, setup and the checks, taken as typed. The agent can read them, so put credentials in
@@ -196,14 +196,14 @@ notify.url: { about: "The URL itself. Only your own config file may hold one, be
 notify.format: { about: The format of the message., default: chosen by the host }
 notify.on: { about: "The occasions for a message, out of `start`, `end`, `blocked` and `wait`.", default: "`[end, blocked, wait]`" }
 
-resources: { about: The limits of the agent's container. It gets no swap. }
+resources: { about: "The limits of a sandbox, which [its workers and its checker](sandboxes.md#workers-and-the-checker) share. It gets no swap." }
 resources.memory:
   about: >-
     Its memory, in powers of 1024. If you run several sandboxes, set it in your own config file. `up` warns when the
     running ones use over half of the engine's memory, and their limits add up to more than all of it.
   default: 90% of the engine's
 resources.cpus: { about: The cores that it may use., default: no limit }
-resources.pids: { about: The most processes and threads., default: "1,024 for each core, and at least 4,096" }
+resources.pids: { about: The most processes and threads in each container., default: "1,024 for each core, and at least 4,096" }
 
 image: { about: Sharing images through a registry. }
 image.repository: { about: "Where images are [pulled from and pushed to](engines.md#build-once)." }
