@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { TASK_STATUSES } from "./task-status.js";
 
-export const taskStatusSchema = z.enum(TASK_STATUSES);
+const taskStatusSchema = z.enum(TASK_STATUSES);
 
 /** What the journal keeps of a task: all that choosing and checking it needs. */
 export const taskSummarySchema = z.object({

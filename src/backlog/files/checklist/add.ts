@@ -2,8 +2,8 @@ import type { NewTask } from "../../task.js";
 import { freshTitles, numbering } from "../ids.js";
 import { endOf, type Line } from "../markdown/lines.js";
 import { type Edit, insertion } from "../text.js";
-import type { Box } from "./box.js";
 import { idOf } from "./entries.js";
+import type { Entry } from "./entry.js";
 import { inlineStatus, type Placed } from "./inline.js";
 import type { Item } from "./outline.js";
 import { rowWriter } from "./rows.js";
@@ -17,7 +17,7 @@ const FINISHED_SECTION = /^\W*(?:done|completed?|finished|archived?)\b/i;
 type Writer = (id: string | undefined, task: NewTask, index: number) => string;
 
 /** New tasks follow the last one that is neither filed as finished nor kept for a human, and look like it. */
-export function tasksEdit(items: Item[], main: Box[], lines: Line[], tasks: NewTask[], style: Style): Edit {
+export function tasksEdit(items: Item[], main: Entry[], lines: Line[], tasks: NewTask[], style: Style): Edit {
   const mainLines = new Set(main.map(({ line }) => line));
   const alike = items.filter(({ line }) => mainLines.has(line));
   const roots = alike.filter(({ parent }) => !parent);

@@ -1,36 +1,8 @@
 import type { TaskStatus } from "../../task-status.js";
-import type { Field } from "../markdown/fields.js";
 import { indentOf, type Line, widthOf } from "../markdown/lines.js";
-import type { Cell, Table } from "../markdown/table.js";
 import { parseStatusText, statusOf } from "../status.js";
 import { meaningOfWord } from "../status-words.js";
-import type { Placed } from "./inline.js";
-
-/** The index of each column that matters. `id` and `counter` are -1 where there is none. */
-export type Columns = { status: number; title: number; id: number; counter: number; notes: number };
-export type Row = { table: Table; columns: Columns; cells: Cell[] };
-
-/** A line that is a task: one with a box, or else a heading, list item or table row with a status. */
-export type Box = {
-  line: Line;
-  /** All that stands before the box: indentation and a bullet, a number or a heading's marks. */
-  lead: string;
-  /** The box as written, brackets included. */
-  mark: string;
-  /** Undefined for a mark that we do not know. */
-  status: TaskStatus | undefined;
-  title: string;
-  form: "item" | "heading" | "bare" | "row";
-  indent: number;
-  /** Kiro marks an optional task with a star after its box. */
-  optional?: boolean;
-  /** Where a task without a box has its status. The first one decides. */
-  stated?: Placed[];
-  /** The id and the fields that the line has beside its title. */
-  id?: string;
-  fields?: Field[];
-  row?: Row;
-};
+import type { Entry } from "./entry.js";
 
 const BOX =
   /^([\s>]*)((?:[-*+•]|\d{1,9}[.)])\s*(?:\*\*)?|#{1,6}\s+)?(\[([^[\]]{0,200})\])(?!\([^\s)]*\)|\[[^\]]*\]$|:\s*http)/;
@@ -44,7 +16,7 @@ const MARKS: [RegExp, TaskStatus][] = [
 ];
 
 /** Boxes without a bullet count only in a file that has no others. */
-export function boxesIn(lines: Line[]): Box[] {
+export function boxesIn(lines: Line[]): Entry[] {
   const all = lines.flatMap((line, index) => {
     const box = parseBox(line);
     if (box?.title !== "") return box ?? [];
@@ -56,7 +28,7 @@ export function boxesIn(lines: Line[]): Box[] {
   return withoutLegends(listed.length > 0 ? listed : all, lines);
 }
 
-export function parseBox(line: Line): Box | undefined {
+export function parseBox(line: Line): Entry | undefined {
   const match = BOX.exec(line.text);
   if (!match) return undefined;
   const [whole, margin = "", bullet = "", box = "", content = ""] = match;
@@ -79,7 +51,7 @@ export function parseBox(line: Line): Box | undefined {
   };
 }
 
-function boxForm(bullet: string): Box["form"] {
+function boxForm(bullet: string): Entry["form"] {
   if (bullet === "") return "bare";
   return bullet.startsWith("#") ? "heading" : "item";
 }
@@ -93,8 +65,8 @@ const LEGEND_LABEL =
   /^[\W_]*(?:(?:task |status |checkbox )*(?:legend|key|markers|symbols|indicators)|statuses)[\W_]*$/i;
 
 /** Drops the boxes that only explain the marks, as in "- [ ] Not started" above "- [x] Done". */
-export function withoutLegends(boxes: Box[], lines: Line[]): Box[] {
-  const runs: Box[][] = [];
+export function withoutLegends(boxes: Entry[], lines: Line[]): Entry[] {
+  const runs: Entry[][] = [];
   for (const box of boxes) {
     const run = runs.at(-1);
     if (run?.at(-1)?.line.number === box.line.number - 1) run.push(box);
@@ -103,15 +75,15 @@ export function withoutLegends(boxes: Box[], lines: Line[]): Box[] {
   return runs.flatMap((run) => (isLegend(run, lines) ? [] : run));
 }
 
-function isLegend(run: Box[], lines: Line[]): boolean {
+function isLegend(run: Entry[], lines: Line[]): boolean {
   if (run.length < 2 || new Set(run.map(({ mark }) => mark)).size < run.length) return false;
-  const namesItsMark = ({ title, status }: Box) =>
+  const namesItsMark = ({ title, status }: Entry) =>
     title.startsWith("=") || statusOf(meaningOfWord(title) ?? "open") === status;
-  const namesAStatus = ({ title }: Box) => title.startsWith("=") || meaningOfWord(title) !== undefined;
+  const namesAStatus = ({ title }: Entry) => title.startsWith("=") || meaningOfWord(title) !== undefined;
   if (run.every(namesAStatus) && run.filter(namesItsMark).length * 2 > run.length) return true;
   const first = (run[0]?.line.number ?? 1) - 1;
   const label = lines.slice(Math.max(0, first - 2), first).findLast(({ text }) => text.trim() !== "");
-  const explains = ({ title }: Box) =>
+  const explains = ({ title }: Entry) =>
     parseStatusText(title.replace(/^\W*(?:task |item )?(?:is )?/i, "")) !== undefined;
   return LEGEND_LABEL.test(label?.text.slice(0, 80) ?? "") && run.some(explains);
 }

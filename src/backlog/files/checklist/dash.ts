@@ -3,7 +3,7 @@ import type { Line } from "../markdown/lines.js";
 import { statusOf } from "../status.js";
 import { meaningOfWord } from "../status-words.js";
 import { linesWarning } from "../warnings.js";
-import type { Box } from "./box.js";
+import type { Entry } from "./entry.js";
 
 // The box [-] means "in progress" to Kiro, and "dropped" to most other tools.
 
@@ -12,7 +12,7 @@ const EXPLAINED = /\[-\][\s`*:=—–|-]*(?:is |means |for |marks )?(?:an? )?((?
 const SAYS_DROPPED = /~~|\b(?:skip|skipp|dropp|cancel|won['’]?t|obsolete|superseded|descoped|not needed|n\/a)/i;
 
 /** Gives each [-] the status that the file shows it to have. Where it shows none, the task stays dropped. */
-export function withDashesRead(boxes: Box[], lines: Line[], file: string): { boxes: Box[]; warnings: string[] } {
+export function withDashesRead(boxes: Entry[], lines: Line[], file: string): { boxes: Entry[]; warnings: string[] } {
   const dashes = boxes.filter(({ mark }) => DASH.test(mark));
   if (dashes.length === 0) return { boxes, warnings: [] };
   const status = statusInLegend(boxes, lines) ?? (isKiro(lines, file) ? "open" : undefined);
@@ -23,7 +23,7 @@ export function withDashesRead(boxes: Box[], lines: Line[], file: string): { box
   return { boxes, warnings: linesWarning(file, unexplained, problem) };
 }
 
-function statusInLegend(boxes: Box[], lines: Line[]): TaskStatus | undefined {
+function statusInLegend(boxes: Entry[], lines: Line[]): TaskStatus | undefined {
   const tasks = new Set(boxes.map(({ line }) => line));
   for (const line of lines) {
     const words = tasks.has(line) ? [] : (EXPLAINED.exec(line.raw)?.[1]?.split(/[ -]/) ?? []);

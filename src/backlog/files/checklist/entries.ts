@@ -1,8 +1,9 @@
 import { referenceKey } from "../dependencies.js";
 import { type Line, parseHeading } from "../markdown/lines.js";
 import { normalizeWord } from "../status-words.js";
-import { type Box, boxesIn } from "./box.js";
+import { boxesIn } from "./box.js";
 import { withDashesRead } from "./dash.js";
+import type { Entry } from "./entry.js";
 import { rowEntries } from "./rows.js";
 import { explicitId, splitLabel, withoutId } from "./tags.js";
 import { wordedEntries } from "./worded.js";
@@ -11,11 +12,11 @@ const SERIES = /^[^\p{L}\d]*((?:task|step|story|phase|stage|milestone) (?=\d)|[a
 
 export type Entries = {
   /** The file's way of writing a task, which new tasks follow. */
-  main: Box[];
+  main: Entry[];
   /** The lines that are tasks: the main ones, and numbered headings with a Status line that hold none of those. */
-  tasks: Box[];
+  tasks: Entry[];
   /** All else that has a status. */
-  others: Box[];
+  others: Entry[];
   warnings: string[];
 };
 
@@ -45,8 +46,8 @@ export function findEntries(lines: Line[], file: string): Entries {
   const names = new Set(main.flatMap(namesOf));
   const series = new Set([...holders.keys()].flatMap((line) => seriesOf(line) ?? []));
   // Beside boxes, "ADR-1" or "RISK-2" has a status too, so only a series that has tasks already can have more.
-  const isInSeries = ({ line }: Box) => main !== boxes || series.has(seriesOf(line) ?? "");
-  const standsAlone = (heading: Box) =>
+  const isInSeries = ({ line }: Entry) => main !== boxes || series.has(seriesOf(line) ?? "");
+  const standsAlone = (heading: Entry) =>
     heading.status &&
     idOf(heading) &&
     isInSeries(heading) &&
@@ -63,12 +64,12 @@ export function seriesOf({ text }: Line): string | undefined {
   return name && `${text.trimStart().split(/\s/, 1)[0]} ${name.toLowerCase()}`;
 }
 
-export function idOf({ id, title }: Pick<Box, "id" | "title">): string | undefined {
+export function idOf({ id, title }: Pick<Entry, "id" | "title">): string | undefined {
   return id ?? explicitId(title);
 }
 
 /** The id and the title by which a summary would refer to a task or a section. */
-export function namesOf(entry: Pick<Box, "id" | "title">): string[] {
+export function namesOf(entry: Pick<Entry, "id" | "title">): string[] {
   const label = splitLabel(entry.title);
   const id = idOf(entry) ?? label?.id;
   const title = normalizeWord(label?.title ?? withoutId(entry.title, id ?? ""));
@@ -76,14 +77,14 @@ export function namesOf(entry: Pick<Box, "id" | "title">): string[] {
 }
 
 /** Where steps and the tasks within them each count from 1, `byTitleOnly` keeps a plain number from matching. */
-export function isNamedIn(names: Set<string>, entry: Box, byTitleOnly: boolean): boolean {
+export function isNamedIn(names: Set<string>, entry: Entry, byTitleOnly: boolean): boolean {
   return namesOf(entry).some((name) => names.has(name) && !(byTitleOnly && /^#[\d.]+$/.test(name)));
 }
 
 /** The entries below each heading, at any depth. A heading with none is left out. */
-export function entriesByHeading(lines: Line[], entries: Box[]): Map<Line, Box[]> {
+export function entriesByHeading(lines: Line[], entries: Entry[]): Map<Line, Entry[]> {
   const byLine = new Map(entries.map((entry) => [entry.line, entry]));
-  const below = new Map<Line, Box[]>();
+  const below = new Map<Line, Entry[]>();
   let open: { line: Line; level: number }[] = [];
   for (const line of lines) {
     const level = parseHeading(line)?.level;

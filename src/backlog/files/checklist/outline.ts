@@ -1,12 +1,13 @@
 import { backlogError, MAX_NESTING, quoted } from "../backlog.js";
 import { indentOf, type Line, parseHeading, type Scan } from "../markdown/lines.js";
 import { withoutColour } from "../text.js";
-import { type Box, parseBox } from "./box.js";
+import { parseBox } from "./box.js";
+import type { Entry } from "./entry.js";
 
 /** What stands above the first heading is a section with no `line`. */
 export type Section = { title: string; level: number; line?: Line; prose: Line[] };
 
-export type Item = Box & {
+export type Item = Entry & {
   /** The headings above the item, outermost first. */
   sections: Section[];
   parent: Item | undefined;
@@ -18,7 +19,7 @@ export type Item = Box & {
 export type Outline = { items: Item[]; sections: Section[] };
 
 /** Sorts every line under the item or the heading that it belongs to. */
-export function parseOutline(scan: Scan, tasks: Box[], file: string): Outline {
+export function parseOutline(scan: Scan, tasks: Entry[], file: string): Outline {
   refuseHiddenBoxes(scan, file);
   refuseColouredBoxes(scan, file);
   const boxes = new Map(tasks.map((box) => [box.line, box]));
@@ -62,7 +63,7 @@ export function parseOutline(scan: Scan, tasks: Box[], file: string): Outline {
   return outline;
 }
 
-function containsLine(item: Item, line: Line, box: Box | undefined, afterBlank: boolean): boolean {
+function containsLine(item: Item, line: Line, box: Entry | undefined, afterBlank: boolean): boolean {
   const heading = parseHeading(line);
   if (item.form === "row") return false;
   if (item.form === "heading") return !heading || heading.level > item.lead.trim().length;
@@ -87,7 +88,7 @@ function refuseColouredBoxes({ lines }: Scan, file: string): void {
     throw backlogError({ file, line: coloured.number }, "colour codes hide this task's box", "Delete them.");
 }
 
-function unknownMark({ line, mark }: Box, file: string): Error {
+function unknownMark({ line, mark }: Entry, file: string): Error {
   const remedy = "Use [ ] for open, [x] for done, [-] for dropped or [BLOCKED].";
   return backlogError({ file, line: line.number }, `the box ${quoted(mark)} is not understood`, remedy);
 }

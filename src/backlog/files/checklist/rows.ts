@@ -6,7 +6,7 @@ import { cellText, inertCell, type Table, tablesIn } from "../markdown/table.js"
 import { statusOf } from "../status.js";
 import { normalizeWord } from "../status-words.js";
 import { type Edit, insertion } from "../text.js";
-import type { Box, Columns, Row } from "./box.js";
+import type { Columns, Entry, Row } from "./entry.js";
 import { explicitId, splitLabel } from "./tags.js";
 
 const TITLES = [
@@ -19,7 +19,7 @@ const NO_TITLE = /^(?:priority|prio|owner|assignee|effort|size|estimate|type|dep
 const NO_WORK = /^(?:risk|decision|question|assumption|metric|date|version|meaning|count|symbol|field)s?$/;
 
 /** The rows of all tables that have a column for a status and one for a title. */
-export function rowEntries(lines: Line[]): Box[] {
+export function rowEntries(lines: Line[]): Entry[] {
   return tablesIn(lines).flatMap((table) => {
     const columns = columnsOf(table);
     const rows = columns ? table.rows.flatMap(({ line, cells }) => parseRow(line, { table, columns, cells })) : [];
@@ -60,7 +60,7 @@ function bare(text: string): string {
     .replace(/^#/, "");
 }
 
-function parseRow(line: Line, row: Row): Box[] {
+function parseRow(line: Line, row: Row): Entry[] {
   const { table, columns, cells } = row;
   const title = cellText(cells[columns.title]?.text ?? "").split("\n", 1)[0] ?? "";
   const cell = cells[columns.status];

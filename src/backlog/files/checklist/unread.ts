@@ -1,8 +1,9 @@
 import { groupBy } from "../../../base/collections.js";
 import { indentOf, type Line } from "../markdown/lines.js";
 import { withoutColour } from "../text.js";
-import { type Box, parseBox, withoutLegends } from "./box.js";
+import { parseBox, withoutLegends } from "./box.js";
 import { type Entries, entriesByHeading, findEntries, isNamedIn, namesOf, seriesOf } from "./entries.js";
+import type { Entry } from "./entry.js";
 import type { Outline, Section } from "./outline.js";
 import { canBeTitle } from "./worded.js";
 
@@ -27,13 +28,13 @@ export function unreadLines(lines: Line[], entries: Entries, outline: Outline): 
 }
 
 /** A heading above tasks, or a row that sums up a task, holds no further work while one of those tasks is unfinished. */
-function unreadStatuses({ others, tasks }: Entries, { sections }: Outline, holders: Map<Line, Box[]>): Line[] {
+function unreadStatuses({ others, tasks }: Entries, { sections }: Outline, holders: Map<Line, Entry[]>): Line[] {
   const outside = new Set(sections.flatMap(({ line, prose }) => [line, ...prose]));
-  const isUnfinished = ({ status }: Box) => status !== "done";
+  const isUnfinished = ({ status }: Entry) => status !== "done";
   const busy = sections.filter(({ line }) => line && holders.get(line)?.some(isUnfinished));
   const names = new Set([...tasks, ...busy].flatMap(namesOf));
   const busyLines = new Set(busy.map(({ line }) => line));
-  const isCovered = (entry: Box) =>
+  const isCovered = (entry: Entry) =>
     busyLines.has(entry.line) || isNamedIn(names, entry, entry.form === "heading" || entry.status === undefined);
   return others
     .filter((entry) => isUnfinished(entry) && outside.has(entry.line) && !isCovered(entry))
@@ -41,7 +42,7 @@ function unreadStatuses({ others, tasks }: Entries, { sections }: Outline, holde
 }
 
 /** A file that was saved from a terminal may have colour codes in front of a heading or a table. */
-function hiddenByColour(lines: Line[], tasks: Box[]): Line[] {
+function hiddenByColour(lines: Line[], tasks: Entry[]): Line[] {
   if (!lines.some(({ text }) => text.includes("\x1b"))) return [];
   const read = new Set(tasks.map(({ line }) => line.number));
   const plain = lines.map((line) => ({ ...line, text: withoutColour(line.text) }));
@@ -49,7 +50,7 @@ function hiddenByColour(lines: Line[], tasks: Box[]): Line[] {
 }
 
 /** Boxes with no bullet among those that have one, and nested boxes with a mark that we do not know. */
-function strayBoxes(lines: Line[], tasks: Box[], { items }: Outline): Line[] {
+function strayBoxes(lines: Line[], tasks: Entry[], { items }: Outline): Line[] {
   const read = new Set(items.map(({ line }) => line));
   const bare = lines.flatMap((line) => parseBox(line) ?? []).filter(({ form, title }) => form === "bare" && title);
   return [...withoutLegends(bare, lines), ...tasks]
@@ -58,7 +59,7 @@ function strayBoxes(lines: Line[], tasks: Box[], { items }: Outline): Line[] {
 }
 
 /** "Step 3" with no status and no task, where "Step 2" is a task or holds some. */
-function gapsInSeries(empty: Section[], { items, sections }: Outline, holders: Map<Line, Box[]>): Line[] {
+function gapsInSeries(empty: Section[], { items, sections }: Outline, holders: Map<Line, Entry[]>): Line[] {
   const headings = [...items.filter(({ form }) => form === "heading").map(({ line }) => line), ...holders.keys()];
   const series = new Set(headings.flatMap((line) => seriesOf(line) || []));
   const names = new Set([...items, ...sections.filter(({ line }) => line && holders.has(line))].flatMap(namesOf));

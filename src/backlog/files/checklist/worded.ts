@@ -3,7 +3,7 @@ import { indentOf, type Line, parseHeading } from "../markdown/lines.js";
 import { parseStated, STATUS, statedInField, TRANSLATED_STATUS } from "../markdown/stated.js";
 import { statusOf } from "../status.js";
 import { meaningOfWord, normalizeWord } from "../status-words.js";
-import type { Box } from "./box.js";
+import type { Entry } from "./entry.js";
 import { inlineStatus, type Placed } from "./inline.js";
 import { explicitId, splitLabel } from "./tags.js";
 
@@ -15,7 +15,7 @@ const NO_TASK =
   /^(?:(?:current|overall|project|document|executive|implementation)?(?:status|state|progress|summary|overview|info|information)|metadata|notes?|legend|context|background|introduction|goals?|tasks?|plan)$/;
 const MAX_LINES_BELOW = 200;
 
-export function wordedEntries(lines: Line[]): Box[] {
+export function wordedEntries(lines: Line[]): Entry[] {
   const hasOneTitle = lines.filter((line) => parseHeading(line)?.level === 1).length === 1;
   return lines.flatMap((line, index) => {
     const entry = parseEntry(line, () => linesBelow(lines, index));
@@ -24,7 +24,7 @@ export function wordedEntries(lines: Line[]): Box[] {
   });
 }
 
-function parseEntry(line: Line, below: () => Line[]): Box | undefined {
+function parseEntry(line: Line, below: () => Line[]): Entry | undefined {
   const lead = LEAD.exec(line.text)?.[0];
   if (lead === undefined) return undefined;
   const form = lead.includes("#") ? "heading" : "item";
@@ -77,7 +77,7 @@ function linesBelow(lines: Line[], index: number): Line[] {
   return below;
 }
 
-function statusField(below: Line[], form: Box["form"]): Placed | undefined {
+function statusField(below: Line[], form: Entry["form"]): Placed | undefined {
   // What is indented further belongs to a nested item.
   const indent = form === "heading" ? 0 : indentOf(below.find(({ text }) => text.trim() !== "")?.text ?? "");
   const own = below.filter(({ text }) => indentOf(text) <= indent + 1);

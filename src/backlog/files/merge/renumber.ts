@@ -1,8 +1,8 @@
 import { posix } from "node:path";
 import type { Node } from "jsonc-parser";
 import type { Backlog, ParsedBacklog } from "../backlog.js";
-import type { Box } from "../checklist/box.js";
 import { findEntries } from "../checklist/entries.js";
+import type { Entry } from "../checklist/entry.js";
 import { LABEL_WORD } from "../checklist/tags.js";
 import { referenceKey } from "../dependencies.js";
 import { DEPENDS, fieldsIn } from "../markdown/fields.js";
@@ -84,7 +84,7 @@ function spansInMarkdown(text: string, file: string, kind: ParsedBacklog["kind"]
 }
 
 /** The id of a task that has no box, and the dependencies in its row. */
-function spansInWorded({ line, lead, stated, row, fields = [] }: Box): Span[] {
+function spansInWorded({ line, lead, stated, row, fields = [] }: Entry): Span[] {
   if (!stated) return [];
   if (!row) return captured({ ...line, start: line.start + lead.length }, WORDED_ID.exec(line.text.slice(lead.length)));
   const id = row.cells[row.columns.id];
