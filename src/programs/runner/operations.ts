@@ -134,7 +134,7 @@ const definitions = {
   ignoredFiles: operation({}, { files: names }),
 
   /** Makes the checker what a fresh clone of `restsOn` is after setup. `anew` also gives it a new home folder. */
-  checkOut: operation({ ...tip, how: z.enum(["needed", "afresh", "anew"]) }, {}),
+  checkOut: operation({ ...tip, anew: z.boolean() }, {}),
   check: operation(
     { check: checkSchema, gating: z.boolean(), phase: phaseSchema, retries: z.boolean(), tasks: names.optional() },
     {

@@ -6,9 +6,7 @@ import type { Check } from "../../../wire/spec.js";
 import type { Member } from "../crew/member.js";
 import { push } from "../crew/transfer.js";
 import { SetupError } from "../setup/steps.js";
-import { isAncestor } from "../workspace/git.js";
 import type { Coordinator } from "./coordinator.js";
-import { hasHistory, IN_BRANCH } from "./repository.js";
 
 /** `refused` holds the rules that would allow the check's requests that the proxy refused. */
 export type CheckResult = CheckVerdict & { refused: string[]; timedOut: boolean };
@@ -53,17 +51,12 @@ export function runWorkspaceChecks(
   return runChecks(coordinator, worker, own, phase);
 }
 
-export async function checkOut(coordinator: Coordinator, checker: Member, commit: string, { anew = false } = {}) {
-  const { crew, spec, state } = coordinator;
-  const last = checker.restsOn;
-  if (last === commit && !checker.dueSetup && !anew) return;
-  // The databases may hold the migrations of work that did not land, or what `setup:` made of an earlier commit.
-  const hasLanded = async () =>
-    last === state.good || ((await hasHistory(last)) && isAncestor(last, state.good, IN_BRANCH));
-  const isStale = last !== commit && (spec.setup.length > 0 || !(await hasLanded()));
+/** Many test suites pass only on empty databases, as their CI has, so each commit gets those. */
+export async function checkOut({ crew }: Coordinator, checker: Member, commit: string, { anew = false } = {}) {
+  if (checker.restsOn === commit && !checker.dueSetup && !anew) return;
   const tip = await push(crew, checker, commit);
   Object.assign(checker, { restsOn: commit, dueSetup: "first" });
-  await checker.run("checkOut", { ...tip, how: anew ? "anew" : isStale ? "afresh" : "needed" });
+  await checker.run("checkOut", { ...tip, anew });
   checker.dueSetup = undefined;
 }
 

@@ -35,9 +35,11 @@ export async function runCheck(context: Context, input: Input<"check">): Promise
   }
   const isRepeated = !first.ok && retries;
   if (isRepeated) log.notice("info", `check ${name} failed (${first.why}), so it runs once more`);
-  const { ok: passed, ms, why, output, timedOut } = isRepeated ? await attempt() : first;
+  const { ok: passed, ms } = isRepeated ? await attempt() : first;
 
-  const failure = passed ? isRepeated && { flaky: true, why: first.why, output: first.output } : { why, output };
+  // The second try meets what the first has left in the databases, so the first one's failure is the one to show.
+  const { why, output, timedOut } = first;
+  const failure = passed ? isRepeated && { flaky: true, why, output } : { why, output };
   log.append({ type: "check.finished", name, phase, passed, gating, ms, tasks, ...failure });
   return { passed, why, output, timedOut, refused: [...refused], changed: [...changed] };
 }

@@ -22,16 +22,16 @@ const MOST_NAMED = 30;
 let isSetupRepeatable = true;
 
 /** Makes the checker's clone what a fresh one of this commit is after setup. */
-export async function checkOut(context: Context, { how, ...tip }: Input<"checkOut">): Promise<void> {
+export async function checkOut(context: Context, { anew, ...tip }: Input<"checkOut">): Promise<void> {
   context.denials.reset();
   if (!existsSync(NEW_HOME)) {
     await saveHome();
     return setUpCommit(context, tip, { how: "needed", isNew: true });
   }
   const isNew = readRecord().newFor === tip.restsOn;
-  if (how === "anew" ? !isNew : how === "afresh" && !isSetupRepeatable) return renew(context, tip);
+  if (anew ? !isNew : !isSetupRepeatable) return renew(context, tip);
   try {
-    await setUpCommit(context, tip, { how: how === "afresh" ? how : "needed", isNew });
+    await setUpCommit(context, tip, { how: "afresh", isNew });
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
     context.log.notice("info", "setup failed on top of an earlier one, so it starts over in a new clone");
