@@ -88,3 +88,9 @@ test("ralph-orchestrator gets only the statuses and fields that it reads", () =>
   expect(Object.values(each(changed))).toEqual(["done", "blocked", "open"]);
   expect(each(backlog, "dependsOn")["task-18-bb"]).toEqual(["task-17-aa"]);
 });
+
+test("Beads' issues keep their links when they are saved as one list", () => {
+  const issue = (id, more = {}) => ({ id, title: id, status: "open", issue_type: "task", ...more });
+  const issues = [issue("bd-a"), issue("bd-b", { dependencies: [{ depends_on_id: "bd-a", type: "blocks" }] })];
+  expect(each(file("issues.json", JSON.stringify(issues)), "dependsOn")).toEqual({ "bd-a": [], "bd-b": ["bd-a"] });
+});

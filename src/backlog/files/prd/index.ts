@@ -10,7 +10,7 @@ import { isStatusField, unclearStatuses } from "./status.js";
 import { jsonLines } from "./syntax/json-lines.js";
 import type { Syntax } from "./syntax/syntax.js";
 import { yaml } from "./syntax/yaml.js";
-import { toolOf } from "./tools.js";
+import { toolOf, toolOfList } from "./tools.js";
 import { entriesOf, propertiesOf } from "./tree.js";
 import { changeStatus, detectPrdStyle, noteEdit, statusEntries } from "./write.js";
 
@@ -18,7 +18,7 @@ export type PrdFile = { file: string; bytes: Buffer; text: string; syntax: Synta
 
 /** Tasks that are objects, in JSON, JSON Lines or YAML. */
 export function openPrd({ file, bytes, text, syntax, root }: PrdFile): OpenedBacklog {
-  const tool = syntax === jsonLines ? toolOf(file, entriesOf(root)) : undefined;
+  const tool = syntax === jsonLines ? toolOf(file, entriesOf(root)) : toolOfList(entriesOf(root));
   const found = findTasks(root).filter(({ node }) => tool?.isWork(node) ?? true);
   // Build tools keep their `tasks` in YAML too, with a name and a command.
   const isWork = ({ node }: { node: Node }) =>

@@ -60,6 +60,12 @@ export function toolOf(file: string, records: Node[]): Tool | undefined {
   return has("id", "status", "blocked_by", "created") ? ralphOrchestrator : undefined;
 }
 
+/** Beads' issues may also be saved as one list, in which only their links tell them from other tasks. */
+export function toolOfList(records: Node[]): Tool | undefined {
+  const isBeads = (record: Node) => textAt(record, "issuetype") && linksOf(record).some(({ to }) => to !== "");
+  return records.some(isBeads) ? beads : undefined;
+}
+
 /** Both tools end an id with a hash, so that two people who add a task do not take the same one. */
 export function hashedId(model: string, title: string): string {
   return `${model.replace(/-[^-]*$/, "")}-${createHash("sha256").update(title).digest("hex").slice(0, 6)}`;
