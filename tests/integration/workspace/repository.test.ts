@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { buffer } from "node:stream/consumers";
 import { execa } from "execa";
 import { describe, expect, it } from "vitest";
-import { findTrackerRepository } from "../../../src/config/backlog-tracker.js";
+import { findTracker } from "../../../src/config/backlog-tracker.js";
 import { checkName, defaultName } from "../../../src/controller/sandbox/name.js";
 import { packHistory } from "../../../src/git/pack.js";
 import { openRepository } from "../../../src/git/repository.js";
@@ -37,7 +37,7 @@ describe("a repository", () => {
     await project.git("remote", "add", "fork", "https://github.com/me/app");
     await project.git("remote", "add", "origin", "git@github.com:acme/app.git");
     const repository = await openRepository(project.path);
-    expect(await findTrackerRepository("github", repository, {}, project.env)).toBe("acme/app");
+    expect((await findTracker("github", repository, {}, project.env)).repository).toBe("acme/app");
   });
 });
 
