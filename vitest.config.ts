@@ -1,9 +1,10 @@
 import { defineConfig } from "vitest/config";
 import { BaseSequencer, type TestSpecification } from "vitest/node";
 
-/** Each of these builds an image of its own. With them, CI on a new machine would take too long. */
+/** Each of these builds an image of its own, or tests what one installs. With them, CI on a new machine would take too long. */
 const OWN_IMAGES = [
-  "tests/e2e/image/{contents,stacks,mariadb,packages}.test.ts",
+  "tests/e2e/image/{contents,stacks,mariadb,packages,dependencies,laravel-vite}.test.ts",
+  "tests/e2e/config/{ci,toolchain}.test.ts",
   "tests/e2e/engines/registry.test.ts",
   "tests/e2e/proxied-tools.test.ts",
   "tests/e2e/agents.test.ts",
@@ -11,7 +12,7 @@ const OWN_IMAGES = [
 
 /** Vitest starts large files first. These are short but slow, and one that starts last keeps the run waiting. */
 const SLOW =
-  /e2e\/(codex|php-backlog|review|demo|faults\/\w+|config\/ci|image\/laravel-vite|release\/json|loop\/(red|reopened))\.test\.ts$/;
+  /e2e\/(codex|php-backlog|review|demo|faults\/\w+|release\/json|loop\/(red|reopened|keeping-up))\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
