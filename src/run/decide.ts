@@ -3,7 +3,7 @@ import type { RunPolicy } from "../wire/spec.js";
 import { dueBlocks, reasonToBlock } from "./blocks.js";
 import { foreignClaimOn } from "./claims.js";
 import type { TaskState, Wait } from "./events.js";
-import { readyTasks, turnOf } from "./ready.js";
+import { isSyncing, readyTasks, turnOf } from "./ready.js";
 import type { RunState, WorkerState } from "./state.js";
 import { type Resource, resourcesOf, type Step } from "./steps.js";
 import {
@@ -62,8 +62,7 @@ function canStart({ busy }: Situation, step: Step): boolean {
 /** The steps that need the checker. None calls an agent, so they go on while the run waits or winds down. */
 function moveBranch(situation: Situation): Step | undefined {
   const { state, policy, running } = situation;
-  const isSyncing = [...state.tasks.values()].some(({ sync, status }) => sync && status === "open");
-  const request = state.requests.find((one) => one.do !== "sync" || !isSyncing);
+  const request = state.requests.find((one) => one.do !== "sync" || !isSyncing(state));
   // The coordinator has the commits, so a lost worker's work can land too.
   const inUse = running.flatMap(resourcesOf);
   const group = nextGroup(state, ({ worker, task }) => !inUse.includes(worker) && !foreignClaimOn(state, task));

@@ -8,6 +8,11 @@ export function eligibleTasks(state: RunState, { only }: RunPolicy): TaskState[]
   return [...state.tasks.values()].filter((task) => !task.human && isWanted(task));
 }
 
+/** Whether an agent still has to resolve a sync. A newer one waits until then. */
+export function isSyncing({ tasks }: RunState): boolean {
+  return [...tasks.values()].some(({ sync, status }) => sync && status === "open");
+}
+
 /** After this many iterations without finishing, a task goes behind the others. */
 const ITERATIONS_PER_TURN = 10;
 

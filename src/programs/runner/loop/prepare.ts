@@ -4,6 +4,7 @@ import { together } from "../../../base/together.js";
 import { agentCommands } from "../../../run/agent-command.js";
 import { reopenings } from "../../../run/backlog/reconcile.js";
 import { activeChecks } from "../../../run/checks/state.js";
+import { isSyncing } from "../../../run/ready.js";
 import { openIterations, workerState } from "../../../run/workers.js";
 import { checkOut, isClean } from "../landing/checks.js";
 import { answerRequest } from "../landing/requests.js";
@@ -19,8 +20,7 @@ export async function prepareRun(loop: Loop): Promise<void> {
   await loop.claims.join(loop, work, loop.source);
 
   const { request } = spec;
-  const isSyncing = [...state.tasks.values()].some(({ sync, status }) => sync && status === "open");
-  if (request && isSyncing) journal.append({ type: "request.placed", request });
+  if (request && isSyncing(state)) journal.append({ type: "request.placed", request });
   else if (request) await answerRequest(loop, request);
 
   const idle = crew.idle(state);
