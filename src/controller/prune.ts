@@ -1,10 +1,12 @@
 import { messageOf, SandboxError } from "../base/errors.js";
-import { count } from "../base/format.js";
+import { count, list } from "../base/format.js";
+import { together } from "../base/together.js";
 import { connectEngine } from "../engines/connect.js";
 import { sandboxRef } from "../git/names.js";
 import { deleteRef, isOnABranch, mergedRefs } from "../git/refs.js";
 import { openRepository } from "../git/repository.js";
 import { commitCount } from "../report/phrases.js";
+import type { RunSummary } from "../run/summary.js";
 import type { Candidate, Prunable, PrunePlan, Spared } from "./api/results.js";
 import type { Pruning } from "./api/shipping-types.js";
 import type { Work } from "./api/types.js";
@@ -70,7 +72,7 @@ async function removeAll(candidates: Candidate[]): Promise<Pruning["items"]> {
 
 type Verdict = { goes: boolean; why: string };
 
-/** Fetches from a stopped sandbox, to see whether it has anything that the user's branches lack. */
+/** Fetches from a sandbox with no run going on, to see whether it has anything that the user's branches lack. */
 async function judgeSandbox(sandbox: Sandbox): Promise<Candidate | Spared> {
   const { name } = sandbox;
   const { goes, why } = await verdictOn(sandbox).catch((error: unknown) => {
@@ -88,20 +90,28 @@ async function judgeSandbox(sandbox: Sandbox): Promise<Candidate | Spared> {
 }
 
 async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
-  const observed = await observe(sandbox);
-  if (observed?.agent?.isRunning) return { goes: false, why: "it is up" };
+  const [observed, active] = await together(observe(sandbox), sandbox.activeRun());
+  if (active) return { goes: false, why: active.run > 0 ? "a run is going on" : "it is busy with setup or checks" };
   const owner = await findOtherOwner(sandbox.repository, observed);
   if (owner) return { goes: false, why: `it belongs to another copy of this folder: ${owner.root}` };
+  const isUp = observed?.agent?.isRunning;
   const fetched = await fetchWork(sandbox);
   if (!fetched) return { goes: true, why: "it was never finished, and has no workspace" };
-  const why = await unmerged(sandbox, fetched);
-  if (why) return { goes: false, why };
   const summary = await readSummary(sandbox);
-  if (summary && summary.state !== "finished") return { goes: false, why: "its run was interrupted" };
-  return {
-    goes: true,
-    why: fetched.checked > 0 ? "stopped, and its work is merged" : "stopped, with no commit to merge",
-  };
+  const why = (await unmerged(sandbox, fetched)) ?? (summary && unfinished(summary));
+  if (why) return { goes: false, why };
+  // After a sync, the merged commits are the sandbox's base, and only its tasks tell of them.
+  const hasWorked = fetched.checked > 0 || summary?.tasks.some(({ worked }) => worked);
+  if (hasWorked) return { goes: true, why: `${isUp ? "idle" : "stopped"}, and its work is merged` };
+  // Someone has set it up, and may be about to use it.
+  if (isUp) return { goes: false, why: "it is up, and has done no work yet" };
+  return { goes: true, why: "stopped, with no commit to merge" };
+}
+
+function unfinished({ state, tasks }: RunSummary): string | undefined {
+  if (state !== "finished") return "its run was interrupted";
+  const asking = tasks.filter((task) => task.status === "blocked" && "question" in task && task.question);
+  return asking.length > 0 ? `a question waits for your answer: ${list(asking.map(({ id }) => id))}` : undefined;
 }
 
 async function unmerged({ repository, identity }: Sandbox, fetched: Work): Promise<string | undefined> {

@@ -27,6 +27,7 @@ const CASES = [
   ["up --on-red=co", "up --on-red=continue"],
   ["up --tasks tick", "up --tasks tickets.md"],
   ["logs --run 2 bil", "logs --run 2 billing"],
+  ["rm search bil", "rm search billing"],
 ];
 
 /** Types each case and a Tab into a shell on a terminal. The shell then echoes the completed line. */

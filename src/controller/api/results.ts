@@ -10,7 +10,7 @@ import type { Status, Work } from "./types.js";
 export type { Finding } from "../../engines/finding.js";
 export type { RunEvent } from "../../run/events.js";
 
-/** Where a command is given, and the sandbox that it names. Without a name it means the only one. */
+/** Where a command is given, and the sandbox that it names. Without a name it means the only one, or else the branch's. */
 export type Target = Context & { name?: string | undefined };
 
 export type SandboxStatus = Status<RunSummary>;

@@ -5,7 +5,7 @@ import type { Process, Terminal } from "../../engines/engine.js";
 import { type Member, memberName } from "../../wire/members.js";
 import * as ending from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
-import { findSandbox } from "../sandbox/find.js";
+import { findSandbox, listNames } from "../sandbox/find.js";
 import { allowRules, readProxyEntries } from "../sandbox/proxy.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { stopRun } from "../sandbox/stop.js";
@@ -13,6 +13,7 @@ import { readFullStatus } from "../sandbox/vitals.js";
 import type { SandboxStatus, SandboxWork, Target } from "./results.js";
 import type { Denial, Vitals } from "./types.js";
 
+export { onEach } from "../sandbox/several.js";
 export { readStatuses as list } from "../sandbox/status.js";
 
 /** Does the work on the target, and adds the sandbox's name to the result. */
@@ -40,8 +41,15 @@ export function down(target: Target): Promise<SandboxWork> {
   return onTarget(target, async (sandbox) => ({ work: await ending.down(sandbox) }));
 }
 
-export function remove(target: Target, { force = false, onlyOwn = false }): Promise<SandboxWork> {
-  return onTarget(target, async (sandbox) => ({ work: await ending.remove(sandbox, { force, onlyOwn }) }));
+/** This cannot be undone, so the current branch does not choose among several sandboxes. */
+export async function remove(target: Target, { force = false, onlyOwn = false }): Promise<SandboxWork> {
+  const names = target.name === undefined ? await listNames(target) : [target.name];
+  if (names.length > 1) {
+    const remedy = "Name the ones to remove.";
+    throw new UsageError("this repository has several sandboxes", { detail: names.join("\n"), remedy });
+  }
+  const named = { ...target, name: names[0] };
+  return onTarget(named, async (sandbox) => ({ work: await ending.remove(sandbox, { force, onlyOwn }) }));
 }
 
 /** Returns the rules as sandbox.yaml would have them. */

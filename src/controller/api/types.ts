@@ -19,9 +19,15 @@ export type Options = {
 };
 
 export type SandboxOptions = Options & {
-  /** By default the repository's only sandbox, and for `up` the branch's. */
+  /** By default the only sandbox or, of several, the current branch's. `up` always takes the branch's, and `remove` never. */
   name?: string;
 };
+
+/** Some of the repository's sandboxes, or all. */
+export type SeveralOptions = Options & ({ names: string[] } | { all: true });
+
+/** What came of one of several sandboxes. One that failed has an `error`, and has not held back the others. */
+export type Outcome = { name: string; work?: Work; error?: Error };
 
 export type UpOptions = SandboxOptions &
   UpFlags & {

@@ -2,7 +2,7 @@ import { explain, messageOf, UsageError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { openRepository, type Repository } from "../../git/repository.js";
-import { listSandboxes, onlyOne } from "../sandbox/find.js";
+import { listSandboxes, onlyOne, preferBranch } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
 import type { Context, Sandbox } from "../sandbox/sandbox.js";
 import { allSavedFolders, openSavedRuns, reportId, type SavedRuns, type SavedRunsFolder } from "../store/saved-runs.js";
@@ -23,7 +23,7 @@ export async function findReports(context: Context, choice: Choice): Promise<Fou
   return eachOrWarn(sources, context.emit, async (source) => ({ source, report: await buildReport(source) }));
 }
 
-/** The report on the named sandbox, or the only one. */
+/** The report on the named sandbox. With no name it is the only one or, of several, the current branch's. */
 export async function findReport(context: Context, { name, run }: Choice): Promise<FoundReport> {
   const source = name === undefined ? onlySource(await findSources(context, false)) : await findSubject(context, name);
   return { source, report: await buildReport(source, run) };
@@ -85,11 +85,13 @@ async function findSources(context: Context, all: boolean): Promise<ReportSource
 }
 
 function onlySource(sources: ReportSource[]): ReportSource {
-  if (sources.length === 0) {
+  const [first] = sources;
+  if (!first) {
     throw new UsageError("this repository has no run to report on", { remedy: "Start one: sandbox up" });
   }
   const known = sources.map(({ savedRuns, state }) => (state === "removed" ? reportId(savedRuns) : savedRuns.name));
-  return onlyOne(sources, undefined, known);
+  const meant = preferBranch(sources, first.repository, ({ savedRuns }) => savedRuns.name);
+  return onlyOne(meant, undefined, known);
 }
 
 /** One that cannot be read does not hide the others, and is an error only where none can. */

@@ -6,7 +6,7 @@ import { connectEngine } from "../../engines/connect.js";
 import type { Observed } from "../../engines/engine.js";
 import { tryGit } from "../../git/git.js";
 import { openRepository, type Repository } from "../../git/repository.js";
-import { checkName } from "./name.js";
+import { checkName, defaultName } from "./name.js";
 import { type Context, Sandbox } from "./sandbox.js";
 
 /** The sandboxes of this repository, by name. */
@@ -17,20 +17,37 @@ export async function listSandboxes(context: Context): Promise<Sandbox[]> {
   return all.map((observed) => new Sandbox(engine, repository, checkFormat(observed).identity.name, context));
 }
 
-/** The sandbox of this name or, with no name, the only one. */
+/** Their names alone, which those of a release with another format have too. */
+export async function listNames(context: Context): Promise<string[]> {
+  const repository = await openRepository(context.cwd);
+  return (await (await connectEngine(context)).list(repository.id)).map(({ identity }) => identity.name);
+}
+
+/** The sandbox of this name. With no name it is the only one or, of several, the current branch's. */
 export async function findSandbox(context: Context, name: string | undefined): Promise<Sandbox> {
   if (name !== undefined) checkName(name);
-  const all = await listSandboxes(context);
-  const meant = all.filter((sandbox) => name === undefined || sandbox.name === name);
-  const names = all.map((sandbox) => sandbox.name);
-  return onlyOne(meant, name, names);
+  const repository = await openRepository(context.cwd);
+  const engine = await connectEngine(context);
+  const all = await engine.list(repository.id);
+  const nameOf = ({ identity }: Observed) => identity.name;
+  const meant = name === undefined ? preferBranch(all, repository, nameOf) : all.filter((one) => nameOf(one) === name);
+  return new Sandbox(engine, repository, nameOf(checkFormat(onlyOne(meant, name, all.map(nameOf)))), context);
+}
+
+/** Narrows sandboxes to the one that `up` would take on the current branch, if that is among them. */
+export function preferBranch<T>(all: T[], repository: Repository, nameOf: (one: T) => string): T[] {
+  const own = all.filter((one) => nameOf(one) === defaultName(repository));
+  return own.length > 0 ? own : all;
 }
 
 /** The one sandbox that a command can mean. `known` are shown where there is none, or more than one. */
 export function onlyOne<T>([found, another]: T[], name: string | undefined, known: string[]): T {
   if (found && !another) return found;
   const detail = known.join("\n");
-  if (found) throw new UsageError("this repository has several sandboxes", { detail, remedy: "Name one of them." });
+  if (found) {
+    const remedy = "None of them is named after the current branch, so name one.";
+    throw new UsageError("this repository has several sandboxes", { detail, remedy });
+  }
   throw new UsageError(
     `this repository has no sandbox${name === undefined ? "" : ` named ${name}`}`,
     detail ? { detail: `It has:\n${detail}` } : { remedy: "Make one with: sandbox up" },

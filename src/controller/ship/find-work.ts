@@ -3,7 +3,7 @@ import { count } from "../../base/format.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import type { Target } from "../api/results.js";
 import { fetchWork } from "../sandbox/fetch.js";
-import { listSandboxes, onlyOne } from "../sandbox/find.js";
+import { listSandboxes, onlyOne, preferBranch } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { fetchedNames, readMergeInputs, type SavedMergeInputs } from "../store/merge-inputs.js";
@@ -23,7 +23,7 @@ export async function findWork(context: Target): Promise<FetchedWork> {
     return [];
   });
   const existing = sandboxes.map(({ identity }) => identity.name);
-  const name = choose(given, existing, fetched);
+  const name = choose(repository, given, existing, fetched);
   await using sandbox = sandboxes[existing.indexOf(name)];
   if (sandbox) await fetchChecked(sandbox);
   const inputs = await readMergeInputs(repository, name);
@@ -31,9 +31,10 @@ export async function findWork(context: Target): Promise<FetchedWork> {
   throw new SandboxError(`${name} has no work yet`, { remedy: `Start it: sandbox up ${name}` });
 }
 
-function choose(given: string | undefined, existing: string[], fetched: string[]): string {
+function choose(repository: Repository, given: string | undefined, existing: string[], fetched: string[]): string {
   const all = [...new Set([...existing, ...fetched])];
-  const meant = given === undefined ? (existing.length > 0 ? existing : fetched) : all.filter((name) => name === given);
+  const unnamed = preferBranch(existing.length > 0 ? existing : fetched, repository, (name) => name);
+  const meant = given === undefined ? unnamed : all.filter((name) => name === given);
   const known = all.map((name) => (existing.includes(name) ? name : `${name} (fetched earlier)`));
   return onlyOne(meant, given, known);
 }

@@ -35,7 +35,7 @@ async function candidates(program: Command, earlier: string[], current: string):
     return awaitingValue.argChoices ?? valuesFor(awaitingValue.long === "--name" ? "NAME" : placeholder);
   }
   if (current.startsWith("-")) return options().map(({ long, description }) => `${long}\t${description}`);
-  const argument = command.registeredArguments[position];
+  const argument = command.registeredArguments[position] ?? command.registeredArguments.find((one) => one.variadic);
   if (argument) return argument.argChoices ?? valuesFor(argument.name());
   return help.visibleCommands(command).map((other) => `${other.name()}\t${help.subcommandDescription(other)}`);
 }

@@ -70,13 +70,13 @@ test("a failing setup shows its step and log, and the next up finds the same san
   expect(await inside(project, "cat ~/note.txt")).toBe("kept");
 });
 
-test("two named sandboxes run at once from one branch, and a command must then name one", async () => {
+test("two named sandboxes run at once from one branch, and rm must then name one", async () => {
   await Promise.all([run(project, "up --detach"), run(project, "up --name second --detach --tasks doc/slow.md")]);
   expect(await project.json("ls")).toMatchObject([
     { name: "main", state: "running" },
     { name: "second", state: "running" },
   ]);
-  expect((await run(project, "stop", 2)).stderr).toMatch(/several sandboxes\n +main\n +second/);
+  expect((await run(project, "rm", 2)).stderr).toMatch(/several sandboxes\n +main\n +second/);
 
   const logs = project.start(["logs", "second", "-f"]);
   await release(project, "slow-two", "second");

@@ -82,7 +82,10 @@ test("merge shows the flagged changes and asks, and prune spares the sandbox unt
   expect((await asked.exited).code).toBe(1);
   expect(await project.git("log", "--format=%s")).toBe("Start");
 
-  expect(await project.json("prune", "--yes")).toEqual({ items: [], spared: [{ name: "main", why: "it is up" }] });
+  expect(await project.json("prune", "--yes")).toEqual({
+    items: [],
+    spared: [{ name: "main", why: expect.stringContaining("not all merged") }],
+  });
   await inside(project, "git reset --quiet --hard HEAD^");
   await run(project, "down");
   await project.git("switch", "--quiet", "sandbox/main");

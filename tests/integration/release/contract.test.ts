@@ -32,7 +32,9 @@ async function usage(root: string, command: string[] = [], isWanted = (_: string
     const [name, ...words] = entry.split(" ").filter((word) => word !== "[options]");
     const path = [...command, name.split("|")[0]];
     if (name === "help" || !isWanted(path)) continue;
-    lines.push([...path, ...words.map((word) => word.replace(/\w+/, "ARGUMENT"))].join(" "));
+    const line = [...path, ...words.map((word) => word.replace(/\w+/, "ARGUMENT"))].join(" ");
+    // A command that takes several arguments also takes one.
+    lines.push(line, line.replace("...", ""));
     lines.push(...(await usage(root, path, isWanted)));
   }
   return lines;

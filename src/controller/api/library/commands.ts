@@ -1,9 +1,22 @@
 import * as z from "zod";
+import { UsageError } from "../../../base/errors.js";
 import type { Report } from "../../../report/report.js";
 import { listTasks } from "../project.js";
+import type { SandboxWork, Target } from "../results.js";
 import * as api from "../sandbox.js";
 import { buildPage, findReport, findReports, reportMarkdown } from "../shipping.js";
-import type { Denial, Options, RunOptions, SandboxOptions, Status, Task, Vitals, Work } from "../types.js";
+import type {
+  Denial,
+  Options,
+  Outcome,
+  RunOptions,
+  SandboxOptions,
+  SeveralOptions,
+  Status,
+  Task,
+  Vitals,
+  Work,
+} from "../types.js";
 import { flag, parseOptions, positive, text } from "./options.js";
 
 // This folder is what src/index.ts publishes. It checks a program's options, and calls the same functions as the CLI.
@@ -28,18 +41,40 @@ export async function stop(options: SandboxOptions & { now?: boolean } = {}): Pr
 }
 
 /** Ends the run, fetches, and stops the containers. Everything is kept. */
-export async function down(options: SandboxOptions = {}): Promise<Work | undefined> {
-  return (await api.down(parseOptions("down", {}, options)[0])).work;
+export function down(options: SeveralOptions): Promise<Outcome[]>;
+export function down(options?: SandboxOptions): Promise<Work | undefined>;
+export async function down(options: SandboxOptions = {}): Promise<Outcome[] | Work | undefined> {
+  const [target, choice] = parseOptions("down", SEVERAL, options);
+  return onOneOrSeveral(target, choice, api.down);
 }
+
+type Removing = { force?: boolean; onlyOwn?: boolean };
 
 /**
  * Ends the run, fetches, and deletes the sandbox. If the fetch fails it rejects and deletes nothing, unless forced.
- * With `onlyOwn` it also rejects where the sandbox was made in another copy of this folder.
+ * With `onlyOwn`, which an unforced `all` implies, it also rejects where the sandbox was made in another copy of this
+ * folder.
  */
-export async function remove(
-  options: SandboxOptions & { force?: boolean; onlyOwn?: boolean } = {},
-): Promise<Work | undefined> {
-  return (await api.remove(...parseOptions("remove", { force: flag, onlyOwn: flag }, options))).work;
+export function remove(options: SeveralOptions & Removing): Promise<Outcome[]>;
+export function remove(options?: SandboxOptions & Removing): Promise<Work | undefined>;
+export async function remove(options: SandboxOptions & Removing = {}): Promise<Outcome[] | Work | undefined> {
+  const [target, given] = parseOptions("remove", { force: flag, onlyOwn: flag, ...SEVERAL }, options);
+  const { force, onlyOwn = given.all && !force } = given;
+  return onOneOrSeveral(target, given, (one) => api.remove(one, { force, onlyOwn }));
+}
+
+const SEVERAL = { names: z.array(z.string()).optional(), all: flag };
+
+async function onOneOrSeveral(
+  target: Target,
+  { names, all }: { names?: string[]; all?: boolean },
+  act: (target: Target) => Promise<SandboxWork>,
+): Promise<Outcome[] | Work | undefined> {
+  if (!names && !all) return (await act(target)).work;
+  if (target.name !== undefined || (names && all)) throw new UsageError("give only one of `name`, `names` and `all`");
+  const outcomes: Outcome[] = [];
+  for await (const outcome of api.onEach(target, names ?? "all", act)) outcomes.push(outcome);
+  return outcomes;
 }
 
 /** Widens the allowlist of a running sandbox, until it is removed. A rule is written as in `network.allow`. */

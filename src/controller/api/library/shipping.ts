@@ -66,7 +66,7 @@ export async function pr(options: PullRequestOptions = {}): Promise<PullRequest>
   return api.pr(target, { ...given, confirm: (risks) => requireApproval(risks, given.approve, "pushed", target.emit) });
 }
 
-/** Removes the stopped sandboxes whose work is merged, and leftovers. It does not ask. */
+/** Removes the idle and stopped sandboxes whose work is merged, and leftovers. It does not ask. */
 export async function prune(options: PruneOptions = {}): Promise<Pruning> {
   const [context, { all = false, dryRun }] = parseOptions("prune", { all: flag, dryRun: flag }, options);
   if ("name" in options) throw new UsageError("prune takes no name", { remedy: "For one sandbox, call remove." });

@@ -5,7 +5,7 @@ import { print, printJson } from "../terminal.js";
 
 export const deniedCommand = new Command("denied")
   .description("List the hosts that the proxy has refused, and the rules that would free them.")
-  .argument("[NAME]", "the sandbox (default: the only one)")
+  .argument("[NAME]", "the sandbox (default: the only one, or the branch's)")
   .option("--json", "print JSON")
   .addHelpText("after", examples("sandbox denied billing"))
   .action(async (argument: string | undefined, { json }: { json?: boolean }, command: Command) => {

@@ -1,15 +1,17 @@
 import { Command } from "commander";
-import { fetchedLines } from "../../../views/fetched.js";
-import { line } from "../../../views/line.js";
-import { examples, targetOf } from "../command.js";
-import { print } from "../terminal.js";
+import { examples } from "../command.js";
+import { onNamed } from "../several.js";
 
 export const downCommand = new Command("down")
   .description("End the run, fetch, and stop the containers. Everything is kept.")
-  .argument("[NAME]", "the sandbox (default: the only one)")
-  .addHelpText("after", examples("sandbox down billing"))
-  .action(async (argument: string | undefined, _: unknown, command: Command) => {
+  .argument("[NAME...]", "the sandboxes (default: the only one, or the branch's)")
+  .option("--all", "every sandbox of this repository")
+  .addHelpText("after", examples("sandbox down billing", "sandbox down --all"))
+  .action(async (names: string[], _: unknown, command: Command) => {
     const { down } = await import("../../../controller/api/sandbox.js");
-    const { name, work } = await down(targetOf(command, argument));
-    await print([...fetchedLines(name, work), line(`${name} is stopped. Start it again: sandbox up ${name}`)]);
+    await onNamed(command, names, {
+      act: down,
+      done: (name) => `${name} is stopped. Start it again: sandbox up ${name}`,
+      failed: "Failed",
+    });
   });

@@ -6,7 +6,7 @@ import { execInside, type MemberOptions, withMemberOptions } from "../exec-insid
 export const execCommand = withMemberOptions(new Command("exec"))
   .description("Run one command in the sandbox, as the agent, and pass on its exit status.")
   .usage("[options] [NAME] -- COMMAND [ARGUMENT...]")
-  .argument("[NAME]", "the sandbox (default: the only one)")
+  .argument("[NAME]", "the sandbox (default: the only one, or the branch's)")
   .argument("[COMMAND...]", "the command, after --")
   .addHelpText("after", examples("sandbox exec -- git log --oneline", "sandbox exec billing -- php artisan test"))
   .action(async (_name: unknown, _words: unknown, options: MemberOptions, command: Command) => {

@@ -6,7 +6,7 @@ import { print, printJson } from "../terminal.js";
 
 export const fetchCommand = new Command("fetch")
   .description("Update the branch sandbox/NAME. Your working tree is not touched.")
-  .argument("[NAME]", "the sandbox (default: the only one)")
+  .argument("[NAME]", "the sandbox (default: the only one, or the branch's)")
   .option("--json", "print JSON")
   .addHelpText("after", examples("sandbox fetch billing"))
   .action(async (argument: string | undefined, { json }: { json?: boolean }, command: Command) => {

@@ -21,7 +21,7 @@ type Options = {
 
 export const logsCommand = new Command("logs")
   .description("Show a run from its start. It works on a stopped sandbox too.")
-  .argument("[NAME]", "the sandbox (default: the only one)")
+  .argument("[NAME]", "the sandbox (default: the only one, or the branch's)")
   .option("-f, --follow", "go on until the run ends, then fetch; Ctrl-C leaves it going")
   .option("--run <n>", "an earlier run; 0 is the last setup with no run", wholeNumber(0))
   .addOption(

@@ -19,7 +19,7 @@ const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export const mergeCommand = new Command("merge")
   .description("Bring the finished work, statuses and feedback into the current branch.")
-  .argument("[NAME]", "the sandbox, which may have been removed (default: the only one)")
+  .argument("[NAME]", "the sandbox, which may have been removed (default: the only one, or the branch's)")
   .option("-y, --yes", "in a terminal, do not ask about cautions and flagged changes")
   .option("--if-ready", "fail unless the report has no caution")
   .option("--verify", "first run the checks on the merged tree (the default on a terminal)")

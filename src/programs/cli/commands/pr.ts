@@ -8,7 +8,7 @@ type Options = { remote?: string; branch?: string; base?: string; title?: string
 
 export const prCommand = new Command("pr")
   .description("Push the finished work, and open or update a draft pull or merge request with the report.")
-  .argument("[NAME]", "the sandbox, which may have been removed (default: the only one)")
+  .argument("[NAME]", "the sandbox, which may have been removed (default: the only one, or the branch's)")
   .option(
     "--base <branch>",
     "merge into this (default: the current branch if it is pushed, else the default one)",

@@ -11,7 +11,7 @@ type Options = { all?: boolean; yes?: boolean; dryRun?: boolean; json?: boolean 
 
 export const pruneCommand = new Command("prune")
   .description(
-    "List the stopped sandboxes whose work is merged, leftovers and unused images, then ask and remove them.",
+    "List the idle and stopped sandboxes whose work is merged, leftovers and unused images, then ask and remove them.",
   )
   .option("--all", "also the leftovers of other repositories, and with --yes the unused images")
   .option("-y, --yes", "do not ask")

@@ -6,7 +6,7 @@ import { print } from "../terminal.js";
 
 export const stopCommand = new Command("stop")
   .description("End the run after this iteration, and fetch. The sandbox stays up.")
-  .argument("[NAME]", "the sandbox (default: the only one)")
+  .argument("[NAME]", "the sandbox (default: the only one, or the branch's)")
   .option("--now", "end the agent at once; what it has done so far is kept")
   .addHelpText("after", examples("sandbox stop billing --now"))
   .action(async (argument: string | undefined, { now = false }: { now?: boolean }, command: Command) => {

@@ -8,7 +8,7 @@ type Options = { trust?: boolean; json?: boolean };
 
 export const syncCommand = new Command("sync")
   .description("Bring the sandbox up to your branch, and check the result.")
-  .argument("[NAME]", "the sandbox (default: the only one)")
+  .argument("[NAME]", "the sandbox (default: the only one, or the branch's)")
   .option("--trust", "approve what sandbox.yaml lets past the walls")
   .option("--json", "print JSON")
   .addHelpText("after", examples("sandbox sync billing"))

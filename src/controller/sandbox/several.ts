@@ -1,0 +1,22 @@
+import type { Emit } from "../../base/progress.js";
+import type { SandboxWork, Target } from "../api/results.js";
+import type { Outcome } from "../api/types.js";
+import { listNames } from "./find.js";
+import type { Context } from "./sandbox.js";
+
+/** Acts on the sandboxes in turn, and yields what came of each. One that fails does not hold back the others. */
+export async function* onEach(
+  context: Context,
+  chosen: string[] | "all",
+  act: (target: Target) => Promise<SandboxWork>,
+): AsyncGenerator<Outcome> {
+  // A missing repository or engine is one failure, and not one for each name.
+  const existing = await listNames(context);
+  for (const name of chosen === "all" ? existing : new Set(chosen)) {
+    const emit: Emit = (progress) =>
+      context.emit(progress.type === "warning" ? { ...progress, text: `${name}: ${progress.text}` } : progress);
+    yield await act({ ...context, name, emit }).catch((cause: unknown) => {
+      return { name, error: cause instanceof Error ? cause : new Error(String(cause)) };
+    });
+  }
+}
