@@ -3,6 +3,7 @@ import type { RunPolicy } from "../wire/spec.js";
 import { dueBlocks, reasonToBlock } from "./blocks.js";
 import { foreignClaimOn } from "./claims.js";
 import type { TaskState, Wait } from "./events.js";
+import { isOwnTask } from "./own-tasks.js";
 import { isSyncing, readyTasks, turnOf } from "./ready.js";
 import type { RunState, WorkerState } from "./state.js";
 import { type Resource, resourcesOf, type Step } from "./steps.js";
@@ -163,7 +164,7 @@ function bestWorker(state: RunState, free: number[], { id }: TaskState): number 
 }
 
 function claimOrWork({ state, busy }: Situation, worker: number, task: TaskState): Next {
-  if (!state.foreignClaims || state.claimed.has(task.id) || task.sync) return { do: "work", worker, task };
+  if (!state.foreignClaims || state.claimed.has(task.id) || isOwnTask(task)) return { do: "work", worker, task };
   return busy.has("backlog") ? IDLE : { do: "claim", task };
 }
 

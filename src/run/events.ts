@@ -42,6 +42,8 @@ export const taskStateSchema = taskSummarySchema.extend({
   rejected: z.string().optional(),
   /** The task is the runner's own, and in no backlog: it resolves what keeps the user's commits from landing. */
   sync: syncRequestSchema.optional(),
+  /** The text of any other task that is in no backlog. */
+  body: z.string().optional(),
   /** The run in which the runner made it done or blocked. Without one, the status is the backlog's. */
   settledIn: z.number().optional(),
   /** An agent or a review added it, so the host's backlog does not have it. */
@@ -201,6 +203,8 @@ export const bodySchema = z.discriminatedUnion("type", [
     freed: z.array(z.string()),
   }),
   event("claims.won", { task: z.string() }),
+  /** The runner has given itself a task that is in no backlog. One that had this id starts afresh. */
+  event("task.assigned", { task: z.string(), title: z.string(), body: z.string() }),
   event("task.picked", { task: z.string(), why: z.string() }),
   event("iteration.started", {
     iteration: z.number(),

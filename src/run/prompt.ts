@@ -3,6 +3,7 @@ import { clip } from "../base/format.js";
 import type { LoopSpec } from "../wire/spec.js";
 import { activeChecks, isRed } from "./checks/state.js";
 import type { TaskState } from "./events.js";
+import { isOwnTask } from "./own-tasks.js";
 import type { RunState } from "./state.js";
 
 // Prompts are joined, never filled in, so that no text of a task can be taken for a placeholder.
@@ -51,6 +52,10 @@ export function describeTask(task: Pick<Task, "id" | "title">, body: string | un
   return `## ${task.id}: ${task.title}\n\n${body ?? ""}`.trimEnd();
 }
 
+export function bodyOf(task: TaskState, content: BacklogContent): string {
+  return task.sync ? SYNC_TASK : (task.body ?? content.tasks.get(task.id)?.body ?? "");
+}
+
 export function workPrompt(
   spec: LoopSpec,
   state: RunState,
@@ -68,7 +73,7 @@ export function workPrompt(
     section("Why the user rejected the earlier work on this task, which was taken back", task.rejected),
     section("Conflicts to resolve first", conflicts.length > 0 ? `${CONFLICTS}\n${fenced(conflicts.join("\n"))}` : ""),
   ).trim();
-  if (spec.source.from === "prompt" && !task.sync) {
+  if (spec.source.from === "prompt" && !isOwnTask(task)) {
     return failure || remarks ? joinSections(spec.prompts.work, remarks, failure) : spec.prompts.work;
   }
 
@@ -88,20 +93,20 @@ export function workPrompt(
   return joinSections(
     spec.prompts.work,
     section(`About the backlog (${state.backlog})`, content.context),
-    section("Your task", describeTask(task, task.sync ? SYNC_TASK : content.tasks.get(task.id)?.body)),
+    section("Your task", describeTask(task, bodyOf(task, content))),
     section("The checks that decide", checks.join("\n")),
     commitsSection(commits),
     section("The last iterations", recentIterations.join("\n")),
     remarks,
     failure,
-    section("How to finish", joinSections(task.sync ? "" : content.howToMark, spec.prompts.finish)),
+    section("How to finish", joinSections(isOwnTask(task) ? "" : content.howToMark, spec.prompts.finish)),
   );
 }
 
 export function pickPrompt(spec: LoopSpec, among: TaskState[], content: BacklogContent, commits: string): string {
   const candidates = among
     .slice(0, CANDIDATES_SHOWN)
-    .map((task) => describeTask(task, clip(content.tasks.get(task.id)?.body ?? "", 600)));
+    .map((task) => describeTask(task, clip(bodyOf(task, content), 600)));
   return joinSections(spec.prompts.pick, section("The open tasks", candidates.join("\n\n")), commitsSection(commits));
 }
 

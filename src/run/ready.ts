@@ -1,10 +1,11 @@
 import type { RunPolicy } from "../wire/spec.js";
 import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import type { TaskState } from "./events.js";
+import { isOwnTask } from "./own-tasks.js";
 import type { RunState } from "./state.js";
 
 export function eligibleTasks(state: RunState, { only }: RunPolicy): TaskState[] {
-  const isWanted = ({ id, sync }: TaskState) => only.length === 0 || only.includes(id) || sync !== undefined;
+  const isWanted = (task: TaskState) => only.length === 0 || only.includes(task.id) || isOwnTask(task);
   return [...state.tasks.values()].filter((task) => !task.human && isWanted(task));
 }
 

@@ -1,4 +1,5 @@
 import type { EventOf, RunEvent, TaskState } from "./events.js";
+import { isOwnTask } from "./own-tasks.js";
 import type { RunState } from "./state.js";
 
 const MAX_DENIALS = 20;
@@ -7,6 +8,12 @@ const MAX_DENIALS = 20;
 export function applyToTasks(state: RunState, event: RunEvent): void {
   const task = "task" in event && event.task !== undefined ? state.tasks.get(event.task) : undefined;
   switch (event.type) {
+    case "task.assigned": {
+      const { task: id, title, body } = event;
+      const empty = { dependsOn: [], verify: [], commits: [], flags: [], denied: [] };
+      state.tasks.set(id, { id, title, body, status: "open", human: false, attempts: 0, ...empty });
+      break;
+    }
     case "proxy.denied":
       if (task && event.rule && !task.denied.includes(event.rule) && task.denied.length < MAX_DENIALS) {
         task.denied.push(event.rule);
@@ -44,9 +51,8 @@ export function applyToTasks(state: RunState, event: RunEvent): void {
   }
 }
 
-/** The runner's own task is in no backlog, so there is nobody to report it to. */
 function markUnreported(task: TaskState): void {
-  if (!task.sync) task.unreported = true;
+  if (!isOwnTask(task)) task.unreported = true;
 }
 
 function settle(state: RunState, task: string): void {

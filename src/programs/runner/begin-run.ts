@@ -147,7 +147,7 @@ function carriedTasks(work: LoopSpec, from: Journal | undefined): TaskState[] {
 function carries({ source }: LoopSpec, state: RunState, task: TaskState): boolean {
   // The next `up` asks for a sync again, so only work on one is worth keeping.
   if (task.sync) return task.status === "open" && begunTasks(state).includes(task.id);
-  if (task.rejected !== undefined) return true;
+  if (task.rejected !== undefined || task.body !== undefined) return true;
   // A prompt starts over. So does a goal, unless it was reached and reads as it did.
   if (state.openEnded)
     return source.from === "files" && task.status === "done" && findSavedBacklog(source)?.current === true;

@@ -1,6 +1,7 @@
 import type { Task, TaskSummary } from "../../backlog/task.js";
 import type { LoopSpec } from "../../wire/spec.js";
 import type { EventBody, TaskState } from "../events.js";
+import { isOwnTask } from "../own-tasks.js";
 import type { BacklogContent } from "../prompt.js";
 import type { RunState } from "../state.js";
 import { isSameTitle } from "./titles.js";
@@ -38,7 +39,7 @@ export function reconcile(state: RunState, content: BacklogContent, trusted: boo
   }
 
   // A finished task may leave the backlog: an issue is closed, a line is tidied away.
-  const stays = (task: TaskState) => !trusted || task.settledIn === state.run || task.unreported || task.sync;
+  const stays = (task: TaskState) => !trusted || task.settledIn === state.run || task.unreported || isOwnTask(task);
   const gone = [...state.tasks.values()].filter((task) => !content.tasks.has(task.id) && stays(task));
   const order = [...gone.map(({ id }) => id), ...content.tasks.keys()];
   // New tasks go last by default, so the order of a long backlog is recorded only if it differs from that.

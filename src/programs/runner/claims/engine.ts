@@ -4,6 +4,7 @@ import type { ClaimStore } from "../../../backlog/claim-store.js";
 import type { TaskSummary } from "../../../backlog/task.js";
 import { storedTitles, titleWords, withoutRemarks } from "../../../run/backlog/titles.js";
 import type { TaskState } from "../../../run/events.js";
+import { isOwnTask } from "../../../run/own-tasks.js";
 import { CLAIMS } from "../../../wire/paths.js";
 import { isTrackerSource, type LoopSpec, type Neighbours, type SourceSpec, trackerLabel } from "../../../wire/spec.js";
 import type { Journal } from "../journal.js";
@@ -43,7 +44,7 @@ export class EngineClaims implements ClaimStore {
       if (entry) found.set(id, entry);
     };
     for (const task of tasks.values()) {
-      if (task.sync) continue;
+      if (isOwnTask(task)) continue;
       const keys = keysOf(task);
       if (isOwnWork(task)) board.finish(keys.key, task.commits.at(-1)?.hash);
       else note(task.id, keys);

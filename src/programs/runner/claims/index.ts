@@ -1,6 +1,7 @@
 import type { ClaimStore } from "../../../backlog/claim-store.js";
 import { claimChanges } from "../../../run/claims.js";
 import type { TaskState } from "../../../run/events.js";
+import { isOwnTask } from "../../../run/own-tasks.js";
 import { begunTasks } from "../../../run/workers.js";
 import type { LoopSpec } from "../../../wire/spec.js";
 import type { Job } from "../job.js";
@@ -24,7 +25,7 @@ export class TaskClaims {
     const { state } = this.journal;
     for (const id of begunTasks(state)) {
       const task = state.tasks.get(id);
-      if (task?.status === "open" && !task.sync) await this.take(task);
+      if (task?.status === "open" && !isOwnTask(task)) await this.take(task);
     }
   }
 

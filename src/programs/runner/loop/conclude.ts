@@ -3,6 +3,7 @@ import { together } from "../../../base/together.js";
 import { coveringChecks, verifyChecks } from "../../../run/checks/scope.js";
 import type { Outcome, Submission, TaskState } from "../../../run/events.js";
 import { checksFailure, type Evidence, outcomeBeforeChecks } from "../../../run/outcome.js";
+import { isOwnTask } from "../../../run/own-tasks.js";
 import { stopOrWaitBeforeCall } from "../../../run/stops.js";
 import { type QueuedWork, workerState } from "../../../run/workers.js";
 import type { SyncRequest } from "../../../wire/branch-request.js";
@@ -80,7 +81,7 @@ async function submit(loop: Loop, worker: Worker, task: TaskState, gathered: Gat
     worked: evidence.worked,
     changed: evidence.changed,
     passed: namesOf(results, true),
-    review: done && !task.sync ? reviewerRole(loop, evidence) : undefined,
+    review: done && !task.sync ? reviewerRole(loop, task, evidence) : undefined,
   };
   worker.record({ type: "landing.queued", task: task.id, submission });
   return undefined;
@@ -93,9 +94,8 @@ async function sendMerged({ crew }: Loop, worker: Worker, request: SyncRequest):
   return tree;
 }
 
-function reviewerRole({ work, state }: Loop, { worked }: Evidence): Submission["review"] {
-  if (work.source.from === "prompt") return undefined;
-  if (state.openEnded) return "judge";
+function reviewerRole({ work, state }: Loop, task: TaskState, { worked }: Evidence): Submission["review"] {
+  if (state.openEnded && !isOwnTask(task)) return work.source.from === "prompt" ? undefined : "judge";
   if (!worked) return "confirm";
   return work.reviewEach ? "accept" : undefined;
 }

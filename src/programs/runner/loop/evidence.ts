@@ -24,7 +24,7 @@ export async function gatherEvidence(loop: Loop, worker: Worker, open: OpenItera
   addFeedback(entry);
   const marked = (await source.collect?.(worker, id)) ?? "open";
   const result = open.result ?? resultAfterKill(marked);
-  const declaration = readDeclaration(loop, result, marked);
+  const declaration = readDeclaration(loop, id, result, marked);
   const declaredDone = declaration.is === "done";
 
   const screened = await worker.run("screen", { ...found, start: open, run: state.run, iteration });
@@ -61,10 +61,15 @@ function resultAfterKill(marked: TaskStatus): AgentResult {
   };
 }
 
-function readDeclaration({ work }: Loop, { end, message }: AgentResult, marked: TaskStatus): Declaration {
+function readDeclaration(
+  { work, state }: Loop,
+  id: string,
+  { end, message }: AgentResult,
+  marked: TaskStatus,
+): Declaration {
   if (end.how !== "answered" && end.how !== "capped") return { is: "none" };
   const said = declarationIn(end.how === "answered" ? message : "");
-  if (work.source.from === "prompt") {
+  if (work.source.from === "prompt" && state.tasks.get(id)?.body === undefined) {
     const complete =
       end.how === "answered" && hasCompletion(message, work.source.completion, work.agent.kind !== "command");
     return complete ? { is: "done" } : said.is === "blocked" ? said : { is: "none" };

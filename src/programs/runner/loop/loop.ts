@@ -2,6 +2,7 @@ import { TrackerRateLimited, TrackerUnavailable } from "../../../backlog/tracker
 import { together } from "../../../base/together.js";
 import { backlogContent } from "../../../run/backlog/content.js";
 import { decide } from "../../../run/decide.js";
+import { isOwnTask } from "../../../run/own-tasks.js";
 import type { Step } from "../../../run/steps.js";
 import type { Stop } from "../../../run/stops.js";
 import { openIterations } from "../../../run/workers.js";
@@ -86,7 +87,7 @@ async function takeStep(loop: Loop, step: Step): Promise<unknown> {
     case "claim":
       return loop.claims.take(step.task);
     case "report":
-      if (!step.task.sync) await loop.source.report?.(step.task);
+      if (!isOwnTask(step.task)) await loop.source.report?.(step.task);
       return journal.append({ type: "task.reported", task: step.task.id });
     case "pick":
       return pickTask(loop, crew.worker(step.worker), step.among);

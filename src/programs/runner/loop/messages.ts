@@ -1,6 +1,7 @@
 import { TRACKERS } from "../../../backlog/trackers/registry.js";
 import { oneLine } from "../../../base/format.js";
 import type { TaskState } from "../../../run/events.js";
+import { isOwnTask } from "../../../run/own-tasks.js";
 import { isTrackerSource } from "../../../wire/spec.js";
 import type { Input } from "../operations.js";
 import type { Loop } from "./context.js";
@@ -38,7 +39,8 @@ function conventional(summary: string): string {
 }
 
 /** With `close: human`, merging the commit closes the issue. A red check keeps it open. */
-function closesTrailer({ work: { source }, state }: Loop, { id, sync }: TaskState, done: boolean): string {
-  const closes = done && !sync && state.failing.size === 0 && isTrackerSource(source) && source.close === "human";
-  return closes ? `\n\n${TRACKERS[source.from].closingTrailer(id)}` : "";
+function closesTrailer({ work: { source }, state }: Loop, task: TaskState, done: boolean): string {
+  const closes =
+    done && !isOwnTask(task) && state.failing.size === 0 && isTrackerSource(source) && source.close === "human";
+  return closes ? `\n\n${TRACKERS[source.from].closingTrailer(task.id)}` : "";
 }

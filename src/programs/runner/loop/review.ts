@@ -2,7 +2,16 @@ import * as z from "zod";
 import { clip } from "../../../base/format.js";
 import { agentForCall } from "../../../run/choose-agent.js";
 import type { Role, Submission, TaskState } from "../../../run/events.js";
-import { describeTask, fenced, joinSections, pickPrompt, RECENT_COMMITS, section } from "../../../run/prompt.js";
+import { isOwnTask } from "../../../run/own-tasks.js";
+import {
+  bodyOf,
+  describeTask,
+  fenced,
+  joinSections,
+  pickPrompt,
+  RECENT_COMMITS,
+  section,
+} from "../../../run/prompt.js";
 import { choiceSchema, reviewSchema, verdictSchema } from "../../../run/reviewer-answers.js";
 import { workerState } from "../../../run/workers.js";
 import type { AgentSpec } from "../../../wire/agent-spec.js";
@@ -74,7 +83,7 @@ export async function askForVerdict(
   const prompt = joinSections(
     loop.work.prompts[role],
     section("The specification", loop.work.specification),
-    section("The task", describeTask(task, loop.content.tasks.get(task.id)?.body)),
+    section("The task", describeTask(task, bodyOf(task, loop.content))),
     role === "confirm" ? undefined : await changesSection(first ? `${first.hash}^` : base, head),
   );
   return ask(loop, worker, loop.work.reviewer, role, prompt, verdictSchema);
@@ -89,8 +98,7 @@ export async function reviewCommits(loop: Loop, worker: Worker): Promise<void> {
   const tasks = [...state.tasks.values()];
   const worked = tasks.filter(({ commits }) => commits.some(({ hash }) => recent.has(hash)));
   const open = tasks.filter(({ status }) => status === "open");
-  const describe = (length: number) => (task: TaskState) =>
-    describeTask(task, clip(content.tasks.get(task.id)?.body ?? "", length));
+  const describe = (length: number) => (task: TaskState) => describeTask(task, clip(bodyOf(task, content), length));
   const prompt = joinSections(
     work.prompts.review,
     section("The specification", work.specification ?? content.context),
@@ -104,7 +112,7 @@ export async function reviewCommits(loop: Loop, worker: Worker): Promise<void> {
     worker.notice("warning", `the review gave no usable answer, so the next one covers its commits too: ${answer.why}`);
 
   const findings = answer.is === "given" ? answer.value.findings.slice(0, MOST_FINDINGS) : [];
-  const amends = (id: string) => open.some((task) => task.id === id);
+  const amends = (id: string) => open.some((task) => task.id === id && !isOwnTask(task));
   const added = findings.filter(({ task }) => !amends(task)).map(({ title, detail }) => ({ title, body: detail }));
   const notes = findings
     .filter(({ task }) => amends(task))

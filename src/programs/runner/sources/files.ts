@@ -16,6 +16,7 @@ import { list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
 import { backlogContent, withReopened } from "../../../run/backlog/content.js";
 import { hasChanges, reconcile } from "../../../run/backlog/reconcile.js";
+import { isOwnTask } from "../../../run/own-tasks.js";
 import type { BacklogContent } from "../../../run/prompt.js";
 import type { RunState } from "../../../run/state.js";
 import { workerState } from "../../../run/workers.js";
@@ -178,7 +179,7 @@ export class FileSource implements Source {
   /** The backlog's task for each of the journal's ids. They differ where an agent reworded a title. */
   private locate(tasks = this.parsed.tasks): Map<string, Task> {
     return matchTasks(
-      [...this.journal.state.tasks.values()].filter(({ sync }) => !sync),
+      [...this.journal.state.tasks.values()].filter((task) => !isOwnTask(task)),
       tasks,
     );
   }
