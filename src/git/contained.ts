@@ -1,4 +1,5 @@
 import { SandboxError } from "../base/errors.js";
+import { findCopies } from "./copies.js";
 import { commitOf, git, tryGit } from "./git.js";
 import { mergeInScratchTree } from "./merge/trees.js";
 import { type Patch, readPatches } from "./patches.js";
@@ -15,8 +16,8 @@ export type WorkLine = {
 };
 
 /**
- * The latest commit of the work that `head` holds under other hashes, together with all before it: after a squash, a
- * rebase or an amend. As with a real merge, it does not matter what the user has done to those lines since.
+ * The latest commit of the work that `head` holds under other hashes, together with all before it: after signing, a
+ * squash, a rebase or an amend. As with a real merge, it does not matter what the user has done to those lines since.
  */
 export function findContained(repository: Folder, work: WorkLine, head: string): Promise<string | undefined> {
   return search(repository, work, head).catch(unlessUnreadable);
@@ -30,7 +31,11 @@ export function unlessUnreadable(error: unknown): undefined {
 
 async function search(repository: Folder, work: WorkLine, head: string): Promise<string | undefined> {
   const { tip } = work;
-  const base = work.base && (await commitOf(repository, work.base));
+  const [base, signed] = await Promise.all([
+    work.base && commitOf(repository, work.base),
+    findCopies(repository, tip, head),
+  ]);
+  if (signed.has(tip)) return tip;
   const others = base ? [head, base] : [head];
   const [own, theirs] = await Promise.all([commitsOf(repository, tip, others), commitsOf(repository, head, [tip])]);
   if (own.length === 0 || theirs.length === 0) return undefined;
@@ -52,13 +57,14 @@ async function search(repository: Folder, work: WorkLine, head: string): Promise
 export async function isMerged(repository: Folder, work: WorkLine, head = "HEAD"): Promise<boolean> {
   const [tip, at] = await Promise.all([commitOf(repository, work.tip), commitOf(repository, head)]);
   if (!tip || !at) return false;
-  if ((await commitsOf(repository, tip, [at])).length === 0) return !(await hasWorkInMerges(repository, tip, at));
+  const held = [at, ...(await findCopies(repository, tip, at)).keys()];
+  if ((await commitsOf(repository, tip, held)).length === 0) return !(await hasWorkInMerges(repository, tip, held));
   return (await findContained(repository, { ...work, tip }, at)) === tip;
 }
 
 /** The merge commit of a sync is no work of its own, unless an agent has mended something in it. */
-async function hasWorkInMerges(repository: Folder, tip: string, head: string): Promise<boolean> {
-  const merges = await git(repository, ["rev-list", "--merges", tip, "--not", head, "--"]);
+async function hasWorkInMerges(repository: Folder, tip: string, held: string[]): Promise<boolean> {
+  const merges = await git(repository, ["rev-list", "--merges", tip, "--not", ...held, "--"]);
   const args = ["diff-tree", "--stdin", "--cc", "-U0", "--no-commit-id"];
   return merges !== "" && (await git(repository, args, { input: `${merges}\n` })) !== "";
 }

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { cp } from "node:fs/promises";
 import { resolve } from "node:path";
 import { FALLBACK_IDENTITY } from "../base/git-settings.js";
+import { findCopies } from "./copies.js";
 import { git, gitRecords, isAncestor, tryGit, withScratchIndex } from "./git.js";
 import { withInstalledFilters } from "./merge/drivers.js";
 import { mergeInScratchTree } from "./merge/trees.js";
@@ -56,7 +57,8 @@ export async function carryChanges(repository: Repository, base: string, head: s
 /** Whether `head` lacks something of `base`, and that is nothing but uncommitted changes. */
 async function hasOnlyChanges(repository: Repository, base: string, head: string): Promise<boolean> {
   if (await isAncestor(repository, base, head)) return false;
-  return isAncestor(repository, await withoutChanges(repository, base), head);
+  if (!(await isAncestor(repository, await withoutChanges(repository, base), head))) return false;
+  return !(await findCopies(repository, base, head)).has(base);
 }
 
 async function commitTree(repository: Repository, tree: string, parents: string[], head: string): Promise<string> {

@@ -42,6 +42,7 @@ export function mergedLines(merged: Merge): Line[] {
   return [
     line(`${isDone ? "Merged" : "Would merge"} ${what} of ${branchOf(name)} into ${into}`, isDone ? "good" : "heading"),
     ...(files > 0 ? [line(`  ${count(files, "file")} changed`)] : []),
+    ...(merged.signed ? [line("  signed with your key, under new hashes")] : []),
     ...(merged.verified?.length ? [line(`  passed on the merged tree: ${list(merged.verified)}`)] : []),
     ...backlogLines(merged),
     ...(notes > 0 ? [line(`  feedback.md: ${count(notes, "new note")}`)] : []),

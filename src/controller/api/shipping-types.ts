@@ -14,6 +14,8 @@ export type MergeOptions = SandboxOptions & {
   ifReady?: boolean;
   /** Runs the checks on the merged tree first, in the sandbox, and rejects with nothing changed if one fails. */
   verify?: boolean;
+  /** Signs the commits with your git settings, and rejects with nothing changed if that fails. */
+  sign?: boolean;
   approve?: Approval;
   /** Gets the setup and the checks, where any run. */
   onEvent?: UpOptions["onEvent"];
@@ -35,6 +37,8 @@ export type Merge = {
   allChecked: boolean;
   /** The checks that passed on the merged tree, where it was verified. */
   verified?: string[];
+  /** True where `sign` has signed the commits that it brings or, in a dry run, would. */
+  signed?: boolean;
   /** What the report says of the work before it is merged. */
   verdict: ReportWork["verdict"];
   cautions: string[];

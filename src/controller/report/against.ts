@@ -1,4 +1,5 @@
 import { unlessUnreadable } from "../../git/contained.js";
+import { continueCopies } from "../../git/copies.js";
 import { commitOf, tryGit } from "../../git/git.js";
 import { mergeInScratchTree } from "../../git/merge/trees.js";
 import { commitsMissing } from "../../git/pack.js";
@@ -15,10 +16,11 @@ export async function compareWithHead(
 ): Promise<Behind | undefined> {
   const head = await commitOf(repository, "HEAD");
   if (!head || (await tryGit(repository, ["merge-base", head, work.to])).code !== 0) return undefined;
-  const commits = await commitsMissing(repository, head, [work.to]);
+  const tip = (await continueCopies(repository, work.to))(work.to);
+  const commits = await commitsMissing(repository, head, [tip]);
   const replaced = await findReplaced(repository, { base: work.from, good: work.to });
   if (commits === 0 && !replaced) return undefined;
-  const merged = await mergeInScratchTree(repository, head, work.to, replaced).catch(unlessUnreadable);
+  const merged = await mergeInScratchTree(repository, head, tip, replaced).catch(unlessUnreadable);
   // The backlog is merged task by task, so it never conflicts.
   const files = (merged?.conflicts ?? []).filter((path) => !`${path}/`.startsWith(`${backlog}/`));
   return { branch: repository.branch ?? null, commits, rewritten: replaced !== undefined, conflicts: files };

@@ -25,7 +25,8 @@ const approve = z.custom<Approval>((value) => typeof value === "function").optio
 /** Brings the finished work, the backlog's statuses and the feedback into the current branch, or changes nothing. */
 export async function merge(options: MergeOptions = {}): Promise<Merge> {
   const { onEvent, ...rest } = options;
-  const [target, given] = parseOptions("merge", { dryRun: flag, ifReady: flag, verify: flag, approve }, rest);
+  const shape = { dryRun: flag, ifReady: flag, verify: flag, sign: flag, approve };
+  const [target, given] = parseOptions("merge", shape, rest);
   const confirm = async ({ flagged, flaggedTasks, verdict, cautions }: Merge) => {
     for (const text of verdict === "look" ? cautions : []) target.emit({ type: "warning", text });
     const byRunner = flaggedTasks.map(({ task, what }) => ({ task, flags: [what] }));

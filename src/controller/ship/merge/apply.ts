@@ -7,21 +7,22 @@ import type { Repository } from "../../../git/repository.js";
 import { saveLastMerge } from "../../store/merge-inputs.js";
 import { taskChanges } from "./backlog.js";
 import { type MergePlan, versionsOf } from "./plan.js";
+import { signsByDefault } from "./signing.js";
 import { changesTo, writeToDisk } from "./versions.js";
 
 const MOST_TASKS = 100;
 
 /** The commit that HEAD is to be. It is only stored: signing it may ask the user, or fail, and nothing has changed. */
-export async function commitMerge(repository: Repository, plan: MergePlan): Promise<string> {
+export async function commitMerge(repository: Repository, plan: MergePlan, sign = false): Promise<string> {
   const { name, head, base, good, tree, commits } = plan;
-  const setting = async (key: string) => (await tryGit(repository, ["config", "--type=bool", key])).stdout;
-  const isForward = base === head && (await setting("merge.ff")) !== "false";
+  const isForward =
+    base === head && (await tryGit(repository, ["config", "--type=bool", "merge.ff"])).stdout !== "false";
   const parents = commits === 0 ? [head] : isForward ? [good] : [head, good];
   const [first = head, second] = parents;
   if (!second && tree === (await git(repository, ["rev-parse", `${first}^{tree}`]))) return first;
 
   const subject = second ? `Merge ${branchOf(name)}` : `Bring the backlog and feedback of ${branchOf(name)}`;
-  const signing = (await setting("commit.gpgSign")) === "true" ? ["--gpg-sign"] : [];
+  const signing = sign || (await signsByDefault(repository)) ? ["--gpg-sign"] : [];
   const args = ["commit-tree", ...signing, ...parents.flatMap((parent) => ["-p", parent]), tree];
   const input = `${[subject, bodyOf(plan)].filter(Boolean).join("\n\n")}\n`;
   const { code, stdout, stderr } = await tryGit(repository, args, { input });

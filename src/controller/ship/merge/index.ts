@@ -14,11 +14,12 @@ import type { Context, Sandbox } from "../../sandbox/sandbox.js";
 import { readMergeInputs } from "../../store/merge-inputs.js";
 import { type FetchedWork, findWork } from "../find-work.js";
 import { type MergeHooks, mergeWork, nothingToMerge, type Verdict } from "./merge.js";
+import { warnIfUnsigned } from "./signing.js";
 import { findReplaced, refuseReplaced } from "./stale.js";
 
 const SKIP = "To merge without the checks, give --no-verify.";
 
-export type Merging = Pick<MergeHooks, "confirm" | "shield"> & {
+export type Merging = Pick<MergeHooks, "confirm" | "shield" | "sign"> & {
   ifReady?: boolean | undefined;
   /** Nothing may change, in the sandbox either. */
   dryRun?: boolean | undefined;
@@ -28,15 +29,16 @@ export type Merging = Pick<MergeHooks, "confirm" | "shield"> & {
 };
 
 export async function merge(target: Target, options: Merging): Promise<Merge> {
-  const { ifReady, confirm, shield } = options;
+  const { ifReady, confirm, shield, sign } = options;
   const found = await findWork(target);
   if (await isMountedHere(found)) return nothingToMerge(found.repository, found.name);
   await using sandbox = found.sandboxes.find(({ name }) => name === found.name);
   const work = await withoutReplaced(found, sandbox, options);
   await warnOfOwnCommits(work, target.emit);
   const verdict = await reportedVerdict(target, work);
-  const confirmIfReady = (planned: Merge) => {
+  const confirmIfReady = async (planned: Merge) => {
     if (ifReady) requireReady(planned);
+    if (!sign && planned.commits > 0) await warnIfUnsigned(work.repository, target.emit);
     return confirm(planned);
   };
   const verify = async (commit: string, planned: Merge) => {
@@ -52,7 +54,7 @@ export async function merge(target: Target, options: Merging): Promise<Merge> {
     }
     return void target.emit({ type: "warning", text: `the merged tree was not checked: ${why}` });
   };
-  const hooks = { confirm: confirmIfReady, shield, verdict, ...(options.verify && { verify }) };
+  const hooks = { confirm: confirmIfReady, shield, sign, verdict, ...(options.verify && { verify }) };
   return await mergeWork(work.repository, work.name, work.inputs, hooks);
 }
 

@@ -11,6 +11,7 @@ import { whileLocked } from "../../store/lock.js";
 import { isAllChecked, type SavedMergeInputs } from "../../store/merge-inputs.js";
 import { applyMerge, commitMerge } from "./apply.js";
 import { type MergePlan, planMerge, versionsOf } from "./plan.js";
+import { onSignedCommits, signWork } from "./signing.js";
 import { differing } from "./versions.js";
 
 /** What the report says of the work before it is merged. */
@@ -23,6 +24,8 @@ export type MergeHooks = {
   verify?: (commit: string, planned: Merge) => Promise<string[] | undefined>;
   /** The report's verdict, where there is a report. */
   verdict?: Verdict;
+  /** Whether the commits that it brings, and its own, are signed. */
+  sign?: boolean | undefined;
   /** Wraps the part that must not be interrupted. */
   shield?: (work: () => Promise<void>) => Promise<void>;
 };
@@ -31,14 +34,16 @@ export type MergeHooks = {
 export async function mergeWork(
   repository: Repository,
   name: string,
-  inputs: SavedMergeInputs,
-  { confirm, verify, verdict, shield = (work) => work() }: MergeHooks,
+  fetched: SavedMergeInputs,
+  { confirm, verify, verdict, sign, shield = (work) => work() }: MergeHooks,
 ): Promise<Merge> {
+  const inputs = await onSignedCommits(repository, fetched);
   const shown = await planMerge(repository, name, inputs);
   const allChecked = (await isAllChecked(repository, { ...inputs, base: shown.head })) === true;
   const judged = { ...(verdict ?? verdictWithoutReport(shown, allChecked)), allChecked };
   const planned: Merge = { ...describe(repository, shown), ...judged };
   if (planned.result === "unchanged") return planned;
+  if (sign && shown.commits > 0) planned.signed = true;
   if (verify && shown.commits > 0) {
     const verified = await verify(await scratchCommit(repository, shown.tree, shown.head), planned);
     if (verified) planned.verified = verified;
@@ -46,7 +51,8 @@ export async function mergeWork(
   if (!(await confirm(planned))) return planned;
 
   return whileLocked(join(repository.gitDir, "sandbox"), async () => {
-    const to = await commitMerge(repository, shown);
+    const good = planned.signed ? await signWork(repository, inputs, shown.head) : shown.good;
+    const to = await commitMerge(repository, { ...shown, good }, sign);
     // The user may have worked on while the question stood, or while the key waited for its passphrase.
     const plan = await planMerge(repository, name, inputs);
     if (plan.head !== shown.head || plan.tree !== shown.tree) {

@@ -1,5 +1,5 @@
 import { SandboxError } from "../../../base/errors.js";
-import { count } from "../../../base/format.js";
+import { count, shortHash } from "../../../base/format.js";
 import { isMerged } from "../../../git/contained.js";
 import { commitOf, countCommits, isAncestor, tryGit } from "../../../git/git.js";
 import { findObstacles, refuseWhileBusy } from "../../../git/merge/obstacles.js";
@@ -83,8 +83,7 @@ async function mergeRest(repository: Repository, name: string, commits: Commits,
     scratchCommit(repository, await treeWith(repository, commit, await between(version, backlog?.base)), commit);
   const merged = await mergeTrees(repository, await levelled(head, own), await levelled(good, backlog?.good));
   if (!merged.conflicts) return treeWith(repository, merged.tree, await between(backlog?.base, own));
-  const isOnBranch = (await commitOf(repository, `refs/heads/${branchOf(name)}`)) === good;
-  const tip = isOnBranch ? branchOf(name) : sandboxRef(name, "good");
+  const tip = await nameOfTip(repository, name, good);
   throw new SandboxError(`${tip} conflicts with your commits, so nothing was merged`, {
     detail: listed(merged.conflicts),
     remedy: [
@@ -94,6 +93,13 @@ async function mergeRest(repository: Repository, name: string, commits: Commits,
       `Or have the agent resolve it: sandbox up ${name}`,
     ].join("\n"),
   });
+}
+
+/** No ref points to work that has been put on top of signed commits. */
+async function nameOfTip(repository: Repository, name: string, good: string): Promise<string> {
+  if ((await commitOf(repository, `refs/heads/${branchOf(name)}`)) === good) return branchOf(name);
+  const ref = sandboxRef(name, "good");
+  return (await commitOf(repository, ref)) === good ? ref : shortHash(good);
 }
 
 async function refuseOverwriting(

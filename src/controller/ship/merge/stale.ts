@@ -1,6 +1,7 @@
 import { SandboxError } from "../../../base/errors.js";
 import { shortHash } from "../../../base/format.js";
 import { findContained, isMerged } from "../../../git/contained.js";
+import { findCopies } from "../../../git/copies.js";
 import { commitOf } from "../../../git/git.js";
 import { branchOf } from "../../../git/names.js";
 import type { Repository } from "../../../git/repository.js";
@@ -17,9 +18,10 @@ export async function findReplaced(
 ): Promise<string | undefined> {
   const [head, tip] = await Promise.all([commitOf(repository, "HEAD"), commitOf(repository, good)]);
   if (!head || !tip || base === good || (await isMerged(repository, { tip, base }))) return undefined;
-  return (
-    (await findContained(repository, { tip, base }, head)) ?? ((await isRewritten(repository, base)) ? base : undefined)
-  );
+  const contained = await findContained(repository, { tip, base }, head);
+  // A merge puts the later commits on top of those that it has signed, so it brings none of those back.
+  if (contained && !(await findCopies(repository, tip, head)).has(contained)) return contained;
+  return (await isRewritten(repository, base)) ? base : undefined;
 }
 
 export function refuseReplaced(name: string, good: string, replaced: string, exists: boolean): SandboxError {

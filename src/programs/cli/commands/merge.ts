@@ -10,6 +10,7 @@ type Options = {
   yes?: boolean;
   ifReady?: boolean;
   verify?: boolean;
+  sign?: boolean;
   trust?: boolean;
   dryRun?: boolean;
   json?: boolean;
@@ -24,12 +25,13 @@ export const mergeCommand = new Command("merge")
   .option("--if-ready", "fail unless the report has no caution")
   .option("--verify", "first run the checks on the merged tree (the default on a terminal)")
   .option("--no-verify", "do not run the checks")
+  .option("--sign", "sign the commits on this machine, as `git commit -S` would")
   .option("--trust", "approve what sandbox.yaml lets past the walls")
   .option("--dry-run", "show what it would do, and whether it can")
   .option("--json", "print JSON")
   .addHelpText("after", examples("sandbox merge billing", "sandbox merge --dry-run --json"))
   .action(async (argument: string | undefined, options: Options, command: Command) => {
-    const { yes, ifReady, dryRun, json } = options;
+    const { yes, ifReady, sign, dryRun, json } = options;
     const { merge } = await import("../../../controller/api/shipping.js");
     const ask = async (planned: Merge) => {
       tell([...cautionLines(planned), ...flaggedLines(planned)]);
@@ -43,6 +45,7 @@ export const mergeCommand = new Command("merge")
       ifReady,
       dryRun,
       verify,
+      sign,
       asking,
       confirm: ask,
       shield,
