@@ -16,6 +16,8 @@ export type SandboxSpec = {
   /** The bytes that all members are meant to take together. */
   memory: number;
   proxy: ProxySpec;
+  /** Each member gets a set of its own. */
+  services?: ServiceSpec[] | undefined;
   /** With --mount. */
   tree?: MountedTree | undefined;
 };
@@ -25,6 +27,32 @@ export type AgentContainerSpec = { image: string; limits: ResourceLimits; loopba
 
 /** `memory` is in bytes, and includes swap. `runtime` is a container runtime such as gVisor. */
 export type ResourceLimits = { memory: number; pids: number; cpus?: number | undefined; runtime?: string | undefined };
+
+/** A container that the project's tests need. What is left undefined is as its image has it. */
+export type ServiceSpec = {
+  name: string;
+  image: string;
+  /** The names that lead to it, its own first. */
+  hosts: string[];
+  hostname: string;
+  env: Record<string, string>;
+  entrypoint?: string[] | undefined;
+  command?: string[] | undefined;
+  user?: string | undefined;
+  workdir?: string | undefined;
+  /** The TCP ports on which it is said to listen, and those of its member that lead there. */
+  ports: number[];
+  published: number[];
+  controlPort: number;
+  /** `test` is in Docker's form, which starts with CMD, CMD-SHELL or NONE. `timeout` is in milliseconds. */
+  health: { test?: string[] | undefined; timeout: number };
+  /** Another service waits for it to end. */
+  isJob: boolean;
+  /** Where it keeps data, and where it gets files of the repository. Other files make it another service. */
+  folders: string[];
+  files: string[];
+  filesHash: string;
+};
 
 export type ProxySpec = {
   image: string;

@@ -22,10 +22,17 @@ export async function* pushImage(client: DockerClient, local: string, to: Refere
   yield* transfers(await client.docker.getImage(to.repository).push(options));
 }
 
-export async function* pullImage(client: DockerClient, from: Reference, local: string, signal: AbortSignal) {
+/** `local` is a further name to give it. */
+export async function* pullImage(
+  client: DockerClient,
+  from: Reference,
+  local: string | undefined,
+  signal: AbortSignal,
+) {
   const authconfig = encode(await client.login(registryOf(from.repository)));
   const options = { fromImage: from.repository, tag: from.tag, abortSignal: signal };
   yield* transfers(await client.docker.createImage(authconfig, options));
+  if (local === undefined) return;
   const [repo = "", tag] = local.split(":");
   await client.docker.getImage(nameOf(from)).tag({ repo, tag });
 }

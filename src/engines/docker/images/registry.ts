@@ -60,12 +60,12 @@ export async function shareImage(
   }
 }
 
-function deadline(): AbortSignal {
+export function deadline(): AbortSignal {
   return AbortSignal.timeout(DEADLINE_MINUTES * 60_000);
 }
 
 /** Gives all that the engine said of the image as a whole. */
-async function show(doing: string, transfers: AsyncIterable<Transfer>, emit: Emit): Promise<string> {
+export async function show(doing: string, transfers: AsyncIterable<Transfer>, emit: Emit): Promise<string> {
   const layers = new Map<string, { bytes: number; isDone: boolean }>();
   let said = "";
   for await (const { id, status, bytes = 0 } of transfers) {
@@ -82,7 +82,7 @@ async function show(doing: string, transfers: AsyncIterable<Transfer>, emit: Emi
   return said;
 }
 
-function reasonOf(error: unknown): string {
+export function reasonOf(error: unknown): string {
   return explain(error).replace(/^\(HTTP code \d+\) [^-]*- /, "");
 }
 
