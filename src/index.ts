@@ -3,7 +3,9 @@
 export { SandboxError, UsageError } from "./base/errors.js";
 export * from "./controller/api/library/commands.js";
 export * from "./controller/api/library/runs.js";
+export * from "./controller/api/library/serving.js";
 export * from "./controller/api/library/shipping.js";
+export type * from "./controller/api/serving-types.js";
 export type * from "./controller/api/shipping-types.js";
 export type * from "./controller/api/types.js";
 export type * from "./report/report.js";

@@ -3,6 +3,7 @@ import { branchRequestSchema, hashSchema } from "./branch-request.js";
 import { credentialTestSchema, testOutputSchema } from "./credential-test.js";
 import { extensionsSchema } from "./extensions.js";
 import { oidSchema } from "./lfs.js";
+import { portSchema } from "./ports.js";
 import { exportSchema, inventorySchema, runnerStateSchema } from "./replies.js";
 import { agentEnvironmentSchema, filesSpecSchema, runSpecSchema } from "./spec.js";
 import { notifySchema, unreachableSchema } from "./webhooks.js";
@@ -85,6 +86,13 @@ const definitions = {
   /** Queues a request for the run that is going on. Its answer is an event of that run's journal. */
   branch: request({ request: branchRequestSchema }, receipt, SHORT_MS),
   stop: request({ now: z.boolean() }, empty, SHORT_MS),
+
+  // These forward a member's ports.
+
+  /** The ports that have a server on the member's loopback. */
+  ports: request({}, z.object({ ports: z.array(z.number()) }), SHORT_MS),
+  /** One connection to such a port. Its bytes follow the request and the reply, and each direction ends by itself. */
+  tunnel: request({ port: portSchema }, found, SHORT_MS),
 
   // The coordinator asks these of the other members.
 

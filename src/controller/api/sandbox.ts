@@ -1,8 +1,9 @@
-import { SandboxError, UsageError } from "../../base/errors.js";
+import { UsageError } from "../../base/errors.js";
 import { countDenials } from "../../egress/denials.js";
 import { formatRule, parseRule } from "../../egress/rule.js";
 import type { Process, Terminal } from "../../engines/engine.js";
-import { type Member, memberName } from "../../wire/members.js";
+import type { Member } from "../../wire/members.js";
+import { absentMember } from "../sandbox/absent-member.js";
 import * as ending from "../sandbox/down.js";
 import { fetchWork } from "../sandbox/fetch.js";
 import { findSandbox, listNames } from "../sandbox/find.js";
@@ -67,15 +68,8 @@ export function denied(target: Target): Promise<{ name: string; denials: Denial[
 
 /** Starts a command in a member as the agent would: with its user, its folder and its environment. */
 export async function exec(target: Target, member: Member, argv: string[], terminal?: Terminal): Promise<Process> {
-  const { engine, identity, name } = await findSandbox(target, target.name);
-  const started = await engine.exec(identity, member, argv, terminal);
-  if (started) return started;
-  const members = [1, ...(await engine.members(identity))];
-  if (!members.includes(member)) {
-    throw new UsageError(`${name} has no ${member === "checker" ? member : memberName(member)}`, {
-      detail: `It has ${members.map(memberName).join(", ")}.`,
-    });
-  }
-  const what = member === 1 ? name : `${memberName(member)} of ${name}`;
-  throw new SandboxError(`${what} is stopped`, { remedy: `Start it with no run: sandbox up ${name} --no-loop` });
+  const sandbox = await findSandbox(target, target.name);
+  const started = await sandbox.engine.exec(sandbox.identity, member, argv, terminal);
+  if (!started) throw await absentMember(sandbox, member);
+  return started;
 }

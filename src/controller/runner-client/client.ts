@@ -29,6 +29,8 @@ export type Download<T> = {
   body: Readable;
   /** Discards what is left of the body, and throws unless the runner sent all of it. */
   finish(): Promise<void>;
+  /** Resolves when the request is over in both directions, however it ended. */
+  closed: Promise<void>;
   close(): void;
 };
 
@@ -123,7 +125,7 @@ export class RunnerClient {
       stream.close(constants.NGHTTP2_CANCEL);
       stream.destroy();
     };
-    return { body, finish, close };
+    return { body, finish, close, closed: new Promise((resolve) => stream.once("close", resolve)) };
   }
 
   private connectionLost(): ConnectionLost {

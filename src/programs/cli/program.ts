@@ -12,6 +12,7 @@ import { doctorCommand } from "./commands/doctor.js";
 import { downCommand } from "./commands/down.js";
 import { execCommand } from "./commands/exec.js";
 import { fetchCommand } from "./commands/fetch.js";
+import { forwardCommand } from "./commands/forward.js";
 import { imageCommand } from "./commands/image.js";
 import { initCommand } from "./commands/init.js";
 import { logsCommand } from "./commands/logs.js";
@@ -40,6 +41,7 @@ const COMMANDS = [
   reportCommand,
   shellCommand,
   execCommand,
+  forwardCommand,
   stopCommand,
   fetchCommand,
   syncCommand,

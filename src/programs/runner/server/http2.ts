@@ -17,6 +17,8 @@ import { DiskFull, isOutOfSpace } from "../monitor/disk.js";
 export type Exchange = {
   /** The bytes that follow the request. */
   upload: Readable;
+  /** Says that the request is over, be it answered or given up. */
+  signal: AbortSignal;
   /** Has this write the bytes that follow the reply. The signal says that the controller has stopped reading. */
   thenSend(write: (output: Writable, signal: AbortSignal) => Promise<unknown>): void;
 };
@@ -27,9 +29,15 @@ export type Handlers = {
 
 const RENEW = "Once no run is going on, `sandbox up --no-loop` renews the runner.";
 
+/**
+ * HTTP/2 servers hang up on a client that cancels a thousand streams in a burst. Here each is a forwarded connection
+ * that was dropped, as at the end of a load test, and must not take the others with it.
+ */
+const SERVER_OPTIONS = { ...SESSION_OPTIONS, streamResetBurst: 2 ** 30, streamResetRate: 2 ** 30 };
+
 /** Answers one controller's requests until it disconnects. */
 export function serveConnection(connection: Duplex, handlers: Handlers): Promise<void> {
-  const session = performServerHandshake(connection, SESSION_OPTIONS);
+  const session = performServerHandshake(connection, SERVER_OPTIONS);
   session.once("connect", () => session.destroyed || session.setLocalWindowSize(WINDOW_BYTES));
   // A controller that has gone needs no answer.
   session.on("error", () => session.destroy());
@@ -42,8 +50,9 @@ async function respond(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, 
   const upload = stream.pipe(new PassThrough());
   stream.on("error", () => stream.destroy());
   stream.on("close", () => {
+    // The end of a tunnel's upload may still be on its way to a slow server.
+    if (!stream.sentTrailers || !upload.writableEnded) upload.destroy();
     gone.abort();
-    upload.destroy();
   });
   const trailers: Record<string, string> = { [PROTOCOL_HEADER]: `${PROTOCOL_VERSION}` };
   stream.respond({ ":status": 200 }, { waitForTrailers: true });
@@ -56,8 +65,9 @@ async function respond(stream: ServerHttp2Stream, headers: IncomingHttpHeaders, 
   try {
     const name = requestName(headers);
     const params: unknown = JSON.parse((await firstLine(upload)) ?? "");
-    // The sender of an upload reads the reply only once all of it is out.
-    const reply = await dispatch(name, params, handlers, { upload, thenSend }).finally(() => discardRest(upload));
+    const answer = dispatch(name, params, handlers, { upload, thenSend, signal: gone.signal });
+    // The sender of an upload reads the reply only once all of it is out. A tunnel's bytes flow both ways at once.
+    const reply = await (name === "tunnel" ? answer : answer.finally(() => discardRest(upload)));
     stream.write(`${JSON.stringify(reply)}\n`);
     if (!gone.signal.aborted) await writeBody?.(stream, gone.signal);
   } catch (error) {

@@ -10,6 +10,7 @@ import { Supervisor } from "../supervisor.js";
 import { type Handlers, serveConnection } from "./http2.js";
 import { memberHandlers } from "./member-handlers.js";
 import { listenForCoordinator } from "./member-port.js";
+import { portHandlers } from "./port-handlers.js";
 import { readHandlers } from "./read-handlers.js";
 import { runHandlers } from "./run-handlers.js";
 
@@ -27,7 +28,7 @@ export async function serve({ isCoordinator }: { isCoordinator: boolean }): Prom
   clearSetupStatus();
   await noteInterruption();
 
-  const handlers = { ...readHandlers, ...runHandlers(new Supervisor()) };
+  const handlers = { ...readHandlers, ...portHandlers, ...runHandlers(new Supervisor()) };
   createServer((socket) => void serveWithSession(socket, handlers)).listen(SOCKET);
   if (!isCoordinator) listenForCoordinator((connection) => void serveWithSession(connection, {}));
 }
