@@ -20,6 +20,8 @@ export type Invocation = {
   env: Record<string, string>;
   /** The files to write into the request's folder first, by name. */
   files: Record<string, string>;
+  /** Set if stdin stays open for notes until the agent has answered. It encodes the prompt, and each note. */
+  message?: (text: string) => string;
 };
 
 export type AgentExit = { code: number | null; signal: string | null; stderr: string };

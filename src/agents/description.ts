@@ -31,8 +31,12 @@ export type AgentDescription<Name extends string = string> = {
   loadAdapter(): Promise<{ adapter: Adapter }>;
 };
 
-/** `giveVerdicts` means that it answers to a JSON Schema without the user having set it up for that. */
-type Capability = "reportCost" | "reportUsageWindows" | "limitTurns" | "disallowTools" | "resume" | "giveVerdicts";
+/**
+ * `giveVerdicts` means that it answers to a JSON Schema without the user having set it up for that, and `takeNotes` that
+ * its invocation has a `message`.
+ */
+type Capability =
+  "reportCost" | "reportUsageWindows" | "limitTurns" | "disallowTools" | "resume" | "giveVerdicts" | "takeNotes";
 
 /** A folder on this machine, its path from the agent's home folder, and the name that the user knows it by. */
 export type Folder = { source: string; name: string; title?: string };

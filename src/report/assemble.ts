@@ -1,4 +1,5 @@
 import { count, list } from "../base/format.js";
+import { answerCommand, isAnswered } from "../run/blocks.js";
 import { namedChecks } from "../run/checks/state.js";
 import { countTasks, type RunSummary } from "../run/summary.js";
 import { behindCautions } from "./behind.js";
@@ -75,7 +76,12 @@ export function assembleReport(sources: Sources, history: History): Report {
     work: workOf(history, cautionsOf(findings, runs, history)),
     unchecked: sources.unchecked,
     ...findings,
-    open: open.map((task) => ({ id: task.id, title: task.title, why: whyOpen(summary, task) })),
+    open: open.map((task) => ({
+      id: task.id,
+      title: task.title,
+      why: whyOpen(summary, task),
+      ...(isAnswered(task) && { answered: true }),
+    })),
     denied: run.denied,
     feedback: notesOf(sources.feedback, (earlier[0] ?? run).summary.startedAt, run.endedAt),
     timeline: run.timeline,
@@ -197,14 +203,22 @@ export function rescueOf(name: string, task: Task, runs: Digest[], rescues: Hist
   return found && { ref: found.ref, from: from ?? found.commit, to: found.commit };
 }
 
-function blockedTask({ name, state }: Sources, task: Task, runs: Digest[], history: History): BlockedTask {
-  const { id, reason, detail, denied } = task;
+function blockedTask(
+  { name, state, run, lastRun }: Sources,
+  task: Task,
+  runs: Digest[],
+  history: History,
+): BlockedTask {
+  const { id, reason, question, detail, denied } = task;
+  const canAnswer = state !== "removed" && run.summary.number === lastRun;
   const rescue = rescueOf(name, task, runs, history.rescues);
   const worked = runs.filter(({ summary }) => summary.backlog === runs.at(-1)?.summary.backlog);
+  const output = detail ?? worked.findLast(({ outputs }) => outputs.has(id))?.outputs.get(id);
   return {
     ...effortOn(task, worked),
     reason: reason ?? "the backlog marks it as blocked",
-    output: detail ?? worked.findLast(({ outputs }) => outputs.has(id))?.outputs.get(id) ?? null,
+    ...(question !== undefined && { question, ...(canAnswer && { answer: answerCommand(name, id) }) }),
+    output: question === undefined ? (output ?? null) : null,
     rescue: rescue ? { ref: rescue.ref, ...changeOf(rescue, history) } : null,
     denied,
     allow: denied.length > 0 && state !== "removed" ? allowCommand(name, denied) : null,

@@ -1,6 +1,7 @@
 import { count, list, shellWord } from "../base/format.js";
 import { harmless } from "../base/harmless.js";
 import { sandboxRef } from "../git/names.js";
+import { isAnswered } from "../run/blocks.js";
 import { excerpt } from "../run/checks/excerpt.js";
 import { namedChecks } from "../run/checks/state.js";
 import type { RunSummary } from "../run/summary.js";
@@ -55,6 +56,7 @@ export function whyOpen(run: RunSummary, task: TaskInRun): string {
   const open = run.workers?.find((one) => one.task === id);
   if (run.state === "running" && open) return open.isLanding ? "waits to land" : `in progress in worker ${open.worker}`;
   if (run.state === "running" && id === run.currentTask) return "in progress";
+  if (isAnswered(task) && !task.iterations) return "you have answered it";
   if (rejected !== undefined && !task.iterations) return `rejected: ${rejected}`;
   if (task.conflicts && task.attempts === 0) return `other work landed first: ${reason}`;
   if (reason) return `last attempt: ${reason}`;

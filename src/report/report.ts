@@ -133,6 +133,9 @@ export type DoneTask = Effort & {
 
 export type BlockedTask = Effort & {
   reason: string;
+  /** Only where it waits for a decision of yours: what its agent asks, and the command that answers while that can be done. */
+  question?: string;
+  answer?: string;
   /** The last failing output. */
   output: string | null;
   /** The work that was set aside. `ref` is a hash once another sandbox has taken the ref's name. */
@@ -142,7 +145,8 @@ export type BlockedTask = Effort & {
   allow: string | null;
 };
 
-export type OpenTask = { id: string; title: string; why: string };
+/** `answered` marks a task that was blocked, and that you have reopened with `sandbox answer`. */
+export type OpenTask = { id: string; title: string; why: string; answered?: boolean };
 
 export type Step = {
   startedAt: string;
@@ -163,6 +167,8 @@ export type Step = {
       reason: string | null;
       /** Its result is `progress`, because other work landed first and its own conflicts or fails with that. */
       lostRace?: boolean;
+      /** Its result is `gave-up`, because its agent asked this. */
+      question?: string;
       /** The model that did the work, as in a task's `models`. */
       model?: string;
       checks: { name: string; passed: boolean; ms: number; inWorkspace?: boolean }[];

@@ -8,6 +8,7 @@ const ASIDES: ReadonlySet<string> = new Set([
   "run.slept",
   "proxy.denied",
   "claims.read",
+  "note.added",
   "notification.failed",
 ]);
 
@@ -56,8 +57,8 @@ export class Timeline {
         this.begin(event, iterationOf(event));
         break;
       case "iteration.finished": {
-        const { result, reason = null, lostRace } = event;
-        if (iteration) Object.assign(iteration, { result, reason }, lostRace && { lostRace });
+        const { result, reason = null, lostRace, question } = event;
+        if (iteration) Object.assign(iteration, { result, reason }, lostRace && { lostRace }, question && { question });
         this.current.delete(worker);
         this.joinable = undefined;
         break;

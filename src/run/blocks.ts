@@ -1,4 +1,4 @@
-import { count } from "../base/format.js";
+import { count, shellWord } from "../base/format.js";
 import { DEFAULT_CONFLICT_LIMIT, type Limits } from "../wire/spec.js";
 import type { TaskState } from "./events.js";
 import type { RunState } from "./state.js";
@@ -17,9 +17,22 @@ export function dueBlocks(state: RunState, limits: Limits): Extract<Step, { do: 
 }
 
 export function reasonToBlock(state: RunState, task: TaskState, limits: Limits): string | undefined {
-  if (state.gaveUp.has(task.id)) return task.reason ?? "the agent gave up";
+  if (state.gaveUp.has(task.id) || task.question !== undefined) return task.reason ?? "the agent gave up";
   if (task.attempts >= limits.attempts) return `${count(task.attempts, "attempt")} failed; the last: ${task.reason}`;
   const { conflicts = 0 } = task;
   if (conflicts < (limits.conflicts ?? DEFAULT_CONFLICT_LIMIT)) return undefined;
   return `other work landed first ${count(conflicts, "time")} (limits.conflicts); the last: ${task.reason}`;
+}
+
+/** Whether the task is blocked by a question to the user, and not by a failure. */
+export function isAsking({ status, question }: Pick<TaskState, "status" | "question">): boolean {
+  return status === "blocked" && question !== undefined;
+}
+
+export function isAnswered({ notes = [] }: Pick<TaskState, "notes">): boolean {
+  return notes.some(({ answers }) => answers !== undefined);
+}
+
+export function answerCommand(sandbox: string, task: string): string {
+  return `sandbox answer ${shellWord(task)} '...' --name ${sandbox}`;
 }

@@ -17,7 +17,7 @@ import {
   stop,
   stopOrWaitBeforeCall,
 } from "./stops.js";
-import { begunTasks, isInQueue, nextGroup, openIterations, workerState } from "./workers.js";
+import { begunTasks, isInQueue, nextGroup, OUTDATED, openIterations, workerState } from "./workers.js";
 
 export type Next =
   | Step
@@ -66,7 +66,10 @@ function moveBranch(situation: Situation): Step | undefined {
   const request = state.requests.find((one) => one.do !== "sync" || !isSyncing(state));
   // The coordinator has the commits, so a lost worker's work can land too.
   const inUse = running.flatMap(resourcesOf);
-  const group = nextGroup(state, ({ worker, task }) => !inUse.includes(worker) && !foreignClaimOn(state, task));
+  const group = nextGroup(
+    state,
+    ({ worker, task, isOutdated }) => !inUse.includes(worker) && !foreignClaimOn(state, task) && !isOutdated,
+  );
   const steps: Step[] = dueBlocks(state, policy.limits);
   if (group.length > 0) steps.push({ do: "land", group });
   // The user waits for the answer, and a busy queue may never be empty.
@@ -88,6 +91,7 @@ function conclude({ state, policy, now, running, busy }: Situation): Next | unde
     // A claim expires while its run is interrupted, so another sandbox may have taken the task since.
     const foreignClaim = foreignClaimOn(state, open.task);
     if (foreignClaim) return { do: "conclude", worker, cutShort: `${foreignClaim.sandbox} has taken the task over` };
+    if (open.isOutdated) return { do: "conclude", worker, cutShort: OUTDATED };
     if (isInQueue(open)) continue;
     return stopOrWaitBeforeCall(state, policy.limits, now, { inIteration: true }) ?? { do: "conclude", worker };
   }
@@ -110,7 +114,7 @@ function keepBooks(situation: Situation): Next | undefined {
   if (report) return report;
   if (!busy.has(1)) return workerState(state).open ? { do: "read" } : { do: "read", worker: 1 };
   // A lone worker is waited for, so that the user's edits in its clone are taken after every iteration.
-  return (policy.parallel ?? 1) > 1 ? { do: "read" } : IDLE;
+  return (policy.parallel ?? 1) > 1 || state.isReadUrgent ? { do: "read" } : IDLE;
 }
 
 function assignWork(situation: Situation): Next {

@@ -2,6 +2,7 @@ import { type LoopSpec, sourceLabel } from "../wire/spec.js";
 import { reconcile, reopenings } from "./backlog/reconcile.js";
 import { decide } from "./decide.js";
 import { type EventBody, JOURNAL_VERSION } from "./events.js";
+import { withNotes } from "./notes.js";
 import { type BacklogContent, pickPrompt, workPrompt } from "./prompt.js";
 import { applyEvent } from "./reduce.js";
 import { emptyState } from "./state.js";
@@ -25,7 +26,11 @@ export function firstStep(
   const tasks = last?.backlog === backlog && !content.openEnded ? last.tasks : [];
   add({ type: "run.started", run: (last?.number ?? 0) + 1, backlog, good: "", carried: { tasks, green: [] } });
   add(reconcile(state, content, true));
-  reopenings(state, spec).forEach(add);
+  reopenings(state, spec.retry, spec.policy.only).forEach(add);
+  // A run that is resumed keeps all its notes.
+  const { notes = [], unreadNotes = 0 } = last ?? {};
+  for (const text of last?.stopReason ? notes.slice(notes.length - unreadNotes) : notes)
+    add({ type: "note.added", text });
 
   for (;;) {
     const next = decide(state, spec.policy, 0);
@@ -33,10 +38,10 @@ export function firstStep(
     else if (next.do === "report") add({ type: "task.reported", task: next.task.id });
     else if (next.do === "block") add({ type: "task.blocked", task: next.task.id, reason: next.reason });
     else if (next.do === "work") {
-      const prompt = workPrompt(spec, state, next.task, content, commits);
+      const prompt = withNotes(workPrompt(spec, state, next.task, content, commits), state, next.task.id);
       return { about: `The first prompt, for ${next.task.id}:`, prompt };
     } else if (next.do === "pick") {
-      const prompt = pickPrompt(spec, next.among, content, commits);
+      const prompt = withNotes(pickPrompt(spec, next.among, content, commits), state);
       return { about: "The first prompt, in which the agent chooses a task:", prompt };
     } else return { about: `There would be no prompt: ${next.do === "stop" ? next.why : "no task is left"}.` };
   }

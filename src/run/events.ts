@@ -7,6 +7,7 @@ import { agentKindSchema } from "../wire/agent-spec.js";
 import { branchAnswerSchema, branchRequestSchema, syncRequestSchema } from "../wire/branch-request.js";
 import { memberSchema } from "../wire/members.js";
 import { runPolicySchema, type TrackerRef, trackerRefSchema } from "../wire/spec.js";
+import { backlogChangesSchema } from "../wire/steering.js";
 import { STOP_REASONS } from "./results.js";
 import { findingSchema } from "./reviewer-answers.js";
 
@@ -31,6 +32,13 @@ export type Wait = z.infer<typeof waitSchema>;
 const commitSchema = z.object({ hash: z.string(), subject: z.string() });
 export type Commit = z.infer<typeof commitSchema>;
 
+/** Unlanded work that the coordinator has: the commits from `base` to `head`, and the working tree on top of those. */
+const keptWorkSchema = z.object({ base: z.string(), head: z.string(), tree: z.string() });
+export type KeptWork = z.infer<typeof keptWorkSchema>;
+
+/** The user's text. If it has reopened a blocked task, `answers` says why that was blocked. */
+const noteSchema = z.object({ text: z.string(), answers: z.string().optional() });
+
 /** A task with all that this sandbox has learned of it. */
 export const taskStateSchema = taskSummarySchema.extend({
   attempts: z.number(),
@@ -54,6 +62,10 @@ export const taskStateSchema = taskSummarySchema.extend({
   reason: z.string().optional(),
   detail: z.string().optional(),
   rescue: z.string().optional(),
+  /** What its agent has asked the user, until the task is reopened, and the work with which it then goes on. */
+  question: z.string().optional(),
+  kept: keptWorkSchema.optional(),
+  notes: z.array(noteSchema).optional(),
   /** It is done, but no check covered it, or one failed on it. */
   unchecked: z.boolean().optional(),
   /** The checks that failed when they last ran on its work. Once it is done, those are checks that gated nothing. */
@@ -70,7 +82,7 @@ export type TaskState = z.infer<typeof taskStateSchema>;
 
 /**
  * `progress`: checked work, but the task is not finished. `failed` spends an attempt. `gave-up`: the agent says that
- * it is blocked. `void`: cut short by something that is not the task's fault, so it counts for nothing.
+ * it is blocked, or has a `question`. `void`: cut short by something that is not the task's fault, so it counts for nothing.
  */
 const resultSchema = z.enum(["done", "progress", "failed", "gave-up", "void"]);
 
@@ -78,6 +90,7 @@ const outcomeSchema = z.object({
   result: resultSchema,
   reason: z.string().optional(),
   detail: z.string().optional(),
+  question: z.string().optional(),
   /** The gating checks that made the iteration fail. */
   failedChecks: z.array(z.string()).optional(),
   /** Present if the commits up to HEAD are accepted. `passed` names the checks that passed on them. */
@@ -148,6 +161,8 @@ export const bodySchema = z.discriminatedUnion("type", [
       green: z.array(z.string()),
       red: z.array(z.string()).optional(),
       lastUnchecked: z.string().optional(),
+      /** The user's notes for every task, where no iteration of the last run had them. */
+      notes: z.array(z.string()).optional(),
     }),
   }),
   event("run.interrupted", {}),
@@ -169,8 +184,12 @@ export const bodySchema = z.discriminatedUnion("type", [
     /** The backlog is a single goal or prompt, so each iteration that makes progress resets its attempts. */
     openEnded: z.boolean(),
   }),
-  /** The host has sent a newer backlog, which is yet to be read. */
-  event("backlog.received", {}),
+  /** `up` has sent a newer backlog, or asked for the backlog to be read again. */
+  event("backlog.received", { changes: backlogChangesSchema.optional(), retry: z.boolean().optional() }),
+  /** Without a task it is for the whole run. After a run has finished, it still goes into that run's journal. */
+  event("note.added", { task: z.string().optional(), ...noteSchema.shape }),
+  /** The agent of this call has been passed the last note while it works. */
+  event("note.delivered", { call: z.number() }),
   event("backlog.unavailable", { why: z.string(), resetsAt: z.number().optional() }),
   event("check.started", { name: z.string(), phase: phaseSchema }),
   event("check.finished", {
@@ -272,10 +291,12 @@ export const bodySchema = z.discriminatedUnion("type", [
   }),
   event("task.rejected", { task: z.string(), why: z.string() }),
   /** The worker is back at the last good commit. What it had on top is under `rescue`. */
-  event("work.shelved", { task: z.string(), rescue: z.string() }),
+  event("work.shelved", { task: z.string(), rescue: z.string(), kept: keptWorkSchema.optional() }),
+  /** The worker gets the task's kept work. */
+  event("work.restored", { task: z.string() }),
   /** The database was reset and setup has run again. */
   event("setup.repeated", {}),
-  event("task.blocked", { task: z.string(), reason: z.string() }),
+  event("task.blocked", { task: z.string(), reason: z.string(), question: z.string().optional() }),
   /** Only broken checks failed on the task, so its attempts are reset. With `restored`, its work is put back too. */
   event("task.excused", { task: z.string(), reason: z.string(), restored: z.boolean() }),
   event("task.reopened", { task: z.string() }),

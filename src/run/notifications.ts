@@ -1,6 +1,7 @@
 import { count, dollars, duration, list, oneLine } from "../base/format.js";
 import type { Notify, Occasion } from "../wire/webhooks.js";
-import type { RunEvent, Wait } from "./events.js";
+import { answerCommand, isAsking } from "./blocks.js";
+import type { EventOf, RunEvent, TaskState, Wait } from "./events.js";
 import type { RunState } from "./state.js";
 import { countTasks } from "./summary.js";
 
@@ -17,6 +18,8 @@ export type Notification = {
 type Message = Omit<Notification, "facts"> & { facts?: object };
 
 const QUOTE_LENGTH = 500;
+/** With this, a message still fits the 4,096 bytes of ntfy in most scripts. */
+const QUESTION_LENGTH = 1_000;
 const TITLE_LENGTH = 120;
 /** A usage limit of this length is announced even if the wait before it was announced too. */
 const LONG_WAIT_MS = 3_600_000;
@@ -27,11 +30,11 @@ const LONG_WAIT_MS = 3_600_000;
 export function notifications(state: RunState) {
   let announcedWait: Wait["reason"] | undefined;
 
-  function messageFor(event: RunEvent): Message | undefined {
+  function messageFor(event: RunEvent, sandbox: string): Message | undefined {
     if (event.type === "iteration.finished" && event.result !== "void") announcedWait = undefined;
     if (event.type === "run.finished") return state.run > 0 ? ended(state, event) : setupEnded(event);
     if (event.type === "run.ready" && state.run > 0) return started(state);
-    if (event.type === "task.blocked") return blocked(state, event);
+    if (event.type === "task.blocked") return blocked(state, event, sandbox);
     if (event.type !== "wait.started" || event.reason === "cooldown") return undefined;
     const ms = event.until - Date.parse(event.time);
     if (event.reason === announcedWait && !(event.reason === "usage-limit" && ms >= LONG_WAIT_MS)) return undefined;
@@ -40,7 +43,7 @@ export function notifications(state: RunState) {
   }
 
   return (event: RunEvent, { project, sandbox }: Omit<Notify, "webhooks">): Notification | undefined => {
-    const message = messageFor(event);
+    const message = messageFor(event, sandbox);
     if (!message) return undefined;
     const { run, iterations, cost = null } = state;
     const tasks = countTasks(state.tasks.values());
@@ -55,15 +58,16 @@ function started(state: RunState): Message {
 }
 
 function ended(state: RunState, { stopReason, why }: NonNullable<RunState["ending"]>): Message {
-  const stuck = [...state.tasks.values()]
-    .filter(({ status }) => status === "blocked")
-    .map(({ id }) => sanitize(id, 40));
+  const idsOf = (test: (task: TaskState) => boolean) =>
+    [...state.tasks.values()].filter(test).map(({ id }) => sanitize(id, 40));
+  const [stuck, asking] = [idsOf((task) => task.status === "blocked" && !isAsking(task)), idsOf(isAsking)];
   const time = duration(state.lastAt - state.startedAt - state.downtime);
   const cost = state.cost === undefined ? "" : `, ${dollars(state.cost)}`;
   const lines = [
     sanitize(why),
     `${progressLine(state)} ${count(state.iterations, "iteration")} in ${time}${cost}.`,
     ...(stuck.length > 0 ? [`Blocked: ${list(stuck)}`] : []),
+    ...(asking.length > 0 ? [`Waiting for your answer: ${list(asking)}`] : []),
   ];
   return {
     occasion: "end",
@@ -80,12 +84,18 @@ function setupEnded({ stopReason, why }: NonNullable<RunState["ending"]>): Messa
   return { occasion: "end", title: "setup failed", text: facts.why, needsUser: true, facts };
 }
 
-function blocked(state: RunState, event: { task: string; reason: string }): Message {
+function blocked(state: RunState, event: EventOf<"task.blocked">, sandbox: string): Message {
   const task = {
     id: sanitize(event.task, TITLE_LENGTH),
     title: sanitize(state.tasks.get(event.task)?.title, TITLE_LENGTH),
   };
   const why = sanitize(event.reason);
+  if (event.question !== undefined) {
+    const [question, answer] = [sanitize(event.question, QUESTION_LENGTH), answerCommand(sandbox, task.id)];
+    const text = `${task.id}: ${task.title}\n${question}\nTo answer: ${answer}\n${progressLine(state)}`;
+    const facts = { task, why, question, answer };
+    return { occasion: "blocked", title: "a task has a question", text, needsUser: true, facts };
+  }
   const text = `${task.id}: ${task.title}\n${why}\n${progressLine(state)}`;
   return { occasion: "blocked", title: "a task is blocked", text, needsUser: false, facts: { task, why } };
 }

@@ -1,8 +1,10 @@
-import { oneLine } from "../base/format.js";
+import { clip, oneLine } from "../base/format.js";
 import type { AgentEnd } from "../wire/agent.js";
 import { namedChecks } from "./checks/state.js";
 import type { Declaration } from "./completion-line.js";
 import type { Outcome } from "./events.js";
+
+const QUESTION_LENGTH = 4_000;
 
 /** Why an attempt failed. `detail` goes into the next prompt. */
 export type Fault = { reason: string; detail: string };
@@ -37,6 +39,10 @@ export function outcomeBeforeChecks(evidence: Evidence): Outcome | undefined {
     return { result: "failed", reason: oneLine(end.why, 200), detail: end.why.length > 200 ? end.why : undefined };
   if (end.how !== "answered" && end.how !== "capped") return { result: "void", reason: end.why };
   if (declaration.is === "blocked") return { result: "gave-up", reason: oneLine(declaration.why, 500) };
+  if (declaration.is === "question") {
+    const question = clip(declaration.question, QUESTION_LENGTH);
+    return { result: "gave-up", reason: `the agent asked: ${question}`, question };
+  }
   if (evidence.fault) return { result: "failed", ...evidence.fault };
   if (declaration.is === "done") {
     return evidence.worked || evidence.confirmable

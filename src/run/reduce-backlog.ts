@@ -9,7 +9,9 @@ export function applyToBacklog(state: RunState, event: RunEvent, time: number): 
       backlogRead(state, event);
       break;
     case "backlog.received":
-      state.stale = true;
+      state.stale = state.isReadUrgent = true;
+      state.isRetrying ||= event.retry;
+      for (const id of event.changes?.outdated ?? []) markOutdated(state, id);
       break;
     case "backlog.unavailable":
       state.stale = true;
@@ -37,13 +39,20 @@ export function applyToBacklog(state: RunState, event: RunEvent, time: number): 
 
 function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
   for (const { afresh, ...task } of event.tasks) {
-    const known = afresh ? undefined : state.tasks.get(task.id);
+    const before = state.tasks.get(task.id);
+    const known = afresh ? undefined : before;
+    if (!known) {
+      markOutdated(state, task.id);
+      state.gaveUp.delete(task.id);
+    }
     if (known?.status !== "open") state.claimed.delete(task.id);
     state.tasks.set(task.id, {
       attempts: 0,
       commits: [],
       flags: [],
       denied: [],
+      // The user may have left a note on a blocked task, and then reopened it in the backlog.
+      ...(before?.notes && before.title === task.title && { notes: before.notes }),
       ...known,
       priority: undefined,
       closedBlockers: undefined,
@@ -60,8 +69,12 @@ function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
     }
   }
   state.openEnded = event.openEnded;
-  state.stale = false;
+  state.stale = state.isReadUrgent = false;
   delete state.outages.backlog;
+}
+
+function markOutdated({ workers }: RunState, task: string): void {
+  for (const { open } of workers.values()) if (open?.task === task) open.isOutdated = true;
 }
 
 function claimsRead(state: RunState, { taken, freed }: EventOf<"claims.read">): void {

@@ -56,6 +56,8 @@ const NOT_BEGUN = {
   worked: undefined,
   unchecked: undefined,
   failedChecks: undefined,
+  question: undefined,
+  kept: undefined,
 } satisfies Partial<TaskState>;
 
 /** The task starts over, also if it has left the backlog since it landed. */

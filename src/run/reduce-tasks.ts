@@ -23,7 +23,10 @@ export function applyToTasks(state: RunState, event: RunEvent): void {
       if (task) recordResult(state, task, event);
       break;
     case "work.shelved":
-      if (task) task.rescue = event.rescue;
+      if (task) Object.assign(task, { rescue: event.rescue, kept: event.kept });
+      break;
+    case "work.restored":
+      if (task) task.rescue = task.kept = undefined;
       break;
     case "task.blocked":
       if (task) markUnreported(Object.assign(task, { status: "blocked", reason: event.reason, settledIn: state.run }));
@@ -42,8 +45,14 @@ export function applyToTasks(state: RunState, event: RunEvent): void {
       if (task) {
         Object.assign(task, { status: "open", attempts: 0, iterations: 0, settledIn: undefined, denied: [] });
         delete task.conflicts;
+        delete task.question;
       }
-      state.stale = true;
+      state.reopened.add(event.task);
+      // Its claim says that it is blocked.
+      state.claimed.delete(event.task);
+      state.failedAttempts = state.failedAttempts.filter((attempt) => attempt.task !== event.task);
+      state.questions = 0;
+      settle(state, event.task);
       break;
     case "task.reported":
       if (task) task.unreported = undefined;
@@ -77,6 +86,7 @@ function recordResult(state: RunState, task: TaskState, event: EventOf<"iteratio
   if (event.result === "failed") task.attempts += 1;
   if (event.result === "progress" && state.openEnded) task.attempts = 0;
   if (event.result === "gave-up") state.gaveUp.add(task.id);
+  if (event.question !== undefined) task.question = event.question;
   if (event.result === "done") {
     task.status = "done";
     task.settledIn = state.run;

@@ -32,6 +32,9 @@ export function applyToWorkers(state: RunState, worker: WorkerState, event: RunE
       worker.cut = worker.pending = undefined;
       state.stale = worker.rolledBack = true;
       break;
+    case "work.restored":
+      worker.pending = event.task;
+      break;
     case "setup.repeated":
       worker.rolledBack = undefined;
       break;
@@ -86,11 +89,13 @@ function iterationFinished(
   state.lastIterationAt = time;
   const { iteration, task, result, reason, failedChecks } = event;
   const isIdle = event.head === open?.head && result !== "done" && !event.uncommitted && !event.lostRace;
-  state.stalls = isIdle ? state.stalls + 1 : 0;
-  state.failedAttempts =
-    result === "done" || result === "progress"
-      ? []
-      : [...state.failedAttempts, { task, reason: reason ?? result, failedChecks }];
+  if (event.question !== undefined) state.questions += 1;
+  else {
+    const isSound = result === "done" || result === "progress";
+    state.stalls = isIdle ? state.stalls + 1 : 0;
+    state.failedAttempts = isSound ? [] : [...state.failedAttempts, { task, reason: reason ?? result, failedChecks }];
+    if (isSound) state.questions = 0;
+  }
   const message = clip(open?.result?.message.trim() ?? "", RECENT_MESSAGE_LENGTH);
   state.recentIterations = [...state.recentIterations, { iteration, task, result, reason, message }].slice(
     -MAX_RECENT_ITERATIONS,

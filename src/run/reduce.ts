@@ -3,9 +3,13 @@ import type { RunEvent } from "./events.js";
 import { applyToBacklog } from "./reduce-backlog.js";
 import { applyToBranch } from "./reduce-branch.js";
 import { applyToCalls } from "./reduce-calls.js";
+import { applyToNotes } from "./reduce-notes.js";
 import { applyToTasks } from "./reduce-tasks.js";
 import { applyToWorkers } from "./reduce-workers.js";
 import type { RunState, WorkerState } from "./state.js";
+
+/** Any other event ends a wait. */
+const LEAVE_WAITING: ReadonlySet<string> = new Set(["run.stopping", "proxy.denied", "claims.read", "note.added"]);
 
 /** Adds an event to the state, in place: a copy per event would not scale to long backlogs. */
 export function applyEvent(state: RunState, event: RunEvent): void {
@@ -26,14 +30,14 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     state.lastAt = time;
     return;
   }
-  if (event.type !== "run.stopping" && event.type !== "proxy.denied" && event.type !== "claims.read")
-    state.waiting = undefined;
+  if (!LEAVE_WAITING.has(event.type)) state.waiting = undefined;
   applyToChecks(state, event);
   const worker = state.workers.get(event.worker ?? 1) ?? {};
   state.workers.set(event.worker ?? 1, worker);
   applyToRun(state, worker, event, time);
   applyToBacklog(state, event, time);
   applyToCalls(state, worker, event, time);
+  applyToNotes(state, worker, event);
   applyToWorkers(state, worker, event, time);
   applyToTasks(state, event);
   applyToBranch(state, event);
@@ -53,6 +57,7 @@ function applyToRun(state: RunState, worker: WorkerState, event: RunEvent, time:
       state.landed = structuredClone(event.carried.landed ?? []);
       worker.pending = event.carried.pending;
       for (const { worker: number, ...carried } of event.carried.workers ?? []) state.workers.set(number, carried);
+      state.notes = [...(event.carried.notes ?? [])];
       state.green = new Set(event.carried.green);
       state.red = new Set(event.carried.red);
       state.tasks = new Map(event.carried.tasks.map((carried) => [carried.id, structuredClone(carried)]));
@@ -65,7 +70,7 @@ function applyToRun(state: RunState, worker: WorkerState, event: RunEvent, time:
       state.lost.clear();
       // Whoever asked was told to try again, and an old sync may name a commit that has been amended since.
       state.requests = [];
-      state.interrupted = state.ready = false;
+      state.interrupted = state.ready = state.isRetrying = false;
       state.stopping = state.fatal = state.finalFailures = undefined;
       state.stale = true;
       state.claimed.clear();

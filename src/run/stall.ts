@@ -4,7 +4,10 @@ import type { Limits } from "../wire/spec.js";
 import type { FailedAttempt, RunState } from "./state.js";
 
 /** Why the run is getting nowhere, if it is. */
-export function stallReason({ stalls, failedAttempts, tasks }: RunState, limits: Limits): string | undefined {
+export function stallReason(
+  { stalls, failedAttempts, questions, tasks }: RunState,
+  limits: Limits,
+): string | undefined {
   if (stalls >= limits.stalls) {
     return `${count(stalls, "iteration")} in a row changed nothing${commonestCause(failedAttempts.slice(-stalls))}`;
   }
@@ -19,7 +22,9 @@ export function stallReason({ stalls, failedAttempts, tasks }: RunState, limits:
     return `${count(enoughTasks, "task")} in a row were blocked for the same reason: ${oneLine(last.reason, 200)}`;
   }
 
-  if (failedAttempts.length <= limits.attempts * enoughTasks) return undefined;
+  const most = limits.attempts * enoughTasks;
+  if (questions > most) return `the agent asked ${count(questions, "question")} in a row, and finished nothing`;
+  if (failedAttempts.length <= most) return undefined;
   return `${count(failedAttempts.length, "iteration")} in a row failed, on ${count(lastOfEach.size, "task")}${commonestCause(failedAttempts)}`;
 }
 

@@ -13,6 +13,10 @@ export type OpenIteration = {
   tree: string;
   /** The findings of a review that were in its prompt. */
   remarks?: string;
+  /** How many of the notes for the whole run its agent has been given. */
+  notesRead?: number;
+  /** The user has changed or deleted the task since, so this work must not land as it is. */
+  isOutdated?: boolean;
   /** Missing while the agent runs, and where the runner died before it ended. */
   result?: AgentResult;
   /** `seq` orders the queue, and `groupSize` is the most tasks that it may be checked among. */
@@ -93,6 +97,15 @@ export type RunState = {
   openEnded: boolean;
   /** The backlog must be read again before a task is chosen. */
   stale: boolean;
+  /** `up` has asked for that, so it does not wait for the iteration's end. */
+  isReadUrgent?: boolean;
+  /** `up --retry` has joined the run, which from then on takes tasks that are blocked in another sandbox. */
+  isRetrying?: boolean;
+  /** The blocked tasks that the user has reopened in this run. */
+  reopened: Set<string>;
+  /** The user's notes for every task, and how many of them an iteration has had. */
+  notes: string[];
+  notesRead: number;
   /** The other sandboxes' claims. It is undefined where tasks are not claimed. */
   foreignClaims?: ForeignClaims;
   /** The tasks that this sandbox has claimed since the run started or resumed. */
@@ -115,6 +128,8 @@ export type RunState = {
   stalls: number;
   /** The failed attempts since work was last accepted. */
   failedAttempts: FailedAttempt[];
+  /** The questions since work was last accepted, or a task reopened. */
+  questions: number;
   lastIterationAt?: number;
   recentIterations: IterationNote[];
   /** The last review's findings, until they have been in an iteration's prompt. */
@@ -154,6 +169,9 @@ export function emptyState(): RunState {
     tasks: new Map(),
     openEnded: false,
     stale: true,
+    reopened: new Set(),
+    notes: [],
+    notesRead: 0,
     claimed: new Set(),
     requests: [],
     gaveUp: new Set(),
@@ -166,6 +184,7 @@ export function emptyState(): RunState {
     sinceReview: 0,
     stalls: 0,
     failedAttempts: [],
+    questions: 0,
     outages: {},
     recentIterations: [],
     tokens: { input: 0, output: 0 },

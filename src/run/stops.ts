@@ -1,5 +1,6 @@
 import { count, dollars, duration, list } from "../base/format.js";
 import type { Limits, RunPolicy } from "../wire/spec.js";
+import { isAsking } from "./blocks.js";
 import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import type { Wait } from "./events.js";
 import { eligibleTasks } from "./ready.js";
@@ -72,13 +73,15 @@ export function finalStop(state: RunState, policy: RunPolicy): Stop | undefined 
   // A task that depends on another sandbox's task is still unclaimed, so it counts as left: no run may ever reach it.
   const left = eligibleTasks(state, policy).filter((task) => task.status !== "done" && !foreignClaimOn(state, task.id));
   const blocked = left.filter((task) => task.status === "blocked").length;
+  const asking = left.filter(isAsking).length;
   if (left.length > 0) {
     const waiting = left.length - blocked;
     const needed = left.flatMap((task) => (task.status === "open" ? unmetDependencies(state, task) : []));
     const holders = new Set(needed.flatMap((id) => foreignClaimOn(state, id)?.sandbox ?? []));
     const awaited = holders.size > 0 ? `work in ${list([...holders])}` : "others";
     const parts = [
-      blocked && `${count(blocked, "task")} blocked`,
+      blocked > asking && `${count(blocked - asking, "task")} blocked`,
+      asking && `${count(asking, "task")} waiting for your answer`,
       waiting && `${count(waiting, "task")} waiting for ${awaited}`,
     ];
     return stop("blocked", parts.filter(Boolean).join(" and "));

@@ -36,6 +36,9 @@ export const runSummarySchema = z.object({
   checks: checkSummarySchema.optional(),
   /** By webhook, why a notification did not arrive. */
   undelivered: z.record(z.string(), z.string()).optional(),
+  /** The user's notes for every task, and how many of the last of them no iteration has had. */
+  notes: z.array(z.string()).optional(),
+  unreadNotes: z.number().optional(),
   tasks: z.array(
     taskStateSchema.extend({
       waitingFor: z.array(z.string()),
@@ -73,6 +76,7 @@ export function summarize(state: RunState): RunSummary {
     good: state.good,
     checks: summarizeChecks(state),
     ...(state.undelivered && { undelivered: state.undelivered }),
+    ...(state.notes.length > 0 && { notes: state.notes, unreadNotes: state.notes.length - state.notesRead }),
     tasks: [...state.tasks.values()].map((task) => summarizeTask(state, task)),
   };
 }

@@ -25,6 +25,9 @@ export function nextIterationNumber(state: RunState): number {
   return Math.max(state.lastIteration, ...openIterations(state).map(({ iteration }) => iteration)) + 1;
 }
 
+/** Why an outdated iteration does not count. */
+export const OUTDATED = "you have changed or deleted the task since it began";
+
 export type QueuedWork = OpenIteration & Required<Pick<OpenIteration, "queued">> & { worker: number };
 
 /** Work that has passed its checks and needs a reviewer's verdict is not in the queue. */

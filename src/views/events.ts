@@ -5,6 +5,7 @@ import type { AgentRank, CheckPhase, Role, RunEvent, Wait } from "../run/events.
 import { landingLines } from "./landing.js";
 import { BLANK, block, type Line, line, passing } from "./line.js";
 import { agentEnd, checkResult, iterationResult, reviewResult, verdict, where } from "./results.js";
+import { noteLines, steeringLines } from "./steering.js";
 
 const QUOTE = "  │ ";
 const UNPRICED =
@@ -81,9 +82,15 @@ function unprefixedView(name: string, hasSeveral: () => boolean): (event: RunEve
     const shown = workers.get(worker) ?? nothingShown();
     workers.set(worker, shown);
     if (event.type === "request.answered") phase = undefined;
+    const steering = steeringLines(name, event);
+    if (steering) return steering;
     switch (event.type) {
       case "run.started":
-        return event.run > 0 ? [line(`Run ${event.run} of ${name}, backlog: ${event.backlog}`, "heading")] : [];
+        if (event.run === 0) return [];
+        return [
+          line(`Run ${event.run} of ${name}, backlog: ${event.backlog}`, "heading"),
+          ...(event.carried.notes ?? []).flatMap((text) => noteLines({ text })),
+        ];
       case "run.interrupted":
         return [line("The run was interrupted here", "warning")];
       case "run.resumed":

@@ -4,16 +4,18 @@ import * as say from "../report/forms/wording.js";
 import { excerptOf } from "../report/phrases.js";
 import type { BlockedTask, DoneTask, Flag, Report } from "../report/report.js";
 import { BLANK, block, headedTable, type Line, line, table } from "./line.js";
+import { questionLines } from "./steering.js";
 
 const OUTPUT_LINES = 10;
 const NOTE_LINES = 8;
 const MOST_COMMITS = 3;
 /** Beyond so many done tasks, their commits would push what needs a decision off the screen. */
 const MOST_WITH_COMMITS = 12;
-const MOST = { blocked: 30, flagged: 60, done: 60, open: 10, feedback: 10, remarks: 10 };
+const MOST = { questions: 30, blocked: 30, flagged: 60, done: 60, open: 10, feedback: 10, remarks: 10 };
 
 export function reportLines(report: Report): Line[] {
-  const { run, work, blocked, flagged, done, open, feedback } = report;
+  const { run, work, flagged, done, open, feedback } = report;
+  const { questions, failures } = say.splitBlocked(report);
   const section = <T>(key: keyof typeof MOST, items: T[], lines: (shown: T[]) => Line[]) => {
     const { shown, rest } = say.firstOf(items, MOST[key]);
     const more = rest > 0 ? [line(`  and ${rest} more: ${say.reportCommand(report, "--json")}`, "quiet")] : [];
@@ -30,7 +32,8 @@ export function reportLines(report: Report): Line[] {
     statement(say.verdict(report)),
     ...work.cautions.map((caution) => line(`    - ${caution}`)),
     ...say.leftBehind(report).map(statement),
-    ...section("blocked", blocked, (shown) => shown.flatMap(blockedLines)),
+    ...section("questions", questions, (shown) => shown.flatMap(blockedLines)),
+    ...section("blocked", failures, (shown) => shown.flatMap(blockedLines)),
     ...section("flagged", flagged, flagLines),
     ...section("done", done, (shown) => shown.flatMap((task) => doneLines(task, report))),
     ...section("open", open, (shown) => shown.map((task) => line(`  · ${titled(task)} (${oneLine(task.why, 200)})`))),
@@ -72,11 +75,12 @@ function titled({ id, title }: { id: string; title: string }): string {
 }
 
 function blockedLines(task: BlockedTask): Line[] {
-  const { reason, output, rescue, denied, allow } = task;
+  const { reason, question, answer = null, output, rescue, denied, allow } = task;
   const effort = say.effort(task);
   return [
-    line(`  ✗ ${titled(task)}`, "bad"),
-    line(`      ${oneLine(reason, 600)}${effort && ` (${effort})`}`),
+    ...(question === undefined
+      ? [line(`  ✗ ${titled(task)}`, "bad"), line(`      ${oneLine(reason, 600)}${effort && ` (${effort})`}`)]
+      : [line(`  ? ${titled(task)}`, "warning"), ...questionLines(question, answer, "      ")]),
     ...block(output && excerptOf(output, OUTPUT_LINES), "      │ ", "quiet"),
     ...(rescue ? [line(`      its work: ${say.rescueCommand(rescue)}`)] : []),
     ...(denied.length > 0 ? [line(`      the proxy refused ${list(denied)}`)] : []),

@@ -42,6 +42,12 @@ export function iterationResult(
   failedChecks: string[],
 ): Line[] {
   const { task, result, accepted, flags = [], detail } = event;
+  if (event.question !== undefined) {
+    return [
+      line(`  ? the agent has a question on ${task}, which spends no attempt:`, "warning"),
+      ...block(event.question, OUTPUT),
+    ];
+  }
   const reason = event.reason ? `: ${event.reason}` : "";
   const heads: Record<typeof result, Line> = {
     done:

@@ -27,7 +27,14 @@ export function statusLines(status: SandboxStatus & Partial<Vitals>): Line[] {
   for (const [webhook, why] of Object.entries(run.undelivered ?? {})) {
     lines.push(line(`warning: a notification did not arrive at ${webhook}: ${why}`, "warning"));
   }
-  return [...lines, ...(run.stopReason ? [] : workerLines(run)), ...summaryLines(name, run)];
+  return [...lines, ...(run.stopReason ? [] : workerLines(run)), ...noteLines(run), ...summaryLines(name, run)];
+}
+
+function noteLines({ notes = [], unreadNotes = 0 }: RunSummary): Line[] {
+  const firstUnread = notes.length - unreadNotes;
+  return notes.map((text, index) =>
+    line(`  your note${index < firstUnread ? "" : ", still to be read"}: ${oneLine(text, 200)}`),
+  );
 }
 
 function workerLines({ workers = [], workerCount = 0, tasks }: RunSummary): Line[] {

@@ -1,9 +1,11 @@
 import { count, dollars, duration, list } from "../base/format.js";
 import { allowCommand, dropNotice, flakeWarning, rescueRef, type TaskInRun, whyOpen } from "../report/phrases.js";
+import { answerCommand, isAsking } from "../run/blocks.js";
 import { type CheckSummary, namedChecks, whyUnchecked } from "../run/checks/state.js";
 import type { StopReason } from "../run/results.js";
 import { countTasks, type RunSummary } from "../run/summary.js";
 import { block, type Line, line } from "./line.js";
+import { questionLines } from "./steering.js";
 
 const OPEN_SHOWN = 10;
 
@@ -12,7 +14,8 @@ export function summaryLines(name: string, run: RunSummary): Line[] {
   const { tasks, stopReason } = run;
   const done = tasks.filter(({ status, sync }) => status === "done" && !sync);
   const doneNow = done.filter(({ settledIn }) => settledIn === run.number);
-  const blocked = tasks.filter(({ status }) => status === "blocked");
+  const asking = tasks.filter(isAsking);
+  const blocked = tasks.filter((task) => task.status === "blocked" && !isAsking(task));
   const open = tasks.filter(({ status }) => status === "open");
   const before = done.length - doneNow.length;
   return [
@@ -28,6 +31,12 @@ export function summaryLines(name: string, run: RunSummary): Line[] {
         ? line(`  ✓ ${titled(task)} (unchecked: ${whyUnchecked(task.failedChecks)})`, "warning")
         : line(`  ✓ ${titled(task)}`, "good"),
       ...flagsOf(task),
+    ]),
+    ...group(`Questions for you: ${asking.length}`, asking),
+    ...asking.flatMap((task) => [
+      line(`  ? ${titled(task)}`, "warning"),
+      ...questionLines(task.question ?? "", answerCommand(name, task.id), "      "),
+      ...traces(name, task),
     ]),
     ...group(`Blocked: ${blocked.length}`, blocked),
     ...blocked.flatMap((task) => [
@@ -102,9 +111,12 @@ function stepsForWorkLeft(name: string, { stopReason, tasks }: RunSummary): Line
     const merge = line(
       `When no run is going on in ${list([...holders])}, merge that work and ${name}'s, then: sandbox up ${name}`,
     );
-    const retry = [line(`See what was tried: sandbox logs ${name}`), line(`Try again: sandbox up ${name} --retry`)];
+    const blocked = tasks.filter(({ status }) => status === "blocked");
+    const answer = blocked.some(isAsking) ? [line(`Once you have answered, go on with: sandbox up ${name}`)] : [];
+    const again = [line(`See what was tried: sandbox logs ${name}`), line(`Try again: sandbox up ${name} --retry`)];
+    const retry = answer.length > 0 && blocked.every(isAsking) ? answer : [...answer, ...again];
     if (holders.size === 0) return retry;
-    return tasks.some(({ status }) => status === "blocked") ? [...retry, merge] : [merge];
+    return blocked.length > 0 ? [...retry, merge] : [merge];
   }
   return exitCodeOf(stopReason) === 3 ? [line(`Go on with: sandbox up ${name}`)] : [];
 }

@@ -10,6 +10,8 @@ const activeRunSchema = z.object({
   /** The `seq` of the event that started or resumed it. */
   since: z.number(),
   watches: z.boolean().optional(),
+  /** Where its tasks come from. A runner that does not say takes no `reread` or `retry`. */
+  source: z.object({ from: z.enum(["files", "tracker", "prompt"]), label: z.string() }).optional(),
   /** A runner of version 1 of the protocol does not say. */
   access: runAccessSchema.optional(),
 });

@@ -6,6 +6,7 @@ import { oidSchema } from "./lfs.js";
 import { portSchema } from "./ports.js";
 import { exportSchema, inventorySchema, runnerStateSchema } from "./replies.js";
 import { agentEnvironmentSchema, filesSpecSchema, runSpecSchema } from "./spec.js";
+import { answeredSchema, backlogChangesSchema, toldSchema } from "./steering.js";
 import { notifySchema, unreachableSchema } from "./webhooks.js";
 
 /** `status` is what a user runs when the runner is stuck, so it must not wait long. */
@@ -77,12 +78,19 @@ const definitions = {
   /** Tries the way to each webhook. A run that is going on takes them in place of its own. */
   notify: request({ notify: notifySchema, runnerToken: z.string() }, unreachableSchema, SHORT_MS),
   start: request({ spec: runSpecSchema }, runnerStateSchema, LONG_MS),
-  /** For a run that watches: the backlog as it now is on this branch of the host. */
+  /** For the run that is going on: the backlog as it now is on this branch of the host. */
   backlog: request(
     { source: filesSpecSchema, branch: z.string().optional() },
-    receipt.extend({ isNew: z.boolean().optional() }),
+    receipt.extend({ isNew: z.boolean().optional(), changes: backlogChangesSchema.optional() }),
     SHORT_MS,
   ),
+  /** Has the run read its tracker now. */
+  reread: request({}, z.object({ changes: backlogChangesSchema.optional() }), SHORT_MS),
+  /** Reopens these blocked tasks of the run that is going on, or all of them. */
+  retry: request({ only: z.array(z.string()) }, receipt.extend({ reopened: z.array(z.string()) }), SHORT_MS),
+  /** These two are for the last run, whether or not it is going on. The reader of a stopped sandbox takes them too. */
+  tell: request({ text: z.string(), task: z.string().optional() }, toldSchema, LONG_MS),
+  answer: request({ text: z.string(), task: z.string() }, answeredSchema, LONG_MS),
   /** Queues a request for the run that is going on. Its answer is an event of that run's journal. */
   branch: request({ request: branchRequestSchema }, receipt, SHORT_MS),
   stop: request({ now: z.boolean() }, empty, SHORT_MS),

@@ -1,3 +1,4 @@
+import { randomUUID } from "node:crypto";
 import { CLAUDE_MODELS } from "../../providers/anthropic/provider.js";
 import type { Adapter, AgentRequest } from "../adapter.js";
 import { isPriced } from "../cost.js";
@@ -26,7 +27,12 @@ const ENV = {
 
 function roleFlags({ schema, resume }: AgentRequest): string[] {
   if (!schema) {
-    return ["--dangerously-skip-permissions", `--tools=${WORKER_TOOLS}`, ...(resume ? [`--resume=${resume}`] : [])];
+    return [
+      "--input-format=stream-json",
+      "--dangerously-skip-permissions",
+      `--tools=${WORKER_TOOLS}`,
+      ...(resume ? [`--resume=${resume}`] : []),
+    ];
   }
   return [
     // The worker could rewrite a saved session, so a reviewer is never resumed.
@@ -51,6 +57,11 @@ function limitFlags({ agent, budget }: AgentRequest): string[] {
   ];
 }
 
+/** The model gets it with the next tool's result. One that comes during its last reply starts another turn. */
+function userMessage(content: string): string {
+  return `${JSON.stringify({ type: "user", uuid: randomUUID(), message: { role: "user", content } })}\n`;
+}
+
 export const adapter: Adapter = {
   invoke(request) {
     const { model, endpoint } = request.agent;
@@ -60,7 +71,12 @@ export const adapter: Adapter = {
       ...roleFlags(request),
       ...limitFlags(request),
     ];
-    return { argv: endpoint ? withVariables(endpointVariables(endpoint, model), argv) : argv, env: ENV, files: {} };
+    return {
+      argv: endpoint ? withVariables(endpointVariables(endpoint, model), argv) : argv,
+      env: ENV,
+      files: {},
+      message: request.schema ? undefined : userMessage,
+    };
   },
   read: readClaude,
 };

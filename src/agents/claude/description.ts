@@ -20,6 +20,6 @@ export const claude: AgentDescription<"claude"> = {
   },
   // Claude Code cannot learn the plan from a token, so it treats a Max plan as Pro.
   subscriptionModel: "Claude Code's default, which with a token is Sonnet, on a Max plan too. For Opus: --model opus",
-  can: ["reportCost", "reportUsageWindows", "limitTurns", "disallowTools", "resume", "giveVerdicts"],
+  can: ["reportCost", "reportUsageWindows", "limitTurns", "disallowTools", "resume", "giveVerdicts", "takeNotes"],
   loadAdapter: () => import("./adapter.js"),
 };

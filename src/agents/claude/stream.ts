@@ -72,7 +72,12 @@ export function readClaude({ agent, isFirst }: AgentRequest): StreamReader {
     const event = eventOn(text, claudeEvent);
     if (event?.type === "assistant") return onAssistant(event);
     if (event?.type === "system" && event.subtype === "api_retry") return [retry(event)];
-    if (event?.type === "system" && event.subtype === "init") status.session ??= event.session_id;
+    if (event?.type === "system" && event.subtype === "init") {
+      status.session ??= event.session_id;
+      // A note has started another turn, and may have asked for more than the agent had declared done.
+      finished = false;
+      hooked.length = 0;
+    }
     if (event?.type === "user" && endsWithWords && hooked.push(words) > MAX_HOOKED_MESSAGES) hooked.shift();
     if (event?.type === "rate_limit_event") onRateLimit(event.rate_limit_info);
     if (event?.type === "result") [last, finished] = [event, true];
@@ -82,7 +87,7 @@ export function readClaude({ agent, isFirst }: AgentRequest): StreamReader {
   return { status, line, finished: () => finished, result };
 }
 
-/** Of the messages that ended a turn, the last that says DONE or BLOCKED counts. Without one, all of them do. */
+/** Of the messages that ended a turn, the last that has a `<promise>` line counts. Without one, all of them do. */
 function lastMessage(messages: string[]): string {
   return messages.findLast((message) => declarationIn(message).is !== "none") ?? messages.join("\n\n");
 }

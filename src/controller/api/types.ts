@@ -72,9 +72,11 @@ export type Event = { seq: number; time: string; worker?: number; checker?: bool
       task: string;
       result: IterationResult;
       reason?: string;
+      /** The result is then `gave-up`. */
+      question?: string;
       lostRace?: boolean;
     }
-  | { type: "task.blocked"; task: string; reason: string }
+  | { type: "task.blocked"; task: string; reason: string; question?: string }
   | { type: "wait.started"; until: number; why: string }
 );
 
@@ -108,8 +110,8 @@ export type RunStatus = {
   models?: string[];
   /** With several workers, the task of each that has one. */
   workers?: { worker: number; task: string; isLanding: boolean }[];
-  /** `reason` says why the last attempt failed. `unchecked` marks a done task that no check covered, or that has `failedChecks`. */
-  tasks: (Task & { reason?: string; unchecked?: boolean; failedChecks?: string[] })[];
+  /** `reason` says why the last attempt failed. `unchecked` marks a done task that no check covered, or that has `failedChecks`. A blocked task with a `question` waits for `answer`. */
+  tasks: (Task & { reason?: string; question?: string; unchecked?: boolean; failedChecks?: string[] })[];
   /** The checks that fail on the last good commit, that passed only at a second try, and that were left out. */
   checks?: { red: { name: string; cause?: string }[]; flaky: string[]; dropped: string[] };
 };

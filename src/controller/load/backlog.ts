@@ -90,16 +90,16 @@ function tally({ tasks }: BacklogContent): string {
 export type WatchedBacklog = { source: FileSource; isEmpty: boolean };
 
 /**
- * Loads only the backlog, for a run that watches it. It needs the same approval as at the start. Returns undefined where
+ * Loads only the backlog, for a run that is going on. It needs the same approval as at the start. Returns undefined where
  * the runner reads the backlog itself: from a tracker, or in a mounted tree.
  */
-export async function reloadBacklog(request: UpRequest): Promise<WatchedBacklog | undefined> {
+export async function reloadBacklog(request: UpRequest, isWatched: boolean): Promise<WatchedBacklog | undefined> {
   const { repository, flags, env, approve } = request;
   const config = withFlags(await loadConfig(repository, env), flags);
   if (flags.mount || !isFileBacklog(config)) return undefined;
-  const found = await findBacklog(repository, config.tasks, true);
+  const found = await findBacklog(repository, config.tasks, isWatched);
   const lines = await linesToApprove(repository, config, requestedByBacklog(found, config), env, []);
   await requireApproval(repository, lines, approve);
-  checkWatchable(found.parsed.kind === "goal");
+  if (isWatched) checkWatchable(found.parsed.kind === "goal");
   return { source: await readFileSource(repository, found, env), isEmpty: found.parsed.tasks.length === 0 };
 }

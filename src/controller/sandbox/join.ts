@@ -15,11 +15,12 @@ import type { RunToFollow } from "./follow.js";
 import { latestIteration } from "./journal.js";
 import { openProxy } from "./proxy.js";
 import type { Sandbox } from "./sandbox.js";
-import { type HostBacklog, hostBacklog, sendBacklog } from "./send/backlog.js";
+import { hostBacklog } from "./send/backlog.js";
 import { syncRun } from "./send/sync-during-run.js";
 import { notifySettings, tryWebhooks } from "./start.js";
+import { updateTasks } from "./steer-backlog.js";
 
-/** Applies what can change while a run is going on: the proxy's rules, the webhooks, a watched backlog, commits. */
+/** Applies what can change while a run is going on: the proxy's rules, the webhooks, the tasks, commits. */
 export async function joinRun(
   sandbox: Sandbox,
   request: UpRequest,
@@ -30,13 +31,14 @@ export async function joinRun(
   for (const member of await sandbox.engine.startMembers(sandbox.identity))
     sandbox.inform(`${memberName(member)} had stopped, and is started again`);
   const project = await reloadProxy(sandbox, request, active.access);
-  const watched = project && active.watches ? await refreshBacklog(sandbox, request) : undefined;
+  const reload = async () => project && reloadBacklog(request, active.watches === true);
+  const backlog = await updateTasks(sandbox, active, { reload, retry: flags.retry, only: flags.only });
+  const watched = active.watches ? hostBacklog(request, backlog?.source) : undefined;
   if (project) {
     await rememberFlags(sandbox, flags);
     const asksForMore =
       describeFlags(flags) !== describeFlags(remembered) ||
-      flags.only?.length ||
-      flags.retry ||
+      (flags.only?.length && !flags.retry) ||
       flags.withChanges ||
       (asksToWatch(flags) && !active.watches) ||
       observed?.agent?.image !== project.images.agent.tag;
@@ -81,14 +83,4 @@ async function repairProxy(sandbox: Sandbox, project: LoadedProject): Promise<vo
   const proxy = await openProxy(sandbox);
   await proxy.configure({ policy: project.secrets.policy });
   await tryWebhooks(sandbox, notifySettings(sandbox, project.secrets), proxy.keys.runnerToken);
-}
-
-async function refreshBacklog(sandbox: Sandbox, request: UpRequest): Promise<HostBacklog | undefined> {
-  const backlog = await reloadBacklog(request).catch((error: unknown) => {
-    if (!(error instanceof SandboxError)) throw error;
-    sandbox.warn(`the run keeps the backlog that it has: ${explain(error)}`);
-  });
-  if (!backlog) return undefined;
-  await sendBacklog(sandbox, backlog);
-  return hostBacklog(request, backlog.source);
 }

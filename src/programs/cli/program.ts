@@ -3,6 +3,7 @@ import { Command } from "commander";
 import { assetPath } from "../../assets.js";
 import { examples } from "./command.js";
 import { allowCommand } from "./commands/allow.js";
+import { answerCommand } from "./commands/answer.js";
 import { auditCommand } from "./commands/audit.js";
 import { completionCommand } from "./commands/completion.js";
 import { composeCommand } from "./commands/compose.js";
@@ -28,6 +29,7 @@ import { statusCommand } from "./commands/status.js";
 import { stopCommand } from "./commands/stop.js";
 import { syncCommand } from "./commands/sync.js";
 import { tasksCommand } from "./commands/tasks.js";
+import { tellCommand } from "./commands/tell.js";
 import { upCommand } from "./commands/up.js";
 import { complete } from "./complete.js";
 import { printText } from "./terminal.js";
@@ -39,6 +41,8 @@ const COMMANDS = [
   statusCommand,
   lsCommand,
   reportCommand,
+  tellCommand,
+  answerCommand,
   shellCommand,
   execCommand,
   forwardCommand,

@@ -1,34 +1,82 @@
+import { parseBacklogOrEmpty } from "../../backlog/files/index.js";
+import type { Task } from "../../backlog/task.js";
+import { backlogChanges } from "../../run/backlog/changes.js";
+import { reopenings } from "../../run/backlog/reconcile.js";
+import type { ActiveRun } from "../../wire/replies.js";
 import type { Params, Reply } from "../../wire/requests.js";
-import type { RunSpec, SourceSpec } from "../../wire/spec.js";
+import { isTrackerSource, type RunSpec, type SourceSpec, sourceLabel } from "../../wire/spec.js";
 import type { Journal } from "./journal.js";
+import type { FilesSpec } from "./sources/saved-backlog.js";
 import { readRecord } from "./workspace/record.js";
+import { decoded } from "./workspace/sent.js";
 
-/** Where the host's newer backlog waits until a run that watches is between two iterations. */
+/** An agent that is at work on a task. Without `deliver`, it reads nothing but its prompt. */
+export type WorkingAgent = { task: string; deliver: ((text: string) => Promise<boolean>) | undefined };
+
+/** Where what the user sends meets the run that is going on. */
 export class Inbox {
+  /** The host's newer backlog, until the loop has read it. */
   backlog: SourceSpec | undefined;
+  /** The tracker's issues as the loop last read them, and how to list them again. */
+  tracker: { tasks: Task[]; list(): Promise<Task[]> } | undefined;
+  readonly working = new Set<WorkingAgent>();
   private latest: SourceSpec | undefined;
 
   constructor(
     { work }: RunSpec,
     private readonly journal: Journal,
   ) {
-    this.latest = work.job === "loop" && work.policy.watch !== undefined ? work.source : undefined;
+    this.latest = work.job === "loop" ? work.source : undefined;
   }
 
+  /** Only a run has an open inbox, and only until it has decided to end. */
   get isOpen(): boolean {
     return this.latest !== undefined;
   }
 
-  put({ source, branch }: Params<"backlog">): Reply<"backlog"> {
+  get source(): ActiveRun["source"] {
     const { latest } = this;
-    if (latest?.from !== "files" || latest.path !== source.path) return { refused: "it does not watch that backlog" };
+    return latest && { label: sourceLabel(latest), from: isTrackerSource(latest) ? "tracker" : latest.from };
+  }
+
+  close(): void {
+    this.latest = undefined;
+  }
+
+  put({ source, branch }: Params<"backlog">): Reply<"backlog"> {
+    const { latest, journal } = this;
+    if (!latest) return { refused: "the run has ended" };
+    if (latest.from !== "files" || latest.path !== source.path) return { refused: "it works on another backlog" };
     if (JSON.stringify(latest.files) === JSON.stringify(source.files)) return {};
     const { follows, branch: own } = readRecord();
     if (branch !== follows && branch !== own) {
       return { refused: `it follows ${follows ?? "a detached HEAD"}, and you are on ${branch ?? "a detached HEAD"}` };
     }
+    const changes = backlogChanges(journal.state, tasksOf(latest), tasksOf(source));
     this.latest = this.backlog = source;
-    this.journal.append({ type: "backlog.received" });
-    return { isNew: true };
+    journal.append({ type: "backlog.received", changes });
+    return { isNew: true, changes };
   }
+
+  /** Has the loop read the tracker now, and says what it will find. Work that is under way is left alone. */
+  async rereadTracker(): Promise<Reply<"reread">> {
+    const { tracker, journal } = this;
+    if (!tracker || !this.isOpen) return {};
+    const changes = { ...backlogChanges(journal.state, tracker.tasks, await tracker.list()), outdated: [] };
+    if (this.isOpen) journal.append({ type: "backlog.received", changes });
+    return { changes };
+  }
+
+  retry({ only }: Params<"retry">): Reply<"retry"> {
+    const { journal } = this;
+    if (!this.isOpen) return { refused: "the run has ended", reopened: [] };
+    const events = reopenings(journal.state, true, only.length > 0 ? only : (journal.state.policy?.only ?? []));
+    journal.append({ type: "backlog.received", retry: true }, ...events);
+    return { reopened: events.map(({ task }) => task) };
+  }
+}
+
+function tasksOf({ path, files }: FilesSpec): Task[] {
+  const contents = new Map(files.map(decoded).map((file) => [file.path, file.content]));
+  return parseBacklogOrEmpty({ path, files: contents }).tasks;
 }

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { wholeLines } from "../../base/lines.js";
 import { type EventOf, type LandedTask, parseEvent, type TaskState } from "../../run/events.js";
+import { unreadNotes } from "../../run/notes.js";
 import type { RunState } from "../../run/state.js";
 import { begunTasks, taskOf } from "../../run/workers.js";
 import { journalFile, STATE } from "../../wire/paths.js";
@@ -75,6 +76,7 @@ export async function beginRun(work: LoopSpec): Promise<Journal> {
       (name) => !before?.green.has(name) && work.checks.some((check) => check.name === name),
     ),
     lastUnchecked: last?.state.lastUnchecked,
+    notes: last && unreadNotes(last.state),
   };
   // Commits on top of a finished run are the user's own. Those that a task left unchecked still have to pass.
   const isUsers = restsOn() === good && !workers.some(({ worker }) => worker === 1);
@@ -145,6 +147,7 @@ function carriedTasks(work: LoopSpec, from: Journal | undefined): TaskState[] {
 }
 
 function carries({ source }: LoopSpec, state: RunState, task: TaskState): boolean {
+  if (task.status === "open" && (task.notes || task.kept)) return true;
   // The next `up` asks for a sync again, so only work on one is worth keeping.
   if (task.sync) return task.status === "open" && begunTasks(state).includes(task.id);
   if (task.rejected !== undefined || task.body !== undefined) return true;
@@ -155,5 +158,9 @@ function carries({ source }: LoopSpec, state: RunState, task: TaskState): boolea
   if (isTrackerSource(source) && source.close === "runner" && task.status === "done") {
     return task.unreported === true || task.failedChecks !== undefined;
   }
-  return task.settledIn !== undefined || task.attempts > 0 || Boolean(task.added || task.worked || task.unreported);
+  return (
+    task.settledIn !== undefined ||
+    task.attempts > 0 ||
+    Boolean(task.added || task.worked || task.unreported || task.notes || task.question)
+  );
 }

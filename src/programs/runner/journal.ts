@@ -19,10 +19,10 @@ import { DiskFull, fitsOnDisk } from "./monitor/disk.js";
 import { store } from "./store.js";
 
 /** These must outlast a power cut, or a task could be done twice. */
-const DURABLE = /^(iteration\.finished|branch\.moved|task\.blocked|work\.shelved|run\.finished)$/;
+const DURABLE = /^(iteration\.finished|branch\.moved|task\.blocked|note\.added|work\.shelved|run\.finished)$/;
 /** These change what `status` shows. */
 const SUMMARIZED =
-  /^(run|iteration|task|backlog|wait|work|notification|branch|landing|sync)\.|^agent\.(started|finished)$/;
+  /^(run|iteration|task|backlog|wait|work|notification|branch|landing|note|sync)\.|^agent\.(started|finished)$/;
 
 const RETRY_MS = 1_000;
 

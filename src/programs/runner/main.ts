@@ -1,12 +1,13 @@
 import { explain } from "../../base/errors.js";
 import { serveReader } from "./server/reader.js";
 import { serve } from "./server/serve.js";
+import { stoppedHandlers } from "./server/stopped-handlers.js";
 import { version1Handlers } from "./server/version-1.js";
 
 const commands: Record<string, () => Promise<void>> = {
   serve: () => serve({ isCoordinator: true }),
   member: () => serve({ isCoordinator: false }),
-  read: () => serveReader({}),
+  read: () => serveReader(stoppedHandlers),
   bridge: () => serveReader(version1Handlers),
 };
 

@@ -83,6 +83,8 @@ const definitions = {
     },
     { result: agentResultSchema, isSessionLost: z.boolean() },
   ),
+  /** Passes a note to the agent of this call, unless that has answered. */
+  tell: operation({ call: z.number(), text: z.string() }, { isDelivered: z.boolean() }),
   forgetSession: operation({ agent: agentSpecSchema, id: z.string() }, {}),
 
   /** Repairs the repository after an agent, and returns the entry that it added to the notes. */

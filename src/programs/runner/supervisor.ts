@@ -5,13 +5,14 @@ import type { BranchRequest } from "../../wire/branch-request.js";
 import type { RunnerState } from "../../wire/replies.js";
 import type { RunSpec } from "../../wire/spec.js";
 import { Inbox } from "./backlog-inbox.js";
-import { beginRun, beginSideJob } from "./begin-run.js";
+import { beginRun, beginSideJob, lastRun } from "./begin-run.js";
 import { clock } from "./clock.js";
 import { MemberLost } from "./crew/member.js";
 import type { Job } from "./job.js";
 import { Journal } from "./journal.js";
 import { DISK_FULL, DISK_REMEDY, holdReserve, isOutOfSpace, ranOutOfDisk, watchDisk } from "./monitor/disk.js";
 import { Notifier } from "./notify/notifier.js";
+import type { Steered } from "./steering.js";
 import { doWork } from "./work.js";
 
 type Active = {
@@ -29,6 +30,8 @@ const OUT_OF_DISK: EventBody = { type: "run.finished", stopReason: "error", why:
 export class Supervisor {
   readonly notifier = new Notifier();
   private active: Active | undefined;
+  /** The journal of the last job. The notifier may still append to it, so no second copy may be opened for writing. */
+  private last: Journal | undefined;
 
   state(): RunnerState {
     const { active } = this;
@@ -36,7 +39,8 @@ export class Supervisor {
       active: active && {
         run: active.journal.run,
         since: active.since,
-        watches: active.inbox.isOpen,
+        watches: active.journal.state.policy?.watch !== undefined,
+        source: active.inbox.source,
         access: active.access,
       },
     };
@@ -58,6 +62,7 @@ export class Supervisor {
       await holdReserve();
       Journal.saveAll();
       const journal = spec.work.job === "loop" ? await beginRun(spec.work) : await beginSideJob();
+      this.last = journal;
       const abort = new AbortController();
       const job = { spec, journal, signal: abort.signal, inbox: new Inbox(spec, journal) };
       const since = journal.seq;
@@ -86,6 +91,13 @@ export class Supervisor {
     if (!this.active?.journal.run) return "no run is going on";
     this.active.journal.append({ type: "request.placed", request });
     return undefined;
+  }
+
+  /** The run that takes a note or an answer. A job that is no run, or is ending, is waited for. */
+  async steered(): Promise<Steered> {
+    if (this.active?.inbox.isOpen) return this.active;
+    await this.active?.over;
+    return { journal: this.last?.run ? this.last : await lastRun() };
   }
 
   stop(now: boolean): void {

@@ -1,5 +1,5 @@
 import type { Report } from "../report.js";
-import { diffCommand, isGoing, rescueCommand } from "./wording.js";
+import { diffCommand, isGoing, rescueCommand, splitBlocked } from "./wording.js";
 
 type Action = { label: string; command: string };
 
@@ -29,11 +29,14 @@ function goingOn(report: Report): Action[] {
   const { stopReason } = run;
   if (isGoing(report)) return [{ label: "Follow the run", command: `sandbox logs ${name} -f` }];
   // With no task blocked, the open ones wait for another sandbox's work.
-  const canGoOn = stopReason === "blocked" ? counts.blocked === 0 && counts.open > 0 : stopReason !== "done";
+  const hasWorkLeft = (counts.blocked === 0 && counts.open > 0) || report.open.some(({ answered }) => answered);
+  const canGoOn = stopReason === "blocked" ? hasWorkLeft : stopReason !== "done";
+  const { questions, failures } = splitBlocked(report);
   return [
     stopReason === "error" && { label: "Look around", command: `sandbox shell ${name}` },
     canGoOn && { label: stopReason === "auth" ? "Renew the credential, then" : "Go on", command: `sandbox up ${name}` },
-    counts.blocked > 0 && { label: "Retry what is blocked", command: `sandbox up ${name} --retry` },
+    !canGoOn && questions.length > 0 && { label: "Once you have answered", command: `sandbox up ${name}` },
+    failures.length > 0 && { label: "Retry what is blocked", command: `sandbox up ${name} --retry` },
     work.verdict === "merged" &&
       stopReason === "done" &&
       !unchecked && { label: "Clear up", command: `sandbox rm ${name}` },

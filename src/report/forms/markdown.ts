@@ -57,7 +57,9 @@ function head(report: Report, room: Room, forPullRequest: boolean): string[] {
 }
 
 function body(report: Report, room: Room, forPullRequest: boolean): string[] {
-  const { blocked, flagged, done, open, feedback } = report;
+  const { flagged, done, open, feedback } = report;
+  const { questions, failures } = say.splitBlocked(report);
+  const blocked = (shown: BlockedTask[]) => shown.flatMap((task) => blockedTask(task, room, forPullRequest));
   const section = <T>(title: string, items: T[], blocks: (shown: T[]) => string[], most = room.items) => {
     const { shown, rest } = say.firstOf(items, most);
     const more = rest > 0 ? [`${rest} more: ${pasteable(code(say.reportCommand(report, "--json")))}`] : [];
@@ -67,7 +69,8 @@ function body(report: Report, room: Room, forPullRequest: boolean): string[] {
   const remark = ({ text }: { text: string }) => sentence(text);
   const few = Math.min(room.items, 20);
   return [
-    ...section(say.TITLES.blocked, blocked, (shown) => shown.flatMap((task) => blockedTask(task, room))),
+    ...section(say.TITLES.questions, questions, blocked),
+    ...section(say.TITLES.blocked, failures, blocked),
     ...section(say.TITLES.flagged, flagged, flags, room.flags),
     ...section(say.TITLES.done, done, (shown) => bullets(shown.map((task) => doneTask(task, room, forPullRequest)))),
     ...section(say.TITLES.open, open, (shown) => bullets(shown.map(openTask)), few),
@@ -87,12 +90,15 @@ function titled(id: string, title: string): string {
   return `${code(id, 80)} ${words(title, 200)}`;
 }
 
-function blockedTask(task: BlockedTask, { lines }: Room): string[] {
-  const { id, title, reason, output, rescue, denied, allow } = task;
+function blockedTask(task: BlockedTask, { lines }: Room, forPullRequest: boolean): string[] {
+  const { id, title, reason, question, answer, output, rescue, denied, allow } = task;
   const effort = say.effort(task);
   return [
     `### ${titled(id, title)}`,
-    `Why: ${words(reason, 600)}${effort && ` (${effort})`}`,
+    question === undefined
+      ? `Why: ${words(reason, 600)}${effort && ` (${effort})`}`
+      : fenced(clip(question, lines * 200)),
+    ...(answer && !forPullRequest ? [`To answer: ${pasteable(code(answer))}`] : []),
     ...(output ? [fenced(excerptOf(output, lines))] : []),
     ...(rescue ? [`Its work is set aside: ${code(say.rescueCommand(rescue), 400)}`] : []),
     ...(denied.length > 0 ? [`The proxy refused ${words(list(denied))}${allow ? ". To allow that:" : ""}`] : []),

@@ -14,6 +14,7 @@ export type Statement = { mood: Mood; lead: string; rest: string };
 export const MARKS: Record<Mood, string> = { good: "✓", warning: "!", bad: "✗", quiet: "·" };
 
 export const TITLES = {
+  questions: "Questions for you",
   blocked: "Blocked",
   flagged: "Look at closely",
   done: "Done",
@@ -124,10 +125,21 @@ export function leftBehind({ unchecked }: Report): Statement[] {
   return [{ mood: "warning", lead: "No part of a merge", rest: `${what} (${sizeOf(files)})` }];
 }
 
-export function tally({ counts, run }: Report): string {
+/** A question is no failure, so every form shows the two apart. */
+export function splitBlocked({ blocked }: Report): { questions: BlockedTask[]; failures: BlockedTask[] } {
+  return {
+    questions: blocked.filter(({ question }) => question !== undefined),
+    failures: blocked.filter(({ question }) => question === undefined),
+  };
+}
+
+export function tally(report: Report): string {
+  const { counts, run } = report;
+  const { questions, failures } = splitBlocked(report);
   return joined([
     `${counts.done} of ${count(counts.total, "task")} done`,
-    counts.blocked > 0 && `${counts.blocked} blocked`,
+    questions.length > 0 && count(questions.length, "question"),
+    failures.length > 0 && `${failures.length} blocked`,
     counts.open > 0 && `${counts.open} open`,
     duration(run.ms),
     run.cost !== null && dollars(run.cost),

@@ -22,7 +22,7 @@ const KEYS = {
 };
 
 function colourOf(step: Step): keyof typeof KEYS {
-  if (isIdle(step)) return "warning";
+  if (isIdle(step) || (step.kind === "iteration" && step.question)) return "warning";
   if (step.kind !== "iteration" || step.result === "void") return "idle";
   if (step.lostRace) return "race";
   return step.result === "done" ? "good" : step.result === "failed" || step.result === "gave-up" ? "bad" : "accent";

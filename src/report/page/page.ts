@@ -71,6 +71,7 @@ function statement({ mood, lead, rest }: say.Statement, below?: Content): Html {
 
 function tiles(report: Report): Html {
   const { counts, flagged, done, run } = report;
+  const { questions, failures } = say.splitBlocked(report);
   const tile = (figure: string, label: string, target: string | false, mood?: say.Mood | false) => {
     const href = target ? `#${anchor(report, target)}` : undefined;
     return h(`a.tile${mood ? `.${mood}` : ""}`, { href }, h("b", figure), label);
@@ -78,7 +79,9 @@ function tiles(report: Report): Html {
   return h(
     "nav.tiles",
     tile(`${counts.done} of ${counts.total}`, "done", done.length > 0 && "done"),
-    tile(`${counts.blocked}`, "blocked", counts.blocked > 0 && "blocked", counts.blocked > 0 && "bad"),
+    failures.length === 0 && questions.length > 0
+      ? tile(`${questions.length}`, "to answer", "questions", "warning")
+      : tile(`${failures.length}`, "blocked", failures.length > 0 && "blocked", failures.length > 0 && "bad"),
     tile(`${flagged.length}`, "flagged", flagged.length > 0 && "flagged", flagged.length > 0 && "warning"),
     tile(duration(run.ms), "time", "spent"),
     tile(run.cost === null ? "–" : dollars(run.cost), "cost", "spent"),
@@ -87,6 +90,7 @@ function tiles(report: Report): Html {
 
 function sections({ report, patches, transcripts, share }: Chapter, idOf: (step: Step) => string): Content {
   const { blocked, flagged, done, open, feedback, timeline } = report;
+  const { questions, failures } = say.splitBlocked(report);
   const section = (key: keyof typeof say.TITLES, note: string, content: Content) => {
     const heading = h("h2", say.TITLES[key], " ", h("span.faint", note));
     return h("section", { id: anchor(report, key) }, heading, h("div.card", content));
@@ -102,7 +106,8 @@ function sections({ report, patches, transcripts, share }: Chapter, idOf: (step:
   const rowOf = (step: Step) => stepRow(step, idOf(step), transcripts);
 
   return [
-    listOf("blocked", blocked, BUDGET.rows + BUDGET.patches, (task) => blockedItem(task, diffs)),
+    listOf("questions", questions, BUDGET.rows + BUDGET.patches, (task) => blockedItem(task, diffs)),
+    listOf("blocked", failures, BUDGET.rows + BUDGET.patches, (task) => blockedItem(task, diffs)),
     listOf("flagged", flagged, BUDGET.rows + BUDGET.patches, (flag) => [
       flag === flagged.find(({ kind }) => kind === flag.kind) && h("h3.group", say.FLAG_KINDS[flag.kind]),
       flagItem(flag, report, diffs, isFirstOfFile(flag)),

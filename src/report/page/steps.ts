@@ -20,7 +20,8 @@ const RESULTS: Record<NonNullable<IterationStep["result"]>, [Mood, string]> = {
   void: ["warning", "does not count"],
 };
 
-function resultOf({ result, lostRace }: IterationStep): [Mood, string] {
+function resultOf({ result, lostRace, question }: IterationStep): [Mood, string] {
+  if (question) return ["warning", "asked a question"];
   if (lostRace) return ["quiet", "lost a race"];
   return result ? RESULTS[result] : ["quiet", "not ended"];
 }

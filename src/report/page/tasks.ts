@@ -16,7 +16,7 @@ export function titled({ id, title }: { id: string; title: string }): Content {
 }
 
 export function blockedItem(task: BlockedTask, diffs: Diffs): Html {
-  const { reason, output, rescue, denied, allow } = task;
+  const { reason, question, answer, output, rescue, denied, allow } = task;
   const end = output && excerptOf(output, OUTPUT_LINES);
   const whole = output && end !== output.trim() && fold("The whole output", undefined, h("pre", clip(output, 16_000)));
   const aside =
@@ -24,8 +24,11 @@ export function blockedItem(task: BlockedTask, diffs: Diffs): Html {
     fold("The work that was set aside", say.sizeOf(rescue.files), h("div.item.inside", fileList(rescue, diffs)));
   return h(
     "div.item",
-    h("h3", marked("bad", titled(task))),
-    h("p", oneLine(reason, 600), " ", h("span.facts", say.effort(task))),
+    h("h3", marked(question === undefined ? "bad" : "warning", titled(task))),
+    question === undefined
+      ? h("p", oneLine(reason, 600), " ", h("span.facts", say.effort(task)))
+      : h("p.note", question),
+    answer && action("To answer", answer),
     end && h("pre", end),
     denied.length > 0 && h("p", `the proxy refused ${list(denied)}`),
     allow && action("To allow that", allow),

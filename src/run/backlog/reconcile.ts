@@ -1,5 +1,5 @@
 import type { Task, TaskSummary } from "../../backlog/task.js";
-import type { LoopSpec } from "../../wire/spec.js";
+import { isAnswered } from "../blocks.js";
 import type { EventBody, TaskState } from "../events.js";
 import { isOwnTask } from "../own-tasks.js";
 import type { BacklogContent } from "../prompt.js";
@@ -7,6 +7,7 @@ import type { RunState } from "../state.js";
 import { isSameTitle } from "./titles.js";
 
 type BacklogRead = Extract<EventBody, { type: "backlog.read" }>;
+type Reopening = Extract<EventBody, { type: "task.reopened" }>;
 
 /**
  * Compares the backlog's content with the journal, and returns the event that records the differences. Content that the
@@ -22,10 +23,8 @@ export function reconcile(state: RunState, content: BacklogContent, trusted: boo
     if (!known) tasks.push(trusted ? summary : { ...summary, added: true, model: undefined });
     else if (trusted && startsAfresh(known, task, content)) tasks.push({ ...read, afresh: true });
     else {
-      // The user's backlog may have a rejected task as done, from a merge before the rejection.
-      const ownsStatus = known.rejected !== undefined || (known.settledIn !== undefined && task.status !== "done");
       const merged = trusted
-        ? { ...summary, status: ownsStatus ? known.status : task.status }
+        ? { ...summary, status: ownsStatus(state, known, task) ? known.status : task.status }
         : {
             ...summary,
             title: known.title,
@@ -39,13 +38,26 @@ export function reconcile(state: RunState, content: BacklogContent, trusted: boo
   }
 
   // A finished task may leave the backlog: an issue is closed, a line is tidied away.
-  const stays = (task: TaskState) => !trusted || task.settledIn === state.run || task.unreported || isOwnTask(task);
+  // A blocked one that the user deletes from a file is no longer wanted.
+  const isFinished = ({ settledIn, status, added }: TaskState) =>
+    settledIn === state.run && (status === "done" || added || content.lastingIds);
+  const stays = (task: TaskState) => !trusted || isFinished(task) || task.unreported || isOwnTask(task);
   const gone = [...state.tasks.values()].filter((task) => !content.tasks.has(task.id) && stays(task));
   const order = [...gone.map(({ id }) => id), ...content.tasks.keys()];
   // New tasks go last by default, so the order of a long backlog is recorded only if it differs from that.
   const implied = [...state.tasks.keys(), ...tasks.map(({ id }) => id).filter((id) => !state.tasks.has(id))];
   const same = order.length === implied.length && order.every((id, index) => id === implied[index]);
   return { type: "backlog.read", tasks, order: same ? undefined : order, openEnded: content.openEnded };
+}
+
+/** Whether the journal knows better than the user's backlog, which may have a status from an earlier merge. */
+function ownsStatus({ reopened }: RunState, known: TaskState, { status }: Task): boolean {
+  const isReopened = reopened.has(known.id) || isAnswered(known);
+  return (
+    known.rejected !== undefined ||
+    (known.settledIn !== undefined && status !== "done") ||
+    (isReopened && status === "blocked")
+  );
 }
 
 /** Whether this event is worth recording. A run that watches reads the same backlog all night. */
@@ -55,7 +67,7 @@ export function hasChanges(state: RunState, { tasks, order, openEnded }: Backlog
 }
 
 /** The events with which `up --retry` reopens blocked tasks. Each keeps its reason and output for its next prompt. */
-export function reopenings(state: RunState, { retry, policy: { only } }: LoopSpec): EventBody[] {
+export function reopenings(state: RunState, retry: boolean | undefined, only: string[]): Reopening[] {
   return [...state.tasks.values()]
     .filter(({ id, status }) => retry && status === "blocked" && (only.length === 0 || only.includes(id)))
     .map(({ id }) => ({ type: "task.reopened", task: id }));

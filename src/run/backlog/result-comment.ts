@@ -13,9 +13,14 @@ export function resultComment(task: TaskState, state: RunState, branch: string):
   if (isJustRejected(task)) return `Its work was rejected, and taken off the branch ${branch}.\n\n${task.rejected}`;
   const commits = task.commits.map(({ hash, subject }) => `- ${hash} ${subject}`);
   const work = commits.length > 0 && `Commits on the branch ${branch}:\n${commits.join("\n")}`;
+  if (task.question !== undefined && task.status !== "done") return [asking(task), work].filter(Boolean).join("\n\n");
   const checks = state.failedAttempts.findLast((attempt) => attempt.task === task.id)?.failedChecks;
   const why = checks ? `In the last attempt, ${namedChecks(checks)} failed.` : "`sandbox status` has the reason.";
   return [headline(task, state), task.reason && why, work].filter(Boolean).join("\n\n");
+}
+
+function asking({ id }: TaskState): string {
+  return `The agent has a question. \`sandbox status\` shows it, and \`sandbox answer ${id} '...'\` answers it.`;
 }
 
 function headline({ status, attempts, unchecked, failedChecks }: TaskState, { failing }: RunState): string {

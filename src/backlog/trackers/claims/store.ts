@@ -179,7 +179,8 @@ export class TrackerClaims implements ClaimStore {
   }
 
   private yields({ holder, state }: Claim): boolean {
-    return holder.endsWith(`@${this.options.self.place}`) || (state === "blocked" && this.options.retries);
+    const retries = this.options.retries || this.journal.state.isRetrying === true;
+    return holder.endsWith(`@${this.options.self.place}`) || (state === "blocked" && retries);
   }
 
   private isBegun(id: string): boolean {

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { explain } from "../../../base/errors.js";
 import { openRepository } from "../../../git/repository.js";
+import { describeChanges } from "../../../run/backlog/changes.js";
 import type { SourceSpec } from "../../../wire/spec.js";
 import { reloadBacklog, type WatchedBacklog } from "../../load/backlog.js";
 import type { UpRequest } from "../../load/request.js";
@@ -16,18 +17,26 @@ export type HostBacklog = { path: string; reload(): Promise<WatchedBacklog | und
 export function hostBacklog(request: UpRequest, source: SourceSpec | undefined): HostBacklog | undefined {
   if (source?.from !== "files" || request.flags.mount) return undefined;
   // Nobody may be there to ask, and --trust was given for the files as they were then.
-  return { path: source.path, reload: () => reloadBacklog({ ...request, approve: async () => false }) };
+  return { path: source.path, reload: () => reloadBacklog({ ...request, approve: async () => false }, true) };
 }
 
-/** Hands a run that watches the backlog as it is on this machine. */
-export async function sendBacklog(sandbox: BasicSandbox, { source, isEmpty }: WatchedBacklog): Promise<void> {
+/** Hands a run the backlog as it is on this machine, and says what is new in it. */
+export async function sendBacklog(
+  sandbox: BasicSandbox,
+  { source, isEmpty }: WatchedBacklog,
+): Promise<"sent" | "unchanged" | "refused"> {
   const { branch } = await openRepository(sandbox.repository.root);
-  const { refused, isNew } = await (await sandbox.runner()).ask("backlog", { source, branch });
+  const { refused, isNew, changes } = await (await sandbox.runner()).ask("backlog", { source, branch });
   if (refused) sandbox.warn(`${source.path} was not sent to the run: ${refused}`);
-  else if (isNew) {
-    const none = isEmpty ? ". No task was found in it" : "";
-    sandbox.inform(`${source.path} has changed, and was sent to the run${none}`);
+  if (!isNew) return refused ? "refused" : "unchanged";
+  const what = changes && describeChanges(changes);
+  const none = isEmpty ? ". No task was found in it" : "";
+  sandbox.inform(`${source.path} has changed, and was sent to the run${what ? ` (${what})` : ""}${none}`);
+  for (const task of changes?.outdated ?? []) {
+    const next = changes?.removed.includes(task) ? "its work is set aside" : "its work stays for the task as it now is";
+    sandbox.inform(`an agent is working on ${task} as it was, so that iteration does not count, and ${next}`);
   }
+  return "sent";
 }
 
 /** Sends the backlog after each edit, until the signal. */

@@ -7,5 +7,8 @@ export const shellCommand = withMemberOptions(new Command("shell"))
   .argument("[NAME]", "the sandbox (default: the only one, or the branch's)")
   .addHelpText("after", examples("sandbox shell billing", "sandbox shell --worker 2"))
   .action(async (argument: string | undefined, options: MemberOptions, command: Command) => {
-    process.exitCode = await execInside(targetOf(command, argument), options, ["bash"]);
+    const target = targetOf(command, argument);
+    const { warnOfRun } = await import("../../../controller/api/steering.js");
+    if (!options.checker) await warnOfRun(target);
+    process.exitCode = await execInside(target, options, ["bash"]);
   });

@@ -30,7 +30,14 @@ export class EngineClaims implements ClaimStore {
   static async open(journal: Journal, work: LoopSpec, { name, existing }: Neighbours): Promise<EngineClaims> {
     const { run, tasks } = journal.state;
     const isNew = run === 1 && [...tasks.values()].every(({ settledIn }) => settledIn === undefined);
-    const board = await Board.join(CLAIMS, { sandbox: name, existing, isNew, retries: work.retry === true });
+    const board = await Board.join(CLAIMS, {
+      sandbox: name,
+      existing,
+      isNew,
+      get retries() {
+        return Boolean(work.retry || journal.state.isRetrying);
+      },
+    });
     return new EngineClaims(journal, board, taskKeys(work.source, readRecord().follows));
   }
 

@@ -6,6 +6,7 @@ import { workerState } from "../../../run/workers.js";
 import type { Worker } from "../crew/member.js";
 import { type CheckResult, isClean, runCleanChecks, runWorkspaceChecks } from "../landing/checks.js";
 import type { Loop } from "./context.js";
+import { blockOnQuestion, blockUnlessReopened } from "./question.js";
 import { moveToRescueRef, resetAfterRollback } from "./rollback.js";
 
 const EXCERPT_LINES = 12;
@@ -15,7 +16,8 @@ const OUTSIDE_CAUSE = "it had passed on the same commit, so the cause lies outsi
  * Blocks a task, unless the checks that held it back also fail on the last good commit. Then the task gets its work and
  * its attempts back, and those checks gate nothing until they pass again, so that no check excuses a task twice in a row.
  */
-export async function blockOrExcuse(loop: Loop, worker: Worker, task: TaskState, reason: string): Promise<void> {
+export async function blockOrExcuse(loop: Loop, worker: Worker, task: TaskState): Promise<void> {
+  if (task.question !== undefined) return blockOnQuestion(loop, worker, task);
   const { journal, state, work } = loop;
   const failed = (task.failedChecks ?? []).filter((name) => !isRed(state, name) && !state.dropped.has(name));
   const hasWork = workerState(state, worker.id).pending === task.id;
@@ -28,9 +30,8 @@ export async function blockOrExcuse(loop: Loop, worker: Worker, task: TaskState,
   }
   const names = namedChecks(broken.map(({ name }) => name));
 
-  if (broken.length === 0 || broken.length < failed.length) {
-    worker.record({ type: "task.blocked", task: task.id, reason });
-  } else {
+  if (broken.length === 0 || broken.length < failed.length) blockUnlessReopened(loop, worker, task.id);
+  else {
     const excuse = `${names} failed without this task's work too, so that no longer holds it back`;
     worker.record({ type: "task.excused", task: task.id, reason: excuse, restored: before !== undefined });
     // The journal comes first, so that a kill never leaves work in the clone that it does not know of.

@@ -1,6 +1,8 @@
+import { agentNamed } from "../../../agents/registry.js";
 import { clip } from "../../../base/format.js";
 import type { ChosenAgent } from "../../../run/choose-agent.js";
 import type { Role } from "../../../run/events.js";
+import { noteForRunningAgent, withNotes } from "../../../run/notes.js";
 import { runDeadline, tokensLeft } from "../../../run/stops.js";
 import { workerState } from "../../../run/workers.js";
 import type { AgentResult, Session } from "../../../wire/agent.js";
@@ -39,10 +41,16 @@ export async function callAgent(job: Job, worker: Worker, call: Call): Promise<A
   return (await runAgent(job, worker, call)).result;
 }
 
-async function runAgent({ journal, signal }: Job, worker: Worker, { among, rank, ...call }: Call, resume?: Session) {
+async function runAgent(
+  { journal, signal, inbox }: Job,
+  worker: Worker,
+  { among, rank, ...call }: Call,
+  resume?: Session,
+) {
   signal.throwIfAborted();
   const { state, run } = journal;
-  const { role, prompt, limits } = call;
+  const { role, limits, task } = call;
+  const prompt = withNotes(call.prompt, state, task);
   const number = state.calls + 1;
   const room = allowance(journal);
   worker.record({
@@ -57,8 +65,17 @@ async function runAgent({ journal, signal }: Job, worker: Worker, { among, rank,
 
   const now = clock.now();
   const shares = among ?? state.policy?.parallel ?? 1;
-  const answer = await worker.run("callAgent", {
+  const deliver = async (text: string) => {
+    const { isDelivered } = await worker.run("tell", { call: number, text: noteForRunningAgent(text) });
+    if (isDelivered) worker.record({ type: "note.delivered", call: number });
+    return isDelivered;
+  };
+  const takesNotes = agentNamed(call.agent.kind).can.includes("takeNotes");
+  const listener = { task: task ?? "", deliver: takesNotes ? deliver : undefined };
+  if (role === "work") inbox.working.add(listener);
+  const calling = worker.run("callAgent", {
     ...call,
+    prompt,
     run,
     call: number,
     resume,
@@ -70,6 +87,7 @@ async function runAgent({ journal, signal }: Job, worker: Worker, { among, rank,
     isFirst: (!state.models || call.hasTasksModel === true) && !resume,
     hasWorked: state.iterations > 0,
   });
+  const answer = await calling.finally(() => inbox.working.delete(listener));
   if (worker.id !== 1) await copyTranscript(worker, run, number);
   return answer;
 }

@@ -5,7 +5,7 @@ import type { Outcome, Submission, TaskState } from "../../../run/events.js";
 import { checksFailure, type Evidence, outcomeBeforeChecks } from "../../../run/outcome.js";
 import { isOwnTask } from "../../../run/own-tasks.js";
 import { stopOrWaitBeforeCall } from "../../../run/stops.js";
-import { type QueuedWork, workerState } from "../../../run/workers.js";
+import { OUTDATED, type QueuedWork, workerState } from "../../../run/workers.js";
 import type { SyncRequest } from "../../../wire/branch-request.js";
 import { clock } from "../clock.js";
 import type { Worker } from "../crew/member.js";
@@ -29,7 +29,8 @@ export async function conclude(loop: Loop, worker: Worker, cutShort?: string): P
   const { open } = workerState(state, worker.id);
   if (!open) return;
   const task = state.tasks.get(open.task);
-  const abandoned = cutShort ?? (task?.status === "open" ? undefined : "the task is no longer open");
+  const closed = task?.status === "open" ? undefined : "the task is no longer open";
+  const abandoned = cutShort ?? (open.isOutdated ? OUTDATED : closed);
   if (task && !abandoned && open.queued) return review(loop, task, { ...open, queued: open.queued, worker: worker.id });
 
   const gathered = await gatherEvidence(loop, worker, open);

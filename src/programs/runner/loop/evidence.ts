@@ -72,7 +72,7 @@ function readDeclaration(
   if (work.source.from === "prompt" && state.tasks.get(id)?.body === undefined) {
     const complete =
       end.how === "answered" && hasCompletion(message, work.source.completion, work.agent.kind !== "command");
-    return complete ? { is: "done" } : said.is === "blocked" ? said : { is: "none" };
+    return complete ? { is: "done" } : said.is === "done" ? { is: "none" } : said;
   }
   if (said.is !== "none" || marked === "open") return said;
   return marked === "done"

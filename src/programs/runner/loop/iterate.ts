@@ -2,7 +2,6 @@ import { agentForTask } from "../../../run/choose-agent.js";
 import type { TaskState } from "../../../run/events.js";
 import { workPrompt } from "../../../run/prompt.js";
 import { nextIterationNumber, workerState } from "../../../run/workers.js";
-import type { SyncRequest } from "../../../wire/branch-request.js";
 import { clock } from "../clock.js";
 import type { Worker } from "../crew/member.js";
 import { push } from "../crew/transfer.js";
@@ -11,20 +10,33 @@ import { savedFeedback } from "../workspace/feedback.js";
 import { callAgent } from "./call.js";
 import { conclude } from "./conclude.js";
 import type { Loop } from "./context.js";
+import { keptWorkOn } from "./question.js";
 import { refresh, setUp } from "./ready-worker.js";
 
+type Change = { head: string; tree: string; conflicts: string[] };
+
 /** Has a fresh agent work on a task, from the branch's tip. */
-export async function iterate(loop: Loop, worker: Worker, task: TaskState): Promise<void> {
+export async function iterate(loop: Loop, worker: Worker, chosenTask: TaskState): Promise<void> {
   const { state, work } = loop;
+  const { id, sync, kept } = chosenTask;
   const { cut, pending } = workerState(state, worker.id);
   // An agent that goes on with its context expects the files as it left them.
-  let conflicts = cut?.task === task.id ? [] : await refresh(loop, worker);
-  if (task.sync && pending !== task.id) conflicts = await mergeIn(loop, worker, task.sync);
+  let conflicts = cut?.task === id ? [] : await refresh(loop, worker);
+  if (kept && pending !== id) {
+    worker.record({ type: "work.restored", task: id });
+    conflicts = await putInClone(loop, worker, (tip) => keptWorkOn(tip, kept));
+  } else if (sync && pending !== id) {
+    // The user's commits become uncommitted changes.
+    conflicts = await putInClone(loop, worker, async (tip) => ({ ...(await mergeWithUser(tip, sync)), head: tip }));
+  }
   await setUp(loop, worker);
   worker.notes = savedFeedback();
   const { head, tree, recentCommits } = await worker.run("begin", { notes: worker.notes });
+  // The user may have sent another backlog in the meantime.
+  const task = state.tasks.get(id);
+  if (task?.status !== "open" || (loop.inbox.backlog && !sync)) return;
   const prompt = workPrompt(work, state, task, loop.content, recentCommits, conflicts);
-  const { id, title, attempts } = task;
+  const { title, attempts } = task;
   const iteration = nextIterationNumber(state);
   worker.record({ type: "iteration.started", iteration, task: id, title, attempt: attempts + 1, head, tree });
   const chosen = agentForTask(state, work, task, clock.now());
@@ -32,13 +44,13 @@ export async function iterate(loop: Loop, worker: Worker, task: TaskState): Prom
   await conclude(loop, worker);
 }
 
-/** Puts the user's commits into the working tree as uncommitted changes, and returns the files that conflict. */
-async function mergeIn(loop: Loop, worker: Worker, request: SyncRequest): Promise<string[]> {
+/** Puts a change on top of the commit on which the clone rests, and returns the files that conflict. */
+async function putInClone(loop: Loop, worker: Worker, changeOn: (tip: string) => Promise<Change>): Promise<string[]> {
   const { restsOn, isDirty, ...from } = await worker.run("position", {});
-  const { tree, conflicts } = await mergeWithUser(restsOn, request);
-  const tip = await push(loop.crew, worker, restsOn, { also: [tree] });
+  const { head, tree, conflicts } = await changeOn(restsOn);
+  const tip = await push(loop.crew, worker, restsOn, { also: [head, tree] });
   const rescue = from.head === restsOn && !isDirty ? undefined : "left-behind";
-  await worker.run("move", { ...tip, from, to: { head: restsOn, tree }, rescue, keepsBacklog: false });
+  await worker.run("move", { ...tip, from, to: { head, tree }, rescue, keepsBacklog: false });
   await loop.source.writeBack?.(worker);
   worker.dueSetup ??= "again";
   return conflicts;

@@ -42,6 +42,7 @@ export async function runLoop(coordinator: Coordinator, work: LoopSpec): Promise
     await prepareRun(loop);
     return await takeSteps(loop);
   } finally {
+    loop.inbox.close();
     await cleanUp(loop);
   }
 }
@@ -104,7 +105,7 @@ async function takeStep(loop: Loop, step: Step): Promise<unknown> {
     case "reset":
       return resetAfterRollback(crew.worker(step.worker));
     case "block":
-      return blockOrExcuse(loop, crew.worker(step.worker), step.task, step.reason);
+      return blockOrExcuse(loop, crew.worker(step.worker), step.task);
     case "review":
       return reviewCommits(loop, crew.worker(step.worker));
     case "answer":

@@ -11,12 +11,13 @@ import { answerRequest } from "../landing/requests.js";
 import type { Loop } from "./context.js";
 import { refresh, setUp } from "./ready-worker.js";
 import { runBaseline } from "./rounds.js";
+import { readLatest } from "./watch.js";
 
 /** Does everything that can fail early, while the user is still there to see it. */
 export async function prepareRun(loop: Loop): Promise<void> {
   const { state, journal, crew, spec, work } = loop;
   await readFirst(loop);
-  journal.append(...reopenings(state, work));
+  journal.append(...reopenings(state, work.retry, work.policy.only));
   await loop.claims.join(loop, work, loop.source);
 
   const { request } = spec;
@@ -43,7 +44,7 @@ async function readFirst(loop: Loop): Promise<void> {
   const { state, crew, source, work } = loop;
   // An agent that was interrupted may have marked its task, and that mark must be known before statuses are written.
   for (const { worker, task } of openIterations(state)) await source.collect?.(crew.worker(worker), task);
-  loop.content = await source.read(workerState(state).open ? undefined : crew.worker(1));
+  await readLatest(loop, workerState(state).open ? undefined : crew.worker(1));
   const unknown = work.policy.only.filter((id) => !state.tasks.has(id));
   if (unknown.length > 0) throw new SandboxError(`--only: ${state.backlog} has no task ${list(unknown)}`);
   if (state.tasks.size === 0 && work.policy.watch === undefined) {

@@ -1,4 +1,5 @@
 import { explain } from "../../../base/errors.js";
+import type { KeptWork } from "../../../run/events.js";
 import { taskOf, workerState } from "../../../run/workers.js";
 import type { Worker } from "../crew/member.js";
 import type { Output } from "../operations.js";
@@ -6,9 +7,14 @@ import { SetupError } from "../setup/steps.js";
 import type { Loop } from "./context.js";
 
 /** Moves a task's unlanded work to a rescue ref, and returns the position that the worker had with it. */
-export async function moveToRescueRef(loop: Loop, worker: Worker, task: string): Promise<Output<"rollBack">["from"]> {
+export async function moveToRescueRef(
+  loop: Loop,
+  worker: Worker,
+  task: string,
+  kept?: KeptWork,
+): Promise<Output<"rollBack">["from"]> {
   const { rescue, from } = await rollBack(loop, worker, task);
-  worker.record({ type: "work.shelved", task, rescue });
+  worker.record({ type: "work.shelved", task, rescue, kept });
   return from;
 }
 

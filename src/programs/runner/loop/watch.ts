@@ -8,17 +8,22 @@ import type { Loop } from "./context.js";
 
 /** Reads the backlog, in the host's newer form if one has come, and the other sandboxes' claims on it. */
 export async function readBacklog(loop: Loop, idleWorker: Worker | undefined): Promise<void> {
+  await readLatest(loop, idleWorker);
+  await loop.claims.look();
+}
+
+export async function readLatest(loop: Loop, idleWorker: Worker | undefined): Promise<void> {
+  const { inbox } = loop;
   // One that comes during the read would pass for read.
   do {
-    const sent = loop.inbox.backlog;
+    const sent = inbox.backlog;
     if (sent) {
-      loop.inbox.backlog = undefined;
       await loop.source.close?.();
       loop.source = await openSource(loop, sent);
     }
     loop.content = await loop.source.read(idleWorker);
-  } while (loop.inbox.backlog);
-  await loop.claims.look();
+    if (inbox.backlog === sent) inbox.backlog = undefined;
+  } while (inbox.backlog);
 }
 
 /** Polls the backlog until there is something else to do. A poll that finds nothing new adds nothing to the journal. */

@@ -1,6 +1,7 @@
 import type { EventBody } from "../../../run/events.js";
 import type { DenialWatch } from "../monitor/denials.js";
 import type { Input } from "../operations.js";
+import type { NoteQueues } from "./agent/note-queues.js";
 
 /** Where an operation's events go. They end up in the coordinator's journal. */
 export class Log {
@@ -20,6 +21,7 @@ export type Context = {
   spec: Input<"open">["setup"];
   log: Log;
   denials: DenialWatch;
+  notes: NoteQueues;
   /** Aborts when the run is to stop now, or the coordinator is gone. */
   signal: AbortSignal;
 };

@@ -65,6 +65,7 @@ export const PERFORM: {
     return { head, tree, recentCommits: commits };
   },
   callAgent,
+  tell: async ({ notes }, { call, text }) => ({ isDelivered: notes.add(call, text) }),
   forgetSession: ({ log }, { agent, id }) => forgetSession(log, agent, id),
 
   inspect,

@@ -5,6 +5,7 @@ import { watchDenials } from "../monitor/denials.js";
 import { isOutOfSpace } from "../monitor/disk.js";
 import { isOperationName, type Line, OPERATIONS, type OperationName } from "../operations.js";
 import { SetupError } from "../setup/steps.js";
+import { NoteQueues } from "./agent/note-queues.js";
 import { type Context, Log } from "./context.js";
 import { PERFORM } from "./perform.js";
 
@@ -19,6 +20,7 @@ export class Session {
   private readonly running = new Map<Log, Promise<unknown>>();
   /** What the proxy refused while no operation was running. It goes with the next. */
   private readonly unsent: EventBody[] = [];
+  private readonly notes = new NoteQueues();
   private job: Pick<Context, "spec" | "denials"> | undefined;
 
   /** Runs an operation, and writes its events and then its result as lines. */
@@ -46,7 +48,7 @@ export class Session {
     if (name === "interrupt") return this.abort.abort();
     if (name === "open") await this.open(OPERATIONS.open.params.parse(params).setup);
     if (!isOperationName(name) || name === "interrupt" || !this.job) throw new Error(`cannot ${name} now`);
-    const context = { ...this.job, log, signal: this.abort.signal };
+    const context = { ...this.job, log, notes: this.notes, signal: this.abort.signal };
     return dispatch(name, context, params).finally(context.denials.flush);
   }
 

@@ -1,7 +1,8 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { constants, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, constants, mkdirSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { Socket } from "node:net";
+import { pipeline } from "node:stream";
 import { promisify } from "node:util";
 import { STATE } from "../../../wire/paths.js";
 
@@ -27,15 +28,7 @@ export type Pipe = {
 };
 
 export async function openPipe(reader: (chunk: Buffer) => void): Promise<Pipe> {
-  const path = unused.pop();
-  if (path === undefined) {
-    // Callers that wait at the same time share one batch.
-    making ??= makePipes().finally(() => {
-      making = undefined;
-    });
-    await making;
-    return openPipe(reader);
-  }
+  const path = await unusedPipe();
   const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
   const end = openSync(path, "w");
   rmSync(path);
@@ -51,6 +44,31 @@ export async function openPipe(reader: (chunk: Buffer) => void): Promise<Pipe> {
     isWanted = false;
   };
   return { end, closed, discard };
+}
+
+/** The reading end of a pipe that gets these texts as they come, and is closed after the last. */
+export async function openStreamedInput(texts: AsyncIterable<string>): Promise<number> {
+  const path = await unusedPipe();
+  // A pipe that is opened for reading and writing does not wait for its other end.
+  const both = openSync(path, "r+");
+  const [fd, end] = [openSync(path, "r"), openSync(path, "w")];
+  closeSync(both);
+  rmSync(path);
+  const writer = new Socket({ fd: end, readable: false });
+  // Only a process that has exited stops reading, and its exit says why.
+  pipeline(texts, writer, () => writer.destroy());
+  return fd;
+}
+
+async function unusedPipe(): Promise<string> {
+  const path = unused.pop();
+  if (path !== undefined) return path;
+  // Callers that wait at the same time share one batch.
+  making ??= makePipes().finally(() => {
+    making = undefined;
+  });
+  await making;
+  return unusedPipe();
 }
 
 async function makePipes(): Promise<void> {

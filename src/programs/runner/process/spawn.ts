@@ -4,7 +4,7 @@ import { closeSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AGENT_HOME, ENTER, WORKSPACE } from "../../../wire/paths.js";
 import { freeGroups } from "./groups.js";
-import { openInput, openPipe, type Pipe } from "./pipes.js";
+import { openInput, openPipe, openStreamedInput, type Pipe } from "./pipes.js";
 import { killGroup, processesInGroup } from "./sweep.js";
 
 /** The kernel is to pick this command, not the runner, when memory runs out. */
@@ -34,7 +34,7 @@ export type Child = {
 type Launch = {
   argv: string[];
   env?: Record<string, string>;
-  input?: string;
+  input?: string | AsyncIterable<string>;
   /** The chunk is lent: the next one overwrites it. */
   stdout(chunk: Buffer): void;
   /** Without this, stderr goes with stdout. */
@@ -49,7 +49,7 @@ export async function launch({ argv, env = {}, input = "", stdout, stderr }: Lau
   const group = groups.next().value;
   const pipes: Pipe[] = [];
   for (const reader of stderr ? [stdout, stderr] : [stdout]) pipes.push(await openPipe(reader));
-  const stdin = openInput(input);
+  const stdin = typeof input === "string" ? openInput(input) : await openStreamedInput(input);
   const ends = pipes.map(({ end }) => end);
 
   const settings = Object.entries(env).map(([name, value]) => `${name}=${value}`);

@@ -8,6 +8,7 @@ import { placeExtensions } from "../extensions.js";
 import type { Journal } from "../journal.js";
 import { receiveCommits } from "../landing/repository.js";
 import { runTool } from "../process/tool.js";
+import { answer, tell } from "../steering.js";
 import type { Supervisor } from "../supervisor.js";
 import { inventory } from "../workspace/inventory.js";
 import { receiveObjects } from "../workspace/lfs.js";
@@ -54,6 +55,10 @@ export function runHandlers(supervisor: Supervisor): Handlers {
     start: ({ spec }) => exclusively(() => supervisor.start(spec)),
     state: () => supervisor.state(),
     backlog: (params) => supervisor.inbox?.put(params) ?? { refused: "the run has ended" },
+    reread: () => supervisor.inbox?.rereadTracker() ?? {},
+    retry: (params) => supervisor.inbox?.retry(params) ?? { refused: "the run has ended", reopened: [] },
+    tell: (params) => exclusively(async () => tell(await supervisor.steered(), params)),
+    answer: (params) => exclusively(async () => answer(await supervisor.steered(), params)),
     branch: ({ request }) => ({ refused: supervisor.place(request) }),
     stop({ now }) {
       supervisor.stop(now);

@@ -57,23 +57,28 @@ export class FileSource implements Source {
 
     const kept = findSavedBacklog(spec);
     const known = [...journal.state.tasks.values()].filter((task) => task.added);
-    const added = kept
-      ? [...matchTasks(known, parseBacklogOrEmpty(kept.backlog).tasks)].map(([id, task]) => ({ ...task, id }))
-      : [];
-    journal.append(reconcile(journal.state, source.reading(kept?.current ? [...hosts, ...added] : hosts), true));
-
-    if (kept?.current) source.adopt(kept.backlog);
-    else {
-      const titles = new Set(hosts.map(({ title }) => title));
-      // Whoever empties a backlog wants none of its tasks.
-      const wanted =
-        hosts.length > 0 ? added.filter(({ status, title }) => status === "open" && !titles.has(title)) : [];
-      const first = withTasks(source.backlog, wanted);
-      // Written before it is kept, or a kill in between would pass the old file off as the agent's edit.
-      const unknown = crew.workers.filter((worker) => !worker.backlog);
-      await together(...unknown.map((worker) => unlessLost(crew, source.write(worker, first))));
-      source.adopt(first);
+    const added = [...matchTasks(known, kept ? parseBacklogOrEmpty(kept.backlog).tasks : [])].map(([id, task]) => {
+      return { ...task, id, status: journal.state.tasks.get(id)?.status ?? task.status };
+    });
+    if (kept?.current) {
+      journal.append(reconcile(journal.state, source.reading([...hosts, ...added]), true));
+      source.adopt(kept.backlog);
+      return source;
     }
+
+    const titles = new Set(hosts.map(({ title }) => title));
+    const isLeft = ({ id, status }: Task) => status === "open" || journal.state.tasks.get(id)?.question !== undefined;
+    // Whoever empties a backlog wants none of its tasks.
+    const wanted = hosts.length > 0 ? added.filter((task) => isLeft(task) && !titles.has(task.title)) : [];
+    const first = withTasks(source.backlog, wanted);
+    const parsed = parseBacklogOrEmpty(first);
+    // One that has to take another id starts afresh.
+    const same = wanted.filter(({ id, title }) => parsed.tasks.some((task) => task.id === id && task.title === title));
+    journal.append(reconcile(journal.state, source.reading([...hosts, ...same]), true));
+    // Written before it is kept, or a kill in between would pass the old file off as the agent's edit.
+    const unknown = crew.workers.filter((worker) => !worker.backlog);
+    await together(...unknown.map((worker) => unlessLost(crew, source.write(worker, first))));
+    source.adopt(first, parsed);
     return source;
   }
 

@@ -17,7 +17,7 @@ import { readRecord } from "../workspace/record.js";
 import type { Source } from "./source.js";
 
 /** A tracker's issues, reached through the proxy under the runner's own identity. */
-export async function openTrackerSource({ journal, spec, signal }: Job, source: TrackerSource): Promise<Source> {
+export async function openTrackerSource({ journal, spec, signal, inbox }: Job, source: TrackerSource): Promise<Source> {
   const issues = await openTracker(source, {
     proxy: { uri: PROXY_URL, token: `Bearer ${spec.runnerToken}` },
     ca: [readFileSync(ADDED_CAS, "utf8")],
@@ -35,18 +35,23 @@ export async function openTrackerSource({ journal, spec, signal }: Job, source: 
       return false;
     }
   };
+  // The agent may be allowed to edit issues as the user. So a Verify command stays as this run first read it,
+  // and an issue that is closed while it is being worked on still has to pass.
+  const list = async () => {
+    const listed = (await issues.list()).map((task) => ({ ...task, verify: (seen.get(task.id) ?? task).verify }));
+    const ids = new Set(listed.map(({ id }) => id));
+    const isBegun = (task?: TaskState) =>
+      task?.status === "open" && (task.attempts > 0 || task.worked || begunTasks(journal.state).includes(task.id));
+    const closed = [...seen.values()].filter(({ id }) => !ids.has(id) && isBegun(journal.state.tasks.get(id)));
+    for (const task of listed) seen.set(task.id, task);
+    return [...closed, ...listed];
+  };
   return {
-    // The agent may be allowed to edit issues as the user. So a Verify command stays as this run first read it,
-    // and an issue that is closed while it is being worked on still has to pass.
     async read() {
       if (!journal.state.ready) await issues.requireWriteAccess();
-      const listed = (await issues.list()).map((task) => ({ ...task, verify: (seen.get(task.id) ?? task).verify }));
-      const ids = new Set(listed.map(({ id }) => id));
-      const isBegun = (task?: TaskState) =>
-        task?.status === "open" && (task.attempts > 0 || task.worked || begunTasks(journal.state).includes(task.id));
-      const closed = [...seen.values()].filter(({ id }) => !ids.has(id) && isBegun(journal.state.tasks.get(id)));
-      for (const task of listed) seen.set(task.id, task);
-      const reading = issuesContent([...closed, ...listed], source);
+      const tasks = await list();
+      inbox.tracker = { tasks, list };
+      const reading = issuesContent(tasks, source);
       const read = reconcile(journal.state, reading, true);
       if (hasChanges(journal.state, read)) journal.append(read);
       return reading;

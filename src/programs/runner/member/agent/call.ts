@@ -13,6 +13,7 @@ import { type Child, describeExit, launch } from "../../process/spawn.js";
 import { withChangesUndone } from "../../workspace/branch.js";
 import { restsOn } from "../../workspace/record.js";
 import type { Context } from "../context.js";
+import { messages } from "./note-queues.js";
 import { recorder } from "./recorder.js";
 import { forgetSession, settleSession } from "./session.js";
 import { statusWatch } from "./status-watch.js";
@@ -37,14 +38,17 @@ export async function callAgent(context: Context, call: Input<"callAgent">): Pro
 }
 
 /** Runs one agent process to its end, within the limits. Nothing that it started outlives it. */
-async function runAgent({ log, signal, denials }: Context, call: Input<"callAgent">): Promise<Output<"callAgent">> {
+async function runAgent(
+  { log, signal, denials, notes }: Context,
+  call: Input<"callAgent">,
+): Promise<Output<"callAgent">> {
   const { call: number, agent, role, prompt, limits, schema, budget, isFirst, resume: resumed } = call;
   const { provider, can, loadAdapter } = agentNamed(agent.kind);
   const { adapter } = await loadAdapter();
   signal.throwIfAborted();
 
   const request = { agent, schema, budget, folder: `/run/sandbox/${number}`, resume: resumed?.id, isFirst };
-  const { argv, env, files } = adapter.invoke(request);
+  const { argv, env, files, message } = adapter.invoke(request);
   mkdirSync(request.folder, { recursive: true });
   for (const [name, content] of Object.entries(files)) writeFileSync(`${request.folder}/${name}`, content);
 
@@ -56,14 +60,20 @@ async function runAgent({ log, signal, denials }: Context, call: Input<"callAgen
   const watch = statusWatch(log, number, limits);
   const started = clock.awake();
   let lastOutputAt = started;
+  const queue = notes.of(number);
   const child = await launch({
     argv,
     env: { ...env, SANDBOX_ROLE: role, SANDBOX_TASK_ID: call.task ?? "" },
-    input: prompt,
+    input: message ? messages(prompt, queue, message) : prompt,
     stdout(chunk) {
       lastOutputAt = clock.awake();
       record.output(chunk);
-      const activity = splitter.push(chunk).flatMap((line) => reader.line(line));
+      const activity = splitter.push(chunk).flatMap((line) => {
+        const seen = reader.line(line);
+        // The program lives until its stdin ends.
+        if (reader.finished()) queue.end();
+        return seen;
+      });
       watch(reader.status);
       record.activity(activity);
     },
@@ -74,25 +84,29 @@ async function runAgent({ log, signal, denials }: Context, call: Input<"callAgen
   });
 
   const unpaid = () => (limits.extraUsage ? undefined : reader.status.extraUsage);
-  const cutOff = await supervise(child, (now) => {
-    if (agent.kind === "command" && now - started > COMMAND_START_MS) watch({ answering: {} });
-    if (reader.finished()) return now - lastOutputAt > GRACE_MS || signal.aborted ? { how: "answered" } : undefined;
-    if (signal.aborted) return { how: "interrupted", why: "the run was stopped" };
-    if (unpaid()) return { how: "limited", why: EXTRA_USAGE_REFUSED, ...unpaid() };
-    const { cost = 0, tokens } = reader.status.spent ?? {};
-    if (cost > budget) return { how: "capped", why: "the agent reached what is left of limits.cost" };
-    if (tokens && tokens.input + tokens.output > call.tokensLeft) {
-      return { how: "capped", why: "the agent reached what is left of limits.tokens" };
-    }
-    if (now - started >= call.timeLeft) return { how: "interrupted", why: "the run reached its time limit" };
-    if (resources.isRunaway())
-      return { how: "crashed", why: "the agent was stopped because it kept hitting that limit" };
-    if (now - started >= limits.iterationTime) {
-      return { how: "crashed", why: `the agent ran for ${duration(limits.iterationTime)} (limits.iterationTime)` };
-    }
-    if (now - lastOutputAt < limits.idle) return undefined;
-    return { how: "crashed", why: `the agent was silent for ${duration(limits.idle)} (limits.idle)` };
-  });
+  const cutOff = await supervise(
+    child,
+    () => queue.end(),
+    (now) => {
+      if (agent.kind === "command" && now - started > COMMAND_START_MS) watch({ answering: {} });
+      if (reader.finished()) return now - lastOutputAt > GRACE_MS || signal.aborted ? { how: "answered" } : undefined;
+      if (signal.aborted) return { how: "interrupted", why: "the run was stopped" };
+      if (unpaid()) return { how: "limited", why: EXTRA_USAGE_REFUSED, ...unpaid() };
+      const { cost = 0, tokens } = reader.status.spent ?? {};
+      if (cost > budget) return { how: "capped", why: "the agent reached what is left of limits.cost" };
+      if (tokens && tokens.input + tokens.output > call.tokensLeft) {
+        return { how: "capped", why: "the agent reached what is left of limits.tokens" };
+      }
+      if (now - started >= call.timeLeft) return { how: "interrupted", why: "the run reached its time limit" };
+      if (resources.isRunaway())
+        return { how: "crashed", why: "the agent was stopped because it kept hitting that limit" };
+      if (now - started >= limits.iterationTime) {
+        return { how: "crashed", why: `the agent ran for ${duration(limits.iterationTime)} (limits.iterationTime)` };
+      }
+      if (now - lastOutputAt < limits.idle) return undefined;
+      return { how: "crashed", why: `the agent was silent for ${duration(limits.idle)} (limits.idle)` };
+    },
+  );
   const exit = await child.exited;
   await child.sweep();
   await child.drain();
@@ -148,6 +162,7 @@ async function runAgent({ log, signal, denials }: Context, call: Input<"callAgen
 /** Watches the clocks until the process exits. Returns the reason where it had to be ended. */
 async function supervise(
   child: Child,
+  endInput: () => unknown,
   reasonToEnd: (now: number) => AgentEnd | undefined,
 ): Promise<AgentEnd | undefined> {
   let ended: { end: AgentEnd; at: number } | undefined;
@@ -157,10 +172,12 @@ async function supervise(
     const end = reasonToEnd(now);
     if (!end) return;
     ended = { end, at: now };
+    endInput();
     // On SIGINT, an agent still reports what it has spent.
     child.signal("SIGINT");
   }, 50);
   await child.exited;
   clearInterval(timer);
+  endInput();
   return ended?.end;
 }
