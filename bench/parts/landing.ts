@@ -22,16 +22,20 @@ echo "<!-- $SANDBOX_TASK_ID -->" >>templates/page.php
 git commit --quiet --all --message Work`);
 
 /** The example app with its own template and checks, and with this agent and this many tasks. */
-function exampleApp(bench: Bench, agent: string, tasks: number, command: string | undefined): Promise<Project> {
+async function exampleApp(bench: Bench, agent: string, tasks: number, command: string | undefined): Promise<Project> {
   const folder = assetPath("assets/examples/php-app");
   const read = (path: string) => readFileSync(join(folder, path), "utf8");
   const paths = new fdir({ relativePaths: true, exclude: (name) => name === "node_modules" }).crawl(folder).sync();
   const app = Object.fromEntries(paths.map((path) => [path, read(path)]));
-  return benchProject(bench, agent, {
+  const project = await benchProject(bench, agent, {
     files: { ...app, ".gitignore": "node_modules/\n", "PROGRESS.md": checklist(tasks) },
     config: { ...parse(read("sandbox.yaml")), tasks: "PROGRESS.md" },
     command,
   });
+  // Unlike the other projects, this one installs packages, and the registry may have a private CA.
+  const { NODE_EXTRA_CA_CERTS } = process.env;
+  if (NODE_EXTRA_CA_CERTS) Object.assign(project.env, { NODE_EXTRA_CA_CERTS });
+  return project;
 }
 
 async function timeTasks(project: Project) {
