@@ -12,8 +12,10 @@ import { word } from "./values.js";
 
 /** Paths are relative to the repository. */
 export type Flags = Omit<UpFlags, "loop"> & {
-  /** The specification that an audit compares the backlog with. */
+  /** The specification that an audit compares the backlog with, or that `plan` turns into one. */
   spec?: string;
+  /** The name of the file that `plan` makes, which decides its format. */
+  output?: string;
   pushImage?: boolean;
   /** Lets a dry run, which asks nothing and keeps nothing, plan as if the project's file were approved. */
   trust?: boolean;

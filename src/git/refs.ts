@@ -30,19 +30,19 @@ export async function isOnABranch(repository: Repository, work: WorkLine): Promi
 }
 
 /**
- * The earlier tips that a fetch has kept and the bases that audits have left, where a branch has them too. Any other
+ * The earlier tips that a fetch has kept and the bases that temporary sandboxes have left, where a branch has them too. Any other
  * may be the only copy of some work. `existing` names the sandboxes that are still there.
  */
 export async function mergedRefs(repository: Repository, existing: string[] = []): Promise<MergedRef[]> {
   const all = await listRefs(repository, "refs/sandbox");
   const isKept = (ref: string) => /^refs\/sandbox\/[^/]+\/kept\/[^/]+$/.test(ref);
-  const isLeftByAudit = (ref: string) => {
-    const name = /^refs\/sandbox\/(audit-[0-9a-f]{6})\/base$/.exec(ref)?.[1];
+  const isLeftBehind = (ref: string) => {
+    const name = /^refs\/sandbox\/((?:audit|plan)-[0-9a-f]{6})\/base$/.exec(ref)?.[1];
     return name !== undefined && !existing.includes(name) && !all.has(sandboxRef(name, "good"));
   };
   const merged: MergedRef[] = [];
   for (const [ref, commit] of all) {
-    if (!isKept(ref) && !isLeftByAudit(ref)) continue;
+    if (!isKept(ref) && !isLeftBehind(ref)) continue;
     if (await isOnABranch(repository, { tip: commit, exact: true })) merged.push({ ref, commit });
   }
   return merged;

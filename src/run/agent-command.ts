@@ -22,8 +22,9 @@ export function commandStart(key: string, line: string): CommandStart | undefine
 /** The programs of the `command` agents that this job will call. */
 export function agentCommands(work: RunSpec["work"]): CommandStart[] {
   if (work.job === "setup" || work.job === "branch") return [];
-  const agents: [string, AgentSpec][] = work.job === "loop" ? [["agent.command", work.agent]] : [];
-  if (work.job === "audit" || work.confirm) agents.push(["review.command", work.reviewer]);
+  const agents: [string, AgentSpec][] = work.job === "audit" ? [] : [["agent.command", work.agent]];
+  if (work.job === "draft") agents.push(["review.command", work.audit.reviewer]);
+  else if (work.job === "audit" || work.confirm) agents.push(["review.command", work.reviewer]);
   return agents.flatMap(
     ([key, { kind, command }]) => (kind === "command" && command && commandStart(key, command)) || [],
   );

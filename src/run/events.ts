@@ -15,7 +15,7 @@ export const JOURNAL_VERSION = 1;
 
 export const stopReasonSchema = z.enum(STOP_REASONS);
 
-export const roleSchema = z.enum(["work", "pick", "accept", "confirm", "judge", "review", "audit"]);
+export const roleSchema = z.enum(["work", "pick", "accept", "confirm", "judge", "review", "audit", "plan"]);
 export type Role = z.infer<typeof roleSchema>;
 
 /** Whether a call goes to the agent that has a fallback, or to that fallback. */
@@ -308,6 +308,8 @@ export const bodySchema = z.discriminatedUnion("type", [
     /** Findings that the backlog cannot hold, for the next prompt. */
     remarks: z.string().optional(),
   }),
+  /** The text of a new backlog's file, and the flaws that the agent has left in it. */
+  event("draft.finished", { text: z.string(), problems: z.array(z.string()) }),
   event("audit.finished", { angle: z.string(), findings: z.array(findingSchema) }),
   /** With `again`, the notification will be retried. This event may come after the run has finished. */
   event("notification.failed", { webhook: z.string(), title: z.string(), why: z.string(), again: z.boolean() }),

@@ -24,6 +24,7 @@ const ROLES: Record<Role, Line[]> = {
   judge: [line("  the reviewer looks whether the goal is reached")],
   review: [BLANK, line("── Review", "heading")],
   audit: [],
+  plan: [BLANK, line("Writing the backlog", "heading")],
 };
 
 const PHASES: Record<CheckPhase, Line[]> = {
@@ -178,6 +179,8 @@ function unprefixedView(name: string, hasSeveral: () => boolean): (event: RunEve
         return [verdict(false, `${event.task} is blocked: ${event.reason}`)];
       case "review.finished":
         return [reviewResult(event)];
+      case "draft.finished":
+        return [BLANK, line("Auditing the backlog", "heading")];
       case "audit.finished":
         return [verdict(true, `${event.angle}: ${count(event.findings.length, "finding")}`)];
       case "wait.started":

@@ -147,6 +147,16 @@ const auditSpecSchema = z.object({
 });
 export type AuditSpec = z.infer<typeof auditSpecSchema>;
 
+/** Turns a specification into a backlog for a file of this name. The audit's prompts still lack that backlog. */
+const draftSpecSchema = z.object({
+  job: z.literal("draft"),
+  agent: agentSpecSchema,
+  prompt: z.string(),
+  file: z.string(),
+  audit: auditSpecSchema,
+});
+export type DraftSpec = z.infer<typeof draftSpecSchema>;
+
 /** Answers the spec's `request` outside a run. A tracker is given where a rejected task's issue is to be reopened. */
 const branchJobSchema = z.object({
   job: z.literal("branch"),
@@ -199,6 +209,7 @@ export const runSpecSchema = z.object({
   work: z.discriminatedUnion("job", [
     loopSpecSchema,
     auditSpecSchema,
+    draftSpecSchema,
     branchJobSchema,
     z.object({ job: z.literal("setup") }),
   ]),

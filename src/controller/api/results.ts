@@ -13,6 +13,9 @@ export type { RunEvent } from "../../run/events.js";
 /** Where a command is given, and the sandbox that it names. Without a name it means the only one, or else the branch's. */
 export type Target = Context & { name?: string | undefined };
 
+/** Wraps work that must clean up after itself. Meanwhile, the user's wish to leave only aborts the signal. */
+export type Interruptible = <T>(work: (signal?: AbortSignal) => Promise<T>) => Promise<T>;
+
 export type SandboxStatus = Status<RunSummary>;
 
 /** `work` is undefined where the sandbox has no workspace yet. */

@@ -1,8 +1,10 @@
-import { SandboxError, UsageError } from "../../base/errors.js";
+import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import { together } from "../../base/together.js";
 import type { Observed } from "../../engines/engine.js";
 import type { RunEvent } from "../../run/events.js";
 import type { BranchAnswer, BranchRequest } from "../../wire/branch-request.js";
+import type { Interruptible } from "../api/results.js";
+import { ensureImages } from "../images.js";
 import { loadProject } from "../load/project.js";
 import type { UpRequest } from "../load/request.js";
 import { makePlan } from "../plan/plan.js";
@@ -26,6 +28,8 @@ export type Asking = {
   approve: Approve;
   /** Gets the setup and the checks as they happen. */
   onEvent(event: RunEvent): unknown;
+  /** It wraps the time for which a stopped sandbox is started. */
+  interruptible?: Interruptible;
 };
 
 export type BranchSession = { workspace: Workspace; ask(request: BranchRequest): Promise<BranchAnswer> };
@@ -40,6 +44,7 @@ export async function withBranch<T>(
   work: (session: BranchSession) => Promise<T>,
 ): Promise<T> {
   const { name, emit } = sandbox;
+  const interruptible: Interruptible = asking.interruptible ?? ((work) => work());
   const use = async (ask: BranchSession["ask"]) => {
     const result = await work({ workspace: await workspaceOf(sandbox), ask });
     await saveRuns(sandbox);
@@ -51,11 +56,17 @@ export async function withBranch<T>(
     await warnOfOtherOwner(sandbox, observed);
     if (active?.run) return { run: active.run };
     if (active) await awaitSetup(sandbox);
-    try {
-      return { result: await use(await prepareJobs(sandbox, observed, asking)) };
-    } finally {
-      if (!observed?.agent?.isRunning) await stopContainers(sandbox);
-    }
+    const startJobs = await prepareJobs(sandbox, observed, asking);
+    if (observed?.agent?.isRunning) return { result: await use(await startJobs()) };
+    return interruptible(async (signal) => {
+      try {
+        return { result: await use(await startJobs(signal)) };
+      } finally {
+        await stopContainers(sandbox).catch((error: unknown) => {
+          sandbox.warn(`${name} could not be stopped again: ${messageOf(error)}\nStop it: sandbox down ${name}`);
+        });
+      }
+    });
   };
   const onWait = () => emit({ type: "info", text: `waiting for another command to finish with ${name}` });
   const outcome = await withLock(sandbox, "containers", unlessRunning, onWait);
@@ -66,9 +77,10 @@ async function askRun(sandbox: Sandbox, run: number, request: BranchRequest, { o
   const { refused } = await (await sandbox.runner()).ask("branch", { request });
   if (refused) throw new SandboxError(`${sandbox.name} did not take the request: ${refused}`, { remedy: "Try again." });
   sandbox.inform(`waiting for the run in ${sandbox.name} to answer`);
-  return awaitAnswer(sandbox, run, request.id, onEvent);
+  return awaitAnswer(sandbox, run, request, onEvent);
 }
 
+/** Does all that needs no container. The function that it returns starts the sandbox. */
 async function prepareJobs(sandbox: Sandbox, observed: Observed | undefined, { approve, onEvent }: Asking) {
   const { repository, name, env, emit, engine } = sandbox;
   const flags = await rememberedFlags(sandbox, observed);
@@ -86,11 +98,15 @@ async function prepareJobs(sandbox: Sandbox, observed: Observed | undefined, { a
   const [project, facts] = await together(loadProject(call), engine.facts());
   const plan = makePlan(project, facts);
   for (const notice of project.job.notices) emit(notice);
-  const ensured = await ensureSandbox(sandbox, project, plan, observed);
-  await sendProject(sandbox, plan, project.secrets, ensured);
-  return async (request: BranchRequest) => {
-    const { run } = await startPlanned(sandbox, plan, project.secrets, { ...ensured, facts, request });
-    return awaitAnswer(sandbox, run, request.id, onEvent);
+  await ensureImages(engine, project, emit);
+  return async (signal?: AbortSignal): Promise<BranchSession["ask"]> => {
+    const ensured = await ensureSandbox(sandbox, project, plan, observed);
+    await sendProject(sandbox, plan, project.secrets, ensured);
+    return async (request) => {
+      signal?.throwIfAborted();
+      const { run } = await startPlanned(sandbox, plan, project.secrets, { ...ensured, facts, request });
+      return awaitAnswer(sandbox, run, request, onEvent, signal);
+    };
   };
 }
 

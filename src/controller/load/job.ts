@@ -27,15 +27,17 @@ export type LoadedLoop = {
   protect: string[];
   access: RunAccess;
 };
-export type LoadedAudit = {
-  kind: "audit";
-  agents: Agents;
-  backlog: LoadedBacklog;
-  commonPrompt: string;
-  angles: { name: string; prompt: string }[];
-};
+export type Auditors = { agents: Agents; commonPrompt: string; angles: { name: string; prompt: string }[] };
+type LoadedAudit = Auditors & { kind: "audit"; backlog: LoadedBacklog };
+export type LoadedDraft = Auditors & { kind: "draft"; prompt: string; checks: Check[]; backlog?: undefined };
 type LoadedBranch = { kind: "branch"; checks: Check[]; tracker: TrackerSource | undefined; backlog?: undefined };
-export type LoadedJob = (LoadedLoop | LoadedAudit | LoadedBranch | { kind: "setup"; backlog?: undefined }) & {
+export type LoadedJob = (
+  | LoadedLoop
+  | LoadedAudit
+  | LoadedDraft
+  | LoadedBranch
+  | { kind: "setup"; backlog?: undefined }
+) & {
   notices: Progress[];
 };
 
@@ -57,14 +59,18 @@ export async function loadJob(
       checks.length > 0 ? [] : [{ type: "warning", text: "this project has no checks to run" }];
     return { kind: job, checks, tracker, notices };
   }
+  if (job === "draft") {
+    const agents = agentsOf(config, env);
+    const loose = [agents.agent, agents.reviewer].map((agent) => unenforced(agent, limitsOf(config)));
+    const notices = infos(modelNotice(agents.agent, env), ...new Set(loose));
+    const checks = completeChecks(repository, detected.checks);
+    return { kind: job, ...(await loadAuditors(agents)), prompt: await readPrompt("plan"), checks, notices };
+  }
   const backlog = await loadBacklog(request, config, files, isApproved && mode !== "export" ? walls : undefined);
   const agents = agentsOf(config, env);
   if (job === "audit") {
-    const angles = await Promise.all(
-      AUDIT_ANGLES.map(async (name) => ({ name, prompt: await readPrompt(`audit/${name}`) })),
-    );
     const notices = [...backlog.notices, ...infos(unenforced(agents.reviewer, limitsOf(config)))];
-    return { kind: job, agents, backlog, commonPrompt: await readPrompt("audit/common"), angles, notices };
+    return { kind: job, ...(await loadAuditors(agents)), backlog, notices };
   }
 
   const checks = completeChecks(repository, detected.checks);
@@ -83,6 +89,11 @@ export async function loadJob(
     access: runAccess(config, backlog.source, images.agent.hosts, env),
     notices: [...backlog.notices, checksNotice(checks, config), ...loopNotices(request, config)],
   };
+}
+
+async function loadAuditors(agents: Agents): Promise<Auditors> {
+  const angles = AUDIT_ANGLES.map(async (name) => ({ name, prompt: await readPrompt(`audit/${name}`) }));
+  return { agents, angles: await Promise.all(angles), commonPrompt: await readPrompt("audit/common") };
 }
 
 function readPrompt(name: string): Promise<string> {

@@ -4,10 +4,14 @@ import { checkName, defaultName } from "../sandbox/name.js";
 import type { Context } from "../sandbox/sandbox.js";
 import type { Approve } from "../store/approvals.js";
 
-/** What the runner is to do after setup: work through the backlog, nothing more, audit it, or see to the branch. */
-export type Job = "loop" | "setup" | "audit" | "branch";
+/** What the runner is to do after setup: work through the backlog, nothing more, audit or draft it, or see to the branch. */
+export type Job = "loop" | "setup" | "audit" | "draft" | "branch";
 
-/** These jobs have an agent read a backlog, so they also need the model's credential. */
+export function needsModel(job: Job): boolean {
+  return job === "draft" || needsBacklog(job);
+}
+
+/** These jobs have an agent read a backlog. */
 export function needsBacklog(job: Job): boolean {
   return job === "loop" || job === "audit";
 }

@@ -10,7 +10,7 @@ import { ENGINE_HOST } from "../../egress/host.js";
 import type { EgressPolicy, Grant } from "../../egress/policy.js";
 import { type RunAccess, type SourceSpec, trackerLabel, trackerOf } from "../../wire/spec.js";
 import { findNpmRegistry } from "./npm-registry.js";
-import { needsBacklog, type UpRequest } from "./request.js";
+import { needsModel, type UpRequest } from "./request.js";
 
 /** The real credentials, the webhooks' URLs and the login of the user's proxy. They travel apart from the plan. */
 export type Secrets = Pick<Walls, "policy" | "webhooks" | "build">;
@@ -46,13 +46,13 @@ export async function loadWalls(
   const { policy, webhooks, build, ...settings } = await resolveWalls({
     network: { ...config.network, ca: [...(config.user.network?.ca ?? []), ...projectCas] },
     secrets: trusted.secrets,
-    notify: mode === "export" || job === "audit" || job === "branch" ? [] : trusted.notify,
+    notify: mode === "export" || (job !== "loop" && job !== "setup") ? [] : trusted.notify,
     tracker,
     github,
     agents: running?.agents ?? agentsOf(config).all.filter((agent) => isVouchedFor(agent, trusted)),
     layerHosts: [...new Set([...(running?.layerHosts ?? []), ...layerHosts])],
     npmRegistry: await findNpmRegistry(env),
-    needCredential: running !== undefined || (needsBacklog(job) && mode !== "dry-run"),
+    needCredential: running !== undefined || (needsModel(job) && mode !== "dry-run"),
     env,
   });
   const targets = [policy.parent, ...policy.grants, ...(policy.webhooks ?? [])];

@@ -8,7 +8,7 @@ import type { UpRequest } from "./request.js";
 export type Workers = { parallel: number; hasChecker: boolean; notices: Progress[] };
 
 export function loadWorkers({ flags, mode }: UpRequest, { parallel = 1 }: Config, job: LoadedJob): Workers {
-  if (job.kind === "audit") return { parallel: 1, hasChecker: false, notices: [] };
+  if (job.kind === "audit" || job.kind === "draft") return { parallel: 1, hasChecker: false, notices: [] };
   const alone = flags.mount ? "a sandbox with --mount" : mode === "export" ? "a Compose project" : undefined;
   if (alone && parallel > 1) {
     throw new UsageError(`${alone} has one worker, and ${parallel} are asked for`, {

@@ -3,10 +3,18 @@ import { UsageError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
 import { limitsOf } from "../../config/agents.js";
 import { asksToWatch, checkWatchable } from "../../config/flags.js";
-import { describeTask, joinSections, section } from "../../run/prompt.js";
-import { type AuditSpec, isTrackerSource, type LoopSpec, type RunSpec, sourceLabel } from "../../wire/spec.js";
+import { backlogSection } from "../../run/backlog/content.js";
+import { joinSections, section } from "../../run/prompt.js";
+import {
+  type AuditSpec,
+  type DraftSpec,
+  isTrackerSource,
+  type LoopSpec,
+  type RunSpec,
+  sourceLabel,
+} from "../../wire/spec.js";
 import type { LoadedBacklog } from "../load/backlog.js";
-import type { LoadedAudit, LoadedLoop } from "../load/job.js";
+import type { Auditors, LoadedDraft, LoadedLoop } from "../load/job.js";
 import type { Project } from "../load/project.js";
 
 const WATCH_INTERVAL_MS = 60_000;
@@ -15,7 +23,9 @@ export function planWork(project: Project): RunSpec["work"] {
   const { job } = project;
   if (job.kind === "setup") return { job: "setup" };
   if (job.kind === "branch") return { job: "branch", checks: job.checks, tracker: job.tracker };
-  return job.kind === "loop" ? planLoop(project, job) : planAudit(project, job);
+  if (job.kind === "loop") return planLoop(project, job);
+  if (job.kind === "draft") return planDraft(project, job);
+  return planAudit(project, job, backlogSection(sourceLabel(job.backlog.source), job.backlog.content));
 }
 
 function planLoop(
@@ -69,18 +79,25 @@ function resolveOnly(only: string[], { source, content }: LoadedBacklog): string
   });
 }
 
-function planAudit({ config, files }: Project, job: LoadedAudit): AuditSpec {
-  const { source, content } = job.backlog;
-  const tasks = [...(content?.tasks.values() ?? [])].map((task) =>
-    describeTask({ id: task.id, title: `${task.title} (${task.status})` }, task.body),
-  );
-  const backlog = section(
-    `The backlog (${sourceLabel(source)})`,
-    joinSections(content?.context, ...tasks).trim() || "It is empty.",
-  );
-  const specification = section(`The specification (${config.spec})`, files.specification);
+function planAudit(project: Project, job: Auditors, backlog?: string): AuditSpec {
+  const specification = specificationSection(project);
   const angles = job.angles.map(({ name, prompt }) => {
     return { name, prompt: joinSections(job.commonPrompt, section("Your angle", prompt), specification, backlog) };
   });
-  return { job: "audit", reviewer: job.agents.reviewer, limits: limitsOf(config), angles };
+  return { job: "audit", reviewer: job.agents.reviewer, limits: limitsOf(project.config), angles };
+}
+
+function planDraft(project: Project, job: LoadedDraft): DraftSpec {
+  const checks = job.checks.map(({ name, run }) => `- ${name}: ${run}`).join("\n");
+  return {
+    job: "draft",
+    agent: job.agents.agent,
+    prompt: joinSections(job.prompt, section("The project's checks", checks), specificationSection(project)),
+    file: project.flags.output ?? "prd.json",
+    audit: planAudit(project, job),
+  };
+}
+
+function specificationSection({ config, files }: Project): string {
+  return section(`The specification (${config.spec})`, files.specification);
 }

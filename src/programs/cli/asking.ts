@@ -1,5 +1,6 @@
 import type { Asking } from "../../controller/api/shipping.js";
 import { approver } from "./command.js";
+import { cleaningUp } from "./interrupt.js";
 import { tell } from "./terminal.js";
 
 /** For a command that has a sandbox run its checks. They go to stderr, so that stdout holds only the result. */
@@ -7,6 +8,7 @@ export async function askingWith(trust: boolean | undefined): Promise<(name: str
   const { eventView } = await import("../../views/events.js");
   return (name) => {
     const view = eventView(name);
-    return { approve: approver(trust), onEvent: (event) => tell(view(event)) };
+    const interruptible = cleaningUp(`Stopping ${name} again`);
+    return { approve: approver(trust), onEvent: (event) => tell(view(event)), interruptible };
   };
 }

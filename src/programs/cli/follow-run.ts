@@ -7,6 +7,7 @@ import { BLANK, line } from "../../views/line.js";
 import { nextSteps, summaryLines } from "../../views/summary.js";
 import { isShownInRows, WorkerRows } from "../../views/worker-rows.js";
 import { INTERRUPTED } from "./command.js";
+import { ECHO_MS } from "./interrupt.js";
 import { canShowLiveRows, print, showFailure, showLiveRows, showProgress, tell } from "./terminal.js";
 
 const REDRAW_MS = 250;
@@ -56,9 +57,6 @@ async function showEnd({ name, summary, failure, work }: EndedRun): Promise<void
     if (failure) showFailure(failure, false);
   }
 }
-
-/** npm and npx pass the terminal's Ctrl-C on once more, and that echo is no second press. */
-const ECHO_MS = 50;
 
 /** Makes Ctrl-C stop the run, until the returned function is called. */
 function stopOnCtrlC(askToStop: (now: boolean) => Promise<void>): () => void {

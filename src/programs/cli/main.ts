@@ -1,5 +1,7 @@
 import { constants } from "node:os";
 import { hasCode } from "../../base/errors.js";
+import { INTERRUPTED } from "./command.js";
+import { Interrupted } from "./interrupt.js";
 import { createProgram } from "./program.js";
 import { showFailure } from "./terminal.js";
 
@@ -16,5 +18,5 @@ const fail = (error: unknown) => showFailure(error, program.opts().debug === tru
 process.on("uncaughtException", (error) => process.exit(fail(error)));
 
 program.parseAsync().catch((error: unknown) => {
-  process.exitCode = fail(error);
+  process.exitCode = error instanceof Interrupted ? INTERRUPTED : fail(error);
 });

@@ -19,6 +19,7 @@ import { initCommand } from "./commands/init.js";
 import { logsCommand } from "./commands/logs.js";
 import { lsCommand } from "./commands/ls.js";
 import { mergeCommand } from "./commands/merge.js";
+import { planCommand } from "./commands/plan.js";
 import { prCommand } from "./commands/pr.js";
 import { pruneCommand } from "./commands/prune.js";
 import { rejectCommand } from "./commands/reject.js";
@@ -58,6 +59,7 @@ const COMMANDS = [
   allowCommand,
   deniedCommand,
   tasksCommand,
+  planCommand,
   auditCommand,
   imageCommand,
   initCommand,

@@ -3,6 +3,7 @@ import type { Stop } from "../../run/stops.js";
 import type { BranchJob } from "../../wire/spec.js";
 import { runAudit } from "./audit.js";
 import { branchLedger } from "./begin-run.js";
+import { runDraft } from "./draft.js";
 import type { Job } from "./job.js";
 import { catchUp } from "./landing/catch-up.js";
 import { type Coordinator, withCoordinator } from "./landing/coordinator.js";
@@ -18,6 +19,7 @@ export async function doWork(job: Job): Promise<Stop> {
     const answer = request && (await answerRequest(coordinator, request));
     await together(...crew.idle(state).map((worker) => catchUp(coordinator, worker)));
     if (work.job === "audit") return runAudit(coordinator, work);
+    if (work.job === "draft") return runDraft(coordinator, work);
     if (work.job === "branch") {
       await reopenIssues(coordinator, work);
       return { do: "stop", reason: "done", why: answer?.why ?? "nothing was asked" };

@@ -1,9 +1,17 @@
 import type { Task } from "../../backlog/task.js";
-import type { BacklogContent } from "../prompt.js";
+import { type BacklogContent, describeTask, joinSections, section } from "../prompt.js";
 
 export function backlogContent(tasks: Task[], about: Omit<BacklogContent, "tasks">): BacklogContent {
   const { context, howToMark, openEnded } = about;
   return { tasks: new Map(tasks.map((task) => [task.id, task])), context, howToMark, openEnded };
+}
+
+/** The whole backlog, for the prompt of an audit. */
+export function backlogSection(label: string, content: BacklogContent | undefined): string {
+  const tasks = [...(content?.tasks.values() ?? [])].map((task) =>
+    describeTask({ id: task.id, title: `${task.title} (${task.status})` }, task.body),
+  );
+  return section(`The backlog (${label})`, joinSections(content?.context, ...tasks).trim() || "It is empty.");
 }
 
 export function withReopened(tasks: Task[], marks: [id: string, mark: string][] = []): Task[] {

@@ -28,7 +28,8 @@ export async function ensureWorkspace(
   const { workspace } = states.inventory;
   const head = states.head.commit;
   const commit = withChanges ? await commitChanges(repository, { head, sent, base: workspace?.base }) : head;
-  const leftOut = async () => (withChanges ? [] : uncommittedPaths(repository));
+  const leftOut = async () =>
+    withChanges ? [] : (await uncommittedPaths(repository)).filter((path) => !sent.includes(path));
   const noteSent = (paths: string[]) => noteChanges(sandbox, commit === head ? undefined : commit, paths);
 
   if (!workspace) {

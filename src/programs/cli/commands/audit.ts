@@ -1,14 +1,13 @@
 import { Command } from "commander";
-import { SandboxError, UsageError } from "../../../base/errors.js";
+import { SandboxError } from "../../../base/errors.js";
 import { count } from "../../../base/format.js";
-import type { RunEvent, Target } from "../../../controller/api/results.js";
 import { findingLines } from "../../../views/audit.js";
-import { eventView } from "../../../views/events.js";
 import { BLANK, line } from "../../../views/line.js";
-import { approver, examples, INTERRUPTED, someText, targetOf } from "../command.js";
-import { print, printJson, showProgress, tell } from "../terminal.js";
+import { examples, someText } from "../command.js";
+import { temporaryCall } from "../temporary.js";
+import { print, printJson, tell } from "../terminal.js";
 
-type Options = { spec: string; tasks?: string; template?: string; write?: boolean; json?: boolean; trust?: boolean };
+type Options = { spec: string; tasks?: string; template?: string; write?: boolean; json?: boolean };
 
 export const auditCommand = new Command("audit")
   .summary("Compare the backlog with its specification.")
@@ -20,39 +19,12 @@ export const auditCommand = new Command("audit")
   .option("--json", "print JSON")
   .option("--trust", "approve what sandbox.yaml lets past the walls")
   .addHelpText("after", examples("sandbox audit --spec doc/spec.md --write"))
-  .action(async (options: Options, command: Command) => {
-    if (targetOf(command).name) throw new UsageError("audit takes no --name: it makes a sandbox of its own");
-    const stop = new AbortController();
-    await runAudit(targetOf(command), options, stop).catch((error: unknown) => {
-      if (!stop.signal.aborted) throw error;
-      process.exitCode = INTERRUPTED;
-    });
-  });
+  .action(runAudit);
 
-async function runAudit(
-  target: Target,
-  { spec, tasks, template, write, json, trust }: Options,
-  stop: AbortController,
-): Promise<void> {
+async function runAudit({ spec, tasks, template, write, json }: Options, command: Command): Promise<void> {
+  const call = temporaryCall(command, `comparing the backlog with ${spec}`);
   const { audit, writeFindings } = await import("../../../controller/api/project.js");
-  const view = eventView("the audit");
-  const onEvent = (event: RunEvent) => {
-    // The words of four agents at once would be a jumble, and a rule cannot be added to a temporary sandbox.
-    if (event.type !== "agent.text") tell(view(event.type === "proxy.denied" ? { ...event, rule: undefined } : event));
-  };
-  const begin = () => {
-    showProgress({ type: "info", text: `comparing the backlog with ${spec}, in a temporary sandbox` });
-    const onSignal = () => {
-      if (stop.signal.aborted) process.exit(INTERRUPTED);
-      stop.abort();
-    };
-    process.on("SIGINT", onSignal).on("SIGTERM", onSignal);
-    // A closing terminal may send this twice.
-    process.on("SIGHUP", () => stop.abort());
-    return stop.signal;
-  };
-  const flags = { spec, tasks, template };
-  const result = await audit({ ...target, flags, approve: approver(trust), onEvent, begin });
+  const result = await audit({ ...call, flags: { spec, tasks, template } });
 
   const { findings, ending } = result;
   const complete = ending.stopReason === "done";

@@ -70,7 +70,7 @@ export class Notifier {
   watch({ journal, spec }: Job): void {
     this.journal = journal;
     this.setWebhooks(spec.notify, spec.runnerToken);
-    if (spec.work.job === "audit") return;
+    if (spec.work.job === "audit" || spec.work.job === "draft") return;
     const notificationFor = notifications(journal.state);
     const send = async (event: RunEvent) => {
       const notification = this.notify && notificationFor(event, this.notify);
