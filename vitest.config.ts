@@ -45,6 +45,18 @@ export default defineConfig({
         },
       },
       { test: { ...withEngine, name: "images", include: OWN_IMAGES, sequence: { groupOrder: 2 } } },
+      {
+        test: {
+          ...withEngine,
+          name: "cluster",
+          include: ["tests/e2e/engine-suite/*.test.ts", "tests/cluster/*.test.ts"],
+          globalSetup: ["tests/support/cluster/images.ts"],
+          setupFiles: ["tests/support/cluster/setup.ts"],
+          // The files share the cluster's DNS and its nodes.
+          fileParallelism: false,
+          sequence: { groupOrder: 3 },
+        },
+      },
     ],
   },
 });

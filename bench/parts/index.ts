@@ -15,7 +15,7 @@ import { start } from "./start.js";
 import { status, statusLarge } from "./status.js";
 
 /** In the order in which they run. */
-export const PARTS: Part[] = [
+const ON_DOCKER: Part[] = [
   start,
   down,
   exec,
@@ -33,3 +33,6 @@ export const PARTS: Part[] = [
   parallel,
   coordinator,
 ];
+
+/** `npm run bench:cluster` runs beside the test cluster, which has parts of its own. */
+export const PARTS = process.env.TEST_CLUSTER ? (await import("../cluster/index.js")).ON_CLUSTER : ON_DOCKER;

@@ -14,6 +14,15 @@ type Files = Record<string, string | object>;
 type Config = { network?: object; [key: string]: unknown };
 type Options = { env?: Record<string, string | undefined>; cwd?: string; input?: string };
 
+/** The engine is loaded late, so that a test that makes no sandbox needs none. */
+async function removeSandboxes(repository: string) {
+  if (!process.env.TEST_NAMESPACE)
+    return (await import("./docker.js")).removeLabelled({ [LABEL.repository]: repository });
+  return (await import("./cluster/namespace.js")).Namespace.current().deleteLabelled(
+    `${LABEL.repository}=${repository}`,
+  );
+}
+
 /** A user's repository in a temporary folder, with a home folder of its own, and the built CLI to run in it. */
 export class Project {
   readonly root = realpathSync(mkdtempSync(join(tmpdir(), "sandbox-test-")));
@@ -112,9 +121,7 @@ export class Project {
   async remove() {
     for (const running of this.started) running.kill("SIGKILL");
     await Promise.all(this.started.map(({ exited }) => exited));
-    // Loaded late, so that a test that makes no sandbox needs no engine.
-    if (this.id && this.started.length > 0)
-      await (await import("./docker.js")).removeLabelled({ [LABEL.repository]: this.id });
+    if (this.id && this.started.length > 0) await removeSandboxes(this.id);
     rmSync(this.root, { recursive: true, force: true });
   }
 

@@ -81,7 +81,7 @@ export class Uplink {
   }
 }
 
-async function bundle(script: string) {
+export async function bundle(script: string) {
   const { outputFiles } = await build({
     entryPoints: [script],
     bundle: true,

@@ -1,7 +1,7 @@
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { probe } from "../../support/engines/under-test.js";
+import { probe, traits } from "../../support/engines/under-test.js";
 import { inside, projectWith, release, run, subjects } from "../cli/project.js";
 
 let project;
@@ -48,10 +48,10 @@ test("up resumes it, and says so in those words when the container runs out of m
   // The kernel would choose anything before the runner, so the test makes the runner its first choice.
   const choose =
     'for p in /proc/[0-9]*; do if grep -qa "runner.cjs.serv[e]" $p/cmdline; then echo 1000 >$p/oom_score_adj; fi; done';
-  await probe.run(probe.partsOf(project).agent, ["bash", "-c", `${choose}; tail /dev/zero`]);
-  const { code, stderr } = await up.exited;
-  expect(code).toBe(1);
-  expect(stderr).toMatch(/out of memory.*resources\.memory/s);
+  await probe.run(probe.partsOf(project).agent, ["bash", "-c", `${choose}; choom -n 0 tail /dev/zero`]);
+  await up.waitFor(/out of memory.*resources\.memory/s);
+  if (traits.restartsRunner) await probe.kill(probe.partsOf(project).agent);
+  expect((await up.exited).code).toBe(1);
 });
 
 test("down ends a run and fetches, with the container gone the work can still be had, and nothing is done twice", async () => {

@@ -1,10 +1,10 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { MEMBER_PORT, type Member } from "../../../src/wire/members.js";
-import { probe } from "../../support/engines/under-test.js";
+import { probe, startOrigin, traits } from "../../support/engines/under-test.js";
 import { BLOCKED, HELLO, HOSTS, SECRETS, WALLS_CONFIG } from "../../support/engines/wall-tests.js";
 import { Project } from "../../support/project.js";
-import { Uplink } from "../../support/uplink.js";
-import { Origin } from "../../support/walls/origin.js";
+import type { Uplink } from "../../support/uplink.js";
+import type { Origin } from "../../support/walls/origin.js";
 
 // One sandbox with two workers serves these tests, in order.
 
@@ -27,8 +27,7 @@ async function succeed(...args: string[]) {
 }
 
 beforeAll(async () => {
-  uplink = await Uplink.create();
-  origin = await Origin.start(uplink, { hosts: HOSTS });
+  ({ uplink, origin } = await startOrigin(HOSTS));
   project = await Project.create({
     uplink,
     files: {
@@ -67,11 +66,11 @@ test.each(OTHERS)("member %s is behind the same walls as worker 1", async (membe
   expect(allowed.seen.map(({ headers }) => headers.authorization)).toEqual([`Bearer ${SECRETS.ACME}`]);
   const refused = () => Promise.all(["https://unlisted.test/", `--noproxy '*' http://${origin.address}/`].map(curl));
   expect(await origin.during(refused)).toEqual({
-    result: [expect.stringContaining(BLOCKED), expect.stringContaining("curl: (7)")],
+    result: [expect.stringContaining(BLOCKED), expect.stringContaining(traits.unreachable)],
     seen: [],
   });
   expect(await probe.confinement(partsOf(member))).toMatchObject({
-    inside: { interfaces: 1, ipv6: [], uid: 1000, capabilities: false },
+    inside: { interfaces: 1, ipv6: traits.ipv6, uid: 1000, capabilities: false },
     settings: { networks: [partsOf(member).network], dns: ["127.0.0.1"], binds: [], canGainPrivileges: false },
   });
   expect(await probe.describe(partsOf(member).agent)).not.toContain(SECRETS.ACME);
@@ -116,6 +115,9 @@ test("an up that joins a run starts a member that has stopped, and remembers the
 test("a worker's work is fetched while it runs and when it has stopped, and outlasts a lower --parallel and rm", async () => {
   const change = async (line: string) => expect(await exec(2, line)).toMatchObject({ code: 0 });
   const show = (ref: string, file: string) => project.git("show", `refs/sandbox/main/rescue/${ref}:${file}`);
+  // On a cluster, the end of the last run has freed the workers.
+  await succeed("down");
+  await succeed("up", "--trust", "--no-loop");
   await change("echo committed > b.txt && git add b.txt && git commit -qm B && echo first > c.txt");
   expect(await succeed("fetch")).toContain("rescue/worker-2");
   expect([await show("worker-2", "b.txt"), await show("worker-2-wip", "c.txt")]).toEqual(["committed", "first"]);

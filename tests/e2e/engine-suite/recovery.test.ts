@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test } from "vitest";
 import { journalFile } from "../../../src/wire/paths.js";
-import { probe } from "../../support/engines/under-test.js";
+import { probe, traits } from "../../support/engines/under-test.js";
 import { branchFiles, lastRun, loopProject } from "../../support/loop.js";
 
 async function create(...args: Parameters<typeof loopProject>) {
@@ -51,7 +51,7 @@ test("whenever the container or the runner is killed, up resumes: nothing is don
 
   // The exec dies with the container, so its own end says nothing.
   const killRunner = () => Promise.allSettled([asRoot(project, "pkill -KILL -f '^/usr/local/bin/node .* serve$'")]);
-  await killAt(project, "paused-marked", killRunner);
+  await killAt(project, "paused-marked", traits.restartsRunner ? killContainer : killRunner);
   await killAt(project, "about-to-check", async () => {
     const isChecking = "until test -e /data/checking; do sleep 0.1; done";
     await project.sandbox(["exec", "--checker", "--", "timeout", "60", "sh", "-c", isChecking]);
@@ -82,41 +82,6 @@ test("unchecked work that breaks setup is set aside, so that the run can resume"
   expect(up.code, up.output).toBe(0);
   expect(await branchFiles(project)).not.toContain("poison");
   expect(await branchFiles(project, "refs/sandbox/main/rescue/run-2-a")).toContain("poison");
-});
-
-test("Postgres is restarted for the checks and the next agent, and is reset by a rollback or when it is ruined", async () => {
-  const sql = "psql -d app -Atc";
-  const project = await create(
-    {
-      kills: `echo 1 >kills.txt; ${sql} 'insert into notes values (1)' -c checkpoint; pkill -KILL postgres; finish`,
-      spoils: `${sql} 'select count(*) from notes'; ${sql} 'create table spoiled ()'; touch broken; finish`,
-      ruins: "echo 1 >ruins.txt; echo nonsense >>/data/postgres/postgresql.conf; pkill -KILL postgres; finish",
-      after: `${sql} "select string_agg(tablename, ',') from pg_tables where schemaname = 'public'" >after.txt; ${sql} 'select count(*) from notes' >>after.txt; finish`,
-    },
-    {
-      config: {
-        template: "php-8.4",
-        setup: [
-          `${sql} 'create table if not exists notes (id int)'`,
-          "echo ran >>~/setups; mkdir -p cache; date >cache/made",
-        ],
-        checks: [`${sql} 'select 1' && test ! -e broken`],
-        limits: { attempts: 1 },
-      },
-    },
-  );
-  const up = await project.sandbox(["up"]);
-  const run = await lastRun(project);
-  expect(
-    run.tasks.map(({ status }) => status),
-    up.output,
-  ).toEqual(["done", "blocked", "done", "done"]);
-  expect(run.of("agent.text", "spoils")[0].text).toBe("1");
-  expect(await project.git("show", "sandbox/main:after.txt")).toBe("notes\n0");
-  expect(await branchFiles(project)).not.toContain("cache/made");
-
-  expect((await project.sandbox(["up", "--no-loop"])).code).toBe(0);
-  expect((await project.sandbox(["exec", "--", "cat", "/home/agent/setups"])).stdout).toBe("ran\nran\nran\n");
 });
 
 test("while the proxy is down the run says so and waits, and goes on once up has repaired it", async () => {

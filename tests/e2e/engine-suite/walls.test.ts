@@ -1,9 +1,9 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { probe } from "../../support/engines/under-test.js";
+import { probe, startOrigin } from "../../support/engines/under-test.js";
 import { HELLO, HOSTS, SECRETS, testWalls, WALLS_CONFIG } from "../../support/engines/wall-tests.js";
 import { Project } from "../../support/project.js";
-import { Uplink } from "../../support/uplink.js";
-import { Origin } from "../../support/walls/origin.js";
+import type { Uplink } from "../../support/uplink.js";
+import type { Origin } from "../../support/walls/origin.js";
 
 const WORK = [
   "curl -sS https://acme.test/ https://refused.test/a https://refused.test/b",
@@ -22,8 +22,7 @@ const curl = (name: string, ...args: string[]) => exec(name, "curl", "-sS", "--m
 const up = (...args: string[]) => project.sandbox(["up", "--trust", ...args], { env: SECRETS });
 
 beforeAll(async () => {
-  uplink = await Uplink.create();
-  origin = await Origin.start(uplink, { hosts: [...HOSTS, "refused.test"] });
+  ({ uplink, origin } = await startOrigin([...HOSTS, "refused.test"]));
   project = await Project.create({
     uplink,
     files: { "PROGRESS.md": "- [ ] Look around\n" },

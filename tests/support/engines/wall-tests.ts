@@ -3,7 +3,7 @@ import type { Project } from "../project.js";
 import type { Uplink } from "../uplink.js";
 import { madeUpSecret, type Origin } from "../walls/origin.js";
 import type { Parts } from "./docker-probe.js";
-import { probe } from "./under-test.js";
+import { probe, traits } from "./under-test.js";
 
 // What must hold of a sandbox, whichever engine runs it, and also where Compose has made it.
 
@@ -58,7 +58,7 @@ export function testWalls(subject: () => Subject) {
         seen: [],
       });
       const direct = await origin.during(() => curl(one, "--noproxy", "*", `http://${origin.address}/`));
-      expect(direct).toEqual({ result: expect.stringContaining("curl: (7)"), seen: [] });
+      expect(direct).toEqual({ result: expect.stringContaining(traits.unreachable), seen: [] });
     });
 
     test("add the credentials, and leave them nowhere", async () => {
@@ -104,7 +104,7 @@ export function testWalls(subject: () => Subject) {
     test("leave the agent no privilege, no namespace, no second network and no file of the host", async () => {
       const { one } = subject();
       const { inside, settings } = await probe.confinement(one);
-      expect(inside).toEqual({ interfaces: 1, ipv6: [], uid: 1000, capabilities: false });
+      expect(inside).toEqual({ interfaces: 1, ipv6: traits.ipv6, uid: 1000, capabilities: false });
       expect(settings).toMatchObject({
         ...{ networks: [one.network], dns: ["127.0.0.1"], binds: [] },
         ...{ isPrivileged: false, canGainPrivileges: false },
@@ -124,7 +124,7 @@ export function testWalls(subject: () => Subject) {
       expect(await probe.waysToNeighbour(one, two)).toEqual({ walled: [], unwalled: ALL });
       const address = await probe.proxyAddress(two);
       const through = ["--insecure", "--proxy", `${address}:3128`, "https://acme.test/"];
-      expect(await curl(one, ...through)).toContain("curl: (7)");
+      expect(await curl(one, ...through)).toContain(traits.unreachable);
       expect(await curl(two, ...through)).toContain(HELLO);
     });
 

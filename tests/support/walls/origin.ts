@@ -9,9 +9,11 @@ export type Seen = { method: string; url: string; headers: Record<string, string
 
 /** A web server that remembers what reached it. See origin.mjs. */
 export class Origin {
-  private constructor(
-    readonly container: StartedTestContainer,
+  /** Beside a cluster it runs in no container. */
+  constructor(
     readonly address: string,
+    private readonly readLog: () => Promise<unknown>,
+    readonly container?: StartedTestContainer,
   ) {}
 
   /** `certifiedFor` are further names in its certificate, which the uplink does not resolve. */
@@ -22,15 +24,16 @@ export class Origin {
     const { cert, key } = await uplink.authority.issue([...given.hosts, ...certifiedFor]);
     const files = { "/srv/cert.pem": cert, "/srv/key.pem": key };
     const container = await uplink.start({ ...given, files, script: assetPath("tests/support/walls/origin.mjs") });
-    return new Origin(container, container.getIpAddress(uplink.name));
+    const readLog = () => readFileOut(engine, container.getId(), "/srv/requests.log");
+    return new Origin(container.getIpAddress(uplink.name), readLog, container);
   }
 
   get id() {
-    return this.container.getId();
+    return this.container?.getId();
   }
 
   async seen(): Promise<Seen[]> {
-    const lines = String(await readFileOut(engine, this.id, "/srv/requests.log")).split("\n");
+    const lines = String(await this.readLog()).split("\n");
     return lines.filter(Boolean).map((line) => JSON.parse(line));
   }
 

@@ -1,0 +1,94 @@
+import { expect, onTestFinished, test } from "vitest";
+import { inside, run } from "../e2e/cli/project.js";
+import { call, pathOf } from "../support/cluster/admin.js";
+import { runningPod } from "../support/cluster/pods.js";
+import { configureCluster, labelsOf, namespace } from "../support/cluster/sandboxes.js";
+import { probe } from "../support/engines/under-test.js";
+import { loopProject } from "../support/loop.js";
+
+async function create(kubernetes = {}, config = {}) {
+  const project = await loopProject({ a: "finish" }, { config });
+  onTestFinished(() => project.remove());
+  configureCluster(project, kubernetes);
+  return project;
+}
+
+/** Whether `up` gives up or goes on waiting, it says why, and `rm` then leaves nothing. */
+async function expectCause(project, cause: RegExp) {
+  const up = project.start(["up", "--trust", "--no-loop"]);
+  await up.waitFor(cause, 60_000);
+  up.kill("SIGINT");
+  await up.exited;
+  await run(project, "rm");
+  expect(await probe.resources(project)).toEqual([]);
+}
+
+test.each([
+  ["pods", { pods: "0" }],
+  ["storage", { "requests.storage": "1Mi" }],
+])("a quota on %s is named", async (_, hard) => {
+  await namespace.add("resourcequotas", { metadata: { name: "tight" }, spec: { hard } });
+  onTestFinished(() => namespace.delete("resourcequotas", "tight"));
+  const counted = () => call("GET", `${pathOf(namespace.name, "resourcequotas")}/tight`);
+  await expect.poll(counted, { timeout: 30_000 }).toContain('"used"');
+  await expectCause(await create(), /quota.*tight/s);
+});
+
+test("an image that is not on the node is named", async () => {
+  await expectCause(await create({}, { packages: ["sl"] }), /sandbox-[\w-]+:[0-9a-f]{16}.*image\.repository/s);
+});
+
+test("an image that cannot be pulled is named", async () => {
+  const project = await create({}, { image: { repository: "registry.test/acme/sandbox" } });
+  await expectCause(project, /pull.*registry\.test\/acme\/sandbox/s);
+});
+
+test("a volume that cannot be made is named", async () => {
+  await expectCause(await create({ storageClass: "no-such-class" }), /no-such-class/);
+});
+
+test("a selector that fits no node is named", async () => {
+  await expectCause(await create({ nodeSelector: { pool: "none" } }), /node.*selector/s);
+});
+
+test("a RuntimeClass that does not exist is named", async () => {
+  await expectCause(await create({}, { runtime: "gvisor" }), /RuntimeClass.*gvisor/s);
+});
+
+test("the settings reach the pods and their claims", async () => {
+  const node = (change: object) => call("PATCH", "api/v1/nodes/node-1", change);
+  const runtimes = "apis/node.k8s.io/v1/runtimeclasses";
+  // This class names the usual runtime, as the cluster has neither gVisor nor Kata.
+  await call("POST", runtimes, { metadata: { name: namespace.name }, handler: "runc" });
+  await node({ metadata: { labels: { pool: "agents" } }, spec: { taints: [{ key: "agents", effect: "NoSchedule" }] } });
+  onTestFinished(async () => {
+    await node({ metadata: { labels: { pool: null } }, spec: { taints: null } });
+    await call("DELETE", `${runtimes}/${namespace.name}`);
+  });
+  const project = await create(
+    {
+      ...{ storageClass: "movable", storageSize: "3g", imagePullSecrets: ["login"] },
+      ...{ nodeSelector: { pool: "agents" }, tolerations: [{ key: "agents", operator: "Exists" }] },
+    },
+    { runtime: namespace.name },
+  );
+  await run(project, "up --trust --no-loop");
+  expect(await inside(project, "git log --format=%s")).toBe("Start");
+  expect((await runningPod(namespace, labelsOf(project, "agent"))).spec).toMatchObject({
+    runtimeClassName: namespace.name,
+    nodeSelector: { pool: "agents" },
+    imagePullSecrets: [{ name: "login" }],
+  });
+  expect(await namespace.list("persistentvolumeclaims", labelsOf(project, "agent"))).toMatchObject([
+    {
+      spec: {
+        storageClassName: "movable",
+        accessModes: ["ReadWriteOnce"],
+        resources: { requests: { storage: "3Gi" } },
+      },
+    },
+  ]);
+  // A stopped sandbox is read through a pod of its own, which needs the toleration too.
+  await run(project, "down");
+  await run(project, "fetch");
+});
