@@ -16,3 +16,11 @@ export type ForwardedPort = { local: number; port: number };
 
 /** It goes on until it is closed, and tells `onProgress` of a port that cannot be reached. */
 export type Forwarding = { name: string; ports: ForwardedPort[]; close(): Promise<void> };
+
+export type ServeReportOptions = SandboxOptions & {
+  /** By default any that is free. */
+  port?: number;
+};
+
+/** The `url` holds the token, so whoever has it can read the report. It is served until it is closed. */
+export type ServedReport = { url: string; close(): Promise<void> };

@@ -1,4 +1,5 @@
 import { readFile } from "node:fs/promises";
+import { basename, dirname } from "node:path";
 import { assetPath } from "../../assets.js";
 import { UsageError } from "../../base/errors.js";
 import { isAncestor } from "../../git/git.js";
@@ -96,11 +97,20 @@ async function lineage(
 export async function buildPage(found: FoundReport[]): Promise<string> {
   const chapters: Chapter[] = [];
   for (const one of found) chapters.push(await chapterOf(one, 1 / found.length));
-  const asset = (name: string) => readFile(assetPath(`assets/page/${name}`), "utf8");
-  return renderPage(chapters, { html: await asset("report.html"), css: await asset("report.css") });
+  const shell = { html: await pageAsset("report.html"), css: await pageAsset("report.css") };
+  return renderPage(found[0] ? repositoryName(found[0].source.repository) : "", chapters, shell);
 }
 
-async function chapterOf({ source, report }: FoundReport, share: number): Promise<Chapter> {
+export function pageAsset(name: string): Promise<string> {
+  return readFile(assetPath(`assets/page/${name}`), "utf8");
+}
+
+/** The folder's name, which for a linked worktree is that of the main one. A page gets passed around, so it has no path. */
+export function repositoryName({ gitDir }: Repository): string {
+  return basename(gitDir).startsWith(".") ? basename(dirname(gitDir)) : basename(gitDir, ".git");
+}
+
+export async function chapterOf({ source, report }: FoundReport, share: number): Promise<Chapter> {
   const transcripts = new Transcripts(report.timeline, BUDGET.transcripts * share);
   for await (const event of savedEvents(source.savedRuns, report.run.number)) transcripts.push(event);
   const patches = new Patches(report, BUDGET.patches * share);

@@ -123,7 +123,7 @@ function sandboxesOrNone(context: Context, savedFolders: SavedRunsFolder[]): Pro
   });
 }
 
-function fromCopy(repository: Repository, savedRuns: SavedRuns): ReportSource {
+export function fromCopy(repository: Repository, savedRuns: SavedRuns): ReportSource {
   return { repository, savedRuns, state: savedRuns.record.removed ? "removed" : "unknown" };
 }
 

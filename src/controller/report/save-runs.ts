@@ -4,6 +4,7 @@ import { commitOf } from "../../git/git.js";
 import { sandboxRef } from "../../git/names.js";
 import { rescueRef } from "../../report/phrases.js";
 import { isActive, type RunSummary } from "../../run/summary.js";
+import type { ExportScope } from "../../wire/requests.js";
 import { fetchLocked, responsiveRunner } from "../sandbox/fetch.js";
 import type { BasicSandbox, Sandbox } from "../sandbox/sandbox.js";
 import { readStatus } from "../sandbox/status.js";
@@ -66,13 +67,13 @@ export function noRunYet(name: string, detail?: string): UsageError {
   return new UsageError(`${name} has no run yet`, { detail, remedy: `Start one: sandbox up ${name}` });
 }
 
-/** Brings a sandbox's journals and commits to the host. Undefined before its first run. */
-export async function refresh(sandbox: Sandbox): Promise<ReportSource | undefined> {
+/** Brings a sandbox's journals and commits to the host, during a run those of `scope`. Undefined before its first run. */
+export async function refresh(sandbox: Sandbox, scope: ExportScope = "commits"): Promise<ReportSource | undefined> {
   const { state, run } = await readStatus(sandbox);
   if (!run) return undefined;
   const isGoing = isActive(state);
   const fetch = () =>
-    fetchLocked(sandbox, isGoing ? "commits" : "all").catch((error: unknown) => {
+    fetchLocked(sandbox, isGoing ? scope : "all").catch((error: unknown) => {
       sandbox.warn(`the work of ${sandbox.identity.name} could not be fetched: ${explain(error)}`);
     });
   const savedRuns = await withLock(sandbox, "volumes", async () => {

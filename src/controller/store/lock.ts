@@ -25,6 +25,20 @@ export async function withLock<T>(
   return holding(join(folder, subject), work, { name, minutes: DEADLINE_MINUTES, onWait });
 }
 
+class Locked extends Error {}
+
+/** For work that can be tried again later. It gives undefined at once where another command has the lock. */
+export function ifUnlocked<T>(
+  sandbox: { repository: Repository; name: string },
+  subject: Subject,
+  work: () => Promise<T>,
+): Promise<T | undefined> {
+  return withLock(sandbox, subject, work, () => Promise.reject(new Locked())).catch((error: unknown) => {
+    if (error instanceof Locked) return undefined;
+    throw error;
+  });
+}
+
 /** Makes short changes to one folder take turns. */
 export async function whileLocked<T>(folder: string, work: () => Promise<T>): Promise<T> {
   await mkdir(folder, { recursive: true });

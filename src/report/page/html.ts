@@ -32,6 +32,11 @@ function isAttributes(value: Attributes | Content): value is Attributes {
   return typeof value === "object" && value !== null && !Array.isArray(value) && !(value instanceof Html);
 }
 
+/** Puts each part in place of the comment that names it. */
+export function fill(shell: string, parts: Record<string, Content>): string {
+  return shell.replace(/<!-- (\w+) -->/g, (_, name: string) => markupOf(parts[name]));
+}
+
 export function bytesOf(content: Content): number {
   return Buffer.byteLength(markupOf(content));
 }

@@ -4,7 +4,7 @@ import * as say from "../forms/wording.js";
 import { excerptOf } from "../phrases.js";
 import type { Flag, Report, Step } from "../report.js";
 import { chart } from "./chart.js";
-import { action, type Content, fold, Html, h, marked, markupOf, within } from "./html.js";
+import { action, type Content, fill, fold, Html, h, marked, within } from "./html.js";
 import type { Patches } from "./patches.js";
 import { stepRow } from "./steps.js";
 import { blockedItem, doneItem, flagItem, titled } from "./tasks.js";
@@ -14,18 +14,25 @@ import type { Transcripts } from "./transcripts.js";
 export const BUDGET = { transcripts: 4_000_000, patches: 3_000_000, rows: 750_000, notes: 150_000 };
 const FILE_ROWS = 2_000;
 
-/** `share` is this report's part of the budget. */
-export type Chapter = { report: Report; patches: Patches; transcripts: Transcripts; share: number };
+/** `share` is this report's part of the budget. `live` stands above the figures, on a page that is served. */
+export type Chapter = { report: Report; patches: Patches; transcripts: Transcripts; share: number; live?: Html };
 
 /** One page that needs nothing else: no script, font or image. */
-export function renderPage(chapters: Chapter[], shell: { html: string; css: string }): string {
-  const reports = chapters.map(({ report }) => report);
-  const parts: Record<string, Content> = {
-    title: h("title", `Report on ${oneLine(reports.map(say.title).join("; "), 200)}`),
+export function renderPage(repository: string, chapters: Chapter[], shell: { html: string; css: string }): string {
+  return fill(shell.html, {
+    title: h("title", pageTitle(repository, chapters)),
     style: h("style", new Html(shell.css)),
-    body: [reports.length > 1 && overview(reports), chapters.map(article)],
-  };
-  return shell.html.replace(/<!-- (\w+) -->/g, (_, name: string) => markupOf(parts[name]));
+    body: pageBody(repository, chapters),
+  });
+}
+
+export function pageTitle(repository: string, chapters: Chapter[]): string {
+  return oneLine(`${repository}: ${chapters.map(({ report }) => say.title(report)).join("; ")}`, 200);
+}
+
+export function pageBody(repository: string, chapters: Chapter[]): Content {
+  const reports = chapters.map(({ report }) => report);
+  return [h("p.repository", repository), reports.length > 1 && overview(reports), chapters.map(article)];
 }
 
 function anchor({ id }: Report, part: string): string {
@@ -59,6 +66,7 @@ function article(chapter: Chapter): Html {
       h("div.item", statement(say.verdict(report), cautions)),
       say.leftBehind(report).map((left) => h("div.item", statement(left))),
     ),
+    chapter.live,
     h("div.card.top", tiles(report), chart(report, idOf)),
     sections(chapter, idOf),
   );

@@ -72,7 +72,7 @@ test.each(VIEWS)("in %s it fits the window, can be read, and asks for nothing", 
 
 test("the agent's text stays text", () => {
   const { title, unfolded, tags, attributes } = both.light;
-  expect(title).toBe("Report on hostile, run 1; shop, run 1");
+  expect(title).toBe("project: hostile, run 1; shop, run 1");
   expect(unfolded).toContain(`<script>document.title="pwned"</script><img src=x onerror=alert(1)><!-- body --> $& $'`);
   expect(unfolded).toContain("‹U+202E›");
   expect(tags.sort()).toEqual(shop.light.tags.sort());

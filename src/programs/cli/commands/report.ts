@@ -6,9 +6,18 @@ import { size } from "../../../base/format.js";
 import type { Target } from "../../../controller/api/results.js";
 import { BLANK, line } from "../../../views/line.js";
 import { examples, someText, targetOf, wholeNumber } from "../command.js";
-import { print, printJson, printText } from "../terminal.js";
+import { print, printJson, printText, tell } from "../terminal.js";
+import { untilInterrupted } from "../until-interrupted.js";
 
-type ReportOptions = { run?: number; all?: boolean; markdown?: boolean; json?: boolean; html?: string };
+type ReportOptions = {
+  run?: number;
+  all?: boolean;
+  markdown?: boolean;
+  json?: boolean;
+  html?: string;
+  serve?: boolean;
+  port?: number;
+};
 
 export const reportCommand = new Command("report")
   .description("Show what happened, what needs you and what is safe to merge. It works after rm too.")
@@ -18,13 +27,37 @@ export const reportCommand = new Command("report")
   .addOption(new Option("--markdown", "print Markdown").conflicts(["json", "html"]))
   .addOption(new Option("--json", "print JSON: one report with NAME, else an array").conflicts("html"))
   .option("--html <file>", "write one page with a timeline, diffs and transcripts; - prints it", someText)
+  .addOption(
+    new Option(
+      "--serve",
+      "serve that page on localhost until Ctrl-C, kept current, with each worker's output",
+    ).conflicts(["run", "all", "markdown", "json", "html"]),
+  )
+  .option("--port <n>", "the port for --serve (default: any that is free)", wholeNumber(0))
   .addHelpText(
     "after",
-    examples("sandbox report", "sandbox report billing --html night.html", "sandbox report billing --run 2 --json"),
+    examples(
+      "sandbox report",
+      "sandbox report --serve",
+      "sandbox report billing --html night.html",
+      "sandbox report billing --run 2 --json",
+    ),
   )
   .action(async (argument: string | undefined, options: ReportOptions, command: Command) => {
-    await showReport(targetOf(command, argument), options);
+    const { serve, port } = options;
+    if (port !== undefined && !serve) throw new UsageError("--port needs --serve", { remedy: "Give both or neither." });
+    const target = targetOf(command, argument);
+    await (serve ? servePage(target, port) : showReport(target, options));
   });
+
+async function servePage(target: Target, port: number | undefined): Promise<void> {
+  const { serveReports } = await import("../../../controller/api/serve-report.js");
+  const served = await serveReports(target, port);
+  await untilInterrupted(served, async () => {
+    await print([line(served.url)]);
+    tell([line("Open this in a browser. Ctrl-C ends the page, and leaves the run going.", "quiet")]);
+  });
+}
 
 async function showReport(target: Target, options: ReportOptions): Promise<void> {
   const { run, all, markdown, json, html } = options;
