@@ -14,7 +14,26 @@ layers:
     An agent's layer is added by itself.
   default: detected
 packages: { about: "Debian packages for the image, each as `NAME` or `NAME=VERSION`." }
-runtime: { about: "The runtime of the workers and the checker, such as `runsc`.", default: the engine's }
+engine:
+  about: >-
+    Where sandboxes run. Only your own file may have this key. `SANDBOX_ENGINE` overrides it, and `--engine` overrides both.
+  default: "`docker`"
+kubernetes: { about: "Settings for [a cluster](kubernetes.md#settings). Only your own file may have them." }
+kubernetes.context: { about: The context of your kubeconfig., default: the current one }
+kubernetes.namespace: { about: The namespace that holds the sandboxes., default: "the context's, or `default`" }
+kubernetes.storageClass: { about: The class of new volumes., default: the cluster's }
+kubernetes.storageSize: { about: The size of each member's volume., default: "`20g`" }
+kubernetes.nodeSelector: { about: The labels that a node must have to take a sandbox's pods. }
+kubernetes.tolerations: { about: "The taints that the pods tolerate, written as in a pod." }
+kubernetes.tolerations.key: { about: The taint's key. }
+kubernetes.tolerations.operator: { about: Whether the taint's value has to be equal or may be any., default: "`Equal`" }
+kubernetes.tolerations.value: { about: The taint's value. }
+kubernetes.tolerations.effect: { about: The taint's effect., default: any }
+kubernetes.tolerations.tolerationSeconds: { about: How long a pod stays on a node that gets the taint., default: for ever }
+kubernetes.imagePullSecrets: { about: The Secrets in the namespace with which nodes pull images. }
+runtime:
+  about: The runtime of the workers and the checker, such as `runsc`. On Kubernetes it names a RuntimeClass.
+  default: the engine's
 env:
   about: >-
     Variables for the agent, setup and the checks, taken as typed. The agent can read them, so put credentials in

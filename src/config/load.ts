@@ -1,15 +1,16 @@
 import { existsSync } from "node:fs";
-import { readdir, readFile } from "node:fs/promises";
+import { readdir } from "node:fs/promises";
 import { homedir } from "node:os";
-import { dirname, isAbsolute, join, resolve } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { TRACKER_NAMES } from "../backlog/trackers/registry.js";
-import { ifPresent, messageOf, UsageError } from "../base/errors.js";
+import { UsageError } from "../base/errors.js";
 import type { Repository } from "../git/repository.js";
 import { layerNames, templateNames } from "../image/templates.js";
 import { mergeSettings } from "./merge.js";
 import { parseSettings } from "./parse.js";
 import { locate, readLocated } from "./paths.js";
 import { type Settings, settingsSchema } from "./schema.js";
+import { readUserFile } from "./user-file.js";
 import { MOST_YAML_BYTES } from "./yaml.js";
 
 export const PROJECT_FILE = "sandbox.yaml";
@@ -28,12 +29,7 @@ export async function loadConfig(repository: Repository | undefined, env: NodeJS
   const [templates, layers] = await Promise.all([templateNames(), layerNames()]);
   const schema = (isUsersOwn: boolean) => settingsSchema({ templates, layers }, isUsersOwn);
   const home = env.HOME || homedir();
-  const base = env.XDG_CONFIG_HOME && isAbsolute(env.XDG_CONFIG_HOME) ? env.XDG_CONFIG_HOME : join(home, ".config");
-  const userFile = join(base, "sandbox", "config.yaml");
-
-  const userBytes = await ifPresent(readFile(userFile)).catch((cause) => {
-    throw new UsageError(`cannot read ${userFile}`, { cause, detail: messageOf(cause) });
-  });
+  const { path: userFile, bytes: userBytes } = await readUserFile(env);
   const user: Settings = userBytes ? parseSettings(userBytes, userFile, schema(true)) : {};
   // A company's CA serves all of the user's projects, so it may lie anywhere.
   const expanded = (path: string) => path.replace(/^~(?=\/)/, () => home);

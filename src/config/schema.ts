@@ -5,6 +5,7 @@ import { versionsSchema } from "../image/versions.js";
 import { agentKindSchema } from "../wire/agent-spec.js";
 import { MOST_WORKERS } from "../wire/members.js";
 import { onRedSchema } from "../wire/spec.js";
+import { engineKeys } from "./engine.js";
 import { providerSchema } from "./provider.js";
 import { trackerSections } from "./tracker-settings.js";
 import {
@@ -140,6 +141,7 @@ export function settingsSchema(choices: { templates: string[]; layers: string[] 
       packages: listOf(z.string().regex(DEBIAN_PACKAGE, "expected one Debian package, as NAME or NAME=VERSION")),
       image: z.strictObject({ repository: imageRepository }).partial(),
       versions: versionsSchema,
+      ...engineKeys(isUsersOwn),
       runtime: word,
       resources: z.strictObject({ memory, cpus, pids: whole(32, 4_194_304) }).partial(),
       env: envSchema,

@@ -9,12 +9,14 @@ import { hostRegex, type TargetLines, targetLines } from "./squid-target.js";
 import { planTargets } from "./targets.js";
 
 const hex = z.string().regex(/^[0-9a-f]+$/);
-const siteSchema = z.object({
-  proxyAddress: z.ipv4(),
-  memberAddresses: z.array(z.ipv4()).min(1),
-  runnerToken: hex,
-  revision: hex,
-});
+const addressesSchema = z.union([
+  z.object({ proxyAddress: z.ipv4(), memberAddresses: z.array(z.ipv4()).min(1) }),
+  // Each new pod has another address, so there this Perl script tells Squid which addresses are the members'.
+  z.object({ memberHelper: z.string().regex(/^[\w/.-]+$/) }),
+]);
+const siteSchema = z.object({ runnerToken: hex, revision: hex }).and(addressesSchema);
+
+export type ProxyAddresses = z.infer<typeof addressesSchema>;
 
 /** What is particular to one proxy. It answers its own health check with the revision. */
 export type ProxyInstance = z.infer<typeof siteSchema>;
@@ -33,9 +35,8 @@ export function renderSquidConfig(policy: EgressPolicy, site: ProxyInstance): st
   const webhooks = webhookLines(policy, site.runnerToken);
 
   return [
-    `http_port ${site.proxyAddress}:${PROXY_PORT} ssl-bump tls-cert=/var/lib/proxy/ca.crt tls-key=/var/lib/proxy/ca.key`,
-    `acl agent src ${site.memberAddresses.join(" ")}`,
-    `acl self src ${site.proxyAddress}`,
+    `http_port ${"proxyAddress" in site ? site.proxyAddress : "0.0.0.0"}:${PROXY_PORT} ssl-bump tls-cert=/var/lib/proxy/ca.crt tls-key=/var/lib/proxy/ca.key`,
+    ...sourceLines(site),
     ...webhooks.beforeLog,
     "include /etc/proxy/squid.conf",
     `reply_header_add X-Revision ${site.revision} self`,
@@ -58,6 +59,19 @@ export function renderSquidConfig(policy: EgressPolicy, site: ProxyInstance): st
     ...(policy.parent ? parentLines(policy.parent) : []),
     "",
   ].join("\n");
+}
+
+/** Defines `agent`, the members, and `self`, the proxy's own health check. */
+function sourceLines(site: ProxyAddresses): string[] {
+  if ("memberAddresses" in site) {
+    return [`acl agent src ${site.memberAddresses.join(" ")}`, `acl self src ${site.proxyAddress}`];
+  }
+  const options = "ttl=5 negative_ttl=0 children-max=4 children-startup=1 queue-size=4096";
+  return [
+    `external_acl_type member ${options} %>a /usr/bin/perl ${site.memberHelper}`,
+    "acl agent external member",
+    "acl self src 127.0.0.1",
+  ];
 }
 
 /**

@@ -21,6 +21,8 @@ export interface BasicEngine {
   connectReader(id: Identity, member: Member): Promise<RunnerConnection | undefined>;
   /** The state of worker 1. Throws where the engine itself no longer answers. */
   runnerState(id: Identity): Promise<"running" | "stopped" | "out-of-memory">;
+  /** Of an engine that restarts worker 1 by itself: waits for that, and gives false where it is not going to. */
+  awaitRestart?(id: Identity, signal: AbortSignal | undefined): Promise<boolean>;
   /** What messages call it. */
   readonly name: string;
   readonly address: string;
@@ -31,7 +33,11 @@ export interface BasicEngine {
 /** Where sandboxes run. An engine is right when it passes the shared tests of walls and recovery. */
 export interface Engine extends BasicEngine {
   readonly images: ImageStore;
+  /** Its sandboxes may be on different machines, so they share neither their downloads nor their claims. */
+  readonly sharesNoVolume?: boolean;
   facts(): Promise<EngineFacts>;
+  /** Of an engine that is told in manifests what to make: those that `ensure` would apply, as YAML. */
+  manifests?(spec: SandboxSpec): Promise<string>;
 
   /** The sandboxes of one repository or of all, ordered by name. */
   list(repository?: string): Promise<Observed[]>;
@@ -81,6 +87,8 @@ export type EngineFacts = {
   runtimes: string[];
   /** A rootless engine has only the controllers that its user was given, and some kernels boot without one. */
   canLimit: { memory: boolean; pids: boolean; cpus: boolean };
+  /** A cluster has no size to share out, and cannot list its runtimes. This is what each member gets there by default. */
+  memberMemory?: number;
 };
 
 /** What an engine knows of a sandbox without asking its runner. */

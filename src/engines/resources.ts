@@ -13,12 +13,12 @@ const LEAST_PIDS = 4096;
 /** With less, a runner and an agent do not fit side by side. */
 const LEAST_SHARE = 256 * 2 ** 20;
 
+type Wanted = { resources: Partial<ResourceLimits>; runtime?: string | undefined; workers?: number };
+
 /** The sandbox's limits: the plan's, or else sized from the engine. */
-export function sizeResources(
-  { resources, runtime }: { resources: Partial<ResourceLimits>; runtime?: string | undefined },
-  engine: EngineFacts,
-  emit: Emit,
-): ResourceLimits {
+export function sizeResources(wanted: Wanted, engine: EngineFacts, emit: Emit): ResourceLimits {
+  if (engine.memberMemory) return sizeOnCluster(wanted, engine.memberMemory, emit);
+  const { resources, runtime } = wanted;
   if (runtime && !engine.runtimes.includes(runtime)) {
     throw new UsageError(`the Docker engine has no runtime "${runtime}"`, {
       remedy: `Install it, or choose one of: ${engine.runtimes.join(", ")}`,
@@ -45,6 +45,14 @@ export function sizeResources(
   const memory = resources.memory ?? Math.floor((engine.memory * MEMORY_SHARE) / MEMORY_STEP) * MEMORY_STEP;
   const pids = resources.pids ?? Math.max(LEAST_PIDS, engine.cpus * PIDS_PER_CPU);
   return { memory, pids, cpus: cpus && Math.min(cpus, engine.cpus), runtime };
+}
+
+function sizeOnCluster({ resources, runtime, workers = 1 }: Wanted, memberMemory: number, emit: Emit): ResourceLimits {
+  if (resources.pids) {
+    emit({ type: "warning", text: "resources.pids is not enforced: only the kubelet's podPidsLimit limits a pod" });
+  }
+  const memory = resources.memory ?? memberMemory * (workers === 1 ? 1 : workers + 1);
+  return { memory, pids: resources.pids ?? LEAST_PIDS, cpus: resources.cpus, runtime };
 }
 
 /** Each member's limits. A single worker and the checker take turns, so each of the two gets the whole. */

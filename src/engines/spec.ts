@@ -23,7 +23,13 @@ export type SandboxSpec = {
 };
 
 /** `loopbackHosts` are the names under which the project expects its databases. */
-export type AgentContainerSpec = { image: string; limits: ResourceLimits; loopbackHosts: string[] };
+export type AgentContainerSpec = {
+  image: string;
+  /** The config's image.repository, for an engine whose nodes pull the images themselves. */
+  repository?: string | undefined;
+  limits: ResourceLimits;
+  loopbackHosts: string[];
+};
 
 /** `memory` is in bytes, and includes swap. `runtime` is a container runtime such as gVisor. */
 export type ResourceLimits = { memory: number; pids: number; cpus?: number | undefined; runtime?: string | undefined };
@@ -56,6 +62,7 @@ export type ServiceSpec = {
 
 export type ProxySpec = {
   image: string;
+  repository?: string | undefined;
   /** The engine's network through which the proxy reaches the outside, if not the default one. */
   uplink?: string | undefined;
   /** Whether a rule, a webhook or the parent proxy names the engine's own machine. */

@@ -83,6 +83,11 @@ export function fromRepository<Plan extends ImagePlan>(plan: Plan, repository: s
   return { ...plan, tag: `${plan.tag}-from-${createHash("sha256").update(repository).digest("hex").slice(0, 16)}` };
 }
 
+/** One repository holds all of a team's images. A hash says nothing of the processor, so the tag there does. */
+export function registryTag(localTag: string, architecture: string): string {
+  return `${localTag.replace(/^sandbox-|-from-\w+$/g, "").replace(":", "-")}-${architecture}`;
+}
+
 export async function planProxyImage(): Promise<ImagePlan> {
   return planImage("proxy", "proxy", await readTree(assetPath("proxy")));
 }

@@ -41,7 +41,7 @@ export function decide(state: RunState, policy: RunPolicy, now: number, running:
   const lost = [...state.lost.keys()].map((member) => (member === "checker" ? "branch" : member));
   const busy = new Set<Resource>([...running.flatMap(resourcesOf), ...lost]);
   const next = choose({ state, policy, now, running, busy });
-  if (running.length === 0) return next.do === "idle" ? awaitLostMember(state, now) : next;
+  if (running.length === 0) return next.do === "idle" ? awaitLostMember(state, policy, now) : next;
   // Whatever ends or pauses the whole run lets the running steps finish first.
   if (next.do === "wait") return { do: "idle", until: next.wait.until };
   return next.do === "stop" || next.do === "watch" || next.do === "final-checks" ? IDLE : next;
@@ -187,8 +187,8 @@ function finish(situation: Situation): Next {
 }
 
 /** Nothing is running and nothing can start, so all that is left needs a member that is out of reach. */
-function awaitLostMember({ lost }: RunState, now: number): Next {
-  const until = Math.max(...lost.values()) + LOST_GRACE_MS;
+function awaitLostMember({ lost }: RunState, { lostGrace = LOST_GRACE_MS }: RunPolicy, now: number): Next {
+  const until = Math.max(...lost.values()) + lostGrace;
   if (now < until) return { do: "idle", until };
   const names = [...lost.keys()].map(memberName).join(" and ");
   return stop("error", `${names} stopped. No work is lost, and \`sandbox up\` goes on with it`);

@@ -6,12 +6,16 @@ import { BLANK, type Line, line, table } from "./line.js";
 
 type Entry = [key: string, values: (string | undefined)[]];
 
-export function planLines({ name, branch, image, rules, resources, runtime, spec, first }: Preview): Line[] {
+export function planLines(preview: Preview): Line[] {
+  const { name, branch, image, rules, resources, runtime, spec, manifests, first } = preview;
   const { memory, cpus, pids } = resources;
   const entries: Entry[] = [
     ["branch", [branch]],
     ["image", [`${image.title} (${image.tag})`]],
-    ["memory", [memory ? `${+(memory / 2 ** 30).toFixed(2)} GiB` : "90% of the engine's"]],
+    [
+      "memory",
+      [memory ? `${+(memory / 2 ** 30).toFixed(2)} GiB` : manifests ? "as in the manifests" : "90% of the engine's"],
+    ],
     ["cpus", [cpus?.toString()]],
     ["processes", [pids?.toString()]],
     ["runtime", [runtime]],
@@ -26,6 +30,8 @@ export function planLines({ name, branch, image, rules, resources, runtime, spec
   return [
     line(`The plan for ${name}`, "heading"),
     ...table(rows).map((row) => line(`  ${row}`)),
+    ...(manifests ? [BLANK, line("Its manifests, which --manifests prints alone", "heading"), BLANK] : []),
+    ...(manifests?.trimEnd().split("\n") ?? []).map((text) => line(text)),
     ...(first ? [BLANK, line(first.about, "heading"), BLANK] : []),
   ];
 }

@@ -110,6 +110,8 @@ const definitions = {
   pack: request({ want: commits, have: commits }, empty, LONG_MS),
   /** A git pack follows. */
   unpack: request({}, receipt, LONG_MS),
+  /** On a cluster: the job is over, so the member may end. */
+  release: request({}, empty, STATUS_MS),
 };
 
 export type RequestName = keyof typeof definitions;

@@ -113,6 +113,8 @@ export const runPolicySchema = z.object({
   onRed: onRedSchema.optional(),
   /** How many workers take tasks. If it is missing, one does. */
   parallel: z.number().optional(),
+  /** How long the run waits for a member that has stopped, on an engine that restarts members by itself. */
+  lostGrace: z.number().optional(),
 });
 export type RunPolicy = z.infer<typeof runPolicySchema>;
 

@@ -44,7 +44,7 @@ const MAY_IMPORT = {
   report: ["run", "wire", "backlog/task.ts", "git/names.ts"],
   views: ["report", "run", "wire", "egress", "backlog/task.ts", "git/names.ts", "controller/api"],
   config: ["agents", "providers", "backlog", "egress", "git", "image", "run", "wire"],
-  engines: ["egress", "image", "wire", "git/names.ts"],
+  engines: ["egress", "image", "wire", "git/names.ts", "config/engine.ts"],
   controller: [
     "agents",
     "providers",
@@ -119,13 +119,29 @@ test("only engines/docker knows Docker's API", () => {
   expect(
     fields
       .map(({ path }) => path)
-      .filter((path) => !isIn(path, "engines/docker", "programs", "backlog/trackers", "agents")),
+      .filter(
+        (path) => !isIn(path, "engines/docker", "engines/kubernetes/client", "programs", "backlog/trackers", "agents"),
+      ),
   ).toEqual([]);
+});
+
+test("only engines/kubernetes knows a cluster's API", () => {
+  const outside = ours.filter(({ from }) => !isIn(from, "engines/kubernetes", "engines/connect.ts"));
+  expect(described(outside.filter(({ to }) => isIn(to, "engines/kubernetes")))).toEqual([]);
 });
 
 test("the pure folders touch no file, process or network", () => {
   const effects = /^(node:(fs|child_process|net|http[s2]?|os|process)|execa|undici|write-file-atomic)/;
-  const pure = ["wire", "run", "egress", "report", "views", "backlog/files", "controller/plan"];
+  const pure = [
+    "wire",
+    "run",
+    "egress",
+    "report",
+    "views",
+    "backlog/files",
+    "controller/plan",
+    "engines/kubernetes/manifests",
+  ];
   expect(described(imports.filter(({ from, to }) => isIn(from, ...pure) && effects.test(to)))).toEqual([]);
 });
 

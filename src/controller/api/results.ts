@@ -30,6 +30,8 @@ export type Preview = {
   resources: { memory?: number; cpus?: number; pids?: number };
   runtime: string | undefined;
   spec: Omit<RunSpec, "runnerToken">;
+  /** On Kubernetes, as YAML. */
+  manifests: string | undefined;
   first: FirstStep | undefined;
 };
 

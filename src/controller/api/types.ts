@@ -14,6 +14,8 @@ export type Options = {
   cwd?: string;
   /** Where credentials and Docker's address are found. By default the process's own. */
   env?: Record<string, string | undefined>;
+  /** Where the sandboxes run. By default what SANDBOX_ENGINE or your own config says, and else Docker. */
+  engine?: "docker" | "podman" | "kubernetes";
   /** What the command line prints to stderr: what was detected, warnings, an image build. */
   onProgress?: (progress: Progress) => void;
 };

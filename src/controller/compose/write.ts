@@ -41,6 +41,11 @@ export async function writeCompose(options: UpCall, given: string): Promise<void
   const markers = markersFor(await loadConfig(request.repository, env), env);
   const project = await loadProject({ ...request, env: { ...env, ...markers }, mode: "export" });
   const engine = await connectEngine(options);
+  if (engine.manifests) {
+    throw new UsageError(`a Compose project needs images that are built here, which ${engine.name} cannot do`, {
+      remedy: "Run this command with --engine docker.",
+    });
+  }
   const plan = makePlan(project, await engine.facts());
   for (const notice of plan.notices) emit(notice);
   const { stored, allowlist } = composePlan(project, plan, Object.keys(markers), emit);

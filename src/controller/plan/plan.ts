@@ -30,7 +30,7 @@ export function makePlan(project: Project, engine: EngineFacts): Plan {
   const { repository, name, flags, config, detected, images, walls, workers } = project;
   const run = planRun(project);
   const notices = [...project.notices];
-  const wanted = { resources: config.resources ?? {}, runtime: config.runtime };
+  const wanted = { resources: config.resources ?? {}, runtime: config.runtime, workers: workers.parallel };
   const emit = (notice: Progress) => notices.push(notice);
   const whole = sizeResources(wanted, engine, emit);
   const limits = shareOut(whole, workers.parallel, emit);
@@ -40,7 +40,12 @@ export function makePlan(project: Project, engine: EngineFacts): Plan {
     sandbox: {
       identity: { repository: repository.id, name },
       projectPath: repository.root,
-      agent: { image: images.agent.tag, limits, loopbackHosts: detected.localHosts },
+      agent: {
+        image: images.agent.tag,
+        repository: config.image?.repository,
+        limits,
+        loopbackHosts: detected.localHosts,
+      },
       members,
       memory: whole.memory,
       proxy: planProxy(project),
@@ -73,6 +78,11 @@ export function planRun(project: Project): PlannedRun {
 }
 
 /** The part of a plan that can be applied while a run is going on. */
-export function planProxy({ images, walls }: Project): ProxySpec {
-  return { image: images.proxy.tag, uplink: walls.uplink, reachesEngineHost: walls.reachesEngineHost };
+export function planProxy({ config, images, walls }: Project): ProxySpec {
+  return {
+    image: images.proxy.tag,
+    repository: config.image?.repository,
+    uplink: walls.uplink,
+    reachesEngineHost: walls.reachesEngineHost,
+  };
 }

@@ -7,7 +7,7 @@ import { RECENT_COMMITS } from "../../run/prompt.js";
 import type { Preview } from "../api/results.js";
 import { loadProject } from "../load/project.js";
 import { readRequest, type UpCall } from "../load/request.js";
-import { planRun } from "../plan/plan.js";
+import { makePlan, planRun } from "../plan/plan.js";
 import { rememberedFlags, withRemembered } from "../store/remembered-flags.js";
 import { observe } from "./find.js";
 import { Sandbox } from "./sandbox.js";
@@ -45,6 +45,7 @@ export async function dryRun(options: UpCall): Promise<Preview> {
     resources: config.resources ?? {},
     runtime: config.runtime,
     spec,
+    manifests: await engine?.manifests?.(makePlan(project, await engine.facts()).sandbox),
     first: spec.work.job === "loop" ? firstStep(spec.work, job.backlog?.content, commits, last) : undefined,
   };
 }

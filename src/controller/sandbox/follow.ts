@@ -6,7 +6,7 @@ import { emptyState } from "../../run/state.js";
 import { type RunSummary, summarize } from "../../run/summary.js";
 import type { ExportScope } from "../../wire/requests.js";
 import { fetchWork } from "./fetch.js";
-import { liveJournal } from "./journal.js";
+import { lastingJournal } from "./lasting-journal.js";
 import type { BasicSandbox } from "./sandbox.js";
 import { type HostBacklog, keepSendingBacklog } from "./send/backlog.js";
 import { keepSyncing } from "./send/sync-during-run.js";
@@ -45,7 +45,7 @@ export async function followRun(
   const sending = watched && !untilReady && keepSendingBacklog(sandbox, watched, left.signal);
   const syncing = synced && !untilReady && keepSyncing(sandbox, synced, left.signal);
   try {
-    for await (const event of liveJournal(sandbox, run, signal)) {
+    for await (const event of lastingJournal(sandbox, run, signal)) {
       applyEvent(state, event);
       if (event.seq < since) continue;
       await onEvent(event);

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { SandboxError } from "../../base/errors.js";
-import { size } from "../../base/format.js";
+import { list, size } from "../../base/format.js";
 import { sha256 } from "../../base/hash.js";
 import { together } from "../../base/together.js";
 import type { EngineFacts, Memory, Observed } from "../../engines/engine.js";
@@ -25,6 +25,7 @@ export async function startPlanned(
   // The first observation is too old for this: other sandboxes may have come and gone while the image was built.
   const all = await sandbox.engine.list();
   const existing = all.flatMap(({ identity }) => (identity.repository === sandbox.repository.id ? identity.name : []));
+  warnOfUnsharedClaims(sandbox, plan.run, existing);
   const spec = {
     ...plan.run,
     request,
@@ -68,14 +69,22 @@ export async function tryWebhooks(sandbox: BasicSandbox, notify: Notify, runnerT
 }
 
 /** Stands for this repository on this engine, in claims that other machines can see. */
-export function claimScope({ engine, repository }: Sandbox): string {
-  return sha256(`${repository.id} ${engine.address}`).slice(0, 8);
+export function claimScope({ engine, repository, name }: Sandbox): string {
+  // Sandboxes in one place learn from their shared volume which of them is alive. Without it, each is a place of its own.
+  return sha256(`${repository.id} ${engine.address}${engine.sharesNoVolume ? ` ${name}` : ""}`).slice(0, 8);
+}
+
+function warnOfUnsharedClaims({ engine, name, emit }: Sandbox, { work }: Plan["run"], existing: string[]): void {
+  const others = existing.filter((other) => other !== name);
+  if (!engine.sharesNoVolume || others.length === 0 || work.job !== "loop" || work.source.from !== "files") return;
+  const text = `on ${engine.name}, sandboxes share no claims on a backlog in files, so ${name} may take the same tasks as ${list(others)}. Divide them with --only, or use --parallel in one sandbox`;
+  emit({ type: "warning", text });
 }
 
 /** List `all` once the sandbox runs, so that of two that start at once, at least one sees the other. */
 async function warnIfMemoryIsShort({ engine, emit }: Sandbox, all: Observed[], facts: EngineFacts): Promise<void> {
   const running = all.filter(({ agent }) => agent?.isRunning);
-  if (running.length < 2) return;
+  if (running.length < 2 || facts.memory === Infinity) return;
   // Another sandbox may be on its way out, and must not fail this one.
   const readings = await Promise.allSettled(running.map(({ identity }) => engine.memory(identity)));
   const known = readings.flatMap((reading) => (reading.status === "fulfilled" ? (reading.value ?? []) : []));

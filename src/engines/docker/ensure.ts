@@ -9,6 +9,7 @@ import { RUNNER, STATE } from "../../wire/paths.js";
 import { PROTOCOL_VERSION } from "../../wire/transport.js";
 import { agentContainer, memberMounts, memberPart, proxyContainer } from "../containers.js";
 import type { MemberAddress } from "../engine.js";
+import { type RunnerProgram, runnerProgram } from "../runner-program.js";
 import type { Identity, ProxySpec, SandboxSpec } from "../spec.js";
 import { copyIn } from "./client/archive.js";
 import type { DockerClient } from "./client/connection.js";
@@ -28,7 +29,6 @@ import { LABEL, partName } from "./labels.js";
 import { containerOf } from "./members.js";
 import { prepareTree, type TreeMounts } from "./mounted-tree.js";
 import { addressOf, ensureNetwork, hasRoomFor, type SandboxNetwork } from "./network.js";
-import { type RunnerProgram, runnerProgram } from "./reader.js";
 import { ensureVolumes, sharedMounts } from "./volumes.js";
 
 export async function ensureSandbox(client: DockerClient, spec: SandboxSpec, emit: Emit): Promise<MemberAddress[]> {

@@ -1,6 +1,3 @@
-import { readFile } from "node:fs/promises";
-import { assetPath } from "../../assets.js";
-import { sha256 } from "../../base/hash.js";
 import { hostProxy } from "../../base/host-proxy.js";
 import { lineSplitter } from "../../base/lines.js";
 import { ACCESS_LOGS } from "../../egress/access-log.js";
@@ -31,13 +28,6 @@ export type Reader = { container: string; remove(): Promise<void> };
 
 /** A reader whose command was killed ends by itself after this long. */
 const LIFETIME_SECONDS = 3600;
-
-export type RunnerProgram = { content: Buffer; hash: string };
-
-export async function runnerProgram(): Promise<RunnerProgram> {
-  const content = await readFile(assetPath("dist/runner.cjs"));
-  return { content, hash: sha256(content).slice(0, 16) };
-}
 
 /** Undefined unless all of the volumes that hold the member's work exist. */
 export async function startReader(client: DockerClient, id: Identity, member: Member): Promise<Reader | undefined> {

@@ -1,11 +1,9 @@
-import { readFile } from "node:fs/promises";
-import { Duplex } from "node:stream";
-import { assetPath } from "../../assets.js";
 import { UsageError } from "../../base/errors.js";
 import type { Member } from "../../wire/members.js";
-import { NODE, RUNNER, SOCKET } from "../../wire/paths.js";
+import { NODE, RUNNER } from "../../wire/paths.js";
 import { PROTOCOL_VERSION } from "../../wire/transport.js";
 import type { RunnerConnection } from "../engine.js";
+import { connectionThrough, relayCommand, runnerProgram } from "../runner-program.js";
 import type { Identity } from "../spec.js";
 import { copyIn, hasFile } from "./client/archive.js";
 import { type DockerClient, ignoreStatus } from "./client/connection.js";
@@ -13,9 +11,8 @@ import { type Container, findContainer } from "./client/containers.js";
 import { startExec } from "./client/exec.js";
 import { LABEL } from "./labels.js";
 import { containerOf } from "./members.js";
-import { runnerProgram, startReader } from "./reader.js";
+import { startReader } from "./reader.js";
 
-const STDERR_LENGTH = 4_000;
 /** Only root can write here, in every image. */
 const PROGRAM_FOLDER = "/usr/local/lib";
 
@@ -28,9 +25,7 @@ export async function connectRunner(
   if (!agent?.running) return undefined;
   if (protocolOf(agent) === 1)
     return connectTo(client, agent.name, [NODE, await copyRunner(client, agent.name), "bridge"]);
-  // With -T, no variable of the image's can make Perl load anything.
-  const relay = ["/usr/bin/perl", "-T", "-e", await readFile(assetPath("assets/relay.pl"), "utf8"), SOCKET];
-  return connectTo(client, agent.name, relay);
+  return connectTo(client, agent.name, await relayCommand());
 }
 
 export async function connectReader(
@@ -76,15 +71,6 @@ async function copyRunner(client: DockerClient, container: string): Promise<stri
 }
 
 async function connectTo(client: DockerClient, container: string, argv: string[]): Promise<RunnerConnection> {
-  const exec = await startExec(client, container, { argv, user: "root" });
-  let stderr = "";
-  exec.stderr.setEncoding("utf8").on("data", (text: string) => {
-    stderr = (stderr + text).slice(-STDERR_LENGTH);
-  });
   const remedy = `If it or Docker was stopped, run the command again. To see its log: docker logs ${container}`;
-  return {
-    stream: Duplex.from({ readable: exec.stdout, writable: exec.stdin }),
-    explainLoss: () => ({ detail: stderr, remedy }),
-    close: async () => exec.detach(),
-  };
+  return connectionThrough(await startExec(client, container, { argv, user: "root" }), remedy);
 }

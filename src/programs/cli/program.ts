@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { Command } from "commander";
+import { Command, Option } from "commander";
 import { assetPath } from "../../assets.js";
 import { examples } from "./command.js";
 import { allowCommand } from "./commands/allow.js";
@@ -80,11 +80,16 @@ export function createProgram(): Command {
     .description(`${description}.`)
     .version(version)
     .option("--name <name>", "the sandbox, in place of NAME")
+    .addOption(new Option("--engine <name>", "where sandboxes run").choices(["docker", "podman", "kubernetes"]))
     .option("--debug", "show the stack trace of an error")
     .configureHelp({ showGlobalOptions: true })
     .addHelpText("after", examples("sandbox up --template php-8.4", "sandbox up --help"))
     .addHelpText("after", EXIT_STATUS)
     .exitOverride();
+  // The programs that a command starts are to use the same engine.
+  program.on("option:engine", (name: string) => {
+    process.env.SANDBOX_ENGINE = name;
+  });
   for (const command of COMMANDS) {
     program.addCommand(command);
     for (const each of [command, ...command.commands]) each.copyInheritedSettings(program);

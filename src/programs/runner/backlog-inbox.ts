@@ -21,6 +21,7 @@ export class Inbox {
   tracker: { tasks: Task[]; list(): Promise<Task[]> } | undefined;
   readonly working = new Set<WorkingAgent>();
   private latest: SourceSpec | undefined;
+  private beforeClosing: SourceSpec | undefined;
 
   constructor(
     { work }: RunSpec,
@@ -40,7 +41,14 @@ export class Inbox {
   }
 
   close(): void {
+    this.beforeClosing = this.latest;
     this.latest = undefined;
+  }
+
+  /** For a loop that starts afresh within its job, and so has to read the newest backlog again. */
+  reopen(): void {
+    this.latest ??= this.beforeClosing;
+    if (this.latest?.from === "files") this.backlog = this.latest;
   }
 
   put({ source, branch }: Params<"backlog">): Reply<"backlog"> {

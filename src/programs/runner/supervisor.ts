@@ -33,6 +33,8 @@ export class Supervisor {
   /** The journal of the last job. The notifier may still append to it, so no second copy may be opened for writing. */
   private last: Journal | undefined;
 
+  constructor(private readonly work = doWork) {}
+
   state(): RunnerState {
     const { active } = this;
     return {
@@ -75,7 +77,7 @@ export class Supervisor {
       // A sleep that ended before the job began is not the job's.
       clock.now();
       clock.on("sleep", noteSleep);
-      const over = perform(job).then((ending) => {
+      const over = perform(job, this.work).then((ending) => {
         clock.off("sleep", noteSleep);
         unwatchDisk();
         this.active = undefined;
@@ -111,9 +113,9 @@ export class Supervisor {
 }
 
 /** Every job ends with a named reason, whatever goes wrong in it. */
-async function perform(job: Job): Promise<EventBody> {
+async function perform(job: Job, work: typeof doWork): Promise<EventBody> {
   try {
-    const { reason, why } = await doWork(job);
+    const { reason, why } = await work(job);
     if (reason !== "done" && ranOutOfDisk()) return OUT_OF_DISK;
     return { type: "run.finished", stopReason: reason, why, detail: job.journal.state.fatal?.remedy };
   } catch (error) {

@@ -1,6 +1,6 @@
 import { explain, messageOf, SandboxError } from "../../../base/errors.js";
 import type { Emit } from "../../../base/progress.js";
-import type { ImagePlan } from "../../../image/plan.js";
+import { type ImagePlan, registryTag } from "../../../image/plan.js";
 import type { ImageSource } from "../../engine.js";
 import type { DockerClient } from "../client/connection.js";
 import { hasImage } from "../client/images.js";
@@ -13,10 +13,8 @@ const ABSENT = /manifest unknown|name unknown|not found/i;
 const REFUSED = /unauthorized|denied|no basic auth|authentication required|forbidden|\b40[13]\b/i;
 const FINISHED = /^(Pushed|Pull complete|Layer already exists|Already exists|Mounted from)/;
 
-/** One repository holds all of a team's images. A hash says nothing of the processor, so the tag does. */
 export async function referenceOf(client: DockerClient, plan: ImagePlan, repository: string): Promise<Reference> {
-  const name = plan.tag.replace(/^sandbox-|-from-\w+$/g, "").replace(":", "-");
-  return { repository, tag: `${name}-${(await client.docker.version()).Arch}` };
+  return { repository, tag: registryTag(plan.tag, (await client.docker.version()).Arch) };
 }
 
 /** Takes the engine's image, else the repository's, else builds it. */

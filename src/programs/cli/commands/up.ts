@@ -1,4 +1,5 @@
 import { Command, Option } from "commander";
+import { UsageError } from "../../../base/errors.js";
 import type { Flags, UpResult } from "../../../controller/api/up.js";
 import { BLANK, type Line, line } from "../../../views/line.js";
 import { exitCodeOf } from "../../../views/summary.js";
@@ -6,7 +7,7 @@ import { approver, examples, onRedOption, someText, targetOf, wholeNumber } from
 import { stoppingWatcher } from "../follow-run.js";
 import { canAsk, print, printText } from "../terminal.js";
 
-type Options = Flags & { loop?: boolean; detach?: boolean; dryRun?: boolean };
+type Options = Flags & { loop?: boolean; detach?: boolean; dryRun?: boolean; manifests?: boolean };
 
 export const upCommand = new Command("up")
   .summary("Make, repair or resume a sandbox, and work through the backlog.")
@@ -38,12 +39,17 @@ export const upCommand = new Command("up")
   .option("--no-loop", "set the sandbox up, and start no run")
   .option("-d, --detach", "leave once the model has given its first answer")
   .addOption(new Option("--dry-run", "print the plan and the first prompt, and make nothing").conflicts("detach"))
+  .addOption(
+    new Option("--manifests", "a dry run that prints only the Kubernetes manifests")
+      .implies({ dryRun: true })
+      .conflicts("detach"),
+  )
   .option("--trust", "approve what sandbox.yaml lets past the walls")
   .addHelpText(
     "after",
     examples("sandbox up --template php-8.4", "sandbox up billing --tasks prd.json --max-iterations 20 --detach"),
   )
-  .action(async (argument: string | undefined, { detach, dryRun, ...flags }: Options, command: Command) => {
+  .action(async (argument: string | undefined, { detach, dryRun, manifests, ...flags }: Options, command: Command) => {
     const options = {
       ...targetOf(command, argument),
       flags,
@@ -54,6 +60,12 @@ export const upCommand = new Command("up")
     if (dryRun) {
       const { planLines } = await import("../../../views/dry-run.js");
       const preview = await api.dryRun(options);
+      if (manifests && !preview.manifests) {
+        throw new UsageError("there are manifests only for a cluster that answers", {
+          remedy: "Choose one: --engine kubernetes",
+        });
+      }
+      if (manifests) return printText(preview.manifests ?? "");
       await print(planLines(preview));
       return printText(preview.first?.prompt ?? "");
     }

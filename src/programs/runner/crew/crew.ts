@@ -47,7 +47,9 @@ export class Crew {
   }
 
   async open(): Promise<void> {
-    await together(...this.all.map((member) => member.open(this.opening, OPEN_PATIENCE_MS)));
+    const { work } = this.job.spec;
+    const patience = (work.job === "loop" && work.policy.lostGrace) || OPEN_PATIENCE_MS;
+    await together(...this.all.map((member) => member.open(this.opening, patience, this.job.signal)));
     this.job.signal.addEventListener("abort", this.interrupt);
     if (this.job.signal.aborted) this.interrupt();
   }

@@ -15,7 +15,11 @@ const RETRY_MS = 100;
  * Connects to a member's runner, and tries for `patience` milliseconds. Without a link it is worker 1, whose runner is
  * this very process: it is reached like any other, so that there is only one way to work.
  */
-export async function connectMember(link: MemberLink | undefined, patience: number): Promise<RunnerClient | undefined> {
+export async function connectMember(
+  link: MemberLink | undefined,
+  patience: number,
+  signal?: AbortSignal,
+): Promise<RunnerClient | undefined> {
   for (const deadline = Date.now() + patience; ; await sleep(RETRY_MS)) {
     const socket = link
       ? createConnection({
@@ -33,6 +37,6 @@ export async function connectMember(link: MemberLink | undefined, patience: numb
       return new RunnerClient({ stream: socket, explainLoss: () => ({}), close: async () => void socket.destroy() });
     }
     socket.destroy();
-    if (Date.now() >= deadline) return undefined;
+    if (Date.now() >= deadline || signal?.aborted) return undefined;
   }
 }

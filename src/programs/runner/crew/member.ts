@@ -41,9 +41,9 @@ export class Member<Id extends MemberId = MemberId> {
     readonly record: (...events: EventBody[]) => void,
   ) {}
 
-  async open(input: Input<"open">, patience: number): Promise<void> {
+  async open(input: Input<"open">, patience: number, signal?: AbortSignal): Promise<void> {
     await this.close();
-    this.client = await connectMember(this.link, patience);
+    this.client = await connectMember(this.link, patience, signal);
     const { restsOn, lfs } = await this.run("open", input);
     Object.assign(this, { restsOn, lfs: new Set(lfs), dueSetup: "first" });
   }

@@ -1,15 +1,23 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync } from "node:fs";
+import { closeSync, readFileSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AGENT_HOME, ENTER, WORKSPACE } from "../../../wire/paths.js";
 import { freeGroups } from "./groups.js";
 import { openInput, openPipe, openStreamedInput, type Pipe } from "./pipes.js";
 import { killGroup, processesInGroup } from "./sweep.js";
 
+let ownScore: number | undefined;
+
+/** A pod starts with a score of up to 1000, the highest, and its processes may not lower it. */
+function oomScore(): number {
+  ownScore ??= Number(readFileSync("/proc/self/oom_score_adj", "utf8"));
+  return Math.min(Math.max(ownScore, 0) + 500, 1000);
+}
+
 /** The kernel is to pick this command, not the runner, when memory runs out. */
 export function withHighOomScore(argv: string[]): [string, string[]] {
-  return ["/usr/bin/choom", ["-n", "500", "--", ...argv]];
+  return ["/usr/bin/choom", ["-n", `${oomScore()}`, "--", ...argv]];
 }
 
 /** Runs a command as `agent`, with no capability. */

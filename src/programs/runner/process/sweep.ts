@@ -44,7 +44,7 @@ function processesWith(isWanted: (group: number) => boolean): number[] {
     .map(Number);
 }
 
-function ignoreExited<T>(action: () => T): T | undefined {
+export function ignoreExited<T>(action: () => T): T | undefined {
   try {
     return action();
   } catch (error) {

@@ -21,8 +21,10 @@ import { readHandlers } from "./read-handlers.js";
 
 const ANY_STATUS = Array.from({ length: 256 }, (_, status) => status);
 
+export type RunHandlers = Handlers & Required<Pick<Handlers, "prepare" | "start" | "notify" | "backlog">>;
+
 /** The requests that change the workspace, or start and steer a run. */
-export function runHandlers(supervisor: Supervisor): Handlers {
+export function runHandlers(supervisor: Supervisor): RunHandlers {
   // Two controllers may be at work at once, and only one of them may change the workspace at a time.
   const exclusively = pLimit(1);
   const upload =

@@ -3,6 +3,10 @@ import { createServer } from "node:net";
 import type { Duplex } from "node:stream";
 import { SOCKET } from "../../../wire/paths.js";
 import { noteInterruption } from "../begin-run.js";
+import { releaseHandlers } from "../cluster/release.js";
+import { workOnCluster } from "../cluster/resume.js";
+import { keepingHandlers, startOnCluster } from "../cluster/serve.js";
+import { WORKLOAD } from "../cluster/workload.js";
 import { Session } from "../member/session.js";
 import { adoptOwner, watchPrivateMounts } from "../mounted.js";
 import { clearSetupStatus } from "../setup/progress.js";
@@ -28,9 +32,13 @@ export async function serve({ isCoordinator }: { isCoordinator: boolean }): Prom
   clearSetupStatus();
   await noteInterruption();
 
-  const handlers = { ...readHandlers, ...portHandlers, ...runHandlers(new Supervisor()) };
+  const supervisor = new Supervisor(WORKLOAD ? workOnCluster : undefined);
+  const running = runHandlers(supervisor);
+  if (WORKLOAD) await startOnCluster(supervisor, isCoordinator);
+  const handlers = { ...readHandlers, ...portHandlers, ...running, ...(WORKLOAD && keepingHandlers(running)) };
   createServer((socket) => void serveWithSession(socket, handlers)).listen(SOCKET);
-  if (!isCoordinator) listenForCoordinator((connection) => void serveWithSession(connection, {}));
+  if (isCoordinator) return;
+  listenForCoordinator((connection) => void serveWithSession(connection, WORKLOAD ? releaseHandlers() : {}));
 }
 
 /** Whatever the coordinator has started here ends with its connection. */

@@ -1,0 +1,172 @@
+import { Agent as HttpAgent, request as httpRequest, type IncomingMessage } from "node:http";
+import { Agent as HttpsAgent, request as httpsRequest, type RequestOptions } from "node:https";
+import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { HttpsProxyAgent } from "https-proxy-agent";
+import ipaddr from "ipaddr.js";
+import * as z from "zod";
+import { assetPath } from "../../../assets.js";
+import { messageOf, SandboxError, UsageError } from "../../../base/errors.js";
+import { hostProxy } from "../../../base/host-proxy.js";
+import { parseJson } from "../../../base/json.js";
+import type { Emit } from "../../../base/progress.js";
+import { isLoopback } from "../../../egress/host.js";
+import type { ClusterSettings } from "../settings.js";
+import { dataOrFile, findAccess } from "./kubeconfig.js";
+import { type Login, logIn } from "./login.js";
+
+/** A connection to one namespace of a cluster. */
+export type Client = {
+  /** The API server's URL, with no slash at its end. */
+  readonly server: string;
+  readonly namespace: string;
+  readonly settings: ClusterSettings;
+  readonly env: NodeJS.ProcessEnv;
+  readonly emit: Emit;
+  /** What a request needs to reach the server as the user. `renew` drops a login that the server has refused. */
+  options(renew?: boolean): Promise<RequestOptions>;
+};
+
+export const ROLE_FILE = "assets/kubernetes/role.yaml";
+
+/** The API server has refused a request. */
+export class ApiError extends SandboxError {
+  constructor(
+    readonly status: number,
+    body: string,
+  ) {
+    const said = z.object({ message: z.string() }).safeParse(parseJson(body)).data?.message ?? body.slice(0, 400);
+    super(`the cluster refused a request (HTTP ${status})`, { detail: said, remedy: remedyFor(status, said) });
+  }
+}
+
+function remedyFor(status: number, said: string): string | undefined {
+  if (status === 401) return "Log in again. This has to work first: kubectl get pods";
+  if (/quota/.test(said)) return "Remove sandboxes that you no longer need, or have the namespace's quota raised.";
+  if (/^namespaces? .* not found/.test(said)) return "Create it, or name another in kubernetes.namespace.";
+  if (!/ cannot \w+ resource /.test(said)) return undefined;
+  return `Have this Role bound to you in the namespace: ${assetPath(ROLE_FILE)}`;
+}
+
+const DEADLINE_MS = 30_000;
+const ATTEMPTS = 4;
+
+export async function openClient(env: NodeJS.ProcessEnv, settings: ClusterSettings, emit: Emit): Promise<Client> {
+  const access = await findAccess(env, settings);
+  const { cluster, namespace } = access;
+  const server = (cluster.server.includes("://") ? cluster.server : `https://${cluster.server}`).replace(/\/+$/, "");
+  if (!/^https?:/.test(server) || !URL.canParse(server)) {
+    throw new UsageError(`the kubeconfig's server is not an https:// address: ${server}`);
+  }
+  const url = new URL(server);
+  const fixed = {
+    agent: agentFor(url, cluster["proxy-url"] || proxyFor(url, env)),
+    ca: await dataOrFile(cluster["certificate-authority-data"], cluster["certificate-authority"]),
+    rejectUnauthorized: !cluster["insecure-skip-tls-verify"],
+    ...(cluster["tls-server-name"] && { servername: cluster["tls-server-name"] }),
+  };
+  let login: Promise<Login> | undefined;
+  const options = async (renew = false) => {
+    const known = login;
+    // Requests that find it stale at the same time share one new login.
+    const isStale = !known || renew || (await known).expires <= Date.now();
+    if (!login || (isStale && login === known)) login = logIn(access, env);
+    const { headers, cert, key } = await login;
+    // Credentials never travel in the clear, as with kubectl.
+    return url.protocol === "https:" ? { ...fixed, headers, cert, key } : fixed;
+  };
+  return { server, namespace, settings, env, emit, options };
+}
+
+function agentFor({ protocol }: URL, proxy: string | undefined): HttpAgent {
+  if (!proxy) return new (protocol === "https:" ? HttpsAgent : HttpAgent)({ keepAlive: true });
+  const address = proxy.includes("://") ? proxy : `http://${proxy}`;
+  if (/^https?:/.test(address) && URL.canParse(address)) return new HttpsProxyAgent(address, { keepAlive: true });
+  throw new UsageError("cannot use the proxy for the cluster", {
+    remedy: "Write it as http://host:port, in proxy-url or HTTPS_PROXY. SOCKS is not supported.",
+  });
+}
+
+/** The proxy that the environment names for this server, unless NO_PROXY has its name, its domain or its range. */
+export function proxyFor({ hostname, protocol }: URL, env: NodeJS.ProcessEnv): string | undefined {
+  const { http, https, no = "" } = hostProxy(env) ?? {};
+  const covers = (entry: string) => {
+    if (ipaddr.IPv4.isValidCIDR(entry) && ipaddr.IPv4.isValid(hostname)) {
+      return ipaddr.IPv4.parse(hostname).match(ipaddr.IPv4.parseCIDR(entry));
+    }
+    return entry === "*" || `.${hostname}`.endsWith(`.${entry.replace(/^\*?\.|:\d+$/g, "")}`);
+  };
+  if (
+    isLoopback(hostname) ||
+    no
+      .toLowerCase()
+      .split(/[\s,]+/)
+      .filter(Boolean)
+      .some(covers)
+  )
+    return undefined;
+  return protocol === "https:" ? https : http;
+}
+
+/** Sends a request and gives its JSON. It renews an expired login, and waits where the server asks for that. */
+export async function request(client: Client, method: string, path: string, body?: object): Promise<unknown> {
+  for (let attempt = 1, renew = false; ; attempt++) {
+    const { status, answer, retryAfter } = await send(client, await client.options(renew), method, path, body);
+    if (status < 300) return parseJson(answer);
+    renew = status === 401 && attempt === 1;
+    if (!renew && (!retryAfter || attempt === ATTEMPTS)) throw new ApiError(status, answer);
+    await sleep(Math.min(Number(retryAfter) || 0, 10) * 1000);
+  }
+}
+
+async function send({ server }: Client, options: RequestOptions, method: string, path: string, body?: object) {
+  const content = body && JSON.stringify(body);
+  const headers = {
+    ...options.headers,
+    accept: "application/json",
+    "user-agent": "sandbox",
+    ...(content && {
+      "content-type": method === "PATCH" ? "application/merge-patch+json" : "application/json",
+      "content-length": Buffer.byteLength(content),
+    }),
+  };
+  const start = server.startsWith("https:") ? httpsRequest : httpRequest;
+  const signal = AbortSignal.timeout(DEADLINE_MS);
+  try {
+    const response = await new Promise<IncomingMessage>((resolve, reject) => {
+      start(server + path, { ...options, method, headers, signal }, resolve)
+        .on("error", reject)
+        .end(content);
+    });
+    return {
+      status: response.statusCode ?? 0,
+      answer: await text(response),
+      retryAfter: response.headers["retry-after"],
+    };
+  } catch (cause) {
+    throw unreachable(server, cause);
+  }
+}
+
+export function unreachable(server: string, cause: unknown): SandboxError {
+  const remedy = "This has to work first: kubectl get pods";
+  return new SandboxError(`no Kubernetes cluster answers at ${server}`, { cause, detail: messageOf(cause), remedy });
+}
+
+/** The call's result, or undefined where the server answers with one of these statuses. */
+export async function ignoreStatus<T>(statuses: number[], call: Promise<T>): Promise<T | undefined> {
+  try {
+    return await call;
+  } catch (error) {
+    if (error instanceof ApiError && statuses.includes(error.status)) return undefined;
+    throw error;
+  }
+}
+
+const versionSchema = z.object({ gitVersion: z.string(), platform: z.string() });
+
+export async function describeCluster(client: Client): Promise<{ version: string; architecture: string }> {
+  const found = versionSchema.safeParse(await request(client, "GET", "/version")).data;
+  if (!found) throw unreachable(client.server, "Something answers there, but it is not Kubernetes.");
+  return { version: found.gitVersion, architecture: found.platform.replace(/.*\//, "") };
+}

@@ -1,0 +1,139 @@
+import { randomBytes } from "node:crypto";
+import { SandboxError, UsageError } from "../../base/errors.js";
+import type { Emit } from "../../base/progress.js";
+import { together } from "../../base/together.js";
+import { ENGINE_HOST } from "../../egress/host.js";
+import type { Member } from "../../wire/members.js";
+import { memberPart, membersAmong } from "../containers.js";
+import type { MemberAddress } from "../engine.js";
+import type { Identity, ProxySpec, SandboxSpec } from "../spec.js";
+import { awaitGone, awaitPods } from "./await-pods.js";
+import { annotate, create, listObjects, type Pod, put } from "./client/objects.js";
+import { type Cluster, siteOf } from "./cluster.js";
+import { claim, passSecret, scriptsMap, service } from "./manifests/objects.js";
+import type { Site } from "./manifests/pods.js";
+import { policies } from "./manifests/policies.js";
+import { memberWorkload, partsOf, proxyWorkload, type Workload } from "./manifests/workloads.js";
+import { ANNOTATION, objectName, sandboxLabels } from "./names.js";
+import { type ClaimRecord, listMembers, partOf, recordOf } from "./observe.js";
+import { refuseWidenings } from "./other-policies.js";
+import { stopSandbox } from "./teardown.js";
+import { runWorkloads, titleOf } from "./workloads.js";
+
+export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: Emit): Promise<MemberAddress[]> {
+  const { identity, members } = spec;
+  const parts = partsOf(spec);
+  refuseDockerSettings(spec.proxy);
+  const [site] = await together(siteOf(cluster), refuseWidenings(cluster, identity, parts));
+  await ensureClaims(cluster, spec, parts);
+  const addressOf = await ensureSurroundings(cluster, identity, parts, site);
+
+  const workloads = [
+    proxyWorkload(identity, spec.proxy, site),
+    ...[1, ...members].map((member) => memberWorkload(spec, member, addressOf("proxy"), site)),
+  ];
+  const onReplace = (part: string) => {
+    const text = "re-creating the pods, as their settings, their image or the release have changed; the work stays";
+    if (part === "agent") emit({ type: "info", text });
+  };
+  try {
+    await runAndRecord(cluster, spec, workloads, onReplace);
+  } catch (error) {
+    // The cluster would go on trying, and hold the quota meanwhile.
+    await Promise.allSettled([stopSandbox(cluster, identity)]);
+    throw error;
+  }
+  return members.map((member) => ({ member, address: addressOf(memberPart(member)) }));
+}
+
+export async function ensureProxy(cluster: Cluster, identity: Identity, proxy: ProxySpec): Promise<void> {
+  refuseDockerSettings(proxy);
+  const site = await siteOf(cluster);
+  await ensureSurroundings(cluster, identity, ["proxy"], site);
+  await runAndRecord(cluster, { identity, proxy }, [proxyWorkload(identity, proxy, site)]);
+}
+
+/** The cluster restarts a member by itself, so this is for one whose Job was deleted. */
+export async function startMembers(cluster: Cluster, identity: Identity): Promise<Member[]> {
+  const labels = sandboxLabels(identity);
+  await refuseWidenings(cluster, identity, partsOf({ members: await listMembers(cluster, identity) }));
+  const claims = await listObjects(cluster, "PersistentVolumeClaim", labels);
+  const restart = async (found: (typeof claims)[number]) => {
+    const workload = recordOf(found)?.workload;
+    const made = workload?.kind === "Job" ? await create(cluster, workload) : undefined;
+    const part = partOf(found);
+    const is = (pod: Pod) => partOf(pod) === part;
+    return made
+      ? [{ part, title: titleOf(part), is, claimUid: found.metadata.uid, workloadUid: made.metadata.uid }]
+      : [];
+  };
+  const started = (await together(...claims.map(restart))).flat();
+  await awaitPods(cluster, labels, started);
+  return membersAmong(started.map(({ part }) => part));
+}
+
+function refuseDockerSettings({ uplink, reachesEngineHost }: ProxySpec): void {
+  if (uplink) {
+    throw new UsageError("network.uplink names a Docker network, and Kubernetes has none", {
+      remedy: "Leave the key out. The proxy goes out as any pod of the cluster does.",
+    });
+  }
+  if (reachesEngineHost) {
+    throw new UsageError(`a pod cannot reach your machine, which ${ENGINE_HOST} or localhost stands for`, {
+      detail: "A rule, a model's address, a webhook, the npm registry or HTTPS_PROXY names it.",
+      remedy: "Name an address that the cluster can reach.",
+    });
+  }
+}
+
+/** A claim that exists is never changed, so a new class or size applies only to new ones. */
+async function ensureClaims(cluster: Cluster, { identity, projectPath }: SandboxSpec, parts: string[]): Promise<void> {
+  const found = await listObjects(cluster, "PersistentVolumeClaim", sandboxLabels(identity));
+  const ensure = async (part: string) => {
+    const own = found.find((other) => partOf(other) === part);
+    if (own && !own.metadata.deletionTimestamp) return;
+    if (own) await awaitGone(cluster, "PersistentVolumeClaim", sandboxLabels(identity, part));
+    await create(cluster, claim(identity, part, projectPath, cluster.settings));
+  };
+  await ensure("agent");
+  await together(...parts.filter((part) => part !== "agent").map(ensure));
+}
+
+/** Makes all that has to be there before a pod is, the wall above all. Gives the address of each part's Service. */
+async function ensureSurroundings(cluster: Cluster, identity: Identity, parts: string[], { scripts }: Site) {
+  const ensureServices = async () => {
+    const found = await listObjects(cluster, "Service", sandboxLabels(identity));
+    const missing = parts.filter((part) => part !== "agent" && !found.some((other) => partOf(other) === part));
+    const made = await together(...missing.map((part) => create(cluster, service(identity, part))));
+    return [...found, ...made.flatMap((one) => one ?? [])];
+  };
+  const [services] = await together(
+    ensureServices(),
+    create(cluster, passSecret(identity, randomBytes(32).toString("hex"))),
+    put(cluster, scriptsMap(identity, scripts)),
+    ...policies(identity).map((policy) => put(cluster, policy)),
+  );
+  return (part: string) => {
+    const address = services.find((other) => partOf(other) === part)?.spec.clusterIP;
+    if (!address) throw new SandboxError(`another command is starting ${titleOf(part)}`, { remedy: "Run this again." });
+    return address;
+  };
+}
+
+async function runAndRecord(
+  cluster: Cluster,
+  { identity, agent, proxy, memory }: Pick<SandboxSpec, "identity" | "proxy"> & Partial<SandboxSpec>,
+  workloads: Workload[],
+  onReplace?: (part: string) => void,
+): Promise<void> {
+  const standing = await runWorkloads(cluster, identity, workloads, onReplace);
+  const record = ({ workload, word }: (typeof standing)[number]) => {
+    const member = workload.part === "proxy" ? undefined : agent;
+    const { image, repository } = member ?? proxy;
+    const what = { v: 1, image, repository, runtime: member?.limits.runtime, memory } satisfies Partial<ClaimRecord>;
+    return annotate(cluster, "PersistentVolumeClaim", objectName(identity, workload.part), {
+      [ANNOTATION.record]: JSON.stringify({ ...what, workload: workload.manifest(word) }),
+    });
+  };
+  await together(...standing.map(record));
+}

@@ -1,0 +1,125 @@
+import type { Found, Pod } from "./client/objects.js";
+import { GATE } from "./names.js";
+
+// Why a pod is not running, from what the cluster says of it.
+
+/** `patience` is for how many milliseconds it may be waited out. */
+export type Obstacle = { cause: string; detail: string; remedy: string; patience: number };
+
+/** Of the pod, of its claim and of its workload. Each list has the oldest first. */
+export type Events = Record<"pod" | "claim" | "workload", Found<"Event">[]>;
+
+export const NO_EVENTS: Events = { pod: [], claim: [], workload: [] };
+
+const SECONDS = 1_000;
+const MINUTES = 60 * SECONDS;
+
+/** These are exit statuses of assets/kubernetes/scripts/prove-wall.pl. */
+const WALL_IS_OPEN = 2;
+const PROXY_IS_SILENT = 3;
+
+export const UNENFORCED: Pick<Obstacle, "cause" | "remedy"> = {
+  cause: "the cluster does not enforce its NetworkPolicy, so an agent would have no wall",
+  remedy:
+    "Use a network plugin that enforces NetworkPolicy, such as Calico or Cilium, or turn on your cloud's enforcement.",
+};
+
+export function findObstacle(pod: Pod | undefined, events: Events): Obstacle | undefined {
+  if (!pod) return refusal(lastWarning(events.workload));
+  return containerFault(pod) ?? volumeFault(pod, events) ?? noNode(pod, events) ?? startFault(events);
+}
+
+function lastWarning(events: Found<"Event">[]): Found<"Event"> | undefined {
+  const last = events.at(-1);
+  return last?.type === "Warning" ? last : undefined;
+}
+
+function refusal(event: Found<"Event"> | undefined): Obstacle | undefined {
+  if (event?.reason !== "FailedCreate") return undefined;
+  const about = { detail: event.message, patience: 3 * SECONDS };
+  if (/quota/.test(event.message)) {
+    const remedy =
+      "Lower --parallel or resources.memory, stop other sandboxes, or have the quota raised. A quota on CPU limits needs resources.cpus.";
+    return { ...about, cause: "the namespace's quota has no room for it", remedy };
+  }
+  const remedy = /RuntimeClass/.test(event.message)
+    ? "On Kubernetes, `runtime` names a RuntimeClass: kubectl get runtimeclasses"
+    : "Its pods need the Pod Security level `baseline`. To see them: sandbox up --dry-run --manifests";
+  return { ...about, cause: "the cluster refuses its pod", remedy };
+}
+
+function containerFault({ status }: Pod): Obstacle | undefined {
+  for (const { name, state, lastState } of [...status.initContainerStatuses, ...status.containerStatuses]) {
+    const { reason = "", message: detail = "" } = state.waiting ?? {};
+    if (reason === "ErrImageNeverPull") {
+      const remedy =
+        "Set image.repository and run `sandbox --engine docker image push`, or load the images that `image build` prints onto every node.";
+      return {
+        cause: "its image is not on the node, and there is no repository to pull it from",
+        detail,
+        remedy,
+        patience: 0,
+      };
+    }
+    if (/^(ErrImagePull|ImagePullBackOff|InvalidImageName)$/.test(reason)) {
+      const remedy =
+        "Push it first: sandbox --engine docker image push\nA private registry needs kubernetes.imagePullSecrets.";
+      return { cause: "its image cannot be pulled", detail, remedy, patience: 15 * SECONDS };
+    }
+    if (/^(Create|Run)Container/.test(reason)) {
+      return { cause: `its container ${name} cannot start`, detail, remedy: "", patience: 15 * SECONDS };
+    }
+    const ended = state.terminated ?? lastState.terminated;
+    if (!ended || ended.exitCode === 0) continue;
+    if (name === GATE && ended.exitCode === WALL_IS_OPEN) return { ...UNENFORCED, detail: ended.message, patience: 0 };
+    if (name === GATE && ended.exitCode === PROXY_IS_SILENT) {
+      const remedy = "A NetworkPolicy of the whole cluster, or a service mesh, may be in the way.";
+      return { cause: "it cannot reach the sandbox's proxy", detail: ended.message, remedy, patience: 3 * MINUTES };
+    }
+    if (state.running) continue;
+    const remedy = ended.reason === "OOMKilled" ? "Raise resources.memory." : "";
+    const cause = `its container ${name} ended with status ${ended.exitCode}`;
+    return { cause, detail: ended.message || ended.reason, remedy, patience: 5 * SECONDS };
+  }
+  return undefined;
+}
+
+function volumeFault({ spec }: Pod, events: Events): Obstacle | undefined {
+  const last = events.claim.at(-1);
+  // A claim with no class at all is reported as if that were normal.
+  const isStuck =
+    last?.type === "Warning" || last?.reason === "FailedBinding" || last?.reason === "ExternalProvisioning";
+  if (spec.nodeName || !last || !isStuck) return undefined;
+  const isHopeless = /not found|no storage class/.test(last.message);
+  return {
+    cause: "it has no volume yet",
+    detail: last.message,
+    remedy: "Check kubernetes.storageClass and kubernetes.storageSize. A claim keeps its class until `sandbox rm`.",
+    patience: isHopeless ? 3 * SECONDS : 5 * MINUTES,
+  };
+}
+
+function noNode({ status }: Pod, events: Events): Obstacle | undefined {
+  const unscheduled = status.conditions.find(({ type, status }) => type === "PodScheduled" && status === "False");
+  if (!unscheduled) return undefined;
+  // The first is what the Cluster Autoscaler says when it adds a node, and the second what Karpenter says.
+  const isComing = events.pod.some(({ reason }) => reason === "TriggeredScaleUp" || reason === "Nominated");
+  return {
+    cause: isComing ? "a node is being added for it" : "no node can take it",
+    detail: unscheduled.message,
+    remedy: "Check kubernetes.nodeSelector and kubernetes.tolerations, or lower resources.memory.",
+    patience: isComing ? 15 * MINUTES : 30 * SECONDS,
+  };
+}
+
+/** A disk that is still attached to a dead node comes free after six minutes. */
+function startFault(events: Events): Obstacle | undefined {
+  const last = events.pod.findLast(({ reason }) => reason !== "Scheduled");
+  if (last?.reason === "Pulling") {
+    return { cause: "its image is being pulled", detail: last.message, remedy: "", patience: 30 * MINUTES };
+  }
+  if (last?.type !== "Warning" || last.reason === "FailedScheduling") return undefined;
+  const isVolume = /Mount|Volume/.test(last.reason);
+  const cause = isVolume ? "its volume cannot be mounted" : "its node cannot start it";
+  return { cause, detail: last.message, remedy: "", patience: isVolume ? 8 * MINUTES : MINUTES };
+}
