@@ -46,6 +46,16 @@ carry:
 setup:
   about: Shell lines that run in `/workspace` after the layers' own [setup steps](templates.md#setup).
   default: detected
+services: { about: "The [services](services.md) that run beside each worker and the checker. `{}` means none." }
+services.from: { about: "The Compose files that define them, later ones over earlier ones." }
+services.only:
+  about: The services to take, with those that they depend on.
+  default: all that Compose would start, but for the app itself
+services.profiles: { about: The profiles of the Compose files to turn on., default: "`COMPOSE_PROFILES`" }
+services.add:
+  about: >-
+    Further services by name, with Compose's keys. For a service that the files have, each key replaces theirs, and
+    `environment` adds to theirs.
 tasks:
   about: The [backlog](backlogs.md), which is a file, a folder of tickets, a [tracker](trackers.md) (`github`, `gitlab`, `linear` or `jira`) or `none`. The flag is `--tasks`.
   default: detected

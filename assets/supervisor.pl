@@ -12,9 +12,9 @@ my $OWN = '/.sandbox-state';
 my ($LISTING, $INITIALIZED) = ("$OWN/listing", "$OWN/initialized");
 my $NOT_THE_SERVICES = qr{^/(proc|sys|dev|\.sandbox|\.sandbox-state|etc/(hosts|hostname|resolv\.conf))$};
 my $PROGRAMS = qr{^/(usr|lib\w*|bin|sbin|opt|nix|var/lib/(dpkg|rpm))/};
-my ($TAIL_BYTES, $STOP_SECONDS, $SETTLE_SECONDS) = (4000, 8, 10);
+my ($TAIL_BYTES, $STOP_SECONDS, $SETTLE_SECONDS, $GUESS_SECONDS) = (4000, 8, 10, 60);
 
-my %given = map { $_ => [] } qw(control user command health timeout port folder file sent ends);
+my %given = map { $_ => [] } qw(control user command health timeout port guessed folder file sent ends);
 /^(\w+)=(.*)/s and push @{ $given{$1} }, $2 for @ARGV;
 my ($control, $user, $timeout, $sent, $ends) = map { $given{$_}[0] } qw(control user timeout sent ends);
 $0 = 'sandbox-supervisor';
@@ -133,6 +133,10 @@ sub restore_files {
 
 # The service's processes
 
+# The phases are idle, starting, listening and ready, or else completed or failed.
+my ($phase, $restarts, $cause) = ('idle', 0, '');
+my ($server, $started, $health_check, $checked);
+
 # The user's id, group, home folder and further groups, found as an engine finds them.
 sub account {
   my ($name, $group) = split /:/, $user || '0';
@@ -194,16 +198,14 @@ sub read_output {
 sub is_listening {
   my $sockets = slurp('/proc/net/tcp') . slurp('/proc/net/tcp6');
   my @wanted = @{ $given{port} } or return 1;
+  # The image's own ports are only a guess, since its command may have been replaced.
+  return 1 if @{ $given{guessed} } && time - $started > $GUESS_SECONDS;
   while ($sockets =~ /^ *\d+: (\w+):(\w+) \S+ 0A /mg) {
     my ($address, $port) = ($1, hex $2);
     return 1 if $address !~ /7F$|^0{24}01000000$/ && grep { $_ == $port } @wanted;
   }
   return 0;
 }
-
-# The phases are idle, starting, listening and ready, or else completed or failed.
-my ($phase, $restarts, $cause) = ('idle', 0, '');
-my ($server, $started, $health_check, $checked);
 
 sub kill_all {
   for (;;) {
@@ -228,10 +230,11 @@ sub start {
   return if $phase ne 'idle' && $phase ne 'failed';
   if (!-e $LISTING) { save_files() }
   elsif (!-e $INITIALIZED) { restore_files() }
+  elsif (slurp($INITIALIZED) eq 'completed') { return $phase = 'completed' }
   launch();
 }
 
-sub succeed { write_whole($INITIALIZED, ''); $phase = $_[0] }
+sub succeed { write_whole($INITIALIZED, $_[0]); $phase = $_[0] }
 
 # `ends` is "must" for a job that another service waits for, and "may" where no port or health check says that it is none.
 sub on_exit {

@@ -30,7 +30,7 @@ export function parseSettings<T>(bytes: Buffer, file: string, schema: z.ZodType<
   throw new UsageError(first ?? `${file} is not valid`, { detail: others.join("\n") || undefined });
 }
 
-function wording(issue: z.core.$ZodRawIssue): string | undefined {
+export function wording(issue: z.core.$ZodRawIssue): string | undefined {
   const got = `and got ${describeValue(issue.input)}`;
   if (issue.code === "unrecognized_keys" && issue.inst instanceof z.ZodObject) {
     return `unknown key. The keys here are: ${Object.keys(issue.inst.shape).join(", ")}`;

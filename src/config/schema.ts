@@ -7,6 +7,7 @@ import { MOST_WORKERS } from "../wire/members.js";
 import { onRedSchema } from "../wire/spec.js";
 import { engineKeys } from "./engine.js";
 import { providerSchema } from "./provider.js";
+import { servicesSchema } from "./services/schema.js";
 import { trackerSections } from "./tracker-settings.js";
 import {
   cpus,
@@ -147,6 +148,7 @@ export function settingsSchema(choices: { templates: string[]; layers: string[] 
       env: envSchema,
       carry: listOf(text),
       setup: listOf(text),
+      services: servicesSchema,
       network: networkSchema,
       secrets: secretsSchema,
       ...trackerSections,

@@ -1,4 +1,16 @@
-import { type Document, isMap, isScalar, Lexer, LineCounter, Parser, parseDocument, visit, type YAMLMap } from "yaml";
+import {
+  type Document,
+  isMap,
+  isNode,
+  isScalar,
+  Lexer,
+  LineCounter,
+  type Node,
+  Parser,
+  parseDocument,
+  visit,
+  type YAMLMap,
+} from "yaml";
 import { decodeText } from "../backlog/files/text.js";
 import { messageOf, UsageError } from "../base/errors.js";
 import { size } from "../base/format.js";
@@ -16,7 +28,7 @@ export type Yaml = {
 };
 
 /** Reads a settings file as YAML. What could take long or much memory to read is refused first. */
-export function readYaml(bytes: Buffer, file: string): Yaml {
+export function readYaml(bytes: Buffer, file: string, dialect: "settings" | "compose" = "settings"): Yaml {
   if (bytes.length > MOST_YAML_BYTES) throw new UsageError(`${file} is larger than ${size(MOST_YAML_BYTES)}`);
   const source = decodeText(bytes, file).replace(/\r\n?/g, "\n");
   const lineCounter = new LineCounter();
@@ -25,7 +37,11 @@ export function readYaml(bytes: Buffer, file: string): Yaml {
   // The parser's own search for repeated keys takes quadratic time.
   const document = parseDocument(source, { merge: true, prettyErrors: false, stringKeys: true, uniqueKeys: false });
 
-  const [flaw] = [...document.errors, ...document.warnings];
+  const isComposeTag = ({ pos }: { pos: [number, number] }) => /^!(reset|override)$/.test(source.slice(...pos));
+  const [flaw] = [
+    ...document.errors,
+    ...document.warnings.filter((each) => dialect !== "compose" || !isComposeTag(each)),
+  ];
   if (flaw) {
     refusePasted({ source, at });
     const problem = flaw.code === "MULTIPLE_DOCS" ? "a second document starts here" : flaw.message;
@@ -33,7 +49,9 @@ export function readYaml(bytes: Buffer, file: string): Yaml {
       remedy: "Indent with spaces, and quote a value that starts with * ! @ or holds a colon.",
     });
   }
-  tidy(document, at);
+  const services = dialect === "compose" ? document.contents : document.get("services");
+  if (isNode(services)) keepAsTyped(services);
+  tidy(document, at, { keepsEmptyKeys: dialect === "compose" });
   return { document, data: plainData(document, file), source, at };
 }
 
@@ -58,7 +76,17 @@ export function refusePasted({ source, at }: Pick<Yaml, "source" | "at">): void 
   if (space >= 0) throw new UsageError(`${at(space)}: this line has a no-break space`, { remedy: "Type a plain one." });
 }
 
-function tidy(document: Document, at: Yaml["at"]): void {
+/** Any value of a service may hold a variable, so all of them are read as text. */
+function keepAsTyped(node: Node): void {
+  visit(node, {
+    Scalar(_, scalar) {
+      if (scalar.tag === "!reset") scalar.value = null;
+      else if (["number", "boolean"].includes(typeof scalar.value)) scalar.value = scalar.source;
+    },
+  });
+}
+
+function tidy(document: Document, at: Yaml["at"], { keepsEmptyKeys }: { keepsEmptyKeys: boolean }): void {
   const [env, versions] = [document.get("env"), document.get("versions")];
   // A variable's value is what was typed: 1.10 and 007 are not numbers, and nothing is the empty text.
   for (const { value } of isMap(env) ? env.items : []) {
@@ -72,7 +100,8 @@ function tidy(document: Document, at: Yaml["at"]): void {
   let aliases = 0;
   visit(document, {
     // A key whose items are all commented out says nothing.
-    Pair: (_, { value }) => (value === null || (isScalar(value) && value.value === null) ? visit.REMOVE : undefined),
+    Pair: (_, { value }) =>
+      !keepsEmptyKeys && (value === null || (isScalar(value) && value.value === null)) ? visit.REMOVE : undefined,
     Value: (_, node) => {
       anchors.add(node.anchor);
       if (isMap(node)) refuseRepeatedKeys(node, at);

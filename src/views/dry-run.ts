@@ -3,11 +3,12 @@ import type { Preview } from "../controller/api/results.js";
 import type { AgentSpec } from "../wire/agent-spec.js";
 import { type Limits, type LoopSpec, sourceLabel } from "../wire/spec.js";
 import { BLANK, type Line, line, table } from "./line.js";
+import { describeService } from "./services.js";
 
 type Entry = [key: string, values: (string | undefined)[]];
 
 export function planLines(preview: Preview): Line[] {
-  const { name, branch, image, rules, resources, runtime, spec, manifests, first } = preview;
+  const { name, branch, image, rules, services, resources, runtime, spec, manifests, first } = preview;
   const { memory, cpus, pids } = resources;
   const entries: Entry[] = [
     ["branch", [branch]],
@@ -20,6 +21,7 @@ export function planLines(preview: Preview): Line[] {
     ["processes", [pids?.toString()]],
     ["runtime", [runtime]],
     ["allowlist", rules],
+    ["services", services.map(describeService)],
     ["carry", [list(spec.carry.map(({ path }) => path))]],
     ["setup", [spec.steps.map((step) => step.name).join(", "), ...spec.setup]],
     ...(spec.work.job === "loop" ? loopEntries(spec.work) : []),

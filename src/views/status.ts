@@ -4,6 +4,7 @@ import type { Vitals } from "../controller/api/types.js";
 import { countTasks, type RunSummary } from "../run/summary.js";
 import { describeWait } from "./events.js";
 import { headedTable, type Line, line } from "./line.js";
+import { serviceLines } from "./services.js";
 import { summaryLines } from "./summary.js";
 
 const TASK_WIDTH = 32;
@@ -14,6 +15,7 @@ export function statusLines(status: SandboxStatus & Partial<Vitals>): Line[] {
   const lines = [
     line(`${name}: ${setup ? IN_SETUP : state}, branch ${branch}`, "heading"),
     ...vitalLines(name, status),
+    ...serviceLines(name, status.services ?? []),
   ];
   if (setup) lines.push(line(`  setup: ${setup.step}, since ${clockTime(Date.parse(setup.startedAt), true)}`));
   if (containers.agent && !containers.proxy) {

@@ -5,6 +5,7 @@ import { extensionsSchema } from "./extensions.js";
 import { oidSchema } from "./lfs.js";
 import { portSchema } from "./ports.js";
 import { exportSchema, inventorySchema, runnerStateSchema } from "./replies.js";
+import { serviceStateSchema } from "./services.js";
 import { agentEnvironmentSchema, filesSpecSchema, runSpecSchema } from "./spec.js";
 import { answeredSchema, backlogChangesSchema, toldSchema } from "./steering.js";
 import { notifySchema, unreachableSchema } from "./webhooks.js";
@@ -32,7 +33,11 @@ const definitions = {
   /** `have` are the tips that the host has. */
   vitals: request(
     { have: commits },
-    z.object({ oomKills: z.number().nullable(), unfetched: z.number().nullable() }),
+    z.object({
+      oomKills: z.number().nullable(),
+      unfetched: z.number().nullable(),
+      services: z.array(serviceStateSchema).optional(),
+    }),
     STATUS_MS,
   ),
   /** When each run began, in order, and the agents' notes. */

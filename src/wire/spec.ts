@@ -3,6 +3,7 @@ import { siteOf, trackerNameSchema } from "../backlog/trackers/registry.js";
 import { agentSpecSchema, modelUserSchema } from "./agent-spec.js";
 import { branchRequestSchema } from "./branch-request.js";
 import { memberLinkSchema } from "./members.js";
+import { serviceSchema } from "./services.js";
 import { stepSchema } from "./setup-step.js";
 import { notifySchema } from "./webhooks.js";
 
@@ -204,6 +205,7 @@ export const runSpecSchema = z.object({
   /** It is answered before anything else. Setup alone takes only a sync that needs no check. */
   request: branchRequestSchema.optional(),
   steps: z.array(stepSchema),
+  services: z.array(serviceSchema).optional(),
   /** A hash of everything that decides the steps' downloads, other than the project's files. */
   cacheKey: z.string().optional(),
   setup: z.array(z.string()),

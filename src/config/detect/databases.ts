@@ -28,7 +28,7 @@ export function layerOf(word: string): Layer | undefined {
   return LAYERS.find(([, pattern]) => pattern.test(word.toLowerCase()))?.[0];
 }
 
-export function imageName({ image }: Service): string {
+export function imageName({ image }: Pick<Service, "image">): string {
   return image
     .replace(/(@.*|\$\{.*)/, "")
     .replace(/:[^/]*$/, "")

@@ -14,7 +14,7 @@ export type Project = Tree & { tracked: Set<string>; skipped: Set<string> };
 /** A variable is undefined where its value cannot be known here, as with a secret. */
 export type Variables = Record<string, string | undefined>;
 
-const ENV_EXAMPLES = [".env.example", ".env.sample", ".env.dist", ".env.template", "example.env"];
+export const ENV_EXAMPLES = [".env.example", ".env.sample", ".env.dist", ".env.template", "example.env"];
 
 // These files belong to other tools, so a part with an unexpected shape counts as absent.
 export const someText = z.string().catch("");

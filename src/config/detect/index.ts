@@ -6,6 +6,7 @@ import type { Config } from "../load.js";
 import type { Tree } from "../paths.js";
 import { firstFile } from "../project-files.js";
 import type { CheckConfig, Settings } from "../schema.js";
+import type { Running } from "../services/built-in.js";
 import { detectChecks, inFolder } from "./checks.js";
 import { type Ci, readCi, type Taken } from "./ci.js";
 import { readScripts } from "./classify.js";
@@ -14,7 +15,7 @@ import { envFileCommands, testVariables } from "./environment.js";
 import { openProject, type Project, readEnvFile } from "./files.js";
 import { findSubprojects, installCommands, type Subproject } from "./folders.js";
 import { shellQuote } from "./job.js";
-import { findDatabases } from "./services.js";
+import { composeFilesOf, findDatabases } from "./services.js";
 import { ownTests } from "./tests.js";
 
 /** What the project's own files add to its settings. */
@@ -27,13 +28,18 @@ export type Detected = {
   checks: CheckConfig[];
   /** The names under which the project expects its databases. They lead to the container itself. */
   localHosts: string[];
+  composeFiles: string[];
   notices: Progress[];
 };
 
 type Stated = Settings & { project?: Settings };
 
 /** Reads how the project is built and tested. Whatever `stated` has is left to it. Nothing is run or written. */
-export async function detectProject(tree: Tree, stated: Stated = {}, { mount = false } = {}): Promise<Detected> {
+export async function detectProject(
+  tree: Tree,
+  stated: Stated = {},
+  { mount = false, services = [] }: { mount?: boolean; services?: Running[] } = {},
+): Promise<Detected> {
   const [project, chosen] = await Promise.all([
     openProject(tree),
     stated.template === undefined ? detectTemplate(tree.root) : { template: stated.template, because: "" },
@@ -41,11 +47,11 @@ export async function detectProject(tree: Tree, stated: Stated = {}, { mount = f
   const given = [...(await loadTemplate(chosen.template)).layers, ...(stated.layers ?? [])];
   if (stated.detect === false) {
     const checks = (await ownTests(project, await readScripts(project), given)).map((run) => ({ run }));
-    return { ...chosen, layers: [], env: {}, setup: [], checks, localHosts: [], notices: [] };
+    return { ...chosen, layers: [], env: {}, setup: [], checks, localHosts: [], composeFiles: [], notices: [] };
   }
 
   const [ci, example] = await Promise.all([readCi(project), readEnvFile(project)]);
-  const { found, files } = await findDatabases(project, ci, example, stated.env ?? {});
+  const { found, files } = await findDatabases(project, ci, example, stated.env ?? {}, services);
   const { layers, present, subprojects } = await chooseLayers(project, ci, stated, given, found);
   const databases = found.filter(({ layer }) => present.includes(layer));
   // With a mounted tree and no server, the database is a file of the user's.
@@ -77,6 +83,7 @@ export async function detectProject(tree: Tree, stated: Stated = {}, { mount = f
     setup: [...setup].map((command) => `sandbox-try ${shellQuote(command)}`),
     checks,
     localHosts: [...new Set(databases.flatMap(({ hosts }) => hosts))],
+    composeFiles: composeFilesOf(project),
     notices: describe(sources, taken, project.skipped),
   };
 }

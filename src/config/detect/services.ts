@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { besideServices, type Running } from "../services/built-in.js";
 import type { Ci } from "./ci.js";
 import { readScripts } from "./classify.js";
 import { imageName, layerOf, ofService, ofVariables, settle } from "./databases.js";
@@ -23,7 +24,13 @@ const OTHER_SERVER =
 const COMMITTED_ENV_FILES = [".env.test", ".env.testing", ".env.ci", ".env"];
 
 /** The databases that the project expects, and the files that say so. The `stated` variables come first, then CI. */
-export async function findDatabases(project: Project, ci: Ci, example: EnvFile | undefined, stated: Variables) {
+export async function findDatabases(
+  project: Project,
+  ci: Ci,
+  example: EnvFile | undefined,
+  stated: Variables,
+  services: Running[],
+) {
   const committed = COMMITTED_ENV_FILES.filter((path) => project.tracked.has(path));
   const read = await Promise.all(committed.map((path) => readEnvFile(project, [path])));
   const envFiles = [...read, example].filter((file) => file !== undefined);
@@ -36,14 +43,16 @@ export async function findDatabases(project: Project, ci: Ci, example: EnvFile |
       .map((service) => ({ ...service, file: "package.json" })),
   ];
 
+  const isRunning = (name: string) => services.some((service) => imageName(service).startsWith(name));
   const others = [...ci.services, ...local.filter(({ image }) => OTHER_SERVER.test(image))].map(imageName);
   const hasMongo = envFiles.some(({ values }) => Object.values(values).some((value) => value?.startsWith("mongodb")));
   for (const name of hasMongo ? [...others, "mongo"] : others) {
-    if (name && !layerOf(name)) project.skipped.add(`the service ${name}`);
+    if (name && !layerOf(name) && !isRunning(name)) project.skipped.add(`the service ${name}`);
   }
 
   for (const name of [...ci.services, ...local].map(imageName)) {
-    if (/postgis|pgvector|timescale/.test(name)) project.skipped.add(`the Postgres extension of ${name}`);
+    if (/postgis|pgvector|timescale/.test(name) && !isRunning(name))
+      project.skipped.add(`the Postgres extension of ${name}`);
   }
 
   const inCi = ci.services.flatMap(ofService);
@@ -54,11 +63,15 @@ export async function findDatabases(project: Project, ci: Ci, example: EnvFile |
   ].filter(({ databases }) => databases.length > 0);
   const all = [...inCi, ...ofVariables(ci.env, served), ...sources.flatMap(({ databases }) => databases)];
   const own = ofVariables(stated, served).filter(({ layer }) => all.some((other) => other.layer === layer));
-  return { found: settle(project, [...own, ...all]), files: sources.map(({ file }) => file) };
+  return { found: besideServices(settle(project, [...own, ...all]), services), files: sources.map(({ file }) => file) };
 }
 
 /** In the root or a usual folder, and not one that is meant for production. */
 const COMPOSE_FILE = /^((\.?docker|tests?)\/)?(docker-)?compose([.-](override|dev\w*|local|test\w*|ci))?\.ya?ml$/;
+
+export function composeFilesOf({ tracked }: Project): string[] {
+  return [...tracked].filter((path) => COMPOSE_FILE.test(path));
+}
 
 const pairs = z.array(someText).transform((lines) => {
   return Object.fromEntries(lines.map((line) => [line.replace(/=.*/s, ""), /=(.*)/s.exec(line)?.[1] ?? `$${line}`]));
@@ -79,7 +92,7 @@ const composeSchema = z.object({ services: mapOf(serviceSchema.optional().catch(
 async function composeServices(project: Project, example: Variables): Promise<(Service & { file: string })[]> {
   const fill = (text: string) => expand(text, example);
   const found: (Service & { file: string })[] = [];
-  for (const file of [...project.tracked].filter((path) => COMPOSE_FILE.test(path))) {
+  for (const file of composeFilesOf(project)) {
     for (const [name, service] of Object.entries(composeSchema.parse(await readYamlFile(project, file)).services)) {
       if (!service?.image) continue;
       found.push({

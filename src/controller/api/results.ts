@@ -27,6 +27,7 @@ export type Preview = {
   branch: string;
   image: { title: string; tag: string };
   rules: string[];
+  services: { name: string; image: string; ports: number[]; forwards: { published: number; target: number }[] }[];
   resources: { memory?: number; cpus?: number; pids?: number };
   runtime: string | undefined;
   spec: Omit<RunSpec, "runnerToken">;

@@ -127,6 +127,13 @@ export type Vitals = {
   denials: { host: string; count: number }[] | null;
   /** The commits on the sandbox's branch that the repository lacks. */
   unfetched: number | null;
+  /** The services of each running member that has been set up. It is missing where there are none. */
+  services?: {
+    name: string;
+    member: number | "checker";
+    state: "idle" | "starting" | "listening" | "ready" | "completed" | "failed" | "unreachable";
+    restarts: number;
+  }[];
 };
 
 /** Where a sandbox's work is in the repository. */

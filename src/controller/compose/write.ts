@@ -13,7 +13,8 @@ import { ensureImages } from "../images.js";
 import { loadProject, type Project } from "../load/project.js";
 import { readRequest, type UpCall } from "../load/request.js";
 import { makePlan } from "../plan/plan.js";
-import { composePlan, markersFor } from "./plan.js";
+import { markersFor } from "./markers.js";
+import { composePlan } from "./plan.js";
 
 const COPIED = [
   "compose/README.md",

@@ -16,6 +16,7 @@ import { readProjectFiles } from "./files.js";
 import { loadImages } from "./images.js";
 import { loadJob } from "./job.js";
 import { needsBacklog, type UpRequest } from "./request.js";
+import { fitServices, loadServices } from "./services.js";
 import { loadWalls } from "./walls.js";
 import { loadWorkers } from "./workers.js";
 
@@ -32,7 +33,8 @@ export async function loadProject(request: UpRequest, running?: RunAccess) {
   const { repository, name, flags, env } = request;
   const stated = withFlags(await loadConfig(repository, env), flags, request.interactive);
   await warnOfBacklogHere(request, stated);
-  const [detected] = await together(detectProject(repository, stated, flags), headCommit(repository));
+  const { services, ...needs } = await loadServices(request, stated);
+  const [detected] = await together(detectProject(repository, stated, { ...flags, services }), headCommit(repository));
   // These are both config files, with the flags over them and with what was detected filled in.
   const config = withDetected(stated, detected);
   checkPromptOnly(request, config);
@@ -42,7 +44,8 @@ export async function loadProject(request: UpRequest, running?: RunAccess) {
   );
 
   // Up to here only the repository was read. The user's variables and the network wait for their approval.
-  const lines = await linesToApprove(repository, config, [...files.requested, ...build.requested], env, build.steps);
+  const requested = [files, build, needs].flatMap(({ requested }) => requested);
+  const lines = await linesToApprove(repository, config, requested, env, [...build.steps, ...needs.toApprove]);
   const pending = await getApproval(request, lines);
   const isApproved = pending.length === 0;
   const [{ walls, secrets }, extensions, zone, gitConfig, partialClone] = await together(
@@ -55,6 +58,8 @@ export async function loadProject(request: UpRequest, running?: RunAccess) {
   const job = await loadJob(request, { config, detected, files, images, walls }, isApproved);
   const workers = loadWorkers(request, config, job);
 
+  const fitted = await fitServices(request, { services, ...needs }, { config, detected, images, carry: files.carry });
+
   const overridden = Object.keys(config.env ?? {}).filter((variable) => Object.hasOwn(walls.agentEnv, variable));
   const warnings = [
     ...(partialClone ? [partialClone] : []),
@@ -64,10 +69,13 @@ export async function loadProject(request: UpRequest, running?: RunAccess) {
   return {
     ...{ repository, name, flags, config, detected, files, images, walls, job, extensions, gitConfig, secrets },
     workers,
+    services,
+    /** The files that go in as they are on disk, and any that is written for the services. */
+    carry: [...files.carry, ...fitted.carry],
     /** Whether the user wrote the `setup` commands, which may then do anything. */
     hasOwnSetup: Boolean(stated.setup?.length),
     timeZone: zone,
-    notices: [...[build, detected, job, workers, files, walls].flatMap(({ notices }) => notices), ...warnings],
+    notices: [...[build, detected, fitted, job, workers, files, walls].flatMap(({ notices }) => notices), ...warnings],
   };
 }
 

@@ -1,5 +1,6 @@
 import type { Progress } from "../../base/progress.js";
 import type { FoundExtensions } from "../../config/extensions.js";
+import { replacedSteps } from "../../config/services/built-in.js";
 import type { EngineFacts } from "../../engines/engine.js";
 import { shareOut, sizeResources } from "../../engines/resources.js";
 import type { ProxySpec, SandboxSpec } from "../../engines/spec.js";
@@ -7,6 +8,7 @@ import type { CredentialTest } from "../../wire/credential-test.js";
 import type { Member } from "../../wire/members.js";
 import type { AgentEnvironment, RunSpec } from "../../wire/spec.js";
 import type { Project } from "../load/project.js";
+import { bypassingProxy, layerVariables, planServiceContainers, planServices } from "./services.js";
 import { planWork } from "./work.js";
 
 /** All that a sandbox and its next run will be. It is plain JSON data, and holds no credential. */
@@ -27,7 +29,7 @@ export type PlannedRun = Omit<RunSpec, "runnerToken" | "notify" | "neighbours" |
 
 /** A pure function of what was loaded and of what the engine has said about itself. */
 export function makePlan(project: Project, engine: EngineFacts): Plan {
-  const { repository, name, flags, config, detected, images, walls, workers } = project;
+  const { repository, name, flags, config, detected, images, walls, workers, services } = project;
   const run = planRun(project);
   const notices = [...project.notices];
   const wanted = { resources: config.resources ?? {}, runtime: config.runtime, workers: workers.parallel };
@@ -49,11 +51,17 @@ export function makePlan(project: Project, engine: EngineFacts): Plan {
       members,
       memory: whole.memory,
       proxy: planProxy(project),
+      services: planServiceContainers(services),
     },
     mount: flags.mount === true,
     withChanges: flags.withChanges === true,
     environment: {
-      env: { TZ: project.timeZone, ...images.agent.env, ...config.env, ...walls.agentEnv },
+      env: {
+        TZ: project.timeZone,
+        ...layerVariables(images.agent.env, services),
+        ...config.env,
+        ...bypassingProxy(walls.agentEnv, services),
+      },
       cas: walls.cas,
       gitConfig: [...project.gitConfig, ...walls.gitConfig],
     },
@@ -66,12 +74,14 @@ export function makePlan(project: Project, engine: EngineFacts): Plan {
 
 /** The part of a plan that needs no engine, which is what a dry run shows. */
 export function planRun(project: Project): PlannedRun {
-  const { config, images, walls, files, job } = project;
+  const { config, images, walls, carry, job, services } = project;
+  const replaced = replacedSteps(services);
   return {
-    steps: images.agent.steps,
+    steps: images.agent.steps.filter(({ name }) => !replaced.includes(name)),
+    services: planServices(services),
     cacheKey: JSON.stringify([images.agent.tag, config.env, walls.npmRegistry]),
     setup: config.setup ?? [],
-    carry: files.carry,
+    carry,
     work: planWork(project),
     access: job.kind === "loop" ? job.access : undefined,
   };

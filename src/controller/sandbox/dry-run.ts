@@ -42,6 +42,7 @@ export async function dryRun(options: UpCall): Promise<Preview> {
     branch: branchOf(name),
     image: images.agent,
     rules: walls.rules,
+    services: project.services.map(({ name, image, ports, forwards }) => ({ name, image, ports, forwards })),
     resources: config.resources ?? {},
     runtime: config.runtime,
     spec,

@@ -3,13 +3,14 @@ import { together } from "../../base/together.js";
 import { mayBeRefusal } from "../../egress/access-log.js";
 import { countDenials } from "../../egress/denials.js";
 import { git } from "../../git/git.js";
-import type { Reply } from "../../wire/requests.js";
 import type { SandboxStatus } from "../api/results.js";
 import type { Vitals } from "../api/types.js";
 import { knownCommits } from "./import-work.js";
 import { readProxyEntries } from "./proxy.js";
 import type { Sandbox } from "./sandbox.js";
 import { readStatus } from "./status.js";
+
+type Counted = Pick<Vitals, "oomKills" | "unfetched" | "services">;
 
 /** All that `status` shows. A figure that cannot be had is null, and hides nothing else. */
 export async function readFullStatus(sandbox: Sandbox): Promise<SandboxStatus & Vitals> {
@@ -36,24 +37,27 @@ export async function readFullStatus(sandbox: Sandbox): Promise<SandboxStatus & 
     oomKills: counted?.oomKills ?? null,
     denials: denials?.map(({ host, count }) => ({ host, count })) ?? null,
     unfetched: counted?.unfetched ?? null,
+    ...(counted?.services?.length ? { services: counted.services } : {}),
   };
 }
 
 /** The kills are those of all members, and the commits those of the branch. */
-async function askVitals(sandbox: Sandbox): Promise<Reply<"vitals"> | undefined> {
+async function askVitals(sandbox: Sandbox): Promise<Counted | undefined> {
   const { engine, identity, repository, name } = sandbox;
   const [members, have] = await together(engine.members(identity), knownCommits(repository, name));
   const ask = async (member: Sandbox) => (await member.liveRunner())?.ask("vitals", { have });
   const [own, ...others] = await together(ask(sandbox), ...members.map((member) => ask(sandbox.member(member))));
-  if (!own || own.oomKills === null) return own;
-  return { ...own, oomKills: others.reduce((sum, other) => sum + (other?.oomKills ?? 0), own.oomKills) };
+  if (!own) return undefined;
+  const services = [own, ...others].flatMap((reply, index) =>
+    (reply?.services ?? []).map((service) => ({ ...service, member: members[index - 1] ?? 1 })),
+  );
+  const oomKills =
+    own.oomKills === null ? null : others.reduce((sum, other) => sum + (other?.oomKills ?? 0), own.oomKills);
+  return { ...own, oomKills, services };
 }
 
 /** A stopped sandbox is not started for this, so only the commits that the journal names are counted. */
-async function inferVitals(
-  { engine, identity, repository }: Sandbox,
-  { run }: SandboxStatus,
-): Promise<Reply<"vitals">> {
+async function inferVitals({ engine, identity, repository }: Sandbox, { run }: SandboxStatus): Promise<Counted> {
   const named = run ? [run.good, ...run.tasks.flatMap(({ commits }) => commits.map(({ hash }) => hash))] : [];
   const input = [...new Set(named)].map((hash) => `${hash}\n`).join("");
   const [state, found] = await Promise.all([

@@ -29,16 +29,25 @@ import { LABEL, partName } from "./labels.js";
 import { containerOf } from "./members.js";
 import { prepareTree, type TreeMounts } from "./mounted-tree.js";
 import { addressOf, ensureNetwork, hasRoomFor, type SandboxNetwork } from "./network.js";
+import { type MemberServices, prepareServices, removeServices, serviceContainers } from "./services/containers.js";
 import { ensureVolumes, sharedMounts } from "./volumes.js";
 
 export async function ensureSandbox(client: DockerClient, spec: SandboxSpec, emit: Emit): Promise<MemberAddress[]> {
-  const [, runner] = await together(ensureVolumes(client, spec), runnerProgram());
+  const [, runner, old] = await together(
+    ensureVolumes(client, spec),
+    runnerProgram(),
+    serviceContainers(client, spec.identity),
+  );
   const tree = spec.tree && (await prepareTree(client, spec, spec.tree));
   const network = await ensureRoom(client, spec, emit);
+  const services = await prepareServices(client, spec, emit);
   await together(
     ensureProxy(client, spec.identity, spec.proxy, network),
-    ...[1, ...spec.members].map((member) => ensureMember(client, spec, member, { network, tree, runner }, emit)),
+    ...[1, ...spec.members].map((member) =>
+      ensureMember(client, spec, member, { network, tree, runner, services: services.get(member) }, emit),
+    ),
   );
+  if (services.size === 0 && old.length > 0) await removeServices(client, spec.identity, old);
   return spec.members.map((member) => ({ member, address: addressOf(network, member) }));
 }
 
@@ -68,18 +77,30 @@ export async function ensureProxy(
   });
 }
 
-type MemberInputs = { network: SandboxNetwork; tree: TreeMounts | undefined; runner: RunnerProgram };
+type MemberInputs = {
+  network: SandboxNetwork;
+  tree: TreeMounts | undefined;
+  runner: RunnerProgram;
+  services: MemberServices | undefined;
+};
 
 async function ensureMember(
   client: DockerClient,
   { identity, agent, memory }: SandboxSpec,
   member: Member,
-  { network, tree, runner }: MemberInputs,
+  { network, tree, runner, services }: MemberInputs,
   emit: Emit,
 ): Promise<void> {
-  const container = agentContainer(agent, [...(tree?.mounts ?? memberMounts(member)), ...sharedMounts(member)], member);
-  const hosts = { ...container.hosts, [PROXY_HOST]: network.proxyAddress };
-  const rendered = createOptions(identity, memberPart(member), { ...container, hosts }, network.name);
+  const mounts = [
+    ...(tree?.mounts ?? memberMounts(member)),
+    ...sharedMounts(member),
+    ...(services ? [services.mount] : []),
+  ];
+  const container = agentContainer(agent, mounts, member);
+  const hosts = { ...container.hosts, ...services?.hosts, [PROXY_HOST]: network.proxyAddress };
+  // With services it is on two networks, and must not route between them.
+  const sysctls = services && { "net.ipv4.ip_forward": "0" };
+  const rendered = createOptions(identity, memberPart(member), { ...container, hosts, sysctls }, network.name);
   const suffix = member === 1 ? "" : `-${memberPart(member)}`;
   const endpoint = { IPAMConfig: { IPv4Address: addressOf(network, member) } };
   const options: CreateOptions = {
@@ -95,15 +116,24 @@ async function ensureMember(
   };
   const start = async () => {
     await copyIn(client, options.name, STATE, [{ name: basename(RUNNER), content: runner.content, mode: 0o600 }]);
+    await services?.join(options.name);
     await startContainer(client, options.name);
   };
-  await ensureContainer(client, options, network.id + runner.hash, start, (old, isCurrent) => {
-    // What replaces worker 1 replaces the others too, and is said once.
-    if (member !== 1) return;
-    const changed = old.image === agent.image ? "its settings, its image's build or the release have" : "its image has";
-    const why = isCurrent ? "it has lost its network" : `${changed} changed`;
-    emit({ type: "info", text: `re-creating the container, as ${why}; the workspace stays` });
-  });
+  await ensureContainer(
+    client,
+    options,
+    network.id + runner.hash + (services?.inputs ?? ""),
+    start,
+    (old, isCurrent) => {
+      // What replaces worker 1 replaces the others too, and is said once.
+      if (member !== 1) return;
+      const changed =
+        old.image === agent.image ? "its settings, its image's build or the release have" : "its image has";
+      const why = isCurrent ? "it has lost its network" : `${changed} changed`;
+      emit({ type: "info", text: `re-creating the container, as ${why}; the workspace stays` });
+    },
+  );
+  await services?.start(options.name);
 }
 
 /** Leaves the container running. One that was made from other options or other `inputs` is replaced. */

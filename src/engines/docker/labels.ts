@@ -28,7 +28,8 @@ export const LABEL = {
 /**
  * A sandbox's containers are `agent` (worker 1), `worker-N`, `checker` and `proxy`, a short-lived `reader` of its
  * volumes and, with --mount, a short-lived `fitter` that gives its volumes the tree's owner and a `publisher` that
- * passes commits on. Its network is `network`. Its volumes are named by their roles.
+ * passes commits on. Its network is `network`. Its volumes are named by their roles. A member's services are
+ * `service-NAME` on the network `services`, with the same prefix as its volumes.
  */
 export type Part = string;
 

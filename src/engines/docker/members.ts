@@ -6,6 +6,7 @@ import type { DockerClient } from "./client/connection.js";
 import { type Container, listContainers, memoryOf, startContainer } from "./client/containers.js";
 import { listVolumes } from "./client/volumes.js";
 import { LABEL, partName, sandboxLabels } from "./labels.js";
+import { serviceContainers } from "./services/containers.js";
 
 export type MemberContainer = Container & { member: Member };
 
@@ -30,15 +31,19 @@ export async function memberContainers(client: DockerClient, id: Identity): Prom
 }
 
 export async function startMembers(client: DockerClient, id: Identity): Promise<Member[]> {
-  const stopped = (await memberContainers(client, id)).filter(({ member, running }) => member !== 1 && !running);
-  await Promise.all(stopped.map(({ name }) => startContainer(client, name)));
+  const [members, services] = await Promise.all([memberContainers(client, id), serviceContainers(client, id)]);
+  const stopped = members.filter(({ member, running }) => member !== 1 && !running);
+  await Promise.all(
+    [...stopped, ...services.filter(({ running }) => !running)].map(({ name }) => startContainer(client, name)),
+  );
   return stopped.map(({ member }) => member);
 }
 
 export async function memoryOfMembers(client: DockerClient, id: Identity): Promise<Memory | undefined> {
-  const running = (await memberContainers(client, id)).filter(({ running }) => running);
-  const [first] = running;
-  if (first?.member !== 1) return undefined;
+  const [members, services] = await Promise.all([memberContainers(client, id), serviceContainers(client, id)]);
+  const [first] = members;
+  if (first?.member !== 1 || !first.running) return undefined;
+  const running = [...members, ...services].filter(({ running }) => running);
   const readings = (await Promise.all(running.map(({ name }) => memoryOf(client, name)))).flatMap((one) => one ?? []);
   if (readings.length === 0) return undefined;
   const sum = (key: keyof Memory) => readings.reduce((total, reading) => total + reading[key], 0);

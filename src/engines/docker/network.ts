@@ -13,8 +13,12 @@ const ATTEMPTS = 10;
 const PROXY_OFFSET = 2;
 
 /** The sandbox's own network: internal, with no gateway, and with fixed addresses for the proxy and the members. */
-export async function ensureNetwork(client: DockerClient, identity: Identity): Promise<SandboxNetwork> {
-  const name = partName(identity, "network");
+export async function ensureNetwork(
+  client: DockerClient,
+  identity: Identity,
+  part = "network",
+): Promise<SandboxNetwork> {
+  const name = partName(identity, part);
   const tried: string[] = [];
   for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
     const networks = await listNetworks(client);
@@ -29,8 +33,7 @@ export async function ensureNetwork(client: DockerClient, identity: Identity): P
     if (!subnet) break;
     tried.push(subnet);
     // A second `up` of this sandbox picks the same subnet. It loses here, and then finds the winner's network.
-    if (!(await createSealedNetwork(client, { name, subnet, labels: partLabels(identity, "network") })))
-      await sleep(300);
+    if (!(await createSealedNetwork(client, { name, subnet, labels: partLabels(identity, part) }))) await sleep(300);
   }
   throw new SandboxError("cannot find a free subnet for the sandbox's network", {
     remedy: "Remove networks that are no longer used: docker network ls",
@@ -67,6 +70,6 @@ function offsetOf(member: Member): number {
   return PROXY_OFFSET + (member === "checker" ? 2 : member + 1);
 }
 
-function addressAt(subnet: string, offset: number): string {
+export function addressAt(subnet: string, offset: number): string {
   return subnet.replace(/(\d+)\/\d+$/, (_, last) => `${Number(last) + offset}`);
 }

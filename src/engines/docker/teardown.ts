@@ -8,12 +8,14 @@ import { listVolumes, removeVolume } from "./client/volumes.js";
 import { LABEL, partName, sandboxLabels } from "./labels.js";
 import { memberContainers } from "./members.js";
 import { stopPublisher } from "./mounted-tree.js";
+import { serviceContainers } from "./services/containers.js";
 import { removeSharedVolumes } from "./volumes.js";
 
 const GRACE_SECONDS = 10;
 
 export async function stopSandbox(client: DockerClient, id: Identity): Promise<void> {
-  const names = [...(await memberContainers(client, id)).map(({ name }) => name), partName(id, "proxy")];
+  const found = await Promise.all([memberContainers(client, id), serviceContainers(client, id)]);
+  const names = [...found.flat().map(({ name }) => name), partName(id, "proxy")];
   await Promise.all(names.map((name) => stopContainer(client, name, GRACE_SECONDS)));
   await stopPublisher(client, id);
 }

@@ -24,7 +24,7 @@ const tip = { restsOn: hashSchema, base: hashSchema.optional(), shallow: z.array
 const definitions = {
   /** Begins a job, and ends whatever an earlier one left running. */
   open: operation(
-    { setup: runSpecSchema.pick({ steps: true, cacheKey: true, setup: true, carry: true }) },
+    { setup: runSpecSchema.pick({ steps: true, services: true, cacheKey: true, setup: true, carry: true }) },
     { restsOn: hashSchema, lfs: names },
   ),
   /** Ends the running agent or command. Operations that only use git still work afterwards. */

@@ -1,7 +1,7 @@
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { explain } from "../../../src/base/errors.js";
 import { readTasks } from "../../../src/controller/backlog.js";
-import { markersFor } from "../../../src/controller/compose/plan.js";
+import { markersFor } from "../../../src/controller/compose/markers.js";
 import { remoteToPush } from "../../../src/controller/ship/push.js";
 import { openRepository } from "../../../src/git/repository.js";
 import { initialState } from "../../support/github/state.js";

@@ -10,6 +10,7 @@ import { type Confinement, findContainer, inspectConfinement } from "../client/c
 import { runExec } from "../client/exec.js";
 import { partName } from "../labels.js";
 import { memberContainers } from "../members.js";
+import { examineServices, serviceNetworks } from "../services/doctor.js";
 import { type Listener, lookAround, type Way, waysTo, withListener } from "./listener.js";
 import { examineOther } from "./members.js";
 
@@ -38,6 +39,7 @@ export async function examineWalls(
       const rows = await together(
         examine(first.name),
         ...others.map((other) => examineOther(client, identity, other, examine)),
+        examineServices(client, identity),
       );
       return rows.flat();
     }),
@@ -73,9 +75,16 @@ async function examineMember(
   ]);
   const { networks, dns } = confinement;
   const servers = dns.join(", ");
-  const hasOneWay = self.interfaces === 1 && networks.join() === partName(identity, "network");
+  const ofServices = await serviceNetworks(client, identity, container, networks);
+  const others = networks.filter((name) => !ofServices.includes(name));
+  const hasOneWay = self.interfaces === networks.length && others.join() === partName(identity, "network");
   return [
-    wall("networks", hasOneWay, "only its own", `${self.interfaces} interfaces, on ${networks.join(", ")}`),
+    wall(
+      "networks",
+      hasOneWay,
+      ofServices.length > 0 ? "its own, and that of its services" : "only its own",
+      `${self.interfaces} interfaces, on ${networks.join(", ")}`,
+    ),
     ...judgeWays("engine's host", toHost, hostControl),
     ...judgeWays("other containers", toNeighbour, neighbourControl),
     refusal,

@@ -13,6 +13,9 @@ export const initCommand = new Command("init")
       `  template  ${[survey.template, ...survey.layers].join(" + ")} (${survey.because})`,
       `  backlog   ${survey.tasks ?? "none found: write a checklist in TODO.md, or set `tasks`"}`,
       `  checks    ${survey.checks.map(({ run }) => run).join(", ") || "none found: add some under `checks`"}`,
+      ...(survey.services
+        ? [`  services  ${survey.services.names.join(", ")} could run as in Compose: uncomment \`services\``]
+        : []),
       ...survey.notices.map(({ text }) => `  ${text}`),
       "See what a run would do: sandbox up --dry-run",
     ];

@@ -21,14 +21,14 @@ export class Crew {
   private isClosed = false;
 
   constructor(private readonly job: Job) {
-    const { members = [], steps, cacheKey, setup, carry } = job.spec;
+    const { members = [], steps, services, cacheKey, setup, carry } = job.spec;
     const others = members.flatMap((link) =>
       link.member === "checker" || link.member === 1 ? [] : this.member(link.member, link, true),
     );
     const checker = members.find(({ member }) => member === "checker");
     this.workers = [this.member(1, undefined, others.length > 0), ...others];
     this.checker = checker && this.member("checker", checker, false);
-    this.opening = { setup: { steps, cacheKey, setup, carry } };
+    this.opening = { setup: { steps, services, cacheKey, setup, carry } };
   }
 
   get all(): Member[] {

@@ -9,6 +9,7 @@ import type { Reply } from "../../../wire/requests.js";
 import { hasHistory, IN_BRANCH } from "../landing/repository.js";
 import { outOfMemoryKills } from "../monitor/resource-limits.js";
 import type { ToolOptions } from "../process/tool.js";
+import { serviceStates } from "../setup/services/index.js";
 import { readStored } from "../store.js";
 import { exportWork } from "../workspace/export.js";
 import { savedFeedback } from "../workspace/feedback.js";
@@ -59,8 +60,8 @@ const DEADLINE_MS = 5_000;
 
 /** `have` are the tips that the host has. This changes nothing, so it may run alongside other requests. */
 async function vitals(have: string[]): Promise<Reply<"vitals">> {
-  const [counted] = await Promise.allSettled([countUnfetched(have)]);
-  return { oomKills: outOfMemoryKills(), unfetched: counted.status === "fulfilled" ? counted.value : null };
+  const [[counted], services] = await Promise.all([Promise.allSettled([countUnfetched(have)]), serviceStates()]);
+  return { oomKills: outOfMemoryKills(), unfetched: counted.status === "fulfilled" ? counted.value : null, services };
 }
 
 /** The branch is ahead of the clone where other workers have landed tasks. */

@@ -7,6 +7,7 @@ import { addToRecord, readRecord, restsOn, saveRecord } from "../workspace/recor
 import { writeCarriedFiles } from "../workspace/sent.js";
 import { writeExcludes } from "../workspace/snapshot.js";
 import { shareDownloads } from "./download-cache.js";
+import { resetServices, startServices } from "./services/index.js";
 import { ensureStep, groupIndependentSteps, runStep, SetupError } from "./steps.js";
 
 /** The user's commands that have run since the container started. They have no check of their own. */
@@ -14,17 +15,20 @@ let commandsRun: string | undefined;
 
 /**
  * Brings the clone to where work can start, doing only what is needed. `again` runs the user's commands once more.
- * `afresh` also resets the databases, which may hold the work of commits that are gone.
+ * `afresh` also resets the databases and services, which may hold the work of commits that are gone.
  */
 export async function setUp(context: Context, how: "needed" | "again" | "afresh"): Promise<void> {
   const { carry, steps, setup } = context.spec;
   const resets = how === "afresh" ? steps.filter((step) => step.resets) : [];
   if (how === "afresh") commandsRun = undefined;
+  if (how === "afresh") await resetServices(context);
   for (const step of resets) await runStep(context, `reset ${step.name}`, [step.script, "reset"]);
   await writeCarriedFiles(carry, restsOn(), how === "afresh");
   await writeExcludes();
   // Downloads are made outside the workspace.
-  const [, before] = await together(shareDownloads(context), untrackedFiles());
+  const [, before, wereDown] = await together(shareDownloads(context), untrackedFiles(), startServices(context));
+  // A service may have come back without the data that the commands gave it.
+  if (wereDown) commandsRun = undefined;
   try {
     for (const group of groupIndependentSteps(steps)) await ensureStep(context, group);
     if (how === "needed" && commandsRun === JSON.stringify(setup)) return;
@@ -40,8 +44,8 @@ export async function setUp(context: Context, how: "needed" | "again" | "afresh"
  * server that cannot start has its data reset, so that it does not end the run.
  */
 export async function ensureServices(context: Context): Promise<boolean> {
-  let wasDown = false;
   try {
+    let wasDown = await startServices(context);
     for (const step of context.spec.steps) if (step.service && (await ensureStep(context, [step]))) wasDown = true;
     return wasDown;
   } catch (error) {

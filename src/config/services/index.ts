@@ -1,0 +1,103 @@
+import * as z from "zod";
+import { UsageError } from "../../base/errors.js";
+import { list } from "../../base/format.js";
+import type { Progress } from "../../base/progress.js";
+import type { Repository } from "../../git/repository.js";
+import { MOST_SERVICES } from "../../wire/services.js";
+import type { Definition } from "./definition.js";
+import { type Mount, mountsOf, readMounts } from "./mounts.js";
+import { hostsOf, refuseName } from "./names.js";
+import { assignPorts, portsOf } from "./ports.js";
+import { commandSchema, environmentOf, healthOf } from "./process.js";
+import { type Environment, openServices } from "./project.js";
+import { ignoredKeys, refuseHostAccess } from "./refusals.js";
+import type { ServicesConfig } from "./schema.js";
+import type { Selection } from "./select.js";
+
+/** A service with its variables filled in and its files read. */
+export type ProjectService = Awaited<ReturnType<typeof readServices>>["services"][number];
+
+const imageSchema = z
+  .string()
+  .max(500)
+  .regex(/^[a-z0-9][\w.:/-]*\w(@\w+:[a-f0-9]+)?$/i, "expected the name of an image, such as redis:7");
+
+/** Reads the services that `services` asks for. Nothing is run, and no value leaves this machine before `toApprove` is. */
+export async function readServices(repository: Repository, config: ServicesConfig, environment: Environment) {
+  const { project, variables, select } = await openServices(repository, config, environment);
+  const selection = select();
+  const definitions = [...selection.chosen.keys()];
+  if (definitions.length > MOST_SERVICES) {
+    throw new UsageError(`there are more than ${MOST_SERVICES} services`, {
+      remedy: "Choose some with services.only.",
+    });
+  }
+  const read = [];
+  for (const definition of definitions) {
+    refuseName(definition);
+    refuseHostAccess(definition);
+    const mounts = mountsOf(definition, repository, project, variables);
+    read.push({ definition, ...(await readService(repository, definition, mounts, environment.shell)) });
+  }
+  const forwardsOf = assignPorts(definitions.map((each) => ({ name: each.name, ports: portsOf(each, "ports") })));
+  const namesOf = hostsOf(definitions);
+  const services = read.map(({ definition, service }) => ({
+    ...service,
+    ...namesOf(definition),
+    forwards: forwardsOf(service.name),
+    dependsOn: selection.chosen.get(definition) ?? {},
+  }));
+  const origins = definitions.flatMap(({ usage }) => [...usage.origins]);
+  return {
+    services,
+    toApprove: [
+      ...services.map(({ name, image }) => `run the image ${image} as the service ${name}`),
+      ...definitions.flatMap(({ name, usage }) =>
+        [...usage.origins].map((origin) => `give ${origin} to the service ${name}, where the agent can read it`),
+      ),
+    ],
+    requested: read.flatMap(({ sources }) => sources).map(({ real }) => ({ real, shown: real })),
+    /** The untracked env file from which values were taken, if any were. */
+    privateEnvFile: origins.some((origin) => !origin.startsWith("your $")) ? variables.file?.path : undefined,
+    notices: describe(selection),
+  };
+}
+
+async function readService(repository: Repository, definition: Definition, mounts: Mount[], shell: NodeJS.ProcessEnv) {
+  const image = definition.last("image", imageSchema);
+  if (!image) throw new UsageError(`${definition.where()}: a service needs an \`image\``);
+  const { env, files: envFiles } = await environmentOf(definition, repository);
+  const { sources, ...sent } = await readMounts(repository, mounts, shell);
+  const ports = [...portsOf(definition, "ports"), ...portsOf(definition, "expose")].map(({ target }) => target);
+  const service = {
+    name: definition.name,
+    image,
+    env,
+    entrypoint: definition.last("entrypoint", commandSchema),
+    command: definition.last("command", commandSchema),
+    user: definition.last("user", z.string()) || undefined,
+    workdir: definition.last("working_dir", z.string().startsWith("/", "expected an absolute path")),
+    ports: [...new Set(ports)],
+    ...healthOf(definition),
+    ...sent,
+  };
+  return { service, sources: [...envFiles, ...sources] };
+}
+
+function describe({ chosen, passedOver }: Selection): Progress[] {
+  const others = [...passedOver].map(([name, why]) => `${name} (${why})`);
+  const warnings = [...chosen.keys()].flatMap((service) => {
+    const [ignored, unset] = [ignoredKeys(service), [...service.usage.unset]];
+    return [
+      ignored.length > 0 && `the service ${service.name} runs without its ${list(ignored)}`,
+      unset.length > 0 &&
+        `the service ${service.name} uses variables that are not set, and so are empty: ${list(unset)}`,
+    ];
+  });
+  const notice = (type: "info" | "warning", text: string | false): Progress[] =>
+    text ? [{ type, text: text.replace(/\p{C}/gu, "?") }] : [];
+  return [
+    ...notice("info", others.length > 0 && `services passed over: ${list(others)}`),
+    ...warnings.flatMap((text) => notice("warning", text)),
+  ];
+}

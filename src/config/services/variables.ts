@@ -1,0 +1,75 @@
+import { join } from "node:path/posix";
+import { decodeText } from "../../backlog/files/text.js";
+import type { Repository } from "../../git/repository.js";
+import { privateFiles } from "../../git/sent-files.js";
+import { ENV_EXAMPLES } from "../detect/files.js";
+import { type Located, locate, readLocated } from "../paths.js";
+import { type Assignment, parseEnvFile } from "./env-file.js";
+import { interpolate, type Lookup } from "./interpolate.js";
+
+const MOST_ENV_BYTES = 2 ** 18;
+
+/** `origins` names what is private to the user among the things that the value was made from. */
+type Variable = { value: string; origins: string[] };
+
+/** The variables that a Compose file sees, and the env file that they were read from. */
+export type Variables = { values: Map<string, Variable>; file?: { path: string; isPrivate: boolean } };
+
+/** What one service has looked up. */
+export type Usage = { origins: Set<string>; unset: Set<string> };
+
+export type EnvFile = { file: Located; assignments: Assignment[] };
+
+/** `stated` is the `env` of sandbox.yaml, which the tests see too. It beats the shell, and the shell beats .env. */
+export async function readVariables(
+  repository: Repository,
+  folder: string,
+  { shell, stated }: { shell: NodeJS.ProcessEnv; stated: Record<string, string> },
+): Promise<Variables> {
+  const values = new Map<string, Variable>();
+  for (const [name, value] of Object.entries(shell)) {
+    if (value !== undefined) values.set(name, { value, origins: [`your $${name}`] });
+  }
+  for (const [name, value] of Object.entries({ PWD: join(repository.root, folder), ...stated })) {
+    values.set(name, { value, origins: [] });
+  }
+  const read = await readEnvFile(repository, join(folder, ".env"));
+  if (!read) return { values };
+
+  const { path, real } = read.file;
+  const isPrivate = (await privateFiles(repository, [real], shell)).length > 0;
+  const outer = new Set(values.keys());
+  for (const { name, template, where } of read.assignments) {
+    if (template === undefined || outer.has(name)) continue;
+    const usage = newUsage();
+    const value = interpolate(template, lookupIn({ values }, usage), where);
+    values.set(name, { value, origins: [...usage.origins, ...(isPrivate ? [`${name} of your ${real}`] : [])] });
+  }
+  return { values, file: { path, isPrivate } };
+}
+
+/** A fresh clone has no .env, so its example stands in for it. */
+export async function readEnvFile(repository: Repository, path: string): Promise<EnvFile | undefined> {
+  const examples = /(^|\/)\.env$/.test(path) ? ENV_EXAMPLES.map((name) => join(path, "..", name)) : [];
+  for (const candidate of [path, ...examples]) {
+    const file = await locate(repository, candidate, "services");
+    // A Python project may keep its virtual environment under this name.
+    if (!file || file.isFolder) continue;
+    const text = decodeText(await readLocated(repository, file, MOST_ENV_BYTES), file.path);
+    return { file, assignments: parseEnvFile(text, file.path) };
+  }
+  return undefined;
+}
+
+export function newUsage(): Usage {
+  return { origins: new Set(), unset: new Set() };
+}
+
+export function lookupIn({ values }: Variables, usage: Usage): Lookup {
+  return (name, isNeeded) => {
+    const found = values.get(name);
+    for (const origin of found?.origins ?? []) usage.origins.add(origin);
+    if (!found && isNeeded) usage.unset.add(name);
+    return found?.value;
+  };
+}

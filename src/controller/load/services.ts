@@ -1,0 +1,80 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { UsageError } from "../../base/errors.js";
+import { list } from "../../base/format.js";
+import type { Progress } from "../../base/progress.js";
+import type { Detected } from "../../config/detect/index.js";
+import { inline } from "../../config/init.js";
+import type { Config } from "../../config/load.js";
+import { replacedLayers } from "../../config/services/built-in.js";
+import { readServices } from "../../config/services/index.js";
+import { laravelEnvFile } from "../../config/services/laravel.js";
+import { proposeServices } from "../../config/services/propose.js";
+import { gitRecords } from "../../git/git.js";
+import type { SentFile } from "../../wire/spec.js";
+import { markersFor } from "../compose/markers.js";
+import type { Images } from "./images.js";
+import type { UpRequest } from "./request.js";
+
+export type LoadedServices = Awaited<ReturnType<typeof readServices>>;
+
+export async function loadServices({ repository, env, mode }: UpRequest, config: Config): Promise<LoadedServices> {
+  if (!config.services?.from && !config.services?.add) {
+    return { services: [], toApprove: [], requested: [], privateEnvFile: undefined, notices: [] };
+  }
+  if (mode === "export") {
+    throw new UsageError("a Compose project that sandbox writes cannot run `services`", {
+      remedy: "Use sandbox up, or take `services` out of sandbox.yaml and name a database under `layers`.",
+    });
+  }
+  // The agent can read all that a service has, so no approval gives one a credential that the proxy keeps.
+  const credentials = markersFor(config, env);
+  const shell = Object.fromEntries(Object.entries(env).filter(([name]) => !Object.hasOwn(credentials, name)));
+  return readServices(repository, config.services, { shell, stated: config.env ?? {} });
+}
+
+type Loaded = { config: Config; detected: Detected; images: Images; carry: SentFile[] };
+
+/** What the services mean for the rest of the project: the files that it gets for them, and what the user is told. */
+export async function fitServices(
+  { repository, mode }: UpRequest,
+  { services, privateEnvFile, notices }: LoadedServices,
+  { config, detected, images, carry }: Loaded,
+): Promise<{ carry: SentFile[]; notices: Progress[] }> {
+  if (!config.services) {
+    const proposal = mode === "export" ? undefined : await proposeServices(repository, detected.composeFiles);
+    if (!proposal) return { carry: [], notices: [] };
+    const text = `to run ${list(proposal.names)} as Compose does, add to sandbox.yaml: services: ${inline(proposal.config)}`;
+    return { carry: [], notices: [{ type: "info", text }] };
+  }
+  if (services.length === 0) {
+    const text = "`services` names no service that can run in a sandbox";
+    return { carry: [], notices: config.services.from ? [...notices, { type: "warning", text }] : [] };
+  }
+
+  const hasStep = (name: string) => images.agent.steps.some((step) => step.name === name);
+  const isCarried = (file: string) => carry.some(({ path }) => path === file);
+  const needsEnvFile =
+    hasStep("laravel-env") &&
+    existsSync(join(repository.root, "artisan")) &&
+    !isCarried(".env") &&
+    (await gitRecords(repository, ["ls-files", "-z", "--", ".env"])).length === 0;
+  const envFile = needsEnvFile ? await laravelEnvFile(repository, services) : undefined;
+
+  const said: Progress[] = [
+    { type: "info", text: `services: ${list(services.map(({ name, image }) => `${name} (${image})`))}` },
+    ...replacedLayers(services)
+      .filter(hasStep)
+      .map(
+        (layer): Progress => ({
+          type: "info",
+          text: `the built-in ${layer} is not started, as a service takes its place`,
+        }),
+      ),
+  ];
+  if (privateEnvFile && !envFile && !isCarried(privateEnvFile)) {
+    const text = `the services take values from your ${privateEnvFile}, which the tests do not get. If they need the same ones, name it under \`carry\`, or set them under \`env\``;
+    said.push({ type: "warning", text });
+  }
+  return { carry: envFile ? [envFile] : [], notices: [...said, ...notices] };
+}

@@ -1,0 +1,47 @@
+import { sha256 } from "../../base/hash.js";
+import { replacedLayers } from "../../config/services/built-in.js";
+import type { ProjectService } from "../../config/services/index.js";
+import type { ServiceSpec } from "../../engines/spec.js";
+import { FIRST_CONTROL_PORT, type Service } from "../../wire/services.js";
+
+const JOB_PATIENCE_MS = 10 * 60_000;
+
+/** What the engine makes. Undefined where there are none, so that such a plan is as it was before there were services. */
+export function planServiceContainers(services: ProjectService[]): ServiceSpec[] | undefined {
+  if (services.length === 0) return undefined;
+  return services.map(({ forwards, dependsOn, patience, targets, files, ...service }, index) => ({
+    ...service,
+    published: forwards.map(({ published }) => published),
+    controlPort: FIRST_CONTROL_PORT + index,
+    isJob: isJob(service.name, services),
+    files: targets,
+    filesHash: sha256(JSON.stringify(files)),
+  }));
+}
+
+/** What the runners are told. It holds none of the services' variables. */
+export function planServices(services: ProjectService[]): Service[] | undefined {
+  if (services.length === 0) return undefined;
+  return services.map(({ name, forwards, dependsOn, patience, files }, index) => ({
+    ...{ name, forwards, dependsOn, files },
+    controlPort: FIRST_CONTROL_PORT + index,
+    patience: isJob(name, services) ? Math.max(patience, JOB_PATIENCE_MS) : patience,
+  }));
+}
+
+function isJob(name: string, services: ProjectService[]): boolean {
+  return services.some(({ dependsOn }) => dependsOn[name] === "service_completed_successfully");
+}
+
+/** A layer's variables, without the login of a built-in Postgres that a service replaces. */
+export function layerVariables(env: Record<string, string>, services: ProjectService[]): Record<string, string> {
+  const { PGUSER, PGDATABASE, ...others } = env;
+  return replacedLayers(services).includes("postgres") ? others : env;
+}
+
+/** A service that speaks HTTP is reached directly. The new names go first, as curl does not read to the list's end. */
+export function bypassingProxy(env: Record<string, string>, services: ProjectService[]): Record<string, string> {
+  if (services.length === 0) return env;
+  const direct = [...services.flatMap(({ hosts }) => hosts), env.NO_PROXY].join(",");
+  return { ...env, NO_PROXY: direct, no_proxy: direct };
+}

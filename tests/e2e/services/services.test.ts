@@ -1,0 +1,188 @@
+import { once } from "node:events";
+import { readFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { parse } from "yaml";
+import { labelFilter } from "../../../src/engines/docker/client/connection.js";
+import { runExec } from "../../../src/engines/docker/client/exec.js";
+import { engine } from "../../support/docker.js";
+import { lastRun, loopProject } from "../../support/loop.js";
+import { serviceImages } from "./images.js";
+
+const compose = ({ postgres, redis }) => `
+x-redis: &redis
+  image: ${redis}
+  healthcheck: { test: [CMD, redis-cli, ping] }
+services:
+  app:
+    build: .
+    volumes: [".:/app", /var/run/docker.sock:/var/run/docker.sock]
+  db:
+    image: ${postgres}
+    ports: ["\${DB_PORT:-5432}:5432"]
+    environment: { POSTGRES_USER: "\${DB_USER}" }
+    volumes: [data:/var/lib/postgresql/data, ./init:/docker-entrypoint-initdb.d:ro]
+    healthcheck: { test: pg_isready -U $$POSTGRES_USER }
+  cache:
+    <<: *redis
+    ports: [6379:6379]
+  seed:
+    image: ${redis}
+    command: sh -c 'sleep 1; redis-cli -h cache incr seeded'
+    depends_on: { cache: { condition: service_healthy } }
+  queue:
+    <<: *redis
+    command: sh -c 'test "$$(redis-cli -h cache get seeded)" = 1 && exec redis-server --protected-mode no --dir /tmp'
+    depends_on: { seed: { condition: service_completed_successfully } }
+`;
+
+const WRITE = `
+  ./ask.mjs db:5432 "insert into books values ('written')"
+  ./ask.mjs cache:6379 'set written 1'; ./ask.mjs cache:6379 save
+  ./ask.mjs queue:6379 'set written 1'; ./ask.mjs queue:6379 save
+  ./ask.mjs memo:11211 $'set written 0 0 1\\r\\n1'`;
+const LOOK = `echo $(
+  ./ask.mjs 127.0.0.1:5433 "select string_agg(title, ',') from books"
+  ./ask.mjs localhost:6379 'exists written seeded'
+  ./ask.mjs queue:6379 'exists written'
+  ./ask.mjs 127.0.0.1:11311 'get written')`;
+const NEW = "from-init :1 :0 END";
+const WRITTEN = "from-init,written :2 :1 VALUE written 0 1 1 END";
+
+describe("a project's own services", () => {
+  let project;
+  let up;
+  let run;
+  let images;
+
+  const inside = async (script: string, ...where: string[]) =>
+    (await project.sandbox(["exec", ...where, "--", "bash", "-c", script])).stdout.trim();
+  const container = (part: string) => `sandbox_${project.id}_main_${part}`;
+  const asRoot = (part: string, script: string) => runExec(engine, container(part), { argv: ["bash", "-c", script] });
+  const configure = (services) => project.configure({ ...parse(project.read("sandbox.yaml")), services });
+  const parts = async () => {
+    const filters = labelFilter({ "sandbox.repository": project.id });
+    const containers = await engine.docker.listContainers({ all: true, filters });
+    const others = [
+      ...(await engine.docker.listNetworks({ filters })),
+      ...(await engine.docker.listVolumes({ filters })).Volumes,
+    ];
+    return { containers, names: [...containers.map(({ Names }) => Names[0]), ...others.map(({ Name }) => Name)] };
+  };
+
+  beforeAll(async () => {
+    images = await serviceImages();
+    project = await loopProject(
+      {
+        undone: `${LOOK} >>~/seen; ${WRITE}; ${LOOK} >>~/seen; echo >broken; finish`,
+        kept: `
+          ${LOOK} >>~/seen; ${WRITE}
+          ./ask.mjs cache:6379 shutdown
+          for _ in {1..50}; do ./ask.mjs cache:6379 ping && break; sleep 0.2; done
+          ${LOOK} >>~/seen; echo >kept; finish`,
+      },
+      {
+        files: {
+          "compose.yaml": compose(images),
+          ".env.example": "DB_PORT=5433\nDB_USER=shop\n",
+          "init/1.sql": "create table books (title text); insert into books values ('from-init');",
+          "ask.mjs": readFileSync(new URL("ask.mjs", import.meta.url), "utf8"),
+        },
+        config: {
+          services: { from: "compose.yaml", add: { memo: { image: images.memcached, ports: ["11311:11211"] } } },
+          checks: [{ name: "test", run: `${LOOK} >>/data/seen; ${WRITE}; test ! -e broken` }],
+          limits: { attempts: 1 },
+        },
+      },
+    );
+    const refused = await project.sandbox(["up"]);
+    expect(refused.output).toContain(`run the image ${images.postgres} as the service db`);
+    expect([refused.code, (await parts()).names]).toEqual([2, []]);
+    up = await project.sandbox(["up", "--trust"]);
+    run = await lastRun(project);
+  }, 400_000);
+  afterAll(() => project?.remove());
+
+  test("an agent reaches them by name and by published port, and a rollback resets them", async () => {
+    expect([run.results("undone"), run.results("kept")], up.output).toEqual([["failed"], ["done"]]);
+    expect((await inside("cat ~/seen")).split("\n").slice(0, 3)).toEqual([NEW, WRITTEN, NEW]);
+    expect(up.output).toContain("services passed over: app (it is built from the project)");
+  });
+
+  test("one that dies is started again at once, with its data", async () => {
+    expect((await inside("cat ~/seen")).split("\n")[3]).toBe(WRITTEN);
+    const { services } = await project.status();
+    expect(services).toContainEqual({ name: "cache", member: 1, state: "ready", restarts: 1 });
+    expect(services).toContainEqual({ name: "seed", member: "checker", state: "completed", restarts: 0 });
+    expect((await project.sandbox(["status"])).stdout).toContain("services: db (ready), cache (ready, 1 restart)");
+  });
+
+  test("each commit's checks find nothing that an agent or an earlier commit's check wrote", async () => {
+    const seen = (await inside("cat /data/seen", "--checker")).split("\n");
+    // Only the second try of the check that failed meets what its first try wrote.
+    expect(seen).toEqual([NEW, NEW, WRITTEN, NEW, NEW]);
+  });
+
+  test("an agent cannot reach the checker's services, and a service reaches no proxy", async () => {
+    const addresses = (await inside("getent hosts cache | cut -d' ' -f1; hostname -I", "--checker")).split(/\s+/);
+    const ping = (address: string) => `./ask.mjs ${address}:6379 ping &`;
+    const toProxy = `timeout 2 bash -c ': <>/dev/tcp/${await inside("getent hosts proxy | cut -d' ' -f1")}/3128'`;
+    const [own, others, fromMember, fromService] = await Promise.all([
+      inside(`${ping(addresses[0])} wait`, "--checker"),
+      inside(`${addresses.map(ping).join(" ")} wait; echo tried`),
+      asRoot("agent", toProxy),
+      asRoot("service-cache", toProxy),
+    ]);
+    expect([addresses.length, own, others]).toEqual([3, "+PONG", "tried"]);
+    expect([fromMember.code === 0, fromService.code === 0]).toEqual([true, false]);
+    const { output } = await project.sandbox(["doctor", "main"]);
+    expect(output).toMatch(/networks +its own, and that of its services/);
+    expect(output).toMatch(/services +10 containers, each on its member's sealed network alone/);
+  });
+
+  test("a service's files are copies that its user cannot change", async () => {
+    const { stdout } = await asRoot(
+      "service-db",
+      "stat -c '%U %a' /docker-entrypoint-initdb.d{,/*}; touch /.sandbox/x || echo refused",
+    );
+    expect(stdout).toBe("root 755\nroot 444\nrefused\n");
+  });
+
+  test("down stops them, and the next up finds their data and repeats no job", async () => {
+    await project.sandbox(["down"]);
+    expect((await parts()).containers.filter(({ State }) => State === "running")).toEqual([]);
+    const again = await project.sandbox(["up", "--no-loop"]);
+    expect(again.code, again.output).toBe(0);
+    expect(await inside(`./ask.mjs db:5432 "select count(*) from books"; ./ask.mjs cache:6379 'get seeded'`)).toBe(
+      "2\n$1\n1",
+    );
+  });
+
+  test("an init script that fails is shown, and a second up does not go on with half of its data", async () => {
+    project.write({ "init/2.sql": "select no_such_thing();" });
+    configure({ from: "compose.yaml", only: ["db"] });
+    for (const _ of [1, 2]) {
+      const { code, output } = await project.sandbox(["up", "--no-loop"]);
+      expect(code, output).toBe(1);
+      expect(output).toMatch(/the service db failed to start: it ended with exit status 3.*no_such_thing/s);
+    }
+    expect((await parts()).names.filter((name) => name.includes("service-cache"))).toEqual([]);
+  });
+
+  test("an image that cannot be pulled is named", async () => {
+    const registry = createServer((_, response) => response.writeHead(404).end()).listen(0, "127.0.0.1");
+    await once(registry, "listening");
+    const image = `127.0.0.1:${registry.address().port}/absent:1`;
+    configure({ add: { gone: { image } } });
+    const { output } = await project.sandbox(["up", "--no-loop", "--trust"]).finally(() => registry.close());
+    expect(output).toContain(`cannot pull ${image}, the image of the service gone`);
+  });
+
+  test("nothing of them is left once the config has none", async () => {
+    expect((await parts()).names.join()).toContain("checker-service-db-0");
+    configure({});
+    const { code, output } = await project.sandbox(["up", "--no-loop"]);
+    expect(code, output).toBe(0);
+    expect((await parts()).names.filter((name) => name.includes("service"))).toEqual([]);
+  });
+});
