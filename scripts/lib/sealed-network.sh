@@ -18,7 +18,8 @@ relay() {
 
 start_network() {
   local address
-  ip netns add "$NS"
+  # The caller may have given that name to the namespace of a container.
+  [[ -e /run/netns/$NS ]] || ip netns add "$NS"
   ip -n "$NS" link set lo up
   for address in $DNS $APT_RELAY $NPM_RELAY; do ip -n "$NS" address add "$address/32" dev lo; done
   echo "nameserver $DNS" >"$RUN/resolv.conf"
