@@ -48,6 +48,14 @@ export default defineConfig({
       {
         test: {
           ...withEngine,
+          name: "podman",
+          include: ["tests/e2e/engine-suite/walls.test.ts", "tests/podman/*.test.ts"],
+          sequence: { groupOrder: 4 },
+        },
+      },
+      {
+        test: {
+          ...withEngine,
           name: "cluster",
           include: ["tests/e2e/engine-suite/*.test.ts", "tests/cluster/*.test.ts"],
           globalSetup: ["tests/support/cluster/images.ts"],

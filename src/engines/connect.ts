@@ -1,12 +1,13 @@
 import type { Emit } from "../base/progress.js";
 import { chooseEngine } from "../config/engine.js";
-import { connectDocker } from "./docker/docker-engine.js";
+import { connectDocker, connectPodman } from "./docker/docker-engine.js";
 import type { Engine } from "./engine.js";
 
 /** Connects to the engine that the user has chosen. This is the one place that picks an implementation. */
 export async function connectEngine({ env, emit }: { env: NodeJS.ProcessEnv; emit: Emit }): Promise<Engine> {
   const { name, cluster } = await chooseEngine(env);
-  if (name !== "kubernetes") return connectDocker(env, emit);
+  if (name === "docker") return connectDocker(env, emit);
+  if (name === "podman") return connectPodman(env, emit);
   const { connectKubernetes } = await import("./kubernetes/kubernetes-engine.js");
   return connectKubernetes(env, cluster, emit);
 }

@@ -1,5 +1,6 @@
 import { connectEngine } from "../../src/engines/connect.js";
 import { connect, ignoreStatus, labelFilter } from "../../src/engines/docker/client/connection.js";
+import { removeContainer } from "../../src/engines/docker/client/containers.js";
 
 /** Docker's own API, with which tests look behind the product. */
 export const engine = await connect();
@@ -11,7 +12,7 @@ export async function removeLabelled(labels: Record<string, string>) {
   const { docker } = engine;
   const filters = labelFilter(labels);
   const containers = await docker.listContainers({ all: true, filters });
-  await Promise.all(containers.map(({ Id }) => ignoreStatus([404], docker.getContainer(Id).remove({ force: true }))));
+  await Promise.all(containers.map(({ Id }) => removeContainer(engine, Id)));
   for (const { Id } of await docker.listNetworks({ filters })) {
     const network = docker.getNetwork(Id);
     for (const Container of Object.keys((await network.inspect()).Containers ?? {})) {

@@ -47,6 +47,11 @@ export async function writeCompose(options: UpCall, given: string): Promise<void
       remedy: "Run this command with --engine docker.",
     });
   }
+  if (engine.name === "Podman") {
+    throw new UsageError("a Compose project cannot run on Podman, where its network would reach the host", {
+      remedy: "Use sandbox up there, or run this command with Docker.",
+    });
+  }
   const plan = makePlan(project, await engine.facts());
   for (const notice of plan.notices) emit(notice);
   const { stored, allowlist } = composePlan(project, plan, Object.keys(markers), emit);

@@ -1,7 +1,7 @@
 import type { Emit } from "../../base/progress.js";
 import { ENTER, WORKSPACE } from "../../wire/paths.js";
 import type { Engine, ImageStore } from "../engine.js";
-import { connect, type DockerClient, describeEngine } from "./client/connection.js";
+import { connect, connectToPodman, type DockerClient, describeEngine } from "./client/connection.js";
 import { findContainer } from "./client/containers.js";
 import { startExec } from "./client/exec.js";
 import { listImages } from "./client/images.js";
@@ -25,9 +25,16 @@ import { destroySandbox, stopSandbox } from "./teardown.js";
 
 /** Connects to the engine that the `docker` command would use. */
 export async function connectDocker(env: NodeJS.ProcessEnv, emit: Emit): Promise<Engine> {
-  const client = await connect(env, emit);
+  return engineOf(await connect(env, emit));
+}
+
+export async function connectPodman(env: NodeJS.ProcessEnv, emit: Emit): Promise<Engine> {
+  return engineOf(await connectToPodman(env, emit));
+}
+
+function engineOf(client: DockerClient): Engine {
   return {
-    name: "Docker",
+    name: client.isPodman ? "Podman" : "Docker",
     address: client.address,
     isLocal: client.isLocal,
     images: imageStore(client),

@@ -39,6 +39,10 @@ export function partName({ repository, name }: Identity, part: Part): string {
   return `sandbox_${repository}_${name}_${part}`;
 }
 
+export function isPartName(name: string): boolean {
+  return /^sandbox_[^_]+_[^_]+_[^_]+$/.test(name);
+}
+
 /** What every part of this sandbox carries, and nothing else does. */
 export function sandboxLabels({ repository, name }: Identity): Labels {
   return { [LABEL.repository]: repository, [LABEL.name]: name };

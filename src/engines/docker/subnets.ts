@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { networkInterfaces } from "node:os";
 import ipaddr from "ipaddr.js";
-import { messageOf, SandboxError } from "../../base/errors.js";
+import { SandboxError } from "../../base/errors.js";
+import { isSubnetTaken } from "./client/networks.js";
 
 /** Each holds 2,048 subnets. The last is set aside for benchmarks, so no LAN should have it. */
 const POOLS = ["10.213", "172.30", "192.168", "198.19"];
@@ -53,7 +54,7 @@ export async function onFreeSubnet<T>(create: (subnet: string) => Promise<T>): P
     try {
       return await create(subnet);
     } catch (error) {
-      if (!/overlap/i.test(messageOf(error))) throw error;
+      if (!isSubnetTaken(error)) throw error;
     }
   }
   throw new SandboxError("Docker networks take up all of 203.0.113.0/24 and 192.0.2.0/24", {

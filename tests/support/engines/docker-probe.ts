@@ -9,7 +9,7 @@ import {
   stopContainer,
 } from "../../../src/engines/docker/client/containers.js";
 import { runExec } from "../../../src/engines/docker/client/exec.js";
-import { deleteNetwork } from "../../../src/engines/docker/client/networks.js";
+import { deleteNetwork, listNetworks } from "../../../src/engines/docker/client/networks.js";
 import { lookAround, waysTo, withListener } from "../../../src/engines/docker/doctor/listener.js";
 import { partName, sandboxLabels } from "../../../src/engines/docker/labels.js";
 import type { Member } from "../../../src/wire/members.js";
@@ -21,11 +21,16 @@ import type { Origin } from "../walls/origin.js";
 /** A sandbox's parts, by their names in Docker. */
 export type Parts = { repository: string; agent: string; proxy: string; network: string };
 
-const ENGINES_RESOLVER = "127.0.0.11";
-
 const inspect = (container: string) => engine.docker.getContainer(container).inspect();
 const imageOf = async ({ agent }: Parts) => (await inspect(agent)).Config.Image;
 const identityFor = ({ repository }: Parts) => ({ repository, name: "probe" });
+
+/** Podman's resolver has the first address of a network. */
+async function resolverOn(network: string) {
+  if (!engine.isPodman) return "127.0.0.11";
+  const { subnets } = (await listNetworks(engine)).find(({ name }) => name === network);
+  return subnets[0].replace(/(\d+)\/\d+$/, (_, last) => `${Number(last) + 1}`);
+}
 
 async function protocols(from: string, listener) {
   return [...new Set((await waysTo(engine, from, listener)).map(({ protocol }) => protocol))];
@@ -98,7 +103,8 @@ export const dockerProbe = {
   },
 
   async confinement({ agent }: Parts) {
-    return { inside: await lookAround(engine, agent), settings: await inspectConfinement(engine, agent) };
+    const { canPing: _, ...inside } = await lookAround(engine, agent);
+    return { inside, settings: await inspectConfinement(engine, agent) };
   },
 
   proxyAddress: async ({ proxy, network }: Parts) => (await inspect(proxy)).NetworkSettings.Networks[network].IPAddress,
@@ -113,12 +119,13 @@ export const dockerProbe = {
   /** The protocols by which the engine's host answers the agent, and a container whose network is merely internal. */
   async waysToHost(parts: Parts, uplink: Uplink) {
     const open = `${uplink.name}-internal`;
-    await engine.docker.createNetwork({ Name: open, Internal: true, Labels: sandboxLabels(identityFor(parts)) });
-    const [walled, unwalled] = await listening(parts, "host", (host) =>
-      Promise.all([
-        protocols(parts.agent, host),
-        withContainer(parts, { NetworkMode: open }, (name) => protocols(name, host)),
-      ]),
+    // A rootless Podman has its bridges in a namespace apart from the host's, so only an open network reaches that.
+    const Internal = !(engine.isPodman && (await engine.docker.info()).Rootless);
+    await engine.docker.createNetwork({ Name: open, Internal, Labels: sandboxLabels(identityFor(parts)) });
+    const control = { NetworkMode: open, Sysctls: { "net.ipv4.ping_group_range": "1000 1000" } };
+    // The container comes first, as Podman gives the host its address on a network only while that is in use.
+    const [walled, unwalled] = await withContainer(parts, control, (name) =>
+      listening(parts, "host", (host) => Promise.all([parts.agent, name].map((from) => protocols(from, host)))),
     );
     await deleteNetwork(engine, open);
     return { walled, unwalled };
@@ -146,7 +153,7 @@ export const dockerProbe = {
     const from = (NetworkMode: string) =>
       withContainer(parts, { NetworkMode, Dns }, async (name) => [
         await seen(name, Dns[0]),
-        await seen(name, ENGINES_RESOLVER),
+        await seen(name, await resolverOn(NetworkMode)),
       ]);
     const counts = { walled: await from(parts.network), unwalled: await from(Name) };
     await open.disconnect({ Container: origin.id });

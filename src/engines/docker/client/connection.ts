@@ -1,17 +1,22 @@
+import { IncomingMessage } from "node:http";
+import { finished } from "node:stream/promises";
 import Docker, { type DockerOptions } from "dockerode";
 import * as z from "zod";
-import { messageOf, SandboxError } from "../../../base/errors.js";
+import { messageOf, SandboxError, UsageError } from "../../../base/errors.js";
 import type { Emit } from "../../../base/progress.js";
 import type { EngineFacts } from "../../engine.js";
-import { findEndpoint } from "./endpoint.js";
+import { isAtLeast } from "../../finding.js";
+import { type Endpoint, findEndpoint, findPodmanEndpoint, findPodmanSocket } from "./endpoint.js";
 import { findLogin, type Login } from "./login.js";
 
-/** A connection to a Docker engine. */
+/** A connection to an engine that speaks Docker's API. */
 export type DockerClient = {
   readonly docker: Docker;
   readonly address: string;
   /** Whether it is reached by a Unix socket, and so sees this machine's files. A TCP port may be a tunnel. */
   readonly isLocal: boolean;
+  /** Where Podman differs, the calls of this folder turn to podman/. */
+  readonly isPodman: boolean;
   /** The environment of the command that connected. */
   readonly env: NodeJS.ProcessEnv;
   /** That command's progress, which hears of an image that has to be built for a read. */
@@ -22,29 +27,60 @@ export type DockerClient = {
 
 const PING_DEADLINE_MS = 20_000;
 
+/** Connects to the engine that the `docker` command would use, which may be Podman. */
 export async function connect(
   env: NodeJS.ProcessEnv = process.env,
   emit: Emit = () => undefined,
 ): Promise<DockerClient> {
-  const { address, options } = await findEndpoint(env);
-  const client: DockerClient = {
-    docker: newClient(options),
+  const start = () =>
+    findPodmanSocket(env)
+      ? "Start Docker, or point DOCKER_HOST at it. To use this machine's Podman instead, pass --engine podman."
+      : "Start Docker, or point DOCKER_HOST at it. To get it: https://docs.docker.com/get-started/get-docker/";
+  return open("Docker", await findEndpoint(env), start, { env, emit });
+}
+
+export async function connectToPodman(env: NodeJS.ProcessEnv, emit: Emit): Promise<DockerClient> {
+  const start = () =>
+    "Start its socket (systemctl --user start podman.socket, or podman machine start), or point CONTAINER_HOST at it.";
+  const client = await open("Podman", await findPodmanEndpoint(env), start, { env, emit });
+  if (client.isPodman) return client;
+  throw new UsageError(`the engine at ${client.address} is Docker, not Podman`, { remedy: start() });
+}
+
+async function open(
+  name: string,
+  { address, options }: Endpoint,
+  howToStart: () => string,
+  { env, emit }: Pick<DockerClient, "env" | "emit">,
+): Promise<DockerClient> {
+  const docker = newClient(options);
+  const headers = await ping(docker).catch((cause: unknown) => {
+    const detail = messageOf(cause);
+    const remedy = remedyFor(name, detail) ?? howToStart();
+    throw new SandboxError(`no ${name} engine answers at ${address}`, { cause, detail, remedy });
+  });
+  const podman = headers["libpod-api-version"]?.toString();
+  // Until 4.7, a list of volumes had those with any of the labels asked for, so `rm` would delete those of others.
+  if (podman !== undefined && !isAtLeast(podman, 4, 9)) {
+    throw new SandboxError(`Podman ${podman} at ${address} is too old`, { remedy: "Install Podman 4.9 or later." });
+  }
+  return {
+    docker,
     address,
     isLocal: address.startsWith("unix://"),
+    isPodman: podman !== undefined,
     env,
     emit,
     login: (registry) => findLogin(registry, env),
   };
-  try {
-    await request(client, "/_ping", { abortSignal: AbortSignal.timeout(PING_DEADLINE_MS) });
-  } catch (cause) {
-    throw new SandboxError(`no Docker engine answers at ${address}`, {
-      cause,
-      detail: messageOf(cause),
-      remedy: remedyFor(messageOf(cause)),
-    });
-  }
-  return client;
+}
+
+async function ping(docker: Docker): Promise<IncomingMessage["headers"]> {
+  const abortSignal = AbortSignal.timeout(PING_DEADLINE_MS);
+  const response = await request({ docker }, "/_ping", { abortSignal, isStream: true });
+  if (!(response instanceof IncomingMessage)) throw new Error("Its answer is not HTTP.");
+  await finished(response.resume());
+  return response.headers;
 }
 
 /** dockerode reads this process's DOCKER_HOST whatever it is given, and then demands files that `docker` does not. */
@@ -58,12 +94,15 @@ function newClient(options: DockerOptions): Docker {
   }
 }
 
-function remedyFor(message: string): string {
-  if (message.includes("EACCES"))
-    return "Your user may not use that socket. Join the group `docker`, or use rootless Docker.";
+function remedyFor(name: string, message: string): string | undefined {
+  if (message.includes("EACCES")) {
+    return name === "Podman"
+      ? "Your user may not use that socket. Start your own: systemctl --user start podman.socket"
+      : "Your user may not use that socket. Join the group `docker`, or use rootless Docker.";
+  }
   if (/certificate|SSL|HTTPS/.test(message))
     return "Check DOCKER_TLS_VERIFY, and the certificates in DOCKER_CERT_PATH or in the context.";
-  return "Start Docker, or point DOCKER_HOST at it. To get it: https://docs.docker.com/get-started/get-docker/";
+  return undefined;
 }
 
 const infoSchema = z.object({
@@ -72,6 +111,7 @@ const infoSchema = z.object({
   NCPU: z.number(),
   DockerRootDir: z.string().optional(),
   Runtimes: z.record(z.string(), z.unknown()).nullish(),
+  DefaultRuntime: z.string().default("runc"),
   MemoryLimit: z.boolean().default(true),
   PidsLimit: z.boolean().default(true),
   CpuCfsQuota: z.boolean().default(true),
@@ -79,7 +119,8 @@ const infoSchema = z.object({
 
 export async function describeEngine(client: DockerClient): Promise<EngineFacts & { dataFolder: string | undefined }> {
   const info = infoSchema.parse(await client.docker.info());
-  const runtimes = Object.keys(info.Runtimes ?? {});
+  // Podman lists runtimes that are not installed, and runs its default one whichever is asked for.
+  const runtimes = client.isPodman ? [info.DefaultRuntime] : Object.keys(info.Runtimes ?? {});
   return {
     version: info.ServerVersion,
     memory: info.MemTotal,
@@ -112,14 +153,28 @@ export function labelFilter(labels: Partial<Labels>): { label: string[] } {
   return { label: Object.entries(labels).map(([key, value]) => (value === undefined ? key : `${key}=${value}`)) };
 }
 
-/** A GET for which dockerode has no call, or none that takes a query. */
-export function request(
-  { docker }: DockerClient,
-  path: string,
-  { query, abortSignal }: { query?: Record<string, string>; abortSignal?: AbortSignal },
-): Promise<unknown> {
+export type Call = {
+  method?: "GET" | "POST" | "DELETE";
+  query?: Record<string, string> | undefined;
+  body?: object;
+  headers?: Record<string, string>;
+  /** Sent as the body, as a tar archive. */
+  file?: Buffer;
+  /** The result is the response itself. */
+  isStream?: boolean;
+  /** The result is the connection, once the engine has switched protocols. */
+  hijack?: boolean;
+  abortSignal?: AbortSignal;
+};
+
+/** A request for which dockerode has no call, or none that takes these options. */
+export function request({ docker }: Pick<DockerClient, "docker">, path: string, call: Call): Promise<unknown> {
+  const { query = {}, body = {}, ...rest } = call;
+  const options = { _query: query, _body: body };
+  const statusCodes = { 200: true, 204: true };
   return new Promise((resolve, reject) => {
-    const options = { path: `${path}?`, options: query, method: "GET", abortSignal, statusCodes: { 200: true } };
-    docker.modem.dial(options, (error, result) => (error ? reject(error) : resolve(result)));
+    docker.modem.dial({ path: `${path}?`, method: "GET", options, statusCodes, ...rest }, (error, result) =>
+      error ? reject(error) : resolve(result),
+    );
   });
 }

@@ -1,18 +1,12 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { ContainerCreateOptions, HostConfig, MountSettings } from "dockerode";
 import * as z from "zod";
 import type { Memory } from "../../engine.js";
 import { type DockerClient, ignoreStatus, type Labels, labelFilter } from "./connection.js";
+import { asRequest, type CreateOptions } from "./container-options.js";
+import { shortName } from "./podman/api.js";
+import { createOnPodman, removeOnPodman } from "./podman/containers.js";
 
-export type CreateOptions = Omit<ContainerCreateOptions, "HostConfig"> & {
-  name: string;
-  HostConfig?: Omit<HostConfig, "Mounts"> & { Mounts?: DockerMount[] };
-};
-
-/** The engine needs none of the volume options that the types of dockerode demand. */
-export type DockerMount = Omit<MountSettings, "VolumeOptions"> & {
-  VolumeOptions?: { NoCopy: boolean; Labels?: Labels };
-};
+export type { CreateOptions, DockerMount } from "./container-options.js";
 
 export type Container = {
   id: string;
@@ -32,10 +26,9 @@ export type Container = {
 const KILLED = 137;
 
 /** Creates the container, unless one of that name exists. */
-export async function createContainer(client: DockerClient, { name, ...body }: CreateOptions): Promise<void> {
-  // Without `_query` and `_body`, dockerode would also put every option into the URL.
-  const options = { name, _query: { name }, _body: body };
-  await ignoreStatus([409], client.docker.createContainer(options));
+export async function createContainer(client: DockerClient, options: CreateOptions): Promise<void> {
+  if (client.isPodman) await createOnPodman(client, options);
+  else await ignoreStatus([409], client.docker.createContainer(asRequest(options)));
 }
 
 export async function findContainer(client: DockerClient, name: string): Promise<Container | undefined> {
@@ -45,12 +38,15 @@ export async function findContainer(client: DockerClient, name: string): Promise
   return {
     id,
     name,
-    image: Config.Image,
+    image: shortName(client, Config.Image),
     running: State.Running,
     labels: Config.Labels,
     created: Date.parse(Created),
     runtime: HostConfig.Runtime,
-    isConnected: Object.values(NetworkSettings.Networks).every(({ EndpointID }) => EndpointID),
+    // Podman gives an endpoint no id.
+    isConnected: Object.values(NetworkSettings.Networks).every((on) =>
+      client.isPodman ? on.IPAddress : on.EndpointID,
+    ),
     // The engine's flag alone is also set by the death of a child.
     ranOutOfMemory: State.OOMKilled && State.ExitCode === KILLED,
   };
@@ -61,7 +57,7 @@ export async function listContainers(client: DockerClient, labels: Partial<Label
   return found.map(({ Id, Names, Image, State, Labels, Created }) => ({
     id: Id,
     name: (Names[0] ?? Id).replace(/^\//, ""),
-    image: Image,
+    image: shortName(client, Image),
     running: State === "running",
     labels: Labels,
     created: Created * 1000,
@@ -92,7 +88,10 @@ export async function stopContainer(client: DockerClient, name: string, graceSec
 }
 
 export async function removeContainer(client: DockerClient, name: string): Promise<void> {
-  await ignoreStatus([404], client.docker.getContainer(name).remove({ force: true }));
+  const removal = client.isPodman
+    ? removeOnPodman(client, name)
+    : client.docker.getContainer(name).remove({ force: true });
+  await ignoreStatus([404], removal);
 }
 
 const statsSchema = z.object({

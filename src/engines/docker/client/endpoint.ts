@@ -1,11 +1,12 @@
 import { existsSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import { homedir } from "node:os";
+import { homedir, tmpdir } from "node:os";
 import { join } from "node:path";
 import type { DockerOptions } from "dockerode";
 import * as z from "zod";
 import { messageOf, UsageError } from "../../../base/errors.js";
 import { sha256 } from "../../../base/hash.js";
+import type { Program } from "./ssh.js";
 
 export type Endpoint = { address: string; options: DockerOptions };
 
@@ -25,6 +26,32 @@ export async function findEndpoint(env: NodeJS.ProcessEnv): Promise<Endpoint> {
   return endpointAt(`unix://${rootless && !existsSync(usual) && existsSync(rootless) ? rootless : usual}`, env);
 }
 
+/** Finds Podman: CONTAINER_HOST, DOCKER_HOST, then its usual sockets. */
+export async function findPodmanEndpoint(env: NodeJS.ProcessEnv): Promise<Endpoint> {
+  if (env.CONTAINER_HOST?.startsWith("ssh://")) return sshEndpoint(env.CONTAINER_HOST, env, "podman");
+  if (env.CONTAINER_HOST) return endpointAt(env.CONTAINER_HOST, env);
+  if (env.DOCKER_HOST) return findEndpoint(env);
+  return endpointAt(`unix://${findPodmanSocket(env) ?? podmanSockets(env)[0]}`, env);
+}
+
+export function findPodmanSocket(env: NodeJS.ProcessEnv): string | undefined {
+  return podmanSockets(env).find((path) => existsSync(path));
+}
+
+/** The user's own, the two of `podman machine`, and root's. */
+function podmanSockets(env: NodeJS.ProcessEnv): [string, ...string[]] {
+  const uid = process.getuid?.();
+  const runtime = env.XDG_RUNTIME_DIR || (uid ? `/run/user/${uid}` : "/run");
+  const data = env.XDG_DATA_HOME || join(env.HOME || homedir(), ".local/share");
+  return [
+    join(runtime, "podman/podman.sock"),
+    // Only on macOS is the temporary folder the user's own. Elsewhere, anyone could put a socket there.
+    ...(process.platform === "darwin" ? [join(tmpdir(), "podman/podman-machine-default-api.sock")] : []),
+    join(data, "containers/podman/machine/podman.sock"),
+    "/run/podman/podman.sock",
+  ];
+}
+
 async function contextEndpoint(folder: string, name: string, env: NodeJS.ProcessEnv): Promise<Endpoint> {
   const id = sha256(name);
   const context = await readJson(join(folder, "contexts/meta", id, "meta.json"), contextSchema);
@@ -37,11 +64,7 @@ async function contextEndpoint(folder: string, name: string, env: NodeJS.Process
 
 async function endpointAt(address: string, env: NodeJS.ProcessEnv, certificates?: string): Promise<Endpoint> {
   if (address.startsWith("unix://")) return { address, options: { socketPath: address.slice(7) } };
-  if (address.startsWith("ssh://")) {
-    const { sshAgent } = await import("./ssh.js");
-    const options = { protocol: "http", host: "docker", port: 80, agent: await sshAgent(address, env) } as const;
-    return { address, options };
-  }
+  if (address.startsWith("ssh://")) return sshEndpoint(address, env, "docker");
   if (!address.startsWith("tcp://") || !URL.canParse(address)) {
     throw new UsageError(`cannot use the Docker engine at ${address}`, {
       remedy: "Use an address that starts with unix://, tcp:// or ssh://.",
@@ -50,6 +73,12 @@ async function endpointAt(address: string, env: NodeJS.ProcessEnv, certificates?
   const { hostname: host, port } = new URL(address);
   if (!certificates) return { address, options: { protocol: "http", host, port: port || 2375 } };
   return { address, options: { protocol: "https", host, port: port || 2376, ...(await readKeys(certificates)) } };
+}
+
+async function sshEndpoint(address: string, env: NodeJS.ProcessEnv, program: Program): Promise<Endpoint> {
+  const { sshAgent } = await import("./ssh.js");
+  const options = { protocol: "http", host: "docker", port: 80, agent: await sshAgent(address, env, program) } as const;
+  return { address, options };
 }
 
 /** An engine may ask for no client certificate, or have one from a public CA, so each file may be missing. */

@@ -1,5 +1,6 @@
 import { messageOf } from "../../../base/errors.js";
 import { type DockerClient, hasStatus, ignoreStatus, type Labels, labelFilter } from "./connection.js";
+import { createPodmanNetwork, listPodmanNetworks } from "./podman/networks.js";
 
 export type Network = {
   id: string;
@@ -16,6 +17,7 @@ type NewNetwork = { name: string; subnet: string; labels: Labels };
 const NO_GATEWAY = "com.docker.network.bridge.inhibit_ipv4";
 
 export async function listNetworks(client: DockerClient, labels?: Partial<Labels>): Promise<Network[]> {
+  if (client.isPodman) return listPodmanNetworks(client, labels);
   const found = await client.docker.listNetworks(labels && { filters: labelFilter(labels) });
   return found.map(({ Id, Name, IPAM, Labels, Created, Internal, Options, EnableIPv6 }) => ({
     id: Id,
@@ -28,26 +30,32 @@ export async function listNetworks(client: DockerClient, labels?: Partial<Labels
 }
 
 /** Creates a network with no way out. False if its name or its subnet has been taken. */
-export async function createSealedNetwork(
-  client: DockerClient,
-  { name, subnet, labels }: NewNetwork,
-): Promise<boolean> {
+export async function createSealedNetwork(client: DockerClient, network: NewNetwork): Promise<boolean> {
   try {
-    await client.docker.createNetwork({
-      Name: name,
-      CheckDuplicate: true,
-      Driver: "bridge",
-      Internal: true,
-      EnableIPv6: false,
-      Options: { [NO_GATEWAY]: "true" },
-      IPAM: { Driver: "default", Config: [{ Subnet: subnet }] },
-      Labels: labels,
-    });
+    if (client.isPodman) await createPodmanNetwork(client, network.name, network.subnet, network.labels);
+    else await createDockerNetwork(client, network);
     return true;
   } catch (error) {
-    if (hasStatus(error, 409) || /overlap|already exists/i.test(messageOf(error))) return false;
+    if (hasStatus(error, 409) || isSubnetTaken(error) || /already exists/i.test(messageOf(error))) return false;
     throw error;
   }
+}
+
+export function isSubnetTaken(error: unknown): boolean {
+  return /overlap|subnet \S+ is already used/i.test(messageOf(error));
+}
+
+async function createDockerNetwork(client: DockerClient, { name, subnet, labels }: NewNetwork): Promise<void> {
+  await client.docker.createNetwork({
+    Name: name,
+    CheckDuplicate: true,
+    Driver: "bridge",
+    Internal: true,
+    EnableIPv6: false,
+    Options: { [NO_GATEWAY]: "true" },
+    IPAM: { Driver: "default", Config: [{ Subnet: subnet }] },
+    Labels: labels,
+  });
 }
 
 /** Joins a container to a network, unless it is there already. */
@@ -61,7 +69,7 @@ export async function joinNetwork(
     const EndpointConfig = { IPAMConfig: { IPv4Address: address } };
     await client.docker.getNetwork(network).connect({ Container: container, EndpointConfig });
   } catch (error) {
-    if (!/already (exists in|attached to) network/.test(messageOf(error))) throw error;
+    if (!/already (exists in|attached to|connected to) network/.test(messageOf(error))) throw error;
   }
 }
 

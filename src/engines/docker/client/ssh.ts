@@ -16,6 +16,9 @@ const OPTIONS = [
   ...["-oServerAliveInterval=10", "-oServerAliveCountMax=3"],
 ];
 
+/** The command on the server that passes the connection on to the engine. */
+export type Program = "docker" | "podman";
+
 type Route = { options: string[]; host: string; command: string[] };
 
 /** An HTTP agent whose sockets are sessions of the user's own ssh, so that their config, keys and known hosts apply. */
@@ -36,9 +39,9 @@ class SshAgent extends Agent {
 const agents = new Map<string, SshAgent>();
 
 /** Logs in once, where ssh can ask on the terminal. All later sessions share that connection. */
-export async function sshAgent(address: string, env: NodeJS.ProcessEnv): Promise<Agent> {
-  const route = parseAddress(address);
-  const key = JSON.stringify([address, env.PATH, env.SSH_AUTH_SOCK]);
+export async function sshAgent(address: string, env: NodeJS.ProcessEnv, program: Program): Promise<Agent> {
+  const route = parseAddress(address, program);
+  const key = JSON.stringify([address, program, env.PATH, env.SSH_AUTH_SOCK]);
   const agent =
     agents.get(key) ??
     new SshAgent(
@@ -51,10 +54,11 @@ export async function sshAgent(address: string, env: NodeJS.ProcessEnv): Promise
   if (!failed) return agent;
   if (code === "ENOENT") throw new SandboxError(`${address} needs the program ssh`, { remedy: "Install OpenSSH." });
   const byHand = ["ssh", ...route.options, route.host].join(" ");
+  const name = program === "podman" ? "Podman" : "Docker";
   const isLoggedIn = exitCode !== undefined && exitCode !== 255;
-  throw new SandboxError(isLoggedIn ? `no Docker engine answers at ${address}` : `ssh cannot log in to ${address}`, {
+  throw new SandboxError(isLoggedIn ? `no ${name} engine answers at ${address}` : `ssh cannot log in to ${address}`, {
     detail: stderr || shortMessage,
-    remedy: `This has to work first: ${byHand} docker version`,
+    remedy: `This has to work first: ${byHand} ${program} version`,
   });
 }
 
@@ -62,7 +66,7 @@ function ssh(args: string[], env: NodeJS.ProcessEnv) {
   return execa("ssh", args, { env, extendEnv: false, stdin: "ignore", reject: false, timeout: LOGIN_DEADLINE_MS });
 }
 
-function parseAddress(address: string): Route {
+function parseAddress(address: string, program: Program): Route {
   const url = URL.canParse(address) ? new URL(address) : undefined;
   const isPlain =
     url &&
@@ -77,11 +81,11 @@ function parseAddress(address: string): Route {
     });
   }
   const user = url.username ? ["-l", decodeURIComponent(url.username)] : [];
-  const socket = url.pathname.length > 1 ? [`--host=unix://${url.pathname}`] : [];
+  const socket = url.pathname.length > 1 ? [`--${program === "podman" ? "url" : "host"}=unix://${url.pathname}`] : [];
   return {
     options: [...user, ...(url.port ? ["-p", url.port] : [])],
     host: url.hostname.replace(/^\[|\]$/g, ""),
-    command: ["docker", ...socket, "system", "dial-stdio"],
+    command: [program, ...socket, "system", "dial-stdio"],
   };
 }
 

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { messageOf } from "../../../base/errors.js";
 import { type DockerClient, ignoreStatus, type Labels, labelFilter, request } from "./connection.js";
 
 /** `created` is in milliseconds since the epoch, or NaN where the driver does not say. */
@@ -6,7 +7,12 @@ export type Volume = { name: string; labels: Labels; created: number };
 
 /** Creating a volume that exists changes nothing. */
 export async function createVolume(client: DockerClient, name: string, labels: Labels): Promise<void> {
-  await client.docker.createVolume({ Name: name, Labels: labels });
+  try {
+    await client.docker.createVolume({ Name: name, Labels: labels });
+  } catch (error) {
+    // Podman fails the second of two calls at the same moment.
+    if (!/volume already exists/.test(messageOf(error))) throw error;
+  }
 }
 
 export async function listVolumes(client: DockerClient, labels: Partial<Labels>): Promise<Volume[]> {

@@ -1,0 +1,11 @@
+import { type Call, type DockerClient, request } from "../connection.js";
+
+/** A call to Podman's own API, for what its copy of Docker's drops or does not tell. */
+export function callPodman(client: DockerClient, path: string, call: Call = {}): Promise<unknown> {
+  return request(client, `/v4.0.0/libpod${path}`, call);
+}
+
+/** Podman puts a registry before a name that has none: Docker Hub where it built the image, and else `localhost`. */
+export function shortName({ isPodman }: DockerClient, image: string): string {
+  return isPodman ? image.replace(/^(localhost|docker\.io\/library)\//, "") : image;
+}
