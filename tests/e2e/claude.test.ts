@@ -50,6 +50,32 @@ describe("working", () => {
     expect(questions[2].toolResults[1]).toContain("Launching skill: knit");
   });
 
+  test("a note reaches it in the same process: during a command, and as it is about to end", async () => {
+    const hold = (name: string) => `touch /tmp/${name}; until test -e /tmp/after-${name}; do sleep 0.1; done`;
+    const settings = JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command: hold("ending") }] }] } });
+    await exec(`cp ~/.claude/settings.json /tmp/plain.json && echo '${settings}' > ~/.claude/settings.json`);
+    onTestFinished(async () => void (await exec("cp /tmp/plain.json ~/.claude/settings.json")));
+    const steps = [{ bash: hold("working") }, doing("noted"), DONE, { bash: "sleep 4; touch late.txt" }, DONE];
+    const up = await sandbox.start({ tasks: ["noted"], script: [onTask("noted", steps, { times: 1 })] });
+    const tellAt = async (name: string, ...args: string[]) => {
+      await exec(`until test -e /tmp/${name}; do sleep 0.1; done`);
+      expect(await sandbox.project.json("tell", ...args)).toMatchObject({ when: "now", reached: ["noted"] });
+      await exec(`touch /tmp/after-${name}`);
+    };
+    await up.waitFor("[Bash] touch /tmp/working");
+    await tellAt("working", '/clear Use "tabs"\n$(not spaces)');
+    await tellAt("ending", "Add late.txt too", "--task", "noted");
+
+    expect(await up.exited).toMatchObject({ code: 0 });
+    const sent = (await sandbox.model.questions()).map((one) => [...one.toolResults, ...one.followUps].join("\n"));
+    expect(sent).toHaveLength(steps.length);
+    expect(sent[1]).toContain('/clear Use "tabs"\n$(not spaces)');
+    expect(sent.findIndex((text) => text.includes("Add late.txt too"))).toBe(3);
+    const { run } = await sandbox.project.status();
+    expect(run).toMatchObject({ iterations: 1, unreadNotes: 0, tokens: { input: 5000 } });
+    expect(await sandbox.project.git("ls-tree", "--name-only", "sandbox/main")).toContain("late.txt");
+  });
+
   test("the completion line and talk of limits count for nothing in a file or from a subagent", async () => {
     const subagent = { name: "Agent", input: { description: "Ask", prompt: "Are we there yet?" } };
     const { code, run, questions } = await sandbox.run({

@@ -33,6 +33,11 @@ export async function joinRun(
   const project = await reloadProxy(sandbox, request, active.access);
   const reload = async () => project && reloadBacklog(request, active.watches === true);
   const backlog = await updateTasks(sandbox, active, { reload, retry: flags.retry, only: flags.only });
+  if (observed?.mountedTree && active.source?.from === "files") {
+    sandbox.inform(
+      `the run reads new and changed tasks from ${active.source.label} in your tree, after each iteration`,
+    );
+  }
   const watched = active.watches ? hostBacklog(request, backlog?.source) : undefined;
   if (project) {
     await rememberFlags(sandbox, flags);

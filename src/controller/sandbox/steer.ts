@@ -1,7 +1,6 @@
 import { UsageError } from "../../base/errors.js";
 import type { Refusal } from "../../wire/steering.js";
 import type { Answered, Told } from "../api/steering-types.js";
-import { noRunYet } from "../report/save-runs.js";
 import type { RunnerClient } from "../runner-client/client.js";
 import { withLock } from "../store/lock.js";
 import type { BasicSandbox } from "./sandbox.js";
@@ -27,7 +26,7 @@ async function withRunner<T>(sandbox: BasicSandbox, ask: (runner: RunnerClient) 
   const onWait = () => sandbox.inform(`waiting for another command to finish with ${sandbox.name}`);
   const locked = async () => {
     const runner = await sandbox.anyRunner();
-    if (!runner) throw noRunYet(sandbox.name);
+    if (!runner) throw new UsageError(`${sandbox.name} has no run yet`, { remedy: "Start one: sandbox up" });
     return ask(runner).finally(() => sandbox.disconnect());
   };
   return withLock(sandbox, "containers", locked, onWait);

@@ -5,13 +5,15 @@ import { fetchWork } from "../../controller/sandbox/fetch.js";
 import { followRun, type RunToFollow } from "../../controller/sandbox/follow.js";
 import type { BasicSandbox } from "../../controller/sandbox/sandbox.js";
 import { statusOf } from "../../controller/sandbox/state.js";
+import { answerTask, tellRun } from "../../controller/sandbox/steer.js";
 import { askToStop } from "../../controller/sandbox/stop.js";
 import { eventView } from "../../views/events.js";
 import { fetchedLines } from "../../views/fetched.js";
 import { BLANK, line } from "../../views/line.js";
 import { statusLines } from "../../views/status.js";
+import { answeredLines, toldLines } from "../../views/steering.js";
 import { exitCodeOf, summaryLines } from "../../views/summary.js";
-import { onRedOption } from "../cli/command.js";
+import { onRedOption, someText } from "../cli/command.js";
 import { canAsk, print, printJson, showFailure, showProgress } from "../cli/terminal.js";
 import { type Control, startBackgroundFetcher, takeControl } from "./control.js";
 import { awaitProxy, serve } from "./serve.js";
@@ -80,6 +82,24 @@ program
       if (isRunning) await askToStop(sandbox, now);
       await print([line(isRunning ? "The run was asked to stop. Watch it end: sandbox logs" : "No run is going on")]);
     }),
+  );
+program
+  .command("tell")
+  .description("add a note to the run's later prompts")
+  .argument("<TEXT>", "the note, in quotes", someText)
+  .option("--task <id>", "add it to this task's prompts alone", someText)
+  .addOption(new Option("--name <name>").hideHelp())
+  .action((text: string, { task, name }: { task?: string; name?: string }) =>
+    withControl(name, async ({ sandbox }) => print(toldLines(await tellRun(sandbox, { text, task })))),
+  );
+program
+  .command("answer")
+  .description("answer a blocked task, and reopen it")
+  .argument("<TASK>", "the id of a blocked task", someText)
+  .argument("<TEXT>", "the answer, in quotes", someText)
+  .addOption(new Option("--name <name>").hideHelp())
+  .action((task: string, text: string, { name }: { name?: string }) =>
+    withControl(name, async ({ sandbox }) => print(answeredLines(await answerTask(sandbox, { task, text })))),
   );
 program
   .command("fetch [NAME]")

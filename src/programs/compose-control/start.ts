@@ -2,7 +2,7 @@ import { SandboxError, UsageError } from "../../base/errors.js";
 import { together } from "../../base/together.js";
 import { findBacklog } from "../../config/backlog-files.js";
 import { carriedBy } from "../../config/carry.js";
-import { readFileSource, readSentFiles } from "../../controller/load/sent-files.js";
+import { type FileSource, readFileSource, readSentFiles } from "../../controller/load/sent-files.js";
 import { noCleanChecks } from "../../controller/load/workers.js";
 import { awaitSetup } from "../../controller/sandbox/journal.js";
 import { sendEnvironment } from "../../controller/sandbox/send/project.js";
@@ -11,6 +11,7 @@ import { syncRun } from "../../controller/sandbox/send/sync-during-run.js";
 import { sentPaths } from "../../controller/sandbox/send/upload.js";
 import { ensureWorkspace } from "../../controller/sandbox/send/workspace.js";
 import { startRun } from "../../controller/sandbox/start.js";
+import { updateTasks } from "../../controller/sandbox/steer-backlog.js";
 import { START_PROJECT } from "../../engines/compose/compose-engine.js";
 import { isMounted, type Repository } from "../../git/repository.js";
 import type { LoopSpec, OnRed, RunSpec } from "../../wire/spec.js";
@@ -34,7 +35,10 @@ export async function start(control: Control, flags: StartFlags) {
     throw new UsageError("--with-changes cannot be used in a mounted tree");
   const before = await sandbox.activeRun();
   if (before?.run) {
-    emit({ type: "info", text: `a run is going on in ${name}, and keeps what it started with` });
+    emit({ type: "info", text: `a run is going on in ${name}, and keeps the settings that it started with` });
+    const path = before.source?.label ?? "";
+    const reload = async () => ({ source: await readBacklog(repository, path), isEmpty: false });
+    await updateTasks(sandbox, before, { reload, retry: flags.retry });
     return { ...before, synced: await syncRun(sandbox) };
   }
   if (before) await awaitSetup(sandbox);
@@ -73,8 +77,12 @@ function withFlags(work: LoopSpec, flags: StartFlags): LoopSpec {
 
 async function withBacklog(repository: Repository, work: RunSpec["work"]): Promise<RunSpec["work"]> {
   if (work.job !== "loop" || work.source.from !== "files") return work;
-  const found = await findBacklog(repository, work.source.path);
+  return { ...work, source: await readBacklog(repository, work.source.path) };
+}
+
+async function readBacklog(repository: Repository, path: string): Promise<FileSource> {
+  const found = await findBacklog(repository, path);
   const link = [found.at, ...found.files].find(({ path, real }) => path !== real);
   if (link) throw new UsageError(`${link.path} has become a link to ${link.real}, which nobody has approved`);
-  return { ...work, source: await readFileSource(repository, found, process.env) };
+  return readFileSource(repository, found, process.env);
 }

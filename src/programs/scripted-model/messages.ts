@@ -32,6 +32,7 @@ export const messages: Api = {
       turn: messages.filter(({ role }) => role === "assistant").length,
       tools: tools.map(({ name }) => name),
       toolResults: blocks.filter(({ type }) => type === "tool_result").map(({ content }) => textOf(content)),
+      followUps: messages.slice(1).flatMap(({ role, content }) => (role === "assistant" ? [] : textOf(content))),
       streamed: stream,
     };
   },

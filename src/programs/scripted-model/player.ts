@@ -10,6 +10,8 @@ export type Question = {
   turn: number;
   tools: string[];
   toolResults: string[];
+  /** What else the agent has sent since its prompt. Only Anthropic's API notes it. */
+  followUps?: string[];
   streamed: boolean;
 };
 
