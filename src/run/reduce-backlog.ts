@@ -74,7 +74,9 @@ function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
 }
 
 function markOutdated({ workers }: RunState, task: string): void {
-  for (const { open } of workers.values()) if (open?.task === task) open.isOutdated = true;
+  for (const { open, cut } of workers.values()) {
+    for (const work of [open, cut]) if (work?.task === task) work.isOutdated = true;
+  }
 }
 
 function claimsRead(state: RunState, { taken, freed }: EventOf<"claims.read">): void {

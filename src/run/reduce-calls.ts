@@ -39,9 +39,9 @@ function agentFinished(state: RunState, worker: WorkerState, { role, result }: E
   if (end.how === "unauthorized") state.fatal = { reason: "auth", why: end.why, remedy: end.remedy };
   if (end.how === "misconfigured") state.fatal = { reason: "error", why: end.why, remedy: end.remedy };
   if (role === "work" && worker.open) {
-    const { task, head, tree } = worker.open;
+    const { task, head, tree, isOutdated } = worker.open;
     worker.open.result = result;
-    worker.cut = session && { task, session, kind: worker.calling?.kind, from: { head, tree } };
+    worker.cut = session && { task, isOutdated, session, kind: worker.calling?.kind, from: { head, tree } };
   }
 }
 

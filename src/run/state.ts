@@ -39,7 +39,11 @@ export type WorkerState = {
   /** It was rolled back, so its database and setup's output may still reflect commits that are gone. */
   rolledBack?: boolean;
   /** Its last iteration, if a usage limit or an outage cut it short. The next one on that task resumes the session. */
-  cut?: { task: string; session: Session; kind?: Calling["kind"]; from?: Pick<OpenIteration, "head" | "tree"> };
+  cut?: Pick<OpenIteration, "task" | "isOutdated"> & {
+    session: Session;
+    kind?: Calling["kind"];
+    from?: Pick<OpenIteration, "head" | "tree">;
+  };
 };
 
 /** The result of an earlier iteration, which later prompts quote. */

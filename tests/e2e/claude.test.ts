@@ -8,6 +8,7 @@ import { LABEL } from "../../src/engines/docker/labels.js";
 import { engine } from "../support/docker.js";
 import { installInhibitors } from "../support/inhibitors.js";
 import { DONE, doing, onTask, scriptedRuns } from "../support/scripted-runs.js";
+import { inside } from "./cli/project.js";
 
 const sandbox = scriptedRuns({
   files: {
@@ -53,7 +54,10 @@ describe("working", () => {
   test("a note reaches it in the same process: during a command, and as it is about to end", async () => {
     const hold = (name: string) => `touch /tmp/${name}; until test -e /tmp/after-${name}; do sleep 0.1; done`;
     const settings = JSON.stringify({ hooks: { Stop: [{ hooks: [{ type: "command", command: hold("ending") }] }] } });
-    await exec(`cp ~/.claude/settings.json /tmp/plain.json && echo '${settings}' > ~/.claude/settings.json`);
+    await inside(
+      sandbox.project,
+      `cp ~/.claude/settings.json /tmp/plain.json && echo '${settings}' > ~/.claude/settings.json`,
+    );
     onTestFinished(async () => void (await exec("cp /tmp/plain.json ~/.claude/settings.json")));
     const steps = [{ bash: hold("working") }, doing("noted"), DONE, { bash: "sleep 4; touch late.txt" }, DONE];
     const up = await sandbox.start({ tasks: ["noted"], script: [onTask("noted", steps, { times: 1 })] });

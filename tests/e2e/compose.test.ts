@@ -129,10 +129,13 @@ test("two run at once, setup and the loop start from a shell, and the commits ar
 
   await Promise.all([inShell("a", "sandbox up --no-loop"), inShell("b", "sandbox up --detach")]);
   expect(await asAgent("cat", "/tmp/setup", "lib/code", "art.psd")).toBe("ready\nlibrary\nart");
+  expect(await inShell("b", "sandbox tell Hello --task B && sandbox up --detach --retry")).toMatch(
+    /when an agent next starts on B.*prd.json has not changed.*none was reopened/s,
+  );
   await succeed("b", "exec", "-T", "agent", "sandbox", "exec", "--", "touch", "/tmp/go");
   const branch = `sandbox/${nameOf("b")}`;
   await expect.poll(() => branchFiles(project, branch), { timeout: 120_000 }).toContain("B.psd");
-  expect(await inShell("b", `sandbox logs ${nameOf("b")} -f`)).toMatch(/Task B.*checked commits on sandbox/s);
+  expect(await inShell("b", `sandbox logs ${nameOf("b")} -f`)).toMatch(/Hello.*Task B.*checked commits on sandbox/s);
   expect(project.read(stored("B"))).toBe("B");
   const backlog = await succeed("b", "exec", "-T", "agent", "sandbox", "exec", "--", "cat", "prd.json");
   expect([backlog.includes("Task B"), backlog.includes("\r")]).toEqual([true, false]);

@@ -31,11 +31,13 @@ export async function joinRun(
   for (const member of await sandbox.engine.startMembers(sandbox.identity))
     sandbox.inform(`${memberName(member)} had stopped, and is started again`);
   const project = await reloadProxy(sandbox, request, active.access);
-  const reload = async () => project && reloadBacklog(request, active.watches === true);
+  // The backlog needs no credential, so it may load where the rest did not. Nobody is then asked a second time.
+  const approve = project ? request.approve : async () => false;
+  const reload = () => reloadBacklog({ ...request, approve }, active.watches === true);
   const backlog = await updateTasks(sandbox, active, { reload, retry: flags.retry, only: flags.only });
   if (observed?.mountedTree && active.source?.from === "files") {
     sandbox.inform(
-      `the run reads new and changed tasks from ${active.source.label} in your tree, after each iteration`,
+      `the run reads ${active.source.label} in your tree after each iteration. It cannot tell your edits from the agent's, so it puts back an open task that is deleted`,
     );
   }
   const watched = active.watches ? hostBacklog(request, backlog?.source) : undefined;
@@ -71,7 +73,7 @@ async function reloadProxy(
     if (access) checkCredentials(access, project.secrets.policy);
   } catch (error) {
     if (!(error instanceof SandboxError) || request.flags.pushImage) throw error;
-    sandbox.warn(`the run and its proxy stay as they are: ${explain(error)}`);
+    sandbox.warn(`the run's settings and its proxy stay as they are: ${explain(error)}`);
     if (!(await isServing())) sandbox.warn("the proxy is down, so the run reaches no host until that is mended");
     return undefined;
   }

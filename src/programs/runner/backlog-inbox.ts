@@ -6,9 +6,9 @@ import type { ActiveRun } from "../../wire/replies.js";
 import type { Params, Reply } from "../../wire/requests.js";
 import { isTrackerSource, type RunSpec, type SourceSpec, sourceLabel } from "../../wire/spec.js";
 import type { Journal } from "./journal.js";
+import { hostBacklog } from "./sources/host-backlog.js";
 import type { FilesSpec } from "./sources/saved-backlog.js";
 import { readRecord } from "./workspace/record.js";
-import { decoded } from "./workspace/sent.js";
 
 /** An agent that is at work on a task. Without `deliver`, it reads nothing but its prompt. */
 export type WorkingAgent = { task: string; deliver: ((text: string) => Promise<boolean>) | undefined };
@@ -16,7 +16,7 @@ export type WorkingAgent = { task: string; deliver: ((text: string) => Promise<b
 /** Where what the user sends meets the run that is going on. */
 export class Inbox {
   /** The host's newer backlog, until the loop has read it. */
-  backlog: SourceSpec | undefined;
+  backlog: FilesSpec | undefined;
   /** The tracker's issues as the loop last read them, and how to list them again. */
   tracker: { tasks: Task[]; list(): Promise<Task[]> } | undefined;
   readonly working = new Set<WorkingAgent>();
@@ -84,7 +84,6 @@ export class Inbox {
   }
 }
 
-function tasksOf({ path, files }: FilesSpec): Task[] {
-  const contents = new Map(files.map(decoded).map((file) => [file.path, file.content]));
-  return parseBacklogOrEmpty({ path, files: contents }).tasks;
+function tasksOf(spec: FilesSpec): Task[] {
+  return parseBacklogOrEmpty(hostBacklog(spec)).tasks;
 }

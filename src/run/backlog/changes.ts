@@ -2,7 +2,6 @@ import type { Task } from "../../backlog/task.js";
 import { list } from "../../base/format.js";
 import type { BacklogChanges } from "../../wire/steering.js";
 import type { RunState } from "../state.js";
-import { openIterations } from "../workers.js";
 
 /** What the user has changed from one version of the backlog to the next. What came from this run is no change. */
 export function backlogChanges(state: RunState, before: Task[], now: Task[]): BacklogChanges {
@@ -21,8 +20,8 @@ export function backlogChanges(state: RunState, before: Task[], now: Task[]): Ba
     if (isRewritten) rewritten.push(task.id);
     if (isRewritten || scheduling(task) !== scheduling(old)) changed.push(task.id);
   }
-  const affected = new Set([...rewritten, ...removed]);
-  const outdated = openIterations(state).flatMap(({ task }) => (affected.has(task) ? task : []));
+  const underWay = new Set([...state.workers.values()].map(({ open, cut }) => (open ?? cut)?.task));
+  const outdated = [...rewritten, ...removed].filter((id) => underWay.has(id));
   return { added, changed, removed, outdated };
 }
 

@@ -41,7 +41,8 @@ export function reconcile(state: RunState, content: BacklogContent, trusted: boo
   // A blocked one that the user deletes from a file is no longer wanted.
   const isFinished = ({ settledIn, status, added }: TaskState) =>
     settledIn === state.run && (status === "done" || added || content.lastingIds);
-  const stays = (task: TaskState) => !trusted || isFinished(task) || task.unreported || isOwnTask(task);
+  const awaitsReport = ({ unreported, status }: TaskState) => unreported && (content.lastingIds || status === "done");
+  const stays = (task: TaskState) => !trusted || isFinished(task) || awaitsReport(task) || isOwnTask(task);
   const gone = [...state.tasks.values()].filter((task) => !content.tasks.has(task.id) && stays(task));
   const order = [...gone.map(({ id }) => id), ...content.tasks.keys()];
   // New tasks go last by default, so the order of a long backlog is recorded only if it differs from that.

@@ -121,7 +121,7 @@ describe("a run that is going on", () => {
     const { stderr, stdout } = await run(project, "up --detach").finally(() =>
       project.write({ "sandbox.yaml": config }),
     );
-    expect(stderr).toMatch(/warning: the run and its proxy stay as they are.*no-such-template/s);
+    expect(stderr).toMatch(/warning: the run's settings and its proxy stay as they are.*no-such-template/s);
     expect(stdout).toContain("sandbox logs main -f");
     expect(await container(project, "proxy").inspect()).toMatchObject({ Id, State: { Running: true } });
   });

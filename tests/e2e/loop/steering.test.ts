@@ -142,3 +142,16 @@ test("on a tracker, the issue says that there is a question but not which, and `
   expect(ended.code, ended.output).toBe(0);
   expect((await github.issues()).map(({ state }) => state)).toEqual(["closed", "closed", "closed"]);
 });
+
+test("in a mounted tree, a question takes its work out of the tree, and the answer brings it back", async () => {
+  const mounted = await loopProject({ asks: ASKS });
+  onTestFinished(() => mounted.remove());
+  await run(mounted, "up --mount", 3);
+  expect(await branchFiles(mounted, "HEAD")).not.toContain("asks.txt");
+  expect(await mounted.git("status", "--porcelain", "asks.txt")).toBe("");
+
+  await run(mounted, "answer asks Blue");
+  await run(mounted, "up");
+  expect(mounted.read("asks.txt")).toBe("half\n");
+  expect(await branchFiles(mounted, "HEAD")).toContain("asks.txt");
+});

@@ -204,6 +204,30 @@ describe("a changed backlog", () => {
     expect(world.decide([next])).toEqual({ do: "read" });
   });
 
+  test.each(["before", "after"])("outdates a session that a usage limit cuts short %s it comes", (when) => {
+    const before = [withBody(task("a"))];
+    const world = new World(before);
+    const cut = () => {
+      world.agentEnds({ end: { how: "limited", why: "limit" }, session: { id: crypto.randomUUID() } });
+      world.finish("c1", { result: "void" });
+    };
+    world.begin("a");
+    if (when === "before") cut();
+    world.add({
+      type: "backlog.received",
+      changes: backlogChanges(world.state, before, [task("a", { body: "More" })]),
+    });
+    if (when === "after") cut();
+    expect(world.state.workers.get(1).cut).toMatchObject({ task: "a", isOutdated: true });
+  });
+
+  test("loses a deleted task whose attempt has only just failed", () => {
+    const world = new World([task("a"), task("b")]);
+    world.iterate("a", "failed");
+    reread(world, [task("b")]);
+    expect([...world.state.tasks.keys()]).toEqual(["b"]);
+  });
+
   test("loses a blocked task that the user has deleted, so that the run can end as done", () => {
     const world = new World([task("a"), task("b")]);
     askAndBlock(world, "a");

@@ -33,7 +33,7 @@ export async function sendBacklog(
   const none = isEmpty ? ". No task was found in it" : "";
   sandbox.inform(`${source.path} has changed, and was sent to the run${what ? ` (${what})` : ""}${none}`);
   for (const task of changes?.outdated ?? []) {
-    const next = changes?.removed.includes(task) ? "its work is set aside" : "its work stays for the task as it now is";
+    const next = changes?.removed.includes(task) ? "its work is set aside" : "its work stays if the task is still open";
     sandbox.inform(`an agent is working on ${task} as it was, so that iteration does not count, and ${next}`);
   }
   return "sent";

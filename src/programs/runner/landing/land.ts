@@ -4,7 +4,7 @@ import { namedChecks } from "../../../run/checks/state.js";
 import { unmetDependencies } from "../../../run/claims.js";
 import type { EventBody, Outcome, TaskState } from "../../../run/events.js";
 import { checksFailure } from "../../../run/outcome.js";
-import type { QueuedWork } from "../../../run/workers.js";
+import { type QueuedWork, workerState } from "../../../run/workers.js";
 import { unlessLost } from "../crew/crew.js";
 import type { Loop } from "../loop/context.js";
 import { finishUnlanded } from "../loop/finish.js";
@@ -35,6 +35,8 @@ export async function land(loop: Loop, group: QueuedWork[]): Promise<void> {
 
   const checks = isChecked ? [] : await checksOf(loop, stack, top);
   const results = await runCleanChecks(loop, top, checks, "iteration");
+  // The user may have changed a task during the checks. The rest of its group stays in the queue.
+  if (stack.some(({ worker }) => workerState(state, worker).open?.isOutdated)) return;
   const failure = checksFailure(results);
   if (failure && stack.length > 1) return journal.append({ type: "landing.split", tasks });
   if (failure) return sendBack(loop, first, failure, checks);

@@ -32,9 +32,9 @@ const RESUME_PROMPT =
 /** Has an agent answer a call in a worker. Interrupted work resumes its session, and any other call starts a new one. */
 export async function callAgent(job: Job, worker: Worker, call: Call): Promise<AgentResult> {
   const cut = call.role === "work" ? workerState(job.journal.state, worker.id).cut : undefined;
-  // Only the program that saved a session can go on with it.
+  // Only the program that saved a session can go on with it, and the session knows the task only as it was.
   const kind = cut?.kind ?? call.agent.kind;
-  if (cut && cut.task === call.task && kind === call.agent.kind) {
+  if (cut && cut.task === call.task && kind === call.agent.kind && !cut.isOutdated) {
     const { result, isSessionLost } = await runAgent(job, worker, { ...call, prompt: RESUME_PROMPT }, cut.session);
     if (!isSessionLost) return result;
   } else if (cut) await worker.run("forgetSession", { agent: { ...call.agent, kind }, id: cut.session.id });

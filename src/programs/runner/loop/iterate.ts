@@ -21,7 +21,7 @@ export async function iterate(loop: Loop, worker: Worker, chosenTask: TaskState)
   const { id, sync, kept } = chosenTask;
   const { cut, pending } = workerState(state, worker.id);
   // An agent that goes on with its context expects the files as it left them.
-  let conflicts = cut?.task === id ? [] : await refresh(loop, worker);
+  let conflicts = cut?.task === id && !cut.isOutdated ? [] : await refresh(loop, worker);
   if (kept && pending !== id) {
     worker.record({ type: "work.restored", task: id });
     conflicts = await putInClone(loop, worker, (tip) => keptWorkOn(tip, kept));

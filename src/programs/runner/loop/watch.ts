@@ -3,7 +3,7 @@ import { decide } from "../../../run/decide.js";
 import type { Wait } from "../../../run/events.js";
 import { clock } from "../clock.js";
 import type { Worker } from "../crew/member.js";
-import { openSource } from "../sources/index.js";
+import { holdBacklog } from "../sources/index.js";
 import type { Loop } from "./context.js";
 
 /** Reads the backlog, in the host's newer form if one has come, and the other sandboxes' claims on it. */
@@ -18,8 +18,8 @@ export async function readLatest(loop: Loop, idleWorker: Worker | undefined): Pr
   do {
     const sent = inbox.backlog;
     if (sent) {
-      await loop.source.close?.();
-      loop.source = await openSource(loop, sent);
+      await holdBacklog(loop, sent);
+      loop.source.replace?.(sent);
     }
     loop.content = await loop.source.read(idleWorker);
     if (inbox.backlog === sent) inbox.backlog = undefined;

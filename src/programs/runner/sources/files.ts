@@ -14,21 +14,20 @@ import type { TaskStatus } from "../../../backlog/task-status.js";
 import { SandboxError } from "../../../base/errors.js";
 import { list } from "../../../base/format.js";
 import { together } from "../../../base/together.js";
-import { backlogContent, withReopened } from "../../../run/backlog/content.js";
 import { hasChanges, reconcile } from "../../../run/backlog/reconcile.js";
 import { isOwnTask } from "../../../run/own-tasks.js";
 import type { BacklogContent } from "../../../run/prompt.js";
-import type { RunState } from "../../../run/state.js";
 import { workerState } from "../../../run/workers.js";
 import { decodeFiles, encodeFiles } from "../../../wire/merge-inputs.js";
 import { type Crew, unlessLost } from "../crew/crew.js";
 import type { Worker } from "../crew/member.js";
 import type { Journal } from "../journal.js";
 import type { Coordinator } from "../landing/coordinator.js";
-import { isMounted } from "../mounted.js";
-import { decoded } from "../workspace/sent.js";
-import { type FilesSpec, findSavedBacklog, saveBacklog } from "./saved-backlog.js";
+import { contentOf, hostBacklog, takeHostBacklog } from "./host-backlog.js";
+import { type FilesSpec, findSavedBacklog, findWorkersCopy, saveBacklog, saveWorkersCopy } from "./saved-backlog.js";
 import type { Source } from "./source.js";
+
+type Mark = [task: string, status: TaskStatus];
 
 /**
  * A backlog in files. Each worker has a copy that its agent may edit, and the coordinator keeps the last sound one, into
@@ -37,49 +36,41 @@ import type { Source } from "./source.js";
 export class FileSource implements Source {
   private parsed: ParsedBacklog;
   /** How each worker's agent has marked its own task. A mark counts only in that worker, until the work lands. */
-  private readonly marks = new Map<Worker, [task: string, status: TaskStatus]>();
+  private readonly marks = new Map<Worker, Mark>();
 
   private constructor(
     private readonly journal: Journal,
     private readonly crew: Crew,
-    private readonly spec: FilesSpec,
+    private spec: FilesSpec,
     private backlog: Backlog,
   ) {
     this.parsed = parseBacklogOrEmpty(backlog);
   }
 
-  /** Starts from the host's backlog. What agents added here stays, and so do their notes while the host's is unchanged. */
   static async open({ journal, crew }: Coordinator, spec: FilesSpec): Promise<FileSource> {
-    const files = new Map(spec.files.map(decoded).map(({ path, content }) => [path, content]));
-    const source = new FileSource(journal, crew, spec, { path: spec.path, files });
-    const sent = withReopened(source.parsed.tasks, spec.reopened);
-    const hosts = isMounted() ? asMounted(sent, journal.state) : sent;
-
-    const kept = findSavedBacklog(spec);
-    const known = [...journal.state.tasks.values()].filter((task) => task.added);
-    const added = [...matchTasks(known, kept ? parseBacklogOrEmpty(kept.backlog).tasks : [])].map(([id, task]) => {
-      return { ...task, id, status: journal.state.tasks.get(id)?.status ?? task.status };
-    });
-    if (kept?.current) {
-      journal.append(reconcile(journal.state, source.reading([...hosts, ...added]), true));
-      source.adopt(kept.backlog);
-      return source;
+    const saved = findSavedBacklog(spec);
+    for (const worker of crew.workers) {
+      const { open, cut } = workerState(journal.state, worker.id);
+      // A copy in which no agent was at work gives way to a newer backlog of the host.
+      if (saved?.current || open || cut) worker.backlog = findWorkersCopy(spec.path, worker.id);
     }
-
-    const titles = new Set(hosts.map(({ title }) => title));
-    const isLeft = ({ id, status }: Task) => status === "open" || journal.state.tasks.get(id)?.question !== undefined;
-    // Whoever empties a backlog wants none of its tasks.
-    const wanted = hosts.length > 0 ? added.filter((task) => isLeft(task) && !titles.has(task.title)) : [];
-    const first = withTasks(source.backlog, wanted);
-    const parsed = parseBacklogOrEmpty(first);
-    // One that has to take another id starts afresh.
-    const same = wanted.filter(({ id, title }) => parsed.tasks.some((task) => task.id === id && task.title === title));
-    journal.append(reconcile(journal.state, source.reading([...hosts, ...same]), true));
+    const first = takeHostBacklog(journal, spec, saved);
+    const source = new FileSource(journal, crew, spec, first);
     // Written before it is kept, or a kill in between would pass the old file off as the agent's edit.
-    const unknown = crew.workers.filter((worker) => !worker.backlog);
+    const unknown = saved?.current ? [] : crew.workers.filter((worker) => !worker.backlog);
     await together(...unknown.map((worker) => unlessLost(crew, source.write(worker, first))));
-    source.adopt(first, parsed);
+    saveBacklog(spec, first);
     return source;
+  }
+
+  /** It awaits nothing, because the workers' edits may come in at any moment. */
+  replace(spec: FilesSpec): void {
+    // A task that an agent has added stays only if the journal knows of it.
+    this.updateJournal();
+    const { backlog } = mergeBacklogs({ base: hostBacklog(this.spec), ours: hostBacklog(spec), theirs: this.backlog });
+    this.spec = spec;
+    this.adopt(takeHostBacklog(this.journal, spec, { backlog, current: true }));
+    this.updateStatuses();
   }
 
   async read(idleWorker?: Worker): Promise<BacklogContent> {
@@ -87,15 +78,7 @@ export class FileSource implements Source {
       await this.takeEdits(idleWorker);
       await this.writeBack(idleWorker);
     }
-    const known = this.locate();
-    const ids = new Map([...known].map(([id, task]) => [task.id, id]));
-    const rename = (id: string) => ids.get(id) ?? id;
-    const reading = this.reading(
-      this.parsed.tasks.map((task) => ({ ...task, id: rename(task.id), dependsOn: task.dependsOn.map(rename) })),
-    );
-    const read = reconcile(this.journal.state, reading, false);
-    if (hasChanges(this.journal.state, read)) this.journal.append(read);
-    return reading;
+    return this.updateJournal();
   }
 
   async collect(worker: Worker, task: string): Promise<TaskStatus> {
@@ -120,12 +103,24 @@ export class FileSource implements Source {
     return true;
   }
 
+  private updateJournal(): BacklogContent {
+    const ids = new Map([...this.locate()].map(([id, task]) => [task.id, id]));
+    const rename = (id: string) => ids.get(id) ?? id;
+    const reading = contentOf(
+      this.parsed,
+      this.parsed.tasks.map((task) => ({ ...task, id: rename(task.id), dependsOn: task.dependsOn.map(rename) })),
+    );
+    const read = reconcile(this.journal.state, reading, false);
+    if (hasChanges(this.journal.state, read)) this.journal.append(read);
+    return reading;
+  }
+
   /** Accepts the edits in a worker's copy, unless it cannot be read or has lost an open task. */
   private async takeEdits(worker: Worker, claimant?: string): Promise<void> {
     let problem: string | undefined;
     try {
       const theirs = await this.readCopy(worker);
-      // After a restart, nothing says what the copy was made from. With one worker, it was this backlog.
+      // An earlier release did not save what the copy was made from. With one worker, it was this backlog.
       const base = worker.backlog ?? (this.crew.workers.length > 1 ? theirs : this.backlog);
       if (isSameBacklog(base, theirs)) return;
       const found = mergeBacklogs({ base, ours: this.backlog, theirs }).backlog;
@@ -159,17 +154,21 @@ export class FileSource implements Source {
     worker.notice("warning", `${this.spec.path} was put back as it had been: ${problem}${kept}`);
   }
 
-  private async setStatuses(worker: Worker, mark: [string, TaskStatus] | undefined): Promise<void> {
-    const { state } = this.journal;
+  private async setStatuses(worker: Worker, mark: Mark | undefined): Promise<void> {
     if (mark) this.marks.set(worker, mark);
     else this.marks.delete(worker);
+    const hasOthers = this.updateStatuses().some((other) => other !== mark);
+    await this.write(worker, hasOthers ? this.withJournalStatuses(new Map(mark && [mark])) : this.backlog);
+  }
+
+  /** Gives the backlog the journal's statuses, apart from the marks of open iterations, which it returns. */
+  private updateStatuses(): Mark[] {
     const marks = [...this.marks].flatMap(([{ id }, mark]) =>
-      workerState(state, id).open?.task === mark[0] ? [mark] : [],
+      workerState(this.journal.state, id).open?.task === mark[0] ? [mark] : [],
     );
     const all = this.withJournalStatuses(new Map(marks));
     if (all !== this.backlog) this.adopt(all);
-    const hasOthers = marks.some((other) => other !== mark);
-    await this.write(worker, hasOthers ? this.withJournalStatuses(new Map(mark && [mark])) : this.backlog);
+    return marks;
   }
 
   private withJournalStatuses(exceptions: Map<string, TaskStatus>): Backlog {
@@ -189,10 +188,6 @@ export class FileSource implements Source {
     );
   }
 
-  private reading(tasks: Task[]): BacklogContent {
-    return backlogContent(tasks, { ...this.parsed, openEnded: this.parsed.kind === "goal" });
-  }
-
   private adopt(backlog: Backlog, parsed = parseBacklogOrEmpty(backlog)): void {
     this.parsed = parsed;
     this.backlog = backlog;
@@ -209,21 +204,7 @@ export class FileSource implements Source {
     const { path, files } = backlog;
     const executable = this.spec.files.filter((file) => file.executable).map((file) => file.path);
     await worker.run("writeBacklog", { path, isFile: files.has(path), files: encodeFiles(files), executable });
+    if (worker.backlog !== backlog) saveWorkersCopy(backlog, worker.id);
     worker.backlog = backlog;
   }
-}
-
-/**
- * In a mounted tree the host's backlog is the one that the agent edits, so its unchecked edits come back with it. It
- * also has every status at once, so a finished task that is open between two iterations was reopened by the user.
- */
-function asMounted(tasks: Task[], state: RunState): Task[] {
-  const { open, pending } = workerState(state);
-  return tasks.map((task) => {
-    const known = state.tasks.get(task.id);
-    if (known?.settledIn !== undefined && task.status === "open" && !state.openEnded)
-      return { ...task, reopened: open ? known.reopened : `after run ${known.settledIn}` };
-    const isSuspect = known?.status === "open" && (open || pending === task.id);
-    return known && isSuspect ? { ...task, status: known.status, verify: known.verify } : task;
-  });
 }

@@ -4,11 +4,14 @@ import type { TaskStatus } from "../../../backlog/task-status.js";
 import type { TaskState } from "../../../run/events.js";
 import type { BacklogContent } from "../../../run/prompt.js";
 import type { Worker } from "../crew/member.js";
+import type { FilesSpec } from "./saved-backlog.js";
 
 /** Where a run's tasks come from. Files take results by `collect` and `writeBack`, and a tracker by `report`. */
 export interface Source {
   /** Reads the backlog, and brings the journal and the backlog into agreement, with the edits in an idle worker's copy. */
   read(idleWorker?: Worker): Promise<BacklogContent>;
+  /** Goes on with the host's newer files. */
+  replace?(spec: FilesSpec): void;
   /** Takes in the agent's edits, and undoes the statuses that it may not set. Returns how it marked its own task. */
   collect?(worker: Worker, task: string): Promise<TaskStatus>;
   /** Writes the journal's statuses to a worker's copy, with its own task as done if that is given. */
