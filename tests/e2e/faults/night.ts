@@ -6,7 +6,7 @@ import type { OwnEngine } from "./own-engine.js";
 import type { Round } from "./plan.js";
 import { awaitMoment, heal, STRIKES } from "./strike.js";
 
-/** An `up` that is still there this long after a fault hangs. */
+/** An `up` that says nothing for this long after a fault hangs. */
 const PATIENCE_MS = 180_000;
 
 /** One sandbox, from its first `up` to `rm`. Each `up` finds more tasks, and whatever the last fault left. */
@@ -45,8 +45,11 @@ export class Night {
 
     // A run waits for its proxy, and only the next `up` brings that back.
     const isWaiting = () => /waiting until .*proxy down/.test(up.output());
-    const deadline = Date.now() + PATIENCE_MS;
-    while (!isOver && !(hit && fault === "proxy" && isWaiting()) && Date.now() < deadline) await sleep(20);
+    let heard = { output: up.output(), at: Date.now() };
+    while (!isOver && !(hit && fault === "proxy" && isWaiting()) && Date.now() < heard.at + PATIENCE_MS) {
+      await sleep(20);
+      if (up.output() !== heard.output) heard = { output: up.output(), at: Date.now() };
+    }
     const hangs = !isOver && !isWaiting();
     up.kill("SIGHUP");
     const { code, output } = await up.exited;
