@@ -17,7 +17,7 @@ import {
   stop,
   stopOrWaitBeforeCall,
 } from "./stops.js";
-import { begunTasks, isInQueue, nextGroup, OUTDATED, openIterations, workerState } from "./workers.js";
+import { begunTasks, isInQueue, nextGroup, OUTDATED, openIterations, rightOfWay, workerState } from "./workers.js";
 
 export type Next =
   | Step
@@ -52,8 +52,12 @@ function choose(situation: Situation): Next {
   const fatal = fatalStop(state);
   if (state.stopping === "now") return fatal ?? stop("stopped", "it was asked to stop");
   // What has landed is reported even while the run waits or winds down.
-  const housekeeping = moveBranch(situation) ?? (state.outages.backlog ? undefined : nextReport(situation));
-  return housekeeping ?? fatal ?? conclude(situation) ?? keepBooks(situation) ?? assignWork(situation);
+  const housekeeping =
+    moveBranch(situation, rightOfWay(state)) ?? (state.outages.backlog ? undefined : nextReport(situation));
+  const next = housekeeping ?? fatal ?? conclude(situation) ?? keepBooks(situation) ?? assignWork(situation);
+  // The queue does not wait for a task that cannot go on.
+  const isAtRest = situation.running.length === 0 && ["idle", "wait", "stop"].includes(next.do);
+  return (isAtRest && moveBranch(situation)) || next;
 }
 
 function canStart({ busy }: Situation, step: Step): boolean {
@@ -61,14 +65,15 @@ function canStart({ busy }: Situation, step: Step): boolean {
 }
 
 /** The steps that need the checker. None calls an agent, so they go on while the run waits or winds down. */
-function moveBranch(situation: Situation): Step | undefined {
+function moveBranch(situation: Situation, onlyWorker?: number): Step | undefined {
   const { state, policy, running } = situation;
   const request = state.requests.find((one) => one.do !== "sync" || !isSyncing(state));
   // The coordinator has the commits, so a lost worker's work can land too.
   const inUse = running.flatMap(resourcesOf);
   const group = nextGroup(
     state,
-    ({ worker, task, isOutdated }) => !inUse.includes(worker) && !foreignClaimOn(state, task) && !isOutdated,
+    ({ worker, task, isOutdated }) =>
+      (onlyWorker ?? worker) === worker && !inUse.includes(worker) && !foreignClaimOn(state, task) && !isOutdated,
   );
   const steps: Step[] = dueBlocks(state, policy.limits);
   if (group.length > 0) steps.push({ do: "land", group });

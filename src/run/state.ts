@@ -33,6 +33,8 @@ export type WorkerState = {
   pending?: string;
   /** The task of its latest iteration. */
   last?: string;
+  /** The same task, if that iteration lost a race. */
+  outrun?: string;
   picked?: string;
   /** Its own commit that has landed, until its clone has caught up with the branch. */
   landed?: string;

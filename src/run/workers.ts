@@ -25,6 +25,21 @@ export function nextIterationNumber(state: RunState): number {
   return Math.max(state.lastIteration, ...openIterations(state).map(({ iteration }) => iteration)) + 1;
 }
 
+const RACES_BEFORE_RIGHT_OF_WAY = 2;
+
+/**
+ * The worker whose next iteration the queue waits for, because its task keeps losing races. Without that, newer tasks that
+ * change the same file could overtake it until it is blocked.
+ */
+export function rightOfWay({ workers, tasks, lost }: RunState): number | undefined {
+  const outrun = [...workers].flatMap(([worker, its]) =>
+    its.outrun !== undefined && its.outrun === taskOf(its) && !lost.has(worker)
+      ? { worker, races: tasks.get(its.outrun)?.conflicts ?? 0 }
+      : [],
+  );
+  return outrun.filter(({ races }) => races >= RACES_BEFORE_RIGHT_OF_WAY).sort((a, b) => b.races - a.races)[0]?.worker;
+}
+
 /** Why an outdated iteration does not count. */
 export const OUTDATED = "you have changed or deleted the task since it began";
 

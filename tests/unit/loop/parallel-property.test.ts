@@ -6,7 +6,7 @@ import { stallReason } from "../../../src/run/stall.js";
 import { emptyState } from "../../../src/run/state.js";
 import { resourcesOf } from "../../../src/run/steps.js";
 import { dueWait } from "../../../src/run/waits.js";
-import { openIterations, workerState } from "../../../src/run/workers.js";
+import { openIterations, rightOfWay, workerState } from "../../../src/run/workers.js";
 import { Crew } from "./crew.js";
 import { MINUTE } from "./world.js";
 
@@ -82,7 +82,10 @@ function expectNoWaste(crew) {
   if (ready.length > 0) expect(free.length).toBeLessThanOrEqual(tasks.filter(isSpent).length);
 
   const canLand = ({ worker, queued }) =>
-    queued && !(queued.review && queued.checkedOn) && !running.some((step) => step.worker === worker);
+    queued &&
+    (running.length === 0 || (rightOfWay(state) ?? worker) === worker) &&
+    !(queued.review && queued.checkedOn) &&
+    !running.some((step) => step.worker === worker);
   if (!busy.includes("branch") && !busy.includes("checker")) expect(openIterations(state).filter(canLand)).toEqual([]);
 }
 

@@ -50,6 +50,45 @@ test("a lost worker's finished work lands, and a run that cannot go on without t
   expect(world.next()).toMatchObject({ reason: "error", why: expect.stringContaining("worker 2 stopped") });
 });
 
+/** `a` has lost this many races, and `b` waits to land. */
+function outrunWorld(races) {
+  const world = busyWorld(["a", "b"]);
+  for (let race = 0; race < races; race++)
+    world.end("a", { result: "progress", lostRace: true, head: "w", base: "c0" });
+  world.add({ type: "backlog.read", tasks: [], order: ["a", "b"], openEnded: false });
+  world.queue("b");
+  return world;
+}
+
+test("from a task's second lost race on, the queue waits for its next iteration", () => {
+  expect(groupOf(outrunWorld(1).next())).toEqual(["b"]);
+
+  const world = outrunWorld(2);
+  const work = world.decide([]);
+  expect(work).toMatchObject({ do: "work", task: { id: "a" } });
+  world.add({
+    type: "iteration.started",
+    worker: 1,
+    iteration: 3,
+    task: "a",
+    title: "a",
+    attempt: 1,
+    head: "w",
+    tree: "",
+  });
+  expect(world.decide([work])).toEqual({ do: "idle" });
+  world.queue("a");
+  expect(groupOf(world.decide([]))).toEqual(["a"]);
+  world.end("a", { result: "failed", head: "w", base: "c0" });
+  expect(groupOf(world.decide([]))).toEqual(["b"]);
+});
+
+test("the queue does not wait for a task that keeps losing but cannot go on", () => {
+  const stopping = outrunWorld(2);
+  stopping.add({ type: "run.stopping", now: false });
+  expect(groupOf(stopping.decide([]))).toEqual(["b"]);
+});
+
 test("after a usage limit, a task goes back to the worker that can resume its session", () => {
   const world = busyWorld(["b", "a"]);
   world.add({ type: "backlog.read", tasks: [], order: ["a", "b"], openEnded: false });
