@@ -20,8 +20,11 @@ export class Workers {
   private readonly activity = new Activity();
   private readonly outputs = new Map<Member, (Entry & { seq: number })[]>();
   private readonly titles = new Map<string, string>();
+  /** A sandbox that shares the user's working tree has none. */
+  private hasChecker = false;
 
   push(event: RunEvent): void {
+    this.hasChecker ||= event.checker === true;
     this.activity.push(event);
     const member = memberOf(event);
     if (event.type === "iteration.started") {
@@ -38,8 +41,9 @@ export class Workers {
   }
 
   render(now: number): Html {
-    const members = this.activity.members(now).map((member) => this.card(member));
-    return h("div.members", members);
+    const members = this.activity.members(now).filter(({ member }) => member !== "checker" || this.hasChecker);
+    const cards = members.map((member) => this.card(member));
+    return h("div.members", cards);
   }
 
   private card({ member, label, task, phase, time, activity }: MemberActivity): Html {

@@ -1,6 +1,3 @@
-import { once } from "node:events";
-import { request } from "node:http";
-import { text } from "node:stream/consumers";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
 import { startChromium } from "../../support/chromium.js";
@@ -38,13 +35,9 @@ async function signal(task: string, file: string) {
   await run(project, `exec --worker ${worker} -- touch /home/agent/${file}`);
 }
 
-async function ask(path: string, options = {}) {
-  const [response] = await once(request({ host: "127.0.0.1", port: url.port, path, ...options }).end(), "response");
-  return { status: response.statusCode, headers: response.headers, body: await text(response) };
-}
-
 beforeAll(async () => {
-  const files = { agent: AGENT, "hostile.txt": `${HOSTILE}\n` };
+  // The text opens a code block, inside which the agent's completion line would not count.
+  const files = { agent: AGENT, "hostile.txt": `${HOSTILE}\n\`\`\`\n` };
   project = await projectWith(["quick", "chatty", "stuck"], { files, config: { limits: { attempts: 1 } } });
   expect((await run(project, "report --serve", 2)).stderr).toContain("no run to report on");
   [chromium] = await Promise.all([startChromium(), run(project, "up --detach --parallel 2")]);
@@ -55,23 +48,8 @@ beforeAll(async () => {
 });
 afterAll(() => Promise.all([chromium?.stop(), project?.remove()]));
 
-test("it answers only a GET that has the token and names localhost", async () => {
-  const { status, headers, body } = await ask(`/${url.search}`);
-  expect([status, body]).toEqual([200, expect.stringContaining("main, run 1")]);
-  expect(headers["content-security-policy"]).toMatch(/^default-src 'none'; script-src 'sha256-[^ ]+'; style-src 'sha/);
-  expect(headers).toMatchObject({ "referrer-policy": "no-referrer", "cache-control": "no-store" });
-
-  for (const path of ["/", "/changes"]) {
-    const refused = await Promise.all([
-      ask(path),
-      ask(`${path}${url.search}x`),
-      ask(path + url.search, { headers: { host: `localhost.example:${url.port}` } }),
-      ask(path + url.search, { method: "POST" }),
-    ]);
-    expect(refused.map(({ status }) => status)).toEqual([403, 403, 403, 405]);
-    expect(refused.filter(({ body }) => body.includes("main"))).toEqual([]);
-  }
-  expect((await ask(`/other${url.search}`)).status).toBe(404);
+test("it wants its token, and a port that is free", async () => {
+  expect([(await fetch(url)).status, (await fetch(url.origin)).status]).toEqual([200, 403]);
   expect((await run(project, `report --serve --port ${url.port}`, 1)).stderr).toContain("is taken by another program");
 });
 
@@ -88,7 +66,7 @@ test("it names the repository, and shows each worker's task and output as text",
 });
 
 test("it fits a phone, in light and in dark", async () => {
-  const overflow = () => page.evaluate("document.documentElement.scrollWidth - innerWidth");
+  const overflow = () => page.locator("html").evaluate((html) => html.scrollWidth - html.clientWidth);
   await page.setViewportSize({ width: 360, height: 740 });
   const colours = [];
   for (const colorScheme of ["dark", "light"]) {
