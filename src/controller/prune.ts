@@ -1,5 +1,5 @@
 import { messageOf, SandboxError } from "../base/errors.js";
-import { count, list } from "../base/format.js";
+import { count } from "../base/format.js";
 import { together } from "../base/together.js";
 import { connectEngine } from "../engines/connect.js";
 import { sandboxRef } from "../git/names.js";
@@ -110,8 +110,10 @@ async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
 
 function unfinished({ state, tasks }: RunSummary): string | undefined {
   if (state !== "finished") return "its run was interrupted";
-  const asking = tasks.filter((task) => task.status === "blocked" && "question" in task && task.question);
-  return asking.length > 0 ? `a question waits for your answer: ${list(asking.map(({ id }) => id))}` : undefined;
+  const asking = tasks.find(({ status, question }) => status === "blocked" && question !== undefined);
+  if (asking) return `${asking.id} waits for your answer to a question`;
+  const answered = tasks.find(({ status, notes }) => status === "open" && notes?.some(({ answers }) => answers));
+  return answered && `your answer to ${answered.id} waits for the next run`;
 }
 
 async function unmerged({ repository, identity }: Sandbox, fetched: Work): Promise<string | undefined> {

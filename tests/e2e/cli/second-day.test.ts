@@ -20,10 +20,11 @@ async function commit(files: Record<string, string | object>) {
 beforeAll(async () => {
   const scripts = {
     "sandbox-sync": "echo Resolving; sleep 600",
+    asks: "echo '<promise>QUESTION: Which colour?</promise>'",
     "*": 'echo "$SANDBOX_TASK_ID" >>work.txt; finish',
   };
   const config = { checks: [{ name: "test", run: "! test -f slow || sleep 600" }] };
-  project = await loopProject(scripts, { files: { "prd.json": prd(["a", "b", "c", "d"]) }, config });
+  project = await loopProject(scripts, { files: { "prd.json": prd(["a", "b", "c", "asks"]) }, config });
   await project.git("tag", "start");
   await useSshKey(project);
   await project.git("config", "commit.gpgSign", "true");
@@ -75,6 +76,16 @@ test("the next up builds on the signed commits, and so does the next merge", asy
   await run(project, "sync");
   expect(await project.git("rev-parse", "sandbox/main")).toBe(await project.git("rev-parse", "main"));
   expect((await pruning()).items).toContainEqual(expect.objectContaining({ kind: "sandbox", name: "main" }));
+});
+
+test("prune spares a merged sandbox while a question waits, and while its answer does", async () => {
+  await run(project, "up --only asks", 3);
+  expect((await pruning()).spared).toContainEqual({ name: "main", why: "asks waits for your answer to a question" });
+  await run(project, "answer asks Blue");
+  expect((await pruning()).spared).toContainEqual({
+    name: "main",
+    why: expect.stringContaining("your answer to asks"),
+  });
 });
 
 test("down goes on after a name that fails, and Ctrl-C in sync stops the sandbox that it had started", async () => {
