@@ -12,11 +12,12 @@ function total(items: Prunable[]): string {
 export function pruneLines({ candidates, spared, unusedImages: images }: PrunePlan): Line[] {
   const none = images.length > 0 ? "No sandbox or leftover to remove." : "Nothing to remove.";
   const heading = `Unused images, which all repositories share${total(images)}:`;
+  const hint = "They stay. To remove them too: sandbox prune --all";
   return [
     line(candidates.length > 0 ? `To remove${total(candidates)}:` : none, "heading"),
     ...rowsOf(candidates),
     ...spared.map(({ name, why }) => line(`${name} stays: ${why}`, "quiet")),
-    ...(images.length > 0 ? [line(heading, "heading"), ...rowsOf(images)] : []),
+    ...(images.length > 0 ? [line(heading, "heading"), ...rowsOf(images), line(hint)] : []),
   ];
 }
 
