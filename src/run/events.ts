@@ -274,6 +274,9 @@ export const bodySchema = z.discriminatedUnion("type", [
   event("member.lost", { member: memberSchema }),
   event("member.returned", { member: memberSchema }),
   event("request.placed", { request: branchRequestSchema }),
+  event("request.started", { id: z.string() }),
+  /** The user has taken the request back before its answer, so nothing may come of it. */
+  event("request.withdrawn", { id: z.string() }),
   event("request.answered", { id: z.string(), ...branchAnswerSchema.shape }),
   /** The user's commits conflict with the branch or fail on it, so this task is to resolve that. */
   event("sync.assigned", { added: taskStateSchema }),

@@ -7,7 +7,9 @@ export function applyToBranch(state: RunState, event: RunEvent): void {
     case "request.placed":
       state.requests.push(event.request);
       break;
+    case "request.withdrawn":
     case "request.answered":
+      if (event.type === "request.withdrawn") state.withdrawn.add(event.id);
       state.requests = state.requests.filter(({ id }) => id !== event.id);
       break;
     case "sync.assigned":

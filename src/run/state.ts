@@ -81,6 +81,8 @@ export type RunState = {
   base?: string;
   /** What the user has asked of the branch, oldest first. */
   requests: BranchRequest[];
+  /** The ids of those that the user has taken back. Their checks may still be running. */
+  withdrawn: Set<string>;
   /** The checks that have passed on a good commit. Only these can fail an attempt. */
   green: Set<string>;
   /** The checks that had failed before the loop began, or that were later found broken. */
@@ -180,6 +182,7 @@ export function emptyState(): RunState {
     notesRead: 0,
     claimed: new Set(),
     requests: [],
+    withdrawn: new Set(),
     gaveUp: new Set(),
     landed: [],
     workers: new Map(),

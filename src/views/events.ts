@@ -82,7 +82,7 @@ function unprefixedView(name: string, hasSeveral: () => boolean): (event: RunEve
     const worker = event.worker ?? 1;
     const shown = workers.get(worker) ?? nothingShown();
     workers.set(worker, shown);
-    if (event.type === "request.answered") phase = undefined;
+    if (event.type === "request.started" || event.type === "request.answered") phase = undefined;
     const steering = steeringLines(name, event);
     if (steering) return steering;
     switch (event.type) {

@@ -24,6 +24,8 @@ export function landingLines(name: string, event: RunEvent, hasSeveral: boolean)
       return [line(`  ${memberName(event.member)} is back`)];
     case "request.placed":
       return [line(`  ${describeRequest(event.request)}`)];
+    case "request.withdrawn":
+      return [line("  the request was withdrawn")];
     case "request.answered":
       if (event.outcome === "unchanged") return [line(`  ${event.why}`)];
       if (event.outcome === "done") return [verdict(true, event.why)];

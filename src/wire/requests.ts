@@ -98,6 +98,8 @@ const definitions = {
   answer: request({ text: z.string(), task: z.string() }, answeredSchema, LONG_MS),
   /** Queues a request for the run that is going on. Its answer is an event of that run's journal. */
   branch: request({ request: branchRequestSchema }, receipt, SHORT_MS),
+  /** Takes a request back. `isWithdrawn` is false where it has been answered, or its job is over. */
+  withdraw: request({ id: z.string() }, z.object({ isWithdrawn: z.boolean() }), SHORT_MS),
   stop: request({ now: z.boolean() }, empty, SHORT_MS),
 
   // These forward a member's ports.

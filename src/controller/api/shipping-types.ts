@@ -7,19 +7,27 @@ import type { Options, SandboxOptions, Task, UpOptions, Work } from "./types.js"
  */
 export type Approval = (flagged: Flag[]) => boolean | Promise<boolean>;
 
-export type MergeOptions = SandboxOptions & {
-  /** Only finds out what it would do, and whether it can. */
-  dryRun?: boolean;
-  /** Rejects unless the report has no caution. Otherwise each caution is a warning to `onProgress`. */
-  ifReady?: boolean;
-  /** Runs the checks on the merged tree first, in the sandbox, and rejects with nothing changed if one fails. */
-  verify?: boolean;
-  /** Signs the commits with your git settings, and rejects with nothing changed if that fails. */
-  sign?: boolean;
-  approve?: Approval;
-  /** Gets the setup and the checks, where any run. */
-  onEvent?: UpOptions["onEvent"];
+type RequestOptions = {
+  /** How long a busy run may take to get to the checks, such as "90s". By default 30 minutes. */
+  wait?: string;
+  /** Withdraws the request, and rejects with nothing changed. Where that is too late, the call resolves. */
+  signal?: AbortSignal;
 };
+
+export type MergeOptions = SandboxOptions &
+  RequestOptions & {
+    /** Only finds out what it would do, and whether it can. */
+    dryRun?: boolean;
+    /** Rejects unless the report has no caution. Otherwise each caution is a warning to `onProgress`. */
+    ifReady?: boolean;
+    /** Runs the checks on the merged tree first, in the sandbox, and rejects with nothing changed if one fails. */
+    verify?: boolean;
+    /** Signs the commits with your git settings, and rejects with nothing changed if that fails. */
+    sign?: boolean;
+    approve?: Approval;
+    /** Gets the setup and the checks, where any run. */
+    onEvent?: UpOptions["onEvent"];
+  };
 
 export type Merge = {
   name: string;
@@ -61,7 +69,7 @@ export type Merge = {
 };
 
 /** `approve` and `onEvent` are as for `up`. The events are those of the setup and the checks. */
-export type SyncOptions = SandboxOptions & Pick<UpOptions, "approve" | "onEvent">;
+export type SyncOptions = SandboxOptions & RequestOptions & Pick<UpOptions, "approve" | "onEvent">;
 
 export type Sync = {
   name: string;

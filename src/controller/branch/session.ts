@@ -1,5 +1,7 @@
 import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
+import { duration } from "../../base/format.js";
 import { together } from "../../base/together.js";
+import { time } from "../../config/values.js";
 import type { Observed } from "../../engines/engine.js";
 import type { RunEvent } from "../../run/events.js";
 import type { BranchAnswer, BranchRequest } from "../../wire/branch-request.js";
@@ -20,7 +22,9 @@ import { startPlanned } from "../sandbox/start.js";
 import type { Approve } from "../store/approvals.js";
 import { withLock } from "../store/lock.js";
 import { rememberedFlags } from "../store/remembered-flags.js";
-import { awaitAnswer } from "./answer.js";
+import { answerOrWithdraw, Withdrawn } from "./waiting.js";
+
+const DEFAULT_WAIT = "30m";
 
 /** What a front end gives a command that has the sandbox run its checks. */
 export type Asking = {
@@ -28,11 +32,16 @@ export type Asking = {
   approve: Approve;
   /** Gets the setup and the checks as they happen. */
   onEvent(event: RunEvent): unknown;
-  /** It wraps the time for which a stopped sandbox is started. */
-  interruptible?: Interruptible;
+  /** How long a busy run may take to begin with a request, such as "90s". */
+  wait?: string | undefined;
+  /** It wraps the time in which the sandbox may change. Its signal withdraws the request. */
+  interruptible: Interruptible;
 };
 
 export type BranchSession = { workspace: Workspace; ask(request: BranchRequest): Promise<BranchAnswer> };
+
+/** Hands the runner a request, and gives the number of the job that is to answer it. */
+type Place = (request: BranchRequest) => Promise<number>;
 
 /**
  * Lets `work` make requests about the sandbox's branch. A run that is going on answers them. Otherwise each is a job of
@@ -44,44 +53,73 @@ export async function withBranch<T>(
   work: (session: BranchSession) => Promise<T>,
 ): Promise<T> {
   const { name, emit } = sandbox;
-  const interruptible: Interruptible = asking.interruptible ?? ((work) => work());
-  const use = async (ask: BranchSession["ask"]) => {
-    const result = await work({ workspace: await workspaceOf(sandbox), ask });
-    await saveRuns(sandbox);
-    return result;
-  };
+  const patience = parseWait(asking.wait);
+  const session = (open: () => Promise<Place>, close?: () => Promise<void>) =>
+    asking.interruptible(async (signal) => {
+      const untouched = `Nothing has changed in ${name}.`;
+      let state = untouched;
+      try {
+        const place = await open();
+        const ask = async (request: BranchRequest) => {
+          signal?.throwIfAborted();
+          if (request.do !== "verify") state = `${name} may still carry out the request. See: sandbox report ${name}`;
+          const waiting = { onEvent: asking.onEvent, patience, signal };
+          const answer = await answerOrWithdraw(sandbox, await place(request), request, waiting).catch((error) => {
+            if (error instanceof Withdrawn) state = `The request is withdrawn. ${untouched}`;
+            throw error;
+          });
+          const isChange = request.do !== "verify" && ["done", "assigned"].includes(answer.outcome);
+          state = isChange ? `It was too late to withdraw the request. ${name} answered: ${answer.why}` : untouched;
+          return answer;
+        };
+        const result = await work({ workspace: await workspaceOf(sandbox), ask });
+        await saveRuns(sandbox);
+        return result;
+      } finally {
+        if (signal?.aborted) sandbox.inform(state);
+        await close?.();
+      }
+    });
   const unlessRunning = async (): Promise<{ run: number } | { result: T }> => {
     const [observed, active] = await together(observe(sandbox), sandbox.activeRun());
     refuseMounted(sandbox, observed);
     await warnOfOtherOwner(sandbox, observed);
     if (active?.run) return { run: active.run };
     if (active) await awaitSetup(sandbox);
-    const startJobs = await prepareJobs(sandbox, observed, asking);
-    if (observed?.agent?.isRunning) return { result: await use(await startJobs()) };
-    return interruptible(async (signal) => {
-      try {
-        return { result: await use(await startJobs(signal)) };
-      } finally {
-        await stopContainers(sandbox).catch((error: unknown) => {
-          sandbox.warn(`${name} could not be stopped again: ${messageOf(error)}\nStop it: sandbox down ${name}`);
-        });
-      }
-    });
+    const start = await prepareJobs(sandbox, observed, asking);
+    return { result: await session(start, observed?.agent?.isRunning ? undefined : () => stopAgain(sandbox)) };
   };
   const onWait = () => emit({ type: "info", text: `waiting for another command to finish with ${name}` });
   const outcome = await withLock(sandbox, "containers", unlessRunning, onWait);
-  return "result" in outcome ? outcome.result : use((request) => askRun(sandbox, outcome.run, request, asking));
+  return "result" in outcome ? outcome.result : session(async () => placeInRun(sandbox, outcome.run, patience));
 }
 
-async function askRun(sandbox: Sandbox, run: number, request: BranchRequest, { onEvent }: Asking) {
-  const { refused } = await (await sandbox.runner()).ask("branch", { request });
-  if (refused) throw new SandboxError(`${sandbox.name} did not take the request: ${refused}`, { remedy: "Try again." });
-  sandbox.inform(`waiting for the run in ${sandbox.name} to answer`);
-  return awaitAnswer(sandbox, run, request, onEvent);
+function parseWait(text = DEFAULT_WAIT): number {
+  const { data, error } = time().safeParse(text);
+  if (error) throw new UsageError(`--wait: ${error.issues[0]?.message}`);
+  return data;
+}
+
+function placeInRun(sandbox: Sandbox, run: number, patience: number): Place {
+  const { name } = sandbox;
+  return async (request) => {
+    const { refused } = await (await sandbox.runner()).ask("branch", { request });
+    if (refused) throw new SandboxError(`${name} did not take the request: ${refused}`, { remedy: "Try again." });
+    sandbox.inform(`waiting for the run in ${name} to take the request up, for at most ${duration(patience)}`);
+    return run;
+  };
+}
+
+async function stopAgain(sandbox: Sandbox): Promise<void> {
+  const { name } = sandbox;
+  sandbox.inform(`stopping ${name} again`);
+  await stopContainers(sandbox).catch((error: unknown) => {
+    sandbox.warn(`${name} could not be stopped again: ${messageOf(error)}\nStop it: sandbox down ${name}`);
+  });
 }
 
 /** Does all that needs no container. The function that it returns starts the sandbox. */
-async function prepareJobs(sandbox: Sandbox, observed: Observed | undefined, { approve, onEvent }: Asking) {
+async function prepareJobs(sandbox: Sandbox, observed: Observed | undefined, { approve }: Asking) {
   const { repository, name, env, emit, engine } = sandbox;
   const flags = await rememberedFlags(sandbox, observed);
   const call: UpRequest = {
@@ -99,13 +137,15 @@ async function prepareJobs(sandbox: Sandbox, observed: Observed | undefined, { a
   const plan = makePlan(project, facts);
   for (const notice of project.job.notices) emit(notice);
   await ensureImages(engine, project, emit);
-  return async (signal?: AbortSignal): Promise<BranchSession["ask"]> => {
+  return async (): Promise<Place> => {
     const ensured = await ensureSandbox(sandbox, project, plan, observed);
     await sendProject(sandbox, plan, project.secrets, ensured);
+    let jobs = 0;
     return async (request) => {
-      signal?.throwIfAborted();
+      // A cluster frees the other members soon after a job, and the user may have thought about a question since.
+      if (jobs++ > 0) await engine.startMembers(sandbox.identity);
       const { run } = await startPlanned(sandbox, plan, project.secrets, { ...ensured, facts, request });
-      return awaitAnswer(sandbox, run, request, onEvent, signal);
+      return run;
     };
   };
 }

@@ -65,6 +65,7 @@ export class Supervisor {
       Journal.saveAll();
       const journal = spec.work.job === "loop" ? await beginRun(spec.work) : await beginSideJob();
       this.last = journal;
+      if (spec.work.job === "branch" && spec.request) journal.append({ type: "request.placed", request: spec.request });
       const abort = new AbortController();
       const job = { spec, journal, signal: abort.signal, inbox: new Inbox(spec, journal) };
       const since = journal.seq;
@@ -93,6 +94,18 @@ export class Supervisor {
     if (!this.active?.journal.run) return "no run is going on";
     this.active.journal.append({ type: "request.placed", request });
     return undefined;
+  }
+
+  /** Takes back a request that has no answer yet. A job that was started for it is ended, and a run goes on. */
+  async withdraw(id: string): Promise<boolean> {
+    const { active } = this;
+    if (!active?.journal.state.requests.some((request) => request.id === id)) return false;
+    active.journal.append({ type: "request.withdrawn", id });
+    if (active.journal.run === 0) {
+      this.stop(true);
+      await active.over;
+    }
+    return true;
   }
 
   /** The run that takes a note or an answer. A job that is no run, or is ending, is waited for. */

@@ -3,7 +3,7 @@ import * as library from "../../../dist/index.js";
 import { loopProject, prd } from "../../support/loop.js";
 import type { Project } from "../../support/project.js";
 import { useSshKey } from "../../support/signing.js";
-import { inside, run } from "./project.js";
+import { container, inside, run } from "./project.js";
 
 // The cases follow the sandboxes `main` and `other` in this order.
 
@@ -17,13 +17,23 @@ async function commit(files: Record<string, string | object>) {
   await project.commit(`Write ${Object.keys(files)}`);
 }
 
+/** Presses Ctrl-C once the command has said this, and gives all that it said. */
+async function interrupt(args: string[], when: string) {
+  const command = project.terminal(args);
+  await command.waitFor(when);
+  command.type("\x03");
+  const { code, output } = await command.exited;
+  expect(code, output).toBe(130);
+  return output;
+}
+
 beforeAll(async () => {
   const scripts = {
     "sandbox-sync": "echo Resolving; sleep 600",
     asks: "echo '<promise>QUESTION: Which colour?</promise>'",
     "*": 'echo "$SANDBOX_TASK_ID" >>work.txt; finish',
   };
-  const config = { checks: [{ name: "test", run: "! test -f slow || sleep 600" }] };
+  const config = { checks: [{ name: "test", run: "while test -f slow && ! test -f /tmp/go; do sleep 0.1; done" }] };
   project = await loopProject(scripts, { files: { "prd.json": prd(["a", "b", "c", "asks"]) }, config });
   await project.git("tag", "start");
   await useSshKey(project);
@@ -62,6 +72,11 @@ test("merge says that the commits are unsigned, and after --sign they count as m
   expect(await project.json("merge", "--sign")).toMatchObject({ result: "unchanged" });
   expect((await pruning()).items).toMatchObject([{ name: "main", why: "idle, and its work is merged" }]);
 
+  const asked = project.terminal(["prune"]);
+  await asked.waitFor("Remove these? [y/N]");
+  asked.type("n\r");
+  expect((await asked.exited).code).toBe(1);
+
   await inside(project, "touch draft.txt");
   expect((await pruning()).spared).toContainEqual({ name: "main", why: "it has uncommitted changes" });
   await inside(project, "rm draft.txt");
@@ -88,18 +103,51 @@ test("prune spares a merged sandbox while a question waits, and while its answer
   });
 });
 
-test("down goes on after a name that fails, and Ctrl-C in sync stops the sandbox that it had started", async () => {
+test("Ctrl-C withdraws a sync, and leaves the sandbox up or stopped as it was", async () => {
   await run(project, "up --only c");
+  const before = await project.git("rev-parse", "sandbox/main");
+  await commit({ slow: "" });
+  expect(await interrupt(["sync"], "checking the result")).toContain("is withdrawn. Nothing has changed in main.");
+  expect((await states()).main).not.toBe("stopped");
+
   expect((await run(project, "down nowhere main other", 2)).stderr).toMatch(/no sandbox named nowhere.*: nowhere/s);
   expect(await states()).toEqual({ main: "stopped", other: "stopped" });
-
-  await commit({ slow: "" });
-  const syncing = project.terminal(["sync"]);
-  await syncing.waitFor("checking the result");
-  syncing.type("\x03");
-  expect((await syncing.exited).code).toBe(130);
+  const head = await project.git("rev-parse", "HEAD");
+  expect(await interrupt(["merge"], "checking the result")).toMatch(/withdrawn.*stopping main.*Nothing was merged/s);
   expect((await states()).main).toBe("stopped");
+  await run(project, "fetch");
+  expect(await project.git("rev-parse", "sandbox/main", "HEAD")).toBe(`${before}\n${head}`);
   await project.git("reset", "--quiet", "--hard", "HEAD~");
+});
+
+test("a busy run says why a request waits, and nothing comes of one that is withdrawn", async () => {
+  const up = project.start(["up", "--only", "c", "--watch"]);
+  await up.waitFor("watching");
+  up.kill();
+  await run(project, "fetch");
+  const before = await project.git("rev-parse", "sandbox/main");
+  await commit({ slow: "" });
+
+  const stop = new AbortController();
+  const first = library.sync({ cwd: project.path, env: project.env, signal: stop.signal }).catch((error) => error);
+  const log = project.start(["logs", "--follow"]);
+  await log.waitFor("checking the result");
+  const { stderr } = await run(project, "reject c --why Wrong --wait 5s", 1);
+  expect(stderr).toMatch(/not got to the request in 5 s: an earlier request goes first.*withdrawn/s);
+  expect(await interrupt(["reject", "c", "--why", "Wrong"], "goes first")).toContain("Nothing has changed in main.");
+  stop.abort("no longer wanted");
+  expect(await first).toBe("no longer wanted");
+  log.kill();
+
+  // The withdrawn sync's check now passes, and a later request is answered after it.
+  await container(project, "checker")
+    .exec({ Cmd: ["touch", "/tmp/go"] })
+    .then((exec) => exec.start({ Detach: true }));
+  await project.git("reset", "--quiet", "--hard", "HEAD~");
+  expect(await project.json("merge", "--verify", "--dry-run")).toMatchObject({ verified: ["test"] });
+  await run(project, "stop");
+  expect(await project.git("rev-parse", "sandbox/main")).toBe(before);
+  expect((await run(project, "sync --wait 5", 2)).stderr).toMatch(/--wait.*with its unit/);
 });
 
 test("sync does not wait for an agent that resolves an earlier one, and prune spares that run", async () => {

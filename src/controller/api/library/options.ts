@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { UsageError } from "../../../base/errors.js";
 import { engineNameSchema } from "../../../config/engine.js";
-import type { Target } from "../results.js";
+import type { Interruptible, Target } from "../results.js";
 import type { SandboxOptions } from "../types.js";
 
 /** Splits a function's options into its target and its own. A mistyped one is refused: it must not mean no limit. */
@@ -17,6 +17,11 @@ export function parseOptions<Shape extends z.ZodRawShape>(what: string, shape: S
   const env = engine ? { ...given, SANDBOX_ENGINE: engine } : given;
   const target: Target = { cwd, env, name, emit: (progress) => onProgress?.(progress) };
   return [target, parsed.data] as const;
+}
+
+/** Work that the caller's signal has ended rejects with the signal's reason, once it has cleaned up. */
+export function abortedBy(signal: AbortSignal | undefined): Interruptible {
+  return (work) => work(signal).catch((error: unknown) => Promise.reject(signal?.aborted ? signal.reason : error));
 }
 
 export const flag = z.boolean().optional();

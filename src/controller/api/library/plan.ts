@@ -2,7 +2,7 @@ import * as z from "zod";
 import { UsageError } from "../../../base/errors.js";
 import type { Planning, PlanOptions } from "../plan-types.js";
 import { draftBacklog, type TemporaryCall } from "../project.js";
-import { flag, parseOptions, text } from "./options.js";
+import { abortedBy, flag, parseOptions, text } from "./options.js";
 import { isPublic } from "./public-events.js";
 
 /** Has the agent turn a specification into a backlog, writes that to a new file, and audits it. */
@@ -17,7 +17,7 @@ export async function plan(options: PlanOptions): Promise<Planning> {
     flags,
     approve: async (lines) => (await approve?.(lines)) === true,
     onEvent: (event) => isPublic(event) && onEvent?.(event),
-    interruptible: (work) => work(signal).catch((error) => Promise.reject(signal?.aborted ? signal.reason : error)),
+    interruptible: abortedBy(signal),
   };
   return draftBacklog(call, output);
 }

@@ -17,45 +17,49 @@ import type {
   Sync,
   SyncOptions,
 } from "../shipping-types.js";
-import { flag, parseOptions, text } from "./options.js";
+import { abortedBy, flag, parseOptions, text } from "./options.js";
 import { isPublic } from "./public-events.js";
 
 const approve = z.custom<Approval>((value) => typeof value === "function").optional();
 
 /** Brings the finished work, the backlog's statuses and the feedback into the current branch, or changes nothing. */
 export async function merge(options: MergeOptions = {}): Promise<Merge> {
-  const { onEvent, ...rest } = options;
-  const shape = { dryRun: flag, ifReady: flag, verify: flag, sign: flag, approve };
+  const { onEvent, signal, ...rest } = options;
+  const shape = { dryRun: flag, ifReady: flag, verify: flag, sign: flag, wait: text, approve };
   const [target, given] = parseOptions("merge", shape, rest);
   const confirm = async ({ flagged, flaggedTasks, verdict, cautions }: Merge) => {
+    signal?.throwIfAborted();
     for (const text of verdict === "look" ? cautions : []) target.emit({ type: "warning", text });
     const byRunner = flaggedTasks.map(({ task, what }) => ({ task, flags: [what] }));
     const risks = listRisks(byRunner, flagged, () => []);
     return !given.dryRun && requireApproval(risks, given.approve, "merged", target.emit);
   };
-  return api.merge(target, { ...given, confirm, asking: askingOf({ onEvent }) });
+  return api.merge(target, { ...given, confirm, asking: askingOf({ onEvent, signal, wait: given.wait }) });
 }
 
 /** Brings the sandbox up to your branch, and checks the result. Outside a run, it rejects on a conflict or a red check. */
 export async function sync(options: SyncOptions = {}): Promise<Sync> {
-  const { approve, onEvent, ...rest } = options;
-  const [target] = parseOptions("sync", {}, rest);
-  return api.sync(target, askingOf({ approve, onEvent }));
+  const { approve, onEvent, signal, ...rest } = options;
+  const [target, { wait }] = parseOptions("sync", { wait: text }, rest);
+  return api.sync(target, askingOf({ approve, onEvent, signal, wait }));
 }
 
 /** Takes a task's changes back off the sandbox's branch, checks the rest, and reopens the task. */
 export async function reject(options: RejectOptions): Promise<Rejection> {
-  const { approve, onEvent, withDependants, ...rest } = options;
+  const { approve, onEvent, signal, withDependants, ...rest } = options;
   const words = z.string().trim().min(1);
-  const [target, given] = parseOptions("reject", { task: words, why: words }, rest);
+  const [target, { wait, ...given }] = parseOptions("reject", { task: words, why: words, wait: text }, rest);
   const confirm = async (dependants: string[]) =>
     (typeof withDependants === "function" ? await withDependants(dependants) : withDependants) === true;
   const rejecting = { ...given, confirm, dependantsOption: "pass `withDependants`" };
-  return api.reject(target, rejecting, askingOf({ approve, onEvent }));
+  return api.reject(target, rejecting, askingOf({ approve, onEvent, signal, wait }));
 }
 
-function askingOf({ approve, onEvent }: Pick<SyncOptions, "approve" | "onEvent">): () => api.Asking {
+function askingOf({ approve, onEvent, signal, wait }: SyncOptions): () => api.Asking {
+  signal?.throwIfAborted();
   return () => ({
+    wait,
+    interruptible: abortedBy(signal),
     approve: async (lines) => (await approve?.(lines)) === true,
     onEvent: (event) => isPublic(event) && onEvent?.(event),
   });

@@ -2,20 +2,22 @@ import { Command } from "commander";
 import { SandboxError } from "../../../base/errors.js";
 import type { Merge } from "../../../controller/api/shipping-types.js";
 import { cautionLines, flaggedLines, mergedLines, needsLook } from "../../../views/merged.js";
-import { askingWith } from "../asking.js";
+import { type AskingOptions, askingWith, waitOption } from "../asking.js";
 import { examples, targetOf } from "../command.js";
+import { Interrupted, sayOnInterrupt } from "../interrupt.js";
 import { canAsk, confirm, print, printJson, showProgress, tell } from "../terminal.js";
 
-type Options = {
+type Options = AskingOptions & {
   yes?: boolean;
   ifReady?: boolean;
   verify?: boolean;
   sign?: boolean;
-  trust?: boolean;
+
   dryRun?: boolean;
   json?: boolean;
 };
 
+const UNMERGED = "Nothing was merged.";
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 
 export const mergeCommand = new Command("merge")
@@ -26,12 +28,14 @@ export const mergeCommand = new Command("merge")
   .option("--verify", "first run the checks on the merged tree (the default on a terminal)")
   .option("--no-verify", "do not run the checks")
   .option("--sign", "sign the commits on this machine, as `git commit -S` would")
+  .addOption(waitOption())
   .option("--trust", "approve what sandbox.yaml lets past the walls")
   .option("--dry-run", "show what it would do, and whether it can")
   .option("--json", "print JSON")
   .addHelpText("after", examples("sandbox merge billing", "sandbox merge --dry-run --json"))
   .action(async (argument: string | undefined, options: Options, command: Command) => {
     const { yes, ifReady, sign, dryRun, json } = options;
+    const stopSaying = sayOnInterrupt(UNMERGED);
     const { merge } = await import("../../../controller/api/shipping.js");
     const ask = async (planned: Merge) => {
       tell([...cautionLines(planned), ...flaggedLines(planned)]);
@@ -40,7 +44,7 @@ export const mergeCommand = new Command("merge")
       throw new SandboxError("nothing was merged");
     };
     const verify = options.verify ?? (canAsk() && !dryRun && "if-possible");
-    const asking = await askingWith(options.trust);
+    const asking = await askingWith(options);
     const merged = await merge(targetOf(command, argument), {
       ifReady,
       dryRun,
@@ -48,7 +52,13 @@ export const mergeCommand = new Command("merge")
       sign,
       asking,
       confirm: ask,
-      shield,
+      shield(work) {
+        stopSaying();
+        return shield(work);
+      },
+    }).catch((error: unknown) => {
+      if (error instanceof Interrupted) showProgress({ type: "info", text: UNMERGED });
+      throw error;
     });
     await (json ? printJson(merged) : print(mergedLines(merged)));
   });

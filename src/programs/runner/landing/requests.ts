@@ -12,23 +12,44 @@ import { asOfNow, baseAfter, combine, countNew, isUpToDate, mergeWithUser } from
 
 const SYNC_TASK = "sandbox-sync";
 
+class Withdrawn extends Error {}
+
 /** Does what the user has asked of the branch, and puts the answer into the job's journal. */
 export async function answerRequest(coordinator: Coordinator, request: BranchRequest): Promise<BranchAnswer> {
-  const answer = await (request.do === "sync"
-    ? sync(coordinator, await asOfNow(coordinator.state.good, request))
-    : request.do === "reject"
-      ? reject(coordinator, request)
-      : verify(coordinator, request.commit));
-  coordinator.journal.append({ type: "request.answered", id: request.id, ...answer });
-  return answer;
+  const { journal, state } = coordinator;
+  const { id } = request;
+  try {
+    requireWanted(coordinator, id);
+    journal.append({ type: "request.started", id });
+    const answer = await (request.do === "sync"
+      ? sync(coordinator, await asOfNow(state.good, request))
+      : request.do === "reject"
+        ? reject(coordinator, request)
+        : verify(coordinator, request.commit));
+    requireWanted(coordinator, id);
+    journal.append({ type: "request.answered", id, ...answer });
+    return answer;
+  } catch (error) {
+    if (!(error instanceof Withdrawn)) throw error;
+    await keepTip(state.good);
+    return { outcome: "refused", why: "the request was withdrawn" };
+  }
+}
+
+/**
+ * Call it right before a change goes into the journal. Nothing waits for I/O from there to the answer, so a request is
+ * either withdrawn or carried out, and never both.
+ */
+function requireWanted({ journal }: Coordinator, id: string): void {
+  if (journal.state.withdrawn.has(id)) throw new Withdrawn();
 }
 
 async function sync(coordinator: Coordinator, request: SyncRequest): Promise<BranchAnswer> {
   const { state, spec } = coordinator;
-  const { branch } = request;
+  const { id, branch } = request;
   const base = baseAfter(request);
   if (await isUpToDate(state.good, request)) {
-    if (base !== readRecord().base) await moveBranch(coordinator, { head: state.good, base, passed: [] });
+    if (base !== readRecord().base) await moveBranch(coordinator, id, { head: state.good, base, passed: [] });
     return { outcome: "unchanged", why: `it has all the commits of ${branch}` };
   }
   const { tree, conflicts } = await mergeWithUser(state.good, request);
@@ -58,7 +79,7 @@ async function sync(coordinator: Coordinator, request: SyncRequest): Promise<Bra
   }
   const unchecked = hasOwnWork && (passed.length === 0 || failed.length > 0);
   const added = await countNew(state.good, request);
-  await moveBranch(coordinator, { head, base, passed, unchecked, replayed, made });
+  await moveBranch(coordinator, id, { head, base, passed, unchecked, replayed, made });
   const news = added > 0 ? `: ${count(added, "new commit")}` : "";
   const red = failed.length > 0 ? `, though ${namedChecks(failed)} failed` : "";
   return { outcome: "done", why: `brought up to date with ${branch}${news}${red}`, passed };
@@ -66,12 +87,14 @@ async function sync(coordinator: Coordinator, request: SyncRequest): Promise<Bra
 
 /** In a run, what keeps the user's commits from landing becomes a task. Outside one, nothing changes. */
 function assign(
-  { spec, ledger }: Coordinator,
+  coordinator: Coordinator,
   sync: SyncRequest,
   outcome: "conflict" | "red",
   { reason: why = "", detail }: Pick<Outcome, "reason" | "detail">,
 ): BranchAnswer {
+  const { spec, ledger } = coordinator;
   if (spec.work.job !== "loop") return { outcome, why, detail };
+  requireWanted(coordinator, sync.id);
   const empty = { dependsOn: [], verify: [], commits: [], flags: [], denied: [] };
   const title = `Bring in the commits of ${sync.branch}`;
   const added: TaskState = {
@@ -109,6 +132,7 @@ async function reject(
     task === request.task ? request.why : `it rested on ${request.task}: ${request.why}`;
   await moveBranch(
     coordinator,
+    request.id,
     { head, made, base: readRecord().base, passed, unchecked: passed.length === 0 || failed.length > 0 },
     tasks.map((task) => ({ type: "task.rejected", task, why: whyOf(task) })),
   );
@@ -139,11 +163,13 @@ async function compare(coordinator: Coordinator, commit: string | undefined) {
 }
 
 async function moveBranch(
-  { ledger }: Coordinator,
+  coordinator: Coordinator,
+  request: string,
   move: Omit<EventOf<"branch.moved">, "v" | "seq" | "time" | "type">,
   more: EventBody[] = [],
 ): Promise<void> {
   await keepTip(move.head);
-  ledger.append({ type: "branch.moved", ...move }, ...more);
+  requireWanted(coordinator, request);
+  coordinator.ledger.append({ type: "branch.moved", ...move }, ...more);
   saveRecord({ ...readRecord(), base: move.base });
 }

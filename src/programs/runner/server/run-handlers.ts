@@ -62,6 +62,7 @@ export function runHandlers(supervisor: Supervisor): RunHandlers {
     tell: (params) => exclusively(async () => tell(await supervisor.steered(), params)),
     answer: (params) => exclusively(async () => answer(await supervisor.steered(), params)),
     branch: ({ request }) => ({ refused: supervisor.place(request) }),
+    withdraw: async ({ id }) => ({ isWithdrawn: await supervisor.withdraw(id) }),
     stop({ now }) {
       supervisor.stop(now);
       return {};
