@@ -167,6 +167,15 @@ watch.interval:
   about: How often the backlog is read, which is at most once a second. The flag is `--watch-interval`.
   default: "`1m`"
 
+pr: { about: "Settings for [`up --pr`](pull-requests.md)." }
+pr.base:
+  about: The branch that a new pull request is to be merged into.
+  default: the current branch if it is pushed, else the default one
+pr.remote: { about: The git remote that names the repository on GitHub., default: "`origin`, else the first on GitHub" }
+pr.rounds:
+  about: How often the review comments and failed CI runs of one pull request become tasks, with `--watch`.
+  default: "`5`"
+
 network: { about: "What the agent [may reach](network.md)." }
 network.allow: { about: "[Rules](network.md#rules) to add to the allowlist." }
 network.defaults: { about: Whether the template's package hosts and your npm registry are allowed., default: "`true`" }

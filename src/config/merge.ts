@@ -22,6 +22,7 @@ export function mergeSettings(user: Settings, project: Settings): Settings {
     secrets: { ...user.secrets, ...project.secrets },
     limits: { ...user.limits, ...project.limits },
     watch: { ...user.watch, ...project.watch },
+    pr: { ...user.pr, ...project.pr },
     network: mergeNetwork(user.network, project.network),
     ...byTracker((name) => mergeTracker(settingsOf(user, name), settingsOf(project, name))),
     agent: {

@@ -164,6 +164,7 @@ export function settingsSchema(choices: { templates: string[]; layers: string[] 
       protect: listOf(text),
       limits: limitsSchema.partial(),
       watch: z.strictObject({ interval: intervalSchema }).partial(),
+      pr: z.strictObject({ base: word, remote: word, rounds: whole(1, 100) }).partial(),
       review: reviewSchema.partial().transform(withKind),
       notify: notifyListSchema(isUsersOwn),
     })

@@ -10,6 +10,8 @@ export type UpFlags = {
   watch?: boolean;
   /** How often it looks for new tasks, such as "30s". It implies `watch`. */
   watchInterval?: string;
+  /** Has the runner push the branch to GitHub, and keep a draft pull request current. It is remembered. */
+  pr?: boolean;
   /** How many workers take tasks side by side. */
   parallel?: number;
   maxIterations?: number;

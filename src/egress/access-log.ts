@@ -4,6 +4,11 @@ import { parseJson } from "../base/json.js";
 export const PROXY_HOST = "proxy";
 export const PROXY_PORT = 3128;
 
+/** The runner's name and password at the proxy, for a client that cannot send its token as a bearer's. */
+export function runnerLogin(runnerToken: string): string {
+  return `runner:${runnerToken}`;
+}
+
 /** The files at the top of the proxy's log volume, oldest first. The last is renamed to the first when it is full. */
 export const ACCESS_LOGS = ["access.log.1", "access.log"] as const;
 

@@ -1,6 +1,6 @@
 import { grantsBelow } from "./api-grants.js";
-import type { Grant } from "./policy.js";
-import type { Method } from "./rule.js";
+import { type Grant, grantOf } from "./policy.js";
+import { type Method, parseRule } from "./rule.js";
 
 export const GITHUB_URL = "https://github.com";
 export const GITHUB_ACCESS = ["none", "read", "issues", "push", "full"] as const;
@@ -19,11 +19,10 @@ export function githubApiUrl(url: string): string {
 
 /** What the agent may do with the user's token. */
 export function githubAgentGrants(access: GitHubAccess, site: Site, token: string): Grant[] {
-  const { url, repository } = site;
+  const { url } = site;
   const { api, anywhere, readIssues } = apiGrants(site, token);
   const mayBePrivate = isEnterpriseServer(url);
-  const web = grantsBelow(url, `Basic ${btoa(`x-access-token:${token}`)}`, { mayBePrivate });
-  const git = (methods: Method[], path: string) => web(methods, `/${repository}/${path}`, `/${repository}.git/${path}`);
+  const git = gitGrants(site, token);
   const service = (name: string) => [git(["GET"], `info/refs?service=${name}`), git(["POST"], name)];
   // An Enterprise Server has GraphQL beside its REST API, and not below it.
   const wholeApi = mayBePrivate ? grantsBelow(`${url}/api`, `Bearer ${token}`, { mayBePrivate }) : anywhere;
@@ -53,6 +52,38 @@ export function githubRunnerGrants(site: Site, token: string): Grant[] {
     api(["GET"], "/collaborators/*/permission"),
     anywhere(["GET"], "/user"),
   ];
+}
+
+/** What the runner needs in order to push one branch, keep its pull request current, and read what is said of it. */
+export function githubPullGrants(site: Site, branch: string, token: string): Grant[] {
+  const { api } = apiGrants(site, token);
+  const git = gitGrants(site, token);
+  return [
+    git(["GET"], "info/refs?service=git-upload-pack"),
+    git(["POST"], "git-upload-pack"),
+    git(["GET"], "info/refs?service=git-receive-pack"),
+    { ...git(["POST"], "git-receive-pack"), onlyRef: `refs/heads/${branch}` },
+    api(["GET"], "", "/pulls/#/comments", "/pulls/#/reviews", "/collaborators/*/permission"),
+    api(["GET", "POST"], "/pulls", "/issues/#/comments"),
+    api(["GET", "PATCH"], "/pulls/#"),
+    api(["POST"], "/pulls/#/comments/#/replies"),
+    api(["GET"], "/actions/runs", "/actions/runs/#/jobs", "/actions/jobs/#/logs"),
+    ...logGrants(site.url),
+  ];
+}
+
+/** Where GitHub sends whoever asks for a job's log. The address is signed, so it needs no token. */
+function logGrants(url: string): Grant[] {
+  if (isEnterpriseServer(url)) return [grantOf(parseRule(`GET ${url}/_services/* private`))];
+  // No rule of a user's may be this wide. But GitHub keeps adding storage accounts, and only it chooses the address.
+  return ["*.actions.githubusercontent.com", "*.blob.core.windows.net"].map((host) =>
+    grantOf({ scheme: "https", host, port: 443, methods: ["GET"], private: false, inspect: false }),
+  );
+}
+
+function gitGrants({ url, repository }: Site, token: string) {
+  const web = grantsBelow(url, `Basic ${btoa(`x-access-token:${token}`)}`, { mayBePrivate: isEnterpriseServer(url) });
+  return (methods: Method[], path: string) => web(methods, `/${repository}/${path}`, `/${repository}.git/${path}`);
 }
 
 function apiGrants({ url, repository }: Site, token: string) {

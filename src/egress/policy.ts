@@ -37,6 +37,11 @@ const grantSchema = z.strictObject({
     })
     .optional(),
   runnerOnly: z.boolean().optional(),
+  /** The request is a git push, and gets its credential only if it creates or moves this ref and no other. */
+  onlyRef: z
+    .string()
+    .regex(/^refs\/heads\/[\w/-]+$/)
+    .optional(),
 });
 
 const parentSchema = z.strictObject({
@@ -74,7 +79,11 @@ export function grantOf({ path, ...rule }: Rule, credential?: Credential): Grant
 
 /** A line for each path of the grant, without its credential's value. */
 export function describeGrant(grant: Grant): string[] {
-  const notes = [grant.credential && "with a credential", grant.runnerOnly && "for the runner only"].filter(Boolean);
+  const notes = [
+    grant.credential && "with a credential",
+    grant.runnerOnly && "for the runner only",
+    grant.onlyRef && `to ${grant.onlyRef} only`,
+  ].filter(Boolean);
   const suffix = notes.length > 0 ? ` (${notes.join(", ")})` : "";
   return (grant.paths ?? [""]).map((path) => formatRule({ ...grant, path: path.replaceAll("#", "N") }) + suffix);
 }

@@ -3,10 +3,12 @@ import type { Grant } from "./policy.js";
 import type { Target } from "./targets.js";
 
 /** One target's lines, by the section of the config that each belongs in. */
-export type TargetLines = Record<"acls" | "access" | "beforeHello" | "afterHello" | "headers", string[]>;
+export type TargetLines = Record<"acls" | "access" | "beforeHello" | "afterHello" | "headers" | "pushes", string[]>;
 
 /** Where the proxy holds a host's credential, the agent cannot bring one of its own. */
 const AUTH_HEADERS = ["Authorization", "X-Api-Key", "Api-Key", "X-Auth-Token", "Private-Token", "Cookie"];
+
+const CHECK_PUSH_PORT = 1344;
 
 export function targetLines(target: Target, id: string): TargetLines {
   const except = target.except.map(hostRegex);
@@ -40,6 +42,7 @@ export function targetLines(target: Target, id: string): TargetLines {
       beforeHello: target.inspected ? [] : [`ssl_bump splice step1 ${id}_tunnel mark_plain`],
       afterHello: [],
       headers: headerLines(target, id, plain, plain),
+      pushes: pushLines(target, id),
     };
   }
   // A client names no server when it connects to an address.
@@ -51,6 +54,7 @@ export function targetLines(target: Target, id: string): TargetLines {
     beforeHello: [],
     afterHello: [target.inspected ? `ssl_bump bump ${hello} mark_inspected` : `ssl_bump splice ${hello}`],
     headers: headerLines(target, id, inside, `${id}_tunnel`),
+    pushes: pushLines(target, id),
   };
 }
 
@@ -107,6 +111,18 @@ function headerLines({ grants }: Target, id: string, scope: string, everyRequest
       return `request_header_add ${header} ${quote(value)} ${conditions}`;
     }),
   ];
+}
+
+/** Has proxy/bin/check-push read each push that may write only one ref. */
+function pushLines({ grants }: Target, id: string): string[] {
+  return grants.flatMap(({ onlyRef }, index) => {
+    const own = `${id}_g${index}`;
+    if (!onlyRef) return [];
+    return [
+      `icap_service ${own} reqmod_precache icap://127.0.0.1:${CHECK_PUSH_PORT}/${onlyRef} bypass=off`,
+      `adaptation_access ${own} allow ${own}_earned`,
+    ];
+  });
 }
 
 /** Squid reads a header's value as a log format. */

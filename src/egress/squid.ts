@@ -2,7 +2,7 @@ import * as z from "zod";
 import { tarOf } from "../base/archive.js";
 import { SandboxError } from "../base/errors.js";
 import { NOTIFIER_SCHEME } from "../wire/webhooks.js";
-import { PROXY_PORT } from "./access-log.js";
+import { PROXY_PORT, runnerLogin } from "./access-log.js";
 import { type EgressPolicy, egressPolicySchema, grantOf, type Parent } from "./policy.js";
 import { parseRule } from "./rule.js";
 import { hostRegex, type TargetLines, targetLines } from "./squid-target.js";
@@ -17,6 +17,16 @@ const addressesSchema = z.union([
 const siteSchema = z.object({ runnerToken: hex, revision: hex }).and(addressesSchema);
 
 export type ProxyAddresses = z.infer<typeof addressesSchema>;
+
+const ICAP_SETTINGS = [
+  "icap_enable on",
+  "icap_persistent_connections off",
+  // Otherwise Squid would give up on the service for minutes after a few failures.
+  "icap_service_failure_limit -1",
+  // Squid parses its own OPTIONS request as if the version were part of the URL, so `deny` would fail every push.
+  // The rules and the origin both see the encoded URL, which a client could have sent anyway.
+  "uri_whitespace encode",
+];
 
 /** What is particular to one proxy. It answers its own health check with the revision. */
 export type ProxyInstance = z.infer<typeof siteSchema>;
@@ -33,6 +43,7 @@ export function renderSquidConfig(policy: EgressPolicy, site: ProxyInstance): st
   const lines = targets.map((target, index) => targetLines(target, `t${index}`));
   const section = (name: keyof TargetLines) => lines.flatMap((target) => target[name]);
   const webhooks = webhookLines(policy, site.runnerToken);
+  const pushes = section("pushes");
 
   return [
     `http_port ${"proxyAddress" in site ? site.proxyAddress : "0.0.0.0"}:${PROXY_PORT} ssl-bump tls-cert=/var/lib/proxy/ca.crt tls-key=/var/lib/proxy/ca.key`,
@@ -41,6 +52,8 @@ export function renderSquidConfig(policy: EgressPolicy, site: ProxyInstance): st
     "include /etc/proxy/squid.conf",
     `reply_header_add X-Revision ${site.revision} self`,
     `acl runner_token req_header Proxy-Authorization ^Bearer.${site.runnerToken}$`,
+    // git can only log in to a proxy with a name and a password.
+    `acl runner_token req_header Proxy-Authorization ^Basic.${btoa(runnerLogin(site.runnerToken))}$`,
     ...section("acls"),
     ...webhooks.access,
     "http_access deny CONNECT runner_token mark_runner !all",
@@ -56,6 +69,7 @@ export function renderSquidConfig(policy: EgressPolicy, site: ProxyInstance): st
     ...section("afterHello"),
     "ssl_bump terminate refuse_sni",
     ...section("headers"),
+    ...(pushes.length > 0 ? [...ICAP_SETTINGS, ...pushes] : []),
     ...(policy.parent ? parentLines(policy.parent) : []),
     "",
   ].join("\n");

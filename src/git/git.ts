@@ -6,8 +6,8 @@ import { join } from "node:path";
 import { pipeline, Readable } from "node:stream";
 import { hasCode, messageOf, SandboxError } from "../base/errors.js";
 
-/** Where git runs. */
-export type GitFolder = { root: string };
+/** Where git runs. `gitEnv` stands in for this process's environment there. */
+export type GitFolder = { root: string; gitEnv?: NodeJS.ProcessEnv };
 type Options = { input?: string | Buffer | Readable; env?: NodeJS.ProcessEnv; detached?: boolean };
 export type GitResult = { code: number | undefined; stdout: string; stderr: string };
 
@@ -21,9 +21,9 @@ const MAX_OUTPUT_BYTES = 512 * 2 ** 20;
 
 /** Starts git. The caller must read its stdout. */
 export function startGit(
-  { root }: GitFolder,
+  { root, gitEnv = process.env }: GitFolder,
   args: string[],
-  { input = "", env = process.env, detached }: Options = {},
+  { input = "", env = gitEnv, detached }: Options = {},
 ) {
   const child = spawn("git", [...NO_HOOKS, ...args], { cwd: root, detached, env: { ...env, ...GIT_ENV } });
   // If git stops reading its input, its own exit status and stderr say why.

@@ -1,6 +1,7 @@
 import { count, list } from "../base/format.js";
 import { answerCommand, isAnswered } from "../run/blocks.js";
 import { namedChecks } from "../run/checks/state.js";
+import { isOwnTask } from "../run/own-tasks.js";
 import { countTasks, type RunSummary } from "../run/summary.js";
 import { behindCautions } from "./behind.js";
 import { countStrays, standingWork } from "./branch-changes.js";
@@ -85,6 +86,7 @@ export function assembleReport(sources: Sources, history: History): Report {
     denied: run.denied,
     feedback: notesOf(sources.feedback, (earlier[0] ?? run).summary.startedAt, run.endedAt),
     timeline: run.timeline,
+    ...(summary.pullRequest && { pullRequest: summary.pullRequest }),
   };
 }
 
@@ -185,6 +187,7 @@ function doneIn(
         checks: own.at(-1)?.passed ?? [],
         failedChecks: task.failedChecks ?? [],
         ...(workspaceChecks.length > 0 && { workspaceChecks }),
+        ...(isOwnTask(task) && { own: true }),
         ...(canReject && !task.sync && { reject: rejectCommand(name, task.id) }),
       };
     });

@@ -27,7 +27,12 @@ export type Report = {
   denied: { host: string; rule: string | null; count: number }[];
   feedback: { time: string; about: string; text: string }[];
   timeline: Step[];
+  /** With `up --pr`, as the run last saw it. */
+  pullRequest?: PullRequestStatus | undefined;
 };
+
+/** `number`, `url` and `commit` are missing until it is opened. `problems` say why it is not current, and what to do. */
+export type PullRequestStatus = { number?: number; url?: string; commit?: string; problems: string[] };
 
 export type ReportRun = {
   number: number;
@@ -127,6 +132,8 @@ export type DoneTask = Effort & {
   failedChecks: string[];
   /** The checks that ran in the agent's workspace, and not in a clean checkout. */
   workspaceChecks?: string[];
+  /** The runner gave itself this task, for a sync, a review comment or a failed CI run. It is in no backlog. */
+  own?: true;
   /** The command that takes it back off the branch, while the sandbox exists. */
   reject?: string;
 };

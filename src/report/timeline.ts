@@ -10,6 +10,7 @@ const ASIDES: ReadonlySet<string> = new Set([
   "claims.read",
   "note.added",
   "notification.failed",
+  "pull.updated",
 ]);
 
 /**

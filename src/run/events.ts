@@ -6,6 +6,7 @@ import { agentResultSchema } from "../wire/agent.js";
 import { agentKindSchema } from "../wire/agent-spec.js";
 import { branchAnswerSchema, branchRequestSchema, syncRequestSchema } from "../wire/branch-request.js";
 import { memberSchema } from "../wire/members.js";
+import { pullStatusSchema } from "../wire/pull-request.js";
 import { runPolicySchema, type TrackerRef, trackerRefSchema } from "../wire/spec.js";
 import { backlogChangesSchema } from "../wire/steering.js";
 import { STOP_REASONS } from "./results.js";
@@ -316,6 +317,8 @@ export const bodySchema = z.discriminatedUnion("type", [
   event("audit.finished", { angle: z.string(), findings: z.array(findingSchema) }),
   /** With `again`, the notification will be retried. This event may come after the run has finished. */
   event("notification.failed", { webhook: z.string(), title: z.string(), why: z.string(), again: z.boolean() }),
+  /** The pull request of `up --pr`, or what keeps it from being current, has changed. */
+  event("pull.updated", { pull: pullStatusSchema }),
   event("wait.started", waitSchema.shape),
 ]);
 

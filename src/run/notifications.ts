@@ -29,12 +29,31 @@ const LONG_WAIT_MS = 3_600_000;
  */
 export function notifications(state: RunState) {
   let announcedWait: Wait["reason"] | undefined;
+  const announcedProblems = new Set<string>();
+
+  function pullMessage({ pull: { url, problems } }: EventOf<"pull.updated">): Message | undefined {
+    // The lines after the first quote GitHub, and may differ at each try.
+    const headOf = (problem: string) => problem.replace(/\n.*/s, "");
+    const news = problems.filter((problem) => !announcedProblems.has(headOf(problem)));
+    for (const problem of news) announcedProblems.add(headOf(problem));
+    if (news.length === 0) return undefined;
+    const why = sanitize(news.join(" "));
+    const text = url ? `${why}\n${sanitize(url)}` : why;
+    return {
+      occasion: "blocked",
+      title: "the pull request is not current",
+      text,
+      needsUser: true,
+      facts: { why, url },
+    };
+  }
 
   function messageFor(event: RunEvent, sandbox: string): Message | undefined {
     if (event.type === "iteration.finished" && event.result !== "void") announcedWait = undefined;
     if (event.type === "run.finished") return state.run > 0 ? ended(state, event) : setupEnded(event);
     if (event.type === "run.ready" && state.run > 0) return started(state);
     if (event.type === "task.blocked") return blocked(state, event, sandbox);
+    if (event.type === "pull.updated") return pullMessage(event);
     if (event.type !== "wait.started" || event.reason === "cooldown") return undefined;
     const ms = event.until - Date.parse(event.time);
     if (event.reason === announcedWait && !(event.reason === "usage-limit" && ms >= LONG_WAIT_MS)) return undefined;
@@ -68,6 +87,7 @@ function ended(state: RunState, { stopReason, why }: NonNullable<RunState["endin
     `${progressLine(state)} ${count(state.iterations, "iteration")} in ${time}${cost}.`,
     ...(stuck.length > 0 ? [`Blocked: ${list(stuck)}`] : []),
     ...(asking.length > 0 ? [`Waiting for your answer: ${list(asking)}`] : []),
+    ...(state.pull?.url ? [`Pull request: ${sanitize(state.pull.url)}`] : []),
   ];
   return {
     occasion: "end",

@@ -24,6 +24,11 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     if (!event.again) state.undelivered = { ...state.undelivered, [event.webhook]: event.why };
     return;
   }
+  // The pull request is kept beside the run, and says nothing of what that is doing.
+  if (event.type === "pull.updated") {
+    state.pull = event.pull;
+    return;
+  }
   // A wait goes on by the wall clock, so sleep does not end it.
   if (event.type === "run.slept") {
     state.downtime += event.ms;
@@ -70,6 +75,8 @@ function applyToRun(state: RunState, worker: WorkerState, event: RunEvent, time:
       state.lost.clear();
       // Whoever asked was told to try again, and an old sync may name a commit that has been amended since.
       state.requests = [];
+      // It may go on without --pr, and otherwise looks at the pull request afresh.
+      state.pull = undefined;
       state.interrupted = state.ready = state.isRetrying = false;
       state.stopping = state.fatal = state.finalFailures = undefined;
       state.stale = true;

@@ -2,6 +2,7 @@ import type { ForeignClaims } from "../backlog/claim.js";
 import type { AgentResult, Session, UsageWindow } from "../wire/agent.js";
 import type { BranchRequest } from "../wire/branch-request.js";
 import type { Member } from "../wire/members.js";
+import type { PullStatus } from "../wire/pull-request.js";
 import type { RunPolicy } from "../wire/spec.js";
 import type { EventOf, LandedTask, Submission, TaskState, Wait } from "./events.js";
 import type { StopReason } from "./results.js";
@@ -155,6 +156,8 @@ export type RunState = {
   waiting?: Wait;
   /** By webhook, why the last notification that was given up did not arrive. */
   undelivered?: Record<string, string>;
+  /** The pull request of `up --pr`. */
+  pull?: PullStatus;
 };
 
 export function emptyState(): RunState {

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { foreignClaimSchema } from "../backlog/claim.js";
 import { SandboxError } from "../base/errors.js";
+import { pullStatusSchema } from "../wire/pull-request.js";
 import { checkSummarySchema, summarizeChecks } from "./checks/state.js";
 import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import { stopReasonSchema, type TaskState, taskStateSchema, waitSchema } from "./events.js";
@@ -36,6 +37,7 @@ export const runSummarySchema = z.object({
   checks: checkSummarySchema.optional(),
   /** By webhook, why a notification did not arrive. */
   undelivered: z.record(z.string(), z.string()).optional(),
+  pullRequest: pullStatusSchema.optional(),
   /** The user's notes for every task, and how many of the last of them no iteration has had. */
   notes: z.array(z.string()).optional(),
   unreadNotes: z.number().optional(),
@@ -75,6 +77,7 @@ export function summarize(state: RunState): RunSummary {
     ...(state.models && { models: state.models }),
     good: state.good,
     checks: summarizeChecks(state),
+    ...(state.pull && { pullRequest: state.pull }),
     ...(state.undelivered && { undelivered: state.undelivered }),
     ...(state.notes.length > 0 && { notes: state.notes, unreadNotes: state.notes.length - state.notesRead }),
     tasks: [...state.tasks.values()].map((task) => summarizeTask(state, task)),

@@ -4,6 +4,7 @@ import { namedChecks } from "../run/checks/state.js";
 import type { AgentRank, CheckPhase, Role, RunEvent, Wait } from "../run/events.js";
 import { landingLines } from "./landing.js";
 import { BLANK, block, type Line, line, passing } from "./line.js";
+import { pullLines } from "./pull-request.js";
 import { agentEnd, checkResult, iterationResult, reviewResult, verdict, where } from "./results.js";
 import { noteLines, steeringLines } from "./steering.js";
 
@@ -185,6 +186,8 @@ function unprefixedView(name: string, hasSeveral: () => boolean): (event: RunEve
         return [verdict(true, `${event.angle}: ${count(event.findings.length, "finding")}`)];
       case "wait.started":
         return [line(`  ${describeWait(event)}`, ["cooldown", "watch"].includes(event.reason) ? "quiet" : "warning")];
+      case "pull.updated":
+        return pullLines(event.pull);
       case "notification.failed": {
         const next = `"${event.title}" ${event.again ? "will be tried again" : "is given up"}`;
         return [line(`  warning: could not notify ${event.webhook}: ${event.why}. ${next}`, "warning")];

@@ -5,6 +5,7 @@ import { type CheckSummary, namedChecks, whyUnchecked } from "../run/checks/stat
 import type { StopReason } from "../run/results.js";
 import { countTasks, type RunSummary } from "../run/summary.js";
 import { block, type Line, line } from "./line.js";
+import { pullLines } from "./pull-request.js";
 import { questionLines } from "./steering.js";
 
 const OPEN_SHOWN = 10;
@@ -22,6 +23,7 @@ export function summaryLines(name: string, run: RunSummary): Line[] {
     ...(stopReason ? [ending(run, stopReason), ...block(run.detail, "  │ ")] : []),
     line(`  ${figures(run)}`),
     ...(run.checks ? checkLines(run.checks) : []),
+    ...(run.pullRequest ? pullLines(run.pullRequest) : []),
     ...group(
       `Done: ${done.length} of ${countTasks(tasks).total}${before ? ` (${before} before this run)` : ""}`,
       tasks,

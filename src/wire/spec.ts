@@ -3,6 +3,7 @@ import { siteOf, trackerNameSchema } from "../backlog/trackers/registry.js";
 import { agentSpecSchema, modelUserSchema } from "./agent-spec.js";
 import { branchRequestSchema } from "./branch-request.js";
 import { memberLinkSchema } from "./members.js";
+import { pullSpecSchema, pullTargetSchema } from "./pull-request.js";
 import { serviceSchema } from "./services.js";
 import { stepSchema } from "./setup-step.js";
 import { notifySchema } from "./webhooks.js";
@@ -139,6 +140,8 @@ const loopSpecSchema = z.object({
   specification: z.string().optional(),
   checks: z.array(checkSchema),
   protect: z.array(z.string()),
+  /** With --pr. */
+  pull: pullSpecSchema.optional(),
 });
 export type LoopSpec = z.infer<typeof loopSpecSchema>;
 
@@ -185,6 +188,7 @@ export const runAccessSchema = z.object({
   agents: z.array(modelUserSchema),
   /** The repository whose issues are the backlog. */
   tracker: trackerRefSchema.optional(),
+  pull: pullTargetSchema.optional(),
   layerHosts: z.array(z.string()),
   /** The host and header of each model credential, and the variables that they came from. It holds no value. */
   credentials: z.array(z.string()),

@@ -52,6 +52,16 @@ describe("what is told", () => {
     expect(JSON.stringify(end)).not.toContain("PASSWORD");
   });
 
+  test("each problem of the pull request is told once, and the end has its address", () => {
+    const { add } = begin();
+    const url = "https://github.com/acme/shop/pull/1";
+    const update = (...problems: string[]) => add({ type: "pull.updated", pull: { number: 1, url, problems } });
+    expect(update()).toBeUndefined();
+    expect(update("it is held back\nLook at it")).toMatchObject({ occasion: "blocked", facts: { url } });
+    expect(update("it is held back\nLook again")).toBeUndefined();
+    expect(add({ type: "run.finished", stopReason: "done", why: "all is done" }).text).toContain(url);
+  });
+
   test("a notification that fails ends no wait, and adds nothing to the run's time", () => {
     const { add, state } = begin();
     add(wait("backoff", MINUTE));

@@ -2,9 +2,8 @@ import { randomUUID } from "node:crypto";
 import type { StartedTestContainer } from "testcontainers";
 import { assetPath } from "../../src/assets.js";
 import { ensureTemplate } from "./build-images.js";
-import { GIT_ROOT } from "./github/git.js";
 import { GITHUB_HOSTS } from "./github/server.js";
-import { type Issue, initialState, REPOSITORY, type State } from "./github/state.js";
+import { GIT_ROOT, type Issue, initialState, REPOSITORY, type State } from "./github/state.js";
 import type { StandIn, Uplink } from "./uplink.js";
 
 export { REPOSITORY };
@@ -41,6 +40,21 @@ export class GitHub {
     await this.run("curl", "-fsS", "-o", "/dev/null", "--data-binary", "@/srv/changes.json", CONTROL);
   }
 
+  /** Adds to the CI runs, or to the newest pull request, and loses no change that a client makes meanwhile. */
+  async add(list: "workflowRuns" | "reviews" | "reviewComments", ...entries: object[]) {
+    await this.run(
+      "curl",
+      "-fsS",
+      "-o",
+      "/dev/null",
+      "-X",
+      "PUT",
+      "--data-raw",
+      JSON.stringify({ list, entries }),
+      CONTROL,
+    );
+  }
+
   async state(): Promise<State> {
     return JSON.parse(await this.run("curl", "-fsS", CONTROL));
   }
@@ -54,7 +68,7 @@ export class GitHub {
     return this.run("git", "-C", `${GIT_ROOT}/${repository}.git`, ...args);
   }
 
-  private async run(...command: string[]) {
+  async run(...command: string[]) {
     const { exitCode, stdout, output } = await this.container.exec(command);
     if (exitCode !== 0) throw new Error(`${command.join(" ")} exited with ${exitCode}:\n${output}`);
     return stdout.trim();

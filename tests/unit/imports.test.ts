@@ -28,6 +28,9 @@ const described = (found) => found.map(({ from, to }) => `${from} imports ${to}`
 /** How the CLI asks, prints and fails. Compose's control program does these in the same way. */
 const TERMINAL = ["programs/cli/terminal.ts", "programs/cli/command.ts"];
 
+/** The runner's pull request says what `sandbox pr` would. These need none of the package's files, which a container lacks. */
+const SHIPPING = ["controller/report/work.ts", "controller/ship/risky/workflows.ts", "git", "report"];
+
 /** What each folder may import besides itself, base/ and assets.ts. */
 const MAY_IMPORT = {
   base: [],
@@ -72,7 +75,16 @@ const MAY_IMPORT = {
     "wire",
     ...TERMINAL,
   ],
-  "programs/runner": ["controller/runner-client", "agents", "providers", "backlog", "egress", "run", "wire"],
+  "programs/runner": [
+    "controller/runner-client",
+    ...SHIPPING,
+    "agents",
+    "providers",
+    "backlog",
+    "egress",
+    "run",
+    "wire",
+  ],
   "programs/scripted-model": ["wire/agent.ts", "wire/scripted-model.ts"],
   "index.ts": ["controller/api", "report/report.ts"],
 };

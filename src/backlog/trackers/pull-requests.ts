@@ -1,6 +1,6 @@
 import { SandboxError } from "../../base/errors.js";
 
-export type Pull = { number: number; url: string; body: string; draft: boolean; base: string };
+export type Pull = { number: number; url: string; title: string; body: string; draft: boolean; base: string };
 export type NewPull = { branch: string; base: string; title: string; body: string };
 
 /** A repository's pull requests, which GitLab calls merge requests. */

@@ -1,6 +1,13 @@
 import { siteOf, TRACKERS } from "../../backlog/trackers/registry.js";
 import type { Site } from "../../backlog/trackers/site.js";
-import { GITHUB_URL, type GitHubAccess, githubAgentGrants, isEnterpriseServer } from "../../egress/github.js";
+import {
+  GITHUB_URL,
+  type GitHubAccess,
+  githubAgentGrants,
+  githubPullGrants,
+  isEnterpriseServer,
+} from "../../egress/github.js";
+import type { PullTarget } from "../../wire/pull-request.js";
 import type { TrackerRef } from "../../wire/spec.js";
 import { trackerToken } from "../backlog-tracker.js";
 import { missing, PLACEHOLDER, type WallsContribution } from "./contribution.js";
@@ -45,6 +52,19 @@ export async function repositoryContributions(
     }
   }
   return contributions;
+}
+
+/** What the runner may do for `up --pr`. The agent gets nothing by it. */
+export async function pullContribution(
+  pull: PullTarget | undefined,
+  env: NodeJS.ProcessEnv,
+  needCredential: boolean,
+): Promise<WallsContribution> {
+  if (!pull) return {};
+  const { site, branch } = pull;
+  const token = await trackerToken({ from: "github", ...site }, env);
+  if (!token) return missing(needCredential, "--pr needs a GitHub token", TRACKERS.github.tokenRemedy(site.url));
+  return { grants: githubPullGrants(site, branch, token).map((grant) => ({ ...grant, runnerOnly: true })) };
 }
 
 function agentContribution(access: GitHubAccess, site: Site, token: string): WallsContribution {

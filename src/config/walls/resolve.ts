@@ -5,11 +5,12 @@ import { coversHost } from "../../egress/host.js";
 import { describeGrant, type EgressPolicy, type Grant, grantOf } from "../../egress/policy.js";
 import { parseRule } from "../../egress/rule.js";
 import type { ModelUser } from "../../wire/agent-spec.js";
+import type { PullTarget } from "../../wire/pull-request.js";
 import type { TrackerRef } from "../../wire/spec.js";
 import { hostAndPort } from "../../wire/webhooks.js";
 import { readCas } from "./certificates.js";
 import { secretContributions, type WallsContribution } from "./contribution.js";
-import { type GitHubInput, repositoryContributions, sshToHttps } from "./github.js";
+import { type GitHubInput, pullContribution, repositoryContributions, sshToHttps } from "./github.js";
 import { modelContributions } from "./models.js";
 import { type NotifyEntry, resolveWebhooks } from "./notify.js";
 import { npmContribution } from "./npm.js";
@@ -25,6 +26,7 @@ export type WallsInput = {
   notify?: NotifyEntry[] | undefined;
   github?: GitHubInput;
   tracker?: TrackerRef;
+  pull?: PullTarget | undefined;
   agents: ModelUser[];
   /** The layers' package hosts, as rules. */
   layerHosts: string[];
@@ -45,8 +47,9 @@ export async function resolveWalls(input: WallsInput) {
   const proxy = hostProxy(env);
   const parent = parentOf(proxy);
   const npm = npmContribution(input.npmRegistry);
-  const [repositories, { cas, notices }] = await Promise.all([
+  const [repositories, pull, { cas, notices }] = await Promise.all([
     repositoryContributions(input, env, needCredential),
+    pullContribution(input.pull, env, needCredential),
     readCas(network.ca ?? [], env),
   ]);
   if (parent) notices.push({ type: "info", text: `the proxy goes through ${parent.host}:${parent.port}` });
@@ -55,6 +58,7 @@ export async function resolveWalls(input: WallsInput) {
   const contributions: WallsContribution[] = [
     ...models,
     ...repositories,
+    pull,
     ...secretContributions(secrets, env, needCredential),
     notify,
     { ...npm, grants: [] },

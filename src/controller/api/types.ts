@@ -116,6 +116,8 @@ export type RunStatus = {
   tasks: (Task & { reason?: string; question?: string; unchecked?: boolean; failedChecks?: string[] })[];
   /** The checks that fail on the last good commit, that passed only at a second try, and that were left out. */
   checks?: { red: { name: string; cause?: string }[]; flaky: string[]; dropped: string[] };
+  /** With `pr`. `number`, `url` and `commit` are missing until it is opened. `problems` say why it is not current. */
+  pullRequest?: { number?: number; url?: string; commit?: string; problems: string[] };
 };
 
 /** Each is null where it cannot be known. */

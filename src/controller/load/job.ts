@@ -9,6 +9,7 @@ import { asGlob, completeChecks, filesOfChecks } from "../../config/checks.js";
 import type { Detected } from "../../config/detect/index.js";
 import { asksToWatch } from "../../config/flags.js";
 import { type Config, PROJECT_FILE } from "../../config/load.js";
+import { pullTargetSchema } from "../../wire/pull-request.js";
 import { type Check, type Prompts, promptNameSchema, type RunAccess, type TrackerSource } from "../../wire/spec.js";
 import { type LoadedBacklog, loadBacklog } from "./backlog.js";
 import type { ProjectFiles } from "./files.js";
@@ -86,8 +87,16 @@ export async function loadJob(
     prompts: Object.fromEntries(prompts),
     checks,
     protect: [...new Set([PROJECT_FILE, ...usedByChecks, ...named])],
-    access: runAccess(config, backlog.source, images.agent.hosts, env),
-    notices: [...backlog.notices, checksNotice(checks, config), ...loopNotices(request, config)],
+    access: {
+      ...runAccess(config, backlog.source, images.agent.hosts, env),
+      pull: walls.pull && pullTargetSchema.parse(walls.pull.spec),
+    },
+    notices: [
+      ...backlog.notices,
+      checksNotice(checks, config),
+      ...loopNotices(request, config),
+      ...(walls.pull?.notices ?? []),
+    ],
   };
 }
 

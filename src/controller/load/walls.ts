@@ -10,22 +10,28 @@ import { ENGINE_HOST } from "../../egress/host.js";
 import type { EgressPolicy, Grant } from "../../egress/policy.js";
 import { type RunAccess, type SourceSpec, trackerLabel, trackerOf } from "../../wire/spec.js";
 import { findNpmRegistry } from "./npm-registry.js";
+import { type LoadedPull, loadPull, runningPull } from "./pull-request.js";
 import { needsModel, type UpRequest } from "./request.js";
 
 /** The real credentials, the webhooks' URLs and the login of the user's proxy. They travel apart from the plan. */
 export type Secrets = Pick<Walls, "policy" | "webhooks" | "build">;
 
 /** The rest of the walls, which may be printed and stored. */
-export type WallSettings = Omit<Walls, keyof Secrets> & { reachesEngineHost: boolean; npmRegistry: string | undefined };
+export type WallSettings = Omit<Walls, keyof Secrets> & {
+  reachesEngineHost: boolean;
+  npmRegistry: string | undefined;
+  pull: LoadedPull | undefined;
+};
 
 type Needs = { layerHosts: string[]; isApproved: boolean; running: RunAccess | undefined };
 
 /** Finds the credentials and all that the proxy lets through. Until it is approved, the project names no variable. */
 export async function loadWalls(
-  { repository, job, mode, env }: UpRequest,
+  request: UpRequest,
   config: Config,
   { layerHosts, isApproved, running }: Needs,
 ): Promise<{ walls: WallSettings; secrets: Secrets }> {
+  const { repository, job, mode, env } = request;
   const trusted = isApproved ? config : config.user;
   const projectCas = (await caFiles(repository, config.project)).map(({ path }) => path);
   const tasks = parseTasks(config.tasks);
@@ -43,12 +49,14 @@ export async function loadWalls(
   }
   const access = trusted.github?.access ?? (from === "github" ? "read" : "none");
   const github = access === "none" ? undefined : { access, ...(await findTracker("github", repository, config, env)) };
+  const pull = isApproved ? await loadPull(request, config) : undefined;
   const { policy, webhooks, build, ...settings } = await resolveWalls({
     network: { ...config.network, ca: [...(config.user.network?.ca ?? []), ...projectCas] },
     secrets: trusted.secrets,
     notify: mode === "export" || (job !== "loop" && job !== "setup") ? [] : trusted.notify,
     tracker,
     github,
+    pull: running ? await runningPull(request, config, running) : pull?.spec,
     agents: running?.agents ?? agentsOf(config).all.filter((agent) => isVouchedFor(agent, trusted)),
     layerHosts: [...new Set([...(running?.layerHosts ?? []), ...layerHosts])],
     npmRegistry: await findNpmRegistry(env),
@@ -58,7 +66,7 @@ export async function loadWalls(
   const targets = [policy.parent, ...policy.grants, ...(policy.webhooks ?? [])];
   const reachesEngineHost = targets.some((target) => target?.host === ENGINE_HOST);
   return {
-    walls: { ...settings, reachesEngineHost, npmRegistry: build.npmRegistry },
+    walls: { ...settings, reachesEngineHost, npmRegistry: build.npmRegistry, pull },
     secrets: { policy, webhooks, build },
   };
 }

@@ -29,7 +29,7 @@ export function planWork(project: Project): RunSpec["work"] {
 }
 
 function planLoop(
-  { config, flags, files, workers }: Project,
+  { config, flags, files, workers, walls }: Project,
   { agents, backlog, prompts, checks, protect }: LoadedLoop,
 ): LoopSpec {
   const { agent, fallback, escalate, reviewer, confirm } = agents;
@@ -59,6 +59,7 @@ function planLoop(
     specification: files.specification,
     checks,
     protect,
+    pull: walls.pull && { ...walls.pull.spec, npmRegistry: walls.npmRegistry },
   };
 }
 

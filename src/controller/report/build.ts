@@ -18,6 +18,7 @@ import { reportId, type SavedRuns, savedEvents } from "../store/saved-runs.js";
 import { compareWithHead } from "./against.js";
 import { readPatches } from "./diffs.js";
 import { locateWork, readHistory, rescuesNow, uncheckedWork } from "./history.js";
+import { earlierRunsOnBranch } from "./work.js";
 
 /** A sandbox whose journals are on the host. */
 export type ReportSource = { repository: Repository; savedRuns: SavedRuns; state: Report["state"] };
@@ -62,15 +63,9 @@ export async function buildReport(source: ReportSource, number = source.savedRun
   return assembleReport({ ...about, run, earlier, unchecked }, { ...history, rescues, place, behind });
 }
 
-/** A merge takes the whole branch, so a report goes back to where the sandbox last stood level with the user's. */
 async function runsOnBranch({ repository, savedRuns }: ReportSource, run: Digest, { from }: WorkRange) {
-  const earlier: Digest[] = [];
-  for (let first = run; first.summary.number > 1; earlier.unshift(first)) {
-    const start = first.work ? first.work.start : first.start;
-    if (start === undefined || (await isAncestor(repository, start, from))) break;
-    first = await digestOf(savedEvents(savedRuns, first.summary.number - 1));
-  }
-  return { from, earlier };
+  const digest = (number: number) => digestOf(savedEvents(savedRuns, number));
+  return { from, earlier: await earlierRunsOnBranch(repository, run, from, digest) };
 }
 
 /** The same for a run of an earlier release, whose journal does not name the base. */

@@ -1,12 +1,13 @@
 import { isMerged } from "../../git/contained.js";
-import { commitOf, countCommits, type GitFolder, git, isAncestor } from "../../git/git.js";
+import { commitOf, countCommits, type GitFolder, isAncestor } from "../../git/git.js";
 import { branchOf, sandboxRef } from "../../git/names.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
 import type { History, Range } from "../../report/assemble.js";
 import type { UncheckedWork } from "../../report/report.js";
-import { findRiskyChanges } from "../ship/risky/changes.js";
+import { hostRiskRules } from "../ship/risky/changes.js";
 import { changedIn, presentCommits, rangeKey } from "./diffs.js";
+import { readWork } from "./work.js";
 
 /** The commit that a sandbox started from, its unchecked work and its rescue refs, by full name. */
 export async function sandboxRefs(repository: GitFolder, name: string): Promise<Record<string, string>> {
@@ -62,30 +63,9 @@ export async function readHistory(
   whole: Range,
   parts: Range[],
 ): Promise<Omit<History, "rescues" | "place">> {
-  const { from, to } = whole;
-  const ranges = [...new Map([whole, ...parts].map((range) => [rangeKey(range), range])).values()];
-  const present = await presentCommits(repository, [...new Set(ranges.flatMap((range) => [range.from, range.to]))]);
-  const isPresent = (range: Range) => present.has(range.from) && present.has(range.to);
-  const changed = await changedIn(repository, ranges.filter(isPresent));
-  const files = (range: Range) => changed.get(rangeKey(range)) ?? [];
-  if (!isPresent(whole)) return { from, to, files, commits: undefined, isMerged: false, flagged: [] };
-
-  const [commits, merged, flagged] = await Promise.all([
-    ownCommits(repository, whole),
-    isMerged(repository, { tip: to, base: from }),
-    findRiskyChanges(repository, from, to),
-  ]);
-  return { from, to, files, commits, isMerged: merged, flagged };
-}
-
-/** A merge that only brings in the user's commits is a sync's, and no part of the work. */
-async function ownCommits(repository: GitFolder, { from, to }: Range): Promise<Set<string>> {
-  const listed = await git(repository, ["rev-list", "--parents", to, `^${from}`, "--"]);
-  const rows = listed.match(/.+/g)?.map((row) => row.split(" ")) ?? [];
-  const all = new Set(rows.map(([commit]) => commit));
-  return new Set(
-    rows.flatMap(([commit = "", ...parents]) =>
-      parents.length > 1 && parents.some((parent) => !all.has(parent)) ? [] : commit,
-    ),
-  );
+  const work = await readWork(repository, whole, parts, hostRiskRules());
+  return {
+    ...work,
+    isMerged: work.commits !== undefined && (await isMerged(repository, { tip: whole.to, base: whole.from })),
+  };
 }

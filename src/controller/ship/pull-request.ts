@@ -1,9 +1,7 @@
 import { openPull, withReport } from "../../backlog/trackers/pull-requests.js";
 import { siteOf, TRACKERS } from "../../backlog/trackers/registry.js";
 import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
-import { count, oneLine } from "../../base/format.js";
-import { escapeGitHubTriggers } from "../../base/github-text.js";
-import { harmless } from "../../base/harmless.js";
+import { count, shortHash } from "../../base/format.js";
 import type { Emit } from "../../base/progress.js";
 import { hostRoute } from "../../config/backlog-tracker.js";
 import { type Config, loadConfig } from "../../config/load.js";
@@ -11,14 +9,16 @@ import { isMerged } from "../../git/contained.js";
 import { commitOf, countCommits, isAncestor } from "../../git/git.js";
 import { branchOf } from "../../git/names.js";
 import type { Repository } from "../../git/repository.js";
-import { reportMarkdown } from "../../report/forms/markdown.js";
-import type { Flag, Report } from "../../report/report.js";
+import { pullBody, pullTitle } from "../../report/forms/pull-request.js";
+import type { Flag } from "../../report/report.js";
 import type { Target } from "../api/results.js";
 import type { PullRequest, PullRequestOptions } from "../api/shipping-types.js";
 import { findReport } from "../report/find.js";
 import { approvedCas, requireApprovedUrl } from "../tracker-access.js";
 import { type FetchedWork, findWork } from "./find-work.js";
-import { checkBranchName, pushCommit, remoteToPush } from "./push.js";
+import { checkBranchName, pushCommit, pushedBranch, remoteToPush } from "./push.js";
+import { filesThatRun } from "./risky/changes.js";
+import { workflowChanges } from "./risky/workflows.js";
 
 export type PullOptions = Pick<PullRequestOptions, "remote" | "branch" | "base" | "title"> & {
   /** It is asked before anything is pushed. `isRewritten` says that the work holds commits that the user has replaced. */
@@ -53,17 +53,18 @@ export async function openPullRequest(context: Target, options: PullOptions): Pr
     await checkAgainstBase(work, commit, `${remote}/${base}`, emit);
     for (const caution of report.work.cautions) emit({ type: "warning", text: caution });
     const isRewritten = report.work.behind?.rewritten === true;
-    if (!(await options.confirm(report.flagged, isRewritten))) throw new SandboxError("nothing was pushed");
+    const flagged = [...report.flagged, ...(await undoneWorkflowChanges(work, commit, report.flagged))];
+    if (!(await options.confirm(flagged, isRewritten))) throw new SandboxError("nothing was pushed");
     await pushCommit(repository, remote, commit, branch);
 
-    const body = withReport(open?.body ?? "", pulls.escape(reportMarkdown(report, { forPullRequest: true })));
+    const body = withReport(open?.body ?? "", pulls.escape(pullBody(report)));
     if (open) await pulls.update(open, { body, title, base: options.base });
     const { number, url, draft } =
-      open ?? (await openPull(pulls, { branch, base, title: title ?? pulls.escape(titleOf(report)), body }));
+      open ?? (await openPull(pulls, { branch, base, title: title ?? pulls.escape(pullTitle(report)), body }));
     if (!open && !draft)
       emit({ type: "warning", text: `${service} has no drafts in ${tracker.repository}, so it is open for review` });
     const result = open ? "updated" : "opened";
-    return { name, result, number, url, draft, branch, base, commit, flagged: report.flagged };
+    return { name, result, number, url, draft, branch, base, commit, flagged };
   } finally {
     await pulls.dispose();
   }
@@ -88,11 +89,15 @@ async function commitToPush({ repository, name, inputs: { good } }: FetchedWork,
   return tip;
 }
 
-/** The current branch, if the remote has it. */
-async function pushedBranch(repository: Repository, remote: string, own: string): Promise<string | undefined> {
-  const { branch } = repository;
-  if (!branch || branch === own || branch.startsWith("sandbox/")) return undefined;
-  return (await commitOf(repository, `refs/remotes/${remote}/${branch}`)) && branch;
+/** A push publishes every commit, and the report looks only at what they add up to. */
+async function undoneWorkflowChanges({ repository, inputs }: FetchedWork, tip: string, known: Flag[]): Promise<Flag[]> {
+  const changes = await workflowChanges(repository, [inputs.base], tip, filesThatRun());
+  return changes
+    .filter(({ path }) => !known.some((flag) => flag.kind === "runs" && flag.path === path))
+    .map(({ path, commit }) => {
+      const what = `${shortHash(commit)} changes this CI workflow, and a later commit takes that back`;
+      return { kind: "other", path, what, tasks: [] };
+    });
 }
 
 async function checkAgainstBase(work: FetchedWork, commit: string, base: string, emit: Emit): Promise<void> {
@@ -106,11 +111,4 @@ async function checkAgainstBase(work: FetchedWork, commit: string, base: string,
     emit({ type: "warning", text: `${base} has all this work already, squashed or rebased` });
   const own = await countCommits(repository, known, inputs.base);
   if (own > 0) emit({ type: "warning", text: `this also pushes ${count(own, "commit")} of yours that ${base} lacks` });
-}
-
-/** A squash merge makes it a commit's subject, where a task's title must close no issue. */
-function titleOf({ name, done: [first, ...rest] }: Report): string {
-  if (!first) return `Work of the sandbox ${name}`;
-  const more = rest.length > 0 ? `, and ${count(rest.length, "more task")}` : "";
-  return escapeGitHubTriggers(oneLine(harmless(first.title), 100)) + more;
 }

@@ -4,7 +4,7 @@ import { SandboxError, UsageError } from "../../base/errors.js";
 import { trackerRef } from "../../config/backlog-tracker.js";
 import type { Settings } from "../../config/schema.js";
 import { settingsOf } from "../../config/tracker-settings.js";
-import { tryGit } from "../../git/git.js";
+import { commitOf, tryGit } from "../../git/git.js";
 import { listLfsFiles } from "../../git/lfs.js";
 import type { Repository } from "../../git/repository.js";
 import type { TrackerRef } from "../../wire/spec.js";
@@ -39,6 +39,13 @@ export async function remoteToPush(repo: Repository, settings: Settings, named: 
   throw new UsageError(`this repository has no remote ${named === undefined ? "" : `named ${named} `}on ${hosts}`, {
     remedy: `Add one, name your own server in ${keys}, or push the branch with git. \`sandbox report --markdown\` prints the text for a request.`,
   });
+}
+
+/** The current branch, if the remote has it. */
+export async function pushedBranch(repository: Repository, remote: string, own: string): Promise<string | undefined> {
+  const { branch } = repository;
+  if (!branch || branch === own || branch.startsWith("sandbox/")) return undefined;
+  return (await commitOf(repository, `refs/remotes/${remote}/${branch}`)) && branch;
 }
 
 export async function checkBranchName(repo: Repository, branch: string): Promise<void> {

@@ -23,6 +23,7 @@ const rememberedSchema = z
     maxTurns: z.number(),
     model: z.string(),
     parallel: z.number(),
+    pr: z.boolean(),
     mount: z.boolean(),
   })
   .partial();

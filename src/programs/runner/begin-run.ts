@@ -146,11 +146,13 @@ function carriedTasks(work: LoopSpec, from: Journal | undefined): TaskState[] {
   return from ? [...from.state.tasks.values()].filter((task) => carries(work, from.state, task)) : [];
 }
 
-function carries({ source }: LoopSpec, state: RunState, task: TaskState): boolean {
+function carries({ source, retry }: LoopSpec, state: RunState, task: TaskState): boolean {
   if (task.status === "open" && (task.notes || task.kept)) return true;
   // The next `up` asks for a sync again, so only work on one is worth keeping.
   if (task.sync) return task.status === "open" && begunTasks(state).includes(task.id);
-  if (task.rejected !== undefined || task.body !== undefined) return true;
+  // Nobody can delete a task that is in no backlog, so one that is blocked would end every later run as blocked.
+  if (task.body !== undefined) return task.status !== "blocked" || retry === true || task.question !== undefined;
+  if (task.rejected !== undefined) return true;
   // A prompt starts over. So does a goal, unless it was reached and reads as it did.
   if (state.openEnded)
     return source.from === "files" && task.status === "done" && findSavedBacklog(source)?.current === true;

@@ -22,7 +22,7 @@ import { store } from "./store.js";
 const DURABLE = /^(iteration\.finished|branch\.moved|task\.blocked|note\.added|work\.shelved|run\.finished)$/;
 /** These change what `status` shows. */
 const SUMMARIZED =
-  /^(run|iteration|task|backlog|wait|work|notification|branch|landing|note|sync)\.|^agent\.(started|finished)$/;
+  /^(run|iteration|task|backlog|wait|work|notification|pull|branch|landing|note|sync)\.|^agent\.(started|finished)$/;
 
 const RETRY_MS = 1_000;
 

@@ -1,6 +1,6 @@
 import { together } from "../../base/together.js";
 import type { Stop } from "../../run/stops.js";
-import type { BranchJob } from "../../wire/spec.js";
+import type { BranchJob, LoopSpec } from "../../wire/spec.js";
 import { runAudit } from "./audit.js";
 import { branchLedger } from "./begin-run.js";
 import { runDraft } from "./draft.js";
@@ -13,7 +13,7 @@ import { openTrackerSource } from "./sources/tracker.js";
 
 export async function doWork(job: Job): Promise<Stop> {
   const { work, request } = job.spec;
-  if (work.job === "loop") return withCoordinator(job, job.journal, (coordinator) => runLoop(coordinator, work));
+  if (work.job === "loop") return withCoordinator(job, job.journal, (coordinator) => doRun(coordinator, work));
   return withCoordinator(job, (await branchLedger()) ?? job.journal, async (coordinator) => {
     const { crew, state } = coordinator;
     const answer = request && (await answerRequest(coordinator, request));
@@ -29,6 +29,13 @@ export async function doWork(job: Job): Promise<Stop> {
     job.journal.append({ type: "run.ready" });
     return { do: "stop", reason: "done", why: "setup is complete" };
   });
+}
+
+async function doRun(coordinator: Coordinator, work: LoopSpec): Promise<Stop> {
+  if (!work.pull) return runLoop(coordinator, work);
+  // GitHub's client is slow to load, and most runs have no pull request.
+  const { withPullRequest } = await import("./pull-request/index.js");
+  return withPullRequest(coordinator, work.pull, () => runLoop(coordinator, work));
 }
 
 async function reopenIssues(coordinator: Coordinator, { tracker }: BranchJob): Promise<void> {

@@ -210,7 +210,15 @@ export function flagGroups(flagged: Flag[]): [string, Flag[]][] {
 }
 
 /** Warnings, the checks that were not clean, and the refusals that no blocked task accounts for. */
-export function remarks({ name, state, run, denied, blocked, done }: Report): { text: string; command?: string }[] {
+export function remarks({
+  name,
+  state,
+  run,
+  denied,
+  blocked,
+  done,
+  pullRequest,
+}: Report): { text: string; command?: string }[] {
   const told = new Set(blocked.flatMap((task) => task.denied));
   const rest = denied.filter(({ rule }) => rule === null || !told.has(rule));
   const rules = rest.flatMap(({ rule }) => rule ?? []).slice(0, 8);
@@ -220,7 +228,9 @@ export function remarks({ name, state, run, denied, blocked, done }: Report): { 
   };
   const unclean = [...new Set(done.flatMap(({ workspaceChecks = [] }) => workspaceChecks))];
   const where = `${namedChecks(unclean)} ran in the agent's workspace and not in a clean checkout, so files that git ignores had a say`;
-  const texts = [...(unclean.length > 0 ? [where] : []), ...run.warnings];
+  const { url, problems = [] } = pullRequest ?? {};
+  const pull = [...(url ? [`the pull request is ${url}`] : []), ...problems.map((text) => text.replaceAll("\n", ". "))];
+  const texts = [...pull, ...(unclean.length > 0 ? [where] : []), ...run.warnings];
   return [...(rest.length > 0 ? [refusals] : []), ...texts.map((text) => ({ text }))];
 }
 

@@ -4,6 +4,10 @@ import { ProxyAgent, request } from "undici";
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { assetPath } from "../../../src/assets.js";
 import { openTracker } from "../../../src/backlog/trackers/client.js";
+import { failedJobs, failedRuns, jobLog } from "../../../src/backlog/trackers/github/actions.js";
+import { RepositoryApi } from "../../../src/backlog/trackers/github/api.js";
+import { pullsOf, readOpenPull } from "../../../src/backlog/trackers/github/pulls.js";
+import { Reviews } from "../../../src/backlog/trackers/github/reviews.js";
 import { startLocalGitHub } from "../../support/github/local.js";
 import { ROUTES, routeOf } from "../../support/github/rest.js";
 import { initialState, REPOSITORY } from "../../support/github/state.js";
@@ -41,10 +45,15 @@ beforeEach(() => {
   const comments = [{ user: "writer", body: "Agreed" }];
   const issues = [
     { comments, body: "Blocked by #3", blockedBy: [3] },
-    { pull: { head: "work", base: "main" } },
+    {
+      pull: { head: "work", base: "main" },
+      reviews: [{ id: 5, user: "writer", state: "COMMENTED", body: "Nearly" }],
+      reviewComments: [{ id: 7, review: 5, user: "writer", body: "Rename it" }],
+    },
     { state: "closed" },
   ];
   Object.assign(github.state, initialState(github.state.token, issues));
+  github.state.workflowRuns = [{ commit: "a".repeat(40), branch: "work", conclusion: "failure", log: "It failed" }];
 });
 
 async function call(method: string, path: string, body?: object, token = github.state.token) {
@@ -86,6 +95,14 @@ const CALLS: [string, string, number, object?][] = [
   ["GET", `${REPO}/pulls`, 200],
   ["POST", `${REPO}/pulls`, 201, { title: "Work", head: "work", base: "main" }],
   ["PATCH", `${REPO}/pulls/2`, 200, { body: "Report" }],
+  ["GET", `${REPO}/pulls/2`, 200],
+  ["GET", `${REPO}/pulls/2/reviews`, 200],
+  ["GET", `${REPO}/pulls/2/comments`, 200],
+  ["POST", `${REPO}/pulls/2/comments/7/replies`, 201, { body: "Done" }],
+  ["POST", `${REPO}/pulls/2/comments/8/replies`, 404, { body: "Done" }],
+  ["GET", `${REPO}/actions/runs`, 200],
+  ["GET", `${REPO}/actions/runs/1/jobs`, 200],
+  ["GET", `${REPO}/actions/jobs/1/logs`, 302],
 ];
 
 test.each(CALLS)("%s %s answers %i as GitHub's OpenAPI description has it", async (method, path, status, body) => {
@@ -112,8 +129,17 @@ test("our client sends only the parameters and bodies that the description has",
   await issues.reopen("1", "Rejected");
   await issues.create({ title: "New", body: "Text" });
   await issues.dispose();
-  expect(github.state.requests.filter(({ body }) => body)).toHaveLength(5);
-  for (const { method, path, body } of github.state.requests) {
+  const api = new RepositoryApi({ url: "https://github.com", repository: REPOSITORY }, route);
+  const [pulls, reviews] = [pullsOf(api), new Reviews(api)];
+  await pulls.open({ branch: "new", base: "main", title: "Work", body: "Report" });
+  await pulls.update(await readOpenPull(api, 2), { title: "More work", body: "Report" });
+  await reviews.read(2);
+  await reviews.reply(2, 7, { marker: "0", body: "Done" });
+  const [{ id }] = await failedRuns(api, "work", "a".repeat(40));
+  expect(await jobLog(api, (await failedJobs(api, id))[0].id)).toBe("It failed");
+  await pulls.dispose();
+  expect(github.state.requests.filter(({ body }) => body)).toHaveLength(8);
+  for (const { method, path, body } of github.state.requests.filter(({ host }) => host === "api.github.com")) {
     const operation = operationOf(method, path);
     const parameters = new Map(operation.parameters.map(resolve).map(({ name, schema }) => [name, schema]));
     for (const [name, value] of new URLSearchParams(path.split("?")[1])) {

@@ -2,15 +2,13 @@ import { execFileSync } from "node:child_process";
 import type { IncomingMessage, ServerResponse } from "node:http";
 import type { State } from "./state.js";
 
-export const GIT_ROOT = "/srv/git";
-
 function git(args: string[], options: object = {}) {
   return execFileSync("git", args, { maxBuffer: 2 ** 28, ...options });
 }
 
 /** Makes a bare repository with one commit, whose README holds the repository's name. */
-export function createRepository(name: string) {
-  const path = `${GIT_ROOT}/${name}.git`;
+export function createRepository({ gitRoot }: State, name: string) {
+  const path = `${gitRoot}/${name}.git`;
   git(["init", "--quiet", "--bare", "--initial-branch=main", path]);
   const commit = "commit refs/heads/main\ncommitter Test <test@example.com> 0 +0000\ndata 5\nStart";
   git(["-C", path, "fast-import", "--quiet"], {
@@ -30,14 +28,17 @@ export function serveGit(state: State, request: IncomingMessage, response: Serve
     return response.writeHead(401, { "www-authenticate": 'Basic realm="GitHub"' }).end("Invalid username or token.\n");
   }
   if (!repository) return response.writeHead(404).end("Repository not found.\n");
+  if (state.isReadOnly && url.href.includes("git-receive-pack")) {
+    return response.writeHead(403, { "content-type": "text/plain" }).end("Write access to repository not granted.\n");
+  }
   if (/^\/(?:legacy\.zip|archive)\//.test(rest)) {
-    return response.end(git(["-C", `${GIT_ROOT}/${name}.git`, "archive", "--format=zip", "main"]));
+    return response.end(git(["-C", `${state.gitRoot}/${name}.git`, "archive", "--format=zip", "main"]));
   }
   const output = git(["http-backend"], {
     input,
     env: {
       PATH: process.env.PATH,
-      GIT_PROJECT_ROOT: GIT_ROOT,
+      GIT_PROJECT_ROOT: state.gitRoot,
       GIT_HTTP_EXPORT_ALL: "1",
       GIT_PROTOCOL: request.headers["git-protocol"],
       PATH_INFO: `/${name}.git${rest}`,

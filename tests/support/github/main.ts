@@ -5,12 +5,18 @@ import { createServer as createTlsServer } from "node:https";
 import { text } from "node:stream/consumers";
 import { createRepository } from "./git.js";
 import { githubHandler } from "./server.js";
-import { initialState } from "./state.js";
+import { initialState, REPOSITORY } from "./state.js";
 
 const state = initialState(process.env.TOKEN);
-for (const name of Object.keys(state.repositories)) createRepository(name);
+for (const name of Object.keys(state.repositories)) createRepository(state, name);
 
 createServer(async (request, response) => {
+  if (request.method === "PUT") {
+    const { list, entries } = JSON.parse(await text(request));
+    const pull = state.repositories[REPOSITORY].issues.findLast((issue) => issue.pull);
+    const owner = list === "workflowRuns" ? state : pull;
+    owner[list] = [...(owner[list] ?? []), ...entries];
+  }
   if (request.method === "POST") Object.assign(state, JSON.parse(await text(request)));
   response.end(JSON.stringify(state));
 }).listen(8080, "127.0.0.1");

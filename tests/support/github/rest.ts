@@ -1,5 +1,5 @@
 import * as shapes from "./shapes.js";
-import { type Issue, issuesOf, type State, VIEWER } from "./state.js";
+import { type Issue, issuesOf, LOG_HOST, type State, VIEWER } from "./state.js";
 
 export type Reply = { status: number; body?: unknown; headers?: Record<string, string> };
 type Call = {
@@ -21,6 +21,7 @@ const same = (a: string, b: string) => a.toLowerCase() === b.toLowerCase();
 const REPO = "/repos/{owner}/{repo}";
 const LABEL = `${REPO}/labels/{name}`;
 const ISSUE = `${REPO}/issues/{issue_number}`;
+const PULL = `${REPO}/pulls/{pull_number}`;
 
 /** By method and path, as the OpenAPI description names them. */
 export const ROUTES: Record<string, (call: Call) => Reply> = {
@@ -94,11 +95,40 @@ export const ROUTES: Record<string, (call: Call) => Reply> = {
           201,
         )
       : invalid(),
-  [`PATCH ${REPO}/pulls/{pull_number}`]: ({ state, name, issues, params, body: { base, ...changes } }) => {
-    const issue = issues.find(({ number, pull }) => pull && String(number) === params.pull_number);
-    if (!issue) return problem(404, "Not Found");
-    return ok(shapes.pull(state, name, change(issue, { ...changes, pull: { ...issue.pull, ...(base && { base }) } })));
+  [`GET ${PULL}`]: ({ state, name, issue }) => ok(shapes.pull(state, name, issue)),
+  [`PATCH ${PULL}`]: ({ state, name, issue, body: { base, ...changes } }) =>
+    ok(shapes.pull(state, name, change(issue, { ...changes, pull: { ...issue.pull, ...(base && { base }) } }))),
+  [`GET ${PULL}/reviews`]: (call) =>
+    paged(
+      call,
+      (call.issue.reviews ?? []).map((review) => shapes.review(call.state, call.name, call.issue, review)),
+    ),
+  [`GET ${PULL}/comments`]: (call) =>
+    paged(
+      call,
+      (call.issue.reviewComments ?? []).map((one) => shapes.reviewComment(call.state, call.name, call.issue, one)),
+    ),
+  [`POST ${PULL}/comments/{comment_id}/replies`]: ({ state, name, issue, params, body: { body } }) => {
+    const first = issue.reviewComments?.find(({ id, to }) => String(id) === params.comment_id && !to);
+    if (!first) return problem(404, "Not Found");
+    // GitHub makes each reply a review of its own, without a text.
+    const id = 1_000_000 + issue.reviewComments.length;
+    const reply = { id, to: first.id, review: id, path: first.path, user: VIEWER, body };
+    issue.reviews = [...(issue.reviews ?? []), { id, state: "COMMENTED", user: VIEWER, body: "" }];
+    issue.reviewComments.push(reply);
+    return ok(shapes.reviewComment(state, name, issue, reply), 201);
   },
+  [`GET ${REPO}/actions/runs`]: ({ state, name, url }) => {
+    const all = state.workflowRuns.map((run, index) => shapes.workflowRun(state, name, run, index + 1)).reverse();
+    const runs = all.filter(({ head_sha: commit }) => commit === (url.searchParams.get("head_sha") ?? commit));
+    return ok({ total_count: runs.length, workflow_runs: runs });
+  },
+  [`GET ${REPO}/actions/runs/{run_id}/jobs`]: ({ state, name, params: { run_id: id } }) =>
+    ok({ total_count: 1, jobs: [shapes.job(name, state.workflowRuns[Number(id) - 1], Number(id))] }),
+  [`GET ${REPO}/actions/jobs/{job_id}/logs`]: ({ params }) => ({
+    status: 302,
+    headers: { location: `https://${LOG_HOST}/${params.job_id}?sig=signed` },
+  }),
 };
 
 export function routeOf(method: string, path: string) {
@@ -118,8 +148,8 @@ export function rest(state: State, method: string, url: URL, body: unknown, sign
   if (params.repo && (!repository || (repository.private && !signedIn))) return problem(404, "Not Found");
   if (!signedIn && (method !== "GET" || !params.repo || params.username))
     return problem(401, "Requires authentication");
-  const issue = repository?.issues.find(({ number }) => String(number) === params.issue_number);
-  if (params.issue_number && !issue) return problem(404, "Not Found");
+  const issue = repository?.issues.find(({ number }) => String(number) === (params.issue_number ?? params.pull_number));
+  if ((params.issue_number && !issue) || (params.pull_number && !issue?.pull)) return problem(404, "Not Found");
   return ROUTES[route]({ state, name, issues: repository?.issues, issue, params, url, body });
 }
 

@@ -1,12 +1,12 @@
 import { createHash } from "node:crypto";
-import type { IncomingMessage, ServerResponse } from "node:http";
+import { type IncomingMessage, ServerResponse } from "node:http";
 import { buffer } from "node:stream/consumers";
 import { serveGit } from "./git.js";
 import { graphql } from "./graphql.js";
 import { problem, type Reply, rest } from "./rest.js";
-import type { Seen, State } from "./state.js";
+import { LOG_HOST, type Seen, type State } from "./state.js";
 
-export const GITHUB_HOSTS = ["github.com", "api.github.com", "codeload.github.com"];
+export const GITHUB_HOSTS = ["github.com", "api.github.com", "codeload.github.com", LOG_HOST];
 
 /** Answers for all of GitHub's hosts, and notes each request in the state. */
 export function githubHandler(state: State) {
@@ -18,7 +18,12 @@ export function githubHandler(state: State) {
     const input = await buffer(request);
     if (url.hostname === "api.github.com") seen.body = String(input);
     if (url.hostname === "api.github.com") serveApi(state, request, response, url, input);
-    else serveGit(state, request, response, url, input);
+    else if (url.hostname === LOG_HOST) serveLog(state, request, response, url);
+    else {
+      const serve = (to: ServerResponse) => serveGit(state, request, to, url, input);
+      const unheard = () => serve(new ServerResponse(request));
+      if (!injectFault(state, `${method} ${request.url}`, request, response, unheard)) serve(response);
+    }
     seen.status = response.statusCode;
   };
 }
@@ -41,6 +46,13 @@ export function injectFault(
     response.writeHead(fault.status, { "content-type": type, ...fault.headers }).end(fault.body);
   }
   return true;
+}
+
+/** As Azure does, it refuses a request that has a token beside the signature. */
+function serveLog({ workflowRuns }: State, { headers }: IncomingMessage, response: ServerResponse, url: URL) {
+  const log = workflowRuns[Number(url.pathname.slice(1)) - 1]?.log;
+  const status = headers.authorization || !url.searchParams.has("sig") ? 403 : log === undefined ? 404 : 200;
+  response.writeHead(status, { "content-type": "text/plain" }).end(status === 200 ? log : "");
 }
 
 function serveApi(state: State, request: IncomingMessage, response: ServerResponse, url: URL, input: Buffer) {

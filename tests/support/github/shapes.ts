@@ -1,4 +1,12 @@
-import { type Issue, type Note, type State, VIEWER } from "./state.js";
+import {
+  type Issue,
+  type Note,
+  type Review,
+  type ReviewComment,
+  type State,
+  VIEWER,
+  type WorkflowRun,
+} from "./state.js";
 
 // Bodies as GitHub's REST API gives them. tests/integration/github/stand-in.test.ts holds them to its OpenAPI description.
 
@@ -162,6 +170,75 @@ export function pull(state: State, name: string, given: Issue) {
     base: end(given.pull.base),
     draft: given.pull.draft ?? false,
     mergeable_state: "unknown",
+    url,
+  };
+}
+
+function ofPull(state: State, name: string, { number }: Issue, given: Note) {
+  const url = `${API}/repos/${name}/pulls/${number}`;
+  return {
+    ...written(state, given, url, 0),
+    ...urls(url, "html pull_request"),
+    id: given.id,
+    node_id: `PR_${given.id}`,
+    commit_id: "0".repeat(40),
+    _links: all("self html pull_request", { href: url }),
+  };
+}
+
+export function review(state: State, name: string, pull: Issue, given: Review) {
+  return { ...ofPull(state, name, pull, given), state: given.state };
+}
+
+export function reviewComment(state: State, name: string, pull: Issue, given: ReviewComment) {
+  return {
+    ...ofPull(state, name, pull, given),
+    ...(given.to && { in_reply_to_id: given.to }),
+    pull_request_review_id: given.review ?? null,
+    original_commit_id: "0".repeat(40),
+    path: given.path ?? "README",
+    line: 1,
+    diff_hunk: "@@ -0,0 +1 @@\n+the line in question",
+  };
+}
+
+function outcome({ commit, branch, conclusion }: WorkflowRun) {
+  return { head_sha: commit, head_branch: branch, conclusion, status: conclusion ? "completed" : "in_progress" };
+}
+
+export function workflowRun(state: State, name: string, given: WorkflowRun, id: number) {
+  const url = `${API}/repos/${name}/actions/runs/${id}`;
+  const { workflow = 1, from = name } = given;
+  return {
+    ...outcome(given),
+    ...urls(url, "artifacts cancel check_suite html jobs logs rerun workflow"),
+    ...all("created_at updated_at", time(0)),
+    ...all("id run_number", id),
+    node_id: `WR_${id}`,
+    name: `Workflow ${workflow}`,
+    display_title: "Work",
+    path: `.github/workflows/${workflow}.yml`,
+    workflow_id: workflow,
+    event: "pull_request",
+    head_commit: null,
+    pull_requests: [],
+    repository: repository(state, name),
+    head_repository: repository(state, from),
+    url,
+  };
+}
+
+export function job(name: string, given: WorkflowRun, id: number) {
+  const url = `${API}/repos/${name}/actions/jobs/${id}`;
+  return {
+    ...outcome(given),
+    ...urls(url, "check_run html run"),
+    ...all("created_at started_at completed_at", time(0)),
+    ...all("runner_id runner_name runner_group_id runner_group_name workflow_name", null),
+    ...all("id run_id", id),
+    node_id: `CR_${id}`,
+    name: "test",
+    labels: [],
     url,
   };
 }

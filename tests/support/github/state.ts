@@ -20,9 +20,26 @@ export type Issue = {
   /** Seconds since the stand-in's first day. Every change adds one. */
   updated: number;
   pull?: { head: string; base: string; draft?: boolean; isFork?: boolean };
+  reviews?: Review[];
+  reviewComments?: ReviewComment[];
 };
 
-/** Answers the next `times` API requests that match. With `after`, the request takes effect first. */
+export type Review = Note & { id: number; state: string };
+/** `to` is the first comment of its thread. */
+export type ReviewComment = Note & { id: number; to?: number; review?: number; path?: string };
+
+/** A run of GitHub Actions. Its place in the list, from 1, is its id and that of its one job. */
+export type WorkflowRun = {
+  commit: string;
+  branch: string;
+  conclusion: string | null;
+  log?: string;
+  workflow?: number;
+  /** The repository that the commit came from, where that is a fork. */
+  from?: string;
+};
+
+/** Answers the next `times` requests that match. With `after`, the request takes effect first. */
 export type Fault = {
   match?: string;
   times: number;
@@ -61,10 +78,15 @@ export type State = {
   /** On Jira: the issues as its search still has them, and a field that closing an issue demands. */
   staleIndex?: Issue[];
   demandedField?: string;
+  workflowRuns: WorkflowRun[];
+  /** The folder of the git repositories. */
+  gitRoot: string;
   faults: Fault[];
   requests: Seen[];
 };
 
+export const GIT_ROOT = "/srv/git";
+export const LOG_HOST = "productionresultssa0.blob.core.windows.net";
 export const VIEWER = "maintainer";
 export const REPOSITORY = "acme/shop";
 
@@ -98,6 +120,8 @@ export function initialState(token: string, issues: Partial<Issue>[] = []): Stat
     quickActions: [],
     staleIndex: undefined,
     demandedField: undefined,
+    workflowRuns: [],
+    gitRoot: GIT_ROOT,
     faults: [],
     requests: [],
   };

@@ -11,6 +11,7 @@ export type Call = { method: "GET" | "POST" | "PATCH" | "DELETE"; path: string; 
 
 const PAGE_SIZE = 100;
 const MAX_CACHED_CHARS = 32 * 1024 * 1024;
+const FOUND = 302;
 const NOT_MODIFIED = 304;
 
 /** GitHub's REST API below one repository. */
@@ -56,6 +57,23 @@ export class RepositoryApi {
       if (found.length < PAGE_SIZE) return entries;
     }
     throw tooMany("GitHub", `/repos/${this.repository}${path}`);
+  }
+
+  /** The text to which a path redirects. That address is signed, and on a host that must not see the token. */
+  download(path: string): Promise<string> {
+    const { connection, route } = this;
+    const url = `/repos/${this.repository}${path}`;
+    return connection.retrying(async () => {
+      const first = await connection.send(
+        "GET",
+        githubApiUrl(this.site.url) + url,
+        route.token && `Bearer ${route.token}`,
+      );
+      const { location } = first.headers;
+      const reply = first.status === FOUND ? await connection.send("GET", String(location), undefined) : first;
+      if (reply.status >= 300) throw responseError(this.site, "GET", url, reply);
+      return connection.parse(z.string(), reply.data);
+    });
   }
 
   /** Makes a write that does no harm if it happens twice. */

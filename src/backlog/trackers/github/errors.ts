@@ -33,6 +33,7 @@ function remedyFor(status: number, path: string): string | undefined {
   if (status < 400) return "The repository has moved. Point the git remote at its new address.";
   if (status === 410) return "Issues may be switched off in the repository's settings.";
   if (status === 422) return undefined;
+  if (/^\/repos\/[^/]+\/[^/]+\/actions\//.test(path)) return 'The token needs the permission "Actions: Read".';
   const part = /^\/repos\/[^/]+\/[^/]+\/pulls/.test(path) ? "pull requests" : "issues";
   return `Check the repository's name, and that the token has write access to it and its ${part}.`;
 }

@@ -7,22 +7,35 @@ import { RepositoryApi } from "./api.js";
 const pullSchema = z.object({
   number: z.number(),
   html_url: z.string(),
+  state: z.string(),
+  title: z.string(),
   body: z.string().nullable(),
   draft: z.boolean().default(false),
   head: z.object({ ref: z.string() }),
   base: z.object({ ref: z.string() }),
 });
 
+function pullOf({ number, html_url: url, title, body, draft, base }: z.infer<typeof pullSchema>): Pull {
+  return { number, url, title, body: body ?? "", draft, base: base.ref };
+}
+
+/** Undefined once it is closed or merged. Unlike a list, this is never behind. */
+export async function readOpenPull(api: RepositoryApi, number: number): Promise<Pull | undefined> {
+  const pull = await api.get(`/pulls/${number}`, pullSchema);
+  return pull.state === "open" ? pullOf(pull) : undefined;
+}
+
 export function openPulls(site: Site, route: Route): PullRequests {
-  const api = new RepositoryApi(site, route);
-  const headOf = (branch: string) => `${site.repository.split("/")[0]}:${branch}`;
+  return pullsOf(new RepositoryApi(site, route));
+}
+
+export function pullsOf(api: RepositoryApi): PullRequests {
+  const headOf = (branch: string) => `${api.repository.split("/")[0]}:${branch}`;
 
   async function find(branch: string): Promise<Pull | undefined> {
     const found = await api.getAll("/pulls", { state: "open", head: headOf(branch) }, pullSchema);
     const pull = found.find(({ head }) => head.ref === branch);
-    return (
-      pull && { number: pull.number, url: pull.html_url, body: pull.body ?? "", draft: pull.draft, base: pull.base.ref }
-    );
+    return pull && pullOf(pull);
   }
 
   return {

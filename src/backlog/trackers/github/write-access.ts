@@ -11,11 +11,21 @@ const INVALID = 422;
 
 /** Throws unless the token may comment on, label and close issues. It changes nothing. */
 export async function requireWriteAccess(api: RepositoryApi): Promise<void> {
-  const detail = (await missingRole(api)) ?? (await missingPermission(api));
+  const detail = (await missingRole(api)) ?? (await missingPermission(api, "/issues"));
   if (detail === undefined) return;
   throw new SandboxError(`the GitHub token cannot write to the issues of ${api.repository}, so none could be closed`, {
     detail,
     remedy: `Set ${tokenVariables(api.site.url)[0]} to one with the permission "Issues: Read and write" for it, or with the scope "repo".`,
+  });
+}
+
+/** Throws unless the token may open and edit pull requests. It changes nothing. */
+export async function requirePullAccess(api: RepositoryApi): Promise<void> {
+  const detail = await missingPermission(api, "/pulls");
+  if (detail === undefined) return;
+  throw new SandboxError(`the GitHub token cannot open a pull request in ${api.repository}`, {
+    detail,
+    remedy: `Set ${tokenVariables(api.site.url)[0]} to one with the permission "Pull requests: Read and write" for it, or with the scope "repo".`,
   });
 }
 
@@ -25,10 +35,10 @@ async function missingRole(api: RepositoryApi): Promise<string | undefined> {
   return permissions?.pull && !permissions.push ? "Its account has no write access to the repository." : undefined;
 }
 
-/** The role says nothing of what a token was granted. GitHub checks that before it finds that an issue has no title. */
-async function missingPermission(api: RepositoryApi): Promise<string | undefined> {
+/** The role says nothing of what a token was granted. GitHub checks that before it finds that the body is empty. */
+async function missingPermission(api: RepositoryApi, path: string): Promise<string | undefined> {
   try {
-    await api.repeat({ method: "POST", path: "/issues", body: {} });
+    await api.repeat({ method: "POST", path, body: {} });
     return undefined;
   } catch (error) {
     if (!(error instanceof TrackerRefused) || error.status === SWITCHED_OFF) throw error;

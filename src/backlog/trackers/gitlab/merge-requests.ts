@@ -7,6 +7,7 @@ import { escapeGitLabTriggers } from "./text.js";
 const requestSchema = z.object({
   iid: z.number(),
   web_url: z.string(),
+  title: z.string(),
   description: z.string().nullable(),
   draft: z.boolean(),
   target_branch: z.string(),
@@ -28,6 +29,7 @@ export function openMergeRequests(site: Site, route: Route): PullRequests {
       own && {
         number: own.iid,
         url: own.web_url,
+        title: own.title,
         body: own.description ?? "",
         draft: own.draft,
         base: own.target_branch,

@@ -19,6 +19,7 @@ const UP_FLAGS = {
   retry: flag,
   watch: flag,
   watchInterval: text,
+  pr: flag,
   parallel: positive,
   maxIterations: positive,
   maxTurns: positive,

@@ -1,9 +1,5 @@
-import { assetTable, listsByName } from "../../../base/tables.js";
-
-const filesThatRun = assetTable(
-  "files-that-run",
-  listsByName.transform((lists) => Object.entries(lists).map(([what, names]) => ({ what, pattern: patternOf(names) }))),
-);
+/** By what they are, the names of the files that run. assets/tables/files-that-run.yaml has them. */
+export type FilesThatRun = Record<string, string[]>;
 
 function patternOf(names: string[]): RegExp {
   const sources = names.map((name) => name.replaceAll(".", "\\.").replaceAll("*", "[^/]*").replace(/\/?$/, endOf));
@@ -23,9 +19,15 @@ export function folded(path: string): string {
     .toLowerCase();
 }
 
-/** What this file is, if it would run. `hooks` is the folder of the tree that the user's git takes hooks from. */
-export function whatRuns(path: string, hooks: string | undefined): string | undefined {
-  const name = folded(path);
-  if (hooks && `${name}/`.startsWith(`${folded(hooks)}/`)) return "a git hook";
-  return filesThatRun().find(({ pattern }) => pattern.test(name))?.what;
+/**
+ * Returns a function that says what a file is, if it would run. `hooks` is the folder of the tree that the user's git
+ * takes hooks from.
+ */
+export function whatRuns(filesThatRun: FilesThatRun, hooks?: string): (path: string) => string | undefined {
+  const kinds = Object.entries(filesThatRun).map(([what, names]) => ({ what, pattern: patternOf(names) }));
+  return (path) => {
+    const name = folded(path);
+    if (hooks && `${name}/`.startsWith(`${folded(hooks)}/`)) return "a git hook";
+    return kinds.find(({ pattern }) => pattern.test(name))?.what;
+  };
 }

@@ -13,7 +13,7 @@ import { git, gitList, runGit, writePack } from "../workspace/git.js";
 
 const FOLDER = `${STATE}/branch.git`;
 
-function optionsFor(folder: string): ToolOptions {
+function optionsFor(folder: string): ToolOptions & { cwd: string } {
   return { asRoot: true, cwd: folder, env: { GIT_DIR: folder, GIT_WORK_TREE: undefined, HOME: folder } };
 }
 

@@ -1,4 +1,5 @@
 import { count, size } from "../../../../base/format.js";
+import type { ToolOptions } from "../../process/tool.js";
 import { git, runGit } from "../../workspace/git.js";
 import { changes } from "../../workspace/trees.js";
 import { secretsIn } from "./secrets.js";
@@ -13,44 +14,47 @@ type Blob = { hash: string; bytes: number; path: string };
 
 /** The secrets and the very large files in the commits between two points. */
 export async function findHistoryRisks(from: string, to: string): Promise<string[]> {
-  const blobs = await newBlobs(from, to);
+  const { secrets, large, skipped } = await scanHistory([from], to);
   const present = new Set((await changes(from, to)).map(({ blob }) => blob));
   const note = ({ hash }: Blob) =>
     present.has(hash) ? "" : "; a later commit changed or removed it, but it is still in the history";
 
   const risks = new Map<string, string>();
   const addOnce = (key: string, text: string) => risks.set(key, risks.get(key) ?? text);
-  // The newest version of a file comes first.
-  const { batches, skipped } = inBatches(blobs.filter(({ bytes }) => bytes > 0 && bytes <= LARGE_BYTES));
-  for (const batch of batches) {
-    for (const [blob, content] of await readBlobs(batch)) {
-      const found = content.includes(0) ? [] : await secretsIn(blob.path, content.toString());
-      if (found.length === 0) continue;
-      const before = await textAt(from, blob.path);
-      for (const { kind, line } of found.filter(({ value }) => !before.includes(value))) {
-        addOnce(
-          `${kind} ${blob.path}`,
-          `committed a possible secret (${kind}) in ${blob.path}, line ${line}${note(blob)}`,
-        );
-      }
-    }
-  }
-  for (const blob of blobs.filter(({ bytes }) => bytes > LARGE_BYTES))
+  for (const { blob, kind, line } of secrets)
+    addOnce(`${kind} ${blob.path}`, `committed a possible secret (${kind}) in ${blob.path}, line ${line}${note(blob)}`);
+  for (const blob of large)
     addOnce(`large ${blob.path}`, `committed a file of ${size(blob.bytes)}, ${blob.path}${note(blob)}`);
   const unscanned = `committed too much to scan: ${count(skipped, "file")} may hold secrets`;
   return [...risks.values(), ...(skipped > 0 ? [unscanned] : [])];
 }
 
-/** Empty where the commit has no such file. */
-export function textAt(commit: string, path: string): Promise<string> {
-  return git(["cat-file", "blob", `${commit}:${path}`], { accept: [0, 128] });
+/** Scans the files that the history of `to` has and that of the `known` commits lacks, the newest version first. */
+export async function scanHistory(known: string[], to: string, options?: ToolOptions) {
+  const blobs = await newBlobs(known, to, options);
+  const secrets: { blob: Blob; kind: string; line: number }[] = [];
+  const { batches, skipped } = inBatches(blobs.filter(({ bytes }) => bytes > 0 && bytes <= LARGE_BYTES));
+  for (const batch of batches) {
+    for (const [blob, content] of await readBlobs(batch, options)) {
+      const found = content.includes(0) ? [] : await secretsIn(blob.path, content.toString());
+      if (found.length === 0) continue;
+      const before = (await Promise.all(known.map((commit) => textAt(commit, blob.path, options)))).join("\n");
+      for (const { kind, line, value } of found) if (!before.includes(value)) secrets.push({ blob, kind, line });
+    }
+  }
+  return { secrets, large: blobs.filter(({ bytes }) => bytes > LARGE_BYTES), skipped };
 }
 
-async function newBlobs(from: string, to: string): Promise<Blob[]> {
-  const objects = await git(["rev-list", "--objects", `${from}..${to}`]);
+/** Empty where the commit has no such file. */
+export function textAt(commit: string, path: string, options?: ToolOptions): Promise<string> {
+  return git(["cat-file", "blob", `${commit}:${path}`], { ...options, accept: [0, 128] });
+}
+
+async function newBlobs(known: string[], to: string, options?: ToolOptions): Promise<Blob[]> {
+  const objects = await git(["rev-list", "--objects", to, "--not", ...known], options);
   if (objects === "") return [];
   const format = "--batch-check=%(objecttype) %(objectname) %(objectsize) %(rest)";
-  const described = await git(["cat-file", format], { input: `${objects}\n` });
+  const described = await git(["cat-file", format], { ...options, input: `${objects}\n` });
   return [...described.matchAll(/^blob (\w+) (\d+) (.*)$/gm)].map(([, hash = "", bytes, path = ""]) => ({
     hash,
     bytes: Number(bytes),
@@ -72,9 +76,12 @@ function inBatches(blobs: Blob[]): { batches: Blob[][]; skipped: number } {
   return { batches: [...batches.values()], skipped };
 }
 
-async function readBlobs(blobs: Blob[]): Promise<[Blob, Buffer][]> {
+async function readBlobs(blobs: Blob[], options?: ToolOptions): Promise<[Blob, Buffer][]> {
   // With an empty format, each blob stands between two newlines.
-  const { stdout } = await runGit(["cat-file", "--batch="], { input: blobs.map(({ hash }) => `${hash}\n`).join("") });
+  const { stdout } = await runGit(["cat-file", "--batch="], {
+    ...options,
+    input: blobs.map(({ hash }) => `${hash}\n`).join(""),
+  });
   let end = 0;
   return blobs.map((blob) => {
     const start = end + 1;
