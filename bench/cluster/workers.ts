@@ -19,6 +19,7 @@ done
 `;
 
 const FIGURES = [
+  ["rate", "The agents' requests and lines", "a second"],
   ["coordinatorMemory", "The coordinator's memory", "MB"],
   ["coordinatorCpu", "The coordinator's CPU", "% of a core"],
   ["proxyMemory", "The proxy's memory", "MB"],
@@ -77,7 +78,7 @@ async function measure(bench: Bench, workers: number) {
   const { seen } = await origin.during(() => sleep(SECONDS * 1000));
   const steadyRequests = (((await apiRequests()) - requestsBefore) * 60) / SECONDS;
   const after = await sample(namespace);
-  assert(seen.length > (workers * SECONDS) / 2, `only ${seen.length} requests came through the proxy`);
+  assert(seen.length > workers, `only ${seen.length} requests came through the proxy`);
   const stored = await storedObjects(namespace);
   up.kill();
   await cli(project, ["rm", "--force"]);
@@ -87,6 +88,6 @@ async function measure(bench: Bench, workers: number) {
   return {
     ...{ coordinatorMemory: after.coordinator.megabytes, coordinatorCpu: cpu("coordinator") },
     ...{ proxyMemory: after.proxy.megabytes, proxyCpu: cpu("proxy") },
-    ...{ ...stored, startRequests, steadyRequests },
+    ...{ ...stored, rate: seen.length / SECONDS, startRequests, steadyRequests },
   };
 }

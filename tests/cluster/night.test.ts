@@ -65,7 +65,7 @@ test("a dry run prints manifests that the API server accepts, and makes nothing"
   expect(await namespace.list("persistentvolumeclaims")).toEqual([]);
 });
 
-test("while the agent works, no pod has a token, only the proxy has the credential, and the doctor passes", async () => {
+test("while the agent works, no pod has a token, and only the proxy has the credential", async () => {
   const up = project.start(["up", "--trust"]);
   await up.waitFor("[Bash] echo tried", 240_000);
   up.kill("SIGKILL");
@@ -80,10 +80,6 @@ test("while the agent works, no pod has a token, only the proxy has the credenti
     const { stderr } = await execIn(pod, ["ls", "/var/run/secrets/kubernetes.io"]);
     expect(stderr).toContain("No such file");
   }
-
-  const { code, output, passed } = await doctor(project);
-  expect(code, output).toBe(0);
-  for (const target of ["API server", "node", "neighbour", "DNS"]) expect(passed.join()).toContain(target);
 });
 
 test("with the controller gone and two pods deleted, the run resumes, ends, and frees its checker", async () => {
@@ -99,6 +95,12 @@ test("with the controller gone and two pods deleted, the run resumes, ends, and 
   ]);
   // The first line was never committed when its pod was deleted.
   expect(await project.git("show", "sandbox/main:tries.txt")).toBe("tried\ntried");
+});
+
+test("the doctor tries the API server, the node and a neighbour", async () => {
+  const { code, output, passed } = await doctor(project);
+  expect(code, output).toBe(0);
+  for (const target of ["API server", "node", "neighbour", "DNS"]) expect(passed.join()).toContain(target);
 });
 
 test("the morning's commands work", async () => {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import fc from "fast-check";
-import { afterAll, beforeAll, expect, onTestFinished, test, vi } from "vitest";
+import { beforeAll, expect, onTestFinished, test, vi } from "vitest";
 import { run } from "../e2e/cli/project.js";
 import { cluster, kubectl } from "../support/cluster/admin.js";
 import { runningPods, signalPod } from "../support/cluster/pods.js";
@@ -13,7 +13,6 @@ const PARTS = ["agent", "proxy", "checker", "worker-2", "worker-3", "worker-4"];
 const TASKS = 20;
 
 beforeAll(() => cluster("up", "2"));
-afterAll(() => cluster("up", "1"));
 
 async function create(...args: Parameters<typeof loopProject>) {
   const project = await loopProject(...args);
@@ -66,8 +65,9 @@ test("four workers on two nodes land every task once, whichever pod is deleted",
   expect(new Set(await nodesOf(`${labelsOf(project)},sandbox.role=member`)).size).toBe(2);
 
   const journal = ["cat", "/var/lib/sandbox/runs/1/journal.jsonl"];
+  const landing = /"iteration\.finished".*"result":"done"/g;
   const landed = async () =>
-    (await probe.run(probe.partsOf(project).agent, journal)).stdout.match(/"result":"done"/g)?.length ?? 0;
+    (await probe.run(probe.partsOf(project).agent, journal)).stdout.match(landing)?.length ?? 0;
   for (const [index, { part, ms, isSudden }] of planDeletions().entries()) {
     await vi.waitUntil(async () => (await landed()) > index, { timeout: 240_000, interval: 500 });
     await sleep(ms);

@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { LABEL } from "../../src/engines/kubernetes/names.js";
 import { inside, run } from "../e2e/cli/project.js";
-import { doctor, labelsOf, namespace } from "../support/cluster/sandboxes.js";
+import { doctor, namespace } from "../support/cluster/sandboxes.js";
 import { loopProject } from "../support/loop.js";
 
 // One sandbox meets a cluster whose wall does not hold, in each of the ways in which that can be. The tests run in order.
@@ -39,21 +39,21 @@ test.each([
   ["allow-dns", NARROW],
 ])("up refuses where the policy %s would widen the wall, and starts no pod", async (name, spec) => {
   await addPolicy(name, spec);
-  expect((await run(project, "up", 1)).stderr).toContain(`NetworkPolicy ${name}`);
+  expect((await run(project, "up", 2)).stderr).toContain(`NetworkPolicy ${name}`);
   expect(await namespace.list("pods")).toEqual([]);
 });
 
-test("up refuses where nothing enforces NetworkPolicies, before any setup step or agent", async () => {
+test("up refuses where nothing enforces NetworkPolicies, and leaves no pod", async () => {
   await stopEnforcing();
   const { stderr } = await run(project, "up", 1);
   expect(stderr).toMatch(/^error: .*NetworkPolic/m);
-  const members = await namespace.list("pods", `${labelsOf(project)},${LABEL.role}=member`);
-  expect(members.filter(({ status }) => !status.containerStatuses[0].state.waiting)).toEqual([]);
+  expect(await namespace.list("pods")).toEqual([]);
 });
 
 test("the same sandbox starts once they are enforced, beside policies that open nothing for it", async () => {
   for (const [name, spec] of Object.entries(HARMLESS)) await addPolicy(name, spec);
   await run(project, "up --no-loop");
+  // The refused start has run no setup step on this volume.
   expect(await inside(project, "cat ~/setups")).toBe("ran");
 });
 
