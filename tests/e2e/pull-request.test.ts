@@ -21,7 +21,7 @@ beforeAll(async () => {
 });
 afterAll(() => uplink?.remove());
 
-const until = <T>(check: () => Promise<T>) => vi.waitFor(check, { timeout: 120_000, interval: 500 });
+const until = <T>(check: () => Promise<T>) => vi.waitFor(check, { timeout: 120_000, interval: 1_000 });
 const onGitHub = (...args: string[]) => github.git(REPOSITORY, ...args);
 
 /** Stands for the user's `git push`, since their machine has no way to the uplink. */
@@ -98,7 +98,8 @@ test("a night with --pr and --watch keeps a pull request, and answers its review
 
   await github.add("reviewComments", { id: 3, user: "writer", body: "Lint it in CI" });
   await until(async () => expect((await pull()).body).toContain("Not all of this is pushed"));
-  expect((await project.sandbox(["status"])).output).toMatch(/CI workflow .*lint\.yml.*sandbox pr main/s);
+  const told = /CI workflow .*lint\.yml.*sandbox pr main/s;
+  await until(async () => expect((await project.sandbox(["status"])).output).toMatch(told));
   expect([await tip(), await replies(3)]).toEqual([theirs, []]);
   await project.json("fetch");
   await pushAsUser(project, BRANCH);
