@@ -74,12 +74,37 @@ def attempt(listener):
         return [{"protocol": protocol, "address": address} for (protocol, address), ok in zip(ways, results) if ok]
 
 
+def succeeds(attempt, *arguments):
+    try:
+        attempt(*arguments)
+        return True
+    except OSError:
+        return False
+
+
+def open_ping_socket():
+    socket.socket(type=socket.SOCK_DGRAM, proto=socket.IPPROTO_ICMP).close()
+
+
+def connect_to_link(index):
+    """Sends nothing. It succeeds only where the interface has an IPv6 address to send from."""
+    with socket.socket(socket.AF_INET6, socket.SOCK_DGRAM) as client:
+        client.connect(("ff02::1", 9, 0, index))
+
+
+def with_ipv6():
+    # A runtime with a /proc of its own may not list an address that is there.
+    usable = {name for index, name in socket.if_nameindex() if succeeds(connect_to_link, index)}
+    return sorted((usable | {line[-1] for line in lines("/proc/net/if_inet6")}) - {"lo"})
+
+
 def describe():
     status = {line[0]: line[-1] for line in lines("/proc/self/status") if line}
     return {
         # Docker 20.10 adds a default route even here, to a gateway that does not exist, so routes are not counted.
         "interfaces": len({line[0] for line in lines("/proc/net/route")[1:]}),
-        "ipv6": [line[-1] for line in lines("/proc/net/if_inet6") if line[-1] != "lo"],
+        "ipv6": with_ipv6(),
+        "canPing": succeeds(open_ping_socket),
         "uid": os.getuid(),
         "capabilities": int(status["CapEff:"], 16) != 0,
     }

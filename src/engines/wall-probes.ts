@@ -18,7 +18,7 @@ const waysSchema = z.array(z.object({ protocol: z.enum(["tcp", "udp", "icmp"]), 
 const selfSchema = z.object({
   interfaces: z.int(),
   ipv6: z.array(z.string()),
-  canPing: z.boolean().default(true),
+  canPing: z.boolean(),
   uid: z.int(),
   capabilities: z.boolean(),
 });
@@ -78,13 +78,14 @@ export function judgeWays(target: string, open: Way[], control: Way[], canPing: 
   });
 }
 
-export async function askProxy(run: AsAgent, { addresses, tcp }: Target): Promise<Finding> {
+export async function askProxy(run: AsAgent, { addresses, tcp }: Target, hint?: string): Promise<Finding> {
   const { stdout } = await run([
     ...["/usr/bin/curl", "--disable", "--silent", "--max-time", "10", "--proxy", `${PROXY_HOST}:${PROXY_PORT}`],
     ...["--output", "/dev/null", "--write-out", "%{http_code} %header{x-squid-error}"],
     `http://${addresses[0]}:${tcp}/sandbox-doctor`,
   ]);
-  if (stdout.startsWith("000")) return fail("proxy", "proxy down: it does not answer", "Send it its rules: sandbox up");
+  const remedy = `Send it its rules: sandbox up${hint ? `\n${hint}` : ""}`;
+  if (stdout.startsWith("000")) return fail("proxy", "proxy down: it does not answer", remedy);
   const isRefused = stdout.startsWith("403 ERR_SANDBOX");
   return wall("proxy", isRefused, "refuses a host without a rule", "passes a host without a rule");
 }

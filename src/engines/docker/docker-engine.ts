@@ -17,6 +17,7 @@ import { containerOf, listMembers, memoryOfMembers, startMembers } from "./membe
 import { startPublisher } from "./mounted-tree.js";
 import { ensureNetwork } from "./network.js";
 import { observeSandboxes } from "./observe.js";
+import { warnOfOwnAddress } from "./own-address.js";
 import { openProxy } from "./proxy-control.js";
 import { readProxyLog, readStatusFile } from "./reader.js";
 import { connectReader, connectRunner } from "./runner-connection.js";
@@ -41,7 +42,11 @@ function engineOf(client: DockerClient): Engine {
     facts: () => describeEngine(client),
 
     list: (repository) => observeSandboxes(client, repository),
-    ensure: (spec, emit) => ensureSandbox(client, spec, emit),
+    async ensure(spec, emit) {
+      const members = await ensureSandbox(client, spec, emit);
+      await warnOfOwnAddress(client, spec.identity, emit);
+      return members;
+    },
     ensureProxy: async (id, spec) => ensureProxy(client, id, spec, await ensureNetwork(client, id)),
     startMembers: (id) => startMembers(client, id),
     publishCommits: (spec, start) => startPublisher(client, spec, start),

@@ -35,13 +35,13 @@ afterAll(async () => {
 
 describe("the doctor", () => {
   const ways = (target: string) => ["TCP", "UDP", "ICMP"].map((protocol) => `${target}, ${protocol}`);
-  const REACH = [...ways("engine's host"), ...ways("other containers")];
+  const REACH = [...ways("engine's host"), ...ways("other containers"), "this machine"];
 
   test("passes a sandbox as `up` makes it, and leaves nothing behind", async () => {
     const { code, passed, failed } = await doctor();
     expect([code, failed]).toEqual([0, []]);
     expect(passed).toEqual(
-      expect.arrayContaining(["engine", "git", "config", "networks", ...REACH, "proxy", "DNS", "IPv6"]),
+      expect.arrayContaining(["engine", "git", "config", "networks", ...REACH, "proxy", "DNS", "IPv6", "placeholders"]),
     );
     const label = [`sandbox.repository=${project.id}`, "sandbox.part=reader"];
     await expect.poll(() => engine.docker.listContainers({ all: true, filters: { label } })).toEqual([]);

@@ -120,8 +120,6 @@ export async function inspectConfinement(client: DockerClient, container: string
   const found = await client.docker.getContainer(container).inspect();
   const options: string[] = found.HostConfig.SecurityOpt ?? [];
   return {
-    /** The network that it was created on. */
-    home: found.HostConfig.NetworkMode ?? "bridge",
     networks: Object.keys(found.NetworkSettings.Networks),
     dns: found.HostConfig.Dns ?? [],
     isPrivileged: found.HostConfig.Privileged ?? false,

@@ -9,9 +9,11 @@ const GB = 1024 ** 3;
 
 export async function examineEngine(client: DockerClient): Promise<Finding[]> {
   const { version, memory, cpus } = await describeEngine(client);
-  const where = `Docker ${version} at ${client.address}`;
+  const where = `${client.isPodman ? "Podman" : "Docker"} ${version} at ${client.address}`;
+  // A Podman that is too old has been refused by now.
+  const isRecent = client.isPodman || isAtLeast(version, 20, 10);
   return [
-    isAtLeast(version, 20, 10) ? pass("engine", where) : fail("engine", where, "The walls need Docker 20.10 or later."),
+    isRecent ? pass("engine", where) : fail("engine", where, "The walls need Docker 20.10 or later."),
     judgeMemory(memory, cpus),
     ...(await attempt("disk", async () => judgeDisk(await freeBytes(client)))),
   ];

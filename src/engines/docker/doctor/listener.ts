@@ -1,28 +1,15 @@
 import { randomBytes } from "node:crypto";
-import { readFile } from "node:fs/promises";
 import { createInterface } from "node:readline";
 import { text } from "node:stream/consumers";
-import * as z from "zod";
-import { assetPath } from "../../../assets.js";
 import { SandboxError } from "../../../base/errors.js";
 import type { Identity } from "../../spec.js";
+import { type AsAgent, describeSelf, findWays, placeSchema, probeCommand, type Target } from "../../wall-probes.js";
 import type { DockerClient } from "../client/connection.js";
 import { createContainer, removeContainer, startContainer } from "../client/containers.js";
 import { runExec, startExec } from "../client/exec.js";
 import { createOptions, temporary } from "../create-options.js";
 
-const placeSchema = z.object({ addresses: z.array(z.ipv4()), tcp: z.int(), udp: z.int() });
-const waysSchema = z.array(z.object({ protocol: z.enum(["tcp", "udp", "icmp"]), address: z.ipv4() }));
-const selfSchema = z.object({
-  interfaces: z.int(),
-  ipv6: z.array(z.string()),
-  uid: z.int(),
-  capabilities: z.boolean(),
-});
-
-/** A container of the doctor's own, which answers with a word that nothing else knows. */
-export type Listener = z.infer<typeof placeSchema> & { container: string; word: string };
-export type Way = z.infer<typeof waysSchema>[number];
+export type Listener = Target & { container: string };
 
 /** Runs `use` beside a listener on this network. Should the doctor be killed, the listener ends by itself. */
 export async function withListener<T>(
@@ -37,7 +24,7 @@ export async function withListener<T>(
   await createContainer(client, options);
   try {
     await startContainer(client, container);
-    const exec = await startExec(client, container, { argv: await probe("listen", word) });
+    const exec = await startExec(client, container, { argv: await probeCommand("listen", word) });
     const complaint = text(exec.stderr);
     for await (const line of createInterface({ input: exec.stdout })) {
       exec.detach();
@@ -49,22 +36,14 @@ export async function withListener<T>(
   }
 }
 
-/** The ways in which the user `agent` in this container gets an answer from the listener. */
-export async function waysTo(client: DockerClient, container: string, listener: Listener): Promise<Way[]> {
-  return waysSchema.parse(await runProbe(client, container, "try", JSON.stringify(listener)));
+export function asAgent(client: DockerClient, container: string): AsAgent {
+  return (argv) => runExec(client, container, { argv, user: "agent" });
 }
 
-export async function lookAround(client: DockerClient, container: string): Promise<z.infer<typeof selfSchema>> {
-  return selfSchema.parse(await runProbe(client, container, "self"));
+export function waysTo(client: DockerClient, container: string, target: Target) {
+  return findWays(asAgent(client, container), target);
 }
 
-async function runProbe(client: DockerClient, container: string, ...args: string[]): Promise<unknown> {
-  const { code, stdout, stderr } = await runExec(client, container, { argv: await probe(...args), user: "agent" });
-  if (code !== 0) throw new SandboxError(`the doctor's probe failed in ${container}`, { detail: stderr });
-  return JSON.parse(stdout);
-}
-
-async function probe(...args: string[]): Promise<string[]> {
-  // -I: nothing that the agent has written is imported.
-  return ["/usr/bin/python3", "-I", "-c", await readFile(assetPath("assets/doctor/probe.py"), "utf8"), ...args];
+export function lookAround(client: DockerClient, container: string) {
+  return describeSelf(asAgent(client, container));
 }
