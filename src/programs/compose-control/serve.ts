@@ -6,7 +6,7 @@ import { readFile, writeFile } from "node:fs/promises";
 import { createConnection, createServer, type Socket } from "node:net";
 import { pipeline } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
-import { explain } from "../../base/errors.js";
+import { explain, SandboxError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
 import { proxyArchive } from "../../egress/squid.js";
 import { RELAY_SOCKET, START_PROJECT } from "../../engines/compose/compose-engine.js";
@@ -19,11 +19,18 @@ const QUESTION = "/run/handover/question";
 const ANSWER = "/run/handover/answer";
 /** Not empty while the proxy serves. */
 const READY = "/run/handover/ready";
+/** Podman puts this file into every container. */
+const PODMAN_MARK = "/run/.containerenv";
 /** Without --wait, `docker compose up -d` returns before the runner and the proxy listen. */
 const START_MS = 15_000;
 
 /** The control container's main process: gives the agent's container its runner, and the proxy its rules at each start. */
 export async function serve(emit: Emit): Promise<never> {
+  if (existsSync(PODMAN_MARK)) {
+    throw new SandboxError("a Compose project cannot run on Podman, where its network would reach the host", {
+      remedy: "Start it on Docker, or use: sandbox up --engine podman",
+    });
+  }
   rmSync(RELAY_SOCKET, { force: true });
   // A mistake in the rules or a missing secret is to fail `docker compose up --wait` here.
   readPolicy();
