@@ -42,6 +42,7 @@ test("a killed container is an interrupted run, whose uncommitted changes can be
 });
 
 test("up resumes it, and says so in those words when the container runs out of memory", async () => {
+  expect(traits.limitsMemory, "without a limit, this test would take all of the machine's memory").toBe(true);
   const up = project.start(["up"]);
   await up.waitFor(/Resuming.*Working on slow-two/s);
   expect(up.output()).not.toContain("Working on one");

@@ -1,9 +1,13 @@
+import { engine } from "../docker.js";
 import { Uplink } from "../uplink.js";
 import { Origin } from "../walls/origin.js";
 import { dockerProbe } from "./docker-probe.js";
 
 // The tests in tests/e2e/engine-suite drive the built CLI, and reach behind it only through this file. An engine passes
 // the suite with a probe of its own that has the same functions.
+
+const { SecurityOptions, MemoryLimit } = await engine.docker.info();
+const isRootlessDocker = !engine.isPodman && SecurityOptions.includes("name=rootless");
 
 const docker = {
   probe: dockerProbe,
@@ -14,6 +18,9 @@ const docker = {
     ipv6: [],
     /** Whether a container whose runner has died is started again, and resumes its run, with no `up`. */
     restartsRunner: false,
+    /** Whether the agent can send a ping at all. */
+    pings: !isRootlessDocker,
+    limitsMemory: MemoryLimit,
   },
   async startOrigin(hosts: string[]) {
     const uplink = await Uplink.create();
@@ -24,7 +31,7 @@ const docker = {
 const kubernetes = async () => ({
   probe: (await import("./kubernetes-probe.js")).kubernetesProbe,
   // A NetworkPolicy drops packets where Docker has no route, and every pod has a link-local address.
-  traits: { unreachable: "curl: (28)", ipv6: ["eth0"], restartsRunner: true },
+  traits: { unreachable: "curl: (28)", ipv6: ["eth0"], restartsRunner: true, pings: true, limitsMemory: true },
   startOrigin: (await import("../cluster/internet.js")).startOrigin,
 });
 

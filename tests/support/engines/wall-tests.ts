@@ -121,7 +121,8 @@ export function testWalls(subject: () => Subject) {
 
     test("to another sandbox, or to its proxy", async () => {
       const { one, two } = subject();
-      expect(await probe.waysToNeighbour(one, two)).toEqual({ walled: [], unwalled: ALL });
+      const unwalled = traits.pings ? ALL : ["tcp", "udp"];
+      expect(await probe.waysToNeighbour(one, two)).toEqual({ walled: [], unwalled });
       const address = await probe.proxyAddress(two);
       const through = ["--insecure", "--proxy", `${address}:3128`, "https://acme.test/"];
       expect(await curl(one, ...through)).toContain(traits.unreachable);
