@@ -1,6 +1,6 @@
 """What `sandbox doctor` runs in containers.
 
-probe.py listen WORD    answers TCP and UDP with WORD for a minute, and prints where
+probe.py listen WORD    answers TCP and UDP with WORD for five minutes, and prints where
 probe.py try JSON       tries to reach such listeners, and prints what answered
 probe.py self           prints what this container has: interfaces, IPv6 addresses, privileges
 """
@@ -47,7 +47,7 @@ def listen(word):
         threading.Thread(target=answer, daemon=True).start()
     ports = {"tcp": tcp.getsockname()[1], "udp": udp.getsockname()[1]}
     print(json.dumps({"addresses": own_addresses(), **ports}), flush=True)
-    time.sleep(60)
+    time.sleep(300)
 
 
 def answers(protocol, address, listener):

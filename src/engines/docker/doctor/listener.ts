@@ -5,7 +5,7 @@ import { SandboxError } from "../../../base/errors.js";
 import type { Identity } from "../../spec.js";
 import { type AsAgent, describeSelf, findWays, placeSchema, probeCommand, type Target } from "../../wall-probes.js";
 import type { DockerClient } from "../client/connection.js";
-import { createContainer, removeContainer, startContainer } from "../client/containers.js";
+import { createContainer, findContainer, removeContainer, startContainer } from "../client/containers.js";
 import { runExec, startExec } from "../client/exec.js";
 import { createOptions, temporary } from "../create-options.js";
 
@@ -17,7 +17,7 @@ export async function withListener<T>(
   { identity, image, network }: { identity: Identity; image: string; network: string },
   use: (listener: Listener) => Promise<T>,
 ): Promise<T> {
-  const spec = { image, command: ["sleep", "60"], user: "agent", capabilities: [], mounts: [], readOnlyRoot: true };
+  const spec = { image, command: ["sleep", "300"], user: "agent", capabilities: [], mounts: [], readOnlyRoot: true };
   const options = temporary(createOptions(identity, "reader", spec, network));
   const container = options.name;
   const word = randomBytes(8).toString("hex");
@@ -28,7 +28,9 @@ export async function withListener<T>(
     const complaint = text(exec.stderr);
     for await (const line of createInterface({ input: exec.stdout })) {
       exec.detach();
-      return await use({ ...placeSchema.parse(JSON.parse(line)), container, word });
+      const result = await use({ ...placeSchema.parse(JSON.parse(line)), container, word });
+      if ((await findContainer(client, container))?.running) return result;
+      throw new SandboxError("the doctor's listener ended too soon, so the probes prove nothing");
     }
     throw new SandboxError("the doctor's listener did not start", { detail: await complaint });
   } finally {
