@@ -82,6 +82,14 @@ describe.each([1, 2])("with %i workers", (last) => {
     await run.start(prd(sent));
     expect(await run.collect(last, "a")).toBe("done");
     expect([await run.ids(), run.warnings]).toEqual([expected, []]);
+    expect(run.world.state.workers.get(last).open.isOutdated).toBeUndefined();
+  });
+
+  test("an interrupted iteration is outdated if its task has changed by the next start", async () => {
+    const run = await new Coordinator(last).start(prd(["a"]));
+    await run.begin(last, "a");
+    await run.start(prd(["a"], { a: { description: "Version 2" } }));
+    expect(run.world.state.workers.get(last).open.isOutdated).toBe(true);
   });
 
   test("after a kill, a copy that the user's change had not reached does not undo that change", async () => {

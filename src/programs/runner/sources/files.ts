@@ -23,7 +23,7 @@ import { type Crew, unlessLost } from "../crew/crew.js";
 import type { Worker } from "../crew/member.js";
 import type { Journal } from "../journal.js";
 import type { Coordinator } from "../landing/coordinator.js";
-import { contentOf, hostBacklog, takeHostBacklog } from "./host-backlog.js";
+import { contentOf, hostBacklog, recordOutdated, takeHostBacklog } from "./host-backlog.js";
 import { type FilesSpec, findSavedBacklog, findWorkersCopy, saveBacklog, saveWorkersCopy } from "./saved-backlog.js";
 import type { Source } from "./source.js";
 
@@ -54,6 +54,7 @@ export class FileSource implements Source {
       // A copy in which no agent was at work gives way to a newer backlog of the host.
       if (saved?.current || open || cut) worker.backlog = findWorkersCopy(spec.path, worker.id);
     }
+    if (!saved?.current) recordOutdated(journal, spec);
     const first = takeHostBacklog(journal, spec, saved);
     const source = new FileSource(journal, crew, spec, first);
     // Written before it is kept, or a kill in between would pass the old file off as the agent's edit.

@@ -6,15 +6,17 @@ import {
   withTasks,
 } from "../../../backlog/files/index.js";
 import type { Task } from "../../../backlog/task.js";
+import { backlogChanges } from "../../../run/backlog/changes.js";
 import { backlogContent, withReopened } from "../../../run/backlog/content.js";
 import { reconcile } from "../../../run/backlog/reconcile.js";
 import type { BacklogContent } from "../../../run/prompt.js";
 import type { RunState } from "../../../run/state.js";
 import { workerState } from "../../../run/workers.js";
+import { decodeFiles } from "../../../wire/merge-inputs.js";
 import type { Journal } from "../journal.js";
 import { isMounted } from "../mounted.js";
 import { decoded } from "../workspace/sent.js";
-import type { FilesSpec, SavedBacklog } from "./saved-backlog.js";
+import { type FilesSpec, lastSavedBacklog, type SavedBacklog } from "./saved-backlog.js";
 
 export function hostBacklog({ path, files }: FilesSpec): Backlog {
   return { path, files: new Map(files.map(decoded).map((file) => [file.path, file.content])) };
@@ -22,6 +24,16 @@ export function hostBacklog({ path, files }: FilesSpec): Backlog {
 
 export function contentOf(parsed: ParsedBacklog, tasks: Task[]): BacklogContent {
   return backlogContent(tasks, { ...parsed, openEnded: parsed.kind === "goal" });
+}
+
+/** The user may have changed a task while the iteration on it lay interrupted. In a mounted tree, that was the agent. */
+export function recordOutdated(journal: Journal, spec: FilesSpec): void {
+  const { path } = spec;
+  const { sent = [] } = lastSavedBacklog(path) ?? {};
+  if (isMounted() || sent.length === 0) return;
+  const { tasks: before } = parseBacklogOrEmpty({ path, files: decodeFiles(sent) });
+  const changes = backlogChanges(journal.state, before, parseBacklogOrEmpty(hostBacklog(spec)).tasks);
+  if (changes.outdated.length > 0) journal.append({ type: "backlog.received", changes });
 }
 
 /**
