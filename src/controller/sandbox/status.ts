@@ -1,3 +1,4 @@
+import pLimit from "p-limit";
 import { explain } from "../../base/errors.js";
 import { parseStored } from "../../base/stored.js";
 import { connectEngine } from "../../engines/connect.js";
@@ -12,6 +13,9 @@ import type { SandboxStatus } from "../api/results.js";
 import { checkFormat, observe } from "./find.js";
 import type { Context, Sandbox } from "./sandbox.js";
 import { statusOf } from "./state.js";
+
+/** Each read opens a connection, and on a cluster one of a stopped sandbox starts a pod. */
+const MOST_READS_AT_ONCE = 16;
 
 type Located = { engine: Engine; identity: Identity };
 
@@ -40,9 +44,10 @@ export async function readStatuses(context: Context, all = false): Promise<Sandb
     const summary = observed.agent || here ? await readSummary(sandbox) : undefined;
     return { ...describe(observed.identity, observed, summary, here), ...(await readSetup(sandbox, observed)) };
   };
+  const limit = pLimit(MOST_READS_AT_ONCE);
   const found = await Promise.all(
     (await engine.list(here?.id)).map((observed) =>
-      read(observed).catch((error: unknown) => {
+      limit(read, observed).catch((error: unknown) => {
         context.emit({ type: "warning", text: `${observed.identity.name}: ${explain(error)}` });
         return describe(observed.identity, observed, undefined, here);
       }),
