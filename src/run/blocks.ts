@@ -1,6 +1,7 @@
 import { count, shellWord } from "../base/format.js";
 import { DEFAULT_CONFLICT_LIMIT, type Limits } from "../wire/spec.js";
 import type { TaskState } from "./events.js";
+import { tooManyRestartsOf } from "./restarts.js";
 import type { RunState } from "./state.js";
 import type { Step } from "./steps.js";
 import { taskOf, workerState } from "./workers.js";
@@ -19,6 +20,8 @@ export function dueBlocks(state: RunState, limits: Limits): Extract<Step, { do: 
 export function reasonToBlock(state: RunState, task: TaskState, limits: Limits): string | undefined {
   if (state.gaveUp.has(task.id) || task.question !== undefined) return task.reason ?? "the agent gave up";
   if (task.attempts >= limits.attempts) return `${count(task.attempts, "attempt")} failed; the last: ${task.reason}`;
+  const restarts = tooManyRestartsOf(state, task.id);
+  if (restarts) return restarts;
   const { conflicts = 0 } = task;
   if (conflicts < (limits.conflicts ?? DEFAULT_CONFLICT_LIMIT)) return undefined;
   return `other work landed first ${count(conflicts, "time")} (limits.conflicts); the last: ${task.reason}`;

@@ -5,7 +5,8 @@ import { foreignClaimOn } from "./claims.js";
 import type { TaskState, Wait } from "./events.js";
 import { isOwnTask } from "./own-tasks.js";
 import { isSyncing, readyTasks, turnOf } from "./ready.js";
-import type { RunState, WorkerState } from "./state.js";
+import { tooManyRestartsOf } from "./restarts.js";
+import type { OpenIteration, RunState, WorkerState } from "./state.js";
 import { type Resource, resourcesOf, type Step } from "./steps.js";
 import {
   budgetStop,
@@ -72,8 +73,7 @@ function moveBranch(situation: Situation, onlyWorker?: number): Step | undefined
   const inUse = running.flatMap(resourcesOf);
   const group = nextGroup(
     state,
-    ({ worker, task, isOutdated }) =>
-      (onlyWorker ?? worker) === worker && !inUse.includes(worker) && !foreignClaimOn(state, task) && !isOutdated,
+    (work) => (onlyWorker ?? work.worker) === work.worker && !inUse.includes(work.worker) && !whyCutShort(state, work),
   );
   const steps: Step[] = dueBlocks(state, policy.limits);
   if (group.length > 0) steps.push({ do: "land", group });
@@ -88,15 +88,21 @@ function nextReport(situation: Situation): Step | undefined {
     .find((step) => canStart(situation, step));
 }
 
+/** The reason why an open iteration's work must not land, if there is one. */
+function whyCutShort(state: RunState, { task, isOutdated }: OpenIteration): string | undefined {
+  // A claim expires while its run is interrupted, so another sandbox may have taken the task since.
+  const foreignClaim = foreignClaimOn(state, task);
+  if (foreignClaim) return `${foreignClaim.sandbox} has taken the task over`;
+  return isOutdated ? OUTDATED : tooManyRestartsOf(state, task);
+}
+
 /** Goes on with an iteration that was interrupted, or whose work waits for a reviewer. */
 function conclude({ state, policy, now, running, busy }: Situation): Next | undefined {
   const landing = running.flatMap((step) => (step.do === "land" ? step.group.map(({ worker }) => worker) : []));
   for (const open of openIterations(state).filter(({ worker }) => !busy.has(worker) && !landing.includes(worker))) {
     const { worker } = open;
-    // A claim expires while its run is interrupted, so another sandbox may have taken the task since.
-    const foreignClaim = foreignClaimOn(state, open.task);
-    if (foreignClaim) return { do: "conclude", worker, cutShort: `${foreignClaim.sandbox} has taken the task over` };
-    if (open.isOutdated) return { do: "conclude", worker, cutShort: OUTDATED };
+    const cutShort = whyCutShort(state, open);
+    if (cutShort) return { do: "conclude", worker, cutShort };
     if (isInQueue(open)) continue;
     return stopOrWaitBeforeCall(state, policy.limits, now, { inIteration: true }) ?? { do: "conclude", worker };
   }

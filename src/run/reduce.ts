@@ -6,6 +6,7 @@ import { applyToCalls } from "./reduce-calls.js";
 import { applyToNotes } from "./reduce-notes.js";
 import { applyToTasks } from "./reduce-tasks.js";
 import { applyToWorkers } from "./reduce-workers.js";
+import { applyToRestarts } from "./restarts.js";
 import type { RunState, WorkerState } from "./state.js";
 
 /** Any other event ends a wait. */
@@ -14,6 +15,7 @@ const LEAVE_WAITING: ReadonlySet<string> = new Set(["run.stopping", "proxy.denie
 /** Adds an event to the state, in place: a copy per event would not scale to long backlogs. */
 export function applyEvent(state: RunState, event: RunEvent): void {
   const time = Date.parse(event.time);
+  applyToRestarts(state, event);
   // This event is written when the runner restarts, so its time must not count as time that the run was going on.
   if (event.type === "run.interrupted") {
     state.interrupted = true;

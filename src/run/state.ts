@@ -128,6 +128,8 @@ export type RunState = {
   workers: Map<number, WorkerState>;
   /** When the coordinator lost each member that it cannot reach. */
   lost: Map<Member, number>;
+  /** How often in a row a cluster has restarted a container, with no iteration finished. */
+  restarts: { ofRun: number; byTask: Map<string, number> };
   /** The highest number of an iteration that counted. */
   lastIteration: number;
   iterations: number;
@@ -190,6 +192,7 @@ export function emptyState(): RunState {
     landed: [],
     workers: new Map(),
     lost: new Map(),
+    restarts: { ofRun: 0, byTask: new Map() },
     lastIteration: 0,
     iterations: 0,
     calls: 0,

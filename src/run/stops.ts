@@ -4,6 +4,7 @@ import { isAsking } from "./blocks.js";
 import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import type { Wait } from "./events.js";
 import { eligibleTasks } from "./ready.js";
+import { tooManyRestarts } from "./restarts.js";
 import type { StopReason } from "./results.js";
 import { stallReason } from "./stall.js";
 import type { RunState } from "./state.js";
@@ -18,8 +19,11 @@ export function stop(reason: StopReason, why: string): Stop {
 }
 
 /** The stop after which no agent can be called again. */
-export function fatalStop({ fatal, outages }: RunState): Stop | undefined {
+export function fatalStop(state: RunState): Stop | undefined {
+  const { fatal, outages } = state;
   if (fatal) return stop(fatal.reason, fatal.why);
+  const restarts = tooManyRestarts(state);
+  if (restarts) return stop("error", restarts);
   // A fallback that is out of reach only makes the run wait for the first agent.
   const { fallback: _, ...needed } = outages;
   const [of, outage] = Object.entries(needed).find(([, { limited, count }]) => !limited && count >= MAX_OUTAGES) ?? [];

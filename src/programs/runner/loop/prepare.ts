@@ -5,6 +5,7 @@ import { agentCommands } from "../../../run/agent-command.js";
 import { reopenings } from "../../../run/backlog/reconcile.js";
 import { activeChecks } from "../../../run/checks/state.js";
 import { isSyncing } from "../../../run/ready.js";
+import { tooManyRestarts } from "../../../run/restarts.js";
 import { openIterations, workerState } from "../../../run/workers.js";
 import { checkOut, isClean } from "../landing/checks.js";
 import { answerRequest } from "../landing/requests.js";
@@ -16,6 +17,8 @@ import { readLatest } from "./watch.js";
 /** Does everything that can fail early, while the user is still there to see it. */
 export async function prepareRun(loop: Loop): Promise<void> {
   const { state, journal, crew, spec, work } = loop;
+  const restarts = tooManyRestarts(state);
+  if (restarts) throw new SandboxError(restarts);
   await readFirst(loop);
   journal.append(...reopenings(state, work.retry, work.policy.only));
   await loop.claims.join(loop, work, loop.source);
