@@ -6,6 +6,7 @@ const OWN_IMAGES = [
   "tests/e2e/image/{contents,stacks,mariadb,packages,dependencies,laravel-vite}.test.ts",
   "tests/e2e/config/{ci,toolchain}.test.ts",
   "tests/e2e/engines/registry.test.ts",
+  "tests/e2e/services/workers.test.ts",
   "tests/e2e/proxied-tools.test.ts",
   "tests/e2e/agents.test.ts",
 ];

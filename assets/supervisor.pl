@@ -3,7 +3,8 @@
 # Perl, and so needs nothing of the image, and can use no module.
 #
 # The arguments are NAME=VALUE, and a list repeats its name. A caller sends one line: start, reset or status. The answer
-# has the phase, the number of restarts and the cause of a failure, each on a line, and then the end of the output.
+# has a line each for the phase, the number of restarts, whether there is data of an earlier start, and the cause of a
+# failure. The end of the output follows.
 use strict;
 
 my ($AF_INET, $SOCK_STREAM, $SOL_SOCKET, $SO_REUSEADDR, $WNOHANG) = (2, 1, 1, 2, 1);
@@ -17,8 +18,7 @@ my ($TAIL_BYTES, $STOP_SECONDS, $SETTLE_SECONDS, $GUESS_SECONDS) = (4000, 8, 10,
 my %given = map { $_ => [] } qw(control user command health timeout port guessed folder file sent ends);
 /^(\w+)=(.*)/s and push @{ $given{$1} }, $2 for @ARGV;
 my ($control, $user, $timeout, $sent, $ends) = map { $given{$_}[0] } qw(control user timeout sent ends);
-$0 = 'sandbox-supervisor';
-delete $ENV{PERL_BADLANG};
+delete $ENV{PERL_SKIP_LOCALE_INIT};
 $| = 1;
 
 # The container's files
@@ -135,7 +135,7 @@ sub restore_files {
 
 # The phases are idle, starting, listening and ready, or else completed or failed.
 my ($phase, $restarts, $cause) = ('idle', 0, '');
-my ($server, $started, $health_check, $checked);
+my ($server, $started, $is_server, $health_check, $checked, %older_listeners);
 
 # The user's id, group, home folder and further groups, found as an engine finds them.
 sub account {
@@ -194,17 +194,25 @@ sub read_output {
   }
 }
 
-# An image's script may first run a server on the loopback address, for its init scripts. That one does not count.
-sub is_listening {
-  my $sockets = slurp('/proc/net/tcp') . slurp('/proc/net/tcp6');
-  my @wanted = @{ $given{port} } or return 1;
-  # The image's own ports are only a guess, since its command may have been replaced.
-  return 1 if @{ $given{guessed} } && time - $started > $GUESS_SECONDS;
-  while ($sockets =~ /^ *\d+: (\w+):(\w+) \S+ 0A /mg) {
-    my ($address, $port) = ($1, hex $2);
-    return 1 if $address !~ /7F$|^0{24}01000000$/ && grep { $_ == $port } @wanted;
+# The port of each listening socket, by its inode. An image's script may first run a server on the loopback address, for
+# its init scripts, and that one does not count.
+sub listeners {
+  my ($sockets, %ports) = slurp('/proc/net/tcp') . slurp('/proc/net/tcp6');
+  while ($sockets =~ /^ *\d+: (\w+):(\w+) \S+ 0A(?: +\S+){5} +(\d+)/mg) {
+    my ($address, $port, $inode) = ($1, hex $2, $3);
+    $ports{$inode} = $port if $address !~ /7F$|^0{24}01000000$/;
   }
-  return 0;
+  return %ports;
+}
+
+# A service without ports of its own may be a job that has yet to end, so it is waited for too, but only for a while.
+sub has_come_up {
+  return 1 if $ends eq 'must';
+  my %ports = listeners();
+  my %opened = map { $ports{$_} => 1 } grep { !$older_listeners{$_} } keys %ports;
+  $is_server = grep { $opened{$_} } @{ $given{port} };
+  return 1 if $is_server || !@{ $given{port} } && (%opened || @{ $given{health} });
+  return @{ $given{guessed} } && time - $started > $GUESS_SECONDS;
 }
 
 sub kill_all {
@@ -221,7 +229,9 @@ sub kill_all {
 sub launch {
   read_output();
   $_->{tail} = '' for $server_output, $health_output;
-  ($phase, $cause, $started, $checked) = ('starting', '', time, 0);
+  ($phase, $cause, $started, $is_server, $checked) = ('starting', '', time, 0, 0);
+  # In a pod, the sockets of the other services are listed too.
+  %older_listeners = listeners();
   $server = spawn($server_output, @{ $given{command} });
 }
 
@@ -239,11 +249,10 @@ sub succeed { write_whole($INITIALIZED, $_[0]); $phase = $_[0] }
 # `ends` is "must" for a job that another service waits for, and "may" where no port or health check says that it is none.
 sub on_exit {
   my ($status) = @_;
-  my $was_serving = $phase eq 'ready' && (@{ $given{port} } || !$ends || ($status && time - $started > $SETTLE_SECONDS));
   kill_all();
-  return succeed('completed') if $status == 0 && $ends && !$was_serving;
+  return succeed('completed') if $status == 0 && $ends && !$is_server;
   $cause = $status & 127 ? 'it was killed by signal ' . ($status & 127) : 'it ended with exit status ' . ($status >> 8);
-  return $phase = 'failed' if !$was_serving;
+  return $phase = 'failed' if $phase ne 'ready';
   print "sandbox: $cause, so it is started again\n";
   $restarts++;
   pause(1) if time - $started < $SETTLE_SECONDS;
@@ -257,7 +266,7 @@ sub advance {
     undef $health_check;
     succeed('ready') if $? == 0;
   }
-  $phase = 'listening' if $phase eq 'starting' && ($ends eq 'must' || is_listening());
+  $phase = 'listening' if $phase eq 'starting' && has_come_up();
   return if $phase ne 'listening' || $ends eq 'must';
   return succeed('ready') if !@{ $given{health} };
   if ($health_check) { kill '-KILL', $health_check if time - $checked > $timeout }
@@ -281,7 +290,8 @@ sub answer {
   if ($request eq "reset\n") { kill_all(); unlink $INITIALIZED; $phase = 'idle' }
   read_output();
   my $health = $phase eq 'listening' && $health_output->{tail} ? "\nThe health check says: $health_output->{tail}" : '';
-  print $caller "$phase\n$restarts\n$cause\n$server_output->{tail}$health";
+  my $data = -e $INITIALIZED ? 'kept' : 'new';
+  print $caller "$phase\n$restarts\n$data\n$cause\n$server_output->{tail}$health";
 }
 
 # The engine stops a container with the signal that its image names.

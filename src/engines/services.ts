@@ -58,8 +58,8 @@ export function serviceContainer(
     image: service.image,
     entrypoint: [...perl, "-e", readFileSync(assetPath("assets/supervisor.pl"), "utf8"), "--"],
     command: supervisorArguments(service, image),
-    // Otherwise Perl complains of the image's locale, whose files it cannot read.
-    env: { ...service.env, PERL_BADLANG: "0" },
+    // The image's locale files are not made for the C library that Perl brings.
+    env: { ...service.env, PERL_SKIP_LOCALE_INIT: "1" },
     workdir: service.workdir,
     user: "0:0",
     capabilities: CAPABILITIES,
@@ -82,7 +82,8 @@ function supervisorArguments(service: ServiceSpec, image: ImageConfig): string[]
   const [form, ...test] = service.health.test ?? image.Healthcheck?.Test ?? [];
   const health = form === "CMD" ? test : form === "CMD-SHELL" ? ["/bin/sh", "-c", test.join(" ")] : [];
   const exposed = Object.keys(image.ExposedPorts ?? {}).flatMap((port) => /^(\d+)(\/tcp)?$/.exec(port)?.[1] ?? []);
-  const mayEnd = service.ports.length === 0 && health.length === 0;
+  // A job may well run in the image of a server, and so have its ports and its health check.
+  const mayEnd = service.ports.length === 0 && (health.length === 0 || !service.health.test);
   const settings = {
     control: [service.controlPort],
     user: [service.user ?? image.User ?? ""],

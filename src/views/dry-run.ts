@@ -1,9 +1,9 @@
 import { count, dollars, duration, list } from "../base/format.js";
 import type { Preview } from "../controller/api/results.js";
 import type { AgentSpec } from "../wire/agent-spec.js";
+import { describeService } from "../wire/services.js";
 import { type Limits, type LoopSpec, sourceLabel } from "../wire/spec.js";
 import { BLANK, type Line, line, table } from "./line.js";
-import { describeService } from "./services.js";
 
 type Entry = [key: string, values: (string | undefined)[]];
 

@@ -1,5 +1,4 @@
 import { count, list } from "../base/format.js";
-import type { Preview } from "../controller/api/results.js";
 import type { Vitals } from "../controller/api/types.js";
 import { memberName } from "../wire/members.js";
 import { type Line, line } from "./line.js";
@@ -21,13 +20,4 @@ export function serviceLines(sandbox: string, services: Services): Line[] {
   const text = `  services: ${list(described, 12)}`;
   const isFaulty = shown.some(({ state }) => FAULTS.includes(state));
   return [isFaulty ? line(`${text}. Repair them: sandbox up ${sandbox}`, "warning") : line(text)];
-}
-
-/** Such as "db: postgres:17, at 127.0.0.1:5433, db:5432". */
-export function describeService({ name, image, ports, forwards }: Preview["services"][number]): string {
-  const addresses = [
-    ...forwards.map(({ published }) => `127.0.0.1:${published}`),
-    ...ports.map((port) => `${name}:${port}`),
-  ];
-  return `${name}: ${image}, at ${list(addresses) || name}`;
 }

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { list } from "../base/format.js";
 import { STATE } from "./paths.js";
 
 /** In a member, the volume that its services can read: the supervisor's tools, and the files that were sent. */
@@ -39,3 +40,14 @@ export type ServicePhase = z.infer<typeof servicePhaseSchema>;
 
 export const serviceStateSchema = z.object({ name: z.string(), state: servicePhaseSchema, restarts: z.number() });
 export type ServiceState = z.infer<typeof serviceStateSchema>;
+
+type Reachable = Pick<Service, "name" | "forwards"> & { image: string; ports: number[] };
+
+/** Such as "db: postgres:17, at 127.0.0.1:5433, db:5432". */
+export function describeService({ name, image, ports, forwards }: Reachable): string {
+  const addresses = [
+    ...forwards.map(({ published }) => `127.0.0.1:${published}`),
+    ...ports.map((port) => `${name}:${port}`),
+  ];
+  return `${name}: ${image}, at ${list(addresses) || name}`;
+}

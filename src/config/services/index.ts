@@ -5,10 +5,10 @@ import type { Progress } from "../../base/progress.js";
 import type { Repository } from "../../git/repository.js";
 import { MOST_SERVICES } from "../../wire/services.js";
 import type { Definition } from "./definition.js";
-import { type Mount, mountsOf, readMounts } from "./mounts.js";
+import { type Mount, mountsOf, readMounts, sharedVolumes } from "./mounts.js";
 import { hostsOf, refuseName } from "./names.js";
 import { assignPorts, portsOf } from "./ports.js";
-import { commandSchema, environmentOf, healthOf } from "./process.js";
+import { commandSchema, environmentOf, healthOf, imageOf } from "./process.js";
 import { type Environment, openServices } from "./project.js";
 import { ignoredKeys, refuseHostAccess } from "./refusals.js";
 import type { ServicesConfig } from "./schema.js";
@@ -16,11 +16,6 @@ import type { Selection } from "./select.js";
 
 /** A service with its variables filled in and its files read. */
 export type ProjectService = Awaited<ReturnType<typeof readServices>>["services"][number];
-
-const imageSchema = z
-  .string()
-  .max(500)
-  .regex(/^[a-z0-9][\w.:/-]*\w(@\w+:[a-f0-9]+)?$/i, "expected the name of an image, such as redis:7");
 
 /** Reads the services that `services` asks for. Nothing is run, and no value leaves this machine before `toApprove` is. */
 export async function readServices(repository: Repository, config: ServicesConfig, environment: Environment) {
@@ -59,13 +54,12 @@ export async function readServices(repository: Repository, config: ServicesConfi
     requested: read.flatMap(({ sources }) => sources).map(({ real }) => ({ real, shown: real })),
     /** The untracked env file from which values were taken, if any were. */
     privateEnvFile: origins.some((origin) => !origin.startsWith("your $")) ? variables.file?.path : undefined,
-    notices: describe(selection),
+    notices: describe(selection, sharedVolumes(definitions, repository)),
   };
 }
 
 async function readService(repository: Repository, definition: Definition, mounts: Mount[], shell: NodeJS.ProcessEnv) {
-  const image = definition.last("image", imageSchema);
-  if (!image) throw new UsageError(`${definition.where()}: a service needs an \`image\``);
+  const image = imageOf(definition);
   const { env, files: envFiles } = await environmentOf(definition, repository);
   const { sources, ...sent } = await readMounts(repository, mounts, shell);
   const ports = [...portsOf(definition, "ports"), ...portsOf(definition, "expose")].map(({ target }) => target);
@@ -84,7 +78,7 @@ async function readService(repository: Repository, definition: Definition, mount
   return { service, sources: [...envFiles, ...sources] };
 }
 
-function describe({ chosen, passedOver }: Selection): Progress[] {
+function describe({ chosen, passedOver }: Selection, shared: Map<string, string[]>): Progress[] {
   const others = [...passedOver].map(([name, why]) => `${name} (${why})`);
   const warnings = [...chosen.keys()].flatMap((service) => {
     const [ignored, unset] = [ignoredKeys(service), [...service.usage.unset]];
@@ -94,6 +88,9 @@ function describe({ chosen, passedOver }: Selection): Progress[] {
         `the service ${service.name} uses variables that are not set, and so are empty: ${list(unset)}`,
     ];
   });
+  for (const [volume, users] of shared) {
+    warnings.push(`the services ${list(users)} do not share the volume ${volume} here: each gets one of its own`);
+  }
   const notice = (type: "info" | "warning", text: string | false): Progress[] =>
     text ? [{ type, text: text.replace(/\p{C}/gu, "?") }] : [];
   return [

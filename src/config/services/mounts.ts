@@ -51,6 +51,16 @@ export function mountsRepository(service: Definition, repository: Repository): b
   return volumesOf(service, repository).some(({ path }) => path === ".");
 }
 
+/** The named volumes that several of these services mount, with the names of those. */
+export function sharedVolumes(services: Definition[], repository: Repository): Map<string, string[]> {
+  const users = new Map<string, string[]>();
+  for (const service of services) {
+    const named = volumesOf(service, repository).flatMap(({ type, source }) => (type === "volume" && source) || []);
+    for (const volume of new Set(named)) users.set(volume, [...(users.get(volume) ?? []), service.name]);
+  }
+  return new Map([...users].filter(([, names]) => names.length > 1));
+}
+
 export function mountsOf(service: Definition, repository: Repository, project: ComposeProject, variables: Variables) {
   const volumes = volumesOf(service, repository).flatMap(({ source, type, ...mount }): Mount | [] => {
     const refuse = (why: string) => new Refusal(service, mount.where, why);

@@ -8,13 +8,26 @@ import { type Definition, longOrShort, mappingOf } from "./definition.js";
 import { interpolate, type Lookup } from "./interpolate.js";
 import { readEnvFile } from "./variables.js";
 
-// What a service runs: its command, its variables and its health check.
+// What a service runs: its image, its command, its variables and its health check.
 
 /** A health check's own settings suit an idle machine. Here, all members start their services at once. */
 const LEAST_PATIENCE_MS = 120_000;
 const WORD = /(?:[^\s"'\\]|\\.|"(?:[^"\\]|\\.)*"|'[^']*')+/gs;
 
 const argument = z.string().refine((text) => !text.includes("\0"), "this cannot hold a NUL character");
+
+const imageSchema = z
+  .string()
+  .max(500)
+  .regex(/^[a-z0-9][\w.:/-]*(@\w+:[a-f0-9]+)?(?<=\w)$/i, {
+    error: ({ input }) => `expected the name of an image, such as redis:7, and got ${JSON.stringify(input)}`,
+  });
+
+export function imageOf(service: Definition): string {
+  const image = service.last("image", imageSchema);
+  if (!image) throw new UsageError(`${service.where()}: a service needs an \`image\``);
+  return image;
+}
 
 /** A line is split into words as a shell would split it, and nothing is expanded. */
 export const commandSchema = z.preprocess((input, context) => {

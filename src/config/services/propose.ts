@@ -2,6 +2,8 @@ import { UsageError } from "../../base/errors.js";
 import type { Repository } from "../../git/repository.js";
 import { mountsOf } from "./mounts.js";
 import { refuseName } from "./names.js";
+import { portsOf } from "./ports.js";
+import { imageOf } from "./process.js";
 import { openServices } from "./project.js";
 import { refuseHostAccess } from "./refusals.js";
 
@@ -31,7 +33,8 @@ async function proposeFrom(repository: Repository, from: string[]): Promise<Prop
   const canRun = (name: string) => {
     try {
       for (const service of select([name]).chosen.keys()) {
-        if (!service.has("image")) return false;
+        imageOf(service);
+        portsOf(service, "ports");
         refuseName(service);
         refuseHostAccess(service);
         mountsOf(service, repository, project, variables);

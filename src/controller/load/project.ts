@@ -48,17 +48,16 @@ export async function loadProject(request: UpRequest, running?: RunAccess) {
   const lines = await linesToApprove(repository, config, requested, env, [...build.steps, ...needs.toApprove]);
   const pending = await getApproval(request, lines);
   const isApproved = pending.length === 0;
-  const [{ walls, secrets }, extensions, zone, gitConfig, partialClone] = await together(
+  const [{ walls, secrets }, extensions, zone, gitConfig, partialClone, fitted] = await together(
     loadWalls(request, config, { layerHosts: images.agent.hosts, isApproved, running }),
     findExtensions(env, config.agent?.extensions !== false),
     timeZone(env),
     workspaceGitConfig(repository, env),
     partialCloneWarning(repository),
+    fitServices(request, { services, ...needs }, { config, detected, images, carry: files.carry }),
   );
   const job = await loadJob(request, { config, detected, files, images, walls }, isApproved);
   const workers = loadWorkers(request, config, job);
-
-  const fitted = await fitServices(request, { services, ...needs }, { config, detected, images, carry: files.carry });
 
   const overridden = Object.keys(config.env ?? {}).filter((variable) => Object.hasOwn(walls.agentEnv, variable));
   const warnings = [

@@ -2,7 +2,8 @@ import { sha256 } from "../../base/hash.js";
 import { replacedLayers } from "../../config/services/built-in.js";
 import type { ProjectService } from "../../config/services/index.js";
 import type { ServiceSpec } from "../../engines/spec.js";
-import { FIRST_CONTROL_PORT, type Service } from "../../wire/services.js";
+import { section } from "../../run/prompt.js";
+import { describeService, FIRST_CONTROL_PORT, type Service } from "../../wire/services.js";
 
 const JOB_PATIENCE_MS = 10 * 60_000;
 
@@ -27,6 +28,12 @@ export function planServices(services: ProjectService[]): Service[] | undefined 
     controlPort: FIRST_CONTROL_PORT + index,
     patience: isJob(name, services) ? Math.max(patience, JOB_PATIENCE_MS) : patience,
   }));
+}
+
+/** Without this, an agent that finds the Compose file tries to start them itself. */
+export function servicesSection(services: ProjectService[]): string {
+  const lines = services.filter(({ name }) => !isJob(name, services)).map((service) => `- ${describeService(service)}`);
+  return section("The project's services, which are running already (there is no Docker here)", lines.join("\n"));
 }
 
 function isJob(name: string, services: ProjectService[]): boolean {

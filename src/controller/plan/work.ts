@@ -16,6 +16,7 @@ import {
 import type { LoadedBacklog } from "../load/backlog.js";
 import type { Auditors, LoadedDraft, LoadedLoop } from "../load/job.js";
 import type { Project } from "../load/project.js";
+import { servicesSection } from "./services.js";
 
 const WATCH_INTERVAL_MS = 60_000;
 
@@ -29,12 +30,13 @@ export function planWork(project: Project): RunSpec["work"] {
 }
 
 function planLoop(
-  { config, flags, files, workers, walls }: Project,
+  { config, flags, files, workers, walls, services }: Project,
   { agents, backlog, prompts, checks, protect }: LoadedLoop,
 ): LoopSpec {
   const { agent, fallback, escalate, reviewer, confirm } = agents;
   const isUnordered = isTrackerSource(backlog.source) || files.backlog?.parsed.kind === "tickets";
   const only = resolveOnly(flags.only ?? [], backlog);
+  const work = files.prompt || prompts.work;
   if (asksToWatch(flags)) checkWatchable(backlog.content?.openEnded === true);
   return {
     job: "loop",
@@ -48,7 +50,7 @@ function planLoop(
       onRed: config.onRed,
       parallel: workers.parallel > 1 ? workers.parallel : undefined,
     },
-    prompts: { ...prompts, ...(files.prompt && { work: files.prompt }) },
+    prompts: { ...prompts, work: services.length > 0 ? joinSections(work, servicesSection(services)) : work },
     retry: flags.retry,
     agent,
     fallback,

@@ -37,15 +37,15 @@ services:
 `;
 
 const WRITE = `
-  ./ask.mjs db:5432 "insert into books values ('written')"
-  ./ask.mjs cache:6379 'set written 1'; ./ask.mjs cache:6379 save
-  ./ask.mjs queue:6379 'set written 1'; ./ask.mjs queue:6379 save
-  ./ask.mjs memo:11211 $'set written 0 0 1\\r\\n1'`;
+  ./ask db:5432 "insert into books values ('written')"
+  ./ask cache:6379 'set written 1'; ./ask cache:6379 save
+  ./ask queue:6379 'set written 1'; ./ask queue:6379 save
+  ./ask memo:11211 $'set written 0 0 1\\r\\n1'`;
 const LOOK = `echo $(
-  ./ask.mjs 127.0.0.1:5433 "select string_agg(title, ',') from books"
-  ./ask.mjs localhost:6379 'exists written seeded'
-  ./ask.mjs queue:6379 'exists written'
-  ./ask.mjs 127.0.0.1:11311 'get written')`;
+  ./ask 127.0.0.1:5433 "select string_agg(title, ',') from books"
+  ./ask localhost:6379 'exists written seeded'
+  ./ask queue:6379 'exists written'
+  ./ask 127.0.0.1:311 'get written')`;
 const NEW = "from-init :1 :0 END";
 const WRITTEN = "from-init,written :2 :1 VALUE written 0 1 1 END";
 
@@ -77,8 +77,8 @@ describe("a project's own services", () => {
         undone: `${LOOK} >>~/seen; ${WRITE}; ${LOOK} >>~/seen; echo >broken; finish`,
         kept: `
           ${LOOK} >>~/seen; ${WRITE}
-          ./ask.mjs cache:6379 shutdown
-          for _ in {1..50}; do ./ask.mjs cache:6379 ping && break; sleep 0.2; done
+          ./ask cache:6379 shutdown
+          for _ in {1..50}; do ./ask cache:6379 ping && break; sleep 0.2; done
           ${LOOK} >>~/seen; echo >kept; finish`,
       },
       {
@@ -86,11 +86,11 @@ describe("a project's own services", () => {
           "compose.yaml": compose(images),
           ".env.example": "DB_PORT=5433\nDB_USER=shop\n",
           "init/1.sql": "create table books (title text); insert into books values ('from-init');",
-          "ask.mjs": readFileSync(new URL("ask.mjs", import.meta.url), "utf8"),
+          ask: readFileSync(new URL("ask", import.meta.url), "utf8"),
         },
         config: {
-          services: { from: "compose.yaml", add: { memo: { image: images.memcached, ports: ["11311:11211"] } } },
-          checks: [{ name: "test", run: `${LOOK} >>/data/seen; ${WRITE}; test ! -e broken` }],
+          services: { from: "compose.yaml", add: { memo: { image: images.memcached, ports: ["311:11211"] } } },
+          checks: [{ name: "test", run: `${LOOK} >>/data/seen; ${WRITE}; ${LOOK} >>/data/seen; test ! -e broken` }],
           limits: { attempts: 1 },
         },
       },
@@ -106,6 +106,7 @@ describe("a project's own services", () => {
   test("an agent reaches them by name and by published port, and a rollback resets them", async () => {
     expect([run.results("undone"), run.results("kept")], up.output).toEqual([["failed"], ["done"]]);
     expect((await inside("cat ~/seen")).split("\n").slice(0, 3)).toEqual([NEW, WRITTEN, NEW]);
+    expect(run.prompts("kept")[0]).toContain(`- db: ${images.postgres}, at 127.0.0.1:5433, db:5432\n`);
     expect(up.output).toContain("services passed over: app (it is built from the project)");
   });
 
@@ -119,13 +120,13 @@ describe("a project's own services", () => {
 
   test("each commit's checks find nothing that an agent or an earlier commit's check wrote", async () => {
     const seen = (await inside("cat /data/seen", "--checker")).split("\n");
-    // Only the second try of the check that failed meets what its first try wrote.
-    expect(seen).toEqual([NEW, NEW, WRITTEN, NEW, NEW]);
+    // They ran before any change, on each task's commit, and on the commit that the rollback went back to.
+    expect(seen).toEqual(Array(4).fill([NEW, WRITTEN]).flat());
   });
 
   test("an agent cannot reach the checker's services, and a service reaches no proxy", async () => {
     const addresses = (await inside("getent hosts cache | cut -d' ' -f1; hostname -I", "--checker")).split(/\s+/);
-    const ping = (address: string) => `./ask.mjs ${address}:6379 ping &`;
+    const ping = (address: string) => `./ask ${address}:6379 ping &`;
     const toProxy = `timeout 2 bash -c ': <>/dev/tcp/${await inside("getent hosts proxy | cut -d' ' -f1")}/3128'`;
     const [own, others, fromMember, fromService] = await Promise.all([
       inside(`${ping(addresses[0])} wait`, "--checker"),
@@ -153,9 +154,7 @@ describe("a project's own services", () => {
     expect((await parts()).containers.filter(({ State }) => State === "running")).toEqual([]);
     const again = await project.sandbox(["up", "--no-loop"]);
     expect(again.code, again.output).toBe(0);
-    expect(await inside(`./ask.mjs db:5432 "select count(*) from books"; ./ask.mjs cache:6379 'get seeded'`)).toBe(
-      "2\n$1\n1",
-    );
+    expect(await inside(`./ask db:5432 "select count(*) from books"; ./ask cache:6379 'get seeded'`)).toBe("2\n$1\n1");
   });
 
   test("an init script that fails is shown, and a second up does not go on with half of its data", async () => {

@@ -290,8 +290,21 @@ it("names the keys that have no effect, and refuses to write a Compose project w
   expect(await refusalOf(load(project, {}, { mode: "export" }))).toContain("cannot run `services`");
 });
 
+it("says which services would have shared a volume", async () => {
+  const volumes = ["certs:/certs", "/anonymous"];
+  const project = await withServices({ a: { image: "a", volumes }, b: { image: "b", volumes } });
+  expect((await planned(project)).said.match(/.*share.*/g)).toEqual([
+    "the services a, b do not share the volume certs here: each gets one of its own",
+  ]);
+});
+
 it("init and up propose the services that can run, and nothing runs until the user asks", async () => {
-  const services = { app: { build: "." }, mongo: { image: "mongo:7" }, agent: { image: "agent", privileged: true } };
+  const services = {
+    app: { build: "." },
+    mongo: { image: "mongo:7" },
+    agent: { image: "agent", privileged: true },
+    mssql: { image: "${UNSET}:latest" },
+  };
   const project = await projectWith({ ...TASKS, "docker-compose.yml": stringify({ services }) });
   const proposal = "services: {from: docker-compose.yml, only: [mongo]}";
   const before = await planned(project);

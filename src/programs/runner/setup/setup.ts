@@ -7,10 +7,10 @@ import { addToRecord, readRecord, restsOn, saveRecord } from "../workspace/recor
 import { writeCarriedFiles } from "../workspace/sent.js";
 import { writeExcludes } from "../workspace/snapshot.js";
 import { shareDownloads } from "./download-cache.js";
-import { resetServices, startServices } from "./services/index.js";
+import { RuinedService, resetServices, startServices } from "./services/index.js";
 import { ensureStep, groupIndependentSteps, runStep, SetupError } from "./steps.js";
 
-/** The user's commands that have run since the container started. They have no check of their own. */
+/** The user's commands that have run since the container and the services started. They have no check of their own. */
 let commandsRun: string | undefined;
 
 /**
@@ -26,8 +26,7 @@ export async function setUp(context: Context, how: "needed" | "again" | "afresh"
   await writeCarriedFiles(carry, restsOn(), how === "afresh");
   await writeExcludes();
   // Downloads are made outside the workspace.
-  const [, before, wereDown] = await together(shareDownloads(context), untrackedFiles(), startServices(context));
-  // A service may have come back without the data that the commands gave it.
+  const [, before, wereDown] = await together(shareDownloads(context), untrackedFiles(), startOrReset(context));
   if (wereDown) commandsRun = undefined;
   try {
     for (const group of groupIndependentSteps(steps)) await ensureStep(context, group);
@@ -46,14 +45,32 @@ export async function setUp(context: Context, how: "needed" | "again" | "afresh"
 export async function ensureServices(context: Context): Promise<boolean> {
   try {
     let wasDown = await startServices(context);
+    // A service may have come back without the data that the commands gave it.
+    if (wasDown) await setUp(context, "again");
     for (const step of context.spec.steps) if (step.service && (await ensureStep(context, [step]))) wasDown = true;
     return wasDown;
   } catch (error) {
     if (!(error instanceof SetupError)) throw error;
-    context.log.notice("warning", `${explain(error)}\nIt ran before, so its data is reset.`);
+    warnOfReset(context, error);
     await setUp(context, "afresh");
     return true;
   }
+}
+
+/** The user has no other way to be rid of a service's ruined data. */
+async function startOrReset(context: Context): Promise<boolean> {
+  try {
+    return await startServices(context);
+  } catch (error) {
+    if (!(error instanceof RuinedService)) throw error;
+    warnOfReset(context, error);
+    await resetServices(context);
+    return startServices(context);
+  }
+}
+
+function warnOfReset({ log }: Context, error: SetupError): void {
+  log.notice("warning", `${explain(error)}\nIt ran before, so its data is reset.`);
 }
 
 function untrackedFiles(): Promise<string[]> {

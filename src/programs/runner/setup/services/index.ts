@@ -23,6 +23,9 @@ const FULFILLED_BY: Record<Condition, ServicePhase[]> = {
   service_completed_successfully: ["completed"],
 };
 
+/** A service that has run before does not start on the data that it left. */
+export class RuinedService extends SetupError {}
+
 /** The services of this member's last setup, and how often each had been restarted when it was last asked. */
 let known: Service[] = [];
 const restartsSeen = new Map<string, number>();
@@ -38,7 +41,10 @@ export async function startServices(context: Context): Promise<boolean> {
   const services = spec.services ?? [];
   known = services;
   const answers = await together(...services.map((service) => ask(service, "status", signal)));
-  const restarted = answers.filter(({ name, restarts }) => restarts > (restartsSeen.get(name) ?? 0));
+  const restarted = answers.filter(({ name, state, restarts, hasData }) => {
+    const hasLostSupervisor = state === "idle" && hasData && restartsSeen.has(name);
+    return hasLostSupervisor || restarts > (restartsSeen.get(name) ?? 0);
+  });
   for (const { name, restarts } of answers) restartsSeen.set(name, restarts);
   for (const { name } of restarted) log.notice("warning", `the service ${name} died, and was started again`);
   const due = services.filter((_, index) => !UP.includes(answers[index]?.state ?? "idle"));
@@ -87,14 +93,16 @@ async function startInOrder(all: Service[], due: Service[], outer: AbortSignal):
 async function waitFor(service: Service, wanted: ServicePhase[], signal: AbortSignal): Promise<void> {
   const deadline = clock.awake() + service.patience;
   for (;;) {
-    const { state, cause, output: detail } = await ask(service, "status", signal);
+    const { state, hasData, cause, output: detail } = await ask(service, "status", signal);
     if (wanted.includes(state)) return;
     const fail = (what: string, remedy?: string) =>
-      new SetupError(`the service ${service.name} ${what}`, { detail, remedy });
+      new (hasData ? RuinedService : SetupError)(`the service ${service.name} ${what}`, { detail, remedy });
     if (state === "failed") throw fail(`failed to start: ${cause}`);
     if (state === "idle") throw fail("lost its container while it was starting", "It may have run out of memory.");
     if (clock.awake() > deadline) {
-      const what = state === "starting" ? "listens on none of its ports" : "has not passed its health check, or ended,";
+      const isJob = wanted.length === 1;
+      const unmet = isJob ? "has not ended" : "has not passed its health check";
+      const what = state === "starting" ? "listens on none of its ports" : unmet;
       throw fail(
         `${what} after ${duration(service.patience)}`,
         "If it needs longer, raise its healthcheck.start_period.",

@@ -4,8 +4,8 @@ import { type Service, type ServiceState, servicePhaseSchema } from "../../../..
 
 export type Request = "start" | "reset" | "status";
 
-/** `cause` says why the service last ended, and `output` is the end of what it has printed. */
-export type Answer = ServiceState & { cause: string; output: string };
+/** `hasData` says that it has started before on its files, `cause` why it last ended, and `output` what it printed last. */
+export type Answer = ServiceState & { hasData: boolean; cause: string; output: string };
 
 /** Sends a request to a service's supervisor, which is assets/supervisor.pl. */
 export async function askSupervisor(
@@ -21,7 +21,14 @@ export async function askSupervisor(
   socket.write(`${request}\n`);
   const [answer] = await Promise.allSettled([text(socket)]);
   signal?.removeEventListener("abort", giveUp);
-  const [phase, restarts, cause = "", ...output] = answer.status === "fulfilled" ? answer.value.split("\n") : [];
+  const [phase, restarts, data, cause = "", ...output] = answer.status === "fulfilled" ? answer.value.split("\n") : [];
   const state = servicePhaseSchema.catch("unreachable").parse(phase);
-  return { name, state, restarts: Number(restarts) || 0, cause, output: output.join("\n").trimEnd() };
+  return {
+    name,
+    state,
+    restarts: Number(restarts) || 0,
+    hasData: data === "kept",
+    cause,
+    output: output.join("\n").trimEnd(),
+  };
 }
