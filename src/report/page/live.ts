@@ -1,7 +1,7 @@
 import { oneLine } from "../../base/format.js";
 import * as say from "../forms/wording.js";
 import type { Report } from "../report.js";
-import { h, markupOf } from "./html.js";
+import { type Html, h, markupOf } from "./html.js";
 import { type Chapter, pageBody, pageTitle } from "./page.js";
 import type { Workers } from "./workers.js";
 
@@ -11,10 +11,12 @@ export type LiveChapter = { chapter: Chapter; workers: Workers | undefined; trou
 /** The markup that belongs inside the element with this id. */
 export type Part = { id: string; markup: string };
 
+const NO_RUN: say.Statement = { mood: "quiet", lead: "No run yet", rest: "It shows here once sandbox up starts one." };
+
 /** The page that is served, in the parts that its script replaces. */
 export class LivePage {
   /** The reports can take megabytes, and seldom change. */
-  private rendered: { chapters: Chapter[]; markup: string } = { chapters: [], markup: "" };
+  private rendered: { chapters: Chapter[]; markup: string } | undefined;
 
   constructor(
     private readonly repository: string,
@@ -22,6 +24,7 @@ export class LivePage {
   ) {}
 
   title(): string {
+    if (this.shown.sandboxes.length === 0) return say.joined([NO_RUN.lead, this.repository]);
     const states = this.shown.sandboxes.map((sandbox) => statusOf(sandbox).lead);
     const title = pageTitle(this.repository, this.chapters());
     return say.joined([new Set(states).size === 1 && states[0], title]);
@@ -29,8 +32,8 @@ export class LivePage {
 
   body(): string {
     const chapters = this.chapters();
-    const before = this.rendered.chapters;
-    if (chapters.length !== before.length || chapters.some((chapter, index) => chapter !== before[index])) {
+    const before = this.rendered?.chapters;
+    if (!this.rendered || chapters.length !== before?.length || chapters.some((one, index) => one !== before[index])) {
       const placed = chapters.map((chapter, index) => ({ ...chapter, live: h("div.part", { id: `now-${index}` }) }));
       this.rendered = { chapters, markup: markupOf(pageBody(this.repository, placed)) };
     }
@@ -39,12 +42,11 @@ export class LivePage {
 
   /** A part comes before those that lie within it. */
   parts(now: number): Part[] {
-    const statuses = this.shown.sandboxes.map((sandbox) => {
-      const { mood, lead, rest } = statusOf(sandbox);
-      const name = this.shown.sandboxes.length > 1 && `${sandbox.chapter.report.name}: `;
-      return h(`p.status.${mood}`, name, h("b.tinted", lead), " ", h("span.faint", oneLine(rest, 200)));
-    });
-    const panels = this.shown.sandboxes.map(({ chapter, workers, trouble }, index) => {
+    const { sandboxes } = this.shown;
+    const statuses = sandboxes.map((sandbox) =>
+      statusLine(statusOf(sandbox), sandboxes.length > 1 && `${sandbox.chapter.report.name}: `),
+    );
+    const panels = sandboxes.map(({ chapter, workers, trouble }, index) => {
       // While the sandbox is out of reach, the panel stays as it was.
       const panel = say.isGoing(chapter.report) && workers?.render(now);
       return trouble ? [] : { id: `now-${index}`, markup: markupOf(panel) };
@@ -52,7 +54,7 @@ export class LivePage {
     return [
       { id: "report", markup: this.body() },
       { id: "title", markup: markupOf(this.title()) },
-      { id: "status", markup: markupOf(statuses) },
+      { id: "status", markup: markupOf(statuses.length > 0 ? statuses : statusLine(NO_RUN)) },
       ...panels.flat(),
     ];
   }
@@ -60,6 +62,10 @@ export class LivePage {
   private chapters(): Chapter[] {
     return this.shown.sandboxes.map(({ chapter }) => chapter);
   }
+}
+
+function statusLine({ mood, lead, rest }: say.Statement, name: string | false = false): Html {
+  return h(`p.status.${mood}`, name, h("b.tinted", lead), " ", h("span.faint", oneLine(rest, 200)));
 }
 
 function statusOf({ chapter: { report }, trouble }: LiveChapter): say.Statement {

@@ -39,10 +39,8 @@ beforeAll(async () => {
   // The text opens a code block, inside which the agent's completion line would not count.
   const files = { agent: AGENT, "hostile.txt": `${HOSTILE}\n\`\`\`\n` };
   project = await projectWith(["quick", "chatty", "stuck"], { files, config: { limits: { attempts: 1 } } });
-  expect((await run(project, "report --serve", 2)).stderr).toContain("no run to report on");
-  [chromium] = await Promise.all([startChromium(), run(project, "up --detach --parallel 2")]);
   serving = project.start(["report", "--serve"]);
-  await serving.waitFor(/token=\S+\n/);
+  [chromium] = await Promise.all([startChromium(), serving.waitFor(/token=\S+\n/)]);
   url = new URL(/http\S+/.exec(serving.output())[0]);
   ({ page, trouble } = await chromium.open(url.href, { viewport: { width: 1000, height: 500 } }));
 });
@@ -53,8 +51,14 @@ test("it wants its token, and a port that is free", async () => {
   expect((await run(project, `report --serve --port ${url.port}`, 1)).stderr).toContain("is taken by another program");
 });
 
-test("it names the repository, and shows each worker's task and output as text", async () => {
+test("it waits for the first run", async () => {
+  await status("No run yet");
+  expect(await page.title()).toBe("No run yet · project");
+  await run(project, "up --detach --parallel 2");
   await status("Live");
+});
+
+test("it names the repository, and shows each worker's task and output as text", async () => {
   await cardOf("stuck").getByText("Working on stuck").waitFor();
   await cardOf("chatty").getByText("line 40").waitFor();
   expect(await page.locator(".repository").textContent()).toBe("project");
