@@ -120,3 +120,9 @@ export function refuseSharedPorts(services: ServiceSpec[]): void {
     }
   }
 }
+
+/** Without a tag, the engine would pull every one. A digest takes the tag's place. */
+export function splitReference(image: string): { repository: string; tag: string } {
+  const [, repository = image, tag = "latest", digest] = /^(.+?)(?::([\w.-]+))?(?:@(.+))?$/.exec(image) ?? [];
+  return { repository, tag: digest ?? tag };
+}

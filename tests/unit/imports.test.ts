@@ -126,7 +126,9 @@ test("no file imports itself by way of others", () => {
 
 test("only engines/docker knows Docker's API", () => {
   const outside = imports.filter(({ from }) => !isIn(from, "engines/docker", "engines/connect.ts"));
-  expect(described(outside.filter(({ to }) => to === "dockerode" || isIn(to, "engines/docker")))).toEqual([]);
+  // The logins of `docker login` serve any engine.
+  const isApi = (to: string) => isIn(to, "engines/docker") && to !== "engines/docker/client/login.ts";
+  expect(described(outside.filter(({ to }) => to === "dockerode" || isApi(to)))).toEqual([]);
   const fields = files.filter(({ text }) => /\b(HostConfig|NetworkingConfig|CapDrop|statusCode)\b/.test(text));
   expect(
     fields

@@ -24,7 +24,7 @@ export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: E
   const { identity, members } = spec;
   const parts = partsOf(spec);
   refuseDockerSettings(spec.proxy);
-  const [site] = await together(siteOf(cluster), refuseWidenings(cluster, identity, parts));
+  const [site] = await together(siteOf(cluster, spec.services), refuseWidenings(cluster, identity, parts));
   await ensureClaims(cluster, spec, parts);
   const addressOf = await ensureSurroundings(cluster, identity, parts, site);
 

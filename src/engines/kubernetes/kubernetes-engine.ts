@@ -42,7 +42,7 @@ export async function connectKubernetes(
     images: IMAGES,
     facts: async () => factsOf(cluster),
     manifests: async (spec) =>
-      allManifests(spec, await siteOf(cluster))
+      allManifests(spec, await siteOf(cluster, spec.services))
         .map((manifest) => stringify(manifest, { aliasDuplicateObjects: false, version: "1.1", lineWidth: 0 }))
         .join("---\n"),
 

@@ -35,6 +35,7 @@ export const ANNOTATION = {
 /** The containers of each pod. */
 export const GATE = "gate";
 export const MAIN = "main";
+export const SERVICE_PREFIX = "service-";
 
 /** A StatefulSet's name may have 52 characters, and the longest part has 11. */
 const NAME_LENGTH = 24;

@@ -1,5 +1,5 @@
 import type { Found, Pod } from "./client/objects.js";
-import { GATE } from "./names.js";
+import { GATE, SERVICE_PREFIX } from "./names.js";
 
 // Why a pod is not running, from what the cluster says of it.
 
@@ -62,9 +62,11 @@ function containerFault({ status }: Pod): Obstacle | undefined {
       };
     }
     if (/^(ErrImagePull|ImagePullBackOff|InvalidImageName)$/.test(reason)) {
-      const remedy =
-        "Push it first: sandbox --engine docker image push\nA private registry needs kubernetes.imagePullSecrets.";
-      return { cause: "its image cannot be pulled", detail, remedy, patience: 15 * SECONDS };
+      const [image, first] = name.startsWith(SERVICE_PREFIX)
+        ? ["the image of one of its services", "Check the image's name."]
+        : ["its image", "Push it first: sandbox --engine docker image push"];
+      const remedy = `${first}\nA private registry needs kubernetes.imagePullSecrets.`;
+      return { cause: `${image} cannot be pulled`, detail, remedy, patience: 15 * SECONDS };
     }
     if (/^(Create|Run)Container/.test(reason)) {
       return { cause: `its container ${name} cannot start`, detail, remedy: "", patience: 15 * SECONDS };

@@ -1,10 +1,10 @@
 import { SandboxError } from "../../../base/errors.js";
 import type { Emit } from "../../../base/progress.js";
-import { type ImageConfig, imageConfigSchema } from "../../services.js";
+import { type ImageConfig, imageConfigSchema, splitReference } from "../../services.js";
 import type { ServiceSpec } from "../../spec.js";
 import { type DockerClient, ignoreStatus } from "../client/connection.js";
 import { registryOf } from "../client/login.js";
-import { pullImage, type Reference } from "../client/registry.js";
+import { pullImage } from "../client/registry.js";
 import { deadline, reasonOf, show } from "../images/registry.js";
 
 export type ServiceImage = { id: string; config: ImageConfig };
@@ -30,10 +30,4 @@ export async function obtainServiceImage(
   };
   const { Id: id, Config } = (await ignoreStatus([404], inspect())) ?? (await pull());
   return { id, config: imageConfigSchema.parse(Config) };
-}
-
-/** Without a tag, the engine would pull every one. A digest takes the tag's place. */
-export function splitReference(image: string): Reference {
-  const [, repository = image, tag = "latest", digest] = /^(.+?)(?::([\w.-]+))?(?:@(.+))?$/.exec(image) ?? [];
-  return { repository, tag: digest ?? tag };
 }

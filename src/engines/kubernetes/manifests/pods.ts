@@ -4,7 +4,6 @@ import { PASS_FOLDER, POD_SCRIPTS, WORKLOAD_VARIABLE } from "../../../wire/clust
 import type { Member } from "../../../wire/members.js";
 import {
   agentContainer,
-  type ContainerSpec,
   type Mount,
   memberMounts,
   memberPart,
@@ -14,13 +13,15 @@ import {
 import type { Identity, ProxySpec, SandboxSpec } from "../../spec.js";
 import { ANNOTATION, GATE, LABEL, MAIN, objectName, sandboxLabels } from "../names.js";
 import type { ClusterSettings } from "../settings.js";
-import { mebibytes, type Scripts } from "./objects.js";
+import { HOSTS_MOUNT, literal, resources, securityContext, sharedMemoryVolume } from "./fields.js";
+import type { Scripts } from "./objects.js";
+import { type KnownService, sidecars } from "./services.js";
 
 /** Where a pod may run. `architecture` is that of the images to pull. */
 export type Placement = { settings: ClusterSettings; architecture: string };
 
 /** All that a manifest depends on besides the sandbox's spec. */
-export type Site = Placement & { scripts: Scripts; runnerHash: string };
+export type Site = Placement & { scripts: Scripts; runnerHash: string; services: KnownService[] };
 
 /** An image by its local tag, and the repository that it is pulled from if there is one. */
 type Image = { image: string; repository?: string | undefined };
@@ -45,33 +46,6 @@ function script(name: string): string[] {
 export function imageFields({ image, repository }: Image, { architecture }: Placement) {
   if (!repository) return { image, imagePullPolicy: "Never" };
   return { image: `${repository}:${registryTag(image, architecture)}`, imagePullPolicy: "IfNotPresent" };
-}
-
-/** A member is idle while its model thinks, so it asks for a part of its limit. */
-function resources({ limits }: Pick<ContainerSpec, "limits">, share: number) {
-  if (!limits) return undefined;
-  const { memory, cpus } = limits;
-  const millicores = cpus && Math.round(cpus * 1000);
-  return {
-    requests: {
-      memory: mebibytes(memory * share),
-      cpu: `${Math.min(millicores ?? Infinity, Math.round(400 * share))}m`,
-    },
-    limits: { memory: mebibytes(memory), cpu: millicores && `${millicores}m` },
-  };
-}
-
-function securityContext(
-  { capabilities, readOnlyRoot }: Pick<ContainerSpec, "capabilities" | "readOnlyRoot">,
-  uid = 0,
-) {
-  return {
-    runAsUser: uid,
-    runAsGroup: uid,
-    allowPrivilegeEscalation: false,
-    readOnlyRootFilesystem: readOnlyRoot,
-    capabilities: { drop: ["ALL"], add: capabilities },
-  };
 }
 
 function folders(mounts: Mount[]): { role: string; path: string }[] {
@@ -115,7 +89,8 @@ export function memberPod({ identity, agent }: SandboxSpec, member: Member, prox
     resources: resources(container, 1 / 4),
     terminationMessagePolicy: "FallbackToLogsOnError",
   };
-  const hosts = { ...container.hosts, [PROXY_HOST]: proxyAddress };
+  const services = sidecars(site.services, agent.limits, common);
+  const loopbackHosts = new Set([...agent.loopbackHosts, ...site.services.flatMap(({ service }) => service.hosts)]);
   const gate = {
     name: GATE,
     ...common,
@@ -123,6 +98,7 @@ export function memberPod({ identity, agent }: SandboxSpec, member: Member, prox
       ...script("init"),
       ...script("gate"),
       site.runnerHash,
+      literal([...loopbackHosts].join(" ")),
       ...folders(work).map((f) => `${f.role}=${f.path}`),
     ],
     securityContext: securityContext({ capabilities: ["CHOWN", "DAC_OVERRIDE", "FOWNER"], readOnlyRoot: true }),
@@ -135,13 +111,19 @@ export function memberPod({ identity, agent }: SandboxSpec, member: Member, prox
     command: [...script("init"), ...(container.command ?? [])],
     env: [{ name: WORKLOAD_VARIABLE, valueFrom: workload }],
     securityContext: securityContext(container),
-    volumeMounts: [...claimMounts(work), { name: "shm", mountPath: "/dev/shm" }, SCRIPTS_MOUNT, PASS_MOUNT],
+    volumeMounts: [
+      ...claimMounts(work),
+      { name: "shm", mountPath: "/dev/shm" },
+      HOSTS_MOUNT,
+      SCRIPTS_MOUNT,
+      PASS_MOUNT,
+    ],
   };
   return {
     ...podBasics(agent, site),
     ...NO_DNS,
     runtimeClassName: agent.limits.runtime,
-    hostAliases: Object.entries(hosts).map(([host, ip]) => ({ ip, hostnames: [host] })),
+    hostAliases: [{ ip: proxyAddress, hostnames: [PROXY_HOST] }],
     topologySpreadConstraints: [
       {
         topologyKey: "kubernetes.io/hostname",
@@ -150,11 +132,12 @@ export function memberPod({ identity, agent }: SandboxSpec, member: Member, prox
         labelSelector: { matchLabels: { ...sandboxLabels(identity), [LABEL.role]: "member" } },
       },
     ],
-    initContainers: [gate],
+    initContainers: [gate, ...services.containers],
     containers: [main],
     volumes: [
       claimVolume(identity, memberPart(member)),
-      { name: "shm", emptyDir: { medium: "Memory", sizeLimit: mebibytes(container.sharedMemory ?? 0) } },
+      sharedMemoryVolume("shm", container),
+      ...services.volumes,
       ...sharedVolumes(identity, 0o400),
     ],
   };
