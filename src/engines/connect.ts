@@ -1,3 +1,4 @@
+import { UsageError } from "../base/errors.js";
 import type { Emit } from "../base/progress.js";
 import { chooseEngine } from "../config/engine.js";
 import { connectDocker, connectPodman } from "./docker/docker-engine.js";
@@ -10,4 +11,13 @@ export async function connectEngine({ env, emit }: { env: NodeJS.ProcessEnv; emi
   if (name === "podman") return connectPodman(env, emit);
   const { connectKubernetes } = await import("./kubernetes/kubernetes-engine.js");
   return connectKubernetes(env, cluster, emit);
+}
+
+/** Does the same for something that has to build images, and refuses an engine that builds none. */
+export async function connectBuilder(options: Parameters<typeof connectEngine>[0], what: string): Promise<Engine> {
+  const engine = await connectEngine(options);
+  if (!engine.buildsNoImage) return engine;
+  throw new UsageError(`${what} has to build images, which ${engine.name} cannot do`, {
+    remedy: "Run this command with --engine docker.",
+  });
 }

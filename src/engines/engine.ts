@@ -35,6 +35,8 @@ export interface Engine extends BasicEngine {
   readonly images: ImageStore;
   /** Its sandboxes may be on different machines, so they share neither their downloads nor their claims. */
   readonly sharesNoVolume?: boolean;
+  /** Its images have to be built on another engine. */
+  readonly buildsNoImage?: boolean;
   facts(): Promise<EngineFacts>;
   /** Of an engine that is told in manifests what to make: those that `ensure` would apply, as YAML. */
   manifests?(spec: SandboxSpec): Promise<string>;

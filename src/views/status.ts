@@ -62,7 +62,7 @@ function vitalLines(name: string, { memory, oomKills, denials, unfetched }: Part
   if (memory) lines.push(line(`  memory: ${size(memory.used)} of ${size(memory.limit)}`));
   if (oomKills) {
     lines.push(
-      line(`  out of memory: ${count(oomKills, "kill")}. Raise resources.memory, or give Docker more`, "warning"),
+      line(`  out of memory: ${count(oomKills, "kill")}. Raise resources.memory, or give the engine more`, "warning"),
     );
   }
   if (denials?.length) {

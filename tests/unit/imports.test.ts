@@ -144,6 +144,12 @@ test("only engines/kubernetes knows a cluster's API", () => {
   expect(described(outside.filter(({ to }) => isIn(to, "engines/kubernetes")))).toEqual([]);
 });
 
+test("the Kubernetes engine is loaded only when it is chosen, so that it slows no other start", () => {
+  const connect = files.find(({ path }) => path === "engines/connect.ts")?.text;
+  expect(connect).toContain('await import("./kubernetes/');
+  expect(connect).not.toMatch(/from "\.\/kubernetes/);
+});
+
 test("the pure folders touch no file, process or network", () => {
   const effects = /^(node:(fs|child_process|net|http[s2]?|os|process)|execa|undici|write-file-atomic)/;
   const pure = [

@@ -5,7 +5,7 @@ import { assetPath } from "../../assets.js";
 import { ifPresent, UsageError } from "../../base/errors.js";
 import { loadConfig } from "../../config/load.js";
 import { renderComposeFile } from "../../engines/compose/compose-file.js";
-import { connectEngine } from "../../engines/connect.js";
+import { connectBuilder } from "../../engines/connect.js";
 import type { Engine } from "../../engines/engine.js";
 import type { SandboxSpec } from "../../engines/spec.js";
 import type { ImagePlan } from "../../image/plan.js";
@@ -41,12 +41,7 @@ export async function writeCompose(options: UpCall, given: string): Promise<void
   }
   const markers = markersFor(await loadConfig(request.repository, env), env);
   const project = await loadProject({ ...request, env: { ...env, ...markers }, mode: "export" });
-  const engine = await connectEngine(options);
-  if (engine.manifests) {
-    throw new UsageError(`a Compose project needs images that are built here, which ${engine.name} cannot do`, {
-      remedy: "Run this command with --engine docker.",
-    });
-  }
+  const engine = await connectBuilder(options, "a Compose project");
   if (engine.name === "Podman") {
     throw new UsageError("a Compose project cannot run on Podman, where its network would reach the host", {
       remedy: "Use sandbox up there, or run this command with Docker.",

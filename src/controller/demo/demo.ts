@@ -6,7 +6,7 @@ import { execa } from "execa";
 import { assetPath } from "../../assets.js";
 import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
-import { connectEngine } from "../../engines/connect.js";
+import { connectBuilder } from "../../engines/connect.js";
 import type { StandIn } from "../../engines/engine.js";
 import type { RunEvent } from "../../run/events.js";
 import type { RunSummary } from "../../run/summary.js";
@@ -29,7 +29,7 @@ export type Demo = { sandbox: Sandbox; request: UpRequest; standIn?: StandIn };
 
 export async function prepareDemo({ folder, name, live, env, emit }: DemoOptions): Promise<Demo> {
   if (name !== undefined) checkName(name);
-  const engine = await connectEngine({ env, emit });
+  const engine = await connectBuilder({ env, emit }, "the demo");
   const cwd = await copyExample(folder, env);
   emit({ type: "info", text: `the example app is in ${cwd}` });
 

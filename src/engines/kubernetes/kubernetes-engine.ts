@@ -39,6 +39,7 @@ export async function connectKubernetes(
     address: `${cluster.server} (namespace ${cluster.namespace})`,
     isLocal: false,
     sharesNoVolume: true,
+    buildsNoImage: true,
     images: IMAGES,
     facts: async () => factsOf(cluster),
     manifests: async (spec) =>

@@ -3,6 +3,7 @@ import { rmSync, statfsSync, statSync } from "node:fs";
 import { promisify } from "node:util";
 import { hasCode } from "../../../base/errors.js";
 import { STATE, WORKSPACE } from "../../../wire/paths.js";
+import { WORKLOAD } from "../cluster/workload.js";
 
 // On a full disk every program fails in its own way, and none of that may pass for a bad attempt or for damage.
 
@@ -15,7 +16,8 @@ const LEAST_FILES = 256;
 const POLL_MS = 250;
 
 export const DISK_FULL = "the disk is full";
-export const DISK_REMEDY = "No work is lost. Make room (see: docker system df), then run `sandbox up` again.";
+const ROOM = WORKLOAD ? "Enlarge the sandbox's claims (see: kubectl get pvc)" : "Make room (see: docker system df)";
+export const DISK_REMEDY = `No work is lost. ${ROOM}, then run \`sandbox up\` again.`;
 
 /** This is not a SandboxError, so that no code that repairs a repository, backlog or database catches it. */
 export class DiskFull extends Error {
