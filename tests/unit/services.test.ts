@@ -3,8 +3,7 @@ import { describe, expect, test } from "vitest";
 import { parseEnvFile } from "../../src/config/services/env-file.js";
 import { interpolate } from "../../src/config/services/interpolate.js";
 import { commandSchema } from "../../src/config/services/process.js";
-import { splitReference } from "../../src/engines/docker/services/images.js";
-import { refuseSharedPorts, serviceContainer } from "../../src/engines/services.js";
+import { refuseSharedPorts, serviceContainer, splitReference } from "../../src/engines/services.js";
 
 const variables = new Map([
   ["A", "a"],

@@ -61,3 +61,16 @@ function parseMemory(text: string): Memory | undefined {
   const cache = Number(/^inactive_file (\d+)/m.exec(text)?.[1] ?? 0);
   return usage ? { used: Math.max(0, Number(usage) - cache), limit: Number(limit) } : undefined;
 }
+
+/**
+ * A member that a run has freed stays for as long as a command is in it. This starts one, and gives what ends it.
+ * Undefined where the member has ended already.
+ */
+export async function holdMember(client: Client, pod: Pod): Promise<(() => void) | undefined> {
+  const argv = ["/bin/sh", "-c", "echo held; exec cat"];
+  const [started] = await Promise.allSettled([startExec(client, { pod: pod.metadata.name, container: MAIN, argv })]);
+  if (started.status === "rejected") return undefined;
+  const exec = started.value;
+  const first = await exec.stdout[Symbol.asyncIterator]().next();
+  return first.done ? undefined : exec.detach;
+}

@@ -1,4 +1,6 @@
+import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
+import { assetPath } from "../../assets.js";
 import { UsageError } from "../../base/errors.js";
 import { RESTART_MS } from "../../wire/cluster.js";
 import type { Member } from "../../wire/members.js";
@@ -10,7 +12,7 @@ import { connectionThrough, relayCommand } from "../runner-program.js";
 import type { Identity } from "../spec.js";
 import { pollInterval } from "./await-pods.js";
 import type { Client } from "./client/connection.js";
-import { startExec } from "./client/exec.js";
+import { runExec, startExec } from "./client/exec.js";
 import { listObjects, type Pod } from "./client/objects.js";
 import type { Cluster } from "./cluster.js";
 import { ANNOTATION, MAIN, sandboxLabels } from "./names.js";
@@ -55,6 +57,7 @@ export async function connectReader(
   const script = 'head --bytes "$1" | gunzip >"$2" && exec "$0" "$2" read';
   const argv = ["/bin/sh", "-c", script, NODE, `${packed.length}`, "/usr/local/lib/sandbox-runner.cjs"];
   try {
+    await awaitWall(cluster, reader.pod);
     const connection = await connectTo(cluster, reader.pod, argv);
     connection.stream.write(packed);
     return { ...connection, close: () => connection.close().then(reader.release) };
@@ -62,6 +65,14 @@ export async function connectReader(
     await reader.release();
     throw error;
   }
+}
+
+/** Reading a clone runs git's filters, which the agent can set. Even so, a missing wall must not keep the user from the work. */
+async function awaitWall(client: Client, { metadata: { name } }: Pod): Promise<void> {
+  const argv = ["/usr/bin/perl", "-e", await readFile(assetPath("assets/kubernetes/await-wall.pl"), "utf8")];
+  if ((await runExec(client, { pod: name, container: MAIN, argv })).code === 0) return;
+  const text = `${name}, which reads a stopped member's work, can reach the API server in spite of its NetworkPolicy`;
+  client.emit({ type: "warning", text });
 }
 
 async function connectTo(client: Client, { metadata: { name } }: Pod, argv: string[]): Promise<RunnerConnection> {

@@ -29,7 +29,7 @@ import { type Cluster, placementOf } from "../cluster.js";
 import { manifest } from "../manifests/objects.js";
 import { neighbourPod } from "../manifests/pods.js";
 import { partsOf } from "../manifests/workloads.js";
-import { asAgent, runningMembers } from "../members.js";
+import { asAgent, holdMember, runningMembers } from "../members.js";
 import { MAIN } from "../names.js";
 import { findRecord, listMembers, partOf, runningPod } from "../observe.js";
 import { findWidenings, NARROW_IT } from "../other-policies.js";
@@ -49,11 +49,16 @@ export async function examineWalls(
   id: Identity,
   policy: EgressPolicy | undefined,
 ): Promise<Finding[]> {
-  const [pods, members, proxy] = await Promise.all([
-    runningMembers(cluster, id),
-    listMembers(cluster, id),
-    runningPod(cluster, id, "proxy"),
-  ]);
+  const running = await runningMembers(cluster, id);
+  const holds = await Promise.all(running.map((pod) => holdMember(cluster, pod)));
+  const held = running.filter((_, index) => holds[index]);
+  return examinePods(cluster, id, held, policy).finally(() => {
+    for (const release of holds) release?.();
+  });
+}
+
+async function examinePods(cluster: Cluster, id: Identity, pods: Pod[], policy: EgressPolicy | undefined) {
+  const [members, proxy] = await Promise.all([listMembers(cluster, id), runningPod(cluster, id, "proxy")]);
   const podOf = (part: string) => pods.find((pod) => partOf(pod) === part);
   const first = podOf("agent");
   if (!first) throw new SandboxError(`${id.name} is no longer running`);

@@ -1,0 +1,136 @@
+import { readFileSync } from "node:fs";
+import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { inside, run } from "../e2e/cli/project.js";
+import { serviceImages } from "../e2e/services/images.js";
+import { cluster } from "../support/cluster/admin.js";
+import { doctor, labelsOf, namespace, untilWorkersAreFreed } from "../support/cluster/sandboxes.js";
+import { lastRun, loopProject, prd } from "../support/loop.js";
+
+// One run with two services, and the commands that reach it while it goes on. The tests run in order.
+
+const LOOK = "echo $(./ask.mjs my_cache:6379 'exists written'; ./ask.mjs 127.0.0.1:11311 'get written')";
+const WRITE = "./ask.mjs localhost:6379 'set written 1'; ./ask.mjs memo:11211 $'set written 0 0 1\\r\\n1'";
+const SERVER = 'require("node:http").createServer((_, response) => response.end("hello")).listen(3000, "127.0.0.1")';
+const TASK = { id: "T001", title: "Sell", description: "Sell books.", acceptanceCriteria: ["It sells"] };
+const PLAN = {
+  project: "Shop",
+  description: "A shop.",
+  tasks: [{ ...TASK, dependsOn: [], verify: ["test -f x"], human: false }],
+};
+
+const SCRIPTS = {
+  undone: `${LOOK} >>~/seen; ${WRITE}; ${LOOK} >>~/seen; echo >broken; finish`,
+  asks: `if [[ $prompt == *"Use teal"* ]]; then echo >asks; finish; else echo '<promise>QUESTION: Which colour?</promise>'; fi`,
+  waits: `${LOOK} >>~/seen; node server.cjs & echo serving; until test -e ~/go; do sleep 0.2; done; kill $!; echo >waits; finish`,
+  told: `echo "$prompt" >told; finish`,
+};
+
+let project;
+let up;
+
+beforeAll(async () => {
+  const { redis, memcached } = await serviceImages();
+  await cluster("load", redis, memcached);
+  // The test cluster has no registry, so each service says what it runs.
+  const services = {
+    my_cache: { image: redis, user: "0", entrypoint: "redis-server --protected-mode no", ports: ["6379:6379"] },
+    memo: { image: memcached, user: "11211", entrypoint: "/usr/bin/memcached", ports: ["11311:11211"] },
+  };
+  project = await loopProject(SCRIPTS, {
+    files: {
+      "ask.mjs": readFileSync(new URL("../e2e/services/ask.mjs", import.meta.url), "utf8"),
+      "server.cjs": SERVER,
+    },
+    config: {
+      services: { add: services },
+      checks: ["./ask.mjs my_cache:6379 ping && test ! -e broken"],
+      limits: { attempts: 1 },
+    },
+  });
+  up = project.start(["up", "--trust"]);
+  await up.waitFor("serving", 240_000);
+});
+afterAll(() => project?.remove());
+
+test("an agent reaches the services by name and by published port, and a rollback resets them", async () => {
+  expect((await inside(project, "cat ~/seen")).split("\n")).toEqual([":0 END", ":1 VALUE written 0 1 1 END", ":0 END"]);
+  expect((await project.status()).services).toContainEqual({ name: "memo", member: 1, state: "ready", restarts: 0 });
+});
+
+test("forward reaches a server in the pod", async () => {
+  const forwarding = project.start(["forward", "0:3000"]);
+  await forwarding.waitFor("Ctrl-C");
+  const [, port] = /localhost:(\d+)/.exec(forwarding.output()) ?? [];
+  const get = async () => (await fetch(`http://127.0.0.1:${port}/`)).text();
+  expect(await Promise.all(Array.from({ length: 10 }, get))).toEqual(Array(10).fill("hello"));
+  forwarding.kill("SIGINT");
+  await forwarding.exited;
+});
+
+test("report --serve shows the run", async () => {
+  const serving = project.start(["report", "--serve"]);
+  await serving.waitFor("Ctrl-C");
+  const [url] = /http:\S+/.exec(serving.output()) ?? [];
+  expect(await (await fetch(url)).text()).toContain("Which colour?");
+  serving.kill("SIGINT");
+  await serving.exited;
+});
+
+test("a shell has a terminal, and the agent's user", async () => {
+  const shell = project.terminal(["shell"]);
+  await shell.waitFor("/workspace");
+  shell.type("echo $(id -un) $(stty size); exit 3\r");
+  await shell.waitFor("agent 40 120");
+  expect((await shell.exited).code).toBe(3);
+});
+
+test("a note, an answer and a new task outlast worker 1's pod, and the command that follows the run does too", async () => {
+  await run(project, ["tell", "Mind the gap"]);
+  await run(project, ["answer", "asks", "Use teal"]);
+  project.write({ "prd.json": prd(["undone", "asks", "waits", "told", "added"]) });
+  const joined = project.start(["up"]);
+  await joined.waitFor("added");
+  joined.kill("SIGKILL");
+
+  await namespace.deleteLabelled(labelsOf(project, "agent"), ["pods"]);
+  await up.waitFor(/serving.*serving/s, 240_000);
+  await inside(project, "touch ~/go");
+  await up.exited;
+  const { tasks } = await lastRun(project);
+  expect(Object.fromEntries(tasks.map(({ id, status }) => [id, status])), up.output()).toEqual({
+    ...{ undone: "blocked", added: "blocked" },
+    ...{ asks: "done", waits: "done", told: "done" },
+  });
+  expect(await project.git("show", "sandbox/main:told")).toContain("Mind the gap");
+});
+
+test("the doctor passes while the checker is being freed, and the checker's services end with it", async () => {
+  const { code, output } = await doctor(project);
+  expect(code, output).toBe(0);
+  await untilWorkersAreFreed(project);
+});
+
+test("the work of a sandbox that is down can be fetched, by a pod that is behind the wall", async () => {
+  await inside(project, "echo late >late.txt");
+  await namespace.deleteLabelled(labelsOf(project), ["statefulsets", "pods"]);
+  await expect.poll(() => namespace.list("pods"), { timeout: 60_000 }).toEqual([]);
+  const { output } = await run(project, "fetch");
+  expect(output).toContain("uncommitted");
+  expect(output).not.toContain("NetworkPolicy");
+
+  await namespace.enforcePolicies(false);
+  onTestFinished(() => namespace.enforcePolicies(true));
+  expect((await run(project, "fetch")).stderr).toContain("in spite of its NetworkPolicy");
+});
+
+test("plan writes a backlog, and leaves nothing in the cluster", async () => {
+  const scripts = { plan: "cat plan.json", audit: `echo '{"findings": []}'` };
+  const planned = await loopProject(scripts, {
+    files: { "plan.json": PLAN, "SPEC.md": "Sell books." },
+    backlog: false,
+  });
+  onTestFinished(() => planned.remove());
+  await run(planned, "plan SPEC.md");
+  expect(JSON.parse(planned.read("prd.json")).userStories).toMatchObject([{ id: "T001" }]);
+  expect(await namespace.list("persistentvolumeclaims", labelsOf(planned))).toEqual([]);
+});
