@@ -50,7 +50,7 @@ export function changeKeptRun(change: (spec: RunSpec) => RunSpec): void {
   if (spec) keepRun(change(spec));
 }
 
-export function forgetRun(): void {
+function forgetRun(): void {
   rmSync(RUN_FILE, { force: true });
 }
 
@@ -59,6 +59,7 @@ export async function resumeRun(supervisor: Supervisor): Promise<void> {
   const spec = keptRun();
   const state = spec && (await lastRun())?.state;
   if (spec && state && !state.ending && !state.stopping) await supervisor.start(spec);
+  else if (spec) endJob(spec);
   else forgetRun();
 }
 
@@ -72,18 +73,22 @@ let releasing: AbortController | undefined;
 
 /** Does a job so that it outlasts the restart of any pod, and then frees the other members. */
 export async function workOnCluster(job: Job): Promise<Stop> {
-  const { work, members = [] } = job.spec;
+  const { work } = job.spec;
   releasing?.abort();
   try {
     // A sync and --retry are asked for once, and not again at each restart.
     if (work.job === "loop") keepRun({ ...job.spec, request: undefined, work: { ...work, retry: undefined } });
     return await workThroughRestarts(job);
   } finally {
-    forgetRun();
-    releasing = new AbortController();
-    // Setup alone is for looking around, in any member.
-    if (work.job !== "setup") void releaseMembers(members, releasing.signal);
+    endJob(job.spec);
   }
+}
+
+function endJob({ work, members = [] }: RunSpec): void {
+  forgetRun();
+  releasing = new AbortController();
+  // Setup alone is for looking around, in any member.
+  if (work.job !== "setup") void releaseMembers(members, releasing.signal);
 }
 
 /** The loop copes with a lost member, but not the steps before it, nor a setup whose proxy goes away. */
