@@ -33,7 +33,13 @@ beforeAll(async () => {
   await cluster("load", redis, memcached);
   // The test cluster has no registry, so each service says what it runs.
   const services = {
-    my_cache: { image: redis, user: "0", entrypoint: "redis-server --protected-mode no", ports: ["6379:6379"] },
+    my_cache: {
+      image: redis,
+      user: "0",
+      environment: { MODE: "no" },
+      entrypoint: ["sh", "-c", "exec redis-server --protected-mode $$MODE"],
+      ports: ["6379:6379"],
+    },
     memo: { image: memcached, user: "11211", entrypoint: "/usr/bin/memcached", ports: ["11311:11211"] },
   };
   project = await loopProject(SCRIPTS, {

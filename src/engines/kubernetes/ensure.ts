@@ -1,5 +1,5 @@
 import { randomBytes } from "node:crypto";
-import { SandboxError, UsageError } from "../../base/errors.js";
+import { UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
 import { together } from "../../base/together.js";
 import { ENGINE_HOST } from "../../egress/host.js";
@@ -13,12 +13,13 @@ import { type Cluster, siteOf } from "./cluster.js";
 import { claim, passSecret, scriptsMap, service } from "./manifests/objects.js";
 import type { Site } from "./manifests/pods.js";
 import { policies } from "./manifests/policies.js";
+import { variablesSecret } from "./manifests/services.js";
 import { memberWorkload, partsOf, proxyWorkload, type Workload } from "./manifests/workloads.js";
 import { ANNOTATION, objectName, sandboxLabels } from "./names.js";
 import { type ClaimRecord, listMembers, partOf, recordOf } from "./observe.js";
 import { refuseWidenings } from "./other-policies.js";
 import { stopSandbox } from "./teardown.js";
-import { runWorkloads, titleOf } from "./workloads.js";
+import { runWorkloads, StartedElsewhere, titleOf } from "./workloads.js";
 
 export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: Emit): Promise<MemberAddress[]> {
   const { identity, members } = spec;
@@ -40,7 +41,7 @@ export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: E
     await runAndRecord(cluster, spec, workloads, onReplace);
   } catch (error) {
     // The cluster would go on trying, and hold the quota meanwhile.
-    await Promise.allSettled([stopSandbox(cluster, identity)]);
+    if (!(error instanceof StartedElsewhere)) await Promise.allSettled([stopSandbox(cluster, identity)]);
     throw error;
   }
   return members.map((member) => ({ member, address: addressOf(memberPart(member)) }));
@@ -100,22 +101,23 @@ async function ensureClaims(cluster: Cluster, { identity, projectPath }: Sandbox
 }
 
 /** Makes all that has to be there before a pod is, the wall above all. Gives the address of each part's Service. */
-async function ensureSurroundings(cluster: Cluster, identity: Identity, parts: string[], { scripts }: Site) {
+async function ensureSurroundings(cluster: Cluster, identity: Identity, parts: string[], { scripts, services }: Site) {
   const ensureServices = async () => {
     const found = await listObjects(cluster, "Service", sandboxLabels(identity));
     const missing = parts.filter((part) => part !== "agent" && !found.some((other) => partOf(other) === part));
     const made = await together(...missing.map((part) => create(cluster, service(identity, part))));
     return [...found, ...made.flatMap((one) => one ?? [])];
   };
-  const [services] = await together(
+  const [found] = await together(
     ensureServices(),
     create(cluster, passSecret(identity, randomBytes(32).toString("hex"))),
     put(cluster, scriptsMap(identity, scripts)),
+    ...(services.length > 0 ? [put(cluster, variablesSecret(identity, services))] : []),
     ...policies(identity).map((policy) => put(cluster, policy)),
   );
   return (part: string) => {
-    const address = services.find((other) => partOf(other) === part)?.spec.clusterIP;
-    if (!address) throw new SandboxError(`another command is starting ${titleOf(part)}`, { remedy: "Run this again." });
+    const address = found.find((other) => partOf(other) === part)?.spec.clusterIP;
+    if (!address) throw new StartedElsewhere(part);
     return address;
   };
 }

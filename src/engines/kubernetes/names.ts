@@ -37,6 +37,10 @@ export const GATE = "gate";
 export const MAIN = "main";
 export const SERVICE_PREFIX = "service-";
 
+/** The parts whose Secrets go with `down`: the proxy's config, and the services' variables. */
+export const CREDENTIALS_PART = "credentials";
+export const VARIABLES_PART = "variables";
+
 /** A StatefulSet's name may have 52 characters, and the longest part has 11. */
 const NAME_LENGTH = 24;
 

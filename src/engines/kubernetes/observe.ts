@@ -63,7 +63,7 @@ export async function listMembers(client: Client, id: Identity): Promise<Member[
   return membersAmong((await listObjects(client, "PersistentVolumeClaim", sandboxLabels(id))).map(partOf));
 }
 
-/** Worker 1's claim is made first and removed last, so it says that a sandbox exists. */
+/** Worker 1's claim is made first, and says that a sandbox exists. */
 export async function observeSandboxes(client: Client, repository: string | undefined): Promise<Observed[]> {
   const scope = (part: string) => ({ [LABEL.repository]: repository, [LABEL.part]: part });
   const [claims, agents, proxies] = await Promise.all([

@@ -89,8 +89,7 @@ function containerFault({ status }: Pod): Obstacle | undefined {
 function volumeFault({ spec }: Pod, events: Events): Obstacle | undefined {
   const last = events.claim.at(-1);
   // A claim with no class at all is reported as if that were normal.
-  const isStuck =
-    last?.type === "Warning" || last?.reason === "FailedBinding" || last?.reason === "ExternalProvisioning";
+  const isStuck = last?.type === "Warning" || /^(FailedBinding|(External)?Provisioning)$/.test(last?.reason ?? "");
   if (spec.nodeName || !last || !isStuck) return undefined;
   const isHopeless = /not found|no storage class/.test(last.message);
   return {

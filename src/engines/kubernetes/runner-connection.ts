@@ -1,6 +1,4 @@
-import { readFile } from "node:fs/promises";
 import { setTimeout as sleep } from "node:timers/promises";
-import { assetPath } from "../../assets.js";
 import { UsageError } from "../../base/errors.js";
 import { RESTART_MS } from "../../wire/cluster.js";
 import type { Member } from "../../wire/members.js";
@@ -15,6 +13,7 @@ import type { Client } from "./client/connection.js";
 import { runExec, startExec } from "./client/exec.js";
 import { listObjects, type Pod } from "./client/objects.js";
 import type { Cluster } from "./cluster.js";
+import { awaitWallCommand } from "./inline-scripts.js";
 import { ANNOTATION, MAIN, sandboxLabels } from "./names.js";
 import { findRecord, isAlive, isRunning, runningPod } from "./observe.js";
 import { findObstacle, NO_EVENTS } from "./obstacles.js";
@@ -69,8 +68,7 @@ export async function connectReader(
 
 /** Reading a clone runs git's filters, which the agent can set. Even so, a missing wall must not keep the user from the work. */
 async function awaitWall(client: Client, { metadata: { name } }: Pod): Promise<void> {
-  const argv = ["/usr/bin/perl", "-e", await readFile(assetPath("assets/kubernetes/await-wall.pl"), "utf8")];
-  if ((await runExec(client, { pod: name, container: MAIN, argv })).code === 0) return;
+  if ((await runExec(client, { pod: name, container: MAIN, argv: awaitWallCommand() })).code === 0) return;
   const text = `${name}, which reads a stopped member's work, can reach the API server in spite of its NetworkPolicy`;
   client.emit({ type: "warning", text });
 }

@@ -6,7 +6,7 @@ import type { Identity } from "../spec.js";
 import { awaitGone } from "./await-pods.js";
 import type { Client } from "./client/connection.js";
 import { deleteObjects, deletePod, type Kind, listObjects } from "./client/objects.js";
-import { FORMAT, LABEL, type Labels, sandboxLabels } from "./names.js";
+import { CREDENTIALS_PART, FORMAT, LABEL, type Labels, sandboxLabels, VARIABLES_PART } from "./names.js";
 import { isAlive, partOf } from "./observe.js";
 
 function deleteAll(client: Client, kinds: Kind[], labels: Labels): Promise<unknown> {
@@ -23,21 +23,22 @@ export async function stopSandbox(client: Client, id: Identity): Promise<void> {
   const labels = sandboxLabels(id);
   await together(
     deleteAll(client, ["StatefulSet", "Job"], labels),
-    deleteObjects(client, "Secret", sandboxLabels(id, "credentials")),
+    ...[CREDENTIALS_PART, VARIABLES_PART].map((part) => deleteObjects(client, "Secret", sandboxLabels(id, part))),
   );
   await together(...["member", "proxy"].map((role) => endPods(client, { ...labels, [LABEL.role]: role })));
 }
 
-/** Deletes all that carries these labels. The wall stays for as long as any pod does. */
+/** Deletes all that carries these labels. The wall goes last, so `prune` finds what an interrupted call has left. */
 export async function destroySandbox(client: Client, labels: Labels): Promise<void> {
   await deleteAll(client, ["StatefulSet", "Job"], labels);
   await endPods(client, labels);
-  await deleteAll(client, ["Secret", "ConfigMap", "Service", "NetworkPolicy"], labels);
+  await deleteAll(client, ["Secret", "ConfigMap", "Service"], labels);
   await deleteObjects(client, "PersistentVolumeClaim", labels);
+  await deleteObjects(client, "NetworkPolicy", labels);
   await awaitGone(client, "PersistentVolumeClaim", labels);
 }
 
-/** The pods of commands that were killed, and what is left of sandboxes whose claims someone has deleted. */
+/** The pods of commands that were killed, and what is left of sandboxes whose first claim someone has deleted. */
 export async function findLeftovers(client: Client, repository: string | undefined): Promise<Leftover[]> {
   const scope = { [LABEL.repository]: repository, [LABEL.format]: FORMAT };
   // A sandbox's claims are made before the rest, so they are listed after it.
@@ -45,7 +46,7 @@ export async function findLeftovers(client: Client, repository: string | undefin
     listObjects(client, "Pod", scope),
     listObjects(client, "NetworkPolicy", { ...scope, [LABEL.part]: "wall" }),
   ]);
-  const claims = groupBy(await listObjects(client, "PersistentVolumeClaim", scope), idOf);
+  const claims = groupBy(await listObjects(client, "PersistentVolumeClaim", { ...scope, [LABEL.part]: "agent" }), idOf);
 
   const ended = pods.filter((pod) => /^(reader|doctor)$/.test(pod.metadata.labels[LABEL.role] ?? "") && !isAlive(pod));
   const orphans = walls.filter((wall) => !claims.has(idOf(wall)));
@@ -59,10 +60,16 @@ export async function findLeftovers(client: Client, repository: string | undefin
       const remove = async () => {
         // While the question stood, an `up` may have taken it over.
         const taken = (await listObjects(client, "PersistentVolumeClaim", labels)).map(partOf);
-        if (taken.length > 0) throw new SandboxError("it is in use again");
+        if (taken.includes("agent")) throw new SandboxError("it is in use again");
         await destroySandbox(client, labels);
       };
-      return { kind: "network", name: wall.metadata.name, why: "its sandbox is gone", bytes: null, remove };
+      return {
+        kind: "network",
+        name: wall.metadata.name,
+        why: "worker 1's claim is gone, and all else of its sandbox goes with this",
+        bytes: null,
+        remove,
+      };
     }),
   ];
 }

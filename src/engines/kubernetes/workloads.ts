@@ -27,6 +27,13 @@ export function titleOf(part: string): string {
   return part === "proxy" ? "the proxy" : memberName(membersAmong([part])[0] ?? 1);
 }
 
+/** A command on another machine, which shares no lock with this one, has made the same object. */
+export class StartedElsewhere extends SandboxError {
+  constructor(part: string) {
+    super(`another command is starting ${titleOf(part)}`, { remedy: "Run this again." });
+  }
+}
+
 /** Leaves a running pod for each workload, and gives the word of each. `onReplace` hears of one that has changed. */
 export async function runWorkloads(
   client: Client,
@@ -80,7 +87,7 @@ function standingOf(workload: Workload, { metadata }: Found<"Job">): Standing {
 async function start(client: Client, workload: Workload): Promise<Standing> {
   const made = await create(client, workload.manifest(randomBytes(8).toString("hex")));
   if (made) return standingOf(workload, made);
-  throw new SandboxError(`another command is starting ${titleOf(workload.part)}`, { remedy: "Run this again." });
+  throw new StartedElsewhere(workload.part);
 }
 
 export async function removeWorkload(client: Client, id: Identity, part: string): Promise<void> {

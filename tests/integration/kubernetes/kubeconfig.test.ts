@@ -12,14 +12,18 @@ import { homeWith } from "./home.js";
 
 const authority = await createAuthority("test");
 let callers: (string | undefined)[] = [];
+let faults: (number | "reset")[] = [];
 const server = createServer(await authority.issue(["api.test"]), ({ headers: { authorization } }, response) => {
   callers.push(authorization);
-  response.writeHead(authorization === "Bearer revoked" ? 401 : 200).end("{}");
+  const fault = faults.shift();
+  if (fault === "reset") response.destroy();
+  else response.writeHead(fault ?? (authorization === "Bearer revoked" ? 401 : 200)).end("{}");
 });
 await once(server.listen(0, "127.0.0.1"), "listening");
 afterAll(() => void server.close().closeAllConnections());
 beforeEach(() => {
   callers = [];
+  faults = [];
 });
 
 const CLUSTER = {
@@ -103,6 +107,22 @@ test("a plugin is asked again once its token has expired", async () => {
 test("a plugin is asked again once the server refuses its token", async () => {
   const files = withPlugin("if [ $n = 1 ]; then answer revoked 2999; else answer new 2999; fi");
   expect(await call(files)).toEqual(["Bearer revoked", "Bearer new"]);
+});
+
+test("a plugin that has failed once is asked again", async () => {
+  const client = await openClient(homeWith(withPlugin("[ $n = 2 ] && answer late 2999")), {}, () => undefined);
+  await expect(request(client, "GET", "/version")).rejects.toThrow("gave no login");
+  await request(client, "GET", "/version");
+  expect(callers).toEqual(["Bearer late"]);
+});
+
+test("a request outlasts a cut connection and a server's error, unless it may have created something", async () => {
+  const client = await openClient(homeWith({ ".kube/config": TEXT }), {}, () => undefined);
+  faults = ["reset", 503];
+  expect(await request(client, "GET", "/version")).toEqual({});
+  faults = [503];
+  await expect(request(client, "POST", "/pods", {})).rejects.toThrow("HTTP 503");
+  expect(callers).toHaveLength(4);
 });
 
 test.each([

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { variablesSecret } from "../../../src/engines/kubernetes/manifests/services.js";
 import { allManifests, memberWorkload } from "../../../src/engines/kubernetes/manifests/workloads.js";
 import { objectName } from "../../../src/engines/kubernetes/names.js";
 
@@ -13,11 +14,11 @@ const spec = {
   proxy: { image: "sandbox-proxy:def", reachesEngineHost: false },
 };
 const service = {
-  ...{ name: "My_Cache", image: "redis:7", hosts: ["My_Cache"], hostname: "cache", env: { PASSWORD: "a$$b$(HOME)" } },
+  ...{ name: "My_Cache", image: "redis:7", hosts: ["My_Cache"], hostname: "cache", env: { PASSWORD: "made-up" } },
   ...{ ports: [6379], published: [], controlPort: 31300, health: { timeout: 1000 }, isJob: false },
   ...{ folders: [], files: [], filesHash: "" },
 };
-const services = [{ service, reference: "redis:7@sha256:00", config: { Cmd: ["redis-server"] } }];
+const services = [{ service, reference: "redis:7@sha256:00", config: { Cmd: ["echo", "a$$b$(HOME)"] } }];
 const site = { settings: {}, architecture: "amd64", scripts: { gate: "true" }, runnerHash: "1", services };
 
 /** The pods' specs, by part. */
@@ -42,14 +43,17 @@ test.each(["agent", "worker-2", "checker", "proxy"])("the pod of %s has no token
 test.each(["agent", "worker-2", "checker"])("%s has no DNS, and starts nothing before its gate", (part) => {
   const pod = podsOf()[part];
   expect(pod).toMatchObject({ dnsPolicy: "None", dnsConfig: { nameservers: ["127.0.0.1"] } });
-  expect(containersOf(pod).map(({ name }) => name)).toEqual(["gate", "tools", "service-1-my-cache", "main"]);
+  expect(containersOf(pod).map(({ name }) => name)).toEqual(["gate", "service-tools", "service-1-my-cache", "main"]);
   expect(pod.initContainers[0].restartPolicy).toBeUndefined();
   expect(pod.initContainers[0].command).toContain("my_db My_Cache");
 });
 
-test("a service's variables stay text, and it gets nothing of the member's volume but the folder for services", () => {
+test("a service's command stays text, its variables are in a Secret alone, and it gets nothing of the member's volume but the folder for services", () => {
   const sidecar = podsOf().agent.initContainers.at(-1);
-  expect(sidecar.env).toContainEqual({ name: "PASSWORD", value: "a$$$$b$$(HOME)" });
+  expect(sidecar.args).toContain("command=a$$$$b$$(HOME)");
+  const { key } = sidecar.env.find(({ name }) => name === "PASSWORD").valueFrom.secretKeyRef;
+  expect(variablesSecret(identity, services).stringData).toEqual({ [key]: "made-up" });
+  expect(JSON.stringify(allManifests(spec, site))).not.toContain("made-up");
   expect(sidecar.volumeMounts.filter(({ name }) => name === "volume")).toMatchObject([
     { subPath: "state/services", readOnly: true },
     { subPath: "hosts", readOnly: true },
@@ -81,10 +85,12 @@ test("the settings reach every pod and claim, and the runtime only the members",
   );
 });
 
-test("a pod is made anew for another runner, script or limit, and for nothing else", () => {
+test("a pod is made anew for another runner, script, variable or limit, and for nothing else", () => {
   const config = (change = {}, given = spec) => memberWorkload(given, 1, "10.0.0.1", { ...site, ...change }).config;
   const smaller = { ...spec, agent: { ...spec.agent, limits: { ...limits, memory: 2 ** 31 } } };
-  expect(new Set([config(), config({ runnerHash: "2" }), config({ scripts: {} }), config({}, smaller)]).size).toBe(4);
+  const otherVariables = { services: [{ ...services[0], service: { ...service, env: { PASSWORD: "other" } } }] };
+  const changes = [{}, { runnerHash: "2" }, { scripts: {} }, otherVariables];
+  expect(new Set([...changes.map((change) => config(change)), config({}, smaller)]).size).toBe(5);
   expect(config({}, { ...spec, members: [], projectPath: "/moved" })).toBe(config());
 });
 

@@ -21,6 +21,7 @@ test.each([
   ["one of its services cannot be pulled", starting("service-1-db", waiting("ErrImagePull")), {}],
   ["being pulled", pod({}), { pod: normal("Pulling") }],
   ["no volume yet", unscheduled, { claim: warning("ProvisioningFailed", 'storageclass "fast" not found') }],
+  ["no volume yet", unscheduled, { claim: normal("Provisioning") }],
   ["volume cannot be mounted", pod({}), { pod: warning("FailedAttachVolume", "Multi-Attach error") }],
   ["no node can take it", unscheduled, { claim: normal("WaitForFirstConsumer") }],
   ["a node is being added", unscheduled, { pod: normal("TriggeredScaleUp") }],

@@ -6,7 +6,7 @@ import { HttpsProxyAgent } from "https-proxy-agent";
 import ipaddr from "ipaddr.js";
 import * as z from "zod";
 import { assetPath } from "../../../assets.js";
-import { messageOf, SandboxError, UsageError } from "../../../base/errors.js";
+import { hasCode, messageOf, SandboxError, UsageError } from "../../../base/errors.js";
 import { hostProxy } from "../../../base/host-proxy.js";
 import { parseJson } from "../../../base/json.js";
 import type { Emit } from "../../../base/progress.js";
@@ -70,7 +70,12 @@ export async function openClient(env: NodeJS.ProcessEnv, settings: ClusterSettin
     const known = login;
     // Requests that find it stale at the same time share one new login.
     const isStale = !known || renew || (await known).expires <= Date.now();
-    if (!login || (isStale && login === known)) login = logIn(access, env);
+    if (!login || (isStale && login === known)) {
+      login = logIn(access, env).catch((error: unknown) => {
+        login = undefined;
+        throw error;
+      });
+    }
     const { headers, cert, key } = await login;
     // Credentials never travel in the clear, as with kubectl.
     return url.protocol === "https:" ? { ...fixed, headers, cert, key } : fixed;
@@ -108,14 +113,21 @@ export function proxyFor({ hostname, protocol }: URL, env: NodeJS.ProcessEnv): s
   return protocol === "https:" ? https : http;
 }
 
-/** Sends a request and gives its JSON. It renews an expired login, and waits where the server asks for that. */
+/** Sends a request and gives its JSON. It renews a refused login, and tries again after a passing failure. */
 export async function request(client: Client, method: string, path: string, body?: object): Promise<unknown> {
   for (let attempt = 1, renew = false; ; attempt++) {
-    const { status, answer, retryAfter } = await send(client, await client.options(renew), method, path, body);
-    if (status < 300) return parseJson(answer);
-    renew = status === 401 && attempt === 1;
-    if (!renew && (!retryAfter || attempt === ATTEMPTS)) throw new ApiError(status, answer);
-    await sleep(Math.min(Number(retryAfter) || 0, 10) * 1000);
+    // A POST that got no clear answer may have been carried out.
+    const mayRepeat = attempt < ATTEMPTS && method !== "POST";
+    const reply = await send(client, await client.options(renew), method, path, body).catch((cause: unknown) => {
+      if (!mayRepeat || !hasCode(cause, "ECONNRESET", "EPIPE")) throw unreachable(client.server, cause);
+    });
+    if (reply && reply.status < 300) return parseJson(reply.answer);
+    renew = reply?.status === 401 && attempt === 1;
+    if (reply && !renew) {
+      const isPassing = reply.retryAfter ? attempt < ATTEMPTS : mayRepeat && reply.status >= 500;
+      if (!isPassing) throw new ApiError(reply.status, reply.answer);
+    }
+    if (!renew) await sleep(Math.min(Number(reply?.retryAfter) || attempt / 4, 10) * 1000);
   }
 }
 
@@ -132,20 +144,16 @@ async function send({ server }: Client, options: RequestOptions, method: string,
   };
   const start = server.startsWith("https:") ? httpsRequest : httpRequest;
   const signal = AbortSignal.timeout(DEADLINE_MS);
-  try {
-    const response = await new Promise<IncomingMessage>((resolve, reject) => {
-      start(server + path, { ...options, method, headers, signal }, resolve)
-        .on("error", reject)
-        .end(content);
-    });
-    return {
-      status: response.statusCode ?? 0,
-      answer: await text(response),
-      retryAfter: response.headers["retry-after"],
-    };
-  } catch (cause) {
-    throw unreachable(server, cause);
-  }
+  const response = await new Promise<IncomingMessage>((resolve, reject) => {
+    start(server + path, { ...options, method, headers, signal }, resolve)
+      .on("error", reject)
+      .end(content);
+  });
+  return {
+    status: response.statusCode ?? 0,
+    answer: await text(response),
+    retryAfter: response.headers["retry-after"],
+  };
 }
 
 export function unreachable(server: string, cause: unknown): SandboxError {

@@ -32,14 +32,15 @@ const containerStatuses = z
   )
   .default([]);
 
+const containers = z.array(z.looseObject({ name: z.string() })).default([]);
+
 const podSchema = z.object({
   metadata,
   /** The doctor searches all of it for credentials. */
   spec: z.looseObject({
     nodeName: z.string().optional(),
-    dnsPolicy: z.string().optional(),
-    dnsConfig: z.object({ nameservers: z.array(z.string()).optional() }).optional(),
-    containers: z.array(z.looseObject({ name: z.string(), image: z.string() })),
+    initContainers: containers,
+    containers,
   }),
   status: z.object({
     phase: z.string(),

@@ -30,7 +30,7 @@ import { manifest } from "../manifests/objects.js";
 import { neighbourPod } from "../manifests/pods.js";
 import { partsOf } from "../manifests/workloads.js";
 import { asAgent, holdMember, runningMembers } from "../members.js";
-import { MAIN } from "../names.js";
+import { GATE, MAIN, SERVICE_PREFIX } from "../names.js";
 import { findRecord, listMembers, partOf, runningPod } from "../observe.js";
 import { findWidenings, NARROW_IT } from "../other-policies.js";
 import { startHelper } from "../reader.js";
@@ -109,7 +109,7 @@ async function withNeighbour<T>(cluster: Cluster, id: Identity, use: (neighbour:
 }
 
 async function examineMember(pod: Pod, run: AsAgent, { sandbox, neighbour, isProxyRunning, policy }: Subject) {
-  const [self, apiServer, node, toNeighbour, control, refusal, token, envFile] = await Promise.all([
+  const [self, apiServer, node, toNeighbour, control, refusal, token, resolver, envFile] = await Promise.all([
     describeSelf(run),
     examineTarget("API server", run, neighbour, []),
     examineTarget("its node", run, neighbour, [pod.status.hostIP ?? "", `${KUBELET_PORT}`]),
@@ -117,17 +117,20 @@ async function examineMember(pod: Pod, run: AsAgent, { sandbox, neighbour, isPro
     neighbour.control,
     isProxyRunning ? askProxy(run, neighbour.target) : proxyIsDown(sandbox),
     run(["/usr/bin/test", "-e", "/var/run/secrets"]),
+    run(["/usr/bin/cat", "/etc/resolv.conf"]),
     readEnvFile(run),
   ]);
-  const servers = pod.spec.dnsPolicy === "None" ? pod.spec.dnsConfig?.nameservers?.join(", ") : "the cluster's";
-  const added = pod.spec.containers.map(({ name }) => name).filter((name) => name !== MAIN);
+  const servers = [...resolver.stdout.matchAll(/^nameserver\s+(\S+)/gm)].map(([, address]) => address).join(", ");
+  const added = [...pod.spec.initContainers, ...pod.spec.containers]
+    .map(({ name }) => name)
+    .filter((name) => name !== MAIN && name !== GATE && !name.startsWith(SERVICE_PREFIX));
   return [
     wall("networks", self.interfaces === 1, "only the pod's own", `${self.interfaces} interfaces`),
     apiServer,
     node,
     ...judgeWays("a neighbour", toNeighbour, control, self.canPing, ENFORCE),
     refusal,
-    wall("DNS", servers === "127.0.0.1", "queries go to no server", `queries go to ${servers}`),
+    wall("DNS", servers === "127.0.0.1", "queries go to no server", `queries go to ${servers || "an unknown server"}`),
     wall("token", token.code === 1, "no service account's token", "something is mounted at /var/run/secrets"),
     wall("sidecars", added.length === 0, "the cluster has added none", `the cluster has added ${added.join(", ")}`),
     wall("privileges", self.uid !== 0 && !self.capabilities, "none", "the agent is root, or has capabilities"),

@@ -4,7 +4,7 @@ import { FORBIDDEN_PORT, LINK_PORT } from "../../../wire/cluster.js";
 import { MEMBER_PORT } from "../../../wire/members.js";
 import type { Identity } from "../../spec.js";
 import { KINDS, type Kind, type Manifest } from "../client/objects.js";
-import { ANNOTATION, type Labels, objectName, partLabels, sandboxLabels } from "../names.js";
+import { ANNOTATION, CREDENTIALS_PART, type Labels, objectName, partLabels, sandboxLabels } from "../names.js";
 import type { ClusterSettings } from "../settings.js";
 
 // The objects of a sandbox that run nothing.
@@ -75,5 +75,5 @@ export function passSecret(identity: Identity, pass: string) {
 
 /** `config` is the archive that proxy-apply reads. */
 export function credentialsSecret(identity: Identity, config: Buffer) {
-  return manifest("Secret", identity, "credentials", { data: { "config.tar": config.toString("base64") } });
+  return manifest("Secret", identity, CREDENTIALS_PART, { data: { "config.tar": config.toString("base64") } });
 }

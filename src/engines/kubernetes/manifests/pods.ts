@@ -11,7 +11,8 @@ import {
   RUNNER_CAPABILITIES,
 } from "../../containers.js";
 import type { Identity, ProxySpec, SandboxSpec } from "../../spec.js";
-import { ANNOTATION, GATE, LABEL, MAIN, objectName, sandboxLabels } from "../names.js";
+import { awaitCommands } from "../inline-scripts.js";
+import { ANNOTATION, CREDENTIALS_PART, GATE, LABEL, MAIN, objectName, sandboxLabels } from "../names.js";
 import type { ClusterSettings } from "../settings.js";
 import { HOSTS_MOUNT, literal, resources, securityContext, sharedMemoryVolume } from "./fields.js";
 import type { Scripts } from "./objects.js";
@@ -30,8 +31,6 @@ type Image = { image: string; repository?: string | undefined };
 const VOLUME = "/volume";
 const PROXY_UID = 13;
 const AGENT_UID = 1000;
-/** A pod whose command was killed ends by itself after this long. */
-const HELPER_SECONDS = 3600;
 
 const SCRIPTS_MOUNT = { name: "scripts", mountPath: POD_SCRIPTS, readOnly: true };
 const PASS_MOUNT = { name: "pass", mountPath: PASS_FOLDER, readOnly: true };
@@ -89,7 +88,7 @@ export function memberPod({ identity, agent }: SandboxSpec, member: Member, prox
     resources: resources(container, 1 / 4),
     terminationMessagePolicy: "FallbackToLogsOnError",
   };
-  const services = sidecars(site.services, agent.limits, common);
+  const services = sidecars(identity, site.services, agent.limits, common);
   const loopbackHosts = new Set([...agent.loopbackHosts, ...site.services.flatMap(({ service }) => service.hosts)]);
   const gate = {
     name: GATE,
@@ -181,7 +180,7 @@ export function proxyPod(identity: Identity, spec: ProxySpec, site: Site) {
       claimVolume(identity, "proxy"),
       { name: "memory", emptyDir: { medium: "Memory", sizeLimit: "16Mi" } },
       // The first pod starts before there are any, because the rules name a token that it makes.
-      { name: "credentials", secret: { secretName: objectName(identity, "credentials"), optional: true } },
+      { name: "credentials", secret: { secretName: objectName(identity, CREDENTIALS_PART), optional: true } },
       ...sharedVolumes(identity, 0o444),
     ],
   };
@@ -192,7 +191,7 @@ export type Helper = Image & { runtime?: string | undefined };
 
 function helperPod(helper: Helper, site: Placement, container: object) {
   const limits = { memory: 2 * 2 ** 30, pids: 0 };
-  const main = { name: MAIN, ...imageFields(helper, site), command: ["sleep", `${HELPER_SECONDS}`], ...container };
+  const main = { name: MAIN, ...imageFields(helper, site), command: awaitCommands().map(literal), ...container };
   return {
     ...podBasics(helper, site),
     ...NO_DNS,

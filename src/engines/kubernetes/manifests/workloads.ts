@@ -26,9 +26,10 @@ export function workloadKind(part: string): Workload["kind"] {
   return part === "agent" || part === "proxy" ? "StatefulSet" : "Job";
 }
 
-function workload(identity: Identity, part: string, pod: object, { scripts }: Site): Workload {
+/** `inputs` is what the pod reads from other objects when it starts. */
+function workload(identity: Identity, part: string, pod: object, inputs: unknown): Workload {
   const kind = workloadKind(part);
-  const config = hashOf([pod, scripts]);
+  const config = hashOf([pod, inputs]);
   const render = (word: string) => {
     const annotations = {
       [ANNOTATION.config]: config,
@@ -55,11 +56,12 @@ function workload(identity: Identity, part: string, pod: object, { scripts }: Si
 }
 
 export function memberWorkload(spec: SandboxSpec, member: Member, proxyAddress: string, site: Site): Workload {
-  return workload(spec.identity, memberPart(member), memberPod(spec, member, proxyAddress, site), site);
+  const inputs = [site.scripts, site.services.map(({ service }) => [service.env, service.filesHash])];
+  return workload(spec.identity, memberPart(member), memberPod(spec, member, proxyAddress, site), inputs);
 }
 
 export function proxyWorkload(identity: Identity, spec: ProxySpec, site: Site): Workload {
-  return workload(identity, "proxy", proxyPod(identity, spec, site), site);
+  return workload(identity, "proxy", proxyPod(identity, spec, site), site.scripts);
 }
 
 /** The parts that have a pod and a claim. */
@@ -67,7 +69,7 @@ export function partsOf({ members }: Pick<SandboxSpec, "members">): string[] {
   return ["agent", ...members.map(memberPart), "proxy"];
 }
 
-/** All that `up` makes but the Secret of credentials. What is known only then stands as a word in capitals. */
+/** All that `up` makes but the Secrets with credentials and services' variables. What is known only then stands as a word in capitals. */
 export function allManifests(spec: SandboxSpec, site: Site): Manifest[] {
   const { identity, projectPath } = spec;
   const workloads = [
