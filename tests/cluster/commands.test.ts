@@ -3,6 +3,7 @@ import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
 import { inside, run } from "../e2e/cli/project.js";
 import { serviceImages } from "../e2e/services/images.js";
 import { cluster } from "../support/cluster/admin.js";
+import { KINDS } from "../support/cluster/namespace.js";
 import { doctor, labelsOf, namespace, untilWorkersAreFreed } from "../support/cluster/sandboxes.js";
 import { lastRun, loopProject, prd } from "../support/loop.js";
 
@@ -127,6 +128,21 @@ test("the work of a sandbox that is down can be fetched, by a pod that is behind
   await namespace.enforcePolicies(false);
   onTestFinished(() => namespace.enforcePolicies(true));
   expect((await run(project, "fetch")).stderr).toContain("in spite of its NetworkPolicy");
+});
+
+test.each(["up other --mount --trust", "image build", "compose ../out --trust", "demo"])(
+  "%s is refused",
+  async (line) => {
+    expect((await run(project, line, 2)).stderr).toMatch(/^error: .*(Kubernetes cannot|an engine on this machine)/m);
+  },
+);
+
+test("prune finds nothing of a sandbox that exists, and all that is left once its first claim is deleted", async () => {
+  expect((await run(project, "prune --dry-run")).output).not.toContain("claim is gone");
+  await namespace.deleteLabelled(labelsOf(project, "agent"), ["persistentvolumeclaims"]);
+  await expect.poll(() => namespace.list("persistentvolumeclaims"), { timeout: 30_000 }).toHaveLength(2);
+  await run(project, "prune --yes");
+  for (const kind of KINDS) expect(await namespace.list(kind, labelsOf(project)), kind).toEqual([]);
 });
 
 test("plan writes a backlog, and leaves nothing in the cluster", async () => {

@@ -1,5 +1,6 @@
 import type { Found, Pod } from "./client/objects.js";
-import { GATE, SERVICE_PREFIX } from "./names.js";
+import { GATE, MAIN, SERVICE_PREFIX } from "./names.js";
+import { containerStatus } from "./observe.js";
 
 // Why a pod is not running, from what the cluster says of it.
 
@@ -18,7 +19,10 @@ const MINUTES = 60 * SECONDS;
 const WALL_IS_OPEN = 2;
 const PROXY_IS_SILENT = 3;
 
-export const UNENFORCED: Pick<Obstacle, "cause" | "remedy"> = {
+const KILLED = 137;
+const MORE_MEMORY = "Raise resources.memory.";
+
+const UNENFORCED: Pick<Obstacle, "cause" | "remedy"> = {
   cause: "the cluster does not enforce its NetworkPolicy, so an agent would have no wall",
   remedy:
     "Use a network plugin that enforces NetworkPolicy, such as Calico or Cilium, or turn on your cloud's enforcement.",
@@ -27,6 +31,19 @@ export const UNENFORCED: Pick<Obstacle, "cause" | "remedy"> = {
 export function findObstacle(pod: Pod | undefined, events: Events): Obstacle | undefined {
   if (!pod) return refusal(lastWarning(events.workload));
   return containerFault(pod) ?? volumeFault(pod, events) ?? noNode(pod, events) ?? startFault(events);
+}
+
+/** Where the kernel ends only one process of a container, the cluster may not learn why. */
+function killing({ reason }: { reason: string }): string {
+  return reason === "OOMKilled" ? "ran out of memory" : "was killed, most likely because it ran out of memory";
+}
+
+/** What to say of a main container that has just been killed, even if it is running again. */
+export function recentKilling(pod: Pod, now: number): string | undefined {
+  const { state, lastState } = containerStatus(pod, MAIN) ?? {};
+  const ended = state?.terminated ?? lastState?.terminated;
+  if (ended?.exitCode !== KILLED || now - Date.parse(ended.finishedAt ?? "") > MINUTES) return undefined;
+  return `${killing(ended)}. ${MORE_MEMORY}`;
 }
 
 function lastWarning(events: Found<"Event">[]): Found<"Event"> | undefined {
@@ -79,9 +96,16 @@ function containerFault({ status }: Pod): Obstacle | undefined {
       return { cause: "it cannot reach the sandbox's proxy", detail: ended.message, remedy, patience: 3 * MINUTES };
     }
     if (state.running) continue;
-    const remedy = ended.reason === "OOMKilled" ? "Raise resources.memory." : "";
+    if (ended.exitCode === KILLED) {
+      return {
+        cause: `its container ${name} ${killing(ended)}`,
+        detail: "",
+        remedy: MORE_MEMORY,
+        patience: 5 * SECONDS,
+      };
+    }
     const cause = `its container ${name} ended with status ${ended.exitCode}`;
-    return { cause, detail: ended.message || ended.reason, remedy, patience: 5 * SECONDS };
+    return { cause, detail: ended.message || ended.reason, remedy: "", patience: 5 * SECONDS };
   }
   return undefined;
 }

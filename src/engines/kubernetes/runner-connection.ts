@@ -16,7 +16,7 @@ import type { Cluster } from "./cluster.js";
 import { awaitWallCommand } from "./inline-scripts.js";
 import { ANNOTATION, MAIN, sandboxLabels } from "./names.js";
 import { findRecord, isAlive, isRunning, runningPod } from "./observe.js";
-import { findObstacle, NO_EVENTS } from "./obstacles.js";
+import { findObstacle, NO_EVENTS, recentKilling } from "./obstacles.js";
 import { startReader } from "./reader.js";
 import { packedRunner } from "./workloads.js";
 
@@ -86,7 +86,11 @@ export async function awaitRestart(
 ): Promise<Pod | undefined> {
   const labels = sandboxLabels(id, "agent");
   const word = (await findRecord(client, id, "agent"))?.workload.metadata.annotations[ANNOTATION.workload];
-  let told = "";
+  const told = new Set<string>();
+  const tell = (type: "info" | "warning", text: string) => {
+    if (!told.has(text)) client.emit({ type, text });
+    told.add(text);
+  };
   for (const began = Date.now(); word; await sleep(5 * pollInterval(began), undefined, { signal })) {
     const [[set], pods] = await Promise.all([
       listObjects(client, "StatefulSet", labels),
@@ -95,11 +99,13 @@ export async function awaitRestart(
     // A workload that has never had a running pod is one that `up` did not finish.
     if (set?.metadata.annotations[ANNOTATION.workload] !== word || set.spec.replicas === 0) return undefined;
     const pod = pods.find(isAlive);
+    const killed = pod && recentKilling(pod, Date.now());
+    if (killed) tell("warning", `worker 1 ${killed}`);
     if (pod && isRunning(pod)) return pod;
-    const obstacle = findObstacle(pod, NO_EVENTS);
-    const text = `the cluster is restarting worker 1${obstacle ? `, but ${obstacle.cause}: ${obstacle.detail.trim()}` : ""}`;
-    if (text !== told) client.emit({ type: obstacle ? "warning" : "info", text });
-    told = text;
+    const obstacle = killed ? undefined : findObstacle(pod, NO_EVENTS);
+    if (obstacle)
+      tell("warning", `the cluster is restarting worker 1, but ${obstacle.cause}: ${obstacle.detail.trim()}`);
+    else tell("info", "the cluster is restarting worker 1");
     if (Date.now() - began > (isBrief ? BRIEF_MS : RESTART_MS) || obstacle?.patience === 0) return undefined;
   }
   return undefined;

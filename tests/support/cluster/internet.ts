@@ -25,6 +25,7 @@ export async function startHost(script: string, hosts: string[], files: Record<s
   return {
     address: address.value,
     ca: authority.pem,
+    folder,
     read: (name: string) => readFileSync(join(folder, name), "utf8"),
     async remove() {
       server.kill();

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findObstacle, NO_EVENTS } from "../../../src/engines/kubernetes/obstacles.js";
+import { findObstacle, NO_EVENTS, recentKilling } from "../../../src/engines/kubernetes/obstacles.js";
 
 const warning = (reason: string, message: string) => [{ type: "Warning", reason, message }];
 const normal = (reason: string) => [{ type: "Normal", reason, message: reason }];
@@ -37,4 +37,11 @@ test("a pod that is only starting, or whose trouble is over, has no obstacle", (
   expect(findObstacle(starting("gate", { running: {} }), events)).toBeUndefined();
   const workload = [...warning("FailedCreate", "exceeded quota"), ...normal("SuccessfulCreate")];
   expect(findObstacle(undefined, { ...NO_EVENTS, workload })).toBeUndefined();
+});
+
+test("a container that was killed is said to lack memory, also once it runs again, but not for ever", () => {
+  const lastState = { terminated: { exitCode: 137, reason: "OOMKilled", finishedAt: new Date(0).toISOString() } };
+  const restarted = pod({ containerStatuses: [{ name: "main", state: { running: {} }, lastState }] });
+  expect(recentKilling(restarted, 5_000)).toBe("ran out of memory. Raise resources.memory.");
+  expect(recentKilling(restarted, 3_600_000)).toBeUndefined();
 });

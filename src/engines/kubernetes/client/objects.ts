@@ -18,7 +18,7 @@ const reason = { reason: z.string().default(""), message: z.string().default("")
 const containerState = z.object({
   running: z.object({}).optional(),
   waiting: z.object(reason).optional(),
-  terminated: z.object({ ...reason, exitCode: z.number() }).optional(),
+  terminated: z.object({ ...reason, exitCode: z.number(), finishedAt: z.string().nullish() }).optional(),
 });
 
 const containerStatuses = z
