@@ -115,10 +115,12 @@ export function proxyFor({ hostname, protocol }: URL, env: NodeJS.ProcessEnv): s
 
 /** Sends a request and gives its JSON. It renews a refused login, and tries again after a passing failure. */
 export async function request(client: Client, method: string, path: string, body?: object): Promise<unknown> {
-  for (let attempt = 1, renew = false; ; attempt++) {
+  let renew = false;
+  for (let attempt = 1; ; attempt++) {
     // A POST that got no clear answer may have been carried out.
     const mayRepeat = attempt < ATTEMPTS && method !== "POST";
-    const reply = await send(client, await client.options(renew), method, path, body).catch((cause: unknown) => {
+    const options: RequestOptions = await client.options(renew);
+    const reply = await send(client, options, method, path, body).catch((cause: unknown) => {
       if (!mayRepeat || !hasCode(cause, "ECONNRESET", "EPIPE")) throw unreachable(client.server, cause);
     });
     if (reply && reply.status < 300) return parseJson(reply.answer);
