@@ -130,12 +130,9 @@ test("the work of a sandbox that is down can be fetched, by a pod that is behind
   expect((await run(project, "fetch")).stderr).toContain("in spite of its NetworkPolicy");
 });
 
-test.each(["up other --mount --trust", "image build", "compose ../out --trust", "demo"])(
-  "%s is refused",
-  async (line) => {
-    expect((await run(project, line, 2)).stderr).toMatch(/^error: .*(Kubernetes cannot|an engine on this machine)/m);
-  },
-);
+test.each(["up other --mount --trust", "image build", "demo"])("%s is refused", async (line) => {
+  expect((await run(project, line, 2)).stderr).toMatch(/^error: .*(Kubernetes cannot|an engine on this machine)/m);
+});
 
 test("prune finds nothing of a sandbox that exists, and all that is left once its first claim is deleted", async () => {
   expect((await run(project, "prune --dry-run")).output).not.toContain("claim is gone");
@@ -145,13 +142,14 @@ test("prune finds nothing of a sandbox that exists, and all that is left once it
   for (const kind of KINDS) expect(await namespace.list(kind, labelsOf(project)), kind).toEqual([]);
 });
 
-test("plan writes a backlog, and leaves nothing in the cluster", async () => {
+test("compose is refused too, while plan writes a backlog and leaves nothing in the cluster", async () => {
   const scripts = { plan: "cat plan.json", audit: `echo '{"findings": []}'` };
   const planned = await loopProject(scripts, {
     files: { "plan.json": PLAN, "SPEC.md": "Sell books." },
     backlog: false,
   });
   onTestFinished(() => planned.remove());
+  expect((await run(planned, "compose ../out --trust", 2)).stderr).toContain("Kubernetes cannot");
   await run(planned, "plan SPEC.md");
   expect(JSON.parse(planned.read("prd.json")).userStories).toMatchObject([{ id: "T001" }]);
   expect(await namespace.list("persistentvolumeclaims", labelsOf(planned))).toEqual([]);
