@@ -214,6 +214,21 @@ test("when the runner stops, open connections fail, and new ones work once it is
   ]);
 });
 
+test("a runner that stops in the middle of a request does not hide that the sandbox is stopped", async () => {
+  const tunnel = () => {
+    runner.isUp = false;
+    runner.relay.kill("SIGKILL");
+    return new Promise(() => undefined);
+  };
+  const runner = await running({ ports: () => ({ ports: [80] }), tunnel });
+  const [{ local }] = (await runner.forward(["0:80"])).ports;
+  for (const _ of [1, 2, 3]) await expect(readAll(dial(local))).rejects.toMatchObject({ code: "ECONNRESET" });
+  expect(runner.said).toEqual([
+    "cannot reach port 80 of shop: the runner ended without an answer",
+    expect.stringContaining("shop is stopped"),
+  ]);
+});
+
 test.each(["127.0.0.1", "::1"])("a local port that is taken on %s is refused, and no other is kept", async (host) => {
   const [runner, free, taken] = await Promise.all([running(), freePort(), serving(echo, host)]);
   await expect(runner.forward([`${free}:80`, `${taken.port}:3000`])).rejects.toMatchObject({

@@ -4,6 +4,7 @@ import { list } from "../../base/format.js";
 import { type Member, memberName } from "../../wire/members.js";
 import type { ForwardedPort, Forwarding } from "../api/serving-types.js";
 import { type Listener, listenOnLoopback } from "../loopback.js";
+import { ConnectionLost } from "../runner-client/client.js";
 import { absentMember } from "../sandbox/absent-member.js";
 import type { BasicSandbox } from "../sandbox/sandbox.js";
 import { openTunnel, reset } from "./tunnel.js";
@@ -45,7 +46,7 @@ export async function forwardPorts(
 
 /** The way to one port. A browser tries again and again, so it tells of each kind of trouble once, and of its end. */
 class Route {
-  private trouble: "no server" | "no runner" | undefined;
+  private trouble: string | undefined;
   private readonly label: string;
 
   constructor(
@@ -64,8 +65,10 @@ class Route {
       if (await openTunnel(runner, port, socket)) return this.recover();
       if (this.trouble !== "no server") this.warnOfNoServer((await runner.ask("ports", {})).ports);
     } catch (error) {
+      // A lost connection's remedy is to run the command again, but the next client finds the cause or the runner.
+      const why = error instanceof ConnectionLost ? error.message : explain(error);
       // A client that has left took its request with it, which is no fault of the sandbox.
-      if (!socket.destroyed) this.warn("no runner", `cannot reach ${this.label}: ${explain(error)}`);
+      if (!socket.destroyed) this.warn(why, `cannot reach ${this.label}: ${why}`);
     }
     reset(socket);
   }
@@ -76,7 +79,7 @@ class Route {
     this.warn("no server", `nothing listens on ${this.label}${others}\n${remedy}`);
   }
 
-  private warn(trouble: Route["trouble"], text: string): void {
+  private warn(trouble: string, text: string): void {
     if (this.trouble !== trouble) this.sandbox.warn(text);
     this.trouble = trouble;
   }

@@ -20,6 +20,8 @@ import { refresh } from "../save-runs.js";
 import { poll } from "./poll.js";
 
 const PATIENCE_MS = 15_000;
+/** While an agent works, the summary stays the same, but the time, the timeline and the transcript grow. */
+const REBUILD_MS = 30_000;
 
 /**
  * Keeps one sandbox's report current. It builds the report anew whenever the run's summary changes, and follows the
@@ -96,7 +98,8 @@ export class WatchedReport implements LiveChapter {
     const { sandbox } = this;
     const [observed, head] = await Promise.all([observe(sandbox), commitOf(repository, "HEAD")]);
     const summary = observed?.agent?.isRunning ? await readSummary(sandbox) : undefined;
-    return { sandbox, summary, mark: JSON.stringify([observed?.agent, observed?.createdAt, head, summary]) };
+    const period = summary?.state === "running" && Math.floor(Date.now() / REBUILD_MS);
+    return { sandbox, summary, mark: JSON.stringify([observed?.agent, observed?.createdAt, head, summary, period]) };
   }
 
   /** A fetch keeps each unchecked commit that it sees under a ref, so those are fetched only for a blocked task's work. */
