@@ -73,7 +73,7 @@ test("merge says that the commits are unsigned, and after --sign they count as m
   expect((await pruning()).items).toMatchObject([{ name: "main", why: "idle, and its work is merged" }]);
 
   const asked = project.terminal(["prune"]);
-  await asked.waitFor("Remove these? [y/N]");
+  await asked.waitFor(/Remove these.*\[y\/N\]/);
   asked.type("n\r");
   expect((await asked.exited).code).toBe(1);
 

@@ -29,7 +29,8 @@ export const pruneCommand = new Command("prune")
       tell(pruneLines(plan));
       if (yes) return plan.candidates;
       if (!canAsk()) throw new UsageError("nothing was removed", { remedy: "Answer in a terminal, or add --yes." });
-      if (!(await confirm("Remove these?"))) throw new SandboxError("nothing was removed");
+      const question = plan.unusedImages.length > 0 ? "Remove these, other than the images?" : "Remove these?";
+      if (!(await confirm(question))) throw new SandboxError("nothing was removed");
       return plan.candidates;
     });
     if (json) await printJson(result);
