@@ -11,17 +11,16 @@ export function actions(report: Report): Action[] {
   return [...shipping(report, isCurrent), ...read, ...(isCurrent ? goingOn(report) : [])];
 }
 
-function shipping({ name, state, work }: Report, isCurrent: boolean): Action[] {
+function shipping({ name, state, work, pullRequest }: Report, isCurrent: boolean): Action[] {
   if (work.verdict !== "ready" && work.verdict !== "look") return [];
   const read = { label: "Read the diff", command: diffCommand(work) };
   // `sandbox merge` takes what was fetched last, of which an old copy may know nothing.
   if (!work.latest && (!isCurrent || state === "unknown"))
     return [read, { label: "Merge it", command: `git merge ${work.to.slice(0, 10)}` }];
-  return [
-    read,
-    { label: "Merge it", command: `sandbox merge ${name}` },
-    { label: "Or open a pull request", command: `sandbox pr ${name}` },
-  ];
+  const merge = { label: "Merge it", command: `sandbox merge ${name}` };
+  if (pullRequest?.commit === work.to) return [read, merge];
+  const label = pullRequest?.url ? "Or update the pull request" : "Or open a pull request";
+  return [read, merge, { label, command: `sandbox pr ${name}` }];
 }
 
 function goingOn(report: Report): Action[] {
