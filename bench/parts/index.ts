@@ -1,6 +1,7 @@
 import type { Part } from "../part.js";
 import { backlog } from "./backlog.js";
 import { between } from "./between.js";
+import { build } from "./build.js";
 import { clone } from "./clone.js";
 import { down } from "./down.js";
 import { download } from "./download.js";
@@ -32,6 +33,7 @@ const ON_DOCKER: Part[] = [
   landing,
   parallel,
   coordinator,
+  build,
 ];
 
 /** `npm run bench:cluster` runs beside the test cluster, which has parts of its own. */

@@ -2,8 +2,8 @@ import { once } from "node:events";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
+import { buildClassically } from "../../src/engines/docker/client/build.js";
 import { connect, describeEngine } from "../../src/engines/docker/client/connection.js";
-import { buildImage } from "../../src/engines/docker/client/images.js";
 import { volumeSizes } from "../../src/engines/docker/client/volumes.js";
 import { sizeResources } from "../../src/engines/resources.js";
 
@@ -32,9 +32,18 @@ test("a build does not show each tick of a download where the engine draws no ba
     { id: "1f", status: "Pull complete", progressDetail: {} },
   ]);
   const { signal } = new AbortController();
-  const build = { tag: "a", files: [], labels: {}, args: {}, hostNetwork: false, cache: true, signal };
+  const build = {
+    tag: "a",
+    files: [],
+    labels: {},
+    args: {},
+    hostNetwork: false,
+    cache: true,
+    signal,
+    login: engine.login,
+  };
   const shown = [];
-  for await (const piece of buildImage(engine, build)) shown.push(piece);
+  for await (const piece of buildClassically(engine, build)) shown.push(piece);
   expect(shown).toEqual(["1f: Pull complete\n"]);
 });
 

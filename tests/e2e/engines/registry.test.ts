@@ -6,7 +6,7 @@ import { assetPath } from "../../../src/assets.js";
 import { runExec } from "../../../src/engines/docker/client/exec.js";
 import { imageId, listImages } from "../../../src/engines/docker/client/images.js";
 import { ensureImage, makeImage } from "../../../src/engines/docker/images/build.js";
-import { obtainImage } from "../../../src/engines/docker/images/registry.js";
+import { obtainImage, shareImage } from "../../../src/engines/docker/images/registry.js";
 import { partName } from "../../../src/engines/docker/labels.js";
 import { contextFile, readTree } from "../../../src/image/data.js";
 import { planProxyImage } from "../../../src/image/plan.js";
@@ -145,6 +145,22 @@ test.each([
   expect(events).toContainEqual(notice);
   expect(await imageId(engine, plan.tag)).toBeDefined();
   await removeImages([plan.tag]);
+});
+
+test.each([true, false])("a build pulls its base image with the user's login (BuildKit: %s)", async (wanted) => {
+  const base = small(`sandbox-small:${randomUUID()}`, `touch /${randomUUID()}`);
+  const login = async (serveraddress: string) => ({ serveraddress, username: "team", password: PASSWORD });
+  await makeImage(engine, base, { network: NO_NETWORK, cache: true }, quiet);
+  const name = await shareImage({ ...engine, login }, base, repository, quiet);
+  await removeImages([name, base.tag]);
+
+  const plan = { ...base, files: [contextFile("Dockerfile", `FROM ${name}\nRUN true\n`)] };
+  const client = { ...engine, usesBuildKit: wanted && engine.usesBuildKit };
+  const build = (as) => makeImage(as, plan, { network: NO_NETWORK, cache: true }, quiet);
+  await expect(build(client)).rejects.toMatchObject({ remedy: expect.stringContaining("docker login") });
+  await build({ ...client, login });
+  expect(await imageId(engine, plan.tag)).toBeDefined();
+  await removeImages([plan.tag, ...((await imageId(engine, name)) ? [name] : [])]);
 });
 
 test("a build without the cache runs its steps again", async () => {

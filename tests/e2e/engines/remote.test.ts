@@ -5,9 +5,13 @@ import { join } from "node:path";
 import { createServer, type Server } from "node:tls";
 import { execa } from "execa";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { connect as connectClient } from "../../../src/engines/docker/client/connection.js";
+import { makeImage } from "../../../src/engines/docker/images/build.js";
+import { contextFile } from "../../../src/image/data.js";
 import { engine } from "../../support/docker.js";
 import { branchFiles, loopProject } from "../../support/loop.js";
 import type { Project } from "../../support/project.js";
+import { refusingRegistry } from "../../support/refusing-registry.js";
 import { startSshd } from "./sshd.js";
 
 const held = (id: string) =>
@@ -32,6 +36,18 @@ async function expectHalfClose(env: Record<string, string | undefined>) {
   const script = "cat >/tmp/input; cat /tmp/input; echo end >&2; exit 7";
   const { code, stdout, stderr } = await project.sandbox(["exec", "--", "sh", "-c", script], { env, input: LARGE });
   expect([code, stderr, stdout === LARGE]).toEqual([7, "end\n", true]);
+}
+
+/** BuildKit calls back, on a connection of its own, for the login of a registry that refuses it. */
+async function expectLoginToBeAsked(env: Record<string, string | undefined>) {
+  const registry = await refusingRegistry("Basic");
+  const login = async (serveraddress: string) => ({ serveraddress, username: "me", password: "made-up" });
+  const client = { ...(await connectClient({ ...project.env, ...env })), login };
+  const files = [contextFile("Dockerfile", `FROM ${registry.host}/team/base:1\n`)];
+  const plan = { tag: "sandbox-test:never-built", title: "test", labels: {}, files };
+  const build = makeImage(client, plan, { network: { cas: [] }, cache: true }, () => undefined);
+  await expect(build).rejects.toMatchObject({ remedy: expect.stringContaining("docker login") });
+  expect([...registry.sent]).toEqual(["me:made-up"]);
 }
 
 describe("over ssh", () => {
@@ -67,6 +83,8 @@ describe("over ssh", () => {
     expect(sshd.state.logins).toBe(before + 1);
     await expect.poll(sshd.connections, { timeout: 10_000 }).toBe(0);
   });
+
+  test("a build gets the user's logins", () => expectLoginToBeAsked(sshd.env));
 
   test("shell gives a terminal", async () => {
     const shell = project.terminal(["shell"], { env: sshd.env });
@@ -133,6 +151,9 @@ describe("over TLS, and by context", () => {
     expect(await names(env("wrong"))).toMatch(/self-signed certificate.*DOCKER_CERT_PATH/s);
     expect(await names(env("home"))).toMatch(/no TLS certificates for Docker in/);
   });
+
+  test("a build gets the user's logins", () =>
+    expectLoginToBeAsked({ DOCKER_HOST: host, DOCKER_TLS_VERIFY: "1", DOCKER_CERT_PATH: at("tls") }));
 
   test("DOCKER_HOST comes before DOCKER_CONTEXT, and that before the current context", async () => {
     const env = { ...sshd.env, DOCKER_HOST: undefined, DOCKER_CONFIG: at("docker") };

@@ -14,6 +14,7 @@ import { contextFile } from "../../../src/image/data.js";
 import { composeDockerfile } from "../../../src/image/layers.js";
 import type { BuildNetwork } from "../../../src/image/network.js";
 import { engine } from "../../support/docker.js";
+import { refusingRegistry, TOKEN } from "../../support/refusing-registry.js";
 
 /** The real Dockerfile around one small layer, which builds in seconds. */
 async function planOf(layer: { packages?: string[]; npm?: string[]; programs?: string[]; fragment?: string }) {
@@ -27,31 +28,58 @@ async function planOf(layer: { packages?: string[]; npm?: string[]; programs?: s
   return { tag, title: "test", labels: { "sandbox.format": "1" }, files };
 }
 
-async function build(plan, network = { cas: [] }) {
+async function build(plan, network = { cas: [] }, client = engine) {
   const events = [];
-  const error = await ensureImage(engine, plan, network, (event) => events.push(event)).catch((error) => error);
+  const error = await ensureImage(client, plan, network, (event) => events.push(event)).catch((error) => error);
   return { events, error };
 }
 
-test("a build shows its steps and their output, and is not repeated", async () => {
-  const word = `grüße-${randomUUID()}`;
-  const plan = await planOf({ fragment: `RUN echo ${word}\n` });
-  const { events, error } = await build(plan);
-  expect(error).toBeUndefined();
-  expect(events).toContainEqual({ type: "build.step", image: "test", step: 2, steps: 4, text: `RUN echo ${word}` });
-  expect(events).toContainEqual({ type: "build.output", text: word });
-  expect((await engine.docker.getImage(plan.tag).inspect()).Config.Labels).toEqual({ "sandbox.format": "1" });
-  expect(await build(plan)).toEqual({ events: [], error: undefined });
-});
+const BUILDERS = [
+  ["the engine's builder", engine],
+  ["the classic builder", { ...engine, usesBuildKit: false }],
+];
 
-test("a failed build names the step, shows the end of that step's output, and leaves no image", async () => {
-  const plan = await planOf({ fragment: "RUN seq 100 && printf last-words && exit 7\n" });
-  const { error } = await build(plan);
-  expect(error.message).toBe(
-    "building the test image failed at step 2 of 4: RUN seq 100 && printf last-words && exit 7",
-  );
-  expect(error.detail).toMatch(/^72\n.*\n100\nlast-words\nThe step exited with status 7\.$/s);
-  expect(await hasImage(engine, plan.tag)).toBe(false);
+describe.each(BUILDERS)("with %s", (_, client) => {
+  // For BuildKit, the label is no step.
+  const steps = client.usesBuildKit ? 3 : 4;
+
+  test("a build shows its steps and their output, and is not repeated", async () => {
+    const word = `grüße-${randomUUID()}`;
+    const plan = await planOf({ fragment: `RUN echo ${word}\n` });
+    const { events, error } = await build(plan, undefined, client);
+    expect(error).toBeUndefined();
+    expect(events).toContainEqual({ type: "build.step", image: "test", step: 2, steps, text: `RUN echo ${word}` });
+    expect(events).toContainEqual({ type: "build.output", text: word });
+    const { Config } = await engine.docker.getImage(plan.tag).inspect();
+    expect(Config.Labels).toMatchObject({ "sandbox.format": "1" });
+    expect(await build(plan, undefined, client)).toEqual({ events: [], error: undefined });
+  });
+
+  test("a failed build names the step, shows the end of that step's output, and leaves no image", async () => {
+    const plan = await planOf({ fragment: "RUN seq 100 && printf last-words && exit 7\n" });
+    const { error } = await build(plan, undefined, client);
+    expect(error.message).toBe(
+      `building the test image failed at step 2 of ${steps}: RUN seq 100 && printf last-words && exit 7`,
+    );
+    expect(error.detail).toMatch(/^72\n.*\n100\nlast-words\nThe step exited with status 7\.$/s);
+    expect(await hasImage(engine, plan.tag)).toBe(false);
+  });
+
+  test.each([
+    ["its registry's login", "Basic", true, ["me:right"]],
+    ["a token for that login", "Bearer", true, ["me:right", TOKEN]],
+    ["a token for no login", "Bearer", false, [TOKEN]],
+  ])("a base image is asked for with %s, and a refusal says to log in", async (_, scheme, isLoggedIn, expected) => {
+    const { host, sent } = await refusingRegistry(scheme);
+    const login = async (serveraddress) => ({
+      serveraddress,
+      ...(isLoggedIn && { username: "me", password: serveraddress === host ? "right" : "another registry's" }),
+    });
+    const plan = await planOf({ fragment: `COPY --from=${host}/team/tool:1 /tool /tool\n` });
+    const { error } = await build(plan, undefined, { ...client, login });
+    expect([...sent], error.detail).toEqual(expected);
+    expect(error.remedy, error.detail).toContain("docker login");
+  });
 });
 
 test("a package that Debian lacks is named, though apt could read the name as a pattern", async () => {

@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
-import { readBuildOutput } from "../../../src/engines/docker/images/build.js";
+import { registriesIn } from "../../../src/engines/docker/client/build.js";
+import { readBuildKitStatus, readBuildOutput } from "../../../src/engines/docker/images/build-output.js";
 import { needsHostNetwork, networkFiles, proxyArgs } from "../../../src/image/network.js";
 
 async function read(...pieces: (string | Error)[]) {
@@ -31,6 +32,53 @@ test("an installing step is named by its packages", async () => {
 test("a failing step's unfinished last line is kept, at a bounded length", async () => {
   const failure = new Error("failed");
   expect(await read("x".repeat(9000), "y", failure)).toEqual([{ type: "output", text: "x".repeat(4000) }, failure]);
+});
+
+test("Podman's steps are steps too", async () => {
+  expect(await read("[2/2] STEP 3/9: RUN make\n--> 5f2a\n[2/2] COMMIT sandbox-proxy\n")).toEqual([
+    { type: "step", step: 3, steps: 9, text: "RUN make" },
+  ]);
+});
+
+test("BuildKit's steps run side by side, yet each keeps its own lines, and the one that failed is named", async () => {
+  const vertex = (digest, name, more) => ({ digest, name, started: Buffer.alloc(0), error: "", ...more });
+  const started = Buffer.from("now");
+  const [npm, apt] = ["[npm-base 3/3] RUN one", "[stage-1  2/11] RUN two"];
+  const word = Buffer.from("grüße\n");
+  const statuses = [
+    { vertexes: [vertex("own", "[internal] load metadata", { started })] },
+    { vertexes: [vertex("a", npm), vertex("b", apt), vertex("c", "[stage-1  3/11] COPY a b")] },
+    { vertexes: [vertex("b", apt, { started }), vertex("a", npm, { started })] },
+    {
+      logs: [
+        { vertex: "a", text: word.subarray(0, 3) },
+        { vertex: "b", text: Buffer.from("\x1b[31mlast") },
+      ],
+    },
+    { logs: [{ vertex: "a", text: word.subarray(3) }] },
+    { vertexes: [vertex("a", npm, { started, error: "context canceled" }), vertex("b", apt, { started, error: "7" })] },
+  ];
+  const lines = [];
+  for await (const line of readBuildKitStatus(
+    statuses.map((one) => ({ vertexes: [], transfers: [], logs: [], ...one })),
+  ))
+    lines.push(line);
+  expect(lines).toEqual([
+    { type: "step", vertex: "b", step: 1, steps: 3, text: "RUN two" },
+    { type: "step", vertex: "a", step: 2, steps: 3, text: "RUN one" },
+    { type: "output", vertex: "a", text: "grüße" },
+    { type: "output", vertex: "b", text: "last" },
+    { type: "failure", vertex: "b" },
+  ]);
+});
+
+test("a builder that cannot ask for logins gets only those of the registries that the Dockerfile names", () => {
+  const dockerfile = [
+    "FROM --platform=linux/amd64 node:24 AS one",
+    "COPY --chown=1 --from=ghcr.io/acme/tool:1 /a /a",
+    "RUN --mount=type=bind,from=registry.acme.test:5000/x,target=/x curl https://quay.io/a",
+  ];
+  expect(registriesIn(dockerfile.join("\n"))).toEqual(["docker.io", "ghcr.io", "registry.acme.test:5000"]);
 });
 
 test("HTTPS_PROXY alone, even without a scheme, also serves apt", () => {

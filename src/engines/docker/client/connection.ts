@@ -17,6 +17,7 @@ export type DockerClient = {
   readonly isLocal: boolean;
   /** Where Podman differs, the calls of this folder turn to podman/. */
   readonly isPodman: boolean;
+  readonly usesBuildKit: boolean;
   /** The environment of the command that connected. */
   readonly env: NodeJS.ProcessEnv;
   /** That command's progress, which hears of an image that has to be built for a read. */
@@ -69,6 +70,8 @@ async function open(
     address,
     isLocal: address.startsWith("unix://"),
     isPodman: podman !== undefined,
+    // The `docker` command chooses in the same way.
+    usesBuildKit: headers["builder-version"] === "2" && !/^(0|false)$/i.test(env.DOCKER_BUILDKIT ?? ""),
     env,
     emit,
     login: (registry) => findLogin(registry, env),

@@ -1,10 +1,9 @@
 import { Readable } from "node:stream";
 import * as z from "zod";
-import { tarOf } from "../../../base/archive.js";
 import { wholeLines } from "../../../base/lines.js";
-import type { FileToCopy } from "../../../image/data.js";
 import type { StoredImage } from "../../engine.js";
 import { type DockerClient, hasStatus, ignoreStatus, type Labels, labelFilter } from "./connection.js";
+import { shortName } from "./podman/api.js";
 
 /** Gives undefined where the engine has no such image. */
 export async function findImage(client: DockerClient, name: string) {
@@ -20,21 +19,12 @@ export async function imageId(client: DockerClient, name: string): Promise<strin
   return (await findImage(client, name))?.id;
 }
 
-export type Build = {
-  tag: string;
-  files: FileToCopy[];
-  labels: Labels;
-  args: Record<string, string>;
-  hostNetwork: boolean;
-  cache: boolean;
-  signal: AbortSignal;
-};
-
 const messageSchema = z.object({
   stream: z.string().optional(),
   status: z.string().optional(),
   id: z.string().optional(),
   progressDetail: z.object({ current: z.number().optional() }).nullish(),
+  aux: z.unknown().optional(),
   errorDetail: z.object({ message: z.string() }).optional(),
 });
 
@@ -48,30 +38,11 @@ export async function* messagesIn(input: NodeJS.ReadableStream) {
   }
 }
 
-/** Builds with the classic builder, which needs no session with the client, and yields its output in pieces of any size. */
-export async function* buildImage(client: DockerClient, build: Build): AsyncGenerator<string> {
-  const context = await tarOf(build.files.map((file) => ({ ...file, mtime: new Date(0) })));
-  const response = await client.docker.buildImage(Readable.from([context]), {
-    t: build.tag,
-    labels: build.labels,
-    buildargs: build.args,
-    forcerm: true,
-    nocache: !build.cache,
-    version: "1",
-    abortSignal: build.signal,
-    ...(build.hostNetwork && { networkmode: "host" }),
-  });
-  for await (const { stream, status, id, progressDetail } of messagesIn(response)) {
-    if (stream) yield stream;
-    else if (status && !progressDetail?.current) yield `${id ? `${id}: ` : ""}${status}\n`;
-  }
-}
-
 export async function listImages(client: DockerClient, labels: Labels): Promise<StoredImage[]> {
   const found = await client.docker.listImages({ filters: labelFilter(labels) });
   return found.map(({ Id, RepoTags, Size, Created }) => ({
     id: Id,
-    names: (RepoTags ?? []).filter((name) => name !== "<none>:<none>"),
+    names: (RepoTags ?? []).filter((name) => name !== "<none>:<none>").map((name) => shortName(client, name)),
     bytes: Size,
     created: Created * 1000,
   }));

@@ -39,6 +39,11 @@ export async function findLogin(registry: string, env: NodeJS.ProcessEnv): Promi
   return { serveraddress, ...tokens, ...(username && { username, password: password.join(":") }) };
 }
 
+/** The engine wants the URL alphabet, and its padding too. */
+export function encodeForHeader(logins: object): string {
+  return Buffer.from(JSON.stringify(logins)).toString("base64").replaceAll("+", "-").replaceAll("/", "_");
+}
+
 function hostOf(address: string): string {
   return address.replace(/^https?:\/\//, "").replace(/\/.*/, "");
 }

@@ -1,6 +1,6 @@
 import type { DockerClient } from "./connection.js";
 import { messagesIn } from "./images.js";
-import { registryOf } from "./login.js";
+import { encodeForHeader, registryOf } from "./login.js";
 
 export type Reference = { repository: string; tag: string };
 
@@ -18,7 +18,7 @@ export async function tagImage(client: DockerClient, local: string, { repository
 export async function* pushImage(client: DockerClient, local: string, to: Reference, signal: AbortSignal) {
   const authconfig = await client.login(registryOf(to.repository));
   await tagImage(client, local, to);
-  const options = { tag: to.tag, abortSignal: signal, authconfig: encode(authconfig) };
+  const options = { tag: to.tag, abortSignal: signal, authconfig: { key: encodeForHeader(authconfig) } };
   yield* transfers(await client.docker.getImage(to.repository).push(options));
 }
 
@@ -29,17 +29,12 @@ export async function* pullImage(
   local: string | undefined,
   signal: AbortSignal,
 ) {
-  const authconfig = encode(await client.login(registryOf(from.repository)));
+  const authconfig = { key: encodeForHeader(await client.login(registryOf(from.repository))) };
   const options = { fromImage: from.repository, tag: from.tag, abortSignal: signal };
   yield* transfers(await client.docker.createImage(authconfig, options));
   if (local === undefined) return;
   const [repo = "", tag] = local.split(":");
   await client.docker.getImage(nameOf(from)).tag({ repo, tag });
-}
-
-/** The engine wants the URL alphabet, and its padding too. */
-function encode(login: object) {
-  return { key: Buffer.from(JSON.stringify(login)).toString("base64").replaceAll("+", "-").replaceAll("/", "_") };
 }
 
 async function* transfers(response: NodeJS.ReadableStream): AsyncGenerator<Transfer> {
