@@ -97,7 +97,10 @@ test("a member's port answers its own secret and no other, and the agent cannot 
 test("the doctor tries every member, and the proxy's log tells them apart", async () => {
   const { findings } = JSON.parse((await project.sandbox(["doctor", "main", "--json"], { env: SECRETS })).stdout);
   const rows = findings.filter(({ name }) => /^(worker|the checker)/.test(name));
-  expect(rows.map(({ name, status }) => `${name}: ${status}`)).toEqual(["worker 2: pass", "the checker: pass"]);
+  const outcomes = traits.pings ? ["pass"] : ["engine's host, ICMP: warn", "other containers, ICMP: warn"];
+  expect(rows.map(({ name, status }) => `${name}: ${status}`)).toEqual(
+    ["worker 2", "the checker"].flatMap((member) => outcomes.map((outcome) => `${member}: ${outcome}`)),
+  );
   const log = (await probe.run(partsOf(1).proxy, ["grep", "unlisted.test", "/var/log/proxy/access.log"])).stdout;
   expect(new Set(log.match(/"client":"[\d.]+"/g)).size).toBe(2);
 });
