@@ -38,6 +38,9 @@ export class Activity {
         this.workers = Math.max(this.workers, event.policy?.parallel ?? 1);
         this.rows.clear();
         break;
+      case "run.interrupted":
+        this.rows.clear();
+        break;
       case "wait.started":
         this.idle = "paused";
         break;

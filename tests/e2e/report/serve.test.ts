@@ -126,7 +126,8 @@ test("it says when the run is interrupted, goes on when it is resumed, and says 
   await run(project, "up --detach");
   await status("Live");
   await cardOf("chatty").getByText("working").first().waitFor();
-  await signal("chatty", "go-chatty");
+  // The resumed run may give the task to either worker.
+  await Promise.all([1, 2].map((worker) => run(project, `exec --worker ${worker} -- touch /home/agent/go-chatty`)));
   await status("The run has ended (blocked)");
   await page.locator(".members").waitFor({ state: "detached" });
   expect(await page.locator(".tile").first().textContent()).toBe("2 of 3done");

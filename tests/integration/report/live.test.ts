@@ -117,6 +117,13 @@ test("a worker's output is the end of its present task's, and shows a question",
   expect(shown()).toMatch(/Third.*working.*<pre class="output"><\/pre>/);
 });
 
+test("no worker has a task once the run is interrupted", () => {
+  const { push, shown } = working();
+  expect(shown()).toContain("Second");
+  push("run.interrupted");
+  expect(shown()).not.toContain("Second");
+});
+
 test("the checker has a card only where there is one", () => {
   const { push, shown } = working();
   push("landing.started", { tasks: ["B"] });

@@ -88,6 +88,8 @@ export class WatchedReport implements LiveChapter {
     if (!source) return;
     this.chapter = await chapterOf({ source, report: await buildReport(source) }, this.share);
     this.source = source;
+    // A run that is resumed may give its tasks to other workers.
+    if (!going) this.workers = undefined;
     this.builtFrom = mark;
   }
 
