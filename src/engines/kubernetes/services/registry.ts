@@ -110,6 +110,6 @@ async function answerChallenge(get: Get, challenge: string, name: string, login:
 async function textOf(response: Response): Promise<string> {
   const text = await response.text();
   if (!response.ok)
-    throw new Error(`HTTP ${response.status} from ${new URL(response.url).host}: ${text.slice(0, 300)}`);
+    throw new Error(`HTTP ${response.status} from ${new URL(response.url).host}: ${text.trim().slice(0, 300)}`);
   return text;
 }
