@@ -25,7 +25,8 @@ async function expectCause(project, cause: RegExp) {
 
 test.each([
   ["pods", { pods: "0" }],
-  ["storage", { "requests.storage": "1Mi" }],
+  // The first claim fits, so there is half a sandbox to remove.
+  ["storage", { "requests.storage": "20Gi" }],
 ])("a quota on %s is named", async (_, hard) => {
   await namespace.add("resourcequotas", { metadata: { name: "tight" }, spec: { hard } });
   onTestFinished(() => namespace.delete("resourcequotas", "tight"));

@@ -74,6 +74,9 @@ test("a terminal's size and keys reach a shell", async () => {
   expect((await shell.exited).code).toBe(5);
 });
 
-test.each(["up --mount", "image build"])("%s is refused", async (line) => {
-  expect((await run(project, line, 2)).stderr).toMatch(/Kubernetes/);
+test.each([
+  ["up --mount", "--mount needs an engine on this machine"],
+  ["image build", "Kubernetes cannot"],
+])("%s is refused", async (line, cause) => {
+  expect((await run(project, line, 2)).stderr).toContain(cause);
 });
