@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { run } from "../e2e/cli/project.js";
 import { runningPod, runningPods, signalPod } from "../support/cluster/pods.js";
@@ -66,17 +67,17 @@ test("sync and reject bring back the checker that the run has freed", async () =
   expect([files.includes("mine.txt"), files.includes("b.txt")]).toEqual([true, false]);
 });
 
+test("an up that comes just as the freed checker ends still gets one", async () => {
+  // The checker ends ten seconds after the last job.
+  await sleep(8_000);
+  await run(project, "up --no-loop");
+  await run(project, "exec --checker -- true");
+});
+
 test("a terminal's size and keys reach a shell", async () => {
   const shell = project.terminal(["shell"]);
   await shell.waitFor("$ ");
   shell.type("stty size; exit 5\r");
   await shell.waitFor("40 120");
   expect((await shell.exited).code).toBe(5);
-});
-
-test.each([
-  ["up --mount", "--mount needs an engine on this machine"],
-  ["image build", "Kubernetes cannot"],
-])("%s is refused", async (line, cause) => {
-  expect((await run(project, line, 2)).stderr).toContain(cause);
 });

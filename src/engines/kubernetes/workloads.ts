@@ -3,7 +3,7 @@ import { promisify } from "node:util";
 import { gzip } from "node:zlib";
 import { explain, SandboxError } from "../../base/errors.js";
 import { together } from "../../base/together.js";
-import { POD_SCRIPTS } from "../../wire/cluster.js";
+import { POD_SCRIPTS, RELEASED } from "../../wire/cluster.js";
 import { memberName } from "../../wire/members.js";
 import { membersAmong } from "../containers.js";
 import { runnerProgram } from "../runner-program.js";
@@ -13,7 +13,7 @@ import type { Client } from "./client/connection.js";
 import { runExec } from "./client/exec.js";
 import { create, deleteObjects, type Found, listObjects, type Pod } from "./client/objects.js";
 import { type Workload, workloadKind } from "./manifests/workloads.js";
-import { ANNOTATION, GATE, sandboxLabels } from "./names.js";
+import { ANNOTATION, GATE, MAIN, sandboxLabels } from "./names.js";
 import { containerStatus, isRunning, partOf } from "./observe.js";
 
 /** A workload as it stands in the cluster. */
@@ -53,7 +53,10 @@ export async function runWorkloads(
     const found = [...sets, ...jobs].find((other) => partOf(other) === part);
     const own = pods.filter((pod) => partOf(pod) === part);
     const isCurrent = found?.metadata.annotations[ANNOTATION.config] === config;
-    if (found && isCurrent && own.some(isRunning)) return standingOf(workload, found);
+    const pod = own.find(isRunning);
+    if (found && isCurrent && pod && (workload.kind !== "Job" || (await keep(client, pod)))) {
+      return standingOf(workload, found);
+    }
     if (found && !isCurrent) onReplace?.(part);
     // One whose pod is not running is made anew too, which ends any backoff, and a run that would resume by itself.
     if (found || own.length > 0) await removeWorkload(client, id, part);
@@ -78,6 +81,20 @@ export async function runWorkloads(
     await together(...absent.map(({ workload, word }) => create(client, workload.manifest(word))));
   });
   return standing;
+}
+
+/**
+ * Stops a member that the last run has freed from ending. False if it is too late, which the cluster takes seconds to
+ * show in the pod's status.
+ */
+async function keep(client: Client, { metadata }: Pod): Promise<boolean> {
+  try {
+    const argv = ["/bin/rm", "--force", RELEASED];
+    return (await runExec(client, { pod: metadata.name, container: MAIN, argv })).code === 0;
+  } catch (error) {
+    if (error instanceof SandboxError) return false;
+    throw error;
+  }
 }
 
 function standingOf(workload: Workload, { metadata }: Found<"Job">): Standing {

@@ -1,8 +1,7 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { RESTART_MS } from "../../../wire/cluster.js";
+import { RELEASED, RESTART_MS } from "../../../wire/cluster.js";
 import type { MemberLink } from "../../../wire/members.js";
-import { STATE } from "../../../wire/paths.js";
 import { connectMember } from "../crew/link.js";
 import { ignoreExited } from "../process/sweep.js";
 import type { Handlers } from "../server/http2.js";
@@ -11,7 +10,6 @@ import { WORKLOAD } from "./workload.js";
 
 // A member that is idle would hold its share of a node, so the coordinator frees the others when a job is over.
 
-const RELEASED = `${STATE}/released`;
 /** The controller that followed the run fetches from each member next, which is quicker while that is running. */
 const GRACE_SECONDS = 10;
 
