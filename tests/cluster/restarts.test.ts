@@ -22,11 +22,13 @@ afterAll(() => project?.remove());
 
 const coordinator = () => labelsOf(project, "agent");
 
-test("an attached up follows the run through a killed container and a deleted pod", async () => {
+test("up follows the run through a killed container and a deleted pod, and logs -f joins it meanwhile", async () => {
   await signalPod(await runningPod(namespace, coordinator()), "SIGKILL");
   await up.waitFor("paused-2");
   await namespace.deleteLabelled(coordinator(), ["pods"]);
-  await up.waitFor("paused-3");
+  const logs = project.start(["logs", "--follow"]);
+  await Promise.all([up, logs].map(({ waitFor }) => waitFor("paused-3")));
+  logs.kill("SIGKILL");
   expect(up.output().match(/paused-1/g)).toHaveLength(1);
   up.kill("SIGKILL");
 });

@@ -62,6 +62,8 @@ export type Logs = { name: string; run: number; summary: RunSummary; isLive: boo
 /** Follows a run from its first event, or replays its journal. */
 export async function logs(target: Target, options: LogOptions, watch: (name: string) => Watcher): Promise<Logs> {
   await using sandbox = await findSandbox(target, target.name);
+  // A run whose pod is being replaced only looks interrupted.
+  if (options.follow) await sandbox.engine.awaitRestart?.(sandbox.identity, options.signal);
   const { name, state, run: last } = await readStatus(sandbox);
   const noSuchRun = () =>
     new UsageError(`${name} has no run ${options.run ?? "yet"}`, {
