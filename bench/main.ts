@@ -6,7 +6,7 @@ import { isMet, table } from "./table.js";
 
 const USAGE = `Usage: npm run bench -- [PART... | all] [--rounds N] [--record]
 
-${PARTS.map(({ name, about, isLong }) => `  ${name.padEnd(14)}${about}${isLong ? " (only when named)" : ""}`).join("\n")}
+${PARTS.map(({ name, about, isLong }) => `  ${name.padEnd(17)}${about}${isLong ? " (only when named)" : ""}`).join("\n")}
 
 --record writes the figures into docs/internals/performance.md. The exit status is 1 if a part fails or misses a target.`;
 
