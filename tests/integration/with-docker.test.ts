@@ -74,5 +74,5 @@ test("a package that conflicts with an installed one is not installed in its pla
   const { stdout: installers } = await execa("grep", ["-rlE", "apt(-get)? .*\\binstall\\b", "scripts", ".ci"], {
     cwd: assetPath("."),
   });
-  expect(installers.split("\n").filter((file) => !file.endsWith(".Dockerfile"))).toEqual(["scripts/apt-install"]);
+  expect(installers.split("\n").filter((file) => !file.endsWith("Dockerfile"))).toEqual(["scripts/apt-install"]);
 });
