@@ -1,7 +1,7 @@
 import { readFile, writeFile } from "node:fs/promises";
 import { cpus, loadavg, totalmem, type } from "node:os";
 import { assetPath } from "../src/assets.js";
-import { describeEngine } from "../src/engines/docker/client/connection.js";
+import { describeEngine } from "../src/engines/docker/client/info.js";
 import { engine } from "../tests/support/docker.js";
 import type { Row } from "./part.js";
 import { table } from "./table.js";

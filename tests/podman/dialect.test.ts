@@ -1,10 +1,12 @@
 import { once } from "node:events";
-import { mkdirSync, symlinkSync } from "node:fs";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:net";
 import { networkInterfaces } from "node:os";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
+import { assetPath } from "../../src/assets.js";
+import { copyIn } from "../../src/engines/docker/client/archive.js";
 import { createContainer, findContainer, startContainer } from "../../src/engines/docker/client/containers.js";
 import { callPodman } from "../../src/engines/docker/client/podman/api.js";
 import { sandboxLabels } from "../../src/engines/docker/labels.js";
@@ -19,6 +21,7 @@ const SERVER = 'http.createServer((_, reply) => reply.end("the service")).listen
 const CONFIG = {
   template: "node-24",
   agent: { command: "true" },
+  resources: { pids: 777 },
   services: { add: { web: { image: "node:24-trixie-slim", command: ["node", "-e", SERVER], ports: ["8081:8080"] } } },
 };
 
@@ -96,6 +99,11 @@ test("a service answers its member, and has neither IPv6 nor user namespaces", a
   expect((await probe.run(service, ["unshare", "--user", "true"])).stderr).toContain("Operation not permitted");
 });
 
+test("a limit holds exactly where the engine is said to enforce it", async () => {
+  const { stdout } = await probe.run(parts.agent, ["cat", "/sys/fs/cgroup/pids.max", "/sys/fs/cgroup/pids/pids.max"]);
+  expect((await sandboxEngine.facts()).canLimit.pids, stdout).toBe(stdout === "777\n");
+});
+
 test("the proxy can rotate its log, and an image has the name that it has on Docker", async () => {
   expect((await probe.run(parts.proxy, ["touch", "/var/log/proxy/access.log.1"])).code).toBe(0);
   const [{ agent }] = await sandboxEngine.list(project.id);
@@ -131,6 +139,13 @@ test("no Compose project is written, as its network would reach the host", async
   const outcome = await sandbox("compose", join(project.root, "compose"), "--trust");
   project.configure(CONFIG);
   expect(outcome).toMatchObject({ code: 2, stderr: expect.stringContaining("cannot run on Podman") });
+});
+
+test("the control program of a Compose project from elsewhere does not serve", async () => {
+  const content = readFileSync(assetPath("dist/control.mjs"));
+  await copyIn(engine, parts.agent, "/opt", [{ name: "control.mjs", content, mode: 0o644 }]);
+  const outcome = await probe.runAsAgent(parts, ["node", "/opt/control.mjs", "serve"]);
+  expect(outcome).toMatchObject({ code: 1, stderr: expect.stringContaining("cannot run on Podman") });
 });
 
 test("rm leaves nothing behind", async () => {

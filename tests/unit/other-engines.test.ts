@@ -3,7 +3,8 @@ import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { buildClassically } from "../../src/engines/docker/client/build.js";
-import { connect, describeEngine } from "../../src/engines/docker/client/connection.js";
+import { connect } from "../../src/engines/docker/client/connection.js";
+import { describeEngine } from "../../src/engines/docker/client/info.js";
 import { volumeSizes } from "../../src/engines/docker/client/volumes.js";
 import { sizeResources } from "../../src/engines/resources.js";
 

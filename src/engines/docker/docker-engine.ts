@@ -1,10 +1,11 @@
 import type { Emit } from "../../base/progress.js";
 import { ENTER, WORKSPACE } from "../../wire/paths.js";
 import type { Engine, ImageStore } from "../engine.js";
-import { connect, connectToPodman, type DockerClient, describeEngine } from "./client/connection.js";
+import { connect, connectToPodman, type DockerClient } from "./client/connection.js";
 import { findContainer } from "./client/containers.js";
 import { startExec } from "./client/exec.js";
 import { listImages } from "./client/images.js";
+import { describeEngine } from "./client/info.js";
 import { nameOf, tagImage } from "./client/registry.js";
 import { examineEngine } from "./doctor/engine.js";
 import { examineWalls } from "./doctor/walls.js";

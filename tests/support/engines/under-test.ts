@@ -1,3 +1,4 @@
+import { describeEngine } from "../../../src/engines/docker/client/info.js";
 import { engine } from "../docker.js";
 import { Uplink } from "../uplink.js";
 import { Origin } from "../walls/origin.js";
@@ -6,7 +7,7 @@ import { dockerProbe } from "./docker-probe.js";
 // The tests in tests/e2e/engine-suite drive the built CLI, and reach behind it only through this file. An engine passes
 // the suite with a probe of its own that has the same functions.
 
-const { SecurityOptions, MemoryLimit } = await engine.docker.info();
+const { SecurityOptions } = await engine.docker.info();
 const isRootlessDocker = !engine.isPodman && SecurityOptions.includes("name=rootless");
 
 const docker = {
@@ -20,7 +21,7 @@ const docker = {
     restartsRunner: false,
     /** Whether the agent can send a ping at all. */
     pings: !isRootlessDocker,
-    limitsMemory: MemoryLimit,
+    limitsMemory: (await describeEngine(engine)).canLimit.memory,
   },
   async startOrigin(hosts: string[]) {
     const uplink = await Uplink.create();

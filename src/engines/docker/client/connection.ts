@@ -1,10 +1,8 @@
 import { IncomingMessage } from "node:http";
 import { finished } from "node:stream/promises";
 import Docker, { type DockerOptions } from "dockerode";
-import * as z from "zod";
 import { messageOf, SandboxError, UsageError } from "../../../base/errors.js";
 import type { Emit } from "../../../base/progress.js";
-import type { EngineFacts } from "../../engine.js";
 import { isAtLeast } from "../../finding.js";
 import { type Endpoint, findEndpoint, findPodmanEndpoint, findPodmanSocket } from "./endpoint.js";
 import { findLogin, type Login } from "./login.js";
@@ -106,32 +104,6 @@ function remedyFor(name: string, message: string): string | undefined {
   if (/certificate|SSL|HTTPS/.test(message))
     return "Check DOCKER_TLS_VERIFY, and the certificates in DOCKER_CERT_PATH or in the context.";
   return undefined;
-}
-
-const infoSchema = z.object({
-  ServerVersion: z.string(),
-  MemTotal: z.number(),
-  NCPU: z.number(),
-  DockerRootDir: z.string().optional(),
-  Runtimes: z.record(z.string(), z.unknown()).nullish(),
-  DefaultRuntime: z.string().default("runc"),
-  MemoryLimit: z.boolean().default(true),
-  PidsLimit: z.boolean().default(true),
-  CpuCfsQuota: z.boolean().default(true),
-});
-
-export async function describeEngine(client: DockerClient): Promise<EngineFacts & { dataFolder: string | undefined }> {
-  const info = infoSchema.parse(await client.docker.info());
-  // Podman lists runtimes that are not installed, and runs its default one whichever is asked for.
-  const runtimes = client.isPodman ? [info.DefaultRuntime] : Object.keys(info.Runtimes ?? {});
-  return {
-    version: info.ServerVersion,
-    memory: info.MemTotal,
-    cpus: info.NCPU,
-    runtimes,
-    dataFolder: info.DockerRootDir,
-    canLimit: { memory: info.MemoryLimit, pids: info.PidsLimit, cpus: info.CpuCfsQuota },
-  };
 }
 
 /** Whether the engine refused a call with one of these HTTP statuses. */

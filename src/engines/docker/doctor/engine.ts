@@ -1,8 +1,9 @@
 import { statfs } from "node:fs/promises";
 import { attempt, type Finding, fail, isAtLeast, pass, warn } from "../../finding.js";
-import { type DockerClient, describeEngine } from "../client/connection.js";
+import type { DockerClient } from "../client/connection.js";
 import { listContainers } from "../client/containers.js";
 import { runExec } from "../client/exec.js";
+import { describeEngine } from "../client/info.js";
 import { FORMAT, LABEL } from "../labels.js";
 
 const GB = 1024 ** 3;

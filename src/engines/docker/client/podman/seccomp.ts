@@ -5,7 +5,7 @@ import { parseJson } from "../../../../base/json.js";
 import { copyIn, readFileOut } from "../archive.js";
 import { type DockerClient, ignoreStatus } from "../connection.js";
 import { asRequest, type CreateOptions } from "../container-options.js";
-import { callPodman } from "./api.js";
+import { describePodman } from "./api.js";
 
 // Podman's seccomp profile lets any user make a user namespace, and so reach the parts of the kernel that are meant for
 // root. Docker's does not.
@@ -14,7 +14,6 @@ const CLONE_NEWUSER = 0x1000_0000;
 const EPERM = 1;
 const ENOSYS = 38;
 
-const infoSchema = z.object({ host: z.object({ security: z.object({ seccompProfilePath: z.string() }) }) });
 const profileSchema = z.looseObject({ syscalls: z.array(z.looseObject({ names: z.array(z.string()) })) });
 type Profile = z.infer<typeof profileSchema>;
 
@@ -42,7 +41,7 @@ export async function withProfile(
   { name, Image, Labels }: Pick<CreateOptions, "name" | "Image" | "Labels">,
   create: (path: string) => Promise<void>,
 ): Promise<void> {
-  const source = infoSchema.parse(await callPodman(client, "/info")).host.security.seccompProfilePath;
+  const source = (await describePodman(client)).seccompProfile;
   // Podman cannot copy out a file that is mounted by itself.
   const Binds = source ? [`${dirname(source)}:/original:ro`] : [];
   const options = { name, Image, Labels, Cmd: ["true"], Volumes: { "/profile": {} } };
