@@ -38,7 +38,7 @@ async function doctor() {
 
 beforeAll(async () => {
   expect(engine.isPodman, "run these with: npm run test:podman").toBe(true);
-  project = await Project.create({ config: CONFIG });
+  project = await Project.create({ config: CONFIG, files: { "TODO.md": "- [ ] Wait\n" } });
   // The product has to find the socket where a user has it.
   mkdirSync(join(project.root, "podman"));
   symlinkSync(engine.address.replace("unix://", ""), join(project.root, "podman/podman.sock"));
