@@ -135,7 +135,8 @@ export const kubernetesProbe = {
       isPrivileged: securityContext.privileged === true,
       canGainPrivileges: securityContext.allowPrivilegeEscalation !== false,
     };
-    return { inside: await probeIn(pod, "self"), settings };
+    const { canPing: _, ...inside } = await probeIn(pod, "self");
+    return { inside, settings };
   },
 
   proxyAddress: async ({ proxy }: Parts) => (await podOf(proxy)).status.podIP,
