@@ -32,6 +32,6 @@ export const doctorCommand = new Command("doctor")
 
 function findingLines({ status, name, detail, remedy }: Finding): Line[] {
   const [first = "", ...rest] = detail.split("\n");
-  const start = `${status === "fail" ? "FAIL" : status}  ${name.padEnd(NAME_WIDTH)}`;
+  const start = `${status === "fail" ? "FAIL" : status}  ${name.padEnd(NAME_WIDTH - 2)}  `;
   return [line(start + first, TONES[status]), ...block([...rest, remedy ?? ""].join("\n"), " ".repeat(start.length))];
 }
