@@ -97,7 +97,9 @@ test("a member's port answers its own secret and no other, and the agent cannot 
 test("the doctor tries every member, and the proxy's log tells them apart", async () => {
   const { findings } = JSON.parse((await project.sandbox(["doctor", "main", "--json"], { env: SECRETS })).stdout);
   const rows = findings.filter(({ name }) => /^(worker|the checker)/.test(name));
-  const outcomes = traits.pings ? ["pass"] : ["engine's host, ICMP: warn", "other containers, ICMP: warn"];
+  // On rootless Docker, nothing on this test's internal uplink reaches this machine either.
+  const unproven = ["engine's host, ICMP", "other containers, ICMP", "this machine"];
+  const outcomes = traits.pings ? ["pass"] : unproven.map((name) => `${name}: warn`);
   expect(rows.map(({ name, status }) => `${name}: ${status}`)).toEqual(
     ["worker 2", "the checker"].flatMap((member) => outcomes.map((outcome) => `${member}: ${outcome}`)),
   );
