@@ -41,10 +41,17 @@ export async function continueCopies(folder: GitFolder, tip: string): Promise<(c
   return (commit) => copies.get(commit) ?? commit;
 }
 
-/** Signs the commits that lead to `tip` and that none of `without` has, and returns the new tip. No ref changes. */
+/**
+ * Signs the commits that lead to `tip` and that none of `without` has, and returns the new tip. No ref changes. Commits
+ * that were only merged in are other people's, and keep their hashes unless they rest on a signed one.
+ */
 export async function signCommits(folder: GitFolder, tip: string, without: string[]): Promise<string> {
   const copies: Copies = new Map();
-  for (const commit of await readCommits(folder, tip, without)) {
+  const commits = await readCommits(folder, tip, without);
+  const firstParents = new Set<string | undefined>([tip]);
+  for (const { hash, parents } of commits.toReversed()) if (firstParents.has(hash)) firstParents.add(parents[0]);
+  for (const commit of commits) {
+    if (!firstParents.has(commit.hash) && !commit.parents.some((parent) => copies.has(parent))) continue;
     copies.set(commit.hash, await copyCommit(folder, commit, copies, { sign: true }));
   }
   return copies.get(tip) ?? tip;

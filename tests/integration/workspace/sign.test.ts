@@ -194,3 +194,14 @@ test("uncommitted changes that were sent along are signed too, and a sync does n
   const head = await git("rev-parse", "HEAD");
   expect(await carryChanges(repository, inputs.base, head)).toBe(head);
 });
+
+test("upstream's commits, which the pull request's branch has merged in, are not signed as the user's", async () => {
+  const { host, git, work, inSandbox, merge } = await withSandbox();
+  await useSshKey(host);
+  const upstream = await git(...AGENT, "commit-tree", "--no-gpg-sign", "-p", "main", "-m", "Upstream", "main^{tree}");
+  await work({ "b.txt": "b\n" });
+  await inSandbox(() => git("merge", "--quiet", "--no-gpg-sign", "--message", "Update branch", upstream));
+  await merge();
+  expect(await git("rev-parse", "HEAD^2")).toBe(upstream);
+  expect(await git("log", "--first-parent", "-2", "--format=%G? %s")).toBe("G Update branch\nG Task 1");
+});
