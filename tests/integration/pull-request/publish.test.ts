@@ -1,5 +1,8 @@
 import { describe, expect, test } from "vitest";
 import { explain } from "../../../src/base/errors.js";
+import { filesThatRun } from "../../../src/controller/ship/risky/changes.js";
+import { workflowChanges } from "../../../src/controller/ship/risky/workflows.js";
+import { openRepository } from "../../../src/git/repository.js";
 import { BRANCH, PullRun, until } from "./run.js";
 
 const WORKFLOW = ".github/workflows/ci.yml";
@@ -138,12 +141,24 @@ describe("work is held back", () => {
       /possible secret.*keys\.txt/,
       [{ "keys.txt": `${KEY}\n` }, { "keys.txt": null }],
     ],
+    ["a file that is too large to scan", /dump\.sql is too large/, [{ "dump.sql": "-\n".repeat(3 * 2 ** 20) }]],
   ])("for %s", async ([, message, changes]) => {
     const run = await started({}, { [WORKFLOW]: "on: push\n" });
     await run.land("A", ...changes);
     await run.end();
     expect(run.problems).toMatch(message);
     expect([await run.pushed(), run.pulls]).toEqual(["", []]);
+  });
+
+  test("for the removal of a workflow that a colleague has added", async () => {
+    const run = await started();
+    await run.land("A", { [WORKFLOW]: "on: push\n" });
+    const theirs = await run.head();
+    await run.land("B", { [WORKFLOW]: null });
+    const folder = await openRepository(run.project.path);
+    const found = await workflowChanges(folder, [`${theirs}^`, theirs], await run.head(), filesThatRun());
+    await run.end();
+    expect(found).toEqual([{ path: WORKFLOW, commit: await run.head() }]);
   });
 
   test("but not for the user's own workflow, which a sync merges in", async () => {

@@ -7,7 +7,7 @@ const WORKFLOW = "a CI workflow";
 
 /**
  * The CI workflows that any commit changes between the `known` ones and the tip, each with the first such commit. A
- * change is left out if it gives the file as a known commit has it, such as the merge of the user's own.
+ * change is left out if it gives the file as one of the newest known commits has it, such as the merge of the user's own.
  */
 export async function workflowChanges(
   repository: GitFolder,
@@ -24,6 +24,7 @@ export async function workflowChanges(
     repository,
     commits.filter(({ from }) => from),
   );
+  const newest = (await git(repository, ["merge-base", "--independent", ...known])).split("\n");
   const blobAt = async (commit: string, path: string) => (await entriesOf(repository, commit, path)).get(path)?.id;
 
   const found = new Map<string, string>();
@@ -32,7 +33,7 @@ export async function workflowChanges(
     // A commit without a parent adds all that it has.
     for (const path of files ?? (await entriesOf(repository, range.to)).keys()) {
       if (found.has(path) || !isWorkflow(path)) continue;
-      const [blob, ...others] = await Promise.all([range.to, ...known].map((commit) => blobAt(commit, path)));
+      const [blob, ...others] = await Promise.all([range.to, ...newest].map((commit) => blobAt(commit, path)));
       if (!others.includes(blob)) found.set(path, range.to);
     }
   }

@@ -15,7 +15,7 @@ const MOST_NAMED = 5;
 export async function reasonToHold(context: PullContext, known: string[], tip: string): Promise<string | undefined> {
   const { folder, inBranch, spec } = context;
   const workflows = await workflowChanges(folder, known, tip, spec.filesThatRun);
-  const { secrets, skipped } = await scanHistory(known, tip, inBranch);
+  const { secrets, large, skipped } = await scanHistory(known, tip, inBranch);
   const inMessages = await secretsIn(
     "messages",
     await git(folder, ["log", "--format=%B", tip, "--not", ...known, "--"]),
@@ -25,6 +25,7 @@ export async function reasonToHold(context: PullContext, known: string[], tip: s
     ...workflows.map(({ path, commit }) => `${shortHash(commit)} changes the CI workflow ${path}`),
     ...secrets.map(({ blob, kind }) => `a commit has a possible secret (${kind}) in ${blob.path}`),
     ...inMessages.map(({ kind }) => `a commit's message has a possible secret (${kind})`),
+    ...large.map(({ path }) => `${path} is too large to be scanned for secrets`),
     ...(skipped > 0 ? [`${count(skipped, "file")} could not be scanned for secrets`] : []),
     ...lfs.map((path) => `${path} is in Git LFS, to which the runner cannot upload`),
   ];
