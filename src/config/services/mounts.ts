@@ -132,7 +132,7 @@ export async function readMounts(repository: Repository, mounts: Mount[], env: N
 async function filesOf(repository: Repository, { path, target, where }: Mount, env: NodeJS.ProcessEnv) {
   const source = path === undefined ? undefined : await locate(repository, path, where);
   // Compose makes a missing folder, which then takes the service's data.
-  if (path !== undefined && !source && /\.(?!d$)\w+$|^\/run\/secrets\//.test(target)) {
+  if (path !== undefined && !source && /[^/]\.(?!d$)\w+$|^\/run\/secrets\//.test(target)) {
     throw new UsageError(`${where}: ${path} does not exist`, {
       remedy: "If it comes with the project's dependencies, install them on this machine first.",
     });

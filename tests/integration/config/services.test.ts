@@ -110,6 +110,13 @@ describe("variables", () => {
     expect(said).toContain("the service db uses variables that are not set, and so are empty: D, ANTHROPIC_API_KEY");
   });
 
+  it("lack a credential that an env file has too", async () => {
+    const project = await withServices({ db: { image: "db", env_file: ".env" } }, { ".env": "A=1\nKEY=sk-made-up\n" });
+    const { specs, said } = await planned(project, { ANTHROPIC_API_KEY: "sk-made-up" });
+    expect(specs.db.env).toEqual({ A: "1" });
+    expect(said).toContain("the service db runs without KEY");
+  });
+
   it("need approval where a tracked .env passes on the shell's, and the tests are said to lack an untracked one", async () => {
     const compose = { db: { image: "db", command: "serve $PASSED" } };
     const tracked = await withServices(compose, { ".env": "PASSED=$TOKEN" });
@@ -319,4 +326,9 @@ it("init and up propose the services that can run, and nothing runs until the us
 
   project.write({ "sandbox.yaml": "services: {}" });
   expect((await planned(project)).said).not.toContain("services");
+});
+
+it("makes a missing data folder, even one whose name starts with a dot", async () => {
+  const project = await withServices({ db: { image: "db", volumes: ["./ollama:/root/.ollama"] } });
+  expect(JSON.stringify((await planned(project)).specs.db)).toContain("/root/.ollama");
 });
