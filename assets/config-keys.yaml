@@ -167,7 +167,7 @@ watch.interval:
   about: How often the backlog is read, which is at most once a second. The flag is `--watch-interval`.
   default: "`1m`"
 
-pr: { about: "Settings for [`up --pr`](pull-requests.md)." }
+pr: { about: "Settings for [`up --pr`](pull-requests.md). `sandbox pr` takes the remote and the base from here too." }
 pr.base:
   about: The branch that a new pull request is to be merged into.
   default: the current branch if it is pushed, else the default one

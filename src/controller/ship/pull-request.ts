@@ -32,7 +32,7 @@ export async function openPullRequest(context: Target, options: PullOptions): Pr
   const work = await findWork(context);
   const { repository, name } = work;
   const access = { repository, env, config: await usableConfig(repository, env, emit) };
-  const { remote, tracker } = await remoteToPush(repository, access.config, options.remote);
+  const { remote, tracker } = await remoteToPush(repository, access.config, options.remote ?? access.config.pr?.remote);
   await requireApprovedUrl(access, tracker);
   const branch = options.branch ?? branchOf(name);
   await checkBranchName(repository, branch);
@@ -44,7 +44,8 @@ export async function openPullRequest(context: Target, options: PullOptions): Pr
   if (!pulls) throw new UsageError(`${service} has no pull requests`);
   try {
     const [usual, open] = [await pulls.defaultBranch(), await pulls.find(branch)];
-    const base = options.base ?? open?.base ?? (await pushedBranch(repository, remote, branch)) ?? usual;
+    const base =
+      options.base ?? open?.base ?? access.config.pr?.base ?? (await pushedBranch(repository, remote, branch)) ?? usual;
     if (branch === base || branch === usual) {
       throw new UsageError(`${branch} is a branch to merge into, and not one to push to`, {
         remedy: "Give another --branch.",
