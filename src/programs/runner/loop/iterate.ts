@@ -23,8 +23,8 @@ export async function iterate(loop: Loop, worker: Worker, chosenTask: TaskState)
   // An agent that goes on with its context expects the files as it left them.
   let conflicts = cut?.task === id && !cut.isOutdated ? [] : await refresh(loop, worker);
   if (kept && pending !== id) {
-    worker.record({ type: "work.restored", task: id });
     conflicts = await putInClone(loop, worker, (tip) => keptWorkOn(tip, kept));
+    worker.record({ type: "work.restored", task: id });
   } else if (sync && pending !== id) {
     // The user's commits become uncommitted changes.
     conflicts = await putInClone(loop, worker, async (tip) => ({ ...(await mergeWithUser(tip, sync)), head: tip }));
