@@ -5,7 +5,7 @@
 readonly KUBERNETES=1.34
 
 install_programs() {
-  install_debian runc iptables nftables iproute2 socat dnsmasq-base openssl
+  install_debian runc iptables nftables iproute2 socat dnsmasq-base openssl procps
   [[ -e $STATE/installed-$KUBERNETES ]] && return
   [[ -n $(type -P micromamba) ]] || fail "Kubernetes comes from conda-forge: install micromamba first"
   say "downloading Kubernetes $KUBERNETES from conda-forge, and containerd and etcd from Debian forky"

@@ -33,6 +33,8 @@ export function fetch(target: Target): Promise<SandboxWork> {
 
 export function stop(target: Target, { now = false }): Promise<SandboxWork & { wasActive: boolean }> {
   return onTarget(target, async (sandbox) => {
+    // A run that the cluster is restarting would otherwise be taken for over, and then go on.
+    await sandbox.engine.awaitRestart?.(sandbox.identity, undefined);
     const wasActive = await stopRun(sandbox, now);
     return { wasActive, work: await fetchWork(sandbox) };
   });

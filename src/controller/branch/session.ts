@@ -81,6 +81,8 @@ export async function withBranch<T>(
       }
     });
   const unlessRunning = async (): Promise<{ run: number } | { result: T }> => {
+    // A run that the cluster is restarting would otherwise be taken for over, and ended.
+    await sandbox.engine.awaitRestart?.(sandbox.identity, undefined);
     const [observed, active] = await together(observe(sandbox), sandbox.activeRun());
     refuseMounted(sandbox, observed);
     await warnOfOtherOwner(sandbox, observed);

@@ -4,7 +4,7 @@ import { duration, oneLine } from "../../base/format.js";
 import type { Client } from "./client/connection.js";
 import { listEvents, listObjects, type Pod } from "./client/objects.js";
 import type { Labels } from "./names.js";
-import { isAlive, isRunning } from "./observe.js";
+import { isAlive, isRunning, partOf } from "./observe.js";
 import { type Events, findObstacle, NO_EVENTS, type Obstacle } from "./obstacles.js";
 
 /** A pod to wait for. Events are looked up by the ids of its claim and its workload, where it has them. */
@@ -47,9 +47,11 @@ export async function awaitPods(
 
     const readsEvents = Date.now() >= eventsAt;
     if (readsEvents) eventsAt = Date.now() + EVENTS_MS;
+    const isProxyLate = late.some(({ pod }) => pod && partOf(pod) === "proxy");
     for (const { one, pod } of late) {
-      if (readsEvents) watch(one, pod, findObstacle(pod, await eventsOf(client, one, pod)));
-      else if (findObstacle(pod, NO_EVENTS)?.patience === 0) watch(one, pod, findObstacle(pod, NO_EVENTS));
+      const obstacle = findObstacle(pod, readsEvents ? await eventsOf(client, one, pod) : NO_EVENTS);
+      if (obstacle?.needsProxy && isProxyLate) continue;
+      if (readsEvents || obstacle?.patience === 0) watch(one, pod, obstacle);
     }
     if (Date.now() - began > DEADLINE_MS) {
       throw new SandboxError(`${late[0]?.one.title} has not started in ${duration(DEADLINE_MS)}`, {

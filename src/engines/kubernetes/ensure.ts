@@ -16,7 +16,7 @@ import { policies } from "./manifests/policies.js";
 import { variablesSecret } from "./manifests/services.js";
 import { memberWorkload, partsOf, proxyWorkload, type Workload } from "./manifests/workloads.js";
 import { ANNOTATION, objectName, sandboxLabels } from "./names.js";
-import { type ClaimRecord, listMembers, partOf, recordOf } from "./observe.js";
+import { type ClaimRecord, listMembers, partOf, recordOf, runningPod } from "./observe.js";
 import { refuseWidenings } from "./other-policies.js";
 import { stopSandbox } from "./teardown.js";
 import { runWorkloads, StartedElsewhere, titleOf } from "./workloads.js";
@@ -47,10 +47,12 @@ export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: E
   return members.map((member) => ({ member, address: addressOf(memberPart(member)) }));
 }
 
+/** It is for a run that is going on, so a proxy that works stays: its successor's image might be missing. */
 export async function ensureProxy(cluster: Cluster, identity: Identity, proxy: ProxySpec): Promise<void> {
   refuseDockerSettings(proxy);
   const site = await siteOf(cluster);
   await ensureSurroundings(cluster, identity, ["proxy"], site);
+  if (await runningPod(cluster, identity, "proxy")) return;
   await runAndRecord(cluster, { identity, proxy }, [proxyWorkload(identity, proxy, site)]);
 }
 

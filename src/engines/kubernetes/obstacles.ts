@@ -4,8 +4,8 @@ import { containerStatus } from "./observe.js";
 
 // Why a pod is not running, from what the cluster says of it.
 
-/** `patience` is for how many milliseconds it may be waited out. */
-export type Obstacle = { cause: string; detail: string; remedy: string; patience: number };
+/** `patience` is for how many milliseconds it may be waited out. One that `needsProxy` is none until the proxy runs. */
+export type Obstacle = { cause: string; detail: string; remedy: string; patience: number; needsProxy?: true };
 
 /** Of the pod, of its claim and of its workload. Each list has the oldest first. */
 export type Events = Record<"pod" | "claim" | "workload", Found<"Event">[]>;
@@ -81,7 +81,10 @@ function containerFault({ status }: Pod): Obstacle | undefined {
     if (/^(ErrImagePull|ImagePullBackOff|InvalidImageName)$/.test(reason)) {
       const [image, first] = name.startsWith(SERVICE_PREFIX)
         ? ["the image of one of its services", "Check the image's name."]
-        : ["its image", "Push it first: sandbox --engine docker image push"];
+        : [
+            "its image",
+            "Push it first, from an engine with the nodes' kind of processor: sandbox --engine docker image push",
+          ];
       const remedy = `${first}\nA private registry needs kubernetes.imagePullSecrets.`;
       return { cause: `${image} cannot be pulled`, detail, remedy, patience: 15 * SECONDS };
     }
@@ -93,7 +96,13 @@ function containerFault({ status }: Pod): Obstacle | undefined {
     if (name === GATE && ended.exitCode === WALL_IS_OPEN) return { ...UNENFORCED, detail: ended.message, patience: 0 };
     if (name === GATE && ended.exitCode === PROXY_IS_SILENT) {
       const remedy = "A NetworkPolicy of the whole cluster, or a service mesh, may be in the way.";
-      return { cause: "it cannot reach the sandbox's proxy", detail: ended.message, remedy, patience: 3 * MINUTES };
+      return {
+        cause: "it cannot reach the sandbox's proxy",
+        detail: ended.message,
+        remedy,
+        patience: 3 * MINUTES,
+        needsProxy: true,
+      };
     }
     if (state.running) continue;
     if (ended.exitCode === KILLED) {

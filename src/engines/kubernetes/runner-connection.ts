@@ -15,8 +15,9 @@ import { listObjects, type Pod } from "./client/objects.js";
 import type { Cluster } from "./cluster.js";
 import { awaitWallCommand } from "./inline-scripts.js";
 import { ANNOTATION, MAIN, sandboxLabels } from "./names.js";
-import { findRecord, isAlive, isRunning, runningPod } from "./observe.js";
+import { findRecord, isAlive, isRunning, partOf, runningPod } from "./observe.js";
 import { findObstacle, NO_EVENTS, recentKilling } from "./obstacles.js";
+import { findWidenings } from "./other-policies.js";
 import { startReader } from "./reader.js";
 import { packedRunner } from "./workloads.js";
 
@@ -56,7 +57,7 @@ export async function connectReader(
   const script = 'head --bytes "$1" | gunzip >"$2" && exec "$0" "$2" read';
   const argv = ["/bin/sh", "-c", script, NODE, `${packed.length}`, "/usr/local/lib/sandbox-runner.cjs"];
   try {
-    await awaitWall(cluster, reader.pod);
+    await awaitWall(cluster, id, reader.pod);
     const connection = await connectTo(cluster, reader.pod, argv);
     connection.stream.write(packed);
     return { ...connection, close: () => connection.close().then(reader.release) };
@@ -67,7 +68,11 @@ export async function connectReader(
 }
 
 /** Reading a clone runs git's filters, which the agent can set. Even so, a missing wall must not keep the user from the work. */
-async function awaitWall(client: Client, { metadata: { name } }: Pod): Promise<void> {
+async function awaitWall(client: Client, id: Identity, pod: Pod): Promise<void> {
+  const { name } = pod.metadata;
+  for (const widening of await findWidenings(client, id, [partOf(pod)])) {
+    client.emit({ type: "warning", text: `${widening}, such as ${name}, which reads a stopped member's work` });
+  }
   if ((await runExec(client, { pod: name, container: MAIN, argv: awaitWallCommand() })).code === 0) return;
   const text = `${name}, which reads a stopped member's work, can reach the API server in spite of its NetworkPolicy`;
   client.emit({ type: "warning", text });
