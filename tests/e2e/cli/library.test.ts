@@ -19,7 +19,7 @@ afterAll(() => project?.remove());
 
 test("it exports what is promised, and no more", () => {
   expect(Object.keys(library).sort().join(" ")).toBe(
-    "SandboxError UsageError allow denied down events fetch list merge plan pr prune reject remove report reports status stop sync tasks up",
+    "SandboxError UsageError allow answer denied down events fetch forward list merge plan pr prune reject remove report reports serveReport status stop sync tasks tell up",
   );
 });
 
