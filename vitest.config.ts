@@ -11,9 +11,17 @@ const OWN_IMAGES = [
   "tests/e2e/agents.test.ts",
 ];
 
+/** CI has no time for these either. Together they take ten minutes. */
+const LONG = [
+  "tests/e2e/loop/{claims,sources,red,reopened,keeping-up}.test.ts",
+  "tests/e2e/cli/{volumes-only,second-day,streaming}.test.ts",
+  "tests/e2e/{codex,github-issues,several,review}.test.ts",
+  "tests/e2e/{demo/from-git,faults/exhaustion,image/setup-faults,landing/content}.test.ts",
+];
+
 /** Vitest starts large files first. These are short but slow, and one that starts last keeps the run waiting. */
 const SLOW =
-  /e2e\/(codex|php-backlog|review|demo|faults\/\w+|release\/json|loop\/(red|reopened|keeping-up))\.test\.ts$/;
+  /e2e\/(codex|php-backlog|review|(demo|faults)\/[\w-]+|release\/(json|upgrade)|loop\/(red|reopened|keeping-up))\.test\.ts$/;
 
 class SlowFirst extends BaseSequencer {
   override async sort(files: TestSpecification[]) {
@@ -41,10 +49,11 @@ export default defineConfig({
           ...withEngine,
           name: "e2e",
           include: ["tests/e2e/**/*.test.ts"],
-          exclude: OWN_IMAGES,
+          exclude: [...OWN_IMAGES, ...LONG],
           sequence: { groupOrder: 1 },
         },
       },
+      { test: { ...withEngine, name: "long", include: LONG, sequence: { groupOrder: 1 } } },
       { test: { ...withEngine, name: "images", include: OWN_IMAGES, sequence: { groupOrder: 2 } } },
       {
         test: {
