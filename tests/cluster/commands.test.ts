@@ -9,8 +9,8 @@ import { lastRun, loopProject, prd } from "../support/loop.js";
 
 // One run with two services, and the commands that reach it while it goes on. The tests run in order.
 
-const LOOK = "echo $(./ask.mjs my_cache:6379 'exists written'; ./ask.mjs 127.0.0.1:11311 'get written')";
-const WRITE = "./ask.mjs localhost:6379 'set written 1'; ./ask.mjs memo:11211 $'set written 0 0 1\\r\\n1'";
+const LOOK = "echo $(./ask my_cache:6379 'exists written'; ./ask 127.0.0.1:11311 'get written')";
+const WRITE = "./ask localhost:6379 'set written 1'; ./ask memo:11211 $'set written 0 0 1\\r\\n1'";
 const SERVER = 'require("node:http").createServer((_, response) => response.end("hello")).listen(3000, "127.0.0.1")';
 const TASK = { id: "T001", title: "Sell", description: "Sell books.", acceptanceCriteria: ["It sells"] };
 const PLAN = {
@@ -45,12 +45,12 @@ beforeAll(async () => {
   };
   project = await loopProject(SCRIPTS, {
     files: {
-      "ask.mjs": readFileSync(new URL("../e2e/services/ask.mjs", import.meta.url), "utf8"),
+      ask: readFileSync(new URL("../e2e/services/ask", import.meta.url), "utf8"),
       "server.cjs": SERVER,
     },
     config: {
       services: { add: services },
-      checks: ["./ask.mjs my_cache:6379 ping && test ! -e broken"],
+      checks: ["./ask my_cache:6379 ping && test ! -e broken"],
       limits: { attempts: 1 },
     },
   });
@@ -142,15 +142,15 @@ test("prune finds nothing of a sandbox that exists, and all that is left once it
   for (const kind of KINDS) expect(await namespace.list(kind, labelsOf(project)), kind).toEqual([]);
 });
 
-test("compose is refused too, while plan writes a backlog and leaves nothing in the cluster", async () => {
+test("plan writes a backlog and leaves nothing in the cluster, and compose is refused", async () => {
   const scripts = { plan: "cat plan.json", audit: `echo '{"findings": []}'` };
   const planned = await loopProject(scripts, {
     files: { "plan.json": PLAN, "SPEC.md": "Sell books." },
     backlog: false,
   });
   onTestFinished(() => planned.remove());
-  expect((await run(planned, "compose ../out --trust", 2)).stderr).toContain("Kubernetes cannot");
   await run(planned, "plan SPEC.md");
+  expect((await run(planned, "compose ../out --trust", 2)).stderr).toContain("Kubernetes cannot");
   expect(JSON.parse(planned.read("prd.json")).userStories).toMatchObject([{ id: "T001" }]);
   expect(await namespace.list("persistentvolumeclaims", labelsOf(planned))).toEqual([]);
 });
