@@ -111,6 +111,20 @@ test("the proxy can rotate its log, and an image has the name that it has on Doc
   expect((await sandboxEngine.images.list()).flatMap(({ names }) => names)).toContain(agent.image);
 });
 
+test("a restarted container has its old MAC address, so its neighbours reach it at once", async () => {
+  const neighbours = async () => {
+    await probe.runAsAgent(parts, ["curl", "-sS", "--max-time", "4", "web:8080", "http://unlisted.test/"]);
+    const rows = (await probe.run(parts.agent, ["cat", "/proc/net/arp"])).stdout.trim().split("\n").slice(1);
+    return Object.fromEntries(rows.map((row) => row.split(/ +/)).map(([address, , , mac]) => [address, mac]));
+  };
+  const before = await neighbours();
+  // These are the proxy, the checker and the service.
+  expect(Object.keys(before)).toHaveLength(3);
+  expect((await sandbox("down")).code).toBe(0);
+  expect((await up()).code).toBe(0);
+  expect(await neighbours()).toEqual(before);
+});
+
 test("up keeps the containers, and says so loudly where this machine has an address in their subnet", async () => {
   const ids = () => Promise.all([parts.agent, parts.proxy].map(async (name) => (await findContainer(engine, name)).id));
   const before = await ids();

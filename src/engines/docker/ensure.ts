@@ -23,7 +23,7 @@ import {
   startContainer,
 } from "./client/containers.js";
 import { imageId } from "./client/images.js";
-import { deleteNetwork, joinNetwork, listNetworks } from "./client/networks.js";
+import { deleteNetwork, endpointAt, joinNetwork, listNetworks } from "./client/networks.js";
 import { createOptions } from "./create-options.js";
 import { LABEL, partName } from "./labels.js";
 import { containerOf } from "./members.js";
@@ -102,7 +102,6 @@ async function ensureMember(
   const sysctls = services && { "net.ipv4.ip_forward": "0" };
   const rendered = createOptions(identity, memberPart(member), { ...container, hosts, sysctls }, network.name);
   const suffix = member === 1 ? "" : `-${memberPart(member)}`;
-  const endpoint = { IPAMConfig: { IPv4Address: addressOf(network, member) } };
   const options: CreateOptions = {
     ...rendered,
     Hostname: `sandbox-${identity.name}`.slice(0, 63 - suffix.length) + suffix,
@@ -112,7 +111,7 @@ async function ensureMember(
       [LABEL.memory]: `${memory}`,
       ...(tree && { [LABEL.owner]: tree.owner }),
     },
-    NetworkingConfig: { EndpointsConfig: { [network.name]: endpoint } },
+    NetworkingConfig: { EndpointsConfig: { [network.name]: endpointAt(addressOf(network, member)) } },
   };
   const start = async () => {
     await copyIn(client, options.name, STATE, [{ name: basename(RUNNER), content: runner.content, mode: 0o600 }]);

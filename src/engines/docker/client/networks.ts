@@ -58,6 +58,15 @@ async function createDockerNetwork(client: DockerClient, { name, subnet, labels 
   });
 }
 
+/**
+ * A container's place on a network. Its MAC address follows from the IP address, and so outlasts a restart. With a new
+ * one, its neighbours may go on sending to the old one for half a minute.
+ */
+export function endpointAt(address: string) {
+  const bytes = address.split(".").map((byte) => Number(byte).toString(16).padStart(2, "0"));
+  return { IPAMConfig: { IPv4Address: address }, MacAddress: ["02", "42", ...bytes].join(":") };
+}
+
 /** Joins a container to a network, unless it is there already. */
 export async function joinNetwork(
   client: DockerClient,
@@ -66,8 +75,7 @@ export async function joinNetwork(
   address: string,
 ): Promise<void> {
   try {
-    const EndpointConfig = { IPAMConfig: { IPv4Address: address } };
-    await client.docker.getNetwork(network).connect({ Container: container, EndpointConfig });
+    await client.docker.getNetwork(network).connect({ Container: container, EndpointConfig: endpointAt(address) });
   } catch (error) {
     if (!/already (exists in|attached to|connected to) network/.test(messageOf(error))) throw error;
   }

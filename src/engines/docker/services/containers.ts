@@ -18,7 +18,7 @@ import {
   startContainer,
 } from "../client/containers.js";
 import { runExec } from "../client/exec.js";
-import { deleteNetwork, joinNetwork, listNetworks } from "../client/networks.js";
+import { deleteNetwork, endpointAt, joinNetwork, listNetworks } from "../client/networks.js";
 import { listVolumes, removeVolume } from "../client/volumes.js";
 import { createOptions } from "../create-options.js";
 import { LABEL, partName, sandboxLabels } from "../labels.js";
@@ -100,7 +100,7 @@ function serviceOptions({ identity, agent }: SandboxSpec, member: Member, inputs
     Hostname: service.hostname,
     Healthcheck: { Test: ["NONE"] },
     HostConfig: { ...rendered.HostConfig, RestartPolicy: { Name: "on-failure" } },
-    NetworkingConfig: { EndpointsConfig: { [network.name]: { IPAMConfig: { IPv4Address: hosts[service.name] } } } },
+    NetworkingConfig: { EndpointsConfig: { [network.name]: endpointAt(hosts[service.name] ?? "") } },
   };
   const hash = sha256(JSON.stringify([options, network.id, image.id, service.filesHash]));
   return { ...options, Labels: { ...options.Labels, [SERVICE_LABEL]: service.name, [LABEL.config]: hash } };
