@@ -34,6 +34,7 @@ const AGENT_UID = 1000;
 
 const SCRIPTS_MOUNT = { name: "scripts", mountPath: POD_SCRIPTS, readOnly: true };
 const PASS_MOUNT = { name: "pass", mountPath: PASS_FOLDER, readOnly: true };
+const SECCOMP = { seccompProfile: { type: "RuntimeDefault" } };
 /** The cluster's DNS would carry names to the outside. */
 const NO_DNS = { dnsPolicy: "None", dnsConfig: { nameservers: ["127.0.0.1"] } };
 
@@ -66,13 +67,13 @@ function sharedVolumes(identity: Identity, passMode: number) {
   ];
 }
 
-/** It sets no `fsGroup`, which would open root's files in the volume to the agent's group at the next mount. */
+/** It sets no `fsGroup`, which would open root's files in a member's volume to the agent's group at the next mount. */
 function podBasics({ repository }: Image, { settings, architecture }: Placement) {
   return {
     automountServiceAccountToken: false,
     enableServiceLinks: false,
     terminationGracePeriodSeconds: 10,
-    securityContext: { seccompProfile: { type: "RuntimeDefault" } },
+    securityContext: SECCOMP,
     nodeSelector: { ...(repository && { "kubernetes.io/arch": architecture }), ...settings.nodeSelector },
     tolerations: settings.tolerations,
     imagePullSecrets: settings.imagePullSecrets?.map((name) => ({ name })),
@@ -144,22 +145,11 @@ export function memberPod({ identity, agent }: SandboxSpec, member: Member, prox
 
 export function proxyPod(identity: Identity, spec: ProxySpec, site: Site) {
   const container = proxyContainer(spec);
-  const common = {
+  const main = {
+    name: MAIN,
     ...imageFields(spec, site),
     resources: resources(container, 1 / 16),
     terminationMessagePolicy: "FallbackToLogsOnError",
-  };
-  const owner = [`--owner=${PROXY_UID}`, `--group=${PROXY_UID}`, "--mode=700"];
-  const prepare = {
-    name: "prepare",
-    ...common,
-    command: ["install", "--directory", ...owner, ...folders(container.mounts).map(({ role }) => `${VOLUME}/${role}`)],
-    securityContext: securityContext({ capabilities: ["CHOWN", "DAC_OVERRIDE", "FOWNER"], readOnlyRoot: true }),
-    volumeMounts: [{ name: "volume", mountPath: VOLUME }],
-  };
-  const main = {
-    name: MAIN,
-    ...common,
     command: script("start-proxy"),
     securityContext: securityContext(container, PROXY_UID),
     volumeMounts: [
@@ -172,9 +162,10 @@ export function proxyPod(identity: Identity, spec: ProxySpec, site: Site) {
   };
   return {
     ...podBasics(spec, site),
+    // A new volume is root's. This opens it to the proxy's user, so that nothing in the pod has to run as root.
+    securityContext: { ...SECCOMP, fsGroup: PROXY_UID, fsGroupChangePolicy: "OnRootMismatch" },
     // By default, each allowed host would first be looked up as a Service of the cluster.
     dnsConfig: { options: [{ name: "ndots", value: "1" }] },
-    initContainers: [prepare],
     containers: [main],
     volumes: [
       claimVolume(identity, "proxy"),
