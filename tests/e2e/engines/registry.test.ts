@@ -2,19 +2,18 @@ import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import { GenericContainer, type StartedTestContainer, Wait } from "testcontainers";
 import { afterAll, beforeAll, expect, onTestFinished, test } from "vitest";
-import { assetPath } from "../../../src/assets.js";
 import { runExec } from "../../../src/engines/docker/client/exec.js";
 import { imageId, listImages } from "../../../src/engines/docker/client/images.js";
-import { ensureImage, makeImage } from "../../../src/engines/docker/images/build.js";
+import { makeImage } from "../../../src/engines/docker/images/build.js";
 import { obtainImage, shareImage } from "../../../src/engines/docker/images/registry.js";
 import { partName } from "../../../src/engines/docker/labels.js";
-import { contextFile, readTree } from "../../../src/image/data.js";
+import { contextFile } from "../../../src/image/data.js";
 import { planProxyImage } from "../../../src/image/plan.js";
 import { engine } from "../../support/docker.js";
 import { Project } from "../../support/project.js";
+import { PASSWORD, registryImage } from "../../support/registry.js";
 import { madeUpSecret } from "../../support/walls/origin.js";
 
-const PASSWORD = "made:up?>~password";
 const TOKEN = madeUpSecret();
 const NO_NETWORK = { cas: [] };
 const quiet = () => undefined;
@@ -40,14 +39,7 @@ async function removeImages(names: string[]) {
 }
 
 beforeAll(async () => {
-  const plan = { tag: "sandbox-test-registry:1", title: "registry", labels: {} };
-  await ensureImage(
-    engine,
-    { ...plan, files: await readTree(assetPath("tests/fixtures/registry")) },
-    NO_NETWORK,
-    quiet,
-  );
-  registry = await new GenericContainer(plan.tag)
+  registry = await new GenericContainer(await registryImage())
     .withExposedPorts(5000)
     .withWaitStrategy(Wait.forLogMessage("listening on"))
     .start();
