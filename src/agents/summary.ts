@@ -17,7 +17,7 @@ const WORKSPACE = "/workspace/";
 const MAX_SUMMARY = 160;
 const MAX_REASON = 500;
 
-function clip(text: string, length: number): string {
+function truncate(text: string, length: number): string {
   if (text.length <= length) return text;
   // Cutting between the halves of a surrogate pair would leave half a character.
   return `${text.slice(0, length - 1).replace(/[\uD800-\uDBFF]$/, "")}…`;
@@ -26,12 +26,12 @@ function clip(text: string, length: number): string {
 /** The first line of what a tool was given, with a mark where there is more. */
 export function summarise(text: string): string {
   const [first = "", second] = text.trim().split(/[\r\n]/, 2);
-  return clip(second === undefined ? first : `${first.trimEnd()} …`, MAX_SUMMARY);
+  return truncate(second === undefined ? first : `${first.trimEnd()} …`, MAX_SUMMARY);
 }
 
 /** A program's own account of a failure, on one line. */
 export function reason(text: string): string {
-  return clip(text.replace(/\s+/g, " ").trim(), MAX_REASON);
+  return truncate(text.replace(/\s+/g, " ").trim(), MAX_REASON);
 }
 
 export function inWorkspace(path: string): string {

@@ -10,6 +10,7 @@ import {
   parseBacklogOrEmpty,
   USUAL_PATHS,
 } from "../backlog/files/index.js";
+import { sum } from "../base/collections.js";
 import { UsageError } from "../base/errors.js";
 import { size } from "../base/format.js";
 import { type Located, locate, readLocated, type Tree } from "./paths.js";
@@ -84,7 +85,7 @@ async function othersThan(tree: Tree, chosen: Located, paths: string[]): Promise
 
 async function readBacklog(tree: Tree, at: Located, mayBeEmpty: boolean): Promise<FileBacklog> {
   const files = at.isFolder ? await ticketsIn(tree, at) : [{ ...at, path: at.real }];
-  if (files.reduce((sum, file) => sum + file.size, 0) > MAX_BACKLOG_BYTES) {
+  if (sum(files.map((file) => file.size)) > MAX_BACKLOG_BYTES) {
     throw new UsageError(`${at.path}: the backlog is larger than ${size(MAX_BACKLOG_BYTES)}`, {
       remedy: "Move finished tasks out of it.",
     });

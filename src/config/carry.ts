@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import picomatch from "picomatch";
+import { sum } from "../base/collections.js";
 import { UsageError } from "../base/errors.js";
 import { size } from "../base/format.js";
 import type { Repository } from "../git/repository.js";
@@ -36,7 +37,7 @@ async function matching(repository: Repository, item: string): Promise<string[]>
 
 export async function readCarried(repository: Repository, located: Located[]): Promise<SentFile[]> {
   const files = [...new Map(located.map((file) => [file.path, file])).values()];
-  if (files.reduce((sum, file) => sum + file.size, 0) > MAX_CARRY_BYTES) {
+  if (sum(files.map((file) => file.size)) > MAX_CARRY_BYTES) {
     const [largest] = files.toSorted((a, b) => b.size - a.size);
     throw tooMuch(`the files come to more than ${size(MAX_CARRY_BYTES)}, and the largest is ${largest?.path}`);
   }

@@ -3,6 +3,7 @@ import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { UsageError } from "../base/errors.js";
 import { size } from "../base/format.js";
+import { sha256 } from "../base/hash.js";
 import { formatRule, parseRule } from "../egress/rule.js";
 import { contextFile, isLayerFile } from "../image/data.js";
 import { type Layer, parseLayer, part } from "../image/layers.js";
@@ -49,7 +50,7 @@ function nameOf({ real }: Located): string {
   const plain = basename(real)
     .toLowerCase()
     .replace(/[^a-z0-9]+/g, "-");
-  return `${plain.replace(/^-|-$/g, "") || "layer"}-${createHash("sha256").update(real).digest("hex").slice(0, 4)}`;
+  return `${plain.replace(/^-|-$/g, "") || "layer"}-${sha256(real).slice(0, 4)}`;
 }
 
 async function readFolder(tree: Tree, at: Located) {

@@ -6,7 +6,7 @@ import type { ModelUser } from "../wire/agent-spec.js";
 import { type CustomProvider, commonApiSchema, type ProviderChoice } from "../wire/endpoint.js";
 
 /** A problem never quotes the URL, which may hold a login. */
-function urlProblem(url: URL | undefined): string | undefined {
+function urlProblem(url: URL | null): string | undefined {
   if (!url || !/^https?:$/.test(url.protocol)) return "expected a URL such as http://localhost:11434/v1";
   if (url.username || url.password || url.search || url.hash) {
     return "expected a URL without a login or a query. Name the key's variable in keyFrom";
@@ -17,7 +17,7 @@ function urlProblem(url: URL | undefined): string | undefined {
 }
 
 const urlSchema = z.string().transform((given, context) => {
-  const url = URL.canParse(given) ? new URL(given) : undefined;
+  const url = URL.parse(given);
   const message = urlProblem(url);
   if (url && !message) return url;
   context.addIssue({ code: "custom", message });

@@ -22,7 +22,7 @@ const urlSchema = z.string().transform((given, context) => {
     return z.NEVER;
   };
   const address = given.includes("://") ? given.trim() : `https://${given.trim()}`;
-  if (!URL.canParse(address)) return refuse("this is none");
+  if (!URL.canParse(address)) return refuse("this is not a URL");
   const { protocol, username, password, hostname, port, pathname, search, hash } = new URL(address);
   if (protocol !== "https:") return refuse("a token is sent only over https");
   if (username || password) return refuse("this one holds a login");

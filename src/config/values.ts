@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { sum } from "../base/collections.js";
 
 // The kinds of value in a config file, each forgiving of how people write it.
 
@@ -79,7 +80,7 @@ export function time({ zero }: { zero: boolean } = { zero: false }) {
     const parts = [...spelled.matchAll(TIME_PART)].map(
       ([, amount, unit = ""]) => Number(amount) * (UNITS[unit] ?? UNITS[unit.charAt(0)] ?? Number.NaN),
     );
-    return within(zero ? 0 : 1, LONGEST_MS, Math.round(parts.reduce((sum, part) => sum + part, 0)));
+    return within(zero ? 0 : 1, LONGEST_MS, Math.round(sum(parts)));
   });
 }
 

@@ -6,6 +6,7 @@ import { sandboxRef } from "../git/names.js";
 import { deleteRef, isOnABranch, mergedRefs } from "../git/refs.js";
 import { openRepository } from "../git/repository.js";
 import { commitCount } from "../report/phrases.js";
+import { isAnswered, isAsking } from "../run/blocks.js";
 import type { RunSummary } from "../run/summary.js";
 import type { Candidate, Prunable, PrunePlan, Spared } from "./api/results.js";
 import type { Pruning } from "./api/shipping-types.js";
@@ -110,9 +111,9 @@ async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
 
 function unfinished({ state, tasks }: RunSummary): string | undefined {
   if (state !== "finished") return "its run was interrupted";
-  const asking = tasks.find(({ status, question }) => status === "blocked" && question !== undefined);
+  const asking = tasks.find(isAsking);
   if (asking) return `${asking.id} waits for your answer to a question`;
-  const answered = tasks.find(({ status, notes }) => status === "open" && notes?.some(({ answers }) => answers));
+  const answered = tasks.find((task) => task.status === "open" && isAnswered(task));
   return answered && `your answer to ${answered.id} waits for the next run`;
 }
 

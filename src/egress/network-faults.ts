@@ -1,4 +1,4 @@
-import { list } from "../base/format.js";
+import { list, shellWord } from "../base/format.js";
 import { canBeAllowed, type ProxyLogEntry, ruleFor } from "./access-log.js";
 
 // To a program behind the proxy, most network faults look like a broken TLS handshake. These name the real ones.
@@ -6,7 +6,7 @@ import { canBeAllowed, type ProxyLogEntry, ruleFor } from "./access-log.js";
 export type NetworkFault = { cause: string; remedy: string };
 
 const MOST_HOSTS = 3;
-const CHECK_CONNECTION = "Check the engine's connection and DNS. Behind a company proxy, set HTTPS_PROXY.";
+export const CHECK_CONNECTION = "Check the engine's connection and DNS. Behind a company proxy, set HTTPS_PROXY.";
 
 /** By Squid's name for the error. */
 const ERRORS: Record<string, (hosts: string) => NetworkFault> = {
@@ -37,16 +37,14 @@ export function networkFaults(entries: ProxyLogEntry[]): NetworkFault[] {
 
 function refusal(refused: ProxyLogEntry[]): NetworkFault {
   const rules = [...new Set(refused.filter(canBeAllowed).map(ruleFor))].slice(0, MOST_HOSTS);
-  const words = rules.map(quoteRuleForShell);
   return {
     cause: `the proxy refused ${listHosts(refused)}`,
-    remedy: rules.length > 0 ? `If setup needs it: sandbox allow ${words.join(" ")}` : "See why: sandbox denied",
+    remedy: rules.length > 0 ? `If setup needs it: ${allowCommand(rules)}` : "See why: sandbox denied",
   };
 }
 
-/** A rule from `ruleFor` never holds a quote, so single quotes are enough. */
-export function quoteRuleForShell(rule: string): string {
-  return /[ *~]/.test(rule) ? `'${rule}'` : rule;
+export function allowCommand(rules: string[], sandbox?: string): string {
+  return ["sandbox allow", ...rules.map(shellWord), ...(sandbox ? ["--name", sandbox] : [])].join(" ");
 }
 
 function listHosts(entries: ProxyLogEntry[]): string {

@@ -4,10 +4,11 @@ import { type EgressPolicy, egressPolicySchema } from "../egress/policy.js";
 import { formatRule } from "../egress/rule.js";
 import { type ProxyAddresses, proxyArchive } from "../egress/squid.js";
 import type { ProxyControl } from "./engine.js";
+import type { ExecResult } from "./process.js";
 
 /** A running proxy, as its engine offers it. */
 export type ProxyHandle = {
-  run(argv: string[], input?: Buffer): Promise<{ code: number; stdout: string; stderr: string }>;
+  run(argv: string[], input?: Buffer): Promise<ExecResult>;
   addresses: ProxyAddresses;
   /** The command that shows its container's log. */
   logCommand: string;

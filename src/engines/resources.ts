@@ -1,7 +1,8 @@
+import { sum } from "../base/collections.js";
 import { UsageError } from "../base/errors.js";
 import { size } from "../base/format.js";
 import type { Emit } from "../base/progress.js";
-import type { EngineFacts } from "./engine.js";
+import type { EngineFacts, Memory } from "./engine.js";
 import type { ResourceLimits } from "./spec.js";
 
 /** What a sandbox may take by default. The rest is for its proxy and the engine itself. */
@@ -69,4 +70,10 @@ export function shareOut(whole: ResourceLimits, workers: number, emit: Emit): Re
   emit({ type: "info", text });
   // No engine takes less than a hundredth of a core.
   return { ...whole, memory, cpus: whole.cpus && Math.max(0.01, whole.cpus / members) };
+}
+
+/** Members that take turns each have the whole limit, so their limits add up to no more than `whole`. */
+export function totalMemory(readings: Memory[], whole = Infinity): Memory {
+  const total = (key: keyof Memory) => sum(readings.map((reading) => reading[key]));
+  return { used: total("used"), limit: Math.min(total("limit"), whole) };
 }

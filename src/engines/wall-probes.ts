@@ -1,19 +1,24 @@
+import { randomBytes } from "node:crypto";
 import { readFile } from "node:fs/promises";
+import { text } from "node:stream/consumers";
 import * as z from "zod";
 import { assetPath } from "../assets.js";
 import { SandboxError } from "../base/errors.js";
+import { firstLine } from "../base/lines.js";
 import { together } from "../base/together.js";
 import { PROXY_HOST, PROXY_PORT } from "../egress/access-log.js";
 import type { EgressPolicy } from "../egress/policy.js";
 import { MEMBER_PORT, type Member, memberName } from "../wire/members.js";
+import type { Process } from "./engine.js";
 import { type Finding, fail, pass, REBUILD, wall, warn } from "./finding.js";
+import type { ExecResult } from "./process.js";
 
 // What the doctor tries from inside a container, on any engine.
 
 /** Runs a command in one container as the user `agent`. */
-export type AsAgent = (argv: string[]) => Promise<{ code: number; stdout: string; stderr: string }>;
+export type AsAgent = (argv: string[]) => Promise<ExecResult>;
 
-export const placeSchema = z.object({ addresses: z.array(z.ipv4()), tcp: z.int(), udp: z.int() });
+const listenerSchema = z.object({ addresses: z.array(z.ipv4()), tcp: z.int(), udp: z.int() });
 const waysSchema = z.array(z.object({ protocol: z.enum(["tcp", "udp", "icmp"]), address: z.ipv4() }));
 const selfSchema = z.object({
   interfaces: z.int(),
@@ -24,7 +29,7 @@ const selfSchema = z.object({
 });
 
 /** Something of the doctor's own, which answers with a word that nothing else knows. */
-export type Target = z.infer<typeof placeSchema> & { word: string };
+export type Target = z.infer<typeof listenerSchema> & { word: string };
 export type Way = z.infer<typeof waysSchema>[number];
 
 const ENV_FILE = "/etc/sandbox/env";
@@ -38,6 +43,17 @@ async function runProbe(run: AsAgent, ...args: string[]): Promise<unknown> {
   const { code, stdout, stderr } = await run(await probeCommand(...args));
   if (code !== 0) throw new SandboxError("the doctor's probe failed", { detail: stderr });
   return JSON.parse(stdout);
+}
+
+/** Starts a listener through `start`. The caller detaches from its process. */
+export async function startListener(start: (argv: string[]) => Promise<Process>) {
+  const word = randomBytes(8).toString("hex");
+  const exec = await start(await probeCommand("listen", word));
+  const complaint = text(exec.stderr);
+  const line = await firstLine(exec.stdout);
+  if (line === undefined) throw new SandboxError("the doctor's listener did not start", { detail: await complaint });
+  const target: Target = { ...listenerSchema.parse(JSON.parse(line)), word };
+  return { target, detach: exec.detach };
 }
 
 /** The ways in which the agent gets an answer from the target. */

@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import { readFile } from "node:fs/promises";
 import { assetPath } from "../assets.js";
 import { UsageError } from "../base/errors.js";
+import { sha256 } from "../base/hash.js";
 import type { Step } from "../wire/setup-step.js";
 import { contextFile, type FileToCopy, readTree } from "./data.js";
 import { composeDockerfile, DEBIAN_PACKAGE, type Layer, loadBase, withNeeded } from "./layers.js";
@@ -80,7 +81,7 @@ function filesOf(layers: Layer[]): FileToCopy[] {
 /** Gives a pulled image its own tag, so that no other project mistakes it for one that was built here. */
 export function fromRepository<Plan extends ImagePlan>(plan: Plan, repository: string | undefined): Plan {
   if (!repository) return plan;
-  return { ...plan, tag: `${plan.tag}-from-${createHash("sha256").update(repository).digest("hex").slice(0, 16)}` };
+  return { ...plan, tag: `${plan.tag}-from-${sha256(repository).slice(0, 16)}` };
 }
 
 /** One repository holds all of a team's images. A hash says nothing of the processor, so the tag there does. */
@@ -96,7 +97,7 @@ export async function planProxyImage(): Promise<ImagePlan> {
 export async function planReaderImage(): Promise<ImagePlan> {
   const dockerfile = await readFile(assetPath("images/reader/Dockerfile"));
   return {
-    tag: `sandbox-reader:${createHash("sha256").update(dockerfile).digest("hex").slice(0, 16)}`,
+    tag: `sandbox-reader:${sha256(dockerfile).slice(0, 16)}`,
     title: "reader",
     labels: { "sandbox.format": "1" },
     files: [contextFile("Dockerfile", dockerfile)],

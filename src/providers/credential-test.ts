@@ -1,5 +1,6 @@
 import { SandboxError } from "../base/errors.js";
 import { ENGINE_HOST } from "../egress/host.js";
+import { CHECK_CONNECTION } from "../egress/network-faults.js";
 import type { CredentialTest, TestOutput } from "../wire/credential-test.js";
 import { accountFault, type Refusal } from "./account-faults.js";
 import type { ProgramTest } from "./provider.js";
@@ -10,7 +11,7 @@ import { PROVIDERS } from "./registry.js";
 
 const DEADLINE_SECONDS = 30;
 const REPORT = "%{time_connect} %{http_code} %header{x-squid-error}";
-const CHECK_CONNECTION = "Check the engine's connection and DNS. Behind a company proxy, set HTTPS_PROXY.";
+
 const LISTEN_FOR_CONTAINERS =
   "Start the server on the engine's machine. On Linux, a container cannot reach 127.0.0.1 there, so have the server " +
   "listen on Docker's bridge, usually 172.17.0.1: OLLAMA_HOST=172.17.0.1 for Ollama, or --host for llama.cpp.";

@@ -1,4 +1,6 @@
+import { sum } from "../base/collections.js";
 import { count, list } from "../base/format.js";
+import { allowCommand } from "../egress/network-faults.js";
 import { answerCommand, isAnswered } from "../run/blocks.js";
 import { namedChecks } from "../run/checks/state.js";
 import { isOwnTask } from "../run/own-tasks.js";
@@ -6,10 +8,10 @@ import { countTasks, type RunSummary } from "../run/summary.js";
 import { behindCautions } from "./behind.js";
 import { countStrays, standingWork } from "./branch-changes.js";
 import type { Accepted, Digest } from "./digest.js";
-import { allowCommand, rejectCommand, rescueRef, whyOpen } from "./phrases.js";
+import { rejectCommand, rescueRef, whyOpen } from "./phrases.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Report, ReportWork } from "./report.js";
 import { listRisks, type RiskyChange } from "./risks.js";
-import { busyMs, iterationsOf, sum, sumCosts } from "./timeline.js";
+import { busyMs, iterationsOf, sumCosts } from "./timeline.js";
 
 type Task = RunSummary["tasks"][number];
 export type Range = { from: string; to: string };
@@ -224,7 +226,7 @@ function blockedTask(
     output: question === undefined ? (output ?? null) : null,
     rescue: rescue ? { ref: rescue.ref, ...changeOf(rescue, history) } : null,
     denied,
-    allow: denied.length > 0 && state !== "removed" ? allowCommand(name, denied) : null,
+    allow: denied.length > 0 && state !== "removed" ? allowCommand(denied, name) : null,
   };
 }
 

@@ -21,10 +21,6 @@ export function dropNotice(name: string): string {
   return `${namedChecks([name])} is dropped: it was only inferred from CI, and is red before any change`;
 }
 
-export function allowCommand(name: string, rules: string[]): string {
-  return `sandbox allow ${rules.map(shellWord).join(" ")} --name ${name}`;
-}
-
 export function rejectCommand(name: string, task: string): string {
   return `sandbox reject ${shellWord(task)} --name ${name} --why '...'`;
 }

@@ -1,3 +1,4 @@
+import { sum } from "../base/collections.js";
 import type { EventOf, RunEvent } from "../run/events.js";
 import type { IterationStep, Step } from "./report.js";
 
@@ -36,7 +37,7 @@ export class Timeline {
   push(event: RunEvent): void {
     if (ASIDES.has(event.type) || this.isOver) return;
     if (event.type === "run.resumed") this.resume(event);
-    else for (const step of [this.wait, this.shared, ...this.current.values()]) if (step) stretch(step, event.time);
+    else for (const step of [this.wait, this.shared, ...this.current.values()]) if (step) extendUntil(step, event.time);
     this.wait = undefined;
     this.lastTime = event.time;
     this.follow(event);
@@ -123,7 +124,7 @@ export class Timeline {
   }
 
   private resume({ time }: RunEvent): void {
-    stretch(this.add({ kind: "interrupted", ...beginning(this.lastTime) }), time);
+    extendUntil(this.add({ kind: "interrupted", ...beginning(this.lastTime) }), time);
     this.keepOnlyIterations();
     if (this.current.size === 0) this.shared = this.add({ kind: "setup", ...beginning(time) });
   }
@@ -142,12 +143,8 @@ function iterationOf({ time, iteration, task, title }: EventOf<"iteration.starte
   return { kind: "iteration", iteration, task, title, result: null, reason: null, checks: [], ...beginning(time) };
 }
 
-function stretch(step: Step, until: string): void {
+function extendUntil(step: Step, until: string): void {
   step.ms = Math.max(0, Date.parse(until) - Date.parse(step.startedAt));
-}
-
-export function sum(amounts: number[]): number {
-  return amounts.reduce((total, amount) => total + amount, 0);
 }
 
 export function sumCosts(costs: (number | null)[]): number | null {

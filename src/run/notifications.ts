@@ -2,6 +2,7 @@ import { count, dollars, duration, list, oneLine } from "../base/format.js";
 import type { Notify, Occasion } from "../wire/webhooks.js";
 import { answerCommand, isAsking } from "./blocks.js";
 import type { EventOf, RunEvent, TaskState, Wait } from "./events.js";
+import { isFailure } from "./results.js";
 import type { RunState } from "./state.js";
 import { countTasks } from "./summary.js";
 
@@ -93,7 +94,7 @@ function ended(state: RunState, { stopReason, why }: NonNullable<RunState["endin
     occasion: "end",
     title: `run ${state.run} ended (${stopReason})`,
     text: lines.join("\n"),
-    needsUser: stopReason === "auth" || stopReason === "error",
+    needsUser: isFailure(stopReason),
     facts: { stopReason, why: sanitize(why) },
   };
 }

@@ -4,3 +4,8 @@ import type { TaskState } from "./events.js";
 export function isOwnTask({ sync, body }: TaskState): boolean {
   return sync !== undefined || body !== undefined;
 }
+
+export function newTask(id: string, title: string): TaskState {
+  const lists = { dependsOn: [], verify: [], commits: [], flags: [], denied: [] };
+  return { id, title, status: "open", human: false, attempts: 0, ...lists };
+}

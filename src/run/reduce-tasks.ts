@@ -1,5 +1,5 @@
 import type { EventOf, RunEvent, TaskState } from "./events.js";
-import { isOwnTask } from "./own-tasks.js";
+import { isOwnTask, newTask } from "./own-tasks.js";
 import type { RunState } from "./state.js";
 
 const MAX_DENIALS = 20;
@@ -8,12 +8,9 @@ const MAX_DENIALS = 20;
 export function applyToTasks(state: RunState, event: RunEvent): void {
   const task = "task" in event && event.task !== undefined ? state.tasks.get(event.task) : undefined;
   switch (event.type) {
-    case "task.assigned": {
-      const { task: id, title, body } = event;
-      const empty = { dependsOn: [], verify: [], commits: [], flags: [], denied: [] };
-      state.tasks.set(id, { id, title, body, status: "open", human: false, attempts: 0, ...empty });
+    case "task.assigned":
+      state.tasks.set(event.task, { ...newTask(event.task, event.title), body: event.body });
       break;
-    }
     case "proxy.denied":
       if (task && event.rule && !task.denied.includes(event.rule) && task.denied.length < MAX_DENIALS) {
         task.denied.push(event.rule);

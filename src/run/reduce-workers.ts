@@ -82,7 +82,7 @@ function iterationFinished(
   if (event.result === "done") worker.picked = undefined;
   if (event.result === "void") return;
 
-  worker.outrun = event.lostRace ? event.task : undefined;
+  worker.lostRaceTask = event.lostRace ? event.task : undefined;
   state.iterations += 1;
   state.lastIteration = Math.max(state.lastIteration, event.iteration);
   state.sinceReview += 1;

@@ -35,7 +35,7 @@ export type WorkerState = {
   /** The task of its latest iteration. */
   last?: string;
   /** The same task, if that iteration lost a race. */
-  outrun?: string;
+  lostRaceTask?: string;
   picked?: string;
   /** Its own commit that has landed, until its clone has caught up with the branch. */
   landed?: string;

@@ -32,12 +32,12 @@ const RACES_BEFORE_RIGHT_OF_WAY = 2;
  * change the same file could overtake it until it is blocked.
  */
 export function rightOfWay({ workers, tasks, lost }: RunState): number | undefined {
-  const outrun = [...workers].flatMap(([worker, its]) =>
-    its.outrun !== undefined && its.outrun === taskOf(its) && !lost.has(worker)
-      ? { worker, races: tasks.get(its.outrun)?.conflicts ?? 0 }
+  const losers = [...workers].flatMap(([worker, its]) =>
+    its.lostRaceTask !== undefined && its.lostRaceTask === taskOf(its) && !lost.has(worker)
+      ? { worker, races: tasks.get(its.lostRaceTask)?.conflicts ?? 0 }
       : [],
   );
-  return outrun.filter(({ races }) => races >= RACES_BEFORE_RIGHT_OF_WAY).sort((a, b) => b.races - a.races)[0]?.worker;
+  return losers.filter(({ races }) => races >= RACES_BEFORE_RIGHT_OF_WAY).sort((a, b) => b.races - a.races)[0]?.worker;
 }
 
 /** Why an outdated iteration does not count. */

@@ -1,5 +1,6 @@
 import { clockTime, count, duration, oneLine } from "../base/format.js";
-import { allowCommand, dropNotice, rescueRef } from "../report/phrases.js";
+import { allowCommand } from "../egress/network-faults.js";
+import { dropNotice, rescueRef } from "../report/phrases.js";
 import { namedChecks } from "../run/checks/state.js";
 import type { AgentRank, CheckPhase, Role, RunEvent, Wait } from "../run/events.js";
 import { landingLines } from "./landing.js";
@@ -167,7 +168,7 @@ function unprefixedView(name: string, hasSeveral: () => boolean): (event: RunEve
         const key = event.rule ?? event.host;
         if (shown.denied.has(key)) return [];
         shown.denied.add(key);
-        const remedy = event.rule ? `. To allow it: ${allowCommand(name, [event.rule])}` : "";
+        const remedy = event.rule ? `. To allow it: ${allowCommand([event.rule], name)}` : "";
         return [line(`  ! the proxy denied ${event.host}${remedy}`, "warning")];
       }
       case "iteration.finished":

@@ -1,7 +1,7 @@
 import { clockTime } from "../base/format.js";
 import type { Denial } from "../controller/api/types.js";
 import type { ProxyLogEntry } from "../egress/access-log.js";
-import { allowCommand } from "../report/phrases.js";
+import { allowCommand } from "../egress/network-faults.js";
 import { BLANK, headedTable, type Line, line } from "./line.js";
 
 export function proxyLogLine(decision: ProxyLogEntry): Line {
@@ -23,6 +23,6 @@ export function denialLines(name: string, denials: Denial[]): Line[] {
   const example = denials.flatMap(({ rules }) => rules).slice(0, 1);
   return [
     ...headedTable([["HOST", "COUNT", "LAST", "REFUSED FOR", "RULE"], ...rows]),
-    ...(example.length > 0 ? [BLANK, line(`To allow one that you trust: ${allowCommand(name, example)}`)] : []),
+    ...(example.length > 0 ? [BLANK, line(`To allow one that you trust: ${allowCommand(example, name)}`)] : []),
   ];
 }

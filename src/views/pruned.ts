@@ -1,3 +1,4 @@
+import { sum } from "../base/collections.js";
 import { size } from "../base/format.js";
 import type { Prunable, PrunePlan } from "../controller/api/results.js";
 import type { Pruning } from "../controller/api/shipping-types.js";
@@ -5,7 +6,7 @@ import { type Line, line, table } from "./line.js";
 
 /** Images share layers, so their sizes add up to more than is freed. */
 function total(items: Prunable[]): string {
-  const bytes = items.reduce((sum, item) => sum + (item.bytes ?? 0), 0);
+  const bytes = sum(items.map((item) => item.bytes ?? 0));
   return bytes === 0 ? "" : ` (${items.some(({ kind }) => kind === "image") ? "up to " : ""}${size(bytes)})`;
 }
 

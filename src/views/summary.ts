@@ -1,8 +1,9 @@
 import { count, dollars, duration, list } from "../base/format.js";
-import { allowCommand, dropNotice, flakeWarning, rescueRef, type TaskInRun, whyOpen } from "../report/phrases.js";
+import { allowCommand } from "../egress/network-faults.js";
+import { dropNotice, flakeWarning, rescueRef, type TaskInRun, whyOpen } from "../report/phrases.js";
 import { answerCommand, isAsking } from "../run/blocks.js";
 import { type CheckSummary, namedChecks, whyUnchecked } from "../run/checks/state.js";
-import type { StopReason } from "../run/results.js";
+import { isFailure, type StopReason } from "../run/results.js";
 import { countTasks, type RunSummary } from "../run/summary.js";
 import { block, type Line, line } from "./line.js";
 import { pullLines } from "./pull-request.js";
@@ -52,7 +53,7 @@ export function summaryLines(name: string, run: RunSummary): Line[] {
 }
 
 function ending({ number, why }: RunSummary, reason: StopReason): Line {
-  const tone = reason === "done" ? "good" : reason === "auth" || reason === "error" ? "bad" : "warning";
+  const tone = reason === "done" ? "good" : isFailure(reason) ? "bad" : "warning";
   return line(`Run ${number} ended (${reason}): ${why}`, tone);
 }
 
@@ -83,7 +84,7 @@ function traces(name: string, task: TaskInRun): Line[] {
   return [
     ...(rescue ? [line(`      its work is in ${rescueRef(name, rescue)}`)] : []),
     ...(denied.length > 0
-      ? [line(`      The proxy refused hosts that this task asked for. To allow them: ${allowCommand(name, denied)}`)]
+      ? [line(`      The proxy refused hosts that this task asked for. To allow them: ${allowCommand(denied, name)}`)]
       : []),
     ...flagsOf(task),
   ];
@@ -125,7 +126,7 @@ function stepsForWorkLeft(name: string, { stopReason, tasks }: RunSummary): Line
 
 export function exitCodeOf(reason: StopReason | null): number {
   if (reason === "done") return 0;
-  return reason === "auth" || reason === "error" || reason === null ? 1 : 3;
+  return isFailure(reason) || reason === null ? 1 : 3;
 }
 
 function checkLines({ red, flaky, dropped }: CheckSummary): Line[] {

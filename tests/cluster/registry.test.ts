@@ -25,13 +25,16 @@ beforeAll(async () => {
   relay = spawn("ip", ["netns", "exec", "sandbox-cluster-1", ...socat], { stdio: "ignore" });
 
   repository = `${host}/team/sandbox`;
-  project = await loopProject({ a: "finish" }, { config: { image: { repository } } });
+  project = await loopProject({ a: "echo a >a.txt; finish" }, { config: { image: { repository } } });
   const login = { auths: { [host]: { auth: btoa(`team:${PASSWORD}`) } } };
   project.write({ "../docker/config.json": login });
   project.env.DOCKER_CONFIG = join(project.root, "docker");
   const stringData = { ".dockerconfigjson": JSON.stringify(login) };
   await namespace.add("secrets", { metadata: { name: "login" }, type: "kubernetes.io/dockerconfigjson", stringData });
-  await run(project, "--engine docker image push --trust");
+  const pushed = await project.sandbox(["--engine", "docker", "image", "push", "--trust"], {
+    env: { DOCKER_HOST: process.env.DOCKER_HOST },
+  });
+  expect(pushed.code, pushed.output).toBe(0);
 });
 
 afterAll(async () => {

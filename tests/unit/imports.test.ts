@@ -26,7 +26,7 @@ const isIn = (path: string, ...places: string[]) =>
 const described = (found) => found.map(({ from, to }) => `${from} imports ${to}`);
 
 /** How the CLI asks, prints and fails. Compose's control program does these in the same way. */
-const TERMINAL = ["programs/cli/terminal.ts", "programs/cli/command.ts"];
+const TERMINAL = ["programs/cli/terminal.ts", "programs/cli/failure.ts", "programs/cli/command.ts"];
 
 /** The runner's pull request says what `sandbox pr` would. These need none of the package's files, which a container lacks. */
 const SHIPPING = ["controller/report/work.ts", "controller/ship/risky/workflows.ts", "git", "report"];

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { countBy } from "../../base/collections.js";
+import { sha256 } from "../../base/hash.js";
 
 const MAX_SLUG = 48;
 
@@ -22,7 +22,7 @@ export function slugify(title: string): string {
 
 /** The candidate ids for a task that has none, simplest first. `section` tells tasks of the same title apart. */
 export function titleIds(title: string, section: string): (() => string)[] {
-  const hash = () => createHash("sha256").update(title).digest("hex").slice(0, 4);
+  const hash = () => sha256(title).slice(0, 4);
   return [() => slugify(title), () => `${slugify(section)}/${slugify(title)}`, () => `${slugify(title)}-${hash()}`];
 }
 

@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import { JOINER } from "../../base/github-text.js";
+import { sha256 } from "../../base/hash.js";
 
 /** How a tracker takes what we post. */
 export type PostFormat = {
@@ -15,7 +15,7 @@ const MARKER = /^(?:<!-- sandbox:([0-9a-f]{16}) -->\r?\n|sandbox note ([0-9a-f]{
 
 /** What we post starts with a marker of its content, by which it is known again after a crash. */
 export function markedPost(format: PostFormat, text: string, identity = text): { marker: string; body: string } {
-  const marker = createHash("sha256").update(identity).digest("hex").slice(0, 16);
+  const marker = sha256(identity).slice(0, 16);
   const safe = format.escape(text);
   const bounded =
     safe.length > format.maxChars ? `${safe.slice(0, format.maxChars).replace(/\p{Cs}$/u, "")}\n[… cut]` : safe;

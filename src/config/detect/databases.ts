@@ -91,7 +91,7 @@ function ofGroup(env: Variables, layer: Layer, prefix: string): Database {
 }
 
 function ofUrl(text: string): Database[] {
-  const url = URL.canParse(text) ? new URL(text) : undefined;
+  const url = URL.parse(text);
   const layer = url && layerOf(url.protocol.replace(/(\+\w+)?:$/, ""));
   if (!url || !layer || !isLocal(url.hostname)) return [];
   const [user = "", password = "", name = ""] = [url.username, url.password, url.pathname.slice(1)].map((part) =>

@@ -1,5 +1,6 @@
 import { isAbsolute, join, normalize, relative, resolve } from "node:path/posix";
 import * as z from "zod";
+import { sum } from "../../base/collections.js";
 import { UsageError } from "../../base/errors.js";
 import { size } from "../../base/format.js";
 import { gitRecords } from "../../git/git.js";
@@ -105,7 +106,7 @@ export async function readMounts(repository: Repository, mounts: Mount[], env: N
   for (const mount of mounts.toSorted((a, b) => a.target.length - b.target.length)) {
     const { source, files } = await filesOf(repository, mount, env);
     sources.push(...files);
-    if (sources.length > MOST_FILES || sources.reduce((sum, file) => sum + file.size, 0) > MAX_CARRY_BYTES) {
+    if (sources.length > MOST_FILES || sum(sources.map((file) => file.size)) > MAX_CARRY_BYTES) {
       throw new UsageError(`${mount.where}: this is more than ${MOST_FILES} files or ${size(MAX_CARRY_BYTES)}`, {
         remedy: "Mount less, or put the files into the service's image.",
       });

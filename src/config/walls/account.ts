@@ -42,7 +42,7 @@ export function accountContribution(account: Account, env: NodeJS.ProcessEnv, us
 }
 
 function checkGateway(variable: string, base: string): void {
-  const url = URL.canParse(base) ? new URL(base) : undefined;
+  const url = URL.parse(base);
   if (url?.protocol === "https:" && !url.username && !url.password && !url.search && !isLoopback(url.hostname)) return;
   throw new UsageError(`cannot use the gateway in ${variable}`, {
     detail: "The proxy sends a credential only over verified TLS, and cannot reach this machine's localhost.",

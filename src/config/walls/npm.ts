@@ -5,7 +5,7 @@ import type { WallsContribution } from "./contribution.js";
 
 /** Opens the user's npm registry, which as a company's mirror may have a private address. */
 export function npmContribution(found: string | undefined): WallsContribution & { registry?: string } {
-  const url = found && URL.canParse(found) ? new URL(found) : undefined;
+  const url = URL.parse(found ?? "");
   if (!url || !/^https?:$/.test(url.protocol) || isLoopback(url.hostname)) {
     const problem = url ? `the sandbox cannot reach your npm registry on ${url.host}` : "npm names no registry";
     return { notices: [{ type: "warning", text: `${problem}. Name one that it can reach in NPM_CONFIG_REGISTRY.` }] };

@@ -9,7 +9,7 @@ export function parentOf({ http, https = http, no = "" }: HostProxy = {}): Paren
   const exceptions = no.toLowerCase().split(/[\s,]+/);
   if (!https || exceptions.includes("*")) return undefined;
   const address = https.includes("://") ? https : `http://${https}`;
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(address);
   const host = url && isLoopback(url.hostname) ? ENGINE_HOST : url?.hostname;
   if (!url || !host || !/^https?:$/.test(url.protocol) || !HOST_PATTERN.test(host)) {
     throw new UsageError("cannot use the proxy in HTTPS_PROXY", {

@@ -41,7 +41,7 @@ export type Asking = {
 export type BranchSession = { workspace: Workspace; ask(request: BranchRequest): Promise<BranchAnswer> };
 
 /** Hands the runner a request, and gives the number of the job that is to answer it. */
-type Place = (request: BranchRequest) => Promise<number>;
+type SubmitRequest = (request: BranchRequest) => Promise<number>;
 
 /**
  * Lets `work` make requests about the sandbox's branch. A run that is going on answers them. Otherwise each is a job of
@@ -54,7 +54,7 @@ export async function withBranch<T>(
 ): Promise<T> {
   const { name, emit } = sandbox;
   const patience = parseWait(asking.wait);
-  const session = (open: () => Promise<Place>, close?: () => Promise<void>) =>
+  const session = (open: () => Promise<SubmitRequest>, close?: () => Promise<void>) =>
     asking.interruptible(async (signal) => {
       const untouched = `Nothing has changed in ${name}.`;
       let state = untouched;
@@ -102,7 +102,7 @@ function parseWait(text = DEFAULT_WAIT): number {
   return data;
 }
 
-function placeInRun(sandbox: Sandbox, run: number, patience: number): Place {
+function placeInRun(sandbox: Sandbox, run: number, patience: number): SubmitRequest {
   const { name } = sandbox;
   return async (request) => {
     const { refused } = await (await sandbox.runner()).ask("branch", { request });
@@ -139,7 +139,7 @@ async function prepareJobs(sandbox: Sandbox, observed: Observed | undefined, { a
   const plan = makePlan(project, facts);
   for (const notice of project.job.notices) emit(notice);
   await ensureImages(engine, project, emit);
-  return async (): Promise<Place> => {
+  return async (): Promise<SubmitRequest> => {
     const ensured = await ensureSandbox(sandbox, project, plan, observed);
     await sendProject(sandbox, plan, project.secrets, ensured);
     let jobs = 0;

@@ -4,6 +4,7 @@ import { list, size } from "../../base/format.js";
 import { sha256 } from "../../base/hash.js";
 import { together } from "../../base/together.js";
 import type { EngineFacts, Memory, Observed } from "../../engines/engine.js";
+import { totalMemory } from "../../engines/resources.js";
 import { judgeCredentialTest } from "../../providers/credential-test.js";
 import type { BranchRequest } from "../../wire/branch-request.js";
 import type { CredentialTest } from "../../wire/credential-test.js";
@@ -97,7 +98,7 @@ async function warnIfMemoryIsShort({ engine, emit }: Sandbox, all: Observed[], f
  * the sandboxes also use more than half of it already.
  */
 export function memoryWarning(sandboxes: Memory[], engineMemory: number): string | undefined {
-  const sum = (key: keyof Memory) => sandboxes.reduce((total, memory) => total + memory[key], 0);
-  if (sandboxes.length < 2 || sum("limit") <= engineMemory || sum("used") <= engineMemory / 2) return undefined;
-  return `${sandboxes.length} sandboxes use ${size(sum("used"))} of the engine's ${size(engineMemory)} of memory. See them: sandbox ls --all`;
+  const { used, limit } = totalMemory(sandboxes);
+  if (sandboxes.length < 2 || limit <= engineMemory || used <= engineMemory / 2) return undefined;
+  return `${sandboxes.length} sandboxes use ${size(used)} of the engine's ${size(engineMemory)} of memory. See them: sandbox ls --all`;
 }

@@ -1,3 +1,4 @@
+import { sum } from "../../base/collections.js";
 import { SandboxError } from "../../base/errors.js";
 import type { Leftover } from "../engine.js";
 import type { Identity } from "../spec.js";
@@ -78,7 +79,7 @@ export async function diskUsage(client: DockerClient, ids: Identity[]): Promise<
   const sizes = [...(ids.length > 0 ? await volumeSizes(client) : [])];
   return ids.map((id) => {
     const own = sizes.filter(([name]) => name.startsWith(partName(id, "")));
-    return own.length > 0 ? own.reduce((sum, [, bytes]) => sum + bytes, 0) : null;
+    return own.length > 0 ? sum(own.map(([, bytes]) => bytes)) : null;
   });
 }
 

@@ -1,6 +1,7 @@
 import type { Member } from "../../wire/members.js";
 import { memberPart, membersAmong } from "../containers.js";
 import type { Memory } from "../engine.js";
+import { totalMemory } from "../resources.js";
 import type { Identity } from "../spec.js";
 import type { DockerClient } from "./client/connection.js";
 import { type Container, listContainers, memoryOf, startContainer } from "./client/containers.js";
@@ -45,9 +46,5 @@ export async function memoryOfMembers(client: DockerClient, id: Identity): Promi
   if (first?.member !== 1 || !first.running) return undefined;
   const running = [...members, ...services].filter(({ running }) => running);
   const readings = (await Promise.all(running.map(({ name }) => memoryOf(client, name)))).flatMap((one) => one ?? []);
-  if (readings.length === 0) return undefined;
-  const sum = (key: keyof Memory) => readings.reduce((total, reading) => total + reading[key], 0);
-  // Members that take turns each have the whole limit, so their limits do not add up.
-  const whole = Number(first.labels[LABEL.memory] ?? Infinity);
-  return { used: sum("used"), limit: Math.min(sum("limit"), whole) };
+  return readings.length > 0 ? totalMemory(readings, Number(first.labels[LABEL.memory] ?? Infinity)) : undefined;
 }

@@ -5,7 +5,7 @@ import type { Client } from "./client/connection.js";
 import { listEvents, listObjects, type Pod } from "./client/objects.js";
 import type { Labels } from "./names.js";
 import { isAlive, isRunning, partOf } from "./observe.js";
-import { type Events, findObstacle, NO_EVENTS, type Obstacle } from "./obstacles.js";
+import { type Events, findObstacle, NO_EVENTS, type Obstacle } from "./pending-reasons.js";
 
 /** A pod to wait for. Events are looked up by the ids of its claim and its workload, where it has them. */
 export type Awaited = {
@@ -86,7 +86,8 @@ function obstacleWatch(client: Client) {
         remedy: remedy || describeHint(client, pod),
       });
     }
-    if (!told.has(cause)) client.emit({ type: "info", text: `${title} waits, as ${cause}: ${oneLine(detail, 300)}` });
+    if (!told.has(cause))
+      client.emit({ type: "info", text: `${title} is pending because ${cause}: ${oneLine(detail, 300)}` });
     told.add(cause);
   };
 }

@@ -2,6 +2,7 @@ import type { Member } from "../../wire/members.js";
 import { AGENT_HOME, ENTER, WORKSPACE } from "../../wire/paths.js";
 import { memberPart } from "../containers.js";
 import type { Memory, Process, Terminal } from "../engine.js";
+import { totalMemory } from "../resources.js";
 import type { Identity } from "../spec.js";
 import type { Client } from "./client/connection.js";
 import { runExec, startExec } from "./client/exec.js";
@@ -50,10 +51,7 @@ export async function memoryOfMembers(client: Client, id: Identity): Promise<Mem
   // A member that the run has freed may end meanwhile.
   const outcomes = await Promise.allSettled(pods.map(read));
   const readings = outcomes.flatMap((one) => (one.status === "fulfilled" && parseMemory(one.value.stdout)) || []);
-  if (readings.length === 0) return undefined;
-  const sum = (key: keyof Memory) => readings.reduce((total, reading) => total + reading[key], 0);
-  // Members that take turns each have the whole limit, so their limits do not add up.
-  return { used: sum("used"), limit: Math.min(sum("limit"), record?.memory ?? Infinity) };
+  return readings.length > 0 ? totalMemory(readings, record?.memory) : undefined;
 }
 
 function parseMemory(text: string): Memory | undefined {

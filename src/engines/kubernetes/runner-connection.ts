@@ -16,8 +16,8 @@ import type { Cluster } from "./cluster.js";
 import { awaitWallCommand } from "./inline-scripts.js";
 import { ANNOTATION, MAIN, sandboxLabels } from "./names.js";
 import { findRecord, isAlive, isRunning, partOf, runningPod } from "./observe.js";
-import { findObstacle, NO_EVENTS, recentKilling } from "./obstacles.js";
 import { findWidenings } from "./other-policies.js";
+import { findObstacle, NO_EVENTS, recentKilling } from "./pending-reasons.js";
 import { startReader } from "./reader.js";
 import { packedRunner } from "./workloads.js";
 

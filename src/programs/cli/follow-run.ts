@@ -7,8 +7,9 @@ import { BLANK, line } from "../../views/line.js";
 import { nextSteps, summaryLines } from "../../views/summary.js";
 import { isShownInRows, WorkerRows } from "../../views/worker-rows.js";
 import { INTERRUPTED } from "./command.js";
+import { showFailure } from "./failure.js";
 import { ECHO_MS } from "./interrupt.js";
-import { canShowLiveRows, print, showFailure, showLiveRows, showProgress, tell } from "./terminal.js";
+import { canShowLiveRows, print, showLiveRows, showProgress, tell } from "./terminal.js";
 
 const REDRAW_MS = 250;
 

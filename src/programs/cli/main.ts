@@ -1,9 +1,9 @@
 import { constants } from "node:os";
 import { hasCode } from "../../base/errors.js";
 import { INTERRUPTED } from "./command.js";
+import { showFailure } from "./failure.js";
 import { Interrupted } from "./interrupt.js";
 import { createProgram } from "./program.js";
-import { showFailure } from "./terminal.js";
 
 // With its reader or its terminal gone, a command just leaves. A run goes on in its container.
 for (const stream of [process.stdout, process.stderr]) {

@@ -5,7 +5,8 @@ import type { SandboxWork, Target } from "../../controller/api/results.js";
 import { fetchedLines } from "../../views/fetched.js";
 import { line } from "../../views/line.js";
 import { targetOf } from "./command.js";
-import { print, showFailure, tell } from "./terminal.js";
+import { showFailure } from "./failure.js";
+import { print, tell } from "./terminal.js";
 
 type Action = {
   act(target: Target): Promise<SandboxWork>;

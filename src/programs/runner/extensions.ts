@@ -2,10 +2,11 @@ import { dirname } from "node:path/posix";
 import type { Readable } from "node:stream";
 import * as z from "zod";
 import { AGENTS } from "../../agents/registry.js";
+import { readStored } from "../../base/stored.js";
 import { type Extensions, extensionsSchema } from "../../wire/extensions.js";
 import { AGENT_HOME, STATE } from "../../wire/paths.js";
 import { runTool } from "./process/tool.js";
-import { readStored, store } from "./store.js";
+import { store } from "./store.js";
 
 const FILE = `${STATE}/extensions.json`;
 

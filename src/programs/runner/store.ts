@@ -1,7 +1,5 @@
 import { renameSync, writeFileSync } from "node:fs";
 
-export { readStored } from "../../base/stored.js";
-
 // The runner's own files. Each is replaced in one step, so that a kill leaves the old one or the new.
 
 export function store(path: string, value: { v: number } & Record<string, unknown>): void {

@@ -7,7 +7,7 @@ import { runDraft } from "./draft.js";
 import type { Job } from "./job.js";
 import { catchUp } from "./landing/catch-up.js";
 import { type Coordinator, withCoordinator } from "./landing/coordinator.js";
-import { answerRequest } from "./landing/requests.js";
+import { answerRequest } from "./landing/requests/answer.js";
 import { runLoop } from "./loop/loop.js";
 import { openTrackerSource } from "./sources/tracker.js";
 

@@ -62,7 +62,7 @@ function account(env: NodeJS.ProcessEnv): Account | undefined {
   const { variable, header, renew } = kind;
   const isSubscription = kind === SUBSCRIPTION;
   const hello = `${base}/api/hello`;
-  const through = isGateway ? ` through ${URL.canParse(base) ? new URL(base).host : base}` : "";
+  const through = isGateway ? ` through ${URL.parse(base)?.host ?? base}` : "";
   const ignored = unused.map((other) => `; ${other.variable} is not used`).join("");
   const listPrices = isSubscription ? ". limits.cost counts list prices on a subscription too" : "";
   const test = { variable, url: `${base}/v1/messages`, urlFrom: "ANTHROPIC_BASE_URL", headers: [], renew };

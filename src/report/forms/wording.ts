@@ -1,10 +1,12 @@
+import { sum } from "../../base/collections.js";
 import { clockTime, count, dollars, duration, list, shortHash } from "../../base/format.js";
+import { allowCommand } from "../../egress/network-faults.js";
 import { namedChecks } from "../../run/checks/state.js";
+import { isFailure } from "../../run/results.js";
 import { isActive } from "../../run/summary.js";
 import { movedClause } from "../behind.js";
-import { allowCommand } from "../phrases.js";
 import type { BlockedTask, Change, DoneTask, FileChange, Flag, Report } from "../report.js";
-import { iterationsOf, sum } from "../timeline.js";
+import { iterationsOf } from "../timeline.js";
 
 // What every form of a report says, so that they differ in layout alone. Any of it may quote the agent.
 
@@ -74,7 +76,7 @@ export function ending(report: Report): Statement {
   const { run, state, timeline } = report;
   const { stopReason, why } = run;
   if (stopReason) {
-    const mood = stopReason === "done" ? "good" : stopReason === "auth" || stopReason === "error" ? "bad" : "warning";
+    const mood = stopReason === "done" ? "good" : isFailure(stopReason) ? "bad" : "warning";
     return { mood, lead: `Ended (${stopReason})`, rest: why ?? "" };
   }
   const last = timeline.at(-1);
@@ -122,7 +124,7 @@ export function leftBehind({ unchecked }: Report): Statement[] {
     [commits > 0 && count(commits, "unchecked commit"), uncommitted && "uncommitted changes"],
     " and ",
   );
-  return [{ mood: "warning", lead: "No part of a merge", rest: `${what} (${sizeOf(files)})` }];
+  return [{ mood: "warning", lead: "Will not be merged", rest: `${what} (${sizeOf(files)})` }];
 }
 
 /** A question is no failure, so every form shows the two apart. */
@@ -224,10 +226,10 @@ export function remarks({
   const rules = rest.flatMap(({ rule }) => rule ?? []).slice(0, 8);
   const refusals = {
     text: `the proxy refused ${list([...new Set(rest.map(({ host }) => host))])}`,
-    ...(rules.length > 0 && state !== "removed" && { command: allowCommand(name, rules) }),
+    ...(rules.length > 0 && state !== "removed" && { command: allowCommand(rules, name) }),
   };
   const unclean = [...new Set(done.flatMap(({ workspaceChecks = [] }) => workspaceChecks))];
-  const where = `${namedChecks(unclean)} ran in the agent's workspace and not in a clean checkout, so files that git ignores had a say`;
+  const where = `${namedChecks(unclean)} ran in the agent's workspace and not in a clean checkout, so files that git ignores may have changed the result`;
   const { url, problems = [] } = pullRequest ?? {};
   const pull = [...(url ? [`the pull request is ${url}`] : []), ...problems.map((text) => text.replaceAll("\n", ". "))];
   const texts = [...pull, ...(unclean.length > 0 ? [where] : []), ...run.warnings];

@@ -1,6 +1,7 @@
+import { sum } from "../../base/collections.js";
 import { clockTime, dollars } from "../../base/format.js";
 import type { Report, Step } from "../report.js";
-import { isIdle, sum } from "../timeline.js";
+import { isIdle } from "../timeline.js";
 import { type Content, type Html, h } from "./html.js";
 import { stepFacts, stepName, timeOfDay } from "./steps.js";
 

@@ -1,7 +1,7 @@
+import { sum } from "../../base/collections.js";
 import type { Range } from "../assemble.js";
 import type { Change, FileChange, Report } from "../report.js";
 import { POSSIBLE_SECRET } from "../risks.js";
-import { sum } from "../timeline.js";
 import { bytesOf, type Content, fold, type Html, h } from "./html.js";
 
 const MOST_PER_FILE = 80_000;

@@ -1,8 +1,8 @@
+import { sum } from "../../base/collections.js";
 import { oneLine } from "../../base/format.js";
 import { excerpt } from "../../run/checks/excerpt.js";
 import type { RunEvent } from "../../run/events.js";
 import type { Step } from "../report.js";
-import { sum } from "../timeline.js";
 import { type Content, fitted, fold, type Html, h } from "./html.js";
 
 const MOST_PER_CALL = 200_000;

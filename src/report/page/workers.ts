@@ -1,3 +1,4 @@
+import { sum } from "../../base/collections.js";
 import { clip, duration, oneLine } from "../../base/format.js";
 import { excerpt } from "../../run/checks/excerpt.js";
 import type { RunEvent } from "../../run/events.js";
@@ -35,7 +36,7 @@ export class Workers {
     if (!entry) return;
     const entries = this.outputs.get(member) ?? [];
     entries.push({ ...entry, text: clip(entry.text, MOST_PER_ENTRY), seq: event.seq });
-    let length = entries.reduce((sum, { text }) => sum + text.length, 0);
+    let length = sum(entries.map(({ text }) => text.length));
     while (length > MOST_OUTPUT || entries.length > MOST_ENTRIES) length -= entries.shift()?.text.length ?? 0;
     this.outputs.set(member, entries);
   }

@@ -59,7 +59,7 @@ test("the end of a run names the report, which can then be read with no Docker",
 test("what is left uncommitted after the run is told", async () => {
   expect((await project.json("report", "main")).unchecked).toBeNull();
   await run(project, "exec -- touch left.txt");
-  expect((await run(project, "report")).stdout).toContain("No part of a merge: uncommitted changes");
+  expect((await run(project, "report")).stdout).toContain("Will not be merged: uncommitted changes");
 });
 
 test("a stopped sandbox has its report, and its page has the real diff, prompt and transcript", async () => {

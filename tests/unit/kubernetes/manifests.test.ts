@@ -28,12 +28,14 @@ function podsOf(given = spec, settings = {}) {
     workloads.map(({ metadata, spec }) => [metadata.labels["sandbox.part"], spec.template.spec]),
   );
 }
-const containersOf = (pod) => [...pod.initContainers, ...pod.containers];
+const containersOf = (pod) => [...(pod.initContainers ?? []), ...pod.containers];
 
 test.each(["agent", "worker-2", "checker", "proxy"])("the pod of %s has no token and no way to its node", (part) => {
   const pod = podsOf()[part];
   expect(pod).toMatchObject({ automountServiceAccountToken: false, enableServiceLinks: false });
-  expect(JSON.stringify(pod)).not.toMatch(/"(hostPath|hostNetwork|hostPID|hostPort|privileged|fsGroup)"/);
+  expect(JSON.stringify(pod)).not.toMatch(/"(hostPath|hostNetwork|hostPID|hostPort|privileged)"/);
+  // In a member, it would open root's files to the agent's group.
+  expect(pod.securityContext.fsGroup).toBe(part === "proxy" ? 13 : undefined);
   for (const { securityContext } of containersOf(pod)) {
     expect(securityContext).toMatchObject({ allowPrivilegeEscalation: false, capabilities: { drop: ["ALL"] } });
   }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { findObstacle, NO_EVENTS, recentKilling } from "../../../src/engines/kubernetes/obstacles.js";
+import { findObstacle, NO_EVENTS, recentKilling } from "../../../src/engines/kubernetes/pending-reasons.js";
 
 const warning = (reason: string, message: string) => [{ type: "Warning", reason, message }];
 const normal = (reason: string) => [{ type: "Normal", reason, message: reason }];

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { harmless, harmlessJson } from "../../../src/base/harmless.js";
-import { allowCommand } from "../../../src/report/phrases.js";
+import { allowCommand } from "../../../src/egress/network-faults.js";
 import { callCollector, callLines } from "../../../src/views/calls.js";
 import { eventView } from "../../../src/views/events.js";
 import { accepted, iteration, shown } from "./journal.js";
@@ -58,7 +58,7 @@ test("a denied host is named once an iteration, with the command that allows it 
 
 test("a rule reaches the command unchanged when it is pasted into a shell", () => {
   const rules = ["POST x.example/a*", "it's $(pwd)", "x.example:8443"];
-  const script = `sandbox() { printf '%s\\n' "$@"; }; ${allowCommand("main", rules)}`;
+  const script = `sandbox() { printf '%s\\n' "$@"; }; ${allowCommand(rules, "main")}`;
   expect(execFileSync("sh", ["-c", script], { encoding: "utf8" }).split("\n").slice(1, 4)).toEqual(rules);
 });
 

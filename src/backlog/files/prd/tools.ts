@@ -1,5 +1,5 @@
-import { createHash } from "node:crypto";
 import type { Node } from "jsonc-parser";
+import { sha256 } from "../../../base/hash.js";
 import type { Task } from "../../task.js";
 import { isBeadsFile } from "../paths.js";
 import { type Meaning, normalizeWord, type Vocabulary } from "../status-words.js";
@@ -68,7 +68,7 @@ export function toolOfList(records: Node[]): Tool | undefined {
 
 /** Both tools end an id with a hash, so that two people who add a task do not take the same one. */
 export function hashedId(model: string, title: string): string {
-  return `${model.replace(/-[^-]*$/, "")}-${createHash("sha256").update(title).digest("hex").slice(0, 6)}`;
+  return `${model.replace(/-[^-]*$/, "")}-${sha256(title).slice(0, 6)}`;
 }
 
 /** A parent waits for its children, and they wait for what blocks it. An issue that is not in the file blocks nothing. */

@@ -1,9 +1,9 @@
 import { type Duplex, PassThrough, Readable } from "node:stream";
-import { text } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { ExecCreateOptions } from "dockerode";
 import { SandboxError } from "../../../base/errors.js";
 import type { Process, TerminalSize } from "../../engine.js";
+import { type ExecResult, runToEnd } from "../../process.js";
 import { type DockerClient, ignoreStatus } from "./connection.js";
 
 export type ExecOptions = {
@@ -70,18 +70,12 @@ function bytesRead(socket: Duplex): number {
   return "bytesRead" in socket ? Number(socket.bytesRead) : 0;
 }
 
-export type ExecResult = { code: number; stdout: string; stderr: string };
-
-/** Runs one of our own commands, whose output is small, to its end. The input never shows in `docker inspect`. */
 export async function runExec(
   client: DockerClient,
   container: string,
   options: ExecOptions & { input?: Buffer | string },
 ): Promise<ExecResult> {
-  const exec = await startExec(client, container, options);
-  exec.stdin.end(options.input);
-  const [stdout, stderr] = await Promise.all([text(exec.stdout), text(exec.stderr)]);
-  return { code: await exec.exitCode(), stdout, stderr };
+  return runToEnd(await startExec(client, container, options), options.input);
 }
 
 const HEADER_BYTES = 8;

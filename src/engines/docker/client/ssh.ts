@@ -67,7 +67,7 @@ function ssh(args: string[], env: NodeJS.ProcessEnv) {
 }
 
 function parseAddress(address: string, program: Program): Route {
-  const url = URL.canParse(address) ? new URL(address) : undefined;
+  const url = URL.parse(address);
   const isPlain =
     url &&
     !(url.password || url.search || url.hash) &&

@@ -1,9 +1,6 @@
-import { randomBytes } from "node:crypto";
-import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
 import { SandboxError } from "../../../base/errors.js";
 import type { Identity } from "../../spec.js";
-import { type AsAgent, describeSelf, findWays, placeSchema, probeCommand, type Target } from "../../wall-probes.js";
+import { type AsAgent, describeSelf, findWays, startListener, type Target } from "../../wall-probes.js";
 import type { DockerClient } from "../client/connection.js";
 import { createContainer, findContainer, removeContainer, startContainer } from "../client/containers.js";
 import { runExec, startExec } from "../client/exec.js";
@@ -20,19 +17,14 @@ export async function withListener<T>(
   const spec = { image, command: ["sleep", "300"], user: "agent", capabilities: [], mounts: [], readOnlyRoot: true };
   const options = temporary(createOptions(identity, "reader", spec, network));
   const container = options.name;
-  const word = randomBytes(8).toString("hex");
   await createContainer(client, options);
   try {
     await startContainer(client, container);
-    const exec = await startExec(client, container, { argv: await probeCommand("listen", word) });
-    const complaint = text(exec.stderr);
-    for await (const line of createInterface({ input: exec.stdout })) {
-      exec.detach();
-      const result = await use({ ...placeSchema.parse(JSON.parse(line)), container, word });
-      if ((await findContainer(client, container))?.running) return result;
-      throw new SandboxError("the doctor's listener ended too soon, so the probes prove nothing");
-    }
-    throw new SandboxError("the doctor's listener did not start", { detail: await complaint });
+    const { target, detach } = await startListener((argv) => startExec(client, container, { argv }));
+    detach();
+    const result = await use({ ...target, container });
+    if ((await findContainer(client, container))?.running) return result;
+    throw new SandboxError("the doctor's listener ended too soon, so the probes prove nothing");
   } finally {
     await removeContainer(client, container);
   }

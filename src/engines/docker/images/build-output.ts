@@ -60,11 +60,11 @@ export async function* readBuildKitStatus(statuses: AsyncIterable<Status>): Asyn
         // One step's failure cancels those that run beside it.
         if (error && !error.endsWith("context canceled")) failed ??= vertex;
         if (time.length === 0 || !steps.has(vertex) || started.has(vertex)) continue;
-        const text = summarize(harmless(name.replace(STEP_VERTEX, "$1")));
+        const text = summarize(cleanLine(name.replace(STEP_VERTEX, "$1")));
         yield { type: "step", vertex, step: started.add(vertex).size, steps: steps.size, text };
       }
       for (const { id, vertex } of status.transfers) {
-        if (!transfers.has(id)) yield { type: "output", vertex, text: harmless(id) };
+        if (!transfers.has(id)) yield { type: "output", vertex, text: cleanLine(id) };
         transfers.add(id);
       }
       for (const { vertex, text } of status.logs) yield* output(vertex, text);
@@ -81,12 +81,12 @@ function textSplitter() {
     push(piece: string): string[] {
       const lines = (rest + piece).split(/[\r\n]/);
       rest = (lines.pop() ?? "").slice(0, LINE_CAP);
-      return lines.map(harmless);
+      return lines.map(cleanLine);
     },
   };
 }
 
-function harmless(line: string): string {
+function cleanLine(line: string): string {
   return hidePasswords(stripVTControlCharacters(line.slice(0, LINE_CAP)).replace(/\p{Cc}/gu, " ")).trimEnd();
 }
 

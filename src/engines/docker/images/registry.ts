@@ -1,3 +1,4 @@
+import { sum } from "../../../base/collections.js";
 import { explain, messageOf, SandboxError } from "../../../base/errors.js";
 import type { Emit } from "../../../base/progress.js";
 import { type ImagePlan, registryTag } from "../../../image/plan.js";
@@ -73,7 +74,7 @@ export async function show(doing: string, transfers: AsyncIterable<Transfer>, em
     }
     layers.set(id, { bytes: Math.max(bytes, layers.get(id)?.bytes ?? 0), isDone: FINISHED.test(status) });
     const all = [...layers.values()];
-    const megabytes = Math.round(all.reduce((sum, layer) => sum + layer.bytes, 0) / 1e6);
+    const megabytes = Math.round(sum(all.map((layer) => layer.bytes)) / 1e6);
     const done = all.filter(({ isDone }) => isDone).length;
     emit({ type: "build.output", text: `${doing}: ${done} of ${all.length} layers, ${megabytes} MB` });
   }

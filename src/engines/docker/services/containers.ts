@@ -29,7 +29,7 @@ import { obtainServiceImage, type ServiceImage } from "./images.js";
 // agent from the checker's services, and lets two services have the same port.
 
 /** Names the service whose container this is. */
-export const SERVICE_LABEL = "sandbox.service";
+const SERVICE_LABEL = "sandbox.service";
 
 const MEMBER_OFFSET = 2;
 const SERVICE_PART = /^((worker-\d+|checker)-)?service(s$|-)/;
@@ -38,7 +38,7 @@ const SERVICE_PART = /^((worker-\d+|checker)-)?service(s$|-)/;
 export type MemberServices = {
   mount: Mount;
   hosts: Record<string, string>;
-  /** Other services make another member, whose setup then fills them again. */
+  /** When this changes, the member is made anew, so that its setup fills the new services. */
   inputs: string;
   join(container: string): Promise<void>;
   start(container: string): Promise<void>;
@@ -74,7 +74,7 @@ export async function prepareServices(client: DockerClient, spec: SandboxSpec, e
   return new Map(await together(...(services.length > 0 ? [1, ...spec.members] : []).map(prepare)));
 }
 
-export function networkPart(member: Member): string {
+function networkPart(member: Member): string {
   return memberRole(member, "services");
 }
 

@@ -5,6 +5,7 @@ import * as z from "zod";
 import { SandboxError } from "../../../base/errors.js";
 import { parseJson } from "../../../base/json.js";
 import type { Process, TerminalSize } from "../../engine.js";
+import { type ExecResult, runToEnd } from "../../process.js";
 import { ApiError, type Client, unreachable } from "./connection.js";
 import { collectionPath } from "./objects.js";
 
@@ -134,15 +135,9 @@ function keepAlive(socket: WebSocket): void {
   socket.once("close", () => clearInterval(timer));
 }
 
-export type ExecResult = { code: number; stdout: string; stderr: string };
-
-/** Runs one of our own commands, whose output is small, to its end. The input never shows in the cluster's audit log. */
 export async function runExec(
   client: Client,
   options: ExecOptions & { input?: Buffer | undefined },
 ): Promise<ExecResult> {
-  const exec = await startExec(client, options);
-  exec.stdin.end(options.input);
-  const [stdout, stderr] = await Promise.all([text(exec.stdout), text(exec.stderr)]);
-  return { code: await exec.exitCode(), stdout, stderr };
+  return runToEnd(await startExec(client, options), options.input);
 }

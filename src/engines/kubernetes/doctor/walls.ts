@@ -1,6 +1,3 @@
-import { randomBytes } from "node:crypto";
-import { createInterface } from "node:readline";
-import { text } from "node:stream/consumers";
 import { SandboxError } from "../../../base/errors.js";
 import { together } from "../../../base/together.js";
 import type { EgressPolicy } from "../../../egress/policy.js";
@@ -16,10 +13,9 @@ import {
   judgeSecrecy,
   judgeSilence,
   judgeWays,
-  placeSchema,
-  probeCommand,
   proxyIsDown,
   readEnvFile,
+  startListener,
   type Target,
   type Way,
 } from "../../wall-probes.js";
@@ -95,14 +91,8 @@ async function withNeighbour<T>(cluster: Cluster, id: Identity, use: (neighbour:
   try {
     const where = { pod: pod.metadata.name, container: MAIN };
     const run: AsAgent = (argv) => runExec(cluster, { ...where, argv });
-    const word = randomBytes(8).toString("hex");
-    const exec = await startExec(cluster, { ...where, argv: await probeCommand("listen", word) });
-    const complaint = text(exec.stderr);
-    for await (const line of createInterface({ input: exec.stdout })) {
-      const target = { ...placeSchema.parse(JSON.parse(line)), word };
-      return await use({ run, target, control: findWays(run, target) }).finally(exec.detach);
-    }
-    throw new SandboxError("the doctor's listener did not start", { detail: await complaint });
+    const { target, detach } = await startListener((argv) => startExec(cluster, { ...where, argv }));
+    return await use({ run, target, control: findWays(run, target) }).finally(detach);
   } finally {
     await release();
   }

@@ -1,6 +1,6 @@
-import { createHash } from "node:crypto";
 import { EnvHttpProxyAgent, fetch, type RequestInit, type Response } from "undici";
 import * as z from "zod";
+import { sha256 } from "../../../base/hash.js";
 import { hostProxy } from "../../../base/host-proxy.js";
 import { parseJson } from "../../../base/json.js";
 import { isLoopback } from "../../../egress/host.js";
@@ -44,7 +44,7 @@ export async function lookUpImage(
   if (!manifest) throw new Error("The registry's answer is not the manifest of an image.");
   const blob = parseJson(await read(`blobs/${manifest.config.digest}`));
   return {
-    reference: `${image.replace(/@.*/, "")}@sha256:${createHash("sha256").update(top).digest("hex")}`,
+    reference: `${image.replace(/@.*/, "")}@sha256:${sha256(top)}`,
     config: z.object({ config: imageConfigSchema.nullish() }).parse(blob).config ?? {},
   };
 }

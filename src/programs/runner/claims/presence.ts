@@ -1,8 +1,9 @@
-import { createHash, randomBytes } from "node:crypto";
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, rmSync, statSync, utimes, writeFileSync } from "node:fs";
 import { createConnection, createServer } from "node:net";
 import { hasCode } from "../../../base/errors.js";
+import { sha256 } from "../../../base/hash.js";
 
 const BEAT_MS = 5_000;
 export const SILENCE_MS = 60_000;
@@ -70,7 +71,7 @@ export class Presence {
 
 function kernelId(): string {
   const boot = existsSync(BOOT_ID) ? readFileSync(BOOT_ID) : randomBytes(16);
-  return createHash("sha256").update(boot).digest("hex").slice(0, 10);
+  return sha256(boot).slice(0, 10);
 }
 
 async function answers(path: string): Promise<boolean> {

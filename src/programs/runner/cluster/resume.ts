@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { readStored } from "../../../base/stored.js";
 import type { Stop } from "../../../run/stops.js";
 import { RESTART_MS } from "../../../wire/cluster.js";
 import { STATE } from "../../../wire/paths.js";
@@ -11,7 +12,7 @@ import { writeEnvironment } from "../environment.js";
 import type { Job } from "../job.js";
 import { proxyFault } from "../monitor/proxy.js";
 import { SetupError } from "../setup/steps.js";
-import { readStored, store } from "../store.js";
+import { store } from "../store.js";
 import type { Supervisor } from "../supervisor.js";
 import { doWork } from "../work.js";
 import { releaseMembers } from "./release.js";

@@ -14,11 +14,11 @@ export type CheckResult = CheckVerdict & { refused: string[]; timedOut: boolean 
 /** Stands for the setup of a fresh clone, where that fails on a commit and not on the branch. */
 export const SETUP = "setup";
 
-export function isClean({ crew }: Coordinator, check: Check): boolean {
+export function runsInChecker({ crew }: Coordinator, check: Check): boolean {
   return crew.checker !== undefined && check.in !== "workspace";
 }
 
-/** Runs those of the checks that are clean on a commit, as a fresh clone of it would be after setup. */
+/** Runs the checks that belong in the checker on a commit, as a fresh clone of it would be after setup. */
 export async function runCleanChecks(
   coordinator: Coordinator,
   commit: string,
@@ -26,7 +26,7 @@ export async function runCleanChecks(
   phase: CheckPhase,
 ): Promise<CheckResult[]> {
   const { checker } = coordinator.crew;
-  const clean = checks.filter((check) => isClean(coordinator, check));
+  const clean = checks.filter((check) => runsInChecker(coordinator, check));
   if (!checker || clean.length === 0) return [];
   try {
     await checkOut(coordinator, checker, commit, { anew: phase === "final" });
@@ -40,14 +40,14 @@ export async function runCleanChecks(
   return runChecks(coordinator, checker, clean, phase);
 }
 
-/** Runs the others where the agent has worked. */
+/** Runs the checks that belong in the agent's own workspace. */
 export function runWorkspaceChecks(
   coordinator: Coordinator,
   worker: Member,
   checks: PlannedCheck[],
   phase: CheckPhase,
 ) {
-  const own = checks.filter((check) => !isClean(coordinator, check));
+  const own = checks.filter((check) => !runsInChecker(coordinator, check));
   return runChecks(coordinator, worker, own, phase);
 }
 

@@ -14,7 +14,7 @@ import { namesOf, runCleanChecks, SETUP } from "./checks.js";
 import { withHeldFilesOf } from "./merge.js";
 import { ownCommits, rebase } from "./replay.js";
 import { filesBetween, IN_BRANCH, keepTip } from "./repository.js";
-import { baseAfter, type Combined, combine } from "./sync.js";
+import { baseAfter, type Combined, combine } from "./user-commits.js";
 
 /** A task's work, as it lies on the tip or on the work before it in its group. */
 type Stacked = QueuedWork & Omit<Combined, "head"> & { state: TaskState; from: string; to: string };
@@ -86,7 +86,7 @@ async function checksOf(loop: Loop, stack: Stacked[], top: string): Promise<Plan
   ];
 }
 
-/** Work that passes by itself has only lost a race. */
+/** Returns failed work to its agent. If it passes without the work that landed first, no attempt is counted. */
 async function sendBack(loop: Loop, work: Stacked, failure: Outcome, checks: PlannedCheck[]): Promise<void> {
   const { failedChecks = [], detail } = failure;
   if (work.queued.base !== work.from && !work.state.sync) {

@@ -9,6 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { pipeline } from "node:stream/promises";
+import { sum } from "../../../base/collections.js";
 import { clip, size } from "../../../base/format.js";
 import { wholeLines } from "../../../base/lines.js";
 import { parseEvent, type RunEvent } from "../../../run/events.js";
@@ -32,7 +33,7 @@ export async function shortenOldJournals(runs: string, most = MOST_BYTES): Promi
     .map((run) => ({ file: `${runs}/${run}/journal.jsonl`, mark: `${runs}/${run}/shortened` }))
     .filter(({ mark }) => !existsSync(mark))
     .map((journal) => ({ ...journal, bytes: statSync(journal.file).size }));
-  let excess = whole.reduce((sum, { bytes }) => sum + bytes, 0) - most;
+  let excess = sum(whole.map(({ bytes }) => bytes)) - most;
   for (const { file, mark, bytes } of whole.slice(0, -1)) {
     if (excess <= 0) return;
     try {

@@ -1,4 +1,5 @@
 import { closeSync, openSync, readdirSync, statSync, writeFileSync } from "node:fs";
+import { sum } from "../../../base/collections.js";
 import { size } from "../../../base/format.js";
 import { STATE } from "../../../wire/paths.js";
 import { fitsOnDisk } from "../monitor/disk.js";
@@ -54,7 +55,7 @@ export class Transcripts {
   }
 
   private evictOldest(files: { path: string; bytes: number }[]): void {
-    let excess = files.reduce((sum, { bytes }) => sum + bytes, 0) - this.limits.total;
+    let excess = sum(files.map(({ bytes }) => bytes)) - this.limits.total;
     for (let oldest = files[0]; oldest && excess > 0; oldest = files[0]) {
       const { path, bytes } = oldest;
       fitsOnDisk(() => writeFileSync(path, this.note));

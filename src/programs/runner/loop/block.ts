@@ -4,7 +4,7 @@ import { activeChecks, isRed, namedChecks, suspectedCause } from "../../../run/c
 import type { TaskState } from "../../../run/events.js";
 import { workerState } from "../../../run/workers.js";
 import type { Worker } from "../crew/member.js";
-import { type CheckResult, isClean, runCleanChecks, runWorkspaceChecks } from "../landing/checks.js";
+import { type CheckResult, runCleanChecks, runsInChecker, runWorkspaceChecks } from "../landing/checks.js";
 import type { Loop } from "./context.js";
 import { blockOnQuestion, blockUnlessReopened } from "./question.js";
 import { moveToRescueRef, resetAfterRollback } from "./rollback.js";
@@ -56,7 +56,7 @@ async function failingOnGood(loop: Loop, worker: Worker, names: string[]): Promi
   const checks = activeChecks(loop.checks, state).flatMap((check) =>
     names.includes(check.name) ? { ...check, gating: false } : [],
   );
-  const needsWorker = checks.some((check) => !isClean(loop, check));
+  const needsWorker = checks.some((check) => !runsInChecker(loop, check));
   if (needsWorker && workerState(state, worker.id).rolledBack) await resetAfterRollback(worker);
   const results = [
     ...(await runCleanChecks(loop, state.good, checks, "recheck")),

@@ -10,8 +10,8 @@ import type { SyncRequest } from "../../../wire/branch-request.js";
 import { clock } from "../clock.js";
 import type { Worker } from "../crew/member.js";
 import { pull, push } from "../crew/transfer.js";
-import { isClean, namesOf, runWorkspaceChecks } from "../landing/checks.js";
-import { mergeWithUser } from "../landing/sync.js";
+import { namesOf, runsInChecker, runWorkspaceChecks } from "../landing/checks.js";
+import { mergeWithUser } from "../landing/user-commits.js";
 import type { Loop } from "./context.js";
 import { type Gathered, gatherEvidence } from "./evidence.js";
 import { finishUnlanded } from "./finish.js";
@@ -56,7 +56,7 @@ async function submit(loop: Loop, worker: Worker, task: TaskState, gathered: Gat
   // A task's commits are to lie together, so among several workers they land only once the task is done.
   if (!done && (task.sync || ((work.policy.parallel ?? 1) > 1 && !state.openEnded))) return { result: "progress" };
 
-  const needsFiles = loop.checks.some((check) => !isClean(loop, check)) && !(done && state.openEnded);
+  const needsFiles = loop.checks.some((check) => !runsInChecker(loop, check)) && !(done && state.openEnded);
   const files = needsFiles ? (await worker.run("changedFiles", {})).files : undefined;
   const checks = [...coveringChecks(loop.checks, state, files), ...(done ? verifyChecks(task) : [])];
   const results = await runWorkspaceChecks(loop, worker, checks, "iteration");

@@ -5,7 +5,7 @@ import { nextIterationNumber, workerState } from "../../../run/workers.js";
 import { clock } from "../clock.js";
 import type { Worker } from "../crew/member.js";
 import { push } from "../crew/transfer.js";
-import { mergeWithUser } from "../landing/sync.js";
+import { mergeWithUser } from "../landing/user-commits.js";
 import { savedFeedback } from "../workspace/feedback.js";
 import { callAgent } from "./call.js";
 import { conclude } from "./conclude.js";

@@ -12,7 +12,7 @@ import { clock } from "../clock.js";
 import { unlessLost } from "../crew/crew.js";
 import type { Coordinator } from "../landing/coordinator.js";
 import { land } from "../landing/land.js";
-import { answerRequest } from "../landing/requests.js";
+import { answerRequest } from "../landing/requests/answer.js";
 import { proxyFault } from "../monitor/proxy.js";
 import { openSource } from "../sources/index.js";
 import { blockOrExcuse } from "./block.js";
@@ -53,7 +53,7 @@ async function takeSteps(loop: Loop): Promise<Stop> {
   const failures: unknown[] = [];
   const guarded = (work: Promise<unknown>) =>
     unlessLost(loop.crew, work)
-      .catch((error: unknown) => noteOutage(loop, error))
+      .catch((error: unknown) => recordTrackerOutage(loop, error))
       .catch((error: unknown) => void failures.push(error));
   let wake: (() => void) | undefined;
 
@@ -133,8 +133,8 @@ async function cleanUp(loop: Loop): Promise<void> {
   }
 }
 
-/** Once the user has left, a backlog that does not answer is waited for. */
-async function noteOutage({ journal }: Loop, error: unknown): Promise<void> {
+/** Records a tracker's outage, so that the run waits and tries again. Any other error is thrown again. */
+async function recordTrackerOutage({ journal }: Loop, error: unknown): Promise<void> {
   if (!(error instanceof TrackerUnavailable)) throw error;
   journal.append({
     type: "backlog.unavailable",

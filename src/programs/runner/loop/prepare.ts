@@ -7,8 +7,8 @@ import { activeChecks } from "../../../run/checks/state.js";
 import { isSyncing } from "../../../run/ready.js";
 import { tooManyRestarts } from "../../../run/restarts.js";
 import { openIterations, workerState } from "../../../run/workers.js";
-import { checkOut, isClean } from "../landing/checks.js";
-import { answerRequest } from "../landing/requests.js";
+import { checkOut, runsInChecker } from "../landing/checks.js";
+import { answerRequest } from "../landing/requests/answer.js";
 import type { Loop } from "./context.js";
 import { refresh, setUp } from "./ready-worker.js";
 import { runBaseline } from "./rounds.js";
@@ -32,7 +32,7 @@ export async function prepareRun(loop: Loop): Promise<void> {
   // One member downloads the dependencies, and the others take them from the cache.
   await crew.worker(1).run("publishDownloads", {});
   const { checker } = crew;
-  const needsChecker = checker && activeChecks(loop.checks, state).some((check) => isClean(loop, check));
+  const needsChecker = checker && activeChecks(loop.checks, state).some((check) => runsInChecker(loop, check));
   await together(
     ...crew.workers.filter(({ id }) => id <= (work.policy.parallel ?? 1)).map((worker) => setUp(loop, worker)),
     needsChecker && checkOut(loop, checker, state.good),

@@ -1,4 +1,4 @@
-import { quoteRuleForShell } from "../../../egress/network-faults.js";
+import { allowCommand } from "../../../egress/network-faults.js";
 
 /** A check that is red before any change. `refused` holds the rules that would allow its refused requests. */
 export type RedCheck = { timedOut?: boolean; output: string; refused: string[]; isNodePinned?: boolean };
@@ -25,11 +25,7 @@ export function remediesFor(
   sandbox: string | undefined,
 ): string[] {
   const program = MISSING_PROGRAM.exec(output)?.slice(1).find(Boolean);
-  const allow = [
-    "sandbox allow",
-    ...refused.slice(0, MOST_RULES).map(quoteRuleForShell),
-    ...(sandbox ? ["--name", sandbox] : []),
-  ].join(" ");
+  const allow = allowCommand(refused.slice(0, MOST_RULES), sandbox);
   const remedies = [
     refused.length > 0 && `The proxy refused a request of this check. To let it through: ${allow}`,
     program &&

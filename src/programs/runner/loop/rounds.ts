@@ -5,7 +5,7 @@ import type { PlannedCheck } from "../../../run/checks/scope.js";
 import { activeChecks, isRed, namedChecks } from "../../../run/checks/state.js";
 import { workerState } from "../../../run/workers.js";
 import { PROJECT_NODE_BIN } from "../../../wire/paths.js";
-import { type CheckResult, isClean, namesOf, runCleanChecks, runWorkspaceChecks } from "../landing/checks.js";
+import { type CheckResult, namesOf, runCleanChecks, runsInChecker, runWorkspaceChecks } from "../landing/checks.js";
 import type { Loop } from "./context.js";
 import { refresh, setUp } from "./ready-worker.js";
 import { remediesFor } from "./remedies.js";
@@ -51,7 +51,7 @@ export async function runBaseline(loop: Loop): Promise<void> {
 /** Runs every check, before a run may end as done. The checker starts from a new checkout and a new home folder. */
 export async function runFinalChecks(loop: Loop): Promise<void> {
   const checks = activeChecks(loop.checks, loop.state).map((check) => ({ ...check, gating: true }));
-  if (checks.some((check) => !isClean(loop, check))) {
+  if (checks.some((check) => !runsInChecker(loop, check))) {
     await refresh(loop, loop.crew.worker(1));
     await setUp(loop, loop.crew.worker(1));
   }
@@ -69,7 +69,7 @@ function finishRound(loop: Loop, phase: "baseline" | "final", results: CheckResu
 }
 
 function cleanNames(loop: Loop): string[] {
-  return loop.checks.filter((check) => isClean(loop, check)).map(({ name }) => name);
+  return loop.checks.filter((check) => runsInChecker(loop, check)).map(({ name }) => name);
 }
 
 function remedies({ spec }: Loop, result: CheckResult): string[] {

@@ -1,13 +1,13 @@
 import { list } from "../../../base/format.js";
 import type { Input, Output } from "../operations.js";
 import { moveOn, position, rollBackTo } from "../workspace/branch.js";
-import { unfinishedOperation } from "../workspace/conflicts.js";
 import { collectFeedback } from "../workspace/feedback.js";
 import { isAncestor } from "../workspace/git.js";
 import { flattenNested } from "../workspace/nested.js";
 import { restsOn } from "../workspace/record.js";
 import { repairRepository } from "../workspace/repair.js";
 import { hasWork } from "../workspace/sent.js";
+import { unfinishedOperation } from "../workspace/unfinished-merge.js";
 import type { Context } from "./context.js";
 import { markersFault, reasonToUndo, undoneFault } from "./faults.js";
 

@@ -1,9 +1,9 @@
 import { list } from "../../../base/format.js";
 import type { Fault } from "../../../run/outcome.js";
 import type { Position } from "../workspace/branch.js";
-import { newConflictMarkers } from "../workspace/conflicts.js";
 import { fsckErrors } from "../workspace/fsck.js";
 import type { Refusal } from "../workspace/hooks.js";
+import { newConflictMarkers } from "../workspace/unfinished-merge.js";
 
 // What fails an attempt before any check runs. Each detail tells the next agent how to go on.
 

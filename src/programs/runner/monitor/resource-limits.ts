@@ -21,8 +21,6 @@ const SAMPLE_MS = 1_000;
 /** An agent can learn from a test suite that was killed, and run it with fewer workers. A runaway does not. */
 const MAX_STRAINED_SAMPLES = 2;
 
-export type LimitWatch = ReturnType<typeof watchLimits>;
-
 export function watchLimits() {
   const watched = LIMITS.map((limit) => {
     const before = limit.hits();

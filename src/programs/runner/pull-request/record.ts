@@ -1,6 +1,6 @@
 import * as z from "zod";
+import { readStored } from "../../../base/stored.js";
 import type { PullTarget } from "../../../wire/pull-request.js";
-import { readStored } from "../store.js";
 
 /** A task that answers review comments or a failed CI run. */
 const followUpSchema = z.object({

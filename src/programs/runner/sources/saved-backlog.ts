@@ -1,10 +1,11 @@
 import * as z from "zod";
 import type { Backlog } from "../../../backlog/files/index.js";
 import { sha256 } from "../../../base/hash.js";
+import { readStored } from "../../../base/stored.js";
 import { type BacklogFiles, decodeFiles, encodeFiles } from "../../../wire/merge-inputs.js";
 import { STATE } from "../../../wire/paths.js";
 import type { SourceSpec } from "../../../wire/spec.js";
-import { readStored, store } from "../store.js";
+import { store } from "../store.js";
 
 export type FilesSpec = Extract<SourceSpec, { from: "files" }>;
 

@@ -1,10 +1,10 @@
-import { createHash } from "node:crypto";
 import { readFileSync } from "node:fs";
 import type { Task } from "../../../backlog/task.js";
 import { openTracker } from "../../../backlog/trackers/client.js";
 import { issuesContent } from "../../../backlog/trackers/content.js";
 import { TrackerRefused } from "../../../backlog/trackers/failures.js";
 import { explain } from "../../../base/errors.js";
+import { sha256 } from "../../../base/hash.js";
 import { hasChanges, reconcile } from "../../../run/backlog/reconcile.js";
 import { isJustRejected, resultComment } from "../../../run/backlog/result-comment.js";
 import type { TaskState } from "../../../run/events.js";
@@ -69,7 +69,7 @@ export async function openTrackerSource({ journal, spec, signal, inbox }: Job, s
       }),
     openClaims(retries) {
       // A Compose project shares its engine's claims with nobody, so it is a place by itself.
-      const place = createHash("sha256").update(spec.runnerToken).digest("hex").slice(0, 8);
+      const place = sha256(spec.runnerToken).slice(0, 8);
       const self = spec.neighbours ?? { name: "compose", place };
       return issues.openClaims(journal, { self, closes: source.close === "runner", retries });
     },

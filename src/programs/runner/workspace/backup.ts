@@ -3,10 +3,11 @@ import type { Readable, Writable } from "node:stream";
 import { finished, pipeline } from "node:stream/promises";
 import * as z from "zod";
 import { SandboxError } from "../../../base/errors.js";
+import { readStored } from "../../../base/stored.js";
 import { AGENT_HOME, STATE, WORKSPACE } from "../../../wire/paths.js";
 import { isMounted } from "../mounted.js";
 import { runTool } from "../process/tool.js";
-import { readStored, store } from "../store.js";
+import { store } from "../store.js";
 import { writeFile } from "./files.js";
 import { existingObjects, git, revisionInput } from "./git.js";
 

@@ -2,7 +2,6 @@ import { together } from "../../../base/together.js";
 import { assertMountNotHalted, awaitPublished } from "../mounted.js";
 import { runTool } from "../process/tool.js";
 import { backUp } from "./backup.js";
-import { OPERATION_FILES } from "./conflicts.js";
 import { git, isAncestor, resolve, runGit } from "./git.js";
 import { checkOutLfsFiles } from "./lfs.js";
 import { readRecord } from "./record.js";
@@ -10,6 +9,7 @@ import { type Snapshot, type SnapshotOptions, Snapshots, writeExcludes } from ".
 import { isAbsent } from "./stamps.js";
 import { resetSubmodule, submoduleWork } from "./submodules.js";
 import { changedFiles, commitTree, noteTree } from "./trees.js";
+import { OPERATION_FILES } from "./unfinished-merge.js";
 
 export const RESCUE_REFS = "refs/sandbox/rescue";
 

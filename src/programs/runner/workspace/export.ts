@@ -1,5 +1,6 @@
 import { randomUUID } from "node:crypto";
 import { isTicketFile } from "../../../backlog/files/paths.js";
+import { readStored } from "../../../base/stored.js";
 import { runSummarySchema } from "../../../run/summary.js";
 import { SUMMARY_FILE } from "../../../wire/paths.js";
 import type { Export } from "../../../wire/replies.js";
@@ -7,7 +8,6 @@ import type { ExportScope, Params } from "../../../wire/requests.js";
 import { hasHistory, IN_BRANCH, sendHistory } from "../landing/repository.js";
 import { isMounted } from "../mounted.js";
 import type { Exchange } from "../server/http2.js";
-import { readStored } from "../store.js";
 import { RESCUE_REFS, rescueName } from "./branch.js";
 import { savedFeedback } from "./feedback.js";
 import { readFiles, removeFiles } from "./files.js";

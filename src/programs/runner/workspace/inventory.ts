@@ -1,9 +1,9 @@
+import { readStored } from "../../../base/stored.js";
 import { runSummarySchema } from "../../../run/summary.js";
 import { SUMMARY_FILE } from "../../../wire/paths.js";
 import type { Inventory } from "../../../wire/replies.js";
 import { placedExtensions } from "../extensions.js";
 import { publishedCommit } from "../mounted.js";
-import { readStored } from "../store.js";
 import { resolve } from "./git.js";
 import { storedObjects } from "./lfs.js";
 import { findRecord, lastGood } from "./record.js";

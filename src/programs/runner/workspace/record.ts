@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { SandboxError } from "../../../base/errors.js";
+import { readStored } from "../../../base/stored.js";
 import { RECORD_FILE } from "../../../wire/paths.js";
-import { readStored, store } from "../store.js";
+import { store } from "../store.js";
 
 const recordSchema = z.object({
   v: z.literal(1),

@@ -4,7 +4,7 @@ import { containerStatus } from "./observe.js";
 
 // Why a pod is not running, from what the cluster says of it.
 
-/** `patience` is for how many milliseconds it may be waited out. One that `needsProxy` is none until the proxy runs. */
+/** `up` waits `patience` milliseconds for it to go away. One that `needsProxy` is ignored while the proxy is starting. */
 export type Obstacle = { cause: string; detail: string; remedy: string; patience: number; needsProxy?: true };
 
 /** Of the pod, of its claim and of its workload. Each list has the oldest first. */
@@ -34,7 +34,7 @@ export function findObstacle(pod: Pod | undefined, events: Events): Obstacle | u
 }
 
 /** Where the kernel ends only one process of a container, the cluster may not learn why. */
-function killing({ reason }: { reason: string }): string {
+function describeKill({ reason }: { reason: string }): string {
   return reason === "OOMKilled" ? "ran out of memory" : "was killed, most likely because it ran out of memory";
 }
 
@@ -43,7 +43,7 @@ export function recentKilling(pod: Pod, now: number): string | undefined {
   const { state, lastState } = containerStatus(pod, MAIN) ?? {};
   const ended = state?.terminated ?? lastState?.terminated;
   if (ended?.exitCode !== KILLED || now - Date.parse(ended.finishedAt ?? "") > MINUTES) return undefined;
-  return `${killing(ended)}. ${MORE_MEMORY}`;
+  return `${describeKill(ended)}. ${MORE_MEMORY}`;
 }
 
 function lastWarning(events: Found<"Event">[]): Found<"Event"> | undefined {
@@ -107,7 +107,7 @@ function containerFault({ status }: Pod): Obstacle | undefined {
     if (state.running) continue;
     if (ended.exitCode === KILLED) {
       return {
-        cause: `its container ${name} ${killing(ended)}`,
+        cause: `its container ${name} ${describeKill(ended)}`,
         detail: "",
         remedy: MORE_MEMORY,
         patience: 5 * SECONDS,
