@@ -121,7 +121,12 @@ const submissionSchema = z.object({
 });
 export type Submission = z.infer<typeof submissionSchema>;
 
-const landedTaskSchema = z.object({ id: z.string(), title: z.string(), commits: z.array(commitSchema) });
+const landedTaskSchema = z.object({
+  id: z.string(),
+  title: z.string(),
+  commits: z.array(commitSchema),
+  dependsOn: z.array(z.string()).optional(),
+});
 export type LandedTask = z.infer<typeof landedTaskSchema>;
 
 /**

@@ -1,5 +1,8 @@
 import type { TaskState } from "./events.js";
 
+/** The id of the task in which an agent resolves a sync. */
+export const SYNC_TASK = "sandbox-sync";
+
 /** The runner's own tasks are in no backlog, so they are neither claimed nor reported. */
 export function isOwnTask({ sync, body }: TaskState): boolean {
   return sync !== undefined || body !== undefined;

@@ -26,7 +26,7 @@ const CONFLICTS =
   "Other work has landed, and the working tree now holds both that and this task's changes. These files conflict. " +
   "Keep what both sides meant, and leave no conflict marker.";
 
-const SYNC_TASK =
+const SYNC_INSTRUCTIONS =
   "The user has new commits. They are merged into the working tree, uncommitted, but do not yet fit the work on this " +
   "branch. Make the two fit, so that the checks pass. Where they disagree, the user's change stands.";
 
@@ -53,7 +53,7 @@ export function describeTask(task: Pick<Task, "id" | "title">, body: string | un
 }
 
 export function bodyOf(task: TaskState, content: BacklogContent): string {
-  return task.sync ? SYNC_TASK : (task.body ?? content.tasks.get(task.id)?.body ?? "");
+  return task.sync ? SYNC_INSTRUCTIONS : (task.body ?? content.tasks.get(task.id)?.body ?? "");
 }
 
 export function workPrompt(

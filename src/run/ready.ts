@@ -1,17 +1,18 @@
 import type { RunPolicy } from "../wire/spec.js";
 import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import type { TaskState } from "./events.js";
-import { isOwnTask } from "./own-tasks.js";
+import { isOwnTask, SYNC_TASK } from "./own-tasks.js";
 import type { RunState } from "./state.js";
+import { begunTasks } from "./workers.js";
 
 export function eligibleTasks(state: RunState, { only }: RunPolicy): TaskState[] {
   const isWanted = (task: TaskState) => only.length === 0 || only.includes(task.id) || isOwnTask(task);
   return [...state.tasks.values()].filter((task) => !task.human && isWanted(task));
 }
 
-/** Whether an agent still has to resolve a sync. A newer one waits until then. */
-export function isSyncing({ tasks }: RunState): boolean {
-  return [...tasks.values()].some(({ sync, status }) => sync && status === "open");
+/** Whether an agent still has to resolve a sync, or a worker still has the work on one. A newer sync waits until then. */
+export function isSyncing(state: RunState): boolean {
+  return state.tasks.get(SYNC_TASK)?.status === "open" || begunTasks(state).includes(SYNC_TASK);
 }
 
 /** After this many iterations without finishing, a task goes behind the others. */

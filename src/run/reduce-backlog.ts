@@ -73,7 +73,7 @@ function backlogRead(state: RunState, event: EventOf<"backlog.read">): void {
   delete state.outages.backlog;
 }
 
-function markOutdated({ workers }: RunState, task: string): void {
+export function markOutdated({ workers }: RunState, task: string): void {
   for (const { open, cut } of workers.values()) {
     for (const work of [open, cut]) if (work?.task === task) work.isOutdated = true;
   }

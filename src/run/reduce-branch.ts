@@ -1,4 +1,6 @@
 import type { Commit, EventOf, RunEvent, TaskState } from "./events.js";
+import { SYNC_TASK } from "./own-tasks.js";
+import { markOutdated } from "./reduce-backlog.js";
 import type { RunState } from "./state.js";
 
 /** The part of the reducer for what the user does to the branch. */
@@ -9,7 +11,7 @@ export function applyToBranch(state: RunState, event: RunEvent): void {
       break;
     case "request.withdrawn":
     case "request.answered":
-      if (event.type === "request.withdrawn") state.withdrawn.add(event.id);
+      if (event.type === "request.withdrawn") requestWithdrawn(state, event.id);
       state.requests = state.requests.filter(({ id }) => id !== event.id);
       break;
     case "sync.assigned":
@@ -22,6 +24,13 @@ export function applyToBranch(state: RunState, event: RunEvent): void {
       taskRejected(state, event);
       break;
   }
+}
+
+function requestWithdrawn(state: RunState, id: string): void {
+  state.withdrawn.add(id);
+  if (state.tasks.get(SYNC_TASK)?.sync?.id !== id) return;
+  markOutdated(state, SYNC_TASK);
+  state.tasks.delete(SYNC_TASK);
 }
 
 function branchMoved(state: RunState, { head, base, passed, unchecked, replayed }: EventOf<"branch.moved">): void {

@@ -24,6 +24,7 @@ export const branchRequestSchema = z.discriminatedUnion("do", [
   z.object({ do: z.literal("reject"), id: z.string(), task: z.string(), why: z.string(), also: z.array(z.string()) }),
 ]);
 export type BranchRequest = z.infer<typeof branchRequestSchema>;
+export type RejectRequest = Extract<BranchRequest, { do: "reject" }>;
 
 export const branchAnswerSchema = z.object({
   /**

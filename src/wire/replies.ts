@@ -29,6 +29,8 @@ export const inventorySchema = z.object({
       good: hashSchema.optional(),
       head: hashSchema.optional(),
       follows: z.string().optional(),
+      /** The commit that was last offered for a sync. */
+      offered: hashSchema.optional(),
       submodules: z.record(z.string(), hashSchema),
     })
     .optional(),

@@ -44,7 +44,13 @@ export type Check = z.infer<typeof checkSchema>;
 export const DEFAULT_CHECK_TIMEOUT_MS = 15 * 60_000;
 export const DEFAULT_CONFLICT_LIMIT = 5;
 
-export const sentFileSchema = z.object({ path: z.string(), base64: z.string(), executable: z.boolean() });
+export const sentFileSchema = z.object({
+  path: z.string(),
+  base64: z.string(),
+  executable: z.boolean(),
+  /** Of a carried file: its blob in the host's HEAD when it was read, or null if it was untracked. */
+  committed: z.string().nullable().optional(),
+});
 export type SentFile = z.infer<typeof sentFileSchema>;
 
 export const filesSpecSchema = z.object({

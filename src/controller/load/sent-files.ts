@@ -2,6 +2,8 @@ import { together } from "../../base/together.js";
 import type { FileBacklog } from "../../config/backlog-files.js";
 import { readCarried } from "../../config/carry.js";
 import type { Located } from "../../config/paths.js";
+import { commitOf } from "../../git/git.js";
+import { entriesOf } from "../../git/objects.js";
 import type { Repository } from "../../git/repository.js";
 import { withCommittedLineEnds } from "../../git/sent-files.js";
 import type { SentFile, SourceSpec } from "../../wire/spec.js";
@@ -16,7 +18,13 @@ export async function readSentFiles(
   files: Located[],
   env: NodeJS.ProcessEnv,
 ): Promise<SentFile[]> {
-  return withCommittedLineEnds(repository, await readCarried(repository, files), env);
+  if (files.length === 0) return [];
+  const [sent, head] = await together(
+    withCommittedLineEnds(repository, await readCarried(repository, files), env),
+    commitOf(repository, "HEAD"),
+  );
+  const tracked = head === undefined ? undefined : await entriesOf(repository, head);
+  return sent.map((file) => ({ ...file, committed: tracked?.get(file.path)?.id ?? null }));
 }
 
 export async function readFileSource(

@@ -20,6 +20,8 @@ export class Inbox {
   /** The tracker's issues as the loop last read them, and how to list them again. */
   tracker: { tasks: Task[]; list(): Promise<Task[]> } | undefined;
   readonly working = new Set<WorkingAgent>();
+  /** Hears of each newer backlog. */
+  onBacklog: ((source: FilesSpec) => void) | undefined;
   private latest: SourceSpec | undefined;
   private beforeClosing: SourceSpec | undefined;
 
@@ -38,6 +40,11 @@ export class Inbox {
   get source(): ActiveRun["source"] {
     const { latest } = this;
     return latest && { label: sourceLabel(latest), from: isTrackerSource(latest) ? "tracker" : latest.from };
+  }
+
+  /** The user's newest backlog, if it is in files. */
+  get files(): FilesSpec | undefined {
+    return this.latest?.from === "files" ? this.latest : undefined;
   }
 
   close(): void {
@@ -62,6 +69,7 @@ export class Inbox {
     }
     const changes = backlogChanges(journal.state, tasksOf(latest), tasksOf(source));
     this.latest = this.backlog = source;
+    this.onBacklog?.(source);
     journal.append({ type: "backlog.received", changes });
     return { isNew: true, changes };
   }

@@ -1,6 +1,7 @@
 import { createReadStream } from "node:fs";
 import { wholeLines } from "../../base/lines.js";
 import { type EventOf, type LandedTask, parseEvent, type TaskState } from "../../run/events.js";
+import { asLanded } from "../../run/landed.js";
 import { unreadNotes } from "../../run/notes.js";
 import type { RunState } from "../../run/state.js";
 import { begunTasks, taskOf } from "../../run/workers.js";
@@ -139,7 +140,7 @@ async function carriedWorkers(state: RunState, backlog: string, head: string) {
 function landedTasks({ landed, tasks }: RunState, carried: TaskState[]): LandedTask[] {
   const ids = new Set(carried.map(({ id }) => id));
   const left = [...tasks.values()].filter(({ id, commits }) => commits.length > 0 && !ids.has(id));
-  return [...landed, ...left.map(({ id, title, commits }) => ({ id, title, commits }))].slice(-MOST_LANDED);
+  return [...landed, ...left.map(asLanded)].slice(-MOST_LANDED);
 }
 
 function carriedTasks(work: LoopSpec, from: Journal | undefined): TaskState[] {

@@ -10,6 +10,7 @@ import { clock } from "./clock.js";
 import { MemberLost } from "./crew/member.js";
 import type { Job } from "./job.js";
 import { Journal } from "./journal.js";
+import { supersedeSyncs } from "./landing/requests/supersede.js";
 import { DISK_FULL, DISK_REMEDY, holdReserve, isOutOfSpace, ranOutOfDisk, watchDisk } from "./monitor/disk.js";
 import { Notifier } from "./notify/notifier.js";
 import type { Steered } from "./steering.js";
@@ -90,7 +91,8 @@ export class Supervisor {
   }
 
   /** Queues a request for the run that is going on. Returns the reason where there is none. */
-  place(request: BranchRequest): string | undefined {
+  async place(request: BranchRequest): Promise<string | undefined> {
+    if (this.active?.journal.run) await supersedeSyncs(this.active.journal, request);
     if (!this.active?.journal.run) return "no run is going on";
     this.active.journal.append({ type: "request.placed", request });
     return undefined;

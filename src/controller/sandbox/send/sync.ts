@@ -23,15 +23,17 @@ export type SyncOffer = { request?: SyncRequest; stays?: string };
 /** Sends the commits that the sandbox lacks, and gives the request that has it take them. */
 export async function offerSync(sandbox: BasicSandbox, workspace: Workspace, user: UserCommit): Promise<SyncOffer> {
   const { repository } = sandbox;
-  const { base, good = base, follows } = workspace;
-  if (user.commit === base) return {};
+  const { base, good = base, follows, offered = base } = workspace;
+  const isFollowed = user.branch === follows;
+  // A commit that the user has taken back may still be on its way to the branch, and only a newer request stops it.
+  const isTakenBack = isFollowed && offered !== base && !(await isAncestor(repository, offered, user.commit));
+  if (user.commit === base && !isTakenBack) return {};
   if (!(await commitOf(repository, good))) await fetchWork(sandbox, "checked");
   const isOwnBranch = user.branch === sandbox.branch && follows !== sandbox.branch;
-  const isFollowed = user.branch === follows;
   const head = isFollowed ? await carryChanges(repository, base, user.commit) : user.commit;
   const hasBase = await isAncestor(repository, base, head);
   // A followed branch that has lost the base was reset, and the sandbox has to lose those commits too.
-  if ((hasBase || !isFollowed) && (await isAncestor(repository, head, good))) return {};
+  if (!isTakenBack && (hasBase || !isFollowed) && (await isAncestor(repository, head, good))) return {};
   if (!isFollowed && !isOwnBranch) return { stays: `it follows ${follows ?? "a detached HEAD"}` };
   if (isOwnBranch && !hasBase) return { stays: `${sandbox.branch} lacks commits of yours that the sandbox rests on` };
 

@@ -22,7 +22,7 @@ export const rejectCommand = new Command("reject")
     const { reject } = await import("../../../controller/api/shipping.js");
     const ask = async (dependants: string[]) => {
       if (withDependants || !canAsk()) return withDependants === true;
-      tell([line(`These later tasks rest on ${task}: ${list(dependants)}`, "warning")]);
+      tell([line(`These tasks rest on ${task}: ${list(dependants)}`, "warning")]);
       return confirm("Take them back too?");
     };
     const options = { task, why, confirm: ask, dependantsOption: "add --with-dependants" };

@@ -79,6 +79,8 @@ export async function workOnCluster(job: Job): Promise<Stop> {
   try {
     // A sync and --retry are asked for once, and not again at each restart.
     if (work.job === "loop") keepRun({ ...job.spec, request: undefined, work: { ...work, retry: undefined } });
+    job.inbox.onBacklog = (source) =>
+      changeKeptRun((spec) => (spec.work.job === "loop" ? { ...spec, work: { ...spec.work, source } } : spec));
     return await workThroughRestarts(job);
   } finally {
     endJob(job.spec);
@@ -98,7 +100,8 @@ async function workThroughRestarts(job: Job): Promise<Stop> {
   for (let start = 1; ; start++) {
     const began = Date.now();
     try {
-      return await doWork(job);
+      // The user's branch may have moved on since the request that began the job was answered.
+      return await doWork(start > 1 && journal.state.ready ? { ...job, spec: { ...spec, request: undefined } } : job);
     } catch (error) {
       if (spec.work.job !== "loop" || journal.state.stopping || start > MOST_FRESH_STARTS) throw error;
       const isLost = error instanceof MemberLost && (journal.state.ready || Date.now() - began < RESTART_MS);

@@ -28,15 +28,5 @@ export function keepingHandlers(plain: RunHandlers): Handlers {
       changeKeptRun((spec) => ({ ...spec, notify: params.notify }));
       return plain.notify(params, exchange);
     },
-    async backlog(params, exchange) {
-      const reply = await plain.backlog(params, exchange);
-      if (reply.isNew) {
-        changeKeptRun(({ work, ...spec }) => ({
-          ...spec,
-          work: work.job === "loop" ? { ...work, source: params.source } : work,
-        }));
-      }
-      return reply;
-    },
   };
 }

@@ -37,6 +37,8 @@ export async function runCleanChecks(
     const failure = { why: error.message, output: error.detail ?? "", refused: [], timedOut: false };
     return [{ name: SETUP, passed: false, gating: true, ...failure }];
   }
+  // The checks leave their rows in the databases, so even the same commit is set up again.
+  checker.dueSetup = "again";
   return runChecks(coordinator, checker, clean, phase);
 }
 

@@ -6,6 +6,7 @@ import { pull } from "../crew/transfer.js";
 import type { Job } from "../job.js";
 import type { Journal } from "../journal.js";
 import { hasHistory, keepTip, openRepository } from "./repository.js";
+import { supersedeSyncs } from "./requests/supersede.js";
 
 /** What it takes to move the branch, in a run or outside one. */
 export type Coordinator = Job & {
@@ -27,6 +28,7 @@ export async function withCoordinator<T>(job: Job, ledger: Journal, work: (coord
     // The user may have committed in a shell, or in a mounted tree.
     if (!(await hasHistory(state.good))) await pull(crew.worker(1), [state.good]);
     await keepTip(state.good);
+    await supersedeSyncs(ledger, job.spec.request);
     return await work({ ...job, crew, checks, ledger, state });
   } finally {
     await crew.close();

@@ -1,13 +1,12 @@
 import { list, oneLine } from "../../../base/format.js";
 import type { LandedTask } from "../../../run/events.js";
+import { asLanded } from "../../../run/landed.js";
 import type { RunState } from "../../../run/state.js";
 import { begunTasks } from "../../../run/workers.js";
-import type { BranchAnswer, BranchRequest } from "../../../wire/branch-request.js";
+import type { BranchAnswer, RejectRequest } from "../../../wire/branch-request.js";
 import { mergeTrees } from "./merge.js";
 import { makeCommit } from "./replay.js";
 import { branchGit, filesBetween } from "./repository.js";
-
-type Request = Extract<BranchRequest, { do: "reject" }>;
 
 /** The commit without the tasks' changes. `made` are the reverts, and `later` are the tasks that landed after them, and stay. */
 export type Reverted = { head: string; made: string[]; tasks: string[]; later: string[] };
@@ -16,7 +15,10 @@ export type Reverted = { head: string; made: string[]; tasks: string[]; later: s
 const MOST_COMMITS = 20_000;
 
 /** Makes a commit that reverts each task, the latest first. Returns an answer instead where that cannot be done. */
-export async function revertTasks(state: RunState, { task, why, also }: Request): Promise<Reverted | BranchAnswer> {
+export async function revertTasks(
+  state: RunState,
+  { task, why, also }: RejectRequest,
+): Promise<Reverted | BranchAnswer> {
   const landed = await inLandingOrder(state);
   const ids = [task, ...also];
   const missing = ids.filter((id) => !landed.some((one) => one.id === id));
@@ -28,6 +30,13 @@ export async function revertTasks(state: RunState, { task, why, also }: Request)
   const later = landed.slice(landed.findIndex(({ id }) => ids.includes(id))).filter(({ id }) => !ids.includes(id));
   const declared = dependantsOf(state, ids).filter((id) => landed.some((one) => one.id === id));
   if (declared.length > 0) return { outcome: "conflict", why: `later tasks depend on ${task}`, dependants: declared };
+
+  const hashes = new Set(taken.flatMap(({ commits }) => commits.map(({ hash }) => hash)));
+  const sharing = landed.filter(({ id, commits }) => !ids.includes(id) && commits.some(({ hash }) => hashes.has(hash)));
+  if (sharing.length > 0) {
+    const why = "a sync has put its conflicting changes and those of other tasks into one commit";
+    return { outcome: "conflict", why, dependants: sharing.map(({ id }) => id) };
+  }
 
   let head = state.good;
   const made: string[] = [];
@@ -57,12 +66,10 @@ async function inLandingOrder({ tasks, landed, good, run }: RunState): Promise<L
 }
 
 /** The tasks that depend on any of these, directly or through others. */
-function dependantsOf({ tasks }: RunState, ids: string[]): string[] {
+function dependantsOf({ tasks, landed }: RunState, ids: string[]): string[] {
+  const all = [...landed, ...[...tasks.values()].map(asLanded)];
   const found = new Set(ids);
-  for (const id of found) {
-    for (const task of tasks.values())
-      if (task.dependsOn.includes(id) || task.closedBlockers?.includes(id)) found.add(task.id);
-  }
+  for (const id of found) for (const task of all) if (task.dependsOn?.includes(id)) found.add(task.id);
   return [...found].slice(ids.length);
 }
 

@@ -6,7 +6,7 @@ import type { Input, Output } from "../operations.js";
 import { killEveryGroup } from "../process/sweep.js";
 import { runTool } from "../process/tool.js";
 import { forgetDownloads } from "../setup/download-cache.js";
-import { setUp } from "../setup/setup.js";
+import { dependencyFolderOf, setUp } from "../setup/setup.js";
 import { SetupError } from "../setup/steps.js";
 import { gitList } from "../workspace/git.js";
 import { moveHard, type Tip } from "../workspace/move.js";
@@ -47,7 +47,10 @@ async function renew(context: Context, tip: Tip): Promise<void> {
   await setUpCommit(context, tip, { how: "afresh", isNew: true });
 }
 
-/** Of the files that are in no commit, only those that setup made are kept. */
+/**
+ * Of the files that are in no commit, only dependencies and what the layers' steps made are kept. The user's commands
+ * run again, and what they built from an earlier commit could stand in for a source that is gone.
+ */
 async function setUpCommit(context: Context, tip: Tip, { how, isNew }: { how: "needed" | "afresh"; isNew: boolean }) {
   // A server that an earlier commit's setup started would go on serving that commit's code.
   if (how === "afresh") await killEveryGroup();
@@ -55,8 +58,12 @@ async function setUpCommit(context: Context, tip: Tip, { how, isNew }: { how: "n
   saveRecord({ ...readRecord(), newFor: undefined });
   await moveHard(tip);
   await remove((await untracked()).filter((path) => !kept.has(path) && !isSubmodule(path)));
-  await setUp(context, how);
-  saveRecord({ ...readRecord(), madeBySetup: await untracked(), newFor: isNew ? tip.restsOn : undefined });
+  let madeBySteps = new Set<string>();
+  await setUp(context, how, async () => {
+    madeBySteps = new Set(await untracked());
+  });
+  const madeBySetup = (await untracked()).filter((path) => madeBySteps.has(path) || dependencyFolderOf(path));
+  saveRecord({ ...readRecord(), madeBySetup, newFor: isNew ? tip.restsOn : undefined });
 }
 
 /** The files and whole folders that are in no commit, whether or not git ignores them. */

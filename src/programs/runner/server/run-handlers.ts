@@ -21,7 +21,7 @@ import { readHandlers } from "./read-handlers.js";
 
 const ANY_STATUS = Array.from({ length: 256 }, (_, status) => status);
 
-export type RunHandlers = Handlers & Required<Pick<Handlers, "prepare" | "start" | "notify" | "backlog">>;
+export type RunHandlers = Handlers & Required<Pick<Handlers, "prepare" | "start" | "notify">>;
 
 /** The requests that change the workspace, or start and steer a run. */
 export function runHandlers(supervisor: Supervisor): RunHandlers {
@@ -61,7 +61,7 @@ export function runHandlers(supervisor: Supervisor): RunHandlers {
     retry: (params) => supervisor.inbox?.retry(params) ?? { refused: "the run has ended", reopened: [] },
     tell: (params) => exclusively(async () => tell(await supervisor.steered(), params)),
     answer: (params) => exclusively(async () => answer(await supervisor.steered(), params)),
-    branch: ({ request }) => ({ refused: supervisor.place(request) }),
+    branch: async ({ request }) => ({ refused: await supervisor.place(request) }),
     withdraw: async ({ id }) => ({ isWithdrawn: await supervisor.withdraw(id) }),
     stop({ now }) {
       supervisor.stop(now);

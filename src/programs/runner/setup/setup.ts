@@ -17,7 +17,11 @@ let commandsRun: string | undefined;
  * Brings the clone to where work can start, doing only what is needed. `again` runs the user's commands once more.
  * `afresh` also resets the databases and services, which may hold the work of commits that are gone.
  */
-export async function setUp(context: Context, how: "needed" | "again" | "afresh"): Promise<void> {
+export async function setUp(
+  context: Context,
+  how: "needed" | "again" | "afresh",
+  beforeCommands?: () => Promise<void>,
+): Promise<void> {
   const { carry, steps, setup } = context.spec;
   const resets = how === "afresh" ? steps.filter((step) => step.resets) : [];
   if (how === "afresh") commandsRun = undefined;
@@ -30,6 +34,7 @@ export async function setUp(context: Context, how: "needed" | "again" | "afresh"
   if (wereDown) commandsRun = undefined;
   try {
     for (const group of groupIndependentSteps(steps)) await ensureStep(context, group);
+    await beforeCommands?.();
     if (how === "needed" && commandsRun === JSON.stringify(setup)) return;
     for (const line of setup) await runStep(context, oneLine(line, 60), ["bash", "-o", "pipefail", "-c", line]);
     commandsRun = JSON.stringify(setup);
@@ -73,6 +78,10 @@ function warnOfReset({ log }: Context, error: SetupError): void {
   log.notice("warning", `${explain(error)}\nIt ran before, so its data is reset.`);
 }
 
+export function dependencyFolderOf(path: string): string | undefined {
+  return /^(?:.*?\/)??(?:node_modules|vendor|\.venv)\//.exec(path)?.[0];
+}
+
 function untrackedFiles(): Promise<string[]> {
   return gitList(["ls-files", "-z", "--others", "--exclude-standard"]);
 }
@@ -82,9 +91,7 @@ async function ignoreGenerated(before: Set<string>): Promise<void> {
   const [untracked, envFiles] = await together(untrackedFiles(), gitList(["ls-files", "-z", "--others", "--", ".env"]));
   const made = untracked.filter((path) => !before.has(path));
   // Only folders of dependencies go as a whole: the agent may have to add a file to any other.
-  addToRecord("generated", [
-    ...new Set(made.map((path) => /^(?:.*?\/)??(?:node_modules|vendor|\.venv)\//.exec(path)?.[0] ?? path)),
-  ]);
+  addToRecord("generated", [...new Set(made.map((path) => dependencyFolderOf(path) ?? path))]);
   addToRecord("held", envFiles);
   saveRecord({ ...readRecord(), setUpAt: Date.now() });
   await writeExcludes();

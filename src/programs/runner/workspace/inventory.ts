@@ -13,9 +13,14 @@ export async function inventory(): Promise<Inventory> {
   const record = findRecord();
   const extensions = placedExtensions()?.hash;
   if (!record) return { extensions, lfs: [] };
-  const { base, follows, submodules } = record;
+  const { base, follows, offered, submodules } = record;
   // A repository that the agent has ruined is restored when the next run starts.
   const [head, lfs] = await Promise.all([resolve("HEAD", [0, 1, 128]), storedObjects()]);
   const good = lastGood(readStored(SUMMARY_FILE, runSummarySchema));
-  return { extensions, lfs, published: publishedCommit(), workspace: { base, good, head, follows, submodules } };
+  return {
+    extensions,
+    lfs,
+    published: publishedCommit(),
+    workspace: { base, good, head, follows, offered, submodules },
+  };
 }

@@ -11,6 +11,8 @@ const recordSchema = z.object({
   follows: z.string().optional(),
   /** The host's commit that the workspace started from, or was last brought up to. */
   base: z.string(),
+  /** The commit of that branch that was last offered for a sync, which need not have landed. */
+  offered: z.string().optional(),
   /** The number of the last run before `base` was set. */
   afterRun: z.number().default(0),
   /** The commit of the branch on which this clone's own work rests. In an earlier release it was the last good one. */
@@ -19,7 +21,7 @@ const recordSchema = z.object({
   moving: z.object({ head: z.string(), tree: z.string().optional() }).optional(),
   /** When setup last ended. */
   setUpAt: z.number().optional(),
-  /** In the checker: the untracked paths after setup, and the only commit that its home folder has seen. */
+  /** In the checker: the untracked paths that the next commit may use, and the only commit that its home folder has seen. */
   madeBySetup: z.array(z.string()).optional(),
   newFor: z.string().optional(),
   /** The commit that the host sent for each submodule, by path. */

@@ -26,7 +26,8 @@ export async function holdUntracked(paths: string[], commit: string, folder?: st
 
 /**
  * Puts the carried files in place. The agent may have improved a tracked one since, so it is written only when the
- * host's uncommitted edit is new, or a rollback has undone it.
+ * host's uncommitted edit is new, or a rollback has undone it. Once the user's commits have changed a file, they are
+ * newer than what was sent.
  */
 export async function writeCarriedFiles(carry: SentFile[], good: string, rolledBack: boolean): Promise<void> {
   if (carry.length === 0) return;
@@ -47,7 +48,10 @@ export async function writeCarriedFiles(carry: SentFile[], good: string, rolledB
   const worked = new Set(rolledBack ? await changedFiles(base, good) : []);
 
   const edited: Record<string, string> = {};
-  const due = files.filter(({ path, content }) => {
+  const isOutdated = (file: SentFile) =>
+    file.committed !== undefined && file.committed !== (committed.get(file.path) ?? null);
+  const current = carry.filter((file) => !isOutdated(file)).map(decoded);
+  const due = current.filter(({ path, content }) => {
     if (!committed.has(path)) return true;
     const blob = createHash(base.length === 64 ? "sha256" : "sha1")
       .update(`blob ${content.length}\0`)

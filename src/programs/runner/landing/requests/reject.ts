@@ -1,15 +1,15 @@
 import { list } from "../../../../base/format.js";
-import type { BranchAnswer, BranchRequest } from "../../../../wire/branch-request.js";
+import { activeChecks } from "../../../../run/checks/state.js";
+import { checksFailure } from "../../../../run/outcome.js";
+import type { BranchAnswer, RejectRequest } from "../../../../wire/branch-request.js";
 import { readRecord } from "../../workspace/record.js";
+import { runCleanChecks, SETUP } from "../checks.js";
 import type { Coordinator } from "../coordinator.js";
 import { revertTasks } from "../revert.js";
-import { compare, moveBranch } from "./change.js";
+import { compare, moveBranch, requireWanted } from "./change.js";
 
 /** Takes tasks back off the branch, unless a check fails without them. */
-export async function reject(
-  coordinator: Coordinator,
-  request: Extract<BranchRequest, { do: "reject" }>,
-): Promise<BranchAnswer> {
+export async function reject(coordinator: Coordinator, request: RejectRequest): Promise<BranchAnswer> {
   const reverted = await revertTasks(coordinator.state, request);
   if ("outcome" in reverted) return reverted;
   const { head, made, tasks, later } = reverted;
@@ -19,7 +19,7 @@ export async function reject(
       outcome: "red",
       why: `${regression.reason} without ${list(tasks)}`,
       detail: regression.detail,
-      dependants: later,
+      dependants: await firstDependant(coordinator, request, later, regression.failedChecks ?? []),
     };
   }
   const whyOf = (task: string) =>
@@ -31,4 +31,26 @@ export async function reject(
     tasks.map((task) => ({ type: "task.rejected", task, why: whyOf(task) })),
   );
   return { outcome: "done", why: `took back ${list(tasks)}`, passed };
+}
+
+/**
+ * Finds by bisection the first of the later tasks with which these checks fail. There is none where they fail without
+ * them all. Where the later tasks cannot be taken back in that way, any of them may be the one.
+ */
+async function firstDependant(coordinator: Coordinator, request: RejectRequest, later: string[], failed: string[]) {
+  const { state } = coordinator;
+  const checks = activeChecks(coordinator.checks, state)
+    .filter(({ name }) => failed.includes(name) || failed.includes(SETUP))
+    .map((check) => ({ ...check, gating: true }));
+  // The checks fail with the first `red` of the later tasks, and pass with the first `green`.
+  let [green, red] = [-1, later.length];
+  while (red - green > 1) {
+    requireWanted(coordinator, request.id);
+    const kept = Math.floor((green + red) / 2);
+    const reverted = await revertTasks(state, { ...request, also: [...request.also, ...later.slice(kept)] });
+    if ("outcome" in reverted) return later;
+    if (checksFailure(await runCleanChecks(coordinator, reverted.head, checks, "recheck"))) red = kept;
+    else green = kept;
+  }
+  return later.slice(Math.max(0, red - 1), red);
 }
