@@ -14,7 +14,8 @@ const REPORT = "%{time_connect} %{http_code} %header{x-squid-error}";
 
 const LISTEN_FOR_CONTAINERS =
   "Start the server on the engine's machine. On Linux, a container cannot reach 127.0.0.1 there, so have the server " +
-  "listen on Docker's bridge, usually 172.17.0.1: OLLAMA_HOST=172.17.0.1 for Ollama, or --host for llama.cpp.";
+  "listen on Docker's bridge, usually 172.17.0.1: OLLAMA_HOST=172.17.0.1 for Ollama, or --host for llama.cpp. " +
+  "Rootless Docker does not lead localhost to your machine at all, so there name the machine's LAN address.";
 
 function programTestNamed(name: string | undefined): ProgramTest | undefined {
   return PROVIDERS.find(({ programTest }) => programTest && programTest.name === name)?.programTest;

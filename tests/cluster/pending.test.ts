@@ -35,6 +35,33 @@ test.each([
   await expectCause(await create(), /quota.*tight/s);
 });
 
+test("under a quota with no room for four workers, one worker then starts, and the others' claims go", async () => {
+  const hard = { "limits.cpu": "4" };
+  await namespace.add("resourcequotas", { metadata: { name: "cores" }, spec: { hard } });
+  onTestFinished(() => namespace.delete("resourcequotas", "cores"));
+  const counted = () => call("GET", `${pathOf(namespace.name, "resourcequotas")}/cores`);
+  await expect.poll(counted, { timeout: 30_000 }).toContain('"used"');
+  const project = await create({}, { resources: { cpus: 5 } });
+  expect((await run(project, "up --trust --no-loop --parallel 4", 1)).stderr).toContain("quota");
+
+  project.configure({ template: "node-24", agent: { command: "./agent.sh" }, resources: { cpus: 1 } });
+  await run(project, "up --trust --no-loop --parallel 1");
+  expect(await namespace.list("persistentvolumeclaims", labelsOf(project))).toHaveLength(3);
+});
+
+test("a pod that is to read a stopped sandbox, and is removed before it runs, is not waited for", async () => {
+  const project = await create();
+  await run(project, "up --trust --no-loop");
+  await run(project, "down");
+  configureCluster(project, { nodeSelector: { pool: "none" } });
+  const fetching = project.start(["fetch"]);
+  await expect.poll(() => namespace.list("pods", labelsOf(project)), { timeout: 30_000 }).toHaveLength(1);
+  await namespace.deleteLabelled(labelsOf(project), ["pods"]);
+  const { code, stderr } = await fetching.exited;
+  expect([code, stderr]).toEqual([1, expect.stringContaining("before it ran")]);
+  configureCluster(project, {});
+});
+
 test("an image that is not on the node is named", async () => {
   await expectCause(await create({}, { packages: ["sl"] }), /sandbox-[\w-]+:[0-9a-f]{16}.*image\.repository/s);
 });

@@ -18,7 +18,7 @@ import { memberWorkload, partsOf, proxyWorkload, type Workload } from "./manifes
 import { ANNOTATION, objectName, sandboxLabels } from "./names.js";
 import { type ClaimRecord, listMembers, partOf, recordOf, runningPod } from "./observe.js";
 import { refuseWidenings } from "./other-policies.js";
-import { stopSandbox } from "./teardown.js";
+import { removePart, stopSandbox } from "./teardown.js";
 import { runWorkloads, StartedElsewhere, titleOf } from "./workloads.js";
 
 export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: Emit): Promise<MemberAddress[]> {
@@ -98,6 +98,9 @@ async function ensureClaims(cluster: Cluster, { identity, projectPath }: Sandbox
     if (own) await awaitGone(cluster, "PersistentVolumeClaim", sandboxLabels(identity, part));
     await create(cluster, claim(identity, part, projectPath, cluster.settings));
   };
+  // An earlier `up` may have asked for more workers than the cluster had room for.
+  const unused = found.filter((other) => !parts.includes(partOf(other)) && !recordOf(other));
+  await together(...unused.map((other) => removePart(cluster, identity, partOf(other))));
   await ensure("agent");
   await together(...parts.filter((part) => part !== "agent").map(ensure));
 }

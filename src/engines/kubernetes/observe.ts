@@ -58,9 +58,10 @@ export async function runningPod(client: Client, id: Identity, part: string): Pr
   return (await listObjects(client, "Pod", sandboxLabels(id, part))).find(isRunning);
 }
 
-/** A member's claim outlasts its pod, so the claims say which members there are. */
+/** A member's claim outlasts its pod, so the claims say which members there are. One that never started is none. */
 export async function listMembers(client: Client, id: Identity): Promise<Member[]> {
-  return membersAmong((await listObjects(client, "PersistentVolumeClaim", sandboxLabels(id))).map(partOf));
+  const claims = await listObjects(client, "PersistentVolumeClaim", sandboxLabels(id));
+  return membersAmong(claims.filter((claim) => recordOf(claim)).map(partOf));
 }
 
 /** Worker 1's claim is made first, and says that a sandbox exists. */

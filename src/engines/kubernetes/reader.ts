@@ -32,10 +32,17 @@ export async function startHelper(
   const name = `${pod.metadata.name}-${randomBytes(3).toString("hex")}`;
   const labels = { ...pod.metadata.labels, [LABEL.role]: role };
   const release = () => deletePod(client, name);
+  const gone = new SandboxError(`${title} was removed, or has failed, before it ran`, {
+    remedy: `Run the command again. To see why: kubectl -n ${client.namespace} events --for pod/${name}`,
+  });
   await create(client, { ...pod, metadata: { name, labels } });
   try {
-    const [started] = await awaitPods(client, labels, [{ title, is: ({ metadata }) => metadata.name === name }]);
-    if (!started) throw new SandboxError(`${title} has gone`);
+    const is = ({ metadata }: Pod) => metadata.name === name;
+    // No controller replaces this pod.
+    const [started] = await awaitPods(client, labels, [{ title, is }], async (alive) => {
+      if (!alive.some(is)) throw gone;
+    });
+    if (!started) throw gone;
     return { pod: started, release };
   } catch (error) {
     await release();

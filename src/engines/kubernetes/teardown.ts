@@ -28,6 +28,13 @@ export async function stopSandbox(client: Client, id: Identity): Promise<void> {
   await together(...["member", "proxy"].map((role) => endPods(client, { ...labels, [LABEL.role]: role })));
 }
 
+/** Deletes a member that has never run. */
+export async function removePart(client: Client, id: Identity, part: string): Promise<void> {
+  const labels = sandboxLabels(id, part);
+  await deleteAll(client, ["Job", "Pod", "Service", "PersistentVolumeClaim"], labels);
+  await awaitGone(client, "PersistentVolumeClaim", labels);
+}
+
 /** Deletes all that carries these labels. The wall goes last, so `prune` finds what an interrupted call has left. */
 export async function destroySandbox(client: Client, labels: Labels): Promise<void> {
   await deleteAll(client, ["StatefulSet", "Job"], labels);

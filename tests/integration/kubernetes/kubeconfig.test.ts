@@ -12,11 +12,12 @@ import { homeWith } from "./home.js";
 
 const authority = await createAuthority("test");
 let callers: (string | undefined)[] = [];
-let faults: (number | "reset")[] = [];
+let faults: (number | "reset" | "Conflict" | "AlreadyExists")[] = [];
 const server = createServer(await authority.issue(["api.test"]), ({ headers: { authorization } }, response) => {
   callers.push(authorization);
   const fault = faults.shift();
   if (fault === "reset") response.destroy();
+  else if (typeof fault === "string") response.writeHead(409).end(JSON.stringify({ reason: fault }));
   else response.writeHead(fault ?? (authorization === "Bearer revoked" ? 401 : 200)).end("{}");
 });
 await once(server.listen(0, "127.0.0.1"), "listening");
@@ -123,6 +124,14 @@ test("a request outlasts a cut connection and a server's error, unless it may ha
   faults = [503];
   await expect(request(client, "POST", "/pods", {})).rejects.toThrow("HTTP 503");
   expect(callers).toHaveLength(4);
+});
+
+test("a collision over the quota's count is tried again, and a name that is in use is not", async () => {
+  const client = await openClient(homeWith({ ".kube/config": TEXT }), {}, () => undefined);
+  faults = ["Conflict"];
+  expect(await request(client, "POST", "/pods", {})).toEqual({});
+  faults = ["AlreadyExists"];
+  await expect(request(client, "POST", "/pods", {})).rejects.toThrow("HTTP 409");
 });
 
 test.each([

@@ -27,6 +27,7 @@ export async function startHost(script: string, hosts: string[], files: Record<s
     ca: authority.pem,
     folder,
     read: (name: string) => readFileSync(join(folder, name), "utf8"),
+    write: (name: string, content: string) => writeFileSync(join(folder, name), content),
     async remove() {
       server.kill();
       await server;

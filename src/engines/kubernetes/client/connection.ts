@@ -126,11 +126,17 @@ export async function request(client: Client, method: string, path: string, body
     if (reply && reply.status < 300) return parseJson(reply.answer);
     renew = reply?.status === 401 && attempt === 1;
     if (reply && !renew) {
-      const isPassing = reply.retryAfter ? attempt < ATTEMPTS : mayRepeat && reply.status >= 500;
+      const changedNothing = reply.retryAfter || isConflict(reply.answer);
+      const isPassing = changedNothing ? attempt < ATTEMPTS : mayRepeat && reply.status >= 500;
       if (!isPassing) throw new ApiError(reply.status, reply.answer);
     }
     if (!renew) await sleep(Math.min(Number(reply?.retryAfter) || attempt / 4, 10) * 1000);
   }
+}
+
+/** Objects that are made at once can collide over the count in their quota. That has the same status as a name in use. */
+function isConflict(answer: string): boolean {
+  return z.object({ reason: z.literal("Conflict") }).safeParse(parseJson(answer)).success;
 }
 
 async function send({ server }: Client, options: RequestOptions, method: string, path: string, body?: object) {

@@ -29,6 +29,8 @@ type Image = { image: string; repository?: string | undefined };
 
 /** A pod has one claim, and each of its container's volumes is a folder in that. */
 const VOLUME = "/volume";
+/** The limit of the proxy and the helper pods. A quota on CPU limits admits no pod that has none. */
+const OWN_CPUS = 1;
 const PROXY_UID = 13;
 const AGENT_UID = 1000;
 
@@ -148,7 +150,7 @@ export function proxyPod(identity: Identity, spec: ProxySpec, site: Site) {
   const main = {
     name: MAIN,
     ...imageFields(spec, site),
-    resources: resources(container, 1 / 16),
+    resources: resources({ limits: container.limits && { ...container.limits, cpus: OWN_CPUS } }, 1 / 16),
     terminationMessagePolicy: "FallbackToLogsOnError",
     command: script("start-proxy"),
     securityContext: securityContext(container, PROXY_UID),
@@ -181,7 +183,7 @@ export function proxyPod(identity: Identity, spec: ProxySpec, site: Site) {
 export type Helper = Image & { runtime?: string | undefined };
 
 function helperPod(helper: Helper, site: Placement, container: object) {
-  const limits = { memory: 2 * 2 ** 30, pids: 0 };
+  const limits = { memory: 2 * 2 ** 30, pids: 0, cpus: OWN_CPUS };
   const main = { name: MAIN, ...imageFields(helper, site), command: awaitCommands().map(literal), ...container };
   return {
     ...podBasics(helper, site),

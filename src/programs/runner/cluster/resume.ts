@@ -1,6 +1,7 @@
 import { rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as z from "zod";
+import { TrackerUnavailable } from "../../../backlog/trackers/failures.js";
 import { readStored } from "../../../base/stored.js";
 import type { Stop } from "../../../run/stops.js";
 import { RESTART_MS } from "../../../wire/cluster.js";
@@ -10,8 +11,6 @@ import { lastRun } from "../begin-run.js";
 import { MemberLost } from "../crew/member.js";
 import { writeEnvironment } from "../environment.js";
 import type { Job } from "../job.js";
-import { proxyFault } from "../monitor/proxy.js";
-import { SetupError } from "../setup/steps.js";
 import { store } from "../store.js";
 import type { Supervisor } from "../supervisor.js";
 import { doWork } from "../work.js";
@@ -25,6 +24,10 @@ const ENVIRONMENT_FILE = `${STATE}/environment.json`;
 const RUN_FILE = `${STATE}/run.json`;
 
 const MOST_FRESH_STARTS = 20;
+const LONGEST_PAUSE_SECONDS = 300;
+
+/** True while the cluster, and no controller, is starting a job. */
+let isResuming = false;
 
 export function keepEnvironment(environment: AgentEnvironment): void {
   store(ENVIRONMENT_FILE, { v: 1, environment });
@@ -59,9 +62,12 @@ function forgetRun(): void {
 export async function resumeRun(supervisor: Supervisor): Promise<void> {
   const spec = keptRun();
   const state = spec && (await lastRun())?.state;
-  if (spec && state && !state.ending && !state.stopping) await supervisor.start(spec);
-  else if (spec) endJob(spec);
-  else forgetRun();
+  if (!spec) return forgetRun();
+  if (!state || state.ending || state.stopping) return endJob(spec);
+  isResuming = true;
+  await supervisor.start(spec).finally(() => {
+    isResuming = false;
+  });
 }
 
 /** A member that has stopped is on its way back, so the run waits for it much longer. */
@@ -81,7 +87,7 @@ export async function workOnCluster(job: Job): Promise<Stop> {
     if (work.job === "loop") keepRun({ ...job.spec, request: undefined, work: { ...work, retry: undefined } });
     job.inbox.onBacklog = (source) =>
       changeKeptRun((spec) => (spec.work.job === "loop" ? { ...spec, work: { ...spec.work, source } } : spec));
-    return await workThroughRestarts(job);
+    return await workThroughRestarts(job, isResuming);
   } finally {
     endJob(job.spec);
   }
@@ -94,30 +100,29 @@ function endJob({ work, members = [] }: RunSpec): void {
   if (work.job !== "setup") void releaseMembers(members, releasing.signal);
 }
 
-/** The loop copes with a lost member, but not the steps before it, nor a setup whose proxy goes away. */
-async function workThroughRestarts(job: Job): Promise<Stop> {
-  const { journal, signal, spec } = job;
+/**
+ * The loop copes with a lost member or a tracker that does not answer, but not the steps before it. While the user who
+ * has started the job is there to see it, a tracker's fault ends the job.
+ */
+async function workThroughRestarts(job: Job, isUnattended: boolean): Promise<Stop> {
+  const { journal, signal } = job;
+  let { spec } = job;
   for (let start = 1; ; start++) {
     const began = Date.now();
     try {
-      // The user's branch may have moved on since the request that began the job was answered.
-      return await doWork(start > 1 && journal.state.ready ? { ...job, spec: { ...spec, request: undefined } } : job);
+      return await doWork({ ...job, spec });
     } catch (error) {
-      if (spec.work.job !== "loop" || journal.state.stopping || start > MOST_FRESH_STARTS) throw error;
-      const isLost = error instanceof MemberLost && (journal.state.ready || Date.now() - began < RESTART_MS);
-      if (!isLost && !(error instanceof SetupError && (await awaitProxy(signal)))) throw error;
+      const { ready, stopping } = journal.state;
+      if (spec.work.job !== "loop" || stopping || start > MOST_FRESH_STARTS) throw error;
+      const isLost = error instanceof MemberLost && (ready || Date.now() - began < RESTART_MS);
+      const isOutage = error instanceof TrackerUnavailable && (isUnattended || start > 1);
+      if (!isLost && !isOutage) throw error;
+      if (isOutage) journal.notice("warning", `the run waits for its backlog: ${error.message}`);
       job.inbox.reopen();
       journal.append({ type: "run.resumed", policy: spec.work.policy });
-      await sleep(1_000, undefined, { signal });
+      // The user's branch may have moved on since the request that began the job was answered.
+      if (ready) spec = { ...spec, request: undefined };
+      await sleep(isOutage ? Math.min(2 ** start, LONGEST_PAUSE_SECONDS) * 1_000 : 1_000, undefined, { signal });
     }
   }
-}
-
-/** True if the proxy was down, and has come back. */
-async function awaitProxy(signal: AbortSignal): Promise<boolean> {
-  if (!(await proxyFault())) return false;
-  for (const deadline = Date.now() + RESTART_MS; Date.now() < deadline; await sleep(500, undefined, { signal })) {
-    if (!(await proxyFault())) return true;
-  }
-  return false;
 }

@@ -1,4 +1,5 @@
 import { canBeAllowed, ruleFor } from "../../../egress/access-log.js";
+import { despiteProxyRestart } from "../cluster/proxy-link.js";
 import type { Input, Output } from "../operations.js";
 import { runCommand } from "../process/command.js";
 import { ensureServices } from "../setup/setup.js";
@@ -13,7 +14,7 @@ export async function runCheck(context: Context, input: Input<"check">): Promise
   const { name, run, timeout } = check;
   const [refused, changed] = [new Set<string>(), new Set<string>()];
   // Each check sees the tree that is committed, whatever the one before it wrote.
-  const attempt = async () => {
+  const runOnce = async () => {
     const endRecording = denials.record();
     try {
       const undone = await withChangesUndone(restsOn(), "left-by-checks", () =>
@@ -25,6 +26,7 @@ export async function runCheck(context: Context, input: Input<"check">): Promise
       for (const decision of endRecording().filter(canBeAllowed)) refused.add(ruleFor(decision));
     }
   };
+  const attempt = () => despiteProxyRestart(context, runOnce);
 
   await ensureServices(context);
   log.append({ type: "check.started", name, phase });

@@ -2,6 +2,7 @@ import { SandboxError } from "../../../base/errors.js";
 import { duration } from "../../../base/format.js";
 import type { ProxyLogEntry } from "../../../egress/access-log.js";
 import type { Step } from "../../../wire/setup-step.js";
+import { despiteProxyRestart } from "../cluster/proxy-link.js";
 import type { Context } from "../member/context.js";
 import { type CommandResult, runCommand } from "../process/command.js";
 import { diagnoseNetwork } from "./network.js";
@@ -50,7 +51,11 @@ export function groupIndependentSteps(steps: Step[]): Step[][] {
   return groups;
 }
 
-async function startCommand({ signal, denials }: Context, argv: string[]): Promise<StepResult> {
+function startCommand(context: Context, argv: string[]): Promise<StepResult> {
+  return despiteProxyRestart(context, () => tryCommand(context, argv));
+}
+
+async function tryCommand({ signal, denials }: Context, argv: string[]): Promise<StepResult> {
   const endRecording = denials.record();
   const result = await runCommand({ argv, timeout: STEP_TIMEOUT_MS, signal, mayLinger: true }).catch(
     (error: unknown) => {
