@@ -2,7 +2,7 @@ import { messageOf, SandboxError } from "../base/errors.js";
 import { count } from "../base/format.js";
 import { together } from "../base/together.js";
 import { connectEngine } from "../engines/connect.js";
-import { sandboxRef } from "../git/names.js";
+import { isUnlanded, sandboxRef } from "../git/names.js";
 import { deleteRef, isOnABranch, mergedRefs } from "../git/refs.js";
 import { openRepository } from "../git/repository.js";
 import { commitCount } from "../report/phrases.js";
@@ -14,7 +14,6 @@ import type { Work } from "./api/types.js";
 import { removeLocked } from "./sandbox/down.js";
 import { fetchWork } from "./sandbox/fetch.js";
 import { findOtherOwner, listSandboxes, observe } from "./sandbox/find.js";
-import { isUnlanded } from "./sandbox/import-worker.js";
 import type { Context, Sandbox } from "./sandbox/sandbox.js";
 import { readSummary } from "./sandbox/status.js";
 import { withLock } from "./store/lock.js";
@@ -103,6 +102,13 @@ async function verdictOn(sandbox: Sandbox): Promise<Verdict> {
   if (why) return { goes: false, why };
   // After a sync, the merged commits are the sandbox's base, and only its tasks tell of them.
   const hasWorked = fetched.checked > 0 || summary?.tasks.some(({ worked }) => worked);
+  if (
+    hasWorked &&
+    fetched.checked === 0 &&
+    !(await isOnABranch(sandbox.repository, { tip: sandboxRef(sandbox.name, "good") }))
+  ) {
+    return { goes: false, why: "its work was merged, but none of your branches has it any more" };
+  }
   if (hasWorked) return { goes: true, why: `${isUp ? "idle" : "stopped"}, and its work is merged` };
   // Someone has set it up, and may be about to use it.
   if (isUp) return { goes: false, why: "it is up, and has done no work yet" };

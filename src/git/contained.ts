@@ -46,7 +46,9 @@ async function search(repository: Folder, work: WorkLine, head: string): Promise
     const isAmended = !work.exact && patches[held]?.origin === copy.origin;
     held += Math.max(countCopied(patches.slice(held), copy), isAmended ? 1 : 0);
   }
-  if (held === own.length) return tip;
+  const lacking = held > 0 ? await firstLackingFix(repository, tip, others, head) : undefined;
+  if (lacking) held = Math.min(held, (await commitsOf(repository, lacking, others)).length);
+  else if (held === own.length) return tip;
 
   const found = own[held - 1];
   const from = found ?? (await tryGit(repository, ["merge-base", tip, ...others])).stdout;
@@ -67,6 +69,22 @@ async function hasWorkInMerges(repository: Folder, tip: string, held: string[]):
   const merges = await git(repository, ["rev-list", "--merges", tip, "--not", ...held, "--"]);
   const args = ["diff-tree", "--stdin", "--cc", "-U0", "--no-commit-id"];
   return merges !== "" && (await git(repository, args, { input: `${merges}\n` })) !== "";
+}
+
+/**
+ * The first sync in whose merge commit an agent has mended something that `head` lacks. A rebase drops that commit. Where
+ * the merge had conflicts, the user has resolved those for themselves.
+ */
+async function firstLackingFix(repository: Folder, tip: string, without: string[], head: string) {
+  const args = ["rev-list", "--reverse", "--topo-order", "--merges", "--parents", "--ignore-missing", tip, "--not"];
+  for (const line of (await git(repository, [...args, ...without, "--"])).split("\n").filter(Boolean)) {
+    const [merge = "", ours = "", theirs = ""] = line.split(" ");
+    if (!(await hasWorkInMerges(repository, merge, [ours, theirs]))) continue;
+    const plain = await mergeInScratchTree(repository, ours, theirs);
+    if (plain.conflicts || plain.tree === (await git(repository, ["rev-parse", `${merge}^{tree}`]))) continue;
+    if (!(await addsNothing(repository, head, plain.tree, merge))) return merge;
+  }
+  return undefined;
 }
 
 /** The oldest comes first, and merges are left out. */

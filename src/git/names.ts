@@ -7,3 +7,8 @@ export function branchOf(name: string): string {
 export function sandboxRef(name: string, ref: string): string {
   return `refs/sandbox/${name}/${ref}`;
 }
+
+/** Whether the ref holds what a worker is still working on, and not something that it has set aside. */
+export function isUnlanded(ref: string): boolean {
+  return /\/rescue\/worker-\d+(-wip)?$/.test(ref);
+}

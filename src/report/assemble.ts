@@ -36,6 +36,7 @@ export type Sources = Pick<Report, "name" | "id" | "state" | "asOf"> & {
   earlier: Digest[];
   feedback: string;
   unchecked: Report["unchecked"];
+  unlanded?: string[];
 };
 
 /** The commits of each task, joined where one iteration went on from another. */
@@ -78,6 +79,7 @@ export function assembleReport(sources: Sources, history: History): Report {
     counts: countTasks(summary.tasks),
     work: workOf(history, cautionsOf(findings, runs, history)),
     unchecked: sources.unchecked,
+    ...(sources.unlanded?.length && { unlanded: sources.unlanded }),
     ...findings,
     open: open.map((task) => ({
       id: task.id,

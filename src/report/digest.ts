@@ -56,6 +56,8 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
   const branchChanges: Digest["branchChanges"] = [];
   const outputs = new Map<string, string>();
   const shelvedOn = new Map<string, string>();
+  // The branch may move on while a worker has a task's work.
+  const restsOn = new Map<string, string | undefined>();
   const denied = new Map<string, Report["denied"][number]>();
   const warnings = new Set<string>();
   // The loop forgets how the last checks went as soon as it goes on, though nothing has mended them yet.
@@ -64,7 +66,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
 
   for await (const event of events) {
     if (event.type === "run.started") start = event.good;
-    if (event.type === "work.shelved") shelvedOn.set(event.task, state.good);
+    if (event.type === "work.shelved") shelvedOn.set(event.task, restsOn.get(event.task) ?? state.good);
     if (event.type === "checks.finished") lastPassed ??= new Map();
     if (event.type === "checks.finished" && event.phase === "final") {
       lastPassed = new Map(event.failed.map((name) => [name, false]));
@@ -81,6 +83,7 @@ export async function digestOf(events: AsyncIterable<RunEvent> | Iterable<RunEve
     if (event.type === "iteration.finished") {
       const { seq, task, head, detail, flags = [] } = event;
       for (const name of event.accepted?.passed ?? []) lastPassed?.set(name, true);
+      restsOn.set(task, event.accepted ? undefined : event.base);
       if (detail) outputs.set(task, detail);
       // What a sync brings is the user's own, and no change of the task that resolved it.
       const from = state.tasks.get(task)?.sync ? head : state.good;

@@ -18,6 +18,8 @@ export type Report = {
   work: ReportWork;
   /** Null where there is none, while the run goes on, and for an earlier run. */
   unchecked: UncheckedWork | null;
+  /** The refs of what the workers other than the first have not landed, if there are any. */
+  unlanded?: string[];
   blocked: BlockedTask[];
   flagged: Flag[];
   /** What this run finished, and what earlier ones left on the branch. */

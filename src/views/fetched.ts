@@ -1,6 +1,6 @@
 import { count } from "../base/format.js";
 import type { Work } from "../controller/api/types.js";
-import { sandboxRef } from "../git/names.js";
+import { isUnlanded, sandboxRef } from "../git/names.js";
 import { commitCount } from "../report/phrases.js";
 import { type Line, line } from "./line.js";
 
@@ -19,7 +19,7 @@ export function fetchedLines(name: string, fetched: Work | undefined): Line[] {
     ...(stuck ? [line(`  warning: the branch ${branch} did not move: ${stuck}`, "warning")] : []),
     ...(unchecked > 0 ? [line(`  ${count(unchecked, "unchecked commit")}: ${head}`)] : []),
     ...(wip ? [line(`  uncommitted changes: ${wip}`)] : []),
-    ...rescues.map((ref) => line(`  set aside: ${ref}`)),
+    ...rescues.map((ref) => line(`  ${isUnlanded(ref) ? "not landed yet" : "set aside"}: ${ref}`)),
     ...(backlog ? [line(`  the untracked backlog, as it stands now: ${backlog}`)] : []),
     ...(feedback ? [line(`  the agent's feedback: ${feedback}`)] : []),
     ...(checked > 0 && !merged

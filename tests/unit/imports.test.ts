@@ -44,7 +44,7 @@ const MAY_IMPORT = {
   "backlog/files": ["backlog/task.ts", "backlog/task-status.ts"],
   run: ["wire", "backlog", "agents"],
   image: ["wire", "agents", "egress"],
-  report: ["run", "wire", "backlog/task.ts", "git/names.ts"],
+  report: ["run", "wire", "egress/network-faults.ts", "backlog/task.ts", "git/names.ts"],
   views: ["report", "run", "wire", "egress", "backlog/task.ts", "git/names.ts", "controller/api"],
   config: ["agents", "providers", "backlog", "egress", "git", "image", "run", "wire"],
   engines: ["egress", "image", "wire", "git/names.ts", "config/engine.ts"],

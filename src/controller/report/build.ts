@@ -3,7 +3,7 @@ import { basename, dirname } from "node:path";
 import { assetPath } from "../../assets.js";
 import { UsageError } from "../../base/errors.js";
 import { isAncestor } from "../../git/git.js";
-import { sandboxRef } from "../../git/names.js";
+import { isUnlanded, sandboxRef } from "../../git/names.js";
 import type { Repository } from "../../git/repository.js";
 import { assembleReport, commitRanges, rescueOf } from "../../report/assemble.js";
 import { applyBranchChanges, standingWork } from "../../report/branch-changes.js";
@@ -60,7 +60,8 @@ export async function buildReport(source: ReportSource, number = source.savedRun
   const behind = isUnmerged ? await compareWithHead(repository, { from, to }, run.summary.backlog) : undefined;
   const isLeft = number === record.runs && !isGoing;
   const unchecked = isLeft ? await uncheckedWork(repository, name, rescues, run.summary) : null;
-  return assembleReport({ ...about, run, earlier, unchecked }, { ...history, rescues, place, behind });
+  const unlanded = isLeft ? [...rescues].flatMap(([name, { ref }]) => (isUnlanded(name) ? ref : [])) : [];
+  return assembleReport({ ...about, run, earlier, unchecked, unlanded }, { ...history, rescues, place, behind });
 }
 
 async function runsOnBranch({ repository, savedRuns }: ReportSource, run: Digest, { from }: WorkRange) {

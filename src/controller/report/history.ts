@@ -1,5 +1,5 @@
 import { isMerged } from "../../git/contained.js";
-import { commitOf, countCommits, type GitFolder, isAncestor } from "../../git/git.js";
+import { commitOf, countCommits, type GitFolder, isAncestor, tryGit } from "../../git/git.js";
 import { branchOf, sandboxRef } from "../../git/names.js";
 import { listRefs } from "../../git/refs.js";
 import type { Repository } from "../../git/repository.js";
@@ -39,7 +39,9 @@ export async function uncheckedWork(
   const isWork = ({ path }: { path: string }) => path !== backlog && !path.startsWith(`${backlog}/`);
 
   // The base is past the last good commit where the sandbox was brought up to date after its run.
-  const from = base && (await isAncestor(repository, good, base.commit)) ? base.commit : good;
+  const tip = base && (await isAncestor(repository, good, base.commit)) ? base.commit : good;
+  // Other workers may have landed tasks since this work began.
+  const from = (await tryGit(repository, ["merge-base", tip, head.commit])).stdout || tip;
   const commits = await countCommits(repository, from, head.commit);
   const edited = wip && (await filesIn({ from: head.commit, to: wip.commit })).some(isWork) ? wip : undefined;
   if (commits === 0 && !edited) return null;

@@ -28,8 +28,3 @@ export async function importWorkerWork(
   await whileLocked(sandboxFolder(repository, name), () => moveRefs(repository, name, wanted, [own, `${own}-wip`]));
   return [...wanted.keys()].map((ref) => sandboxRef(name, ref));
 }
-
-/** Whether the ref holds what a worker is still working on, and not something that it has set aside. */
-export function isUnlanded(ref: string): boolean {
-  return /\/rescue\/worker-\d+(-wip)?$/.test(ref);
-}

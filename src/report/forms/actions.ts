@@ -38,6 +38,7 @@ function goingOn(report: Report): Action[] {
     failures.length > 0 && { label: "Retry what is blocked", command: `sandbox up ${name} --retry` },
     work.verdict === "merged" &&
       stopReason === "done" &&
-      !unchecked && { label: "Clear up", command: `sandbox rm ${name}` },
+      !unchecked &&
+      !report.unlanded && { label: "Clear up", command: `sandbox rm ${name}` },
   ].filter((action) => action !== false);
 }

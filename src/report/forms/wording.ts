@@ -5,7 +5,7 @@ import { namedChecks } from "../../run/checks/state.js";
 import { isFailure } from "../../run/results.js";
 import { isActive } from "../../run/summary.js";
 import { movedClause } from "../behind.js";
-import type { BlockedTask, Change, DoneTask, FileChange, Flag, Report } from "../report.js";
+import type { BlockedTask, Change, DoneTask, FileChange, Flag, Report, UncheckedWork } from "../report.js";
 import { iterationsOf } from "../timeline.js";
 
 // What every form of a report says, so that they differ in layout alone. Any of it may quote the agent.
@@ -117,14 +117,20 @@ export function verdict({ work }: Report): Statement {
 }
 
 /** What a merge would leave behind, if anything. */
-export function leftBehind({ unchecked }: Report): Statement[] {
-  if (!unchecked) return [];
-  const { commits, uncommitted, files } = unchecked;
+export function leftBehind({ unchecked, unlanded }: Report): Statement[] {
+  const rests = [
+    unchecked && describeUnchecked(unchecked),
+    unlanded && `other workers' unfinished work, at ${list(unlanded)}`,
+  ];
+  return rests.flatMap((rest) => (rest ? { mood: "warning", lead: "Will not be merged", rest } : []));
+}
+
+function describeUnchecked({ commits, uncommitted, files }: UncheckedWork): string {
   const what = joined(
     [commits > 0 && count(commits, "unchecked commit"), uncommitted && "uncommitted changes"],
     " and ",
   );
-  return [{ mood: "warning", lead: "Will not be merged", rest: `${what} (${sizeOf(files)})` }];
+  return `${what} (${sizeOf(files)})`;
 }
 
 /** A question is no failure, so every form shows the two apart. */

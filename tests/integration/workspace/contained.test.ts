@@ -69,6 +69,29 @@ test("a sync's merge commit is unmerged work only if an agent has mended somethi
   expect(await isMerged(repository, { tip: mended, base })).toBe(false);
 });
 
+test("after a rebase, which drops that merge commit, the work is not merged until the user has the fix", async () => {
+  const { git, commit, repository, tip } = await withWork(ONE);
+  const base = await commit({ "mine.txt": "mine\n" });
+  await git("switch", "--quiet", "sandbox/a");
+  await git("merge", "--quiet", "--no-edit", "main");
+  const work = { tip: await commit({ "fix.txt": "fix\n" }, "--amend"), base };
+  await git("switch", "--quiet", "main");
+  await git("cherry-pick", tip);
+  expect([await isMerged(repository, work), await findContained(repository, work, "main")]).toEqual([false, tip]);
+
+  await commit({ "fix.txt": "fix\n" });
+  expect(await isMerged(repository, work)).toBe(true);
+});
+
+test("a base that the user has squashed into another branch is not brought there", async () => {
+  const { git, commit, base, replaced } = await withWork(ONE);
+  await git("switch", "--quiet", "--create", "trunk", "main~");
+  expect(await replaced()).toBeUndefined();
+  await git("merge", "--squash", "main");
+  await commit();
+  expect(await replaced()).toBe(base);
+});
+
 test("a squash is recognised with more in its commit, after its lines were edited, and from another branch", async () => {
   const work = await withWork(ONE, { "a.txt": "uno\n2\n3\n4\n5\n6\n", "logo.png": "\0one" }, { "logo.png": "\0two" });
   await work.commit({ "a.txt": "1\n2\nthree\n4\n5\n6\n" });

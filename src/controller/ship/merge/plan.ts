@@ -1,5 +1,5 @@
 import { SandboxError } from "../../../base/errors.js";
-import { count, shortHash } from "../../../base/format.js";
+import { count, list, shortHash } from "../../../base/format.js";
 import { isMerged } from "../../../git/contained.js";
 import { commitOf, countCommits, isAncestor, tryGit } from "../../../git/git.js";
 import { findObstacles, refuseWhileBusy } from "../../../git/merge/obstacles.js";
@@ -27,6 +27,7 @@ export async function planMerge(repository: Repository, name: string, inputs: Sa
   const holds = known?.root === repository.root && (await isAncestor(repository, known.commit, head));
   const last = holds ? known : undefined;
   const backlog = inputs.backlog && (await planBacklog(repository, commits, inputs.backlog, last));
+  if (inputs.good === inputs.base) await refuseTicksWithoutWork(repository, name, good, backlog);
   const feedback = await planFeedback(repository, name, head, last?.feedback ?? 0);
 
   const rest = await mergeRest(repository, name, commits, backlog);
@@ -68,6 +69,18 @@ async function commitsOf(repository: Repository, name: string, inputs: SavedMerg
   throw new SandboxError(`this branch has no history in common with ${name}`, {
     remedy: "Switch to the branch that the sandbox was made from. In a shallow clone: git fetch --unshallow",
   });
+}
+
+/** After a merge and a sync, the work is part of the sandbox's base. The user may have left or undone that merge since. */
+async function refuseTicksWithoutWork(repository: Repository, name: string, good: string, backlog?: BacklogPlan) {
+  const done = backlog?.tasks.flatMap(({ id, status }) => (status === "done" ? id : [])) ?? [];
+  if (done.length === 0 || (await isMerged(repository, { tip: good }))) return;
+  throw new SandboxError(
+    `the work on ${list(done, 10)} was merged before, but this branch lacks it, so nothing was merged`,
+    {
+      remedy: `Take it with git first: git merge ${await nameOfTip(repository, name, good)}`,
+    },
+  );
 }
 
 /** Git merges two commits in which the backlog has not changed, so it finds no conflict there. */
