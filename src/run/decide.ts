@@ -18,7 +18,16 @@ import {
   stop,
   stopOrWaitBeforeCall,
 } from "./stops.js";
-import { begunTasks, isInQueue, nextGroup, OUTDATED, openIterations, rightOfWay, workerState } from "./workers.js";
+import {
+  begunTasks,
+  isInQueue,
+  mostAtOnce,
+  nextGroup,
+  OUTDATED,
+  openIterations,
+  rightOfWay,
+  workerState,
+} from "./workers.js";
 
 export type Next =
   | Step
@@ -137,6 +146,7 @@ function assignWork(situation: Situation): Next {
   const isFree = (worker: number) => !busy.has(worker) && !reserved.has(worker) && !workerState(state, worker).open;
   const starting = running.flatMap((step) => (step.do === "work" ? step : []));
   const underway = new Set([...starting, ...openIterations(state)].map(({ worker }) => worker)).size;
+  const isFull = underway >= mostAtOnce(state, policy);
   const limit = () => {
     const reached = iterationLimitStop(state, limits, underway);
     // An iteration that is under way may yet be void, or end a stall.
@@ -147,7 +157,8 @@ function assignWork(situation: Situation): Next {
   for (const [worker, { pending }] of state.workers) {
     if (pending === undefined || !isFree(worker)) continue;
     const task = ready.find(({ id }) => id === pending);
-    return task ? (limit() ?? claimOrWork(situation, worker, task)) : { do: "roll-back", worker, task: pending };
+    if (!task) return { do: "roll-back", worker, task: pending };
+    if (!isFull) return limit() ?? claimOrWork(situation, worker, task);
   }
 
   const free = Array.from({ length: parallel }, (_, index) => index + 1).filter(isFree);
@@ -155,7 +166,7 @@ function assignWork(situation: Situation): Next {
   const taken = new Set([...begunTasks(state), ...starting.map(({ task }) => task.id)]);
   const available = ready.filter((task) => !taken.has(task.id) && !isBlocking(task));
   const [first] = available;
-  if (worker === undefined) return IDLE;
+  if (worker === undefined || isFull) return IDLE;
 
   const reviewDue = state.sinceReview >= (policy.reviewEvery ?? Infinity) && state.good !== state.reviewed;
   const review: Step | undefined = reviewDue && !busy.has("review") ? { do: "review", worker } : undefined;

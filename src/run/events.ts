@@ -301,7 +301,7 @@ export const bodySchema = z.discriminatedUnion("type", [
   event("task.rejected", { task: z.string(), why: z.string() }),
   /** The worker is back at the last good commit. What it had on top is under `rescue`. */
   event("work.shelved", { task: z.string(), rescue: z.string(), kept: keptWorkSchema.optional() }),
-  /** The worker gets the task's kept work. */
+  /** A task's clone has been given work to go on from: its own from before a question, or the user's commits. */
   event("work.restored", { task: z.string() }),
   /** The database was reset and setup has run again. */
   event("setup.repeated", {}),

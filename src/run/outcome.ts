@@ -50,6 +50,8 @@ export function outcomeBeforeChecks(evidence: Evidence): Outcome | undefined {
       : { result: "failed", reason: "it declared the task done but changed nothing" };
   }
   if (evidence.changed) return undefined;
+  // The next agent gets a larger share.
+  if (end.how === "capped" && end.shares) return { result: "void", reason: end.why };
   const reason = end.how === "capped" ? `it changed nothing: ${end.why}` : "it changed nothing";
   // Often the message is a question, which the user should see.
   return { result: "failed", reason, detail: message.trim().slice(-2_000) || undefined };

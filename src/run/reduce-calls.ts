@@ -36,6 +36,9 @@ function agentFinished(state: RunState, worker: WorkerState, { role, result }: E
   if (result.windows?.length) state.windows = result.windows;
   if (result.refusedModel) state.refusedModels = [...(state.refusedModels ?? []), result.refusedModel];
   const { end, session } = result;
+  if (end.how === "capped" && end.shares) {
+    state.affordable = Math.min(state.affordable ?? Infinity, Math.floor(end.shares / 2));
+  }
   if (end.how === "unauthorized") state.fatal = { reason: "auth", why: end.why, remedy: end.remedy };
   if (end.how === "misconfigured") state.fatal = { reason: "error", why: end.why, remedy: end.remedy };
   if (role === "work" && worker.open) {

@@ -80,7 +80,7 @@ function applyToRun(state: RunState, worker: WorkerState, event: RunEvent, time:
       // It may go on without --pr, and otherwise looks at the pull request afresh.
       state.pull = undefined;
       state.interrupted = state.ready = state.isRetrying = false;
-      state.stopping = state.fatal = state.finalFailures = undefined;
+      state.stopping = state.fatal = state.finalFailures = state.affordable = undefined;
       state.stale = true;
       state.claimed.clear();
       break;

@@ -106,6 +106,8 @@ export type RunState = {
   openEnded: boolean;
   /** The backlog must be read again before a task is chosen. */
   stale: boolean;
+  /** Once an agent has used up its share of the budget, fewer work at once, and each gets more. */
+  affordable?: number | undefined;
   /** `up` has asked for that, so it does not wait for the iteration's end. */
   isReadUrgent?: boolean;
   /** `up --retry` has joined the run, which from then on takes tasks that are blocked in another sandbox. */

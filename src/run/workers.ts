@@ -1,3 +1,4 @@
+import type { RunPolicy } from "../wire/spec.js";
 import type { OpenIteration, RunState, WorkerState } from "./state.js";
 
 // The questions that can be asked of what the workers are doing.
@@ -18,6 +19,11 @@ export function begunTasks({ workers }: RunState): string[] {
 
 export function openIterations({ workers }: RunState): (OpenIteration & { worker: number })[] {
   return [...workers].flatMap(([worker, { open }]) => (open ? { ...open, worker } : []));
+}
+
+/** How many iterations may be under way. Each call gets that share of what is left of the cost and the tokens. */
+export function mostAtOnce({ affordable = Infinity }: RunState, policy: RunPolicy | undefined): number {
+  return Math.min(policy?.parallel ?? 1, affordable);
 }
 
 /** An iteration that was void gives its number to the next. */

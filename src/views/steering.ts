@@ -3,6 +3,7 @@ import type { Answered, Told } from "../controller/api/steering-types.js";
 import { describeChanges } from "../run/backlog/changes.js";
 import { answerCommand } from "../run/blocks.js";
 import type { EventOf, RunEvent } from "../run/events.js";
+import { SYNC_TASK } from "../run/own-tasks.js";
 import { block, type Line, line } from "./line.js";
 
 export function toldLines({ name, task, when, reached, missed }: Told): Line[] {
@@ -49,6 +50,7 @@ export function steeringLines(name: string, event: RunEvent): Line[] | undefined
       return what ? [line(`  the backlog has changed (${what})`)] : [];
     }
     case "work.restored":
+      if (event.task === SYNC_TASK) return [];
       return [line(`  ${event.task} gets back the work that it had done before its question`)];
     case "task.blocked":
       if (event.question === undefined) return undefined;

@@ -23,7 +23,12 @@ export const agentEndSchema = z.discriminatedUnion("how", [
   /** It answered. */
   z.object({ how: z.literal("answered") }),
   /** It was cut off by its turn or cost cap. Its work so far may be sound. */
-  z.object({ how: z.literal("capped"), why: z.string() }),
+  z.object({
+    how: z.literal("capped"),
+    why: z.string(),
+    /** Set where it has spent what it was given of the run's cost or tokens: the number of calls that shared those. */
+    shares: z.number().optional(),
+  }),
   /** It failed in a way that may be this task's fault. */
   z.object({ how: z.literal("crashed"), why: z.string() }),
   /** Overload or a network error: try again later. */

@@ -8,6 +8,8 @@ export const syncRequestSchema = z.object({
   /** The user's commit, and the name of its branch for messages. */
   head: hashSchema,
   branch: z.string(),
+  /** The user's last real commit, where `head` is one that was made on top of it, such as of uncommitted changes. */
+  commit: hashSchema.optional(),
   /** The sandbox's latest commit whose work `head` holds under other hashes, after a squash or a rebase. */
   contained: hashSchema.optional(),
   /** The user made `head` on the sandbox's own branch. The followed branch lacks it, so it does not become the base. */

@@ -48,7 +48,7 @@ export const sentFileSchema = z.object({
   path: z.string(),
   base64: z.string(),
   executable: z.boolean(),
-  /** Of a carried file: its blob in the host's HEAD when it was read, or null if it was untracked. */
+  /** The runner notes a carried file's blob in the base on which its job starts, or null if that has none. */
   committed: z.string().nullable().optional(),
 });
 export type SentFile = z.infer<typeof sentFileSchema>;
@@ -57,6 +57,8 @@ export const filesSpecSchema = z.object({
   from: z.literal("files"),
   path: z.string(),
   files: z.array(sentFileSchema),
+  /** By path, their blobs in the user's latest commit. It tells a sync which of them the user has changed since. */
+  committed: z.array(z.tuple([z.string(), z.string()])).optional(),
   /** By id, the `reopened` of each task that has one. */
   reopened: z.array(z.tuple([z.string(), z.string()])).optional(),
 });

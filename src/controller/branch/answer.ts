@@ -1,6 +1,8 @@
 import { SandboxError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
 import type { CheckPhase, EventOf, RunEvent } from "../../run/events.js";
+import { SYNC_TASK } from "../../run/own-tasks.js";
+import { isSyncing } from "../../run/ready.js";
 import { applyEvent } from "../../run/reduce.js";
 import { emptyState, type RunState } from "../../run/state.js";
 import { isInQueue, openIterations } from "../../run/workers.js";
@@ -70,10 +72,10 @@ function whyQueued(name: string, state: RunState, id: string, phase: CheckPhase 
 }
 
 /** A sync stays in the queue while an agent resolves an earlier one. That may take hours, so it is not waited for. */
-function heldBack({ tasks }: RunState, id: string): BranchAnswer | undefined {
-  const earlier = [...tasks.values()].find(({ sync, status }) => sync && sync.id !== id && status === "open");
-  const why = `an agent is still to resolve an earlier sync, as the task ${earlier?.id}, and this one follows that`;
-  return earlier && { outcome: "assigned", why };
+function heldBack(state: RunState, id: string): BranchAnswer | undefined {
+  if (!isSyncing(state) || state.tasks.get(SYNC_TASK)?.sync?.id === id) return undefined;
+  const why = `an agent is still to resolve an earlier sync, as the task ${SYNC_TASK}, and this one follows that`;
+  return { outcome: "assigned", why };
 }
 
 function isProgress(event: RunEvent, isOwnJob: boolean): boolean {

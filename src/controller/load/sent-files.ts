@@ -18,13 +18,7 @@ export async function readSentFiles(
   files: Located[],
   env: NodeJS.ProcessEnv,
 ): Promise<SentFile[]> {
-  if (files.length === 0) return [];
-  const [sent, head] = await together(
-    withCommittedLineEnds(repository, await readCarried(repository, files), env),
-    commitOf(repository, "HEAD"),
-  );
-  const tracked = head === undefined ? undefined : await entriesOf(repository, head);
-  return sent.map((file) => ({ ...file, committed: tracked?.get(file.path)?.id ?? null }));
+  return withCommittedLineEnds(repository, await readCarried(repository, files), env);
 }
 
 export async function readFileSource(
@@ -36,9 +30,15 @@ export async function readFileSource(
   const onDisk = found.files.map(({ path, executable }) => {
     return { path, executable, base64: backlog.files.get(path)?.toString("base64") ?? "" };
   });
-  const [files, reopened] = await together(
+  const [files, reopened, committed] = await together(
     withCommittedLineEnds(repository, onDisk, env),
     reopenedTasks(repository, found),
+    committedBlobs(repository, backlog.path),
   );
-  return { from: "files", path: backlog.path, files, ...(reopened.length > 0 && { reopened }) };
+  return { from: "files", path: backlog.path, files, committed, ...(reopened.length > 0 && { reopened }) };
+}
+
+async function committedBlobs(repository: Repository, path: string): Promise<[string, string][]> {
+  const head = await commitOf(repository, "HEAD");
+  return head === undefined ? [] : [...(await entriesOf(repository, head, path))].map(([file, { id }]) => [file, id]);
 }

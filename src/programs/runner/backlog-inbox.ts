@@ -62,14 +62,18 @@ export class Inbox {
     const { latest, journal } = this;
     if (!latest) return { refused: "the run has ended" };
     if (latest.from !== "files" || latest.path !== source.path) return { refused: "it works on another backlog" };
-    if (JSON.stringify(latest.files) === JSON.stringify(source.files)) return {};
+    const isNew = JSON.stringify(latest.files) !== JSON.stringify(source.files);
     const { follows, branch: own } = readRecord();
     if (branch !== follows && branch !== own) {
-      return { refused: `it follows ${follows ?? "a detached HEAD"}, and you are on ${branch ?? "a detached HEAD"}` };
+      const refused = `it follows ${follows ?? "a detached HEAD"}, and you are on ${branch ?? "a detached HEAD"}`;
+      return isNew ? { refused } : {};
     }
     const changes = backlogChanges(journal.state, tasksOf(latest), tasksOf(source));
-    this.latest = this.backlog = source;
+    // The same files may have been committed since.
+    this.latest = source;
     this.onBacklog?.(source);
+    if (!isNew) return {};
+    this.backlog = source;
     journal.append({ type: "backlog.received", changes });
     return { isNew: true, changes };
   }

@@ -72,6 +72,7 @@ const definitions = {
       limits: limitsSchema,
       /** What is left of the run's limits, and the room for this call in the journal. */
       budget: z.number(),
+      shares: z.number(),
       tokensLeft: z.number(),
       timeLeft: z.number(),
       room: z.object({ activity: z.number(), message: z.number() }),

@@ -10,9 +10,11 @@ import { clock } from "./clock.js";
 import { MemberLost } from "./crew/member.js";
 import type { Job } from "./job.js";
 import { Journal } from "./journal.js";
+import { withCarriedBase } from "./landing/carried-base.js";
 import { supersedeSyncs } from "./landing/requests/supersede.js";
 import { DISK_FULL, DISK_REMEDY, holdReserve, isOutOfSpace, ranOutOfDisk, watchDisk } from "./monitor/disk.js";
 import { Notifier } from "./notify/notifier.js";
+import { takeCommittedBacklog } from "./sources/committed-backlog.js";
 import type { Steered } from "./steering.js";
 import { doWork } from "./work.js";
 
@@ -59,11 +61,12 @@ export class Supervisor {
   }
 
   /** Starts the job, unless a run is going on. Setup alone is short, and is waited for. */
-  async start(spec: RunSpec): Promise<RunnerState> {
+  async start(sent: RunSpec): Promise<RunnerState> {
     if (this.active?.journal.run === 0) await this.active.over;
     if (!this.active) {
       await holdReserve();
       Journal.saveAll();
+      const spec = await withCarriedBase(sent);
       const journal = spec.work.job === "loop" ? await beginRun(spec.work) : await beginSideJob();
       this.last = journal;
       if (spec.work.job === "branch" && spec.request) journal.append({ type: "request.placed", request: spec.request });
@@ -92,7 +95,11 @@ export class Supervisor {
 
   /** Queues a request for the run that is going on. Returns the reason where there is none. */
   async place(request: BranchRequest): Promise<string | undefined> {
-    if (this.active?.journal.run) await supersedeSyncs(this.active.journal, request);
+    const { active } = this;
+    if (active?.journal.run && request.do === "sync") {
+      await supersedeSyncs(active.journal, request);
+      await takeCommittedBacklog(active, request);
+    }
     if (!this.active?.journal.run) return "no run is going on";
     this.active.journal.append({ type: "request.placed", request });
     return undefined;

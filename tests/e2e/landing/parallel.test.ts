@@ -132,3 +132,37 @@ test("tasks that wait are checked together, a red group is split, and a killed w
     expect.arrayContaining(["killed-1.txt", "killed-2.txt", "good.txt", "bad.txt"]),
   );
 });
+
+test("in a group, a check counts only for the tasks that it covers, and the report names what has not landed", async () => {
+  const project = await loopProject(
+    {
+      opens: "echo 1 >opens.js; finish",
+      code: `${AWAIT_GO}; echo 1 >code.js; finish`,
+      prose: `${AWAIT_GO}; echo 1 >prose.md; finish`,
+      unfinished: `${AWAIT_GO}; echo 1 >unfinished.js; save Begin`,
+    },
+    {
+      config: {
+        parallel: 4,
+        limits: { iterations: 4 },
+        checks: [{ name: "test", run: `if [[ -e opens.js ]]; then ${AWAIT_GO}; fi`, when: ["*.js"] }],
+      },
+    },
+  );
+  onTestFinished(() => project.remove());
+  const touch = (...where) => project.sandbox(["exec", ...where, "--", "touch", "/home/agent/go"]);
+  const landing = (count) =>
+    until(project, ({ workers = [] }) => workers.filter(({ isLanding }) => isLanding).length === count);
+  const up = project.start(["up"]);
+  await landing(1);
+  await Promise.all(["2", "3", "4"].map((worker) => touch("--worker", worker)));
+  await landing(3);
+  await touch("--checker");
+  const { output } = await up.exited;
+
+  const run = await lastRun(project);
+  expect(run.of("landing.started").at(-1).tasks.sort(), output).toEqual(["code", "prose"]);
+  expect([run.task("code").unchecked, run.task("prose").unchecked]).toEqual([false, true]);
+  expect((await project.json("report", "main")).unlanded).toEqual(["refs/sandbox/main/rescue/worker-4"]);
+  expect(output).toContain("not landed yet: refs/sandbox/main/rescue/worker-4");
+});

@@ -5,6 +5,9 @@ import { run } from "../cli/project.js";
 
 // In each group, the cases follow one sandbox in this order.
 
+/** With these, each dry run of a merge makes the same commit. */
+const SAME_DATES = { GIT_AUTHOR_DATE: "2026-01-01T00:00Z", GIT_COMMITTER_DATE: "2026-01-01T00:00Z" };
+
 let project: Project;
 const git = (...args: string[]) => project.git(...args);
 const waitAt = (name: string) => `echo "At ${name}"; until test -f ~/${name}; do sleep 0.1; done`;
@@ -39,7 +42,8 @@ describe("during a run", () => {
   afterAll(() => project?.remove());
 
   test("a commit that has just been checked is set up again for the next checks", async () => {
-    expect((await project.json("merge", "--verify", "--dry-run")).verified).toHaveLength(1);
+    const verify = () => project.sandbox(["merge", "--verify", "--dry-run"], { env: SAME_DATES });
+    for (const { code, output } of [await verify(), await verify()]) expect(code, output).toBe(0);
   });
 
   test("a committed edit of the backlog reaches the run", async () => {
@@ -78,6 +82,18 @@ describe("during a run", () => {
       ["a", true],
       ["slow", true],
       ["added", true],
+    ]);
+  });
+
+  test("where that merge is undone after a sync, no task is ticked without its work, and prune spares the sandbox", async () => {
+    const before = await git("rev-parse", "ORIG_HEAD");
+    await commit({ "later.txt": "later\n" });
+    await run(project, "sync");
+    await git("reset", "--hard", before);
+    expect((await run(project, "merge", 1)).stderr).toMatch(/this branch lacks it.*git merge sandbox\/main/s);
+    expect(await git("status", "--porcelain")).toBe("");
+    expect((await project.json("prune", "--dry-run")).spared).toMatchObject([
+      { why: expect.stringContaining("none of your branches") },
     ]);
   });
 });

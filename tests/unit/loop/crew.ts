@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { nextIterationNumber, workerState } from "../../../src/run/workers.js";
+import { mostAtOnce, nextIterationNumber, workerState } from "../../../src/run/workers.js";
 import { MINUTE, task, World } from "./world.js";
 
 const GREEN = { passed: ["test"], commits: [], worked: true };
@@ -86,10 +86,12 @@ export class Crew {
     const began = this.world.now;
     this.add({ type: "agent.started", worker, call: this.state.calls + 1, role, prompt: "" });
     yield;
-    const how = this.oneOf([...Array(14).fill("answered"), "limited", "unavailable"]);
+    const how = this.oneOf([...Array(14).fill("answered"), "limited", "unavailable", "capped"]);
     // Until the reset, the provider gives every call the same time.
     if (how === "limited" && this.pausedUntil <= this.world.now) this.pausedUntil = this.world.now + 5 * MINUTE;
-    const result = { end: { how, why: how, resetsAt: this.pausedUntil }, message: "", cost: 1 };
+    const shares = mostAtOnce(this.state, this.policy);
+    const end = { how, why: how, resetsAt: this.pausedUntil, ...(shares > 1 && { shares }) };
+    const result = { end, message: "", cost: 1 };
     this.add({ type: "agent.finished", worker, call: 1, role, ms: this.world.now - began, exit: "", result });
     return how === "answered";
   }

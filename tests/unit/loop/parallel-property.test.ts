@@ -6,7 +6,7 @@ import { stallReason } from "../../../src/run/stall.js";
 import { emptyState } from "../../../src/run/state.js";
 import { resourcesOf } from "../../../src/run/steps.js";
 import { dueWait } from "../../../src/run/waits.js";
-import { openIterations, rightOfWay, workerState } from "../../../src/run/workers.js";
+import { mostAtOnce, openIterations, rightOfWay, workerState } from "../../../src/run/workers.js";
 import { Crew } from "./crew.js";
 import { MINUTE } from "./world.js";
 
@@ -78,8 +78,9 @@ function expectNoWaste(crew) {
       one.dependsOn.every((other) => branch.includes(other)) &&
       (!crew.clones.has(one.id) || free.includes(crew.clones.get(one.id))),
   );
-  // A worker stays free for each task that waits to be blocked in it.
-  if (ready.length > 0) expect(free.length).toBeLessThanOrEqual(tasks.filter(isSpent).length);
+  // A worker stays free for each task that waits to be blocked in it, and where the budget is too short for all.
+  if (ready.length > 0 && new Set(started).size < mostAtOnce(state, policy))
+    expect(free.length).toBeLessThanOrEqual(tasks.filter(isSpent).length);
 
   const canLand = ({ worker, queued }) =>
     queued &&

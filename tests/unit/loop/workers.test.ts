@@ -89,6 +89,26 @@ test("the queue does not wait for a task that keeps losing but cannot go on", ()
   expect(groupOf(stopping.decide([]))).toEqual(["b"]);
 });
 
+/** How many of the workers that hold unfinished work get to start at once. */
+function startedAtOnce(world) {
+  for (const id of world.state.tasks.keys())
+    world.end(id, { result: "progress", lostRace: true, head: "w", base: "c0" });
+  const running = [];
+  for (let next = world.next(); next.do === "work"; next = world.decide(running)) running.push(next);
+  return running.length;
+}
+
+test("with a lower --parallel, the unfinished tasks of the other workers take turns", () => {
+  expect(startedAtOnce(busyWorld(["a", "b", "c", "d"]))).toBe(4);
+  expect(startedAtOnce(busyWorld(["a", "b", "c", "d"], { parallel: 1 }))).toBe(1);
+});
+
+test("once agents have used up their shares of the budget, half as many work at once", () => {
+  const world = busyWorld(["a", "b", "c", "d"]);
+  for (const id of ["a", "b"]) world.callEnds(id, { end: { how: "capped", why: "its share", shares: 4 } });
+  expect(startedAtOnce(world)).toBe(2);
+});
+
 test("after a usage limit, a task goes back to the worker that can resume its session", () => {
   const world = busyWorld(["b", "a"]);
   world.add({ type: "backlog.read", tasks: [], order: ["a", "b"], openEnded: false });

@@ -4,7 +4,7 @@ import { together } from "../../../base/together.js";
 import { findContained } from "../../../git/contained.js";
 import { commitOf, isAncestor } from "../../../git/git.js";
 import { commitsMissing, packHistory } from "../../../git/pack.js";
-import { carryChanges } from "../../../git/uncommitted.js";
+import { carryChanges, withoutChanges } from "../../../git/uncommitted.js";
 import type { SyncRequest } from "../../../wire/branch-request.js";
 import type { Inventory } from "../../../wire/replies.js";
 import { fetchWork } from "../fetch.js";
@@ -23,10 +23,10 @@ export type SyncOffer = { request?: SyncRequest; stays?: string };
 /** Sends the commits that the sandbox lacks, and gives the request that has it take them. */
 export async function offerSync(sandbox: BasicSandbox, workspace: Workspace, user: UserCommit): Promise<SyncOffer> {
   const { repository } = sandbox;
-  const { base, good = base, follows, offered = base } = workspace;
+  const { base, good = base, follows, offered } = workspace;
   const isFollowed = user.branch === follows;
   // A commit that the user has taken back may still be on its way to the branch, and only a newer request stops it.
-  const isTakenBack = isFollowed && offered !== base && !(await isAncestor(repository, offered, user.commit));
+  const isTakenBack = isFollowed && offered !== undefined && !(await isAncestor(repository, offered, user.commit));
   if (user.commit === base && !isTakenBack) return {};
   if (!(await commitOf(repository, good))) await fetchWork(sandbox, "checked");
   const isOwnBranch = user.branch === sandbox.branch && follows !== sandbox.branch;
@@ -41,7 +41,9 @@ export async function offerSync(sandbox: BasicSandbox, workspace: Workspace, use
   if (stays) return { stays };
   const contained = await findContained(repository, { tip: good, base }, head);
   const branch = user.branch ?? "HEAD";
-  return { request: { do: "sync", id: randomUUID(), head, branch, contained, keepsBase: isOwnBranch || undefined } };
+  const commit = await withoutChanges(repository, head);
+  const keepsBase = isOwnBranch || undefined;
+  return { request: { do: "sync", id: randomUUID(), head, commit, branch, contained, keepsBase } };
 }
 
 /** Gives the coordinator a commit's history. Returns its reason, if it would not take it. */

@@ -42,7 +42,13 @@ export async function land(loop: Loop, group: QueuedWork[]): Promise<void> {
   if (failure) return sendBack(loop, first, failure, checks);
 
   const passed = namesOf(results, true);
-  if (!first.queued.review) return accept(loop, stack, top, passed);
+  if (!first.queued.review)
+    return accept(
+      loop,
+      stack,
+      top,
+      checks.filter(({ name }) => passed.includes(name)),
+    );
   const { seq, groupSize, ...queued } = first.queued;
   const submission = { ...queued, passed: [...queued.passed, ...passed], checkedOn: state.good };
   loop.crew.worker(first.worker).record({ type: "landing.queued", task: first.task, submission });
@@ -78,10 +84,15 @@ async function checksOf(loop: Loop, stack: Stacked[], top: string): Promise<Plan
   const done = stack.filter(({ queued }) => queued.outcome.result === "done");
   // Finishing a goal or a prompt ends the run, so all checks run now, while an agent can still fix what fails.
   const runsAll = done.some((work) => state.openEnded || work.state.sync);
-  const files = runsAll ? undefined : await filesBetween(state.good, top);
-  const tasks = stack.map(({ task }) => task);
+  const covering = async (from: string, to: string) =>
+    coveringChecks(loop.checks, state, runsAll ? undefined : await filesBetween(from, to));
+  const all = await covering(state.good, top);
+  const own = stack.length > 1 ? await Promise.all(stack.map(({ from, to }) => covering(from, to))) : [all];
+  // A check says nothing of a task whose files it does not cover, though that is in its group.
+  const tasksOf = (name: string) =>
+    stack.flatMap(({ task }, index) => (own[index]?.some((check) => check.name === name) ? task : []));
   return [
-    ...coveringChecks(loop.checks, state, files).map((check) => ({ ...check, tasks })),
+    ...all.map((check) => ({ ...check, tasks: tasksOf(check.name) })),
     ...done.flatMap((work) => verifyChecks(work.state)),
   ];
 }
@@ -102,12 +113,10 @@ async function sendBack(loop: Loop, work: Stacked, failure: Outcome, checks: Pla
 }
 
 /** The events go in with one write, so that the branch never stands at a commit that was only checked among others. */
-async function accept({ journal, crew }: Loop, stack: Stacked[], top: string, passed: string[]): Promise<void> {
+async function accept({ journal, crew }: Loop, stack: Stacked[], top: string, passed: PlannedCheck[]): Promise<void> {
   const events: EventBody[] = [];
   for (const { state: task, queued, iteration, worker, from, to, replayed, made } of stack) {
-    const own = passed.filter(
-      (name) => !stack.some((other) => other.task !== task.id && isVerifyOf(other.state, name)),
-    );
+    const own = passed.flatMap(({ name, tasks }) => (tasks?.includes(task.id) ? name : []));
     const commits = task.sync ? [] : await commitsBetween(from, to, IN_BRANCH);
     const accepted = { passed: [...new Set([...queued.passed, ...own])], commits, worked: queued.worked };
     if (task.sync)
@@ -126,8 +135,4 @@ async function accept({ journal, crew }: Loop, stack: Stacked[], top: string, pa
   await keepTip(top);
   journal.append(...events);
   for (const { state: task } of stack) if (task.sync) saveRecord({ ...readRecord(), base: baseAfter(task.sync) });
-}
-
-function isVerifyOf(task: TaskState, name: string): boolean {
-  return verifyChecks(task).some((check) => check.name === name);
 }

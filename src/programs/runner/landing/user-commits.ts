@@ -43,8 +43,7 @@ export async function mergeWithUser(tip: string, request: SyncRequest): Promise<
   return mergeTrees({ base: await sharedBase(tip, request), ours: tip, theirs: request.head });
 }
 
-/** The commit or tree from which the user's side and the branch have each gone on. */
-export async function sharedBase(tip: string, request: SyncRequest): Promise<string> {
+async function sharedBase(tip: string, request: SyncRequest): Promise<string> {
   const { head, contained } = request;
   const { base } = readRecord();
   const mergeBase = (a: string, b: string) => branchGit(["merge-base", a, b], { accept: [0, 1] });

@@ -4,7 +4,7 @@ import type { ChosenAgent } from "../../../run/choose-agent.js";
 import type { Role } from "../../../run/events.js";
 import { noteForRunningAgent, withNotes } from "../../../run/notes.js";
 import { runDeadline, tokensLeft } from "../../../run/stops.js";
-import { workerState } from "../../../run/workers.js";
+import { mostAtOnce, workerState } from "../../../run/workers.js";
 import type { AgentResult, Session } from "../../../wire/agent.js";
 import { transcriptFile } from "../../../wire/paths.js";
 import type { Limits } from "../../../wire/spec.js";
@@ -64,7 +64,7 @@ async function runAgent(
   if (resume) worker.notice("info", "the agent goes on from where it was cut off, with its context");
 
   const now = clock.now();
-  const shares = among ?? state.policy?.parallel ?? 1;
+  const shares = among ?? mostAtOnce(state, state.policy);
   const deliver = async (text: string) => {
     const { isDelivered } = await worker.run("tell", { call: number, text: noteForRunningAgent(text) });
     if (isDelivered) worker.record({ type: "note.delivered", call: number });
@@ -81,6 +81,7 @@ async function runAgent(
     resume,
     isReadOnly: role !== "work" && role !== "audit",
     budget: (limits.cost - (state.cost ?? 0)) / shares,
+    shares,
     tokensLeft: tokensLeft(state, limits) / shares,
     timeLeft: runDeadline(state, limits) - now,
     room,

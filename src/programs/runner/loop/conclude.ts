@@ -5,7 +5,7 @@ import type { Outcome, Submission, TaskState } from "../../../run/events.js";
 import { checksFailure, type Evidence, outcomeBeforeChecks } from "../../../run/outcome.js";
 import { isOwnTask } from "../../../run/own-tasks.js";
 import { stopOrWaitBeforeCall } from "../../../run/stops.js";
-import { OUTDATED, type QueuedWork, workerState } from "../../../run/workers.js";
+import { begunTasks, OUTDATED, type QueuedWork, workerState } from "../../../run/workers.js";
 import type { SyncRequest } from "../../../wire/branch-request.js";
 import { clock } from "../clock.js";
 import type { Worker } from "../crew/member.js";
@@ -54,7 +54,8 @@ async function submit(loop: Loop, worker: Worker, task: TaskState, gathered: Gat
   const { evidence, omissions } = gathered;
   const done = evidence.declaration.is === "done";
   // A task's commits are to lie together, so among several workers they land only once the task is done.
-  if (!done && (task.sync || ((work.policy.parallel ?? 1) > 1 && !state.openEnded))) return { result: "progress" };
+  const isAmongOthers = (work.policy.parallel ?? 1) > 1 || begunTasks(state).length > 1;
+  if (!done && (task.sync || (isAmongOthers && !state.openEnded))) return { result: "progress" };
 
   const needsFiles = loop.checks.some((check) => !runsInChecker(loop, check)) && !(done && state.openEnded);
   const files = needsFiles ? (await worker.run("changedFiles", {})).files : undefined;

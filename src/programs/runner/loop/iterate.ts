@@ -12,6 +12,7 @@ import { conclude } from "./conclude.js";
 import type { Loop } from "./context.js";
 import { keptWorkOn } from "./question.js";
 import { refresh, setUp } from "./ready-worker.js";
+import { moveToRescueRef } from "./rollback.js";
 
 type Change = { head: string; tree: string; conflicts: string[] };
 
@@ -22,18 +23,20 @@ export async function iterate(loop: Loop, worker: Worker, chosenTask: TaskState)
   const { cut, pending } = workerState(state, worker.id);
   // An agent that goes on with its context expects the files as it left them.
   let conflicts = cut?.task === id && !cut.isOutdated ? [] : await refresh(loop, worker);
-  if (kept && pending !== id) {
-    conflicts = await putInClone(loop, worker, (tip) => keptWorkOn(tip, kept));
+  // The user's commits become uncommitted changes.
+  const merge = sync && (async (tip: string) => ({ ...(await mergeWithUser(tip, sync)), head: tip }));
+  const change = kept ? (tip: string) => keptWorkOn(tip, kept) : merge;
+  if (change && pending !== id) {
+    conflicts = await putInClone(loop, worker, change);
     worker.record({ type: "work.restored", task: id });
-  } else if (sync && pending !== id) {
-    // The user's commits become uncommitted changes.
-    conflicts = await putInClone(loop, worker, async (tip) => ({ ...(await mergeWithUser(tip, sync)), head: tip }));
   }
   await setUp(loop, worker);
   worker.notes = savedFeedback();
   const { head, tree, recentCommits } = await worker.run("begin", { notes: worker.notes });
   // The user may have sent another backlog in the meantime.
   const task = state.tasks.get(id);
+  // Or they have taken back the commit that is now in the clone.
+  if (task?.sync?.id !== sync?.id) return void (await moveToRescueRef(loop, worker, id));
   if (task?.status !== "open" || (loop.inbox.backlog && !sync)) return;
   const prompt = workPrompt(work, state, task, loop.content, recentCommits, conflicts);
   const { title, attempts } = task;

@@ -51,7 +51,7 @@ async function ask<T>(
     schema: answerFormat(schema),
   };
   const { end, structured } = await callAgent(loop, worker, call);
-  if (end.how === "crashed" || end.how === "capped") return { is: "malformed", why: end.why };
+  if (end.how === "crashed" || (end.how === "capped" && !end.shares)) return { is: "malformed", why: end.why };
   if (end.how !== "answered") return { is: "later" };
   const parsed = schema.safeParse(structured);
   return parsed.success

@@ -15,7 +15,8 @@ import { keepingPullRequest, type Routes } from "./keep.js";
 import { takeIn } from "./take-in.js";
 
 /** Does a run's work for `up --pr`. GitHub is reached through the proxy, under the runner's own identity. */
-export function withPullRequest({ journal, spec, signal }: Job, pull: PullSpec, work: () => Promise<Stop>) {
+export function withPullRequest(job: Job, pull: PullSpec, work: () => Promise<Stop>) {
+  const { journal, spec, signal } = job;
   const { runnerToken } = spec;
   const sandbox: PullSandbox = {
     journal,
@@ -24,7 +25,7 @@ export function withPullRequest({ journal, spec, signal }: Job, pull: PullSpec, 
     base: () => journal.state.base ?? readRecord().base,
     events: eventsOf,
     feedback: savedFeedback,
-    takeIn: (pushed) => takeIn(journal, pushed),
+    takeIn: (pushed) => takeIn(job, pushed),
   };
   const routes: Routes = {
     api: { proxy: { uri: PROXY_URL, token: `Bearer ${runnerToken}` }, ca: [readFileSync(ADDED_CAS, "utf8")] },

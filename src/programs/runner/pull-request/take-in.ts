@@ -1,8 +1,9 @@
 import { randomUUID } from "node:crypto";
-import type { Journal } from "../journal.js";
+import type { Job } from "../job.js";
 import { mergeTrees } from "../landing/merge.js";
 import { makeCommit } from "../landing/replay.js";
 import { branchGit, IN_BRANCH } from "../landing/repository.js";
+import { takeCommittedBacklog } from "../sources/committed-backlog.js";
 import { isAncestor } from "../workspace/git.js";
 import { readRecord } from "../workspace/record.js";
 import type { TakingIn } from "./context.js";
@@ -11,7 +12,8 @@ import type { TakingIn } from "./context.js";
  * Asks the run for a sync with the commits that someone has pushed to the sandbox's branch on GitHub, so that they are
  * checked with its work.
  */
-export async function takeIn(journal: Journal, pushed: string): Promise<TakingIn> {
+export async function takeIn(job: Job, pushed: string): Promise<TakingIn> {
+  const { journal } = job;
   const { base, branch: own } = readRecord();
   const tip = journal.state.good;
   const branch = `${own} at GitHub`;
@@ -25,6 +27,8 @@ export async function takeIn(journal: Journal, pushed: string): Promise<TakingIn
   }
   // A sync of the user's that has come meanwhile would move the base first. Its answer brings another try.
   if (journal.state.requests.length > 0 || readRecord().base !== base) return "later";
-  journal.append({ type: "request.placed", request: { do: "sync", id: randomUUID(), head, branch, keepsBase: true } });
+  const request = { do: "sync", id: randomUUID(), head, commit: pushed, branch, keepsBase: true } as const;
+  journal.append({ type: "request.placed", request });
+  await takeCommittedBacklog(job, request);
   return "asked";
 }

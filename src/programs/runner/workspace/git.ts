@@ -127,3 +127,16 @@ export async function commitsBetween(from: string, to: string, options?: ToolOpt
 export function recentCommits(): Promise<string> {
   return git(RECENT_COMMITS);
 }
+
+/** By path, the blobs of a commit: all of them, or those at and below some paths. */
+export async function blobsOf(
+  commit: string,
+  paths: string[] = [],
+  options?: ToolOptions,
+): Promise<Map<string, string>> {
+  const listed = await gitList(
+    ["ls-tree", "-r", "-z", "--format=%(objectname) %(path)", commit, "--", ...paths],
+    options,
+  );
+  return new Map(listed.map((line) => [line.slice(commit.length + 1), line.slice(0, commit.length)]));
+}

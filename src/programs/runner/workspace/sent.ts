@@ -3,7 +3,7 @@ import type { SentFile } from "../../../wire/spec.js";
 import { isMounted } from "../mounted.js";
 import { runTool } from "../process/tool.js";
 import { type File, writeFiles } from "./files.js";
-import { gitList, resolve } from "./git.js";
+import { blobsOf, gitList, resolve } from "./git.js";
 import { addToRecord, readRecord, saveRecord, withoutBacklog } from "./record.js";
 import { changedFiles, changes } from "./trees.js";
 
@@ -43,8 +43,7 @@ export async function writeCarriedFiles(carry: SentFile[], good: string, rolledB
   const { base, held, edited: before = {} } = readRecord();
   // A clone with unlanded work may not have been sent the user's latest commit, and only that tells what is an edit.
   if (!(await resolve(base))) return writeFiles(files.filter(({ path }) => held.includes(path)));
-  const listed = await gitList(["ls-tree", "-r", "-z", "--format=%(objectname) %(path)", base]);
-  const committed = new Map(listed.map((line) => [line.slice(base.length + 1), line.slice(0, base.length)]));
+  const committed = await blobsOf(base);
   const worked = new Set(rolledBack ? await changedFiles(base, good) : []);
 
   const edited: Record<string, string> = {};

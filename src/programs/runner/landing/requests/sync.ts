@@ -3,23 +3,13 @@ import { namedChecks } from "../../../../run/checks/state.js";
 import type { Outcome } from "../../../../run/events.js";
 import { newTask, SYNC_TASK } from "../../../../run/own-tasks.js";
 import type { BranchAnswer, SyncRequest } from "../../../../wire/branch-request.js";
-import { backlogEdits, takeBacklogEdits } from "../../sources/synced-backlog.js";
 import { readRecord } from "../../workspace/record.js";
 import type { Coordinator } from "../coordinator.js";
-import { baseAfter, combine, countNew, isUpToDate, mergeWithUser, sharedBase } from "../user-commits.js";
+import { baseAfter, combine, countNew, isUpToDate, mergeWithUser } from "../user-commits.js";
 import { compare, moveBranch, requireWanted } from "./change.js";
 
 /** Brings the branch up to the user's commits. */
 export async function sync(coordinator: Coordinator, request: SyncRequest): Promise<BranchAnswer> {
-  const edits = await backlogEdits(coordinator, await sharedBase(coordinator.state.good, request), request.head);
-  const answer = await bringIn(coordinator, request);
-  // The request that begins a run comes with the backlog as it is on the user's disk, which is newer.
-  const isNews = request.id !== coordinator.spec.request?.id && ["done", "assigned"].includes(answer.outcome);
-  if (isNews) takeBacklogEdits(coordinator, edits);
-  return answer;
-}
-
-async function bringIn(coordinator: Coordinator, request: SyncRequest): Promise<BranchAnswer> {
   const { state, spec } = coordinator;
   const { id, branch } = request;
   const base = baseAfter(request);

@@ -122,6 +122,10 @@ async function runAgent(
   // The answer that tipped into extra usage, or over a limit, may have been its last.
   const wasInTime = (cutOff?.how === "limited" || cutOff?.how === "capped") && result.end.how === "answered";
   if (cutOff && !hadAnswered && !wasInTime) result.end = cutOff;
+  if (result.end.how === "capped" && call.shares > 1 && (cutOff?.how === "capped" || (result.cost ?? 0) >= budget)) {
+    const why = `the agent has spent its share of what is left of the run's limits, as one of ${call.shares}`;
+    result.end = { how: "capped", why, shares: call.shares };
+  }
   result.extraUsage = unpaid();
   if (result.end.how === "unauthorized") result.end.remedy ??= provider?.remedies.refused;
   // Nothing can be held against a task while no request can leave.
