@@ -2,10 +2,14 @@ import { SandboxError } from "../base/errors.js";
 import { findCopies } from "./copies.js";
 import { commitOf, git, tryGit } from "./git.js";
 import { mergeInScratchTree } from "./merge/trees.js";
+import { diffTrees } from "./objects.js";
 import { type Patch, readPatches } from "./patches.js";
 import type { Repository } from "./repository.js";
 
 type Folder = Pick<Repository, "root" | "gitDir">;
+
+const MOST_PATHS = 100;
+const MOST_TRIED = 20;
 
 export type WorkLine = {
   tip: string;
@@ -82,9 +86,19 @@ async function firstLackingFix(repository: Folder, tip: string, without: string[
     if (!(await hasWorkInMerges(repository, merge, [ours, theirs]))) continue;
     const plain = await mergeInScratchTree(repository, ours, theirs);
     if (plain.conflicts || plain.tree === (await git(repository, ["rev-parse", `${merge}^{tree}`]))) continue;
-    if (!(await addsNothing(repository, head, plain.tree, merge))) return merge;
+    if (!(await hasEverHad(repository, head, plain.tree, merge))) return merge;
   }
   return undefined;
+}
+
+/** Whether one of the user's commits since `to` has had the changes between these two, whatever has become of them. */
+async function hasEverHad(repository: Folder, head: string, from: string, to: string): Promise<boolean> {
+  const paths = (await diffTrees(repository, from, to)).slice(0, MOST_PATHS).map(({ path }) => path);
+  const args = ["--literal-pathspecs", "rev-list", "--reverse", head, "--not", to, "--", ...paths];
+  for (const commit of (await git(repository, args)).split("\n").filter(Boolean).slice(0, MOST_TRIED)) {
+    if (await addsNothing(repository, commit, from, to)) return true;
+  }
+  return false;
 }
 
 /** The oldest comes first, and merges are left out. */

@@ -166,7 +166,9 @@ function assignWork(situation: Situation): Next {
   const taken = new Set([...begunTasks(state), ...starting.map(({ task }) => task.id)]);
   const available = ready.filter((task) => !taken.has(task.id) && !isBlocking(task));
   const [first] = available;
-  if (worker === undefined || isFull) return IDLE;
+  // A task that came with the user's commits is to start from them.
+  const awaitsSync = !isSyncing(state) && state.requests.some((one) => one.do === "sync" && one.bringsTasks);
+  if (worker === undefined || isFull || awaitsSync) return IDLE;
 
   const reviewDue = state.sinceReview >= (policy.reviewEvery ?? Infinity) && state.good !== state.reviewed;
   const review: Step | undefined = reviewDue && !busy.has("review") ? { do: "review", worker } : undefined;

@@ -14,6 +14,8 @@ export const syncRequestSchema = z.object({
   contained: hashSchema.optional(),
   /** The user made `head` on the sandbox's own branch. The followed branch lacks it, so it does not become the base. */
   keepsBase: z.boolean().optional(),
+  /** The runner notes that the commits have changed the backlog, whose new tasks may need the rest of them. */
+  bringsTasks: z.boolean().optional(),
 });
 export type SyncRequest = z.infer<typeof syncRequestSchema>;
 

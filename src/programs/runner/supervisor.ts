@@ -94,11 +94,12 @@ export class Supervisor {
   }
 
   /** Queues a request for the run that is going on. Returns the reason where there is none. */
-  async place(request: BranchRequest): Promise<string | undefined> {
+  async place(sent: BranchRequest): Promise<string | undefined> {
     const { active } = this;
-    if (active?.journal.run && request.do === "sync") {
-      await supersedeSyncs(active.journal, request);
-      await takeCommittedBacklog(active, request);
+    let request = sent;
+    if (active?.journal.run && sent.do === "sync") {
+      await supersedeSyncs(active.journal, sent);
+      if (await takeCommittedBacklog(active, sent)) request = { ...sent, bringsTasks: true };
     }
     if (!this.active?.journal.run) return "no run is going on";
     this.active.journal.append({ type: "request.placed", request });

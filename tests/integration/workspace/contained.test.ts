@@ -80,6 +80,7 @@ test("after a rebase, which drops that merge commit, the work is not merged unti
   expect([await isMerged(repository, work), await findContained(repository, work, "main")]).toEqual([false, tip]);
 
   await commit({ "fix.txt": "fix\n" });
+  await commit({ "fix.txt": "a better fix\n" });
   expect(await isMerged(repository, work)).toBe(true);
 });
 

@@ -109,6 +109,17 @@ test("once agents have used up their shares of the budget, half as many work at 
   expect(startedAtOnce(world)).toBe(2);
 });
 
+test("while a sync is being checked, a free worker waits only if that has brought tasks", () => {
+  const whileChecking = (more) => {
+    const world = new World([task("a")], { parallel: 2 });
+    const request = { do: "sync", id: "s", head: "1".repeat(40), branch: "main", ...more };
+    world.add({ type: "request.placed", request });
+    world.add({ type: "backlog.read", tasks: [], openEnded: false });
+    return world.decide([{ do: "answer", request }]).do;
+  };
+  expect([whileChecking({}), whileChecking({ bringsTasks: true })]).toEqual(["work", "idle"]);
+});
+
 test("after a usage limit, a task goes back to the worker that can resume its session", () => {
   const world = busyWorld(["b", "a"]);
   world.add({ type: "backlog.read", tasks: [], order: ["a", "b"], openEnded: false });

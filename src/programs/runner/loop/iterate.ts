@@ -31,6 +31,8 @@ export async function iterate(loop: Loop, worker: Worker, chosenTask: TaskState)
     worker.record({ type: "work.restored", task: id });
   }
   await setUp(loop, worker);
+  // A first setup that fails on the change rolls it back, and no agent must take the clone to hold it.
+  if (change && workerState(state, worker.id).pending !== id) return;
   worker.notes = savedFeedback();
   const { head, tree, recentCommits } = await worker.run("begin", { notes: worker.notes });
   // The user may have sent another backlog in the meantime.

@@ -9,21 +9,22 @@ import { readRecord } from "../workspace/record.js";
 
 /**
  * Hands a run those files of its backlog that the user's new commits change, as if `up` had sent them. It writes its
- * own backlog into every clone, so otherwise the next task's commit would undo that change.
+ * own backlog into every clone, so otherwise the next task's commit would undo that change. Returns whether
+ * a task is new or changed.
  */
 export async function takeCommittedBacklog(
   { inbox, journal }: Pick<Job, "inbox" | "journal">,
   { head, commit = head, keepsBase }: SyncRequest,
-): Promise<void> {
+): Promise<boolean> {
   const spec = inbox.files;
-  if (!spec?.committed) return;
+  if (!spec?.committed) return false;
   const blobsIn = (commit: string) => blobsOf(commit, [spec.path], IN_BRANCH);
   const before = keepsBase
     ? await blobsIn(await branchGit(["merge-base", journal.state.good, commit]))
     : new Map(spec.committed);
   const after = await blobsIn(commit);
   // A backlog that the user has only stopped tracking is still on their disk.
-  if (after.size === 0) return;
+  if (after.size === 0) return false;
 
   const files = new Map(spec.files.map((file) => [file.path, file]));
   for (const path of new Set([...before.keys(), ...after.keys()])) {
@@ -34,14 +35,16 @@ export async function takeCommittedBacklog(
     else files.delete(path);
   }
   // What `up` has sent in the meantime is newer.
-  if (inbox.files !== spec) return;
+  if (inbox.files !== spec) return false;
   try {
     const source = { ...spec, files: [...files.values()], committed: keepsBase ? spec.committed : [...after] };
     const { changes } = inbox.put({ source, branch: readRecord().branch });
     const what = changes && describeChanges(changes);
     if (what) journal.notice("info", `your commits have changed ${spec.path} (${what})`);
+    return Boolean(what);
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     journal.notice("warning", `the run keeps its own ${spec.path}, and will commit it over yours: ${explain(error)}`);
+    return false;
   }
 }

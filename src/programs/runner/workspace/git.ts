@@ -134,9 +134,11 @@ export async function blobsOf(
   paths: string[] = [],
   options?: ToolOptions,
 ): Promise<Map<string, string>> {
-  const listed = await gitList(
-    ["ls-tree", "-r", "-z", "--format=%(objectname) %(path)", commit, "--", ...paths],
-    options,
+  const records = await gitList(["ls-tree", "-r", "-z", commit, "--", ...paths], options);
+  return new Map(
+    records.map((record) => {
+      const [, blob = "", path = ""] = /^\d+ \w+ (\w+)\t(.*)$/s.exec(record) ?? [];
+      return [path, blob];
+    }),
   );
-  return new Map(listed.map((line) => [line.slice(commit.length + 1), line.slice(0, commit.length)]));
 }
