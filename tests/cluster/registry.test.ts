@@ -2,7 +2,7 @@ import { spawn } from "node:child_process";
 import { join } from "node:path";
 import { execa } from "execa";
 import { afterAll, beforeAll, expect, test } from "vitest";
-import { inside, run } from "../e2e/cli/project.js";
+import { run } from "../e2e/cli/project.js";
 import { runningPod } from "../support/cluster/pods.js";
 import { configureCluster, labelsOf, namespace } from "../support/cluster/sandboxes.js";
 import { loopProject } from "../support/loop.js";
@@ -54,7 +54,7 @@ test("without a pull secret, up says that the registry wants one", async () => {
 test("with one, the node pulls what `image push` has pushed, and a task lands", async () => {
   configureCluster(project, { ...onFirstNode, imagePullSecrets: ["login"] });
   await run(project, "up --trust");
-  expect(await inside(project, "git log --format=%s")).toContain("Mark a as done");
+  expect(await project.git("show", "sandbox/main:a.txt")).toBe("a");
   for (const part of ["agent", "proxy"]) {
     const { status } = await runningPod(namespace, labelsOf(project, part));
     expect(status.containerStatuses[0].imageID).toContain(`${repository}@sha256:`);

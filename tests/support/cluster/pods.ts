@@ -34,7 +34,10 @@ export async function signalPod({ spec, status }, signal: string) {
   const socket = `${CLUSTER_FOLDER}/${spec.nodeName}/containerd.sock`;
   const container = status.containerStatuses[0].containerID.replace("containerd://", "");
   const kill = ["tasks", "kill", "--all", "--signal", signal, container];
-  await execa("ctr", ["--address", socket, "--namespace", "k8s.io", ...kill]);
+  await execa("ctr", ["--address", socket, "--namespace", "k8s.io", ...kill]).catch((error) => {
+    // The first process to be killed may take the container with it before the others have had their turn.
+    if (signal !== "SIGKILL" || !error.stderr.includes("not found")) throw error;
+  });
 }
 
 /** Runs `use` beside a pod that is no part of any sandbox. */
