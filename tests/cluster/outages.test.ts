@@ -12,7 +12,7 @@ test("a check that fails while the proxy's pod is replaced runs again, and costs
   // On the task's work, its first run waits for the proxy to go away. Every run fails without the proxy.
   const reach = "(exec 3<>/dev/tcp/proxy/3128)";
   const awaitLoss = `while timeout 1 bash -c '${reach}'; do sleep 0.2; done; exit 1`;
-  const check = `if test -e a.txt && mkdir ~/waiting; then ${awaitLoss}; fi; ${reach}`;
+  const check = `if test -e a.txt && mkdir /data/waiting; then ${awaitLoss}; fi; ${reach}`;
   const project = await loopProject(
     { a: "echo a >a.txt; finish" },
     { config: { checks: [check], limits: { attempts: 1 } } },
@@ -20,7 +20,7 @@ test("a check that fails while the proxy's pod is replaced runs again, and costs
   onTestFinished(() => project.remove());
   const up = project.start(["up"]);
   await up.waitFor("Iteration 1");
-  const isWaiting = async () => (await project.sandbox(["exec", "--checker", "--", "ls", "/home/agent"])).stdout;
+  const isWaiting = async () => (await project.sandbox(["exec", "--checker", "--", "ls", "/data"])).stdout;
   await expect.poll(isWaiting, { timeout: 60_000 }).toContain("waiting");
   await namespace.deleteLabelled(labelsOf(project, "proxy"), ["pods"]);
 

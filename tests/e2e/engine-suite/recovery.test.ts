@@ -66,6 +66,17 @@ test("whenever the container or the runner is killed, up resumes: nothing is don
   expect(run.of("iteration.finished").filter(({ result }) => result === "done")).toHaveLength(5);
 });
 
+test("a setup that fails only once is not held against the unchecked work", async () => {
+  const project = await create(
+    { a: "echo $n >>a.txt; ((n > 1)) || { touch ~/fail-once; echo paused; sleep 600; }; finish" },
+    { config: { setup: ["! rm ~/fail-once"] } },
+  );
+  await killAt(project, "paused", () => probe.kill(containerOf(project)));
+  const { code, output } = await project.sandbox(["up"]);
+  expect([code, output]).toEqual([0, expect.stringContaining("✗ setup")]);
+  expect(await project.git("show", "sandbox/main:a.txt")).toBe("1\n2");
+});
+
 test("unchecked work that breaks setup is set aside, so that the run can resume", async () => {
   const project = await create(
     { a: "if ((n == 1)); then touch poison; echo paused; sleep 1000; fi; echo 1 >a.txt; finish" },

@@ -32,7 +32,11 @@ export async function setUpOrRollBack(loop: Loop, worker: Worker): Promise<void>
   const its = workerState(loop.state, worker.id);
   const [{ open }, task] = [its, taskOf(its)];
   try {
-    await worker.run("setUp", { how: "needed" });
+    await worker.run("setUp", { how: "needed" }).catch((error: unknown) => {
+      if (!(error instanceof SetupError) || task === undefined) throw error;
+      // A server may only have died, so the work is blamed only if setup also fails on new databases.
+      return worker.run("setUp", { how: "afresh" });
+    });
   } catch (error) {
     if (!(error instanceof SetupError) || task === undefined) throw error;
     const { rescue, from } = await rollBack(loop, worker, task);
