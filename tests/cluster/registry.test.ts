@@ -56,7 +56,9 @@ test("with one, the node pulls what `image push` has pushed, and a task lands", 
   await run(project, "up --trust");
   expect(await project.git("show", "sandbox/main:a.txt")).toBe("a");
   for (const part of ["agent", "proxy"]) {
-    const { status } = await runningPod(namespace, labelsOf(project, part));
-    expect(status.containerStatuses[0].imageID).toContain(`${repository}@sha256:`);
+    const { spec, status } = await runningPod(namespace, labelsOf(project, part));
+    expect(spec.containers[0].image).toContain(`${repository}:`);
+    // A node that has pulled the same image in an earlier run names the port that the registry had then.
+    expect(status.containerStatuses[0].imageID).toContain("/team/sandbox@sha256:");
   }
 });
