@@ -48,7 +48,7 @@ describe("during a run", () => {
 
   test("a committed edit of the backlog reaches the run", async () => {
     await commit({ "prd.json": prd(["a", "slow", "added"]), "SPEC.md": "new\n" });
-    await up.waitFor("your commits have changed prd.json (new: added; deleted: unwanted)");
+    await up.waitFor("the backlog has changed (new: added; deleted: unwanted)");
   });
 
   test("a commit that is reset away while its sync waits for an agent is not brought in", async () => {

@@ -106,7 +106,7 @@ async function copyInputs(files: string[], copy: string): Promise<Buffer> {
 async function restoreArchive({ log }: Context, step: Cached, archive: string): Promise<void> {
   await utimes(dirname(archive), new Date(), new Date());
   await runTool(["tar", "--extract"], { input: createReadStream(archive), cwd: AGENT_HOME });
-  log.notice("info", `${step.name}: using the downloads of an earlier sandbox`);
+  log.notice("info", `${step.name}: using the downloads that are in the cache`);
 }
 
 async function download(context: Context, step: Cached, copy: string, archive: string): Promise<void> {

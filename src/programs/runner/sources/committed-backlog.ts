@@ -1,6 +1,5 @@
 import { isTicketFile } from "../../../backlog/files/index.js";
 import { explain, UsageError } from "../../../base/errors.js";
-import { describeChanges } from "../../../run/backlog/changes.js";
 import type { SyncRequest } from "../../../wire/branch-request.js";
 import type { Job } from "../job.js";
 import { branchGit, IN_BRANCH } from "../landing/repository.js";
@@ -39,9 +38,7 @@ export async function takeCommittedBacklog(
   try {
     const source = { ...spec, files: [...files.values()], committed: keepsBase ? spec.committed : [...after] };
     const { changes } = inbox.put({ source, branch: readRecord().branch });
-    const what = changes && describeChanges(changes);
-    if (what) journal.notice("info", `your commits have changed ${spec.path} (${what})`);
-    return Boolean(what);
+    return changes !== undefined && changes.added.length + changes.changed.length > 0;
   } catch (error) {
     if (!(error instanceof UsageError)) throw error;
     journal.notice("warning", `the run keeps its own ${spec.path}, and will commit it over yours: ${explain(error)}`);
