@@ -68,11 +68,11 @@ export class Inbox {
       const refused = `it follows ${follows ?? "a detached HEAD"}, and you are on ${branch ?? "a detached HEAD"}`;
       return isNew ? { refused } : {};
     }
-    const changes = backlogChanges(journal.state, tasksOf(latest), tasksOf(source));
+    const changes = isNew && backlogChanges(journal.state, tasksOf(latest), tasksOf(source));
     // The same files may have been committed since.
     this.latest = source;
     this.onBacklog?.(source);
-    if (!isNew) return {};
+    if (!changes) return {};
     this.backlog = source;
     journal.append({ type: "backlog.received", changes });
     return { isNew: true, changes };

@@ -22,6 +22,11 @@ export function coveringChecks(checks: Check[], state: RunState, files: string[]
     .map((check) => ({ ...check, gating: state.green.has(check.name) }));
 }
 
+/** All the checks, for a round in which any of them may fail the commit. */
+export function gatingChecks(checks: Check[], state: RunState): PlannedCheck[] {
+  return activeChecks(checks, state).map((check) => ({ ...check, gating: true }));
+}
+
 /** A task's own Verify commands, which run once its agent declares it done. */
 export function verifyChecks({ id, verify }: TaskState): PlannedCheck[] {
   return verify.map((run, index) => ({

@@ -15,6 +15,13 @@ const until = (project, holds) =>
     },
   );
 
+/** `touch` lets a member go on, and `landing` waits until that many tasks are in the queue. */
+const pacing = (project) => ({
+  touch: (...where) => project.sandbox(["exec", ...where, "--", "touch", "/home/agent/go"]),
+  landing: (count) =>
+    until(project, ({ workers = [] }) => workers.filter(({ isLanding }) => isLanding).length === count),
+});
+
 const scripts = {
   first: `echo first >shared.txt; echo 1 >api.txt; ${twoCommits("first")}; mark first; echo 'first note' >>feedback.md; finish`,
   conflicts: `
@@ -102,9 +109,7 @@ test("tasks that wait are checked together, a red group is split, and a killed w
     },
   );
   onTestFinished(() => project.remove());
-  const touch = (...where) => project.sandbox(["exec", ...where, "--", "touch", "/home/agent/go"]);
-  const landing = (count) =>
-    until(project, ({ workers = [] }) => workers.filter(({ isLanding }) => isLanding).length === count);
+  const { touch, landing } = pacing(project);
   const first = project.start(["up"]);
   await landing(1);
   await Promise.all([touch("--worker", "2"), touch("--worker", "3")]);
@@ -150,9 +155,7 @@ test("in a group, a check counts only for the tasks that it covers, and the repo
     },
   );
   onTestFinished(() => project.remove());
-  const touch = (...where) => project.sandbox(["exec", ...where, "--", "touch", "/home/agent/go"]);
-  const landing = (count) =>
-    until(project, ({ workers = [] }) => workers.filter(({ isLanding }) => isLanding).length === count);
+  const { touch, landing } = pacing(project);
   const up = project.start(["up"]);
   await landing(1);
   await Promise.all(["2", "3", "4"].map((worker) => touch("--worker", worker)));

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { SandboxError } from "../../../base/errors.js";
 import { excerpt } from "../../../run/checks/excerpt.js";
-import type { PlannedCheck } from "../../../run/checks/scope.js";
+import { gatingChecks, type PlannedCheck } from "../../../run/checks/scope.js";
 import { activeChecks, isRed, namedChecks } from "../../../run/checks/state.js";
 import { workerState } from "../../../run/workers.js";
 import { PROJECT_NODE_BIN } from "../../../wire/paths.js";
@@ -50,7 +50,7 @@ export async function runBaseline(loop: Loop): Promise<void> {
 
 /** Runs every check, before a run may end as done. The checker starts from a new checkout and a new home folder. */
 export async function runFinalChecks(loop: Loop): Promise<void> {
-  const checks = activeChecks(loop.checks, loop.state).map((check) => ({ ...check, gating: true }));
+  const checks = gatingChecks(loop.checks, loop.state);
   if (checks.some((check) => !runsInChecker(loop, check))) {
     await refresh(loop, loop.crew.worker(1));
     await setUp(loop, loop.crew.worker(1));

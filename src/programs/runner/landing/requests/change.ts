@@ -1,4 +1,4 @@
-import { activeChecks } from "../../../../run/checks/state.js";
+import { gatingChecks } from "../../../../run/checks/scope.js";
 import type { EventBody, EventOf } from "../../../../run/events.js";
 import { checksFailure } from "../../../../run/outcome.js";
 import { readRecord, saveRecord } from "../../workspace/record.js";
@@ -21,7 +21,7 @@ export function requireWanted({ journal }: Coordinator, id: string): void {
 /** Checks a commit, if one is given. A `regression` is a failure that the branch's present tip does not have. */
 export async function compare(coordinator: Coordinator, commit: string | undefined) {
   const { state } = coordinator;
-  const checks = activeChecks(coordinator.checks, state).map((check) => ({ ...check, gating: true }));
+  const checks = gatingChecks(coordinator.checks, state);
   const results = commit ? await runCleanChecks(coordinator, commit, checks, "request") : [];
   const failed = namesOf(results, false);
   const again = checks.filter(({ name }) => failed.includes(name));

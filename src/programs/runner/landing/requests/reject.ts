@@ -1,5 +1,5 @@
 import { list } from "../../../../base/format.js";
-import { activeChecks } from "../../../../run/checks/state.js";
+import { gatingChecks } from "../../../../run/checks/scope.js";
 import { checksFailure } from "../../../../run/outcome.js";
 import type { BranchAnswer, RejectRequest } from "../../../../wire/branch-request.js";
 import { readRecord } from "../../workspace/record.js";
@@ -39,9 +39,9 @@ export async function reject(coordinator: Coordinator, request: RejectRequest): 
  */
 async function firstDependant(coordinator: Coordinator, request: RejectRequest, later: string[], failed: string[]) {
   const { state } = coordinator;
-  const checks = activeChecks(coordinator.checks, state)
-    .filter(({ name }) => failed.includes(name) || failed.includes(SETUP))
-    .map((check) => ({ ...check, gating: true }));
+  const checks = gatingChecks(coordinator.checks, state).filter(
+    ({ name }) => failed.includes(name) || failed.includes(SETUP),
+  );
   // The checks fail with the first `red` of the later tasks, and pass with the first `green`.
   let [green, red] = [-1, later.length];
   while (red - green > 1) {

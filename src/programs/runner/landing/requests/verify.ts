@@ -1,4 +1,5 @@
-import { activeChecks, namedChecks } from "../../../../run/checks/state.js";
+import { gatingChecks } from "../../../../run/checks/scope.js";
+import { namedChecks } from "../../../../run/checks/state.js";
 import { checksFailure } from "../../../../run/outcome.js";
 import type { BranchAnswer } from "../../../../wire/branch-request.js";
 import { namesOf, runCleanChecks, runsInChecker } from "../checks.js";
@@ -6,7 +7,7 @@ import type { Coordinator } from "../coordinator.js";
 
 /** Runs the checks on the commit that `merge --verify` would make. */
 export async function verify(coordinator: Coordinator, commit: string): Promise<BranchAnswer> {
-  const checks = activeChecks(coordinator.checks, coordinator.state).map((check) => ({ ...check, gating: true }));
+  const checks = gatingChecks(coordinator.checks, coordinator.state);
   const results = await runCleanChecks(coordinator, commit, checks, "request");
   const { reason, detail } = checksFailure(results) ?? {};
   if (reason) return { outcome: "red", why: reason, detail };
