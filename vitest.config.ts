@@ -19,6 +19,12 @@ const LONG = [
   "tests/e2e/{demo/from-git,faults/exhaustion,image/setup-faults,landing/content}.test.ts",
 ];
 
+/** These run a second time, with the engine behind ssh. */
+const REMOTE = [
+  "tests/e2e/{forward,pull-request,loop/steering,report/serve,services/services}.test.ts",
+  "tests/e2e/cli/{plan,second-day}.test.ts",
+];
+
 /** Vitest starts large files first. These are short but slow, and one that starts last keeps the run waiting. */
 const SLOW =
   /e2e\/(codex|php-backlog|review|(demo|faults)\/[\w-]+|release\/(json|upgrade)|loop\/(red|reopened|keeping-up))\.test\.ts$/;
@@ -55,6 +61,15 @@ export default defineConfig({
       },
       { test: { ...withEngine, name: "long", include: LONG, sequence: { groupOrder: 1 } } },
       { test: { ...withEngine, name: "images", include: OWN_IMAGES, sequence: { groupOrder: 2 } } },
+      {
+        test: {
+          ...withEngine,
+          name: "remote",
+          include: REMOTE,
+          setupFiles: [...withEngine.setupFiles, "tests/support/over-ssh.ts"],
+          sequence: { groupOrder: 1 },
+        },
+      },
       {
         test: {
           ...withEngine,

@@ -14,13 +14,14 @@ export function buildNetwork() {
 
 /** Enough to reach the engine and the npm registry, and none of this machine's credentials or settings. */
 export function cleanEnvironment(home: string): Record<string, string> {
-  const { TEST_KUBECONFIG } = process.env;
+  const { TEST_KUBECONFIG, TEST_REMOTE = "{}" } = process.env;
   return {
     DOCKER_CONFIG: join(homedir(), ".docker"),
     ...Object.fromEntries(Object.entries(process.env).filter(([name]) => CARRIED.test(name))),
     HOME: home,
     GIT_CONFIG_NOSYSTEM: "1",
     npm_config_registry: npmRegistry,
+    ...JSON.parse(TEST_REMOTE),
     // Among the cluster's tests, no Docker engine answers the product.
     ...(TEST_KUBECONFIG && {
       SANDBOX_ENGINE: "kubernetes",

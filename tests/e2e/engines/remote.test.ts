@@ -12,7 +12,7 @@ import { engine } from "../../support/docker.js";
 import { branchFiles, loopProject } from "../../support/loop.js";
 import type { Project } from "../../support/project.js";
 import { refusingRegistry } from "../../support/refusing-registry.js";
-import { startSshd } from "./sshd.js";
+import { startSshd } from "../../support/sshd.js";
 
 const held = (id: string) =>
   `echo holding-${id}; until [ -e /tmp/go-${id} ]; do sleep 0.1; done; touch ${id}.txt; save ${id}; finish`;

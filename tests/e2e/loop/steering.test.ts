@@ -146,6 +146,8 @@ test("on a tracker, the issue says that there is a question but not which, and `
 test("in a mounted tree, a question takes its work out of the tree, and the answer brings it back", async () => {
   const mounted = await loopProject({ asks: ASKS });
   onTestFinished(() => mounted.remove());
+  // A mount needs the engine here, also when the other tests reach it through ssh.
+  mounted.env.DOCKER_HOST = process.env.DOCKER_HOST;
   await run(mounted, "up --mount", 3);
   expect(await branchFiles(mounted, "HEAD")).not.toContain("asks.txt");
   expect(await mounted.git("status", "--porcelain", "asks.txt")).toBe("");
