@@ -7,6 +7,7 @@ import type { ImagePlan } from "../image/plan.js";
 import type { Member, MemberLink } from "../wire/members.js";
 import type { Finding } from "./finding.js";
 import type { Identity, ProxySpec, SandboxSpec } from "./spec.js";
+import type { StandIn } from "./stand-in.js";
 
 /** What it takes to work in a sandbox that something else has started. A Compose project offers only this. */
 export interface BasicEngine {
@@ -74,9 +75,8 @@ export interface Engine extends BasicEngine {
   diskUsage(ids: Identity[]): Promise<(number | null)[]>;
   /** What no sandbox uses any more, of one repository or of all. */
   leftovers(repository?: string): Promise<Leftover[]>;
-  /** Starts a server that answers under these host names on an uplink of its own, for the demo. */
   startStandIn(standIn: StandIn): Promise<void>;
-  removeStandIn(name: string): Promise<void>;
+  removeStandIn(standIn: StandIn): Promise<void>;
 }
 
 /** Where worker 1 reaches another member, and the address by which the proxy knows that member. */
@@ -170,14 +170,4 @@ export type Leftover = {
   bytes: number | null;
   /** Throws where it has come into use since it was listed. */
   remove(): Promise<void>;
-};
-
-/** `name` is also the name of the uplink. `program` is the one of `files` that Node runs. */
-export type StandIn = {
-  name: string;
-  owner: Identity;
-  image: string;
-  hosts: string[];
-  files: Record<string, string>;
-  program: string;
 };

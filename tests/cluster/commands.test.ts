@@ -130,7 +130,7 @@ test("the work of a sandbox that is down can be fetched, by a pod that is behind
   expect((await run(project, "fetch")).stderr).toContain("in spite of its NetworkPolicy");
 });
 
-test.each(["up other --mount --trust", "image build", "demo"])("%s is refused", async (line) => {
+test.each(["up other --mount --trust", "image build"])("%s is refused", async (line) => {
   expect((await run(project, line, 2)).stderr).toMatch(/^error: .*(Kubernetes cannot|an engine on this machine)/m);
 });
 

@@ -1,6 +1,6 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
-import { MODEL_HOSTS, scriptSchema } from "../../src/wire/scripted-model.js";
+import { scriptSchema } from "../../src/wire/scripted-model.js";
 import { run } from "../e2e/cli/project.js";
 import { kubectl, listAt } from "../support/cluster/admin.js";
 import { startHost } from "../support/cluster/internet.js";
@@ -26,7 +26,7 @@ beforeAll(async () => {
     onTask("long", [{ bash: PAUSE }, doing("long"), DONE]),
   ];
   const script = JSON.stringify(scriptSchema.parse({ key: KEY, conversations }));
-  model = await startHost("src/programs/scripted-model/main.ts", MODEL_HOSTS, { "script.json": script });
+  model = await startHost("src/programs/scripted-model/main.ts", ["api.anthropic.com"], { "script.json": script });
   const userStories = TASKS.map((id) => ({ id, title: id, description: `Make the file ${id}.txt`, passes: false }));
   project = await Project.create({
     uplink: model,

@@ -3,15 +3,11 @@ import type { StartedTestContainer } from "testcontainers";
 import { assetPath } from "../../src/assets.js";
 import { readFileOut } from "../../src/engines/docker/client/archive.js";
 import type { ModelRequest } from "../../src/programs/scripted-model/server.js";
-import {
-  type Conversation,
-  MODEL_FILES,
-  MODEL_HOSTS,
-  type Script,
-  scriptSchema,
-} from "../../src/wire/scripted-model.js";
+import { type Conversation, MODEL_FILES, type Script, scriptSchema } from "../../src/wire/scripted-model.js";
 import { engine } from "./docker.js";
 import type { StandIn, Uplink } from "./uplink.js";
+
+export const MODEL_HOSTS = ["api.anthropic.com", "api.openai.com"];
 
 /** The scripted model, in place of the providers' APIs. */
 export class Model {

@@ -6,8 +6,9 @@ import { execa } from "execa";
 import { assetPath } from "../../assets.js";
 import { messageOf, SandboxError, UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
-import { connectBuilder } from "../../engines/connect.js";
-import type { StandIn } from "../../engines/engine.js";
+import { loadConfig } from "../../config/load.js";
+import { connectEngine } from "../../engines/connect.js";
+import type { StandIn } from "../../engines/stand-in.js";
 import type { RunEvent } from "../../run/events.js";
 import type { RunSummary } from "../../run/summary.js";
 import { ensureImages } from "../images.js";
@@ -29,18 +30,19 @@ export type Demo = { sandbox: Sandbox; request: UpRequest; standIn?: StandIn };
 
 export async function prepareDemo({ folder, name, live, env, emit }: DemoOptions): Promise<Demo> {
   if (name !== undefined) checkName(name);
-  const engine = await connectBuilder({ env, emit }, "the demo");
+  const engine = await connectEngine({ env, emit });
   const cwd = await copyExample(folder, env);
   emit({ type: "info", text: `the example app is in ${cwd}` });
 
   // The example's sandbox.yaml asks for nothing beyond the walls.
   const given = await readRequest({ cwd, env, name, flags: {}, approve: async () => false, emit });
-  const scripted = live ? undefined : await planScripted(given.repository, env);
+  const image = engine.buildsNoImage ? (await loadConfig(undefined, env)).image : undefined;
+  const scripted = live ? undefined : await planScripted(given.repository, env, image);
   const request = { ...given, env: scripted?.env ?? env, emit: live ? emit : withoutBilling(emit) };
   const sandbox = new Sandbox(engine, request.repository, request.name, request);
   const project = await loadProject(request);
   await ensureImages(engine, project, emit);
-  const standIn = scripted && (await describeStandIn(scripted.model, sandbox.identity, project.images.agent.tag));
+  const standIn = scripted && (await describeStandIn(scripted.model, sandbox.identity, project));
   return { sandbox, request, standIn };
 }
 
@@ -66,7 +68,7 @@ export async function runDemo(
     try {
       await ((await observe(sandbox))?.agent ? down(sandbox) : destroy(sandbox));
     } finally {
-      if (standIn) await sandbox.engine.removeStandIn(standIn.name);
+      if (standIn) await sandbox.engine.removeStandIn(standIn);
     }
   }
 }

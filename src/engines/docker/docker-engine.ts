@@ -77,7 +77,7 @@ function engineOf(client: DockerClient): Engine {
     diskUsage: (ids) => diskUsage(client, ids),
     leftovers: (repository) => findLeftovers(client, repository),
     startStandIn: (standIn) => startStandIn(client, standIn),
-    removeStandIn: (name) => removeStandIn(client, name),
+    removeStandIn: ({ name }) => removeStandIn(client, name),
   };
 }
 

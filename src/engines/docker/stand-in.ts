@@ -1,5 +1,4 @@
-import { SandboxError } from "../../base/errors.js";
-import type { StandIn } from "../engine.js";
+import { awaitStandIn, type StandIn } from "../stand-in.js";
 import { copyIn } from "./client/archive.js";
 import type { DockerClient } from "./client/connection.js";
 import { createContainer, removeContainer, startContainer } from "./client/containers.js";
@@ -9,10 +8,9 @@ import { createOptions } from "./create-options.js";
 import { sandboxLabels } from "./labels.js";
 import { onFreeSubnet } from "./subnets.js";
 
-/** The image is any that has Node and curl. */
 export async function startStandIn(
   client: DockerClient,
-  { name, owner, image, hosts, files, program }: StandIn,
+  { name, owner, image, host, files, program }: StandIn,
 ): Promise<void> {
   const labels = sandboxLabels(owner);
   // The network has a way out, because the proxy reaches the npm registry through it too.
@@ -24,16 +22,12 @@ export async function startStandIn(
     ...createOptions(owner, "stand-in", spec, name),
     name,
     Labels: labels,
-    NetworkingConfig: { EndpointsConfig: { [name]: { Aliases: hosts } } },
+    NetworkingConfig: { EndpointsConfig: { [name]: { Aliases: [host] } } },
   });
   const entries = Object.entries(files).map(([path, content]) => ({ name: path.slice(1), content, mode: 0o600 }));
   await copyIn(client, name, "/", entries);
   await startContainer(client, name);
-
-  const retry = ["--retry-connrefused", "--retry", "30", "--retry-delay", "1", "--max-time", "10"];
-  const argv = ["curl", "--silent", "--show-error", "--insecure", ...retry, "https://127.0.0.1/"];
-  const { code, stderr } = await runExec(client, name, { argv });
-  if (code !== 0) throw new SandboxError("the scripted model did not start", { detail: stderr });
+  await awaitStandIn((argv) => runExec(client, name, { argv }));
 }
 
 export async function removeStandIn(client: DockerClient, name: string): Promise<void> {

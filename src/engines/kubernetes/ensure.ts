@@ -18,19 +18,20 @@ import { memberWorkload, partsOf, proxyWorkload, type Workload } from "./manifes
 import { ANNOTATION, objectName, sandboxLabels } from "./names.js";
 import { type ClaimRecord, listMembers, partOf, recordOf, runningPod } from "./observe.js";
 import { refuseWidenings } from "./other-policies.js";
+import { standInAlias } from "./stand-in.js";
 import { removePart, stopSandbox } from "./teardown.js";
 import { runWorkloads, StartedElsewhere, titleOf } from "./workloads.js";
 
 export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: Emit): Promise<MemberAddress[]> {
   const { identity, members } = spec;
   const parts = partsOf(spec);
-  refuseDockerSettings(spec.proxy);
+  const uplink = await checkWaysOut(cluster, identity, spec.proxy);
   const [site] = await together(siteOf(cluster, spec.services), refuseWidenings(cluster, identity, parts));
   await ensureClaims(cluster, spec, parts);
   const addressOf = await ensureSurroundings(cluster, identity, parts, site);
 
   const workloads = [
-    proxyWorkload(identity, spec.proxy, site),
+    proxyWorkload(identity, spec.proxy, { ...site, uplink }),
     ...[1, ...members].map((member) => memberWorkload(spec, member, addressOf("proxy"), site)),
   ];
   const onReplace = (part: string) => {
@@ -49,11 +50,11 @@ export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: E
 
 /** It is for a run that is going on, so a proxy that works stays: its successor's image might be missing. */
 export async function ensureProxy(cluster: Cluster, identity: Identity, proxy: ProxySpec): Promise<void> {
-  refuseDockerSettings(proxy);
+  const uplink = await checkWaysOut(cluster, identity, proxy);
   const site = await siteOf(cluster);
   await ensureSurroundings(cluster, identity, ["proxy"], site);
   if (await runningPod(cluster, identity, "proxy")) return;
-  await runAndRecord(cluster, { identity, proxy }, [proxyWorkload(identity, proxy, site)]);
+  await runAndRecord(cluster, { identity, proxy }, [proxyWorkload(identity, proxy, { ...site, uplink })]);
 }
 
 /** The cluster restarts a member by itself, so this is for one whose Job was deleted. */
@@ -75,8 +76,10 @@ export async function startMembers(cluster: Cluster, identity: Identity): Promis
   return membersAmong(started.map(({ part }) => part));
 }
 
-function refuseDockerSettings({ uplink, reachesEngineHost }: ProxySpec): void {
-  if (uplink) {
+/** Refuses the ways out that only Docker has. The demo's scripted model is the one uplink that a cluster can give. */
+async function checkWaysOut(cluster: Cluster, identity: Identity, { uplink, reachesEngineHost }: ProxySpec) {
+  const alias = uplink ? await standInAlias(cluster, identity) : undefined;
+  if (uplink && !alias) {
     throw new UsageError("network.uplink names a Docker network, and Kubernetes has none", {
       remedy: "Leave the key out. The proxy goes out as any pod of the cluster does.",
     });
@@ -87,6 +90,7 @@ function refuseDockerSettings({ uplink, reachesEngineHost }: ProxySpec): void {
       remedy: "Name an address that the cluster can reach.",
     });
   }
+  return alias;
 }
 
 /** A claim that exists is never changed, so a new class or size applies only to new ones. */

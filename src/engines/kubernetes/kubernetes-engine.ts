@@ -21,6 +21,7 @@ import { listMembers, observeSandboxes, runningPod } from "./observe.js";
 import { readProxyLog, readStatusFile } from "./reader.js";
 import { awaitRestart, connectReader, connectRunner } from "./runner-connection.js";
 import type { ClusterSettings } from "./settings.js";
+import { removeStandIn, startStandIn } from "./stand-in.js";
 import { destroySandbox, findLeftovers, stopSandbox } from "./teardown.js";
 
 /** Connects to the namespace that `kubectl` would use. */
@@ -70,8 +71,8 @@ export async function connectKubernetes(
     examineWalls: (id, policy) => examineWalls(cluster, id, policy),
     diskUsage: async (ids) => ids.map(() => null),
     leftovers: (repository) => findLeftovers(cluster, repository),
-    startStandIn: refuse("run the demo's scripted model"),
-    removeStandIn: async () => undefined,
+    startStandIn: (standIn) => startStandIn(cluster, standIn),
+    removeStandIn: (standIn) => removeStandIn(cluster, standIn),
   };
 }
 

@@ -30,6 +30,8 @@ export const ANNOTATION = {
   workload: "sandbox.workload",
   /** On each member's pod: the version of the protocol that its runner speaks. */
   protocol: "sandbox.protocol",
+  /** On the demo's scripted model: the name under which the proxy reaches it. */
+  host: "sandbox.host",
 } as const;
 
 /** The containers of each pod. */

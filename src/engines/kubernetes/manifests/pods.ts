@@ -21,8 +21,15 @@ import { type KnownService, sidecars } from "./services.js";
 /** Where a pod may run. `architecture` is that of the images to pull. */
 export type Placement = { settings: ClusterSettings; architecture: string };
 
-/** All that a manifest depends on besides the sandbox's spec. */
-export type Site = Placement & { scripts: Scripts; runnerHash: string; services: KnownService[] };
+export type HostAlias = { ip: string; hostnames: string[] };
+
+/** All that a manifest depends on besides the sandbox's spec. `uplink` leads the proxy to the demo's scripted model. */
+export type Site = Placement & {
+  scripts: Scripts;
+  runnerHash: string;
+  services: KnownService[];
+  uplink?: HostAlias | undefined;
+};
 
 /** An image by its local tag, and the repository that it is pulled from if there is one. */
 type Image = { image: string; repository?: string | undefined };
@@ -168,6 +175,7 @@ export function proxyPod(identity: Identity, spec: ProxySpec, site: Site) {
     securityContext: { ...SECCOMP, fsGroup: PROXY_UID, fsGroupChangePolicy: "OnRootMismatch" },
     // By default, each allowed host would first be looked up as a Service of the cluster.
     dnsConfig: { options: [{ name: "ndots", value: "1" }] },
+    hostAliases: site.uplink && [site.uplink],
     containers: [main],
     volumes: [
       claimVolume(identity, "proxy"),
@@ -179,10 +187,11 @@ export function proxyPod(identity: Identity, spec: ProxySpec, site: Site) {
   };
 }
 
-/** What a pod that only waits for commands is made from. */
+/** What a pod that serves one command is made from. */
 export type Helper = Image & { runtime?: string | undefined };
 
-function helperPod(helper: Helper, site: Placement, container: object) {
+/** It only waits for commands, unless `container` gives it one of its own. */
+export function helperPod(helper: Helper, site: Placement, container: object) {
   const limits = { memory: 2 * 2 ** 30, pids: 0, cpus: OWN_CPUS };
   const main = { name: MAIN, ...imageFields(helper, site), command: awaitCommands().map(literal), ...container };
   return {

@@ -56,10 +56,12 @@ async function showDemo(given: Target & { folder?: string; live: boolean }): Pro
 }
 
 function whatNext(folder: string, branch: string): Line[] {
-  const { DOCKER_HOST } = process.env;
+  const settings = Object.entries(process.env).filter(([name]) =>
+    /^(SANDBOX_ENGINE|DOCKER_HOST|KUBECONFIG)$/.test(name),
+  );
   const commands = [
     `cd ${shellWord(folder)}`,
-    ...(DOCKER_HOST ? [`export DOCKER_HOST=${shellWord(DOCKER_HOST)}`] : []),
+    ...settings.flatMap(([name, value]) => (value ? `export ${name}=${shellWord(value)}` : [])),
     `git log --stat main..${branch}`,
     `${ownCommand()} report`,
     `${ownCommand()} logs --prompts`,
