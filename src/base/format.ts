@@ -55,3 +55,8 @@ export function shellWord(word: string): string {
 export function shortHash(hash: string): string {
   return hash.slice(0, 7);
 }
+
+/** The backticks that Markdown needs around this text: more than any run of them in it, and no fewer than `least`. */
+export function fenceFor(text: string, least = 3): string {
+  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
+}

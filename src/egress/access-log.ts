@@ -11,6 +11,7 @@ export function runnerLogin(runnerToken: string): string {
 
 /** The files at the top of the proxy's log volume, oldest first. The last is renamed to the first when it is full. */
 export const ACCESS_LOGS = ["access.log.1", "access.log"] as const;
+export const MAX_LOG_LINE_BYTES = 64 * 1024;
 
 /** What the proxy did with one tunnel or request. Every text in it is printable ASCII. */
 export type ProxyLogEntry = {

@@ -1,5 +1,5 @@
 import type { Task } from "../backlog/task.js";
-import { clip } from "../base/format.js";
+import { clip, fenceFor } from "../base/format.js";
 import type { LoopSpec } from "../wire/spec.js";
 import { activeChecks, isRed } from "./checks/state.js";
 import type { TaskState } from "./events.js";
@@ -43,8 +43,7 @@ export function joinSections(...sections: (string | undefined)[]): string {
 
 /** Quotes a program's output, with a fence longer than any inside it. */
 export function fenced(text: string): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const fence = fenceFor(text);
   return `${fence}\n${text.trimEnd()}\n${fence}`;
 }
 

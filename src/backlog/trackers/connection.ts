@@ -2,7 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Dispatcher, fetch, type RequestInit, type Response } from "undici";
 import type * as z from "zod";
 import { messageOf } from "../../base/errors.js";
-import { TrackerRateLimited, TrackerUnavailable } from "./failures.js";
+import { TrackerRateLimited, TrackerUnavailable, unlessRefused } from "./failures.js";
 import { createDispatcher } from "./http.js";
 import { type Reply, unavailable } from "./replies.js";
 import type { Route } from "./site.js";
@@ -85,6 +85,12 @@ export class Connection {
         await this.waitOrThrow(error, attempt);
       }
     }
+  }
+
+  /** For a write that does no harm if it happens twice. It gives false where the tracker refuses with one of these statuses. */
+  async tryWrite(statuses: number[], request: () => Promise<unknown>): Promise<boolean> {
+    const written = this.retrying(request).then(() => true);
+    return (await unlessRefused(statuses, written)) ?? false;
   }
 
   /** The clients' own retries cannot do this: a stop cannot end their waits, and they repeat any write. */

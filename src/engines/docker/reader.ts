@@ -1,6 +1,6 @@
 import { hostProxy } from "../../base/host-proxy.js";
 import { lineSplitter } from "../../base/lines.js";
-import { ACCESS_LOGS } from "../../egress/access-log.js";
+import { ACCESS_LOGS, MAX_LOG_LINE_BYTES } from "../../egress/access-log.js";
 import { planReaderImage } from "../../image/plan.js";
 import type { Member } from "../../wire/members.js";
 import {
@@ -77,8 +77,6 @@ async function ensureReaderImage(client: DockerClient, { name }: Identity): Prom
 }
 
 // Docker copies files out of a stopped container too, so these need a reader only where the container is gone.
-
-const MAX_LOG_LINE_BYTES = 64 * 1024;
 
 export async function readStatusFile(client: DockerClient, id: Identity, path: string): Promise<string | undefined> {
   const source = await containerOrReader(client, id, "agent");

@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { text } from "node:stream/consumers";
 import { SandboxError } from "../../base/errors.js";
 import { lineSplitter } from "../../base/lines.js";
-import { ACCESS_LOGS } from "../../egress/access-log.js";
+import { ACCESS_LOGS, MAX_LOG_LINE_BYTES } from "../../egress/access-log.js";
 import { PROXY_LOG_FOLDER } from "../containers.js";
 import type { Identity } from "../spec.js";
 import { awaitPods } from "./await-pods.js";
@@ -19,7 +19,6 @@ import { titleOf } from "./workloads.js";
 /** A running pod, and what ends it if it was started only for this use. */
 export type Borrowed = { pod: Pod; release(): Promise<void> };
 
-const MAX_LOG_LINE_BYTES = 64 * 1024;
 const NO_SUCH_FILE = 66;
 
 /** Starts a pod for one command. Several may exist at once, so its name gets a random end. */

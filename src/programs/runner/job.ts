@@ -9,4 +9,6 @@ export type Job = {
   inbox: Inbox;
   /** Aborts when the user asks to stop now. */
   signal: AbortSignal;
+  /** A restart has begun it, and no command of the user's. */
+  isUnattended: boolean;
 };

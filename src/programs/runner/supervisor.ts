@@ -61,7 +61,7 @@ export class Supervisor {
   }
 
   /** Starts the job, unless a run is going on. Setup alone is short, and is waited for. */
-  async start(sent: RunSpec): Promise<RunnerState> {
+  async start(sent: RunSpec, { isUnattended = false } = {}): Promise<RunnerState> {
     if (this.active?.journal.run === 0) await this.active.over;
     if (!this.active) {
       await holdReserve();
@@ -71,7 +71,7 @@ export class Supervisor {
       this.last = journal;
       if (spec.work.job === "branch" && spec.request) journal.append({ type: "request.placed", request: spec.request });
       const abort = new AbortController();
-      const job = { spec, journal, signal: abort.signal, inbox: new Inbox(spec, journal) };
+      const job = { spec, journal, signal: abort.signal, inbox: new Inbox(spec, journal), isUnattended };
       const since = journal.seq;
       this.notifier.watch(job);
       const unwatchDisk = watchDisk(() => {

@@ -1,4 +1,4 @@
-import { oneLine } from "../../base/format.js";
+import { fenceFor, oneLine } from "../../base/format.js";
 import { escapeGitHubTriggers, JOINER } from "../../base/github-text.js";
 import { harmless } from "../../base/harmless.js";
 
@@ -21,22 +21,18 @@ export function sentence(text: string, length?: number): string {
 
 export function code(text: string, length = 200): string {
   const plain = escapeGitHubTriggers(oneLine(harmless(text), length));
-  const ticks = "`".repeat(longestTicks(plain) + 1);
+  const ticks = fenceFor(plain, 1);
   const pad = plain === "" || plain.includes("`") ? " " : "";
   return `${ticks}${pad}${plain}${pad}${ticks}`;
 }
 
 export function fenced(text: string, language = "text"): string {
   const plain = escapeGitHubTriggers(harmless(text)).trimEnd();
-  const fence = "`".repeat(Math.max(2, longestTicks(plain)) + 1);
+  const fence = fenceFor(plain);
   return `${fence}${language}\n${plain}\n${fence}`;
 }
 
 /** A command has to work when it is pasted, and in code an @ mentions nobody. */
 export function pasteable(markdown: string): string {
   return markdown.replaceAll(`@${JOINER}`, "@");
-}
-
-function longestTicks(text: string): number {
-  return (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
 }

@@ -1,3 +1,4 @@
+import { fenceFor } from "../../../base/format.js";
 import { printable } from "../text.js";
 
 const STRUCTURE = /^\s*(?:[#>|[]|---|===|\*\*)|^\s*(?:[-*+]|\d+[.)])\s+[[*_#>-]|^[^:：\n]{0,40}[:：]|```|~~~|<!--/m;
@@ -8,8 +9,7 @@ const MAY_HAVE_STATUS = /\||^\s*(?:[-*+•]|\d+[.)])\s.*(?:[[(:—–→\p{So}]|
 export function inertBlock(text: string): string {
   const plain = printable(text);
   if (!STRUCTURE.test(plain) && !MAY_HAVE_STATUS.test(plain)) return plain;
-  const longest = (plain.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2);
-  const fence = "`".repeat(longest + 1);
+  const fence = fenceFor(plain);
   return `${fence}text\n${plain}\n${fence}`;
 }
 

@@ -51,7 +51,7 @@ export class ClaimComments implements ClaimRecords {
     let claims = await this.read(issue);
     const earlier = winnerOf(claims);
     const renewal = earlier && isSafe(earlier) && (() => this.api.editComment(issue, earlier.comment, text()));
-    if (!earlier || (renewal && !(await this.tryWrite([404], renewal)))) {
+    if (!earlier || (renewal && !(await this.api.connection.tryWrite([404], renewal)))) {
       const isPosted = async () => (await this.read(issue)).some(isSafe);
       await unlessRefused(
         [404],
@@ -87,13 +87,8 @@ export class ClaimComments implements ClaimRecords {
   private async delete(issue: string, claims: Posted[]): Promise<void> {
     for (const { comment, holder } of claims) {
       const tolerated = holder === this.holder ? [404] : [400, 403, 404];
-      await this.tryWrite(tolerated, () => this.api.deleteComment(issue, comment));
+      await this.api.connection.tryWrite(tolerated, () => this.api.deleteComment(issue, comment));
     }
-  }
-
-  private async tryWrite(statuses: number[], write: () => Promise<unknown>): Promise<boolean> {
-    const written = this.api.connection.retrying(write).then(() => true);
-    return (await unlessRefused(statuses, written)) ?? false;
   }
 
   private now(): number {

@@ -65,7 +65,7 @@ export class ClaimLabels implements ClaimRecords {
   }
 
   async show(issue: string): Promise<void> {
-    await this.tryWrite([400, 403, 404, 410, 422], () => this.labels.attach(issue, labelName(issue)));
+    await this.connection.tryWrite([400, 403, 404, 410, 422], () => this.labels.attach(issue, labelName(issue)));
   }
 
   async release(issue: string): Promise<void> {
@@ -97,24 +97,20 @@ export class ClaimLabels implements ClaimRecords {
     for (let tries = 1; ; tries++) {
       // A takeover's label comes and goes for as long as others race. A refusal that lasts has another cause.
       const expected = tries < CREATE_TRIES ? this.labels.taken : [];
-      if (await this.tryWrite(expected, () => this.labels.create(name, describeClaim(claim)))) return undefined;
+      if (await this.connection.tryWrite(expected, () => this.labels.create(name, describeClaim(claim))))
+        return undefined;
       const found = await this.read(name);
       if (found) return found;
     }
   }
 
   private async rewrite(name: string, claim: Claim): Promise<Claim | undefined> {
-    if (await this.tryWrite([404], () => this.labels.describe(name, describeClaim(claim)))) return undefined;
+    if (await this.connection.tryWrite([404], () => this.labels.describe(name, describeClaim(claim)))) return undefined;
     const quicker = (await this.create(name, claim))?.claim;
     return quicker?.holder === this.holder ? undefined : quicker;
   }
 
   private async delete(name: string): Promise<void> {
-    await this.tryWrite([404], () => this.labels.delete(name));
-  }
-
-  private async tryWrite(statuses: number[], write: () => Promise<unknown>): Promise<boolean> {
-    const written = this.connection.retrying(write).then(() => true);
-    return (await unlessRefused(statuses, written)) ?? false;
+    await this.connection.tryWrite([404], () => this.labels.delete(name));
   }
 }

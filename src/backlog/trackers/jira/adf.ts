@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { fenceFor } from "../../../base/format.js";
 
 // Jira's texts are trees in the Atlassian Document Format.
 
@@ -40,7 +41,7 @@ function markdownOf(node: Node): string {
     case "heading":
       return `${"#".repeat(Math.min(Number(attrs.level) || 1, 6))} ${parts.join("")}`;
     case "codeBlock": {
-      const fence = fenceFor(parts.join(""), 3);
+      const fence = fenceFor(parts.join(""));
       return `${fence}${attrs.language ?? ""}\n${parts.join("")}\n${fence}`;
     }
     case "taskItem":
@@ -81,10 +82,6 @@ function marked({ text, marks }: Node): string {
   const shown = find("code") ? `${ticks}${pad}${text}${pad}${ticks}` : find("strike") ? `~~${text}~~` : text;
   const address = find("link")?.attrs.href;
   return address && address !== text ? `[${shown}](${address})` : shown;
-}
-
-function fenceFor(text: string, least: number): string {
-  return "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), least));
 }
 
 function listItem(bullet: string, text: string): string {

@@ -26,9 +26,6 @@ const RUN_FILE = `${STATE}/run.json`;
 const MOST_FRESH_STARTS = 20;
 const LONGEST_PAUSE_SECONDS = 300;
 
-/** True while the cluster, and no controller, is starting a job. */
-let isResuming = false;
-
 export function keepEnvironment(environment: AgentEnvironment): void {
   store(ENVIRONMENT_FILE, { v: 1, environment });
 }
@@ -64,10 +61,7 @@ export async function resumeRun(supervisor: Supervisor): Promise<void> {
   const state = spec && (await lastRun())?.state;
   if (!spec) return forgetRun();
   if (!state || state.ending || state.stopping) return endJob(spec);
-  isResuming = true;
-  await supervisor.start(spec).finally(() => {
-    isResuming = false;
-  });
+  await supervisor.start(spec, { isUnattended: true });
 }
 
 /** A member that has stopped is on its way back, so the run waits for it much longer. */
@@ -87,7 +81,7 @@ export async function workOnCluster(job: Job): Promise<Stop> {
     if (work.job === "loop") keepRun({ ...job.spec, request: undefined, work: { ...work, retry: undefined } });
     job.inbox.onBacklog = (source) =>
       changeKeptRun((spec) => (spec.work.job === "loop" ? { ...spec, work: { ...spec.work, source } } : spec));
-    return await workThroughRestarts(job, isResuming);
+    return await workThroughRestarts(job);
   } finally {
     endJob(job.spec);
   }
@@ -104,8 +98,8 @@ function endJob({ work, members = [] }: RunSpec): void {
  * The loop copes with a lost member or a tracker that does not answer, but not the steps before it. While the user who
  * has started the job is there to see it, a tracker's fault ends the job.
  */
-async function workThroughRestarts(job: Job, isUnattended: boolean): Promise<Stop> {
-  const { journal, signal } = job;
+async function workThroughRestarts(job: Job): Promise<Stop> {
+  const { journal, signal, isUnattended } = job;
   let { spec } = job;
   for (let start = 1; ; start++) {
     const began = Date.now();
