@@ -16,7 +16,7 @@ const LONG = [
   "tests/e2e/loop/{claims,sources,red,reopened,keeping-up}.test.ts",
   "tests/e2e/cli/{volumes-only,second-day,streaming}.test.ts",
   "tests/e2e/{codex,github-issues,several,review}.test.ts",
-  "tests/e2e/{demo/from-git,faults/exhaustion,image/setup-faults,landing/content}.test.ts",
+  "tests/e2e/{demo/from-git,faults/exhaustion,image/setup-faults,landing/{content,conflicts}}.test.ts",
 ];
 
 /** These run a second time, with the engine behind ssh. */
@@ -60,6 +60,15 @@ export default defineConfig({
         },
       },
       { test: { ...withEngine, name: "long", include: LONG, sequence: { groupOrder: 1 } } },
+      {
+        test: {
+          ...withEngine,
+          name: "long-faults",
+          include: ["tests/e2e/faults/faults.test.ts"],
+          env: { FAULT_WORKERS: "3" },
+          sequence: { groupOrder: 1 },
+        },
+      },
       { test: { ...withEngine, name: "images", include: OWN_IMAGES, sequence: { groupOrder: 2 } } },
       {
         test: {

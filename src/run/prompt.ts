@@ -24,7 +24,8 @@ export const RECENT_COMMITS = ["log", "-5", "--no-show-signature", "--abbrev=10"
 
 const CONFLICTS =
   "Other work has landed, and the working tree now holds both that and this task's changes. These files conflict. " +
-  "Keep what both sides meant, and leave no conflict marker.";
+  "Keep what both sides meant, and leave no conflict marker. A file that has none is binary, or one side has deleted " +
+  "it. HEAD then has the branch's version, and the working tree has the other.";
 
 const SYNC_INSTRUCTIONS =
   "The user has new commits. They are merged into the working tree, uncommitted, but do not yet fit the work on this " +

@@ -41,7 +41,7 @@ export const branchAnswerSchema = z.object({
   detail: z.string().optional(),
   /** The checks that passed. */
   passed: z.array(z.string()).optional(),
-  /** The later tasks that rest on a rejected one, and would have to go with it. */
+  /** The later tasks that rest on a rejected one, and would have to go with it. Once it is gone, those that have begun. */
   dependants: z.array(z.string()).optional(),
 });
 export type BranchAnswer = z.infer<typeof branchAnswerSchema>;

@@ -127,7 +127,8 @@ test("two run at once, setup and the loop start from a shell, and the commits ar
   await giveAway();
   await Promise.all(["a", "b"].map((which) => succeed(which, "up", "--detach", "--force-recreate")));
 
-  await Promise.all([inShell("a", "sandbox up --no-loop"), inShell("b", "sandbox up --detach")]);
+  const [, begun] = await Promise.all([inShell("a", "sandbox up --no-loop"), inShell("b", "sandbox up --detach")]);
+  expect(`${begun}${(await compose("b", "logs", "control")).all}`).toContain("cannot have clean checks");
   expect(await asAgent("cat", "/tmp/setup", "lib/code", "art.psd")).toBe("ready\nlibrary\nart");
   expect(await inShell("b", "sandbox tell Hello --task B && sandbox up --detach --retry")).toMatch(
     /when an agent next starts on B.*prd.json has not changed.*none was reopened/s,

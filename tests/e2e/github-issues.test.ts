@@ -1,8 +1,10 @@
 import { afterAll, afterEach, beforeAll, expect, onTestFinished, test } from "vitest";
 import { reject } from "../../dist/index.js";
+import { probe } from "../support/engines/under-test.js";
 import { startLocalGitHub } from "../support/github/local.js";
 import { initialState } from "../support/github/state.js";
 import { GitHub, REPOSITORY } from "../support/github.js";
+import { branchFiles } from "../support/loop.js";
 import { Project } from "../support/project.js";
 import { Uplink } from "../support/uplink.js";
 
@@ -119,6 +121,31 @@ test("a red check keeps an issue open, and a later run does not do the issue aga
     expect(comments[0].body).not.toMatch(/checks pass|private output/);
   }
   expect(await project.git("log", "--format=%s", "main..sandbox/main")).toMatch(/^Work on 1[^\n]*$/);
+});
+
+test("with two workers an issue is closed only once it has landed, and one that was closed meanwhile never lands", async () => {
+  await github.reset([{}, {}]);
+  const held = "if ls task-*; then until [[ -e ~/go ]]; do sleep 0.1; done; fi";
+  await create({ parallel: 2, checks: [held] });
+  const first = project.start(["up", "--trust"]);
+  for (const id of [1, 2]) await first.waitFor(`${id} waits to land`);
+  const { repositories } = await github.state();
+  const { issues } = repositories[REPOSITORY];
+  expect(issues.map(({ state }) => state)).toEqual(["open", "open"]);
+
+  await probe.kill(probe.partsOf(project).agent);
+  await first.exited;
+  issues[1].state = "closed";
+  await github.set({ repositories });
+  await project.sandbox(["exec", "--checker", "--", "touch", "/home/agent/go"]);
+  const { code, output } = await up();
+  expect(code, output).toBe(0);
+  expect((await branchFiles(project)).filter((name) => name.startsWith("task-"))).toEqual(["task-1"]);
+  expect((await github.issues())[0].state).toBe("closed");
+
+  await github.set({ faults: [{ times: 1000, status: 401 }] });
+  const rejected = await project.sandbox(["reject", "1", "--why", "Wrong"]);
+  expect([rejected.code, rejected.stderr]).toEqual([0, expect.stringContaining("the issue stays closed")]);
 });
 
 test("GitHub being down, or refusing the token or its writes, is an error and never an empty backlog", async () => {

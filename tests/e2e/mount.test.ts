@@ -41,6 +41,7 @@ describe("a mounted tree", () => {
     project.write({ "notes.txt": "draft\n" });
     const dirty = await project.sandbox(["up", "--mount"]);
     expect(dirty.output).toMatch(/--mount: the agent can read.*uncommitted changes\s+notes\.txt\n/s);
+    expect(dirty.output).toContain("cannot have clean checks");
     expect([dirty.code, project.read("notes.txt")]).toEqual([2, "draft\n"]);
     await project.git("checkout", "notes.txt");
     const second = await project.sandbox(["up", "second", "--mount"]);

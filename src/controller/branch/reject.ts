@@ -24,13 +24,18 @@ export function rejectTask(sandbox: Sandbox, options: Rejecting, asking: Asking)
     const also: string[] = [];
     for (;;) {
       const answer = await ask({ do: "reject", id: randomUUID(), task, why, also });
-      const { outcome, detail, passed = [] } = answer;
+      const { outcome, detail, passed = [], dependants = [] } = answer;
       if (outcome === "done") {
+        for (const begun of dependants) {
+          sandbox.warn(
+            `${begun} rests on ${task} and has begun. Its work is set aside unless ${task} lands again first`,
+          );
+        }
         const work = (await fetchWork(sandbox, "commits")) ?? null;
         return { name, tasks: [task, ...also], checks: passed, work };
       }
       // During a run, another task that rests on it may land while the question stands.
-      const more = (answer.dependants ?? []).filter((id) => !also.includes(id));
+      const more = dependants.filter((id) => !also.includes(id));
       const failure = `${task} was not rejected: ${answer.why}`;
       if (more.length === 0) throw new (outcome === "refused" ? UsageError : SandboxError)(failure, { detail });
       if (!(await confirm(more))) {

@@ -1,3 +1,4 @@
+import type { Budget } from "../../run/budget.js";
 import type { RunSpec } from "../../wire/spec.js";
 import type { Inbox } from "./backlog-inbox.js";
 import type { Journal } from "./journal.js";
@@ -7,6 +8,8 @@ export type Job = {
   spec: RunSpec;
   journal: Journal;
   inbox: Inbox;
+  /** Those of the agents that are running. */
+  budgets: Set<Budget>;
   /** Aborts when the user asks to stop now. */
   signal: AbortSignal;
   /** A restart has begun it, and no command of the user's. */

@@ -71,7 +71,8 @@ export class Supervisor {
       this.last = journal;
       if (spec.work.job === "branch" && spec.request) journal.append({ type: "request.placed", request: spec.request });
       const abort = new AbortController();
-      const job = { spec, journal, signal: abort.signal, inbox: new Inbox(spec, journal), isUnattended };
+      const inbox = new Inbox(spec, journal);
+      const job: Job = { spec, journal, signal: abort.signal, inbox, budgets: new Set(), isUnattended };
       const since = journal.seq;
       this.notifier.watch(job);
       const unwatchDisk = watchDisk(() => {
@@ -88,7 +89,7 @@ export class Supervisor {
         this.active = undefined;
         journal.append(ending);
       });
-      this.active = { journal, since, access: spec.access, inbox: job.inbox, abort, over };
+      this.active = { journal, since, access: spec.access, inbox, abort, over };
     }
     return this.state();
   }

@@ -1,3 +1,4 @@
+import { SandboxError } from "../../base/errors.js";
 import { together } from "../../base/together.js";
 import type { Stop } from "../../run/stops.js";
 import type { BranchJob, LoopSpec } from "../../wire/spec.js";
@@ -21,7 +22,10 @@ export async function doWork(job: Job): Promise<Stop> {
     if (work.job === "audit") return runAudit(coordinator, work);
     if (work.job === "draft") return runDraft(coordinator, work);
     if (work.job === "branch") {
-      await reopenIssues(coordinator, work);
+      await reopenIssues(coordinator, work).catch((error: unknown) => {
+        if (!(error instanceof SandboxError)) throw error;
+        job.journal.notice("warning", `the issue stays closed until the next \`sandbox up\`: ${error.message}`);
+      });
       return { do: "stop", reason: "done", why: answer?.why ?? "nothing was asked" };
     }
     await crew.worker(1).run("publishDownloads", {});

@@ -68,6 +68,16 @@ test("the detected check is green from the start, and a task can add a page", as
   expect(run.of("check.finished").filter(({ passed }) => !passed)).toEqual([]);
 });
 
+test("the checker makes its .env from each commit's example", async () => {
+  project.write({
+    "prd.json": prd(["key"], { key: { verify: "grep -q ^NEW_KEY= .env" } }),
+    "agent.sh": scriptedAgent({ key: "echo NEW_KEY=1 >>.env.example; finish" }),
+  });
+  await project.commit("Ask for a key");
+  const { code, output } = await project.sandbox(["up"]);
+  expect([code, (await lastRun(project)).results("key")], output).toEqual([0, ["done"]]);
+});
+
 test("a broken build is a warning, and setup goes on", async () => {
   await sh("echo 'import \"absent\";' >>resources/js/app.js");
   const broken = await project.sandbox(["up", "--no-loop"]);

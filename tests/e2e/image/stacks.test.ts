@@ -167,6 +167,14 @@ describe("a first sandbox", () => {
     expect(events).toContain("run.finished");
     expect(events).not.toContain("setup.started");
   });
+
+  test("loses a Python package that the project does not declare, once its manifests change", async () => {
+    const isThere = "python -c 'import stray' 2>&- && echo yes || echo no";
+    await sh("one", "touch ~/.venv/lib/python3.13/site-packages/stray.py");
+    expect(await sh("one", isThere)).toBe("yes");
+    await sh("one", "touch requirements-more.txt; /opt/sandbox/steps/python-packages run; rm requirements-more.txt");
+    expect(await sh("one", isThere)).toBe("no");
+  });
 });
 
 describe("the shared downloads", () => {

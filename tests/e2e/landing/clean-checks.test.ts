@@ -69,7 +69,8 @@ describe("the checks run on a commit as a fresh clone would have it", () => {
     expect((await project.sandbox(["exec", "--", "cat", "/home/agent/passed-here"])).stdout).toContain(id);
   });
 
-  test("a check with `in: workspace` sees what the agent left there", () => {
+  test("a check with `in: workspace` sees what the agent left there, and the report says so", async () => {
+    expect((await project.sandbox(["report"])).stdout).toMatch(/"local" ran in the agent's workspace/);
     expect(run.results("local")).toEqual(["done"]);
     const places = run.of("check.finished", "local").map(({ name, checker }) => [name, checker ?? false]);
     expect(places).toEqual(

@@ -27,7 +27,7 @@ test("a usage limit that one worker meets keeps the other from taking its next t
       ...["refused", "next"].map((id) => onTask(id, [doing(id), DONE])),
     ],
   });
-  await up.waitFor(/waiting until/i);
+  await up.waitFor("this iteration does not count");
   for (const worker of ["1", "2"])
     await sandbox.project.sandbox(["exec", "--worker", worker, "--", "touch", "/tmp/go"]);
   const { code, output } = await up.exited;

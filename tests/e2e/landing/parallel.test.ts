@@ -23,9 +23,9 @@ const pacing = (project) => ({
 });
 
 const scripts = {
-  first: `echo first >shared.txt; echo 1 >api.txt; ${twoCommits("first")}; mark first; echo 'first note' >>feedback.md; finish`,
+  first: `echo first >shared.txt; printf 'first\\0' >logo.bin; echo 1 >api.txt; ${twoCommits("first")}; mark first; echo 'first note' >>feedback.md; finish`,
   conflicts: `
-    if ((n == 1)); then ${AWAIT_GO}; echo second >shared.txt
+    if ((n == 1)); then ${AWAIT_GO}; echo second >shared.txt; printf 'second\\0' >logo.bin
     else grep -q '^<<<<<<<' shared.txt && printf 'first\\nsecond\\n' >shared.txt; fi
     mark conflicts; echo 'second note' >>feedback.md; finish`,
   combines: `if ((n == 1)); then ${AWAIT_GO}; echo 0 >client.txt; else cp api.txt client.txt; fi; finish`,
@@ -84,6 +84,20 @@ describe("several workers", () => {
     expect(subjects).toContain("first one\nfirst two\n");
     expect(subjects).toContain("follows one\nfollows two\n");
     expect(await project.git("show", "sandbox/main:shared.txt")).toBe("first\nsecond");
+  });
+
+  test("a binary file that conflicts is named, and the agent finds its own version", async () => {
+    expect(prompts("conflicts")[1].split("Conflicts to resolve first")[1]).toMatch(/is binary.*logo\.bin/s);
+    expect(await project.git("show", "sandbox/main:logo.bin")).toBe("second\0");
+  });
+
+  test("logs and shell choose one worker", async () => {
+    const [{ worker }] = finished("combines");
+    const { stdout } = await project.sandbox(["logs", "--worker", `${worker}`]);
+    expect([/Iteration \d+ · combines/.test(stdout), /Iteration \d+ · conflicts/.test(stdout)]).toEqual([true, false]);
+    const input = "ls ~/tries-*\n";
+    const tried = (await project.sandbox(["shell", "--worker", `${worker}`], { input })).stdout;
+    expect([tried.includes("combines"), tried.includes("conflicts")]).toEqual([true, false]);
   });
 
   test("the backlog and the notes have what every worker wrote", async () => {

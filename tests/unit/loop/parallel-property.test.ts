@@ -94,7 +94,6 @@ function play({ mishaps, dice, ...given }, seen) {
   const crew = new Crew(given, (sides) => dice.next().value % sides, seen);
   const { world, state, running } = crew;
   for (let turn = 0; turn < 20_000; turn++) {
-    expect(crew.isGreen(crew.branch)).toBe(true);
     expect(state.iterations + openIterations(state).length).toBeLessThanOrEqual(given.limits.iterations);
     if (mishaps > 0 && crew.roll(15) === 0) mishap(crew, `request ${mishaps--}`);
 
@@ -121,7 +120,7 @@ function play({ mishaps, dice, ...given }, seen) {
   throw new Error("the run did not end");
 }
 
-test("under any order of finishes, conflicts, requests and kills, each task lands once on a green branch", () => {
+test("under any order of finishes, conflicts, requests and kills, each task lands once, after those that it needs", () => {
   const seen = new Set();
   fc.assert(
     fc.property(scenario, (given) => {

@@ -24,12 +24,13 @@ export async function runCleanChecks(
   commit: string,
   checks: PlannedCheck[],
   phase: CheckPhase,
+  { anew = phase === "final" } = {},
 ): Promise<CheckResult[]> {
   const { checker } = coordinator.crew;
   const clean = checks.filter((check) => runsInChecker(coordinator, check));
   if (!checker || clean.length === 0) return [];
   try {
-    await checkOut(coordinator, checker, commit, { anew: phase === "final" });
+    await checkOut(coordinator, checker, commit, { anew });
   } catch (error) {
     if (!(error instanceof SetupError) || commit === coordinator.state.good) throw error;
     // If it fails on the branch too, this commit is not to blame, and no later one can be checked.

@@ -33,8 +33,11 @@ export async function land(loop: Loop, group: QueuedWork[]): Promise<void> {
   const isChecked = stack.length === 1 && first.queued.checkedOn === state.good;
   if (!isChecked) journal.append({ type: "landing.started", tasks });
 
+  // What an install has generated from an earlier commit must not be what blocks a task.
+  const isLastChance = ({ state: { attempts } }: Stacked) =>
+    attempts > 0 && attempts + 1 >= loop.work.policy.limits.attempts;
   const checks = isChecked ? [] : await checksOf(loop, stack, top);
-  const results = await runCleanChecks(loop, top, checks, "iteration");
+  const results = await runCleanChecks(loop, top, checks, "iteration", { anew: stack.some(isLastChance) });
   // The user may have changed a task during the checks. The rest of its group stays in the queue.
   if (stack.some(({ worker }) => workerState(state, worker).open?.isOutdated)) return;
   const failure = checksFailure(results);

@@ -11,7 +11,10 @@ import { branchGit, filesBetween, IN_BRANCH } from "./repository.js";
 /** Commits or trees. */
 export type Sides = { base: string; ours: string; theirs: string };
 
-/** Where there are `conflicts`, the tree holds those files with conflict markers. */
+/**
+ * Where there are `conflicts`, the tree holds those files with conflict markers. One that can have none, because it is
+ * binary or one side has deleted it, is as `theirs` has it. So a clone that rests on `ours` has both versions.
+ */
 export type Merged = { tree: string; conflicts: string[] };
 
 /** Merges in the coordinator's repository. The backlog never conflicts, because it is merged task by task. */
@@ -35,9 +38,11 @@ export async function mergeTrees(sides: Sides): Promise<Merged> {
     (path) => path === backlog || (backlog && isBelow(path, backlog) && isTicketFile(path)),
   );
   const conflicts = named.length > 0 ? named.filter((path) => !inBacklog.includes(path)) : ["."];
-  if (inBacklog.length === 0) return { tree, conflicts };
+  const marked = await filesBetween(ours, tree);
   // A ticket is one task, so its later version stands.
-  const entries = await entriesOf(theirs, inBacklog);
+  const yielding = named.filter((path) => inBacklog.includes(path) || !marked.includes(path));
+  if (yielding.length === 0) return { tree, conflicts };
+  const entries = await entriesOf(theirs, yielding);
   const whole = entries.find(({ path, mode }) => path === backlog && mode !== "0");
   const merged = whole && (await mergeByTask(whole.path, sides));
   if (whole && merged) whole.blob = await branchGit(["hash-object", "-w", "--stdin"], { input: merged });

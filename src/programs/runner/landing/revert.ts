@@ -66,7 +66,7 @@ async function inLandingOrder({ tasks, landed, good, run }: RunState): Promise<L
 }
 
 /** The tasks that depend on any of these, directly or through others. */
-function dependantsOf({ tasks, landed }: RunState, ids: string[]): string[] {
+export function dependantsOf({ tasks, landed }: RunState, ids: string[]): string[] {
   const all = [...landed, ...[...tasks.values()].map(asLanded)];
   const found = new Set(ids);
   for (const id of found) for (const task of all) if (task.dependsOn?.includes(id)) found.add(task.id);

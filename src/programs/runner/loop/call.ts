@@ -1,9 +1,10 @@
 import { agentNamed } from "../../../agents/registry.js";
 import { clip } from "../../../base/format.js";
+import { grantBudget } from "../../../run/budget.js";
 import type { ChosenAgent } from "../../../run/choose-agent.js";
 import type { Role } from "../../../run/events.js";
 import { noteForRunningAgent, withNotes } from "../../../run/notes.js";
-import { runDeadline, tokensLeft } from "../../../run/stops.js";
+import { runDeadline } from "../../../run/stops.js";
 import { mostAtOnce, workerState } from "../../../run/workers.js";
 import type { AgentResult, Session } from "../../../wire/agent.js";
 import { transcriptFile } from "../../../wire/paths.js";
@@ -42,7 +43,7 @@ export async function callAgent(job: Job, worker: Worker, call: Call): Promise<A
 }
 
 async function runAgent(
-  { journal, signal, inbox }: Job,
+  { journal, signal, inbox, budgets }: Job,
   worker: Worker,
   { among, rank, ...call }: Call,
   resume?: Session,
@@ -64,7 +65,8 @@ async function runAgent(
   if (resume) worker.notice("info", "the agent goes on from where it was cut off, with its context");
 
   const now = clock.now();
-  const shares = among ?? mostAtOnce(state, state.policy);
+  const budget = grantBudget(state, limits, among ?? mostAtOnce(state, state.policy), [...budgets]);
+  budgets.add(budget);
   const deliver = async (text: string) => {
     const { isDelivered } = await worker.run("tell", { call: number, text: noteForRunningAgent(text) });
     if (isDelivered) worker.record({ type: "note.delivered", call: number });
@@ -80,15 +82,18 @@ async function runAgent(
     call: number,
     resume,
     isReadOnly: role !== "work" && role !== "audit",
-    budget: (limits.cost - (state.cost ?? 0)) / shares,
-    shares,
-    tokensLeft: tokensLeft(state, limits) / shares,
+    budget: budget.cost,
+    shares: budget.shares,
+    tokensLeft: budget.tokens,
     timeLeft: runDeadline(state, limits) - now,
     room,
     isFirst: (!state.models || call.hasTasksModel === true) && !resume,
     hasWorked: state.iterations > 0,
   });
-  const answer = await calling.finally(() => inbox.working.delete(listener));
+  const answer = await calling.finally(() => {
+    inbox.working.delete(listener);
+    budgets.delete(budget);
+  });
   if (worker.id !== 1) await copyTranscript(worker, run, number);
   return answer;
 }

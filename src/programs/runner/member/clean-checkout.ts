@@ -2,7 +2,7 @@ import { createReadStream, createWriteStream, existsSync, renameSync } from "nod
 import { finished } from "node:stream/promises";
 import { together } from "../../../base/together.js";
 import { AGENT_HOME, STATE } from "../../../wire/paths.js";
-import type { Input, Output } from "../operations.js";
+import type { Input } from "../operations.js";
 import { killEveryGroup } from "../process/sweep.js";
 import { runTool } from "../process/tool.js";
 import { forgetDownloads } from "../setup/download-cache.js";
@@ -10,13 +10,13 @@ import { dependencyFolderOf, setUp } from "../setup/setup.js";
 import { SetupError } from "../setup/steps.js";
 import { gitList } from "../workspace/git.js";
 import { moveHard, type Tip } from "../workspace/move.js";
-import { readRecord, saveRecord, withoutBacklog } from "../workspace/record.js";
-import { FEEDBACK } from "../workspace/snapshot.js";
+import { readRecord, saveRecord } from "../workspace/record.js";
 import type { Context } from "./context.js";
 
 /** The home folder as the image made it. */
 const NEW_HOME = `${STATE}/home.tar`;
-const MOST_NAMED = 30;
+/** A step writes these from an example that a commit may change, and leaves alone one that is there. */
+const ENV_FILE = /^\.env(\.\w+)?$/;
 
 /** False once setup has failed on top of an earlier one, and passed in a new clone. */
 let isSetupRepeatable = true;
@@ -62,7 +62,8 @@ async function setUpCommit(context: Context, tip: Tip, { how, isNew }: { how: "n
   await setUp(context, how, async () => {
     madeBySteps = new Set(await untracked());
   });
-  const madeBySetup = (await untracked()).filter((path) => madeBySteps.has(path) || dependencyFolderOf(path));
+  const isKept = (path: string) => dependencyFolderOf(path) || (madeBySteps.has(path) && !ENV_FILE.test(path));
+  const madeBySetup = (await untracked()).filter(isKept);
   saveRecord({ ...readRecord(), madeBySetup, newFor: isNew ? tip.restsOn : undefined });
 }
 
@@ -95,21 +96,4 @@ async function renewHome(): Promise<void> {
   forgetDownloads();
   await remove(stdout.toString().split("\0").filter(Boolean), "/");
   await runTool(["tar", "--extract"], { cwd: AGENT_HOME, input: createReadStream(NEW_HOME) });
-}
-
-/** In a worker, the ignored files that have changed since setup. A package's files count as one. */
-export async function ignoredFiles(): Promise<Output<"ignoredFiles">> {
-  const { setUpAt = 0 } = readRecord();
-  const ignored = await gitList(["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"]);
-  const roots = withoutBacklog(ignored).filter((path) => path !== FEEDBACK);
-  if (roots.length === 0) return { files: [] };
-  const find = ["find", "-files0-from", "-", "!", "-type", "d", "-newerct", `@${setUpAt / 1000}`, "-print0"];
-  const { stdout } = await runTool(find, { input: roots.map((path) => `./${path}`).join("\0"), accept: [0, 1] });
-  const paths = stdout.toString().split("\0").filter(Boolean);
-  const named = paths
-    .filter((path) => !/\/(node_modules\/\.|__pycache__\/)/.test(path))
-    .map((path) =>
-      (/^.*?\/(node_modules\/(@[^/]+\/)?|vendor\/[^/]+\/|site-packages\/)[^/]+\//.exec(path)?.[0] ?? path).slice(2),
-    );
-  return { files: [...new Set(named)].slice(0, MOST_NAMED) };
 }

@@ -16,9 +16,10 @@ import { forgetSession } from "./agent/session.js";
 import { inspect, screen } from "./attempt.js";
 import { copyBacklog, holdBacklog, readBacklog, writeBacklog } from "./backlog.js";
 import { runCheck } from "./check.js";
-import { checkOut, ignoredFiles } from "./clean-checkout.js";
+import { checkOut } from "./clean-checkout.js";
 import { commitLeftovers, commitStatus } from "./commits.js";
 import type { Context } from "./context.js";
+import { ignoredFiles } from "./ignored-files.js";
 import { findRisks } from "./risks/find.js";
 
 /** An operation with an empty result may return nothing. */

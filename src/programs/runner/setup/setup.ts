@@ -10,6 +10,8 @@ import { shareDownloads } from "./download-cache.js";
 import { RuinedService, resetServices, startServices } from "./services/index.js";
 import { ensureStep, groupIndependentSteps, runStep, SetupError } from "./steps.js";
 
+const SETUPS_RECORDED = 10;
+
 /** The user's commands that have run since the container and the services started. They have no check of their own. */
 let commandsRun: string | undefined;
 
@@ -23,6 +25,7 @@ export async function setUp(
   beforeCommands?: () => Promise<void>,
 ): Promise<void> {
   const { carry, steps, setup } = context.spec;
+  const began = Date.now();
   const resets = how === "afresh" ? steps.filter((step) => step.resets) : [];
   if (how === "afresh") commandsRun = undefined;
   if (how === "afresh") await resetServices(context);
@@ -40,6 +43,7 @@ export async function setUp(
     commandsRun = JSON.stringify(setup);
   } finally {
     await ignoreGenerated(new Set(before));
+    recordSetup(began);
   }
 }
 
@@ -93,6 +97,11 @@ async function ignoreGenerated(before: Set<string>): Promise<void> {
   // Only folders of dependencies go as a whole: the agent may have to add a file to any other.
   addToRecord("generated", [...new Set(made.map((path) => dependencyFolderOf(path) ?? path))]);
   addToRecord("held", envFiles);
-  saveRecord({ ...readRecord(), setUpAt: Date.now() });
   await writeExcludes();
+}
+
+/** By these times, the agent's ignored files are told from those that setup has made. */
+function recordSetup(from: number): void {
+  const record = readRecord();
+  saveRecord({ ...record, setups: [...(record.setups ?? []), { from, to: Date.now() }].slice(-SETUPS_RECORDED) });
 }

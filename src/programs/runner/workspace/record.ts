@@ -19,8 +19,8 @@ const recordSchema = z.object({
   restsOn: z.string().optional(),
   /** Where the clone is being moved to. A move that was interrupted is finished before anything else. */
   moving: z.object({ head: z.string(), tree: z.string().optional() }).optional(),
-  /** When setup last ended. */
-  setUpAt: z.number().optional(),
+  /** When the latest setups began and ended, oldest first. */
+  setups: z.array(z.object({ from: z.number(), to: z.number() })).optional(),
   /** In the checker: the untracked paths that the next commit may use, and the only commit that its home folder has seen. */
   madeBySetup: z.array(z.string()).optional(),
   newFor: z.string().optional(),

@@ -1,16 +1,18 @@
 import { list } from "../../../../base/format.js";
 import { gatingChecks } from "../../../../run/checks/scope.js";
 import { checksFailure } from "../../../../run/outcome.js";
+import { begunTasks } from "../../../../run/workers.js";
 import type { BranchAnswer, RejectRequest } from "../../../../wire/branch-request.js";
 import { readRecord } from "../../workspace/record.js";
 import { runCleanChecks, SETUP } from "../checks.js";
 import type { Coordinator } from "../coordinator.js";
-import { revertTasks } from "../revert.js";
+import { dependantsOf, revertTasks } from "../revert.js";
 import { compare, moveBranch, requireWanted } from "./change.js";
 
 /** Takes tasks back off the branch, unless a check fails without them. */
 export async function reject(coordinator: Coordinator, request: RejectRequest): Promise<BranchAnswer> {
-  const reverted = await revertTasks(coordinator.state, request);
+  const { state } = coordinator;
+  const reverted = await revertTasks(state, request);
   if ("outcome" in reverted) return reverted;
   const { head, made, tasks, later } = reverted;
   const { passed, failed, regression } = await compare(coordinator, head);
@@ -30,7 +32,8 @@ export async function reject(coordinator: Coordinator, request: RejectRequest): 
     { head, made, base: readRecord().base, passed, unchecked: passed.length === 0 || failed.length > 0 },
     tasks.map((task) => ({ type: "task.rejected", task, why: whyOf(task) })),
   );
-  return { outcome: "done", why: `took back ${list(tasks)}`, passed };
+  const begun = dependantsOf(state, tasks).filter((id) => begunTasks(state).includes(id));
+  return { outcome: "done", why: `took back ${list(tasks)}`, passed, dependants: begun };
 }
 
 /**
