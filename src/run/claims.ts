@@ -31,7 +31,10 @@ export function unmetDependencies(state: RunState, { dependsOn, closedBlockers }
   });
   for (const id of closedBlockers ?? []) {
     const claim = foreignClaimOn(state, id);
-    if (claim?.state === "done" && !claim.merged) unmet.push(id);
+    // The issue of a rejected task is reopened only a moment later.
+    const blocker = state.tasks.get(id);
+    const isRejected = blocker?.rejected !== undefined && blocker.status !== "done";
+    if ((claim?.state === "done" && !claim.merged) || isRejected) unmet.push(id);
   }
   return unmet;
 }

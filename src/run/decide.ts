@@ -63,11 +63,11 @@ function choose(situation: Situation): Next {
   if (state.stopping === "now") return fatal ?? stop("stopped", "it was asked to stop");
   // What has landed is reported even while the run waits or winds down.
   const housekeeping =
-    moveBranch(situation, rightOfWay(state)) ?? (state.outages.backlog ? undefined : nextReport(situation));
+    nextBranchStep(situation, rightOfWay(state)) ?? (state.outages.backlog ? undefined : nextReport(situation));
   const next = housekeeping ?? fatal ?? conclude(situation) ?? keepBooks(situation) ?? assignWork(situation);
   // The queue does not wait for a task that cannot go on.
   const isAtRest = situation.running.length === 0 && ["idle", "wait", "stop"].includes(next.do);
-  return (isAtRest && moveBranch(situation)) || next;
+  return (isAtRest && nextBranchStep(situation)) || next;
 }
 
 function canStart({ busy }: Situation, step: Step): boolean {
@@ -75,7 +75,7 @@ function canStart({ busy }: Situation, step: Step): boolean {
 }
 
 /** The steps that need the checker. None calls an agent, so they go on while the run waits or winds down. */
-function moveBranch(situation: Situation, onlyWorker?: number): Step | undefined {
+function nextBranchStep(situation: Situation, onlyWorker?: number): Step | undefined {
   const { state, policy, running } = situation;
   const request = state.requests.find((one) => one.do !== "sync" || !isSyncing(state));
   // The coordinator has the commits, so a lost worker's work can land too.

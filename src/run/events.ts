@@ -82,7 +82,7 @@ export const taskStateSchema = taskSummarySchema.extend({
 export type TaskState = z.infer<typeof taskStateSchema>;
 
 /**
- * `progress`: checked work, but the task is not finished. `failed` spends an attempt. `gave-up`: the agent says that
+ * `progress`: the task is not finished, and nothing is held against it. `failed` spends an attempt. `gave-up`: the agent says that
  * it is blocked, or has a `question`. `void`: cut short by something that is not the task's fault, so it counts for nothing.
  */
 const resultSchema = z.enum(["done", "progress", "failed", "gave-up", "void"]);
@@ -303,6 +303,8 @@ export const bodySchema = z.discriminatedUnion("type", [
   event("work.shelved", { task: z.string(), rescue: z.string(), kept: keptWorkSchema.optional() }),
   /** A task's clone has been given work to go on from: its own from before a question, or the user's commits. */
   event("work.restored", { task: z.string() }),
+  /** The worker's clone gets changes that conflict in these files. */
+  event("work.conflicted", { files: z.array(z.string()) }),
   /** The database was reset and setup has run again. */
   event("setup.repeated", {}),
   event("task.blocked", { task: z.string(), reason: z.string(), question: z.string().optional() }),

@@ -29,17 +29,20 @@ export function applyToWorkers(state: RunState, worker: WorkerState, event: RunE
       worker.landed = undefined;
       break;
     case "work.shelved":
-      worker.cut = worker.pending = undefined;
+      worker.cut = worker.pending = worker.conflicts = undefined;
       state.stale = worker.rolledBack = true;
       break;
     case "work.restored":
       worker.pending = event.task;
       break;
+    case "work.conflicted":
+      worker.conflicts = [...new Set([...(worker.conflicts ?? []), ...event.files])];
+      break;
     case "setup.repeated":
       worker.rolledBack = undefined;
       break;
     case "task.blocked":
-      worker.picked = worker.pending = undefined;
+      worker.picked = worker.pending = worker.conflicts = undefined;
       break;
     case "task.excused":
       if (event.restored) Object.assign(worker, { pending: event.task, rolledBack: true });
@@ -80,6 +83,7 @@ function iterationFinished(
   const hasWorkLeft = !event.accepted && event.head !== (event.base ?? state.good);
   worker.pending = hasWorkLeft || event.uncommitted ? event.task : undefined;
   if (event.result === "done") worker.picked = undefined;
+  if (event.result !== "void" || worker.pending === undefined) worker.conflicts = undefined;
   if (event.result === "void") return;
 
   worker.lostRaceTask = event.lostRace ? event.task : undefined;

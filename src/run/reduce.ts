@@ -10,7 +10,7 @@ import { applyToRestarts } from "./restarts.js";
 import type { RunState, WorkerState } from "./state.js";
 
 /** Any other event ends a wait. */
-const LEAVE_WAITING: ReadonlySet<string> = new Set(["run.stopping", "proxy.denied", "claims.read", "note.added"]);
+const KEEPS_WAITING: ReadonlySet<string> = new Set(["run.stopping", "proxy.denied", "claims.read", "note.added"]);
 
 /** Adds an event to the state, in place: a copy per event would not scale to long backlogs. */
 export function applyEvent(state: RunState, event: RunEvent): void {
@@ -37,7 +37,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
     state.lastAt = time;
     return;
   }
-  if (!LEAVE_WAITING.has(event.type)) state.waiting = undefined;
+  if (!KEEPS_WAITING.has(event.type)) state.waiting = undefined;
   applyToChecks(state, event);
   const worker = state.workers.get(event.worker ?? 1) ?? {};
   state.workers.set(event.worker ?? 1, worker);
@@ -49,7 +49,7 @@ export function applyEvent(state: RunState, event: RunEvent): void {
   applyToTasks(state, event);
   applyToBranch(state, event);
   // What the user does to the branch after a run, or while it lies interrupted, is no part of the time that it took.
-  if (!(state.ending || state.interrupted) || event.type === "run.finished") state.lastAt = time;
+  if (!state.interrupted && (!state.ending || event.type === "run.finished")) state.lastAt = time;
 }
 
 function applyToRun(state: RunState, worker: WorkerState, event: RunEvent, time: number): void {

@@ -37,6 +37,8 @@ export type WorkerState = {
   /** The same task, if that iteration lost a race. */
   lostRaceTask?: string;
   picked?: string;
+  /** The files that conflict in its clone, until an iteration that counts has been told of them. */
+  conflicts?: string[];
   /** Its own commit that has landed, until its clone has caught up with the branch. */
   landed?: string;
   /** It was rolled back, so its database and setup's output may still reflect commits that are gone. */
@@ -50,7 +52,7 @@ export type WorkerState = {
 };
 
 /** The result of an earlier iteration, which later prompts quote. */
-export type IterationNote = { iteration: number; task: string; result: string; reason?: string; message: string };
+type IterationNote = { iteration: number; task: string; result: string; reason?: string; message: string };
 
 /** An iteration that failed, or in which the agent gave up. */
 export type FailedAttempt = { task: string; reason: string; failedChecks?: string[] };
@@ -108,7 +110,7 @@ export type RunState = {
   stale: boolean;
   /** Once an agent has used up its share of the budget, fewer work at once, and each gets more. */
   affordable?: number | undefined;
-  /** `up` has asked for that, so it does not wait for the iteration's end. */
+  /** `up` has asked for the backlog to be read, so that does not wait for the iteration's end. */
   isReadUrgent?: boolean;
   /** `up --retry` has joined the run, which from then on takes tasks that are blocked in another sandbox. */
   isRetrying?: boolean;
@@ -139,9 +141,9 @@ export type RunState = {
   sinceReview: number;
   /** The iterations in a row that changed nothing. */
   stalls: number;
-  /** The failed attempts since work was last accepted. */
+  /** The failed attempts since an iteration last ended as `done` or `progress`. */
   failedAttempts: FailedAttempt[];
-  /** The questions since work was last accepted, or a task reopened. */
+  /** The questions since then, or since a task was reopened. */
   questions: number;
   lastIterationAt?: number;
   recentIterations: IterationNote[];

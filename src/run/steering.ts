@@ -8,9 +8,9 @@ import type { RunState } from "./state.js";
 
 // What a note or an answer adds to the journal, and when an agent will read it.
 
-type Outcome<Name extends "tell" | "answer"> = { events: EventBody[]; reply: Reply<Name> };
+type EventsAndReply<Name extends "tell" | "answer"> = { events: EventBody[]; reply: Reply<Name> };
 
-export function noteOutcome(state: RunState, isGoing: boolean, text: string, id?: string): Outcome<"tell"> {
+export function noteOutcome(state: RunState, isGoing: boolean, text: string, id?: string): EventsAndReply<"tell"> {
   const task = id === undefined ? undefined : findTask(state, id);
   if (id !== undefined && !task) return refuse(noSuchTask(state, id));
   if (task?.status === "done") {
@@ -25,7 +25,7 @@ export function noteOutcome(state: RunState, isGoing: boolean, text: string, id?
   };
 }
 
-export function answerOutcome(state: RunState, isGoing: boolean, text: string, id: string): Outcome<"answer"> {
+export function answerOutcome(state: RunState, isGoing: boolean, text: string, id: string): EventsAndReply<"answer"> {
   const task = findTask(state, id);
   if (!task) return refuse(noSuchTask(state, id));
   if (!isBlocked(state, task)) return refuse(notBlocked(state, task));

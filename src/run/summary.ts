@@ -5,6 +5,7 @@ import { pullStatusSchema } from "../wire/pull-request.js";
 import { checkSummarySchema, summarizeChecks } from "./checks/state.js";
 import { foreignClaimOn, unmetDependencies } from "./claims.js";
 import { stopReasonSchema, type TaskState, taskStateSchema, waitSchema } from "./events.js";
+import { isFailure } from "./results.js";
 import type { RunState } from "./state.js";
 import { isInQueue, openIterations } from "./workers.js";
 
@@ -113,7 +114,7 @@ export function isActive(state: string): boolean {
 
 /** Why a run or a setup has failed, if it has. */
 export function runFailure(name: string, { stopReason, why, detail }: RunSummary): SandboxError | undefined {
-  if (stopReason !== "auth" && stopReason !== "error") return undefined;
+  if (!isFailure(stopReason)) return undefined;
   // A refusal of the account has its own remedy in the detail.
   const first = detail ? "Then" : "Renew the credential, then";
   const remedy =

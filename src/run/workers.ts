@@ -21,7 +21,7 @@ export function openIterations({ workers }: RunState): (OpenIteration & { worker
   return [...workers].flatMap(([worker, { open }]) => (open ? { ...open, worker } : []));
 }
 
-/** How many iterations may be under way. Each call gets that share of what is left of the cost and the tokens. */
+/** How many iterations may be under way. Each call gets at most that share of what is left of the cost and the tokens. */
 export function mostAtOnce({ affordable = Infinity }: RunState, policy: RunPolicy | undefined): number {
   return Math.min(policy?.parallel ?? 1, affordable);
 }

@@ -39,7 +39,7 @@ export function planLines(preview: Preview): Line[] {
 }
 
 function loopEntries({ source, policy, agent, reviewer, reviewEach, checks, protect }: LoopSpec): Entry[] {
-  const { reviewEvery, only, limits } = policy;
+  const { reviewEvery, only, limits, parallel = 1 } = policy;
   const reviews = [reviewEach && "each task", reviewEvery && `every ${count(reviewEvery, "iteration")}`].filter(
     Boolean,
   );
@@ -47,6 +47,7 @@ function loopEntries({ source, policy, agent, reviewer, reviewEach, checks, prot
   return [
     ["backlog", [`${sourceLabel(source)}${only.length > 0 ? `, only ${list(only)}` : ""}`]],
     ["agent", [describeAgent(agent)]],
+    ["workers", [parallel > 1 ? `${parallel}` : undefined]],
     ["review", [reviews.length > 0 ? `${reviews.join(" and ")}, by ${describeAgent(reviewer)}` : undefined]],
     ["checks", described.length > 0 ? described : ["none"]],
     ["protect", [list(protect)]],
@@ -60,9 +61,10 @@ function describeAgent({ kind, command, model, maxTurns, disallowedTools }: Agen
 }
 
 function describeLimits(limits: Limits): (string | undefined)[] {
-  const { iterations, time, cost, stalls, iterationTime, idle, attempts, cooldown, reserve } = limits;
+  const { iterations, time, cost, tokens, stalls, iterationTime, idle, attempts, cooldown, reserve } = limits;
   return [
     `the run: ${count(iterations, "iteration")}, ${duration(time)}, ${dollars(cost)}, ${count(stalls, "stall")} in a row`,
+    tokens ? `the run's tokens: ${tokens.toLocaleString("en-US")}` : undefined,
     `an iteration: ${duration(iterationTime)}, ${duration(idle)} of silence`,
     `a task: ${count(attempts, "attempt")}`,
     cooldown > 0 ? `between iterations: ${duration(cooldown)}` : undefined,

@@ -116,7 +116,9 @@ function stepsForWorkLeft(name: string, { stopReason, tasks }: RunSummary): Line
     );
     const blocked = tasks.filter(({ status }) => status === "blocked");
     const answer = blocked.some(isAsking) ? [line(`Once you have answered, go on with: sandbox up ${name}`)] : [];
-    const again = [line(`See what was tried: sandbox logs ${name}`), line(`Try again: sandbox up ${name} --retry`)];
+    const command =
+      blocked.length > 0 ? `Try again: sandbox up ${name} --retry` : `Then go on with: sandbox up ${name}`;
+    const again = [line(`See what was tried: sandbox logs ${name}`), line(command)];
     const retry = answer.length > 0 && blocked.every(isAsking) ? answer : [...answer, ...again];
     if (holders.size === 0) return retry;
     return blocked.length > 0 ? [...retry, merge] : [merge];

@@ -41,7 +41,9 @@ export const branchAnswerSchema = z.object({
   detail: z.string().optional(),
   /** The checks that passed. */
   passed: z.array(z.string()).optional(),
-  /** The later tasks that rest on a rejected one, and would have to go with it. Once it is gone, those that have begun. */
+  /** The later tasks that rest on a rejected one, and would have to go with it. */
   dependants: z.array(z.string()).optional(),
+  /** The tasks that depend on a rejected one, and have begun but not landed. */
+  begun: z.array(z.string()).optional(),
 });
 export type BranchAnswer = z.infer<typeof branchAnswerSchema>;

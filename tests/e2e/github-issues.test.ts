@@ -125,7 +125,7 @@ test("a red check keeps an issue open, and a later run does not do the issue aga
 
 test("with two workers an issue is closed only once it has landed, and one that was closed meanwhile never lands", async () => {
   await github.reset([{}, {}]);
-  const held = "if ls task-*; then until [[ -e ~/go ]]; do sleep 0.1; done; fi";
+  const held = "if ls task-*; then until [[ -e /data/go ]]; do sleep 0.1; done; fi";
   await create({ parallel: 2, checks: [held] });
   const first = project.start(["up", "--trust"]);
   for (const id of [1, 2]) await first.waitFor(`${id} waits to land`);
@@ -137,7 +137,7 @@ test("with two workers an issue is closed only once it has landed, and one that 
   await first.exited;
   issues[1].state = "closed";
   await github.set({ repositories });
-  await project.sandbox(["exec", "--checker", "--", "touch", "/home/agent/go"]);
+  await project.sandbox(["exec", "--checker", "--", "touch", "/data/go"]);
   const { code, output } = await up();
   expect(code, output).toBe(0);
   expect((await branchFiles(project)).filter((name) => name.startsWith("task-"))).toEqual(["task-1"]);

@@ -24,12 +24,10 @@ export function rejectTask(sandbox: Sandbox, options: Rejecting, asking: Asking)
     const also: string[] = [];
     for (;;) {
       const answer = await ask({ do: "reject", id: randomUUID(), task, why, also });
-      const { outcome, detail, passed = [], dependants = [] } = answer;
+      const { outcome, detail, passed = [], dependants = [], begun = [] } = answer;
       if (outcome === "done") {
-        for (const begun of dependants) {
-          sandbox.warn(
-            `${begun} rests on ${task} and has begun. Its work is set aside unless ${task} lands again first`,
-          );
+        for (const id of begun) {
+          sandbox.warn(`${id} rests on ${task} and has begun. Its work is set aside unless ${task} lands again first`);
         }
         const work = (await fetchWork(sandbox, "commits")) ?? null;
         return { name, tasks: [task, ...also], checks: passed, work };

@@ -12,6 +12,7 @@ import type { Job } from "./job.js";
 import { Journal } from "./journal.js";
 import { withCarriedBase } from "./landing/carried-base.js";
 import { supersedeSyncs } from "./landing/requests/supersede.js";
+import { Budgets } from "./loop/budgets.js";
 import { DISK_FULL, DISK_REMEDY, holdReserve, isOutOfSpace, ranOutOfDisk, watchDisk } from "./monitor/disk.js";
 import { Notifier } from "./notify/notifier.js";
 import { takeCommittedBacklog } from "./sources/committed-backlog.js";
@@ -72,7 +73,7 @@ export class Supervisor {
       if (spec.work.job === "branch" && spec.request) journal.append({ type: "request.placed", request: spec.request });
       const abort = new AbortController();
       const inbox = new Inbox(spec, journal);
-      const job: Job = { spec, journal, signal: abort.signal, inbox, budgets: new Set(), isUnattended };
+      const job: Job = { spec, journal, signal: abort.signal, inbox, budgets: new Budgets(), isUnattended };
       const since = journal.seq;
       this.notifier.watch(job);
       const unwatchDisk = watchDisk(() => {

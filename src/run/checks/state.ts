@@ -34,7 +34,7 @@ export function isRed({ red, green }: RunState, name: string): boolean {
 }
 
 /** The checks that failed on a task's work without holding it back. */
-export function redChecksOn(state: RunState, task: TaskState): string[] {
+function redChecksOn(state: RunState, task: TaskState): string[] {
   return (task.failedChecks ?? []).filter((name) => isRed(state, name));
 }
 

@@ -4,6 +4,8 @@ import type { Project } from "../../support/project.js";
 import { run } from "../cli/project.js";
 
 const AWAIT_GO = "echo At the gate; until [[ -e ~/go ]]; do sleep 0.1; done";
+/** Git still knows this file after a rename with a small change. */
+const LARGE_BINARY = "line\0\n".repeat(200);
 
 async function openGates(project: Project) {
   for (const worker of ["1", "2"]) await run(project, `exec --worker ${worker} -- touch /home/agent/go`);
@@ -16,7 +18,7 @@ describe("with two workers, in a terminal", () => {
 
   beforeAll(async () => {
     const scripts = {
-      draws: "printf 'task\\0' >logo.bin; echo edited >>secrets.env; finish",
+      draws: "printf 'task\\0' >logo.bin; echo edited >>secrets.env; mv old.bin new.bin; echo task >>new.bin; finish",
       merges: `
         git switch -c side; echo $n >side.txt; save Side; git switch -
         echo $n >own.txt; save Own; git commit --allow-empty -m Empty; git merge side -m Merge; git branch -D side; finish`,
@@ -34,6 +36,7 @@ describe("with two workers, in a terminal", () => {
         "prd.json": prd(["draws", "merges", "rests"], { rests }),
         ".gitignore": "build\n",
         "logo.bin": "start\0",
+        "old.bin": LARGE_BINARY,
         "secrets.env": "password\n",
       },
       config: { parallel: 2, checks: ["test -x agent.sh"] },
@@ -43,9 +46,9 @@ describe("with two workers, in a terminal", () => {
   });
   afterAll(() => project?.remove());
 
-  test("each worker has a row, in place of its prefixed lines", async () => {
-    await up.waitFor(/worker \d +rests/);
-    await up.waitFor(/worker \d +idle/);
+  test("each worker has a live row", async () => {
+    await up.waitFor(/worker \d +rests +working .*At the gate/);
+    await up.waitFor(/worker \d +- +idle/);
   });
 
   test("an agent's merge commit and its empty one land in one line, and nothing is dropped", async () => {
@@ -62,7 +65,7 @@ describe("with two workers, in a terminal", () => {
   });
 
   test("where a conflict has no markers, the user's side stands, and the agent can read the other", async () => {
-    project.write({ "logo.bin": "mine\0" });
+    project.write({ "logo.bin": "mine\0", "old.bin": `${LARGE_BINARY}mine` });
     await project.git("rm", "secrets.env");
     await project.git("commit", "--all", "--amend", "--no-edit");
     await up.waitFor("sandbox-sync is done");
@@ -72,6 +75,7 @@ describe("with two workers, in a terminal", () => {
 
     const show = (path: string) => project.git("show", `sandbox/main:${path}`);
     expect([await show("logo.bin"), await show("seen.txt")]).toEqual(["mine\0", "task"]);
+    expect(await show("new.bin")).toBe(`${LARGE_BINARY}mine`);
     expect(await project.git("log", "--patch", "sandbox/main")).not.toContain("password");
   });
 
@@ -94,19 +98,24 @@ test("a task that loses too many races is blocked, with no attempt spent and its
 
   const task = (await lastRun(project)).task("loses");
   expect(task).toMatchObject({ status: "blocked", attempts: 0, reason: expect.stringContaining("limits.conflicts") });
-  expect(await project.git("show", "refs/sandbox/main/rescue/loses:shared.txt")).toBe("loses");
+  expect(await project.git("show", "refs/sandbox/main/rescue/worker-2-loses:shared.txt")).toBe("loses");
 });
 
-test("what an install has generated from an earlier commit does not block a task", async () => {
+test("what an install has generated from an earlier commit neither blocks a task nor excuses one", async () => {
   const manifest = { scripts: { postinstall: "cp schema generated" }, dependencies: { "is-number": "7.0.0" } };
   const project = await loopProject(
-    { changes: "echo new >schema; echo $n >tries.txt; finish" },
+    {
+      fails: "echo bad >schema; echo $n >broken; finish",
+      changes: "echo new >schema; echo $n >tries.txt; finish",
+    },
     {
       files: { "package.json": manifest, schema: "old\n", ".gitignore": "node_modules\ngenerated\n" },
-      config: { checks: ["cmp schema generated"], limits: { attempts: 2 } },
+      config: { checks: ["cmp schema generated && test ! -e broken"], limits: { attempts: 2 } },
     },
   );
   onTestFinished(() => project.remove());
-  await run(project, "up");
-  expect((await lastRun(project)).results("changes")).toEqual(["failed", "done"]);
+  await run(project, "up", 3);
+  const last = await lastRun(project);
+  expect([last.task("fails").status, last.of("check.broken")]).toEqual(["blocked", []]);
+  expect(last.results("changes")).toEqual(["failed", "done"]);
 });

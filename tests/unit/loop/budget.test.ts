@@ -1,5 +1,8 @@
+import { EventEmitter, once } from "node:events";
+import { setImmediate } from "node:timers/promises";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { Budgets } from "../../../src/programs/runner/loop/budgets.js";
 import { grantBudget } from "../../../src/run/budget.js";
 import { emptyState } from "../../../src/run/state.js";
 
@@ -12,6 +15,19 @@ test("workers that start together get equal parts, and a lone one gets all that 
   expect(grantBudget({ ...emptyState(), cost: 4 }, limits, 1, [])).toEqual({ cost: 6, tokens: 1000, shares: 1 });
 });
 
+test("a call for which nothing is free waits until another ends, and gets what that has left", async () => {
+  const [state, budgets, granted] = [{ ...emptyState(), cost: 0 }, new Budgets(), []];
+  const agent = new EventEmitter();
+  const first = budgets.spend(state, limits, 1, () => once(agent, "end"));
+  const second = budgets.spend(state, limits, 1, async ({ cost }) => granted.push(cost));
+  await setImmediate();
+  expect(granted).toEqual([]);
+  state.cost = 3;
+  agent.emit("end");
+  await Promise.all([first, second]);
+  expect(granted).toEqual([7]);
+});
+
 test("in whatever order calls end, those that keep to their budgets keep the run to its limits", () => {
   const ends = fc.array(fc.record({ worker: fc.nat(7), percent: fc.nat(100) }), { minLength: 30, maxLength: 80 });
   fc.assert(
@@ -19,8 +35,12 @@ test("in whatever order calls end, those that keep to their budgets keep the run
       const state = { ...emptyState(), cost: 0 };
       const running = [];
       for (const { worker, percent } of calls) {
-        while (running.length < workers) running.push(grantBudget(state, limits, workers, running));
-        const [ended] = running.splice(worker % workers, 1);
+        while (running.length < workers) {
+          const budget = grantBudget(state, limits, workers, running);
+          if (!budget) break;
+          running.push(budget);
+        }
+        const [ended] = running.splice(worker % running.length, 1);
         state.cost += (ended.cost * percent) / 100;
         state.tokens.input += (ended.tokens * percent) / 100;
       }

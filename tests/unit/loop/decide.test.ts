@@ -1,10 +1,20 @@
 import { describe, expect, test } from "vitest";
+import { unmetDependencies } from "../../../src/run/claims.js";
 import { MAX_OUTAGES } from "../../../src/run/waits.js";
 import { MINUTE, task, World } from "./world.js";
 
 const finalChecks = (world, failed = []) => world.add({ type: "checks.finished", phase: "final", passed: [], failed });
 
 describe("choosing", () => {
+  test("a task waits for a rejected one whose issue is still closed", () => {
+    const world = new World([task("a"), task("b", { closedBlockers: ["a"] })]);
+    const unmet = () => unmetDependencies(world.state, world.state.tasks.get("b"));
+    world.iterate("a", "done");
+    expect(unmet()).toEqual([]);
+    world.add({ type: "task.rejected", task: "a", why: "Wrong" });
+    expect(unmet()).toEqual(["a"]);
+  });
+
   test("takes tasks by priority, then in order, once their dependencies are done", () => {
     const world = new World([
       task("plain"),
@@ -93,6 +103,14 @@ describe("ending", () => {
     world.add({ type: "run.interrupted" });
     world.add({ type: "run.resumed", policy: world.policy });
     expect(world.next().do).toBe("work");
+  });
+
+  test("nor does it count for one that is never resumed", () => {
+    const world = new World([task("a")]);
+    world.now += 600 * MINUTE;
+    world.add({ type: "run.interrupted" });
+    world.add({ type: "run.finished", stopReason: "stopped", why: "another took its place" });
+    expect(world.state.lastAt).toBe(world.state.startedAt);
   });
 });
 

@@ -20,7 +20,7 @@ import { baseAfter, type Combined, combine } from "./user-commits.js";
 type Stacked = QueuedWork & Omit<Combined, "head"> & { state: TaskState; from: string; to: string };
 
 const IGNORED_FILES =
-  "The checks ran in a fresh clone after setup, with nothing of your home folder or databases. It lacks what you did to these ignored files:";
+  "The checks ran in a fresh clone after setup, with nothing of your home folder or databases. It lacks your clone's changes to these ignored files:";
 
 /** Puts a group's work on the tip, checks it there, and moves the branch. This is how every task's work gets there. */
 export async function land(loop: Loop, group: QueuedWork[]): Promise<void> {

@@ -2,6 +2,7 @@ import { randomUUID } from "node:crypto";
 import { rmSync } from "node:fs";
 import { mergeBacklogs } from "../../../backlog/files/merge/index.js";
 import { isTicketFile } from "../../../backlog/files/paths.js";
+import { groupBy } from "../../../base/collections.js";
 import { UsageError } from "../../../base/errors.js";
 import { runGit } from "../workspace/git.js";
 import { isBelow, readRecord } from "../workspace/record.js";
@@ -17,10 +18,13 @@ export type Sides = { base: string; ours: string; theirs: string };
  */
 export type Merged = { tree: string; conflicts: string[] };
 
+/** These are git's numbers for the sides of a conflict. */
+const [OURS, THEIRS] = ["2", "3"];
+
 /** Merges in the coordinator's repository. The backlog never conflicts, because it is merged task by task. */
 export async function mergeTrees(sides: Sides): Promise<Merged> {
   const { base, ours, theirs } = sides;
-  const options = ["--write-tree", "-z", "--name-only", "--no-messages", `--merge-base=${base}`];
+  const options = ["--write-tree", "-z", "--no-messages", `--merge-base=${base}`];
   const { code, stdout } = await runGit(
     ["-c", "merge.directoryRenames=false", "merge-tree", ...options, ours, theirs],
     {
@@ -30,43 +34,57 @@ export async function mergeTrees(sides: Sides): Promise<Merged> {
       accept: [0, 1],
     },
   );
-  const [tree = "", ...named] = stdout.toString().split("\0").filter(Boolean);
+  const [tree = "", ...records] = stdout.toString().split("\0").filter(Boolean);
   if (code === 0) return { tree, conflicts: [] };
+  if (records.length === 0) return { tree, conflicts: ["."] };
 
   const { backlog } = readRecord();
-  const inBacklog = named.filter(
-    (path) => path === backlog || (backlog && isBelow(path, backlog) && isTicketFile(path)),
-  );
-  const conflicts = named.length > 0 ? named.filter((path) => !inBacklog.includes(path)) : ["."];
-  const marked = await filesBetween(ours, tree);
-  // A ticket is one task, so its later version stands.
-  const yielding = named.filter((path) => inBacklog.includes(path) || !marked.includes(path));
-  if (yielding.length === 0) return { tree, conflicts };
-  const entries = await entriesOf(theirs, yielding);
-  const whole = entries.find(({ path, mode }) => path === backlog && mode !== "0");
-  const merged = whole && (await mergeByTask(whole.path, sides));
-  if (whole && merged) whole.blob = await branchGit(["hash-object", "-w", "--stdin"], { input: merged });
+  const conflicts: string[] = [];
+  const entries: Entry[] = [];
+  for (const [path, versions] of groupBy(records.map(parseVersion), ({ path }) => path)) {
+    const [our, their = absent(path, tree)] = [OURS, THEIRS].map((side) =>
+      versions.find(({ stage }) => stage === side),
+    );
+    if (path === backlog || (backlog && isBelow(path, backlog) && isTicketFile(path))) {
+      // A ticket is one task, so its later version stands.
+      const merged = path === backlog && their.mode !== "0" && (await mergeByTask(path, sides));
+      const blob = merged ? await branchGit(["hash-object", "-w", "--stdin"], { input: merged }) : their.blob;
+      entries.push({ ...their, blob });
+      continue;
+    }
+    conflicts.push(path);
+    if ((await entryOf(tree, path)).blob === our?.blob) entries.push(their);
+  }
   return { tree: await withEntries(tree, entries), conflicts };
+}
+
+/** Reads one side's version of a conflicting file, which has the path that the file has after any rename. */
+function parseVersion(record: string): Entry & { stage: string } {
+  const [, mode = "", blob = "", stage = "", path = ""] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(record) ?? [];
+  return { path, mode, blob, stage };
 }
 
 /** A worker never commits the notes or a held file, so its merge lacks what the user's commit has done to those. */
 export async function withHeldFilesOf(commit: string, tree: string): Promise<string> {
   const held = heldFiles();
   const paths = (await filesBetween(tree, commit)).filter((path) => held.some((one) => isBelow(path, one)));
-  return paths.length > 0 ? withEntries(tree, await entriesOf(commit, paths)) : tree;
+  const entries: Entry[] = [];
+  for (const path of paths) entries.push(await entryOf(commit, path));
+  return withEntries(tree, entries);
 }
 
 /** A file for git's index. One with the mode 0 is removed. */
 type Entry = { path: string; mode: string; blob: string };
 
-async function entriesOf(tree: string, paths: string[]): Promise<Entry[]> {
-  const entries: Entry[] = [];
-  for (const path of paths) {
-    const listed = await branchGit(["ls-tree", "--format=%(objectmode) %(objectname)", tree, "--", path]);
-    const [mode = "0", blob = "0".repeat(tree.length)] = listed ? listed.split(" ") : [];
-    entries.push({ path, mode, blob });
-  }
-  return entries;
+/** `hash` is any, and gives the length of this repository's hashes. */
+function absent(path: string, hash: string): Entry {
+  return { path, mode: "0", blob: "0".repeat(hash.length) };
+}
+
+async function entryOf(tree: string, path: string): Promise<Entry> {
+  const listed = await branchGit(["ls-tree", "--format=%(objectmode) %(objectname)", tree, "--", path]);
+  const [mode, blob] = listed.split(" ");
+  return mode && blob ? { path, mode, blob } : absent(path, tree);
 }
 
 async function mergeByTask(path: string, { base, ours, theirs }: Sides): Promise<Buffer | undefined> {
@@ -87,6 +105,7 @@ async function mergeByTask(path: string, { base, ours, theirs }: Sides): Promise
 }
 
 async function withEntries(tree: string, entries: Entry[]): Promise<string> {
+  if (entries.length === 0) return tree;
   const env = { GIT_INDEX_FILE: `${IN_BRANCH.cwd}/index-${randomUUID()}` };
   try {
     await branchGit(["read-tree", tree], { env });

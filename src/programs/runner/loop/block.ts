@@ -58,8 +58,9 @@ async function failingOnGood(loop: Loop, worker: Worker, names: string[]): Promi
   );
   const needsWorker = checks.some((check) => !runsInChecker(loop, check));
   if (needsWorker && workerState(state, worker.id).rolledBack) await resetAfterRollback(worker);
+  // The checker may still hold what an install has generated from the task's commit.
   const results = [
-    ...(await runCleanChecks(loop, state.good, checks, "recheck")),
+    ...(await runCleanChecks(loop, state.good, checks, "recheck", { anew: true })),
     ...(await runWorkspaceChecks(loop, worker, checks, "recheck")),
   ];
   return results.filter(({ passed }) => !passed);

@@ -1,6 +1,6 @@
 import { agentNamed } from "../../../agents/registry.js";
 import { clip } from "../../../base/format.js";
-import { grantBudget } from "../../../run/budget.js";
+import type { Budget } from "../../../run/budget.js";
 import type { ChosenAgent } from "../../../run/choose-agent.js";
 import type { Role } from "../../../run/events.js";
 import { noteForRunningAgent, withNotes } from "../../../run/notes.js";
@@ -25,13 +25,22 @@ export type Call = ChosenAgent & {
   among?: number;
 };
 
+type GrantedCall = Omit<Call, "among"> & { budget: Budget };
+
 const RESUME_PROMPT =
   "A usage limit or an outage cut you off, and it is over now. Your changes are still there, and those that were " +
   "uncommitted have been committed. Any process that you had started has ended. Go on with the same task, and " +
   "finish as you were told to.\n";
 
-/** Has an agent answer a call in a worker. Interrupted work resumes its session, and any other call starts a new one. */
-export async function callAgent(job: Job, worker: Worker, call: Call): Promise<AgentResult> {
+/** Has an agent answer a call in a worker. */
+export function callAgent(job: Job, worker: Worker, { among, ...call }: Call): Promise<AgentResult> {
+  const { state } = job.journal;
+  const atOnce = among ?? mostAtOnce(state, state.policy);
+  return job.budgets.spend(state, call.limits, atOnce, (budget) => resumeOrStart(job, worker, { ...call, budget }));
+}
+
+/** Interrupted work resumes its session, and any other call starts a new one. */
+async function resumeOrStart(job: Job, worker: Worker, call: GrantedCall): Promise<AgentResult> {
   const cut = call.role === "work" ? workerState(job.journal.state, worker.id).cut : undefined;
   // Only the program that saved a session can go on with it, and the session knows the task only as it was.
   const kind = cut?.kind ?? call.agent.kind;
@@ -43,9 +52,9 @@ export async function callAgent(job: Job, worker: Worker, call: Call): Promise<A
 }
 
 async function runAgent(
-  { journal, signal, inbox, budgets }: Job,
+  { journal, signal, inbox }: Job,
   worker: Worker,
-  { among, rank, ...call }: Call,
+  { budget, rank, ...call }: GrantedCall,
   resume?: Session,
 ) {
   signal.throwIfAborted();
@@ -65,8 +74,6 @@ async function runAgent(
   if (resume) worker.notice("info", "the agent goes on from where it was cut off, with its context");
 
   const now = clock.now();
-  const budget = grantBudget(state, limits, among ?? mostAtOnce(state, state.policy), [...budgets]);
-  budgets.add(budget);
   const deliver = async (text: string) => {
     const { isDelivered } = await worker.run("tell", { call: number, text: noteForRunningAgent(text) });
     if (isDelivered) worker.record({ type: "note.delivered", call: number });
@@ -90,10 +97,7 @@ async function runAgent(
     isFirst: (!state.models || call.hasTasksModel === true) && !resume,
     hasWorked: state.iterations > 0,
   });
-  const answer = await calling.finally(() => {
-    inbox.working.delete(listener);
-    budgets.delete(budget);
-  });
+  const answer = await calling.finally(() => inbox.working.delete(listener));
   if (worker.id !== 1) await copyTranscript(worker, run, number);
   return answer;
 }

@@ -22,13 +22,14 @@ export async function iterate(loop: Loop, worker: Worker, chosenTask: TaskState)
   const { id, sync, kept } = chosenTask;
   const { cut, pending } = workerState(state, worker.id);
   // An agent that goes on with its context expects the files as it left them.
-  let conflicts = cut?.task === id && !cut.isOutdated ? [] : await refresh(loop, worker);
+  if (cut?.task !== id || cut.isOutdated) await refresh(loop, worker);
   // The user's commits become uncommitted changes.
   const merge = sync && (async (tip: string) => ({ ...(await mergeWithUser(tip, sync)), head: tip }));
   const change = kept ? (tip: string) => keptWorkOn(tip, kept) : merge;
   if (change && pending !== id) {
-    conflicts = await putInClone(loop, worker, change);
+    const files = await putInClone(loop, worker, change);
     worker.record({ type: "work.restored", task: id });
+    if (files.length > 0) worker.record({ type: "work.conflicted", files });
   }
   await setUp(loop, worker);
   // A first setup that fails on the change rolls it back, and no agent must take the clone to hold it.
@@ -40,6 +41,7 @@ export async function iterate(loop: Loop, worker: Worker, chosenTask: TaskState)
   // Or they have taken back the commit that is now in the clone.
   if (task?.sync?.id !== sync?.id) return void (await moveToRescueRef(loop, worker, id));
   if (task?.status !== "open" || (loop.inbox.backlog && !sync)) return;
+  const { conflicts } = workerState(state, worker.id);
   const prompt = workPrompt(work, state, task, loop.content, recentCommits, conflicts);
   const { title, attempts } = task;
   const iteration = nextIterationNumber(state);

@@ -5,11 +5,10 @@ import { SetupError } from "../setup/steps.js";
 import type { Loop } from "./context.js";
 import { setUpOrRollBack } from "./rollback.js";
 
-/** Brings a worker up to the branch and the backlog. Returns the files in which its own work conflicts. */
-export async function refresh(loop: Loop, worker: Worker): Promise<string[]> {
-  const conflicts = await catchUp(loop, worker);
+/** Brings a worker up to the branch and the backlog. */
+export async function refresh(loop: Loop, worker: Worker): Promise<void> {
+  await catchUp(loop, worker);
   await loop.source.writeBack?.(worker);
-  return conflicts;
 }
 
 /** Runs the setup that a worker needs. After the first, a failure ends nothing, because the checks guard the branch. */

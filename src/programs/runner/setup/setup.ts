@@ -36,7 +36,10 @@ export async function setUp(
   const [, before, wereDown] = await together(shareDownloads(context), untrackedFiles(), startOrReset(context));
   if (wereDown) commandsRun = undefined;
   try {
-    for (const group of groupIndependentSteps(steps)) await ensureStep(context, group);
+    for (const group of groupIndependentSteps(steps)) {
+      // An install starts from nothing, and so undoes what the commands have added to the dependencies.
+      if ((await ensureStep(context, group)) && group.some(({ cache }) => cache)) commandsRun = undefined;
+    }
     await beforeCommands?.();
     if (how === "needed" && commandsRun === JSON.stringify(setup)) return;
     for (const line of setup) await runStep(context, oneLine(line, 60), ["bash", "-o", "pipefail", "-c", line]);

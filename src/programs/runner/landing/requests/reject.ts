@@ -33,7 +33,7 @@ export async function reject(coordinator: Coordinator, request: RejectRequest): 
     tasks.map((task) => ({ type: "task.rejected", task, why: whyOf(task) })),
   );
   const begun = dependantsOf(state, tasks).filter((id) => begunTasks(state).includes(id));
-  return { outcome: "done", why: `took back ${list(tasks)}`, passed, dependants: begun };
+  return { outcome: "done", why: `took back ${list(tasks)}`, passed, begun };
 }
 
 /**
