@@ -98,7 +98,7 @@ test("a task that loses too many races is blocked, with no attempt spent and its
 
   const task = (await lastRun(project)).task("loses");
   expect(task).toMatchObject({ status: "blocked", attempts: 0, reason: expect.stringContaining("limits.conflicts") });
-  expect(await project.git("show", "refs/sandbox/main/rescue/worker-2-loses:shared.txt")).toBe("loses");
+  expect(await project.git("show", `refs/sandbox/main/${task.rescue}:shared.txt`)).toBe("loses");
 });
 
 test("what an install has generated from an earlier commit neither blocks a task nor excuses one", async () => {
