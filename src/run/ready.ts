@@ -18,9 +18,13 @@ export function isSyncing(state: RunState): boolean {
 /** After this many iterations without finishing, a task goes behind the others. */
 const ITERATIONS_PER_TURN = 10;
 
-/** A sync goes before every task of the backlog, so that those start from the user's commits. */
-export function turnOf({ iterations = 0, sync }: TaskState): number {
-  return sync ? -1 : Math.floor(iterations / ITERATIONS_PER_TURN);
+/**
+ * A sync goes first, so that all other work starts from the user's commits. A pull request's tasks are a turn ahead of
+ * the backlog's, because no further comment is read until they have their results.
+ */
+export function turnOf(task: TaskState): number {
+  if (task.sync) return -2;
+  return Math.floor((task.iterations ?? 0) / ITERATIONS_PER_TURN) - (isOwnTask(task) ? 1 : 0);
 }
 
 /**

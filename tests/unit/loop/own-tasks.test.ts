@@ -17,3 +17,9 @@ test("a task that the runner gives itself outlasts a new backlog, passes --only,
   world.iterate("own", "done");
   expect(world.decide().do).toBe("read");
 });
+
+test.each(["order", "agent"])("with pick: %s, a review comment goes before the backlog's most urgent task", (pick) => {
+  const world = new World([task("a", { priority: 1 }), task("b", { priority: 2 })], { pick });
+  world.add({ type: "task.assigned", task: "pr-1-1", title: "Rename it", body: "Call it the sum." });
+  expect(world.next()).toMatchObject({ do: "work", task: { id: "pr-1-1" } });
+});
