@@ -21,7 +21,7 @@ export class Definition {
   constructor(
     readonly name: string,
     private readonly parts: Part[],
-    variables: Variables,
+    readonly variables: Variables,
   ) {
     this.lookup = lookupIn(variables, this.usage);
   }

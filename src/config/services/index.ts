@@ -9,10 +9,11 @@ import { type Mount, mountsOf, readMounts, sharedVolumes } from "./mounts.js";
 import { hostsOf, refuseName } from "./names.js";
 import { assignPorts, portsOf } from "./ports.js";
 import { commandSchema, environmentOf, healthOf, imageOf } from "./process.js";
-import { type Environment, openServices } from "./project.js";
+import { openServices } from "./project.js";
 import { ignoredKeys, refuseHostAccess } from "./refusals.js";
 import type { ServicesConfig } from "./schema.js";
 import type { Selection } from "./select.js";
+import type { Environment } from "./variables.js";
 
 /** A service with its variables filled in and its files read. */
 export type ProjectService = Awaited<ReturnType<typeof readServices>>["services"][number];
@@ -81,9 +82,11 @@ async function readService(repository: Repository, definition: Definition, mount
 function describe({ chosen, passedOver }: Selection, shared: Map<string, string[]>): Progress[] {
   const others = [...passedOver].map(([name, why]) => `${name} (${why})`);
   const warnings = [...chosen.keys()].flatMap((service) => {
-    const [ignored, unset] = [ignoredKeys(service), [...service.usage.unset]];
+    const [ignored, unset, withheld] = [ignoredKeys(service), [...service.usage.unset], [...service.usage.withheld]];
     return [
       ignored.length > 0 && `the service ${service.name} runs without its ${list(ignored)}`,
+      withheld.length > 0 &&
+        `the service ${service.name} runs without ${list(withheld)}, as the agent could read a credential there`,
       unset.length > 0 &&
         `the service ${service.name} uses variables that are not set, and so are empty: ${list(unset)}`,
     ];

@@ -86,6 +86,7 @@ export function mountsOf(service: Definition, repository: Repository, project: C
       const content = variable ? (service.lookup(variable, true) ?? "") : entry.last("content", z.string());
       if (content === undefined) throw new Refusal(service, where, `${source} has no file, content or environment`);
       for (const origin of entry.usage.origins) service.usage.origins.add(origin);
+      for (const name of entry.usage.withheld) service.usage.withheld.add(name);
       return { ...place, content };
     }),
   );

@@ -6,7 +6,7 @@ import type { Located } from "../paths.js";
 import { time, whole, yesOrNo } from "../values.js";
 import { type Definition, longOrShort, mappingOf } from "./definition.js";
 import { interpolate, type Lookup } from "./interpolate.js";
-import { readEnvFile } from "./variables.js";
+import { holdsCredential, readEnvFile } from "./variables.js";
 
 // What a service runs: its image, its command, its variables and its health check.
 
@@ -62,6 +62,12 @@ export async function environmentOf(service: Definition, repository: Repository)
   }
   for (const { value } of service.all("environment", environmentSchema)) {
     for (const [name, given] of Object.entries(value)) set(name, given ?? service.lookup(name, false));
+  }
+  // An env file's values go in without being looked up.
+  for (const [name, value] of env) {
+    if (!holdsCredential(value, service.variables)) continue;
+    env.delete(name);
+    service.usage.withheld.add(name);
   }
   return { env: Object.fromEntries(env), files };
 }

@@ -5,10 +5,7 @@ import { readComposeFiles } from "./compose-files.js";
 import { Definition } from "./definition.js";
 import type { ServicesConfig } from "./schema.js";
 import { selectServices } from "./select.js";
-import { lookupIn, newUsage, readVariables } from "./variables.js";
-
-/** The user's environment without their credentials, and the `env` of sandbox.yaml. */
-export type Environment = { shell: NodeJS.ProcessEnv; stated: Record<string, string> };
+import { type Environment, lookupIn, newUsage, readVariables } from "./variables.js";
 
 /** Reads the Compose files, and puts `add` over them. */
 export async function openServices(repository: Repository, config: ServicesConfig, environment: Environment) {

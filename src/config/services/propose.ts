@@ -29,7 +29,8 @@ export async function proposeServices(repository: Repository, files: string[]): 
 }
 
 async function proposeFrom(repository: Repository, from: string[]): Promise<Proposal | undefined> {
-  const { project, variables, select } = await openServices(repository, { from }, { shell: process.env, stated: {} });
+  const environment = { shell: process.env, stated: {}, credentials: [] };
+  const { project, variables, select } = await openServices(repository, { from }, environment);
   const canRun = (name: string) => {
     try {
       for (const service of select([name]).chosen.keys()) {

@@ -12,11 +12,18 @@ const MOST_ENV_BYTES = 2 ** 18;
 /** `origins` names what is private to the user among the things that the value was made from. */
 type Variable = { value: string; origins: string[] };
 
-/** The variables that a Compose file sees, and the env file that they were read from. */
-export type Variables = { values: Map<string, Variable>; file?: { path: string; isPrivate: boolean } };
+/** The user's environment, the `env` of sandbox.yaml, and the values of the credentials that the proxy holds. */
+export type Environment = { shell: NodeJS.ProcessEnv; stated: Record<string, string>; credentials: string[] };
 
-/** What one service has looked up. */
-export type Usage = { origins: Set<string>; unset: Set<string> };
+/** The variables that a Compose file sees, and the env file that they were read from. */
+export type Variables = {
+  values: Map<string, Variable>;
+  credentials: string[];
+  file?: { path: string; isPrivate: boolean };
+};
+
+/** What one service has looked up. `withheld` names the variables that it did not get, as they hold a credential. */
+export type Usage = { origins: Set<string>; unset: Set<string>; withheld: Set<string> };
 
 export type EnvFile = { file: Located; assignments: Assignment[] };
 
@@ -24,7 +31,7 @@ export type EnvFile = { file: Located; assignments: Assignment[] };
 export async function readVariables(
   repository: Repository,
   folder: string,
-  { shell, stated }: { shell: NodeJS.ProcessEnv; stated: Record<string, string> },
+  { shell, stated, credentials }: Environment,
 ): Promise<Variables> {
   const values = new Map<string, Variable>();
   for (const [name, value] of Object.entries(shell)) {
@@ -34,7 +41,7 @@ export async function readVariables(
     values.set(name, { value, origins: [] });
   }
   const read = await readEnvFile(repository, join(folder, ".env"));
-  if (!read) return { values };
+  if (!read) return { values, credentials };
 
   const { path, real } = read.file;
   const isPrivate = (await privateFiles(repository, [real], shell)).length > 0;
@@ -42,10 +49,11 @@ export async function readVariables(
   for (const { name, template, where } of read.assignments) {
     if (template === undefined || outer.has(name)) continue;
     const usage = newUsage();
-    const value = interpolate(template, lookupIn({ values }, usage), where);
+    // A value that is made from a credential is withheld as a whole, once a service asks for it.
+    const value = interpolate(template, lookupIn({ values, credentials: [] }, usage), where);
     values.set(name, { value, origins: [...usage.origins, ...(isPrivate ? [`${name} of your ${real}`] : [])] });
   }
-  return { values, file: { path, isPrivate } };
+  return { values, credentials, file: { path, isPrivate } };
 }
 
 /** A fresh clone has no .env, so its example stands in for it. */
@@ -62,12 +70,21 @@ export async function readEnvFile(repository: Repository, path: string): Promise
 }
 
 export function newUsage(): Usage {
-  return { origins: new Set(), unset: new Set() };
+  return { origins: new Set(), unset: new Set(), withheld: new Set() };
 }
 
-export function lookupIn({ values }: Variables, usage: Usage): Lookup {
+/** The agent can read all that a service has, so no value may hold a credential, even as a part of a URL. */
+export function holdsCredential(value: string, { credentials }: Variables): boolean {
+  return credentials.some((credential) => value.includes(credential) || value.includes(encodeURIComponent(credential)));
+}
+
+export function lookupIn(variables: Variables, usage: Usage): Lookup {
   return (name, isNeeded) => {
-    const found = values.get(name);
+    const found = variables.values.get(name);
+    if (found && holdsCredential(found.value, variables)) {
+      usage.withheld.add(name);
+      return undefined;
+    }
     for (const origin of found?.origins ?? []) usage.origins.add(origin);
     if (!found && isNeeded) usage.unset.add(name);
     return found?.value;

@@ -27,30 +27,8 @@ export async function loadServices({ repository, env, mode }: UpRequest, config:
       remedy: "Use sandbox up, or take `services` out of sandbox.yaml and name a database under `layers`.",
     });
   }
-  // The agent can read all that a service has, so it gets no credential that the proxy keeps.
-  const credentials = markersFor(config, env);
-  const shell = Object.fromEntries(Object.entries(env).filter(([name]) => !Object.hasOwn(credentials, name)));
-  const loaded = await readServices(repository, config.services, { shell, stated: config.env ?? {} });
-  return withoutValues(
-    loaded,
-    Object.keys(credentials).flatMap((name) => env[name]?.trim() || []),
-  );
-}
-
-/** An env file may hold the same credentials as the shell, under any name. */
-function withoutValues(loaded: LoadedServices, credentials: string[]): LoadedServices {
-  const notices = [...loaded.notices];
-  const services = loaded.services.map((service) => {
-    const held = Object.entries(service.env).flatMap(([name, value]) => (credentials.includes(value) ? name : []));
-    if (held.length === 0) return service;
-    const text = `the service ${service.name} runs without ${list(held)}, as the agent could read that credential there`;
-    notices.push({ type: "warning", text });
-    return {
-      ...service,
-      env: Object.fromEntries(Object.entries(service.env).filter(([name]) => !held.includes(name))),
-    };
-  });
-  return { ...loaded, services, notices };
+  const credentials = Object.keys(markersFor(config, env)).flatMap((name) => env[name]?.trim() || []);
+  return readServices(repository, config.services, { shell: env, stated: config.env ?? {}, credentials });
 }
 
 type Loaded = { config: Config; detected: Detected; images: Images; carry: SentFile[] };

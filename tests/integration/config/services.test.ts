@@ -107,7 +107,8 @@ describe("variables", () => {
       "run the image db:1 as the service db",
       "give your $B to the service db, where the agent can read it",
     ]);
-    expect(said).toContain("the service db uses variables that are not set, and so are empty: D, ANTHROPIC_API_KEY");
+    expect(said).toContain("the service db uses variables that are not set, and so are empty: D");
+    expect(said).toContain("the service db runs without ANTHROPIC_API_KEY");
   });
 
   it("lack a credential that an env file has too", async () => {
@@ -115,6 +116,35 @@ describe("variables", () => {
     const { specs, said } = await planned(project, { ANTHROPIC_API_KEY: "sk-made-up" });
     expect(specs.db.env).toEqual({ A: "1" });
     expect(said).toContain("the service db runs without KEY");
+  });
+
+  it("carry a credential into no key of a service, under another name or inside a longer value", async () => {
+    const key = "made-up/key";
+    const db = {
+      image: "db",
+      command: "serve --api-key ${KEY} --port ${PORT}",
+      entrypoint: ["start", "$ALIAS"],
+      env_file: "db.env",
+      environment: ["URL"],
+      healthcheck: { test: "check ${ENCODED}" },
+      secrets: ["key"],
+      configs: ["ini"],
+    };
+    const compose = {
+      services: { db },
+      secrets: { key: { environment: "KEY" } },
+      configs: { ini: { content: "$INI" } },
+    };
+    const project = await withServices(stringify(compose), {
+      ".gitignore": "*.env",
+      ".env": `PORT=1\nKEY=${key}\nURL=https://me:$KEY@host\nENCODED=${encodeURIComponent(key)}\nINI=key=${key}\n`,
+      "db.env": `HEADER=Bearer ${key}\n`,
+    });
+    const { specs, sent, said } = await planned(project, { ANTHROPIC_API_KEY: key, ALIAS: key });
+    expect(JSON.stringify([specs, sent.db.files.map(textOf)])).not.toContain("made-up");
+    expect(specs.db.command).toEqual(["serve", "--api-key", "--port", "1"]);
+    const withheld = /db runs without (.*), as the agent could read a credential/.exec(said)[1].split(", ");
+    expect(withheld).toEqual(expect.arrayContaining(["KEY", "INI", "URL", "HEADER"]));
   });
 
   it("need approval where a tracked .env passes on the shell's, and the tests are said to lack an untracked one", async () => {
