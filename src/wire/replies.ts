@@ -14,6 +14,8 @@ const activeRunSchema = z.object({
   source: z.object({ from: z.enum(["files", "tracker", "prompt"]), label: z.string() }).optional(),
   /** A runner of version 1 of the protocol does not say. */
   access: runAccessSchema.optional(),
+  /** The names of the services that it started with, if it has any. */
+  services: z.array(z.string()).optional(),
 });
 export type ActiveRun = z.infer<typeof activeRunSchema>;
 

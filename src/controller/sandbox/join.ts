@@ -1,4 +1,5 @@
 import { explain, SandboxError } from "../../base/errors.js";
+import { list } from "../../base/format.js";
 import { asksToWatch, type Flags } from "../../config/flags.js";
 import type { Observed } from "../../engines/engine.js";
 import { memberName } from "../../wire/members.js";
@@ -50,6 +51,8 @@ export async function joinRun(
       (asksToWatch(flags) && !active.watches) ||
       observed?.agent?.image !== project.images.agent.tag;
     if (asksForMore) sandbox.warn("this run keeps the image, flags and limits that it started with");
+    const added = project.services.map(({ name }) => name).filter((name) => !active.services?.includes(name));
+    if (added.length > 0) sandbox.warn(`these services start only with the next run: ${list(added)}`);
   }
   const since = await latestIteration(sandbox, active);
   // A mounted tree is always up to date, and an earlier release's runner takes no sync.

@@ -23,6 +23,7 @@ type Active = {
   journal: Journal;
   since: number;
   access: RunSpec["access"];
+  services: RunSpec["services"];
   inbox: Inbox;
   abort: AbortController;
   over: Promise<void>;
@@ -48,6 +49,7 @@ export class Supervisor {
         watches: active.journal.state.policy?.watch !== undefined,
         source: active.inbox.source,
         access: active.access,
+        services: active.services?.map(({ name }) => name),
       },
     };
   }
@@ -90,7 +92,7 @@ export class Supervisor {
         this.active = undefined;
         journal.append(ending);
       });
-      this.active = { journal, since, access: spec.access, inbox, abort, over };
+      this.active = { journal, since, access: spec.access, services: spec.services, inbox, abort, over };
     }
     return this.state();
   }

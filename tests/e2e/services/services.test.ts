@@ -20,7 +20,7 @@ services:
   db:
     image: ${postgres}
     ports: ["\${DB_PORT:-5432}:5432"]
-    environment: { POSTGRES_USER: "\${DB_USER}" }
+    env_file: db.env
     volumes: [data:/var/lib/postgresql/data, ./init:/docker-entrypoint-initdb.d:ro]
     healthcheck: { test: pg_isready -U $$POSTGRES_USER }
   cache:
@@ -52,6 +52,7 @@ const WRITTEN = "from-init,written :2 :1 VALUE written 0 1 1 END";
 describe("a project's own services", () => {
   let project;
   let up;
+  let joined;
   let run;
   let images;
 
@@ -79,12 +80,14 @@ describe("a project's own services", () => {
           ${LOOK} >>~/seen; ${WRITE}
           ./ask cache:6379 shutdown
           for _ in {1..50}; do ./ask cache:6379 ping && break; sleep 0.2; done
-          ${LOOK} >>~/seen; echo >kept; finish`,
+          ${LOOK} >>~/seen; echo >kept
+          echo Waiting; until test -e ~/go; do sleep 0.1; done; finish`,
       },
       {
         files: {
           "compose.yaml": compose(images),
           ".env.example": "DB_PORT=5433\nDB_USER=shop\n",
+          "db.env": "POSTGRES_USER=$DB_USER\n",
           "init/1.sql": "create table books (title text); insert into books values ('from-init');",
           ask: readFileSync(new URL("ask", import.meta.url), "utf8"),
         },
@@ -98,7 +101,14 @@ describe("a project's own services", () => {
     const refused = await project.sandbox(["up"]);
     expect(refused.output).toContain(`run the image ${images.postgres} as the service db`);
     expect([refused.code, (await parts()).names]).toEqual([2, []]);
-    up = await project.sandbox(["up", "--trust"]);
+    const running = project.start(["up", "--trust"]);
+    await running.waitFor("Waiting", 300_000);
+    const config = project.read("sandbox.yaml");
+    configure({ from: "compose.yaml", add: { late: { image: images.redis } } });
+    joined = await project.sandbox(["up", "--trust", "--detach"]);
+    project.write({ "sandbox.yaml": config });
+    await inside("touch ~/go");
+    up = await running.exited;
     run = await lastRun(project);
   }, 400_000);
   afterAll(() => project?.remove());
@@ -108,6 +118,10 @@ describe("a project's own services", () => {
     expect((await inside("cat ~/seen")).split("\n").slice(0, 3)).toEqual([NEW, WRITTEN, NEW]);
     expect(run.prompts("kept")[0]).toContain(`- db: ${images.postgres}, at 127.0.0.1:5433, db:5432\n`);
     expect(up.output).toContain("services passed over: app (it is built from the project)");
+  });
+
+  test("one that is added during a run is said to wait for the next", () => {
+    expect(joined.stderr).toContain("these services start only with the next run: late\n");
   });
 
   test("one that dies is started again at once, with its data", async () => {
