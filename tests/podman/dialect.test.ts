@@ -22,7 +22,7 @@ const CONFIG = {
   template: "node-24",
   agent: { command: "true" },
   resources: { pids: 777 },
-  services: { add: { web: { image: "node:24-trixie-slim", command: ["node", "-e", SERVER], ports: ["8081:8080"] } } },
+  services: { add: { web: { image: "node:24-trixie-slim", command: ["node", "-e", SERVER], ports: ["81:8080"] } } },
 };
 
 let project: Project;
@@ -91,7 +91,7 @@ test("the agent does not reach the bridge's link-local address, which a containe
 });
 
 test("a service answers its member, and has neither IPv6 nor user namespaces", async () => {
-  expect((await probe.runAsAgent(parts, ["curl", "-sS", "web:8080", "localhost:8081"])).stdout).toBe(
+  expect((await probe.runAsAgent(parts, ["curl", "-sS", "web:8080", "localhost:81"])).stdout).toBe(
     "the servicethe service",
   );
   const service = parts.agent.replace(/agent$/, "service-web");

@@ -18,6 +18,9 @@ const NO_IPV6 = {
 /** As on Docker, the group `agent` may ping. The doctor could not try ICMP without that. */
 const MAY_PING = { "net.ipv4.ping_group_range": "1000 1000" };
 
+/** As on Docker, a port below 1024 needs no capability. The runner has none with which to publish a service's. */
+const LOW_PORTS = { "net.ipv4.ip_unprivileged_port_start": "0" };
+
 /** Creates the container that Docker would make of these options, unless one of that name exists. */
 export async function createOnPodman(client: DockerClient, given: CreateOptions): Promise<void> {
   // Podman would make a missing volume without its labels.
@@ -57,7 +60,11 @@ export function translate(options: CreateOptions): CreateOptions {
       Mounts: Mounts.filter(({ Type }) => Type !== "volume"),
       Binds: [...Binds, ...Mounts.filter(({ Type }) => Type === "volume").map(volumeBind)],
       Tmpfs: Object.fromEntries(tmpfs),
-      Sysctls: { ...(hasOwnNetwork && MAY_PING), ...(isPartName(NetworkMode) && NO_IPV6), ...Sysctls },
+      Sysctls: {
+        ...(hasOwnNetwork && { ...MAY_PING, ...LOW_PORTS }),
+        ...(isPartName(NetworkMode) && NO_IPV6),
+        ...Sysctls,
+      },
     },
   };
 }
