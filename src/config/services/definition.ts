@@ -74,6 +74,16 @@ export class Definition {
   }
 }
 
+/** Reads from a service that may not run, where a missing variable or a mistake must stop nothing. */
+export function unlessInvalid<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (error instanceof UsageError) return undefined;
+    throw error;
+  }
+}
+
 export function parseValue<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
   const { data, error } = schema.safeParse(value, { error: wording });
   if (!error) return data;

@@ -47,9 +47,9 @@ function volumesOf(service: Definition, { root }: Repository) {
   return [...new Map([...volumes, ...temporary].map((volume) => [volume.target, volume])).values()];
 }
 
-/** A service that is given the whole repository is there to run the app, which the agent does itself. */
-export function mountsRepository(service: Definition, repository: Repository): boolean {
-  return volumesOf(service, repository).some(({ path }) => path === ".");
+/** The files and folders that the service mounts, from the repository's root. */
+export function mountedPaths(service: Definition, repository: Repository): string[] {
+  return volumesOf(service, repository).flatMap(({ path }) => path ?? []);
 }
 
 /** The named volumes that several of these services mount, with the names of those. */

@@ -1,6 +1,7 @@
 import { dirname } from "node:path/posix";
 import type { Repository } from "../../git/repository.js";
 import { PROJECT_FILE } from "../load.js";
+import { findAppParts } from "./app.js";
 import { readComposeFiles } from "./compose-files.js";
 import { Definition } from "./definition.js";
 import type { ServicesConfig } from "./schema.js";
@@ -21,6 +22,7 @@ export async function openServices(repository: Repository, config: ServicesConfi
   }
   const all = new Map([...project.services].map(([name, parts]) => [name, new Definition(name, parts, variables)]));
   const profiles = config.profiles ?? (lookup("COMPOSE_PROFILES", false) ?? "").split(",").map((name) => name.trim());
-  const select = (only = config.only) => selectServices(all, { only, added: Object.keys(add), profiles }, repository);
+  const app = findAppParts([...all.values()], repository);
+  const select = (only = config.only) => selectServices(all, { only, added: Object.keys(add), profiles }, app);
   return { project, variables, select };
 }

@@ -1,5 +1,6 @@
 import { UsageError } from "../../base/errors.js";
 import type { Repository } from "../../git/repository.js";
+import { unlessInvalid } from "./definition.js";
 import { mountsOf } from "./mounts.js";
 import { refuseName } from "./names.js";
 import { portsOf } from "./ports.js";
@@ -31,8 +32,8 @@ export async function proposeServices(repository: Repository, files: string[]): 
 async function proposeFrom(repository: Repository, from: string[]): Promise<Proposal | undefined> {
   const environment = { shell: process.env, stated: {}, credentials: [] };
   const { project, variables, select } = await openServices(repository, { from }, environment);
-  const canRun = (name: string) => {
-    try {
+  const canRun = (name: string) =>
+    unlessInvalid(() => {
       for (const service of select([name]).chosen.keys()) {
         imageOf(service);
         portsOf(service, "ports");
@@ -41,11 +42,7 @@ async function proposeFrom(repository: Repository, from: string[]): Promise<Prop
         mountsOf(service, repository, project, variables);
       }
       return true;
-    } catch (error) {
-      if (error instanceof UsageError) return false;
-      throw error;
-    }
-  };
+    });
   const all = [...select().chosen.keys()].map(({ name }) => name);
   const names = all.filter(canRun);
   if (names.length === 0) return undefined;

@@ -1,11 +1,10 @@
 import * as z from "zod";
 import { UsageError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
-import type { Repository } from "../../git/repository.js";
 import { type Condition, conditionSchema } from "../../wire/services.js";
 import { yesOrNo } from "../values.js";
+import type { AppPart } from "./app.js";
 import { type Definition, mappingOf } from "./definition.js";
-import { mountsRepository } from "./mounts.js";
 
 /** `added` are the names under `services.add`. */
 export type Choice = { only: string[] | undefined; added: string[]; profiles: string[] };
@@ -22,13 +21,9 @@ const dependenciesSchema = mappingOf(
 export function selectServices(
   all: Map<string, Definition>,
   { only, added, profiles }: Choice,
-  repository: Repository,
+  app: Map<Definition, AppPart>,
 ): Selection {
   const selection: Selection = { chosen: new Map(), passedOver: new Map() };
-  const whyTheApp = (service: Definition) => {
-    if (service.has("build")) return "it is built from the project";
-    return mountsRepository(service, repository) ? "it mounts the whole repository" : undefined;
-  };
   const isEnabled = (service: Definition) => {
     const own = service.items("profiles", z.string());
     return own.length === 0 || profiles.includes("*") || own.some(({ value }) => profiles.includes(value));
@@ -41,13 +36,13 @@ export function selectServices(
     if (path.includes(name)) throw new UsageError(`these services wait for each other: ${[...path, name].join(" → ")}`);
     const isNamed = only?.includes(name) || added.includes(name);
     const passOver = (why: string) => !selection.passedOver.set(name, why);
-    const why = whyTheApp(service);
-    if (why && isNamed) {
-      throw new UsageError(`the service ${name} cannot run in a sandbox, as ${why}`, {
+    const part = app.get(service);
+    if (part && !isNamed) return passOver(part.why);
+    if (part?.isCertain) {
+      throw new UsageError(`the service ${name} cannot run in a sandbox, as ${part.why}`, {
         remedy: `Leave it out, or give it an \`image\` and \`volumes\` of its own under services.add.${name}.`,
       });
     }
-    if (why) return passOver(why);
 
     const dependsOn: Record<string, Condition> = {};
     for (const [needed, { condition, required }] of dependenciesOf(service)) {

@@ -81,7 +81,7 @@ describe("a project's own services", () => {
           ./ask cache:6379 shutdown
           for _ in {1..50}; do ./ask cache:6379 ping && break; sleep 0.2; done
           ${LOOK} >>~/seen; echo >kept
-          echo Waiting; until test -e ~/go; do sleep 0.1; done; finish`,
+          echo 'Waiting in kept'; until test -e ~/go; do sleep 0.1; done; finish`,
       },
       {
         files: {
@@ -102,7 +102,7 @@ describe("a project's own services", () => {
     expect(refused.output).toContain(`run the image ${images.postgres} as the service db`);
     expect([refused.code, (await parts()).names]).toEqual([2, []]);
     const running = project.start(["up", "--trust"]);
-    await running.waitFor("Waiting", 300_000);
+    await running.waitFor("Waiting in kept", 300_000);
     const config = project.read("sandbox.yaml");
     configure({ from: "compose.yaml", add: { late: { image: images.redis } } });
     joined = await project.sandbox(["up", "--trust", "--detach"]);

@@ -193,6 +193,24 @@ describe("which services run", () => {
   });
 });
 
+it("passes over a second container of the app's image and one that mounts a package, unless it is named", async () => {
+  const compose = {
+    web: { build: ".", image: "myapp" },
+    tool: { build: ".", image: "${NONE:?}" },
+    worker: { image: "myapp:latest" },
+    frontend: { image: "node:22", volumes: ["./frontend:/app"] },
+    db: { image: "db", volumes: ["./init:/init"] },
+  };
+  const files = { "frontend/package.json": {}, "init/1.sql": "" };
+  const { specs, said } = await planned(await withServices(compose, files));
+  expect(Object.keys(specs)).toEqual(["db"]);
+  expect(said).toContain(
+    "worker (it has the image that web builds), frontend (it mounts the project's code in frontend)",
+  );
+  const named = await withServices(compose, files, { services: { from: "compose.yaml", only: "frontend" } });
+  expect(Object.keys((await planned(named)).specs)).toEqual(["frontend"]);
+});
+
 it("merges files, anchors, includes and `extends` as Compose does, and puts `add` over them", async () => {
   const project = await withServices(
     `
