@@ -22,7 +22,7 @@ export type SandboxSpec = {
   tree?: MountedTree | undefined;
 };
 
-/** `loopbackHosts` are the names under which the project expects its databases. */
+/** `loopbackHosts` are the names under which the project expects its databases and its app. They lead to the member. */
 export type AgentContainerSpec = {
   image: string;
   /** The config's image.repository, for an engine whose nodes pull the images themselves. */

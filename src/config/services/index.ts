@@ -6,7 +6,7 @@ import type { Repository } from "../../git/repository.js";
 import { MOST_SERVICES } from "../../wire/services.js";
 import type { Definition } from "./definition.js";
 import { type Mount, mountsOf, readMounts, sharedVolumes } from "./mounts.js";
-import { hostsOf, refuseName } from "./names.js";
+import { appHostsOf, hostsOf, refuseName } from "./names.js";
 import { assignPorts, portsOf } from "./ports.js";
 import { commandSchema, environmentOf, healthOf, imageOf } from "./process.js";
 import { openServices } from "./project.js";
@@ -20,7 +20,7 @@ export type ProjectService = Awaited<ReturnType<typeof readServices>>["services"
 
 /** Reads the services that `services` asks for. Nothing is run, and no value leaves this machine before `toApprove` is. */
 export async function readServices(repository: Repository, config: ServicesConfig, environment: Environment) {
-  const { project, variables, select } = await openServices(repository, config, environment);
+  const { project, variables, app, select } = await openServices(repository, config, environment);
   const selection = select();
   const definitions = [...selection.chosen.keys()];
   if (definitions.length > MOST_SERVICES) {
@@ -44,8 +44,10 @@ export async function readServices(repository: Repository, config: ServicesConfi
     dependsOn: selection.chosen.get(definition) ?? {},
   }));
   const origins = definitions.flatMap(({ usage }) => [...usage.origins]);
+  const taken = services.flatMap(({ hosts }) => hosts);
   return {
     services,
+    appHosts: services.length > 0 ? appHostsOf(app, taken) : [],
     toApprove: [
       ...services.map(({ name, image }) => `run the image ${image} as the service ${name}`),
       ...definitions.flatMap(({ name, usage }) =>

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { PROXY_HOST } from "../../egress/access-log.js";
-import { type Definition, mappingOf } from "./definition.js";
+import { type Definition, mappingOf, unlessInvalid } from "./definition.js";
 import { Refusal } from "./refusals.js";
 
 /** A name of digits and dots alone would be taken for an address. */
@@ -27,17 +27,23 @@ export function hostsOf(services: Definition[]): (service: Definition) => { host
   const links = services.flatMap((service) => service.items("links", z.string())).map(({ value }) => value.split(":"));
   const owners = new Map(services.map((service) => [service.name, service]));
   for (const service of services) {
-    const networks = service.all("networks", networksSchema).flatMap(({ value }) => Object.values(value));
-    const others = [
-      service.last("hostname", z.string()),
-      service.last("container_name", z.string()),
-      ...networks.flatMap((network) => network?.aliases ?? []),
-      ...links.flatMap(([name, alias]) => (name === service.name ? alias : [])),
-    ];
+    const others = [...aliasesOf(service), ...links.flatMap(([name, alias]) => (name === service.name ? alias : []))];
     for (const host of others) if (host && isUsable(host) && !owners.has(host)) owners.set(host, service);
   }
   return (service) => {
     const hosts = [...owners].flatMap(([host, owner]) => (owner === service ? host : []));
     return { hosts, hostname: hosts.find((host) => host === service.last("hostname", z.string())) ?? service.name };
   };
+}
+
+/** The names of the app's containers that no service has. They lead to the member, where the agent runs the app. */
+export function appHostsOf(app: Definition[], taken: string[]): string[] {
+  const names = app.flatMap((part) => [part.name, ...(unlessInvalid(() => aliasesOf(part)) ?? [])]);
+  return [...new Set(names)].filter((host) => isUsable(host) && !taken.includes(host));
+}
+
+function aliasesOf(service: Definition): string[] {
+  const networks = service.all("networks", networksSchema).flatMap(({ value }) => Object.values(value));
+  const own = ["hostname", "container_name"].flatMap((key) => service.last(key, z.string()) ?? []);
+  return [...own, ...networks.flatMap((network) => network?.aliases ?? [])];
 }

@@ -24,5 +24,5 @@ export async function openServices(repository: Repository, config: ServicesConfi
   const profiles = config.profiles ?? (lookup("COMPOSE_PROFILES", false) ?? "").split(",").map((name) => name.trim());
   const app = findAppParts([...all.values()], repository);
   const select = (only = config.only) => selectServices(all, { only, added: Object.keys(add), profiles }, app);
-  return { project, variables, select };
+  return { project, variables, app: [...app.keys()], select };
 }

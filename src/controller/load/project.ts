@@ -69,6 +69,7 @@ export async function loadProject(request: UpRequest, running?: RunAccess) {
     ...{ repository, name, flags, config, detected, files, images, walls, job, extensions, gitConfig, secrets },
     workers,
     services,
+    appHosts: needs.appHosts,
     /** The files that go in as they are on disk, and any that is written for the services. */
     carry: [...files.carry, ...fitted.carry],
     /** Whether the user wrote the `setup` commands, which may then do anything. */

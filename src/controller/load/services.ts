@@ -20,7 +20,7 @@ export type LoadedServices = Awaited<ReturnType<typeof readServices>>;
 
 export async function loadServices({ repository, env, mode }: UpRequest, config: Config): Promise<LoadedServices> {
   if (!config.services?.from && !config.services?.add) {
-    return { services: [], toApprove: [], requested: [], privateEnvFile: undefined, notices: [] };
+    return { services: [], appHosts: [], toApprove: [], requested: [], privateEnvFile: undefined, notices: [] };
   }
   if (mode === "export") {
     throw new UsageError("a Compose project that sandbox writes cannot run `services`", {

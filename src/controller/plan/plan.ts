@@ -29,7 +29,7 @@ export type PlannedRun = Omit<RunSpec, "runnerToken" | "notify" | "neighbours" |
 
 /** A pure function of what was loaded and of what the engine has said about itself. */
 export function makePlan(project: Project, engine: EngineFacts): Plan {
-  const { repository, name, flags, config, detected, images, walls, workers, services } = project;
+  const { repository, name, flags, config, detected, images, walls, workers, services, appHosts } = project;
   const run = planRun(project);
   const notices = [...project.notices];
   const wanted = { resources: config.resources ?? {}, runtime: config.runtime, workers: workers.parallel };
@@ -46,7 +46,7 @@ export function makePlan(project: Project, engine: EngineFacts): Plan {
         image: images.agent.tag,
         repository: config.image?.repository,
         limits,
-        loopbackHosts: detected.localHosts,
+        loopbackHosts: [...new Set([...detected.localHosts, ...appHosts])],
       },
       members,
       memory: whole.memory,
@@ -60,7 +60,7 @@ export function makePlan(project: Project, engine: EngineFacts): Plan {
         TZ: project.timeZone,
         ...layerVariables(images.agent.env, services),
         ...config.env,
-        ...bypassingProxy(walls.agentEnv, services),
+        ...bypassingProxy(walls.agentEnv, [...services.flatMap(({ hosts }) => hosts), ...appHosts]),
       },
       cas: walls.cas,
       gitConfig: [...project.gitConfig, ...walls.gitConfig],

@@ -46,9 +46,9 @@ export function layerVariables(env: Record<string, string>, services: ProjectSer
   return replacedLayers(services).includes("postgres") ? others : env;
 }
 
-/** A service that speaks HTTP is reached directly. The new names go first, as curl does not read to the list's end. */
-export function bypassingProxy(env: Record<string, string>, services: ProjectService[]): Record<string, string> {
-  if (services.length === 0) return env;
-  const direct = [...services.flatMap(({ hosts }) => hosts), env.NO_PROXY].join(",");
+/** The services and the app are reached directly. The new names go first, as curl does not read to the list's end. */
+export function bypassingProxy(env: Record<string, string>, hosts: string[]): Record<string, string> {
+  if (hosts.length === 0) return env;
+  const direct = [...hosts, env.NO_PROXY].join(",");
   return { ...env, NO_PROXY: direct, no_proxy: direct };
 }

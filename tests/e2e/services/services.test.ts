@@ -16,6 +16,7 @@ x-redis: &redis
 services:
   app:
     build: .
+    hostname: shop.test
     volumes: [".:/app", /var/run/docker.sock:/var/run/docker.sock]
   db:
     image: ${postgres}
@@ -153,6 +154,14 @@ describe("a project's own services", () => {
     const { output } = await project.sandbox(["doctor", "main"]);
     expect(output).toMatch(/networks +its own, and that of its services/);
     expect(output).toMatch(/services +10 containers, each on its member's sealed network alone/);
+  });
+
+  test("the app's names lead to the member, from a service and from the member itself", async () => {
+    const server = `http.createServer((_, reply) => reply.end("the app")).listen(80); setTimeout(process.exit, 60_000)`;
+    await inside(`setsid node -e '${server}' &>/dev/null </dev/null &`);
+    await expect.poll(() => inside("curl -s http://shop.test"), { timeout: 30_000 }).toBe("the app");
+    const get = `exec 3<>/dev/tcp/app/80; printf 'GET / HTTP/1.0\\r\\n\\r\\n' >&3; cat <&3`;
+    expect((await asRoot("service-cache", get)).stdout).toContain("the app");
   });
 
   test("a service's files are copies that its user cannot change", async () => {

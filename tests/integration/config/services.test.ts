@@ -80,8 +80,8 @@ services:
     const steps = plan.run.steps.map(({ name }) => name);
     expect(steps.filter((name) => /postgres|databases|composer/.test(name))).toEqual(["composer"]);
     expect(plan.said).toContain("the built-in postgres is not started");
-    expect([plan.sandbox.agent.loopbackHosts, plan.environment.env.PGUSER]).toEqual([[], undefined]);
-    expect(plan.environment.env.no_proxy).toMatch(/^pgsql,selenium,localhost/);
+    expect([plan.sandbox.agent.loopbackHosts, plan.environment.env.PGUSER]).toEqual([["laravel.test"], undefined]);
+    expect(plan.environment.env.no_proxy).toMatch(/^pgsql,selenium,laravel\.test,localhost/);
     const envFile = textOf(plan.run.carry.find(({ path }) => path === ".env"));
     expect(envFile).toContain(
       'DB_CONNECTION=pgsql\nDB_HOST=pgsql\nDB_PORT=5432\nDB_DATABASE=shop\nDB_USERNAME=sail\nDB_PASSWORD="pa \\$s"',

@@ -56,9 +56,11 @@ export async function prepareServices(client: DockerClient, spec: SandboxSpec, e
     const hosts = Object.fromEntries(
       services.flatMap((service, index) => service.hosts.map((host) => [host, addresses[index] ?? ""])),
     );
+    const own = addressAt(network.subnet, MEMBER_OFFSET);
+    const withMember = { ...Object.fromEntries(spec.agent.loopbackHosts.map((host) => [host, own])), ...hosts };
     const options = images.flatMap((image, index) => {
       const service = services[index];
-      return service ? serviceOptions(spec, member, { service, image, network, hosts }) : [];
+      return service ? serviceOptions(spec, member, { service, image, network, hosts: withMember }) : [];
     });
     return [
       member,
@@ -66,7 +68,7 @@ export async function prepareServices(client: DockerClient, spec: SandboxSpec, e
         mount: servicesMount(member),
         hosts,
         inputs: JSON.stringify([network.id, services]),
-        join: (container) => joinNetwork(client, network.name, container, addressAt(network.subnet, MEMBER_OFFSET)),
+        join: (container) => joinNetwork(client, network.name, container, own),
         start: (container) => ensureContainers(client, identity, member, container, options),
       },
     ];
