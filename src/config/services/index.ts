@@ -57,14 +57,14 @@ export async function readServices(repository: Repository, config: ServicesConfi
     requested: read.flatMap(({ sources }) => sources).map(({ real }) => ({ real, shown: real })),
     /** The untracked env file from which values were taken, if any were. */
     privateEnvFile: origins.some((origin) => !origin.startsWith("your $")) ? variables.file?.path : undefined,
-    notices: describe(selection, sharedVolumes(definitions, repository)),
+    notices: describe(selection, read, sharedVolumes(definitions, repository)),
   };
 }
 
 async function readService(repository: Repository, definition: Definition, mounts: Mount[], shell: NodeJS.ProcessEnv) {
   const image = imageOf(definition);
   const { env, files: envFiles } = await environmentOf(definition, repository);
-  const { sources, ...sent } = await readMounts(repository, mounts, shell);
+  const { sources, empty, ...sent } = await readMounts(repository, mounts, shell);
   const ports = [...portsOf(definition, "ports"), ...portsOf(definition, "expose")].map(({ target }) => target);
   const service = {
     name: definition.name,
@@ -78,15 +78,21 @@ async function readService(repository: Repository, definition: Definition, mount
     ...healthOf(definition),
     ...sent,
   };
-  return { service, sources: [...envFiles, ...sources] };
+  return { service, sources: [...envFiles, ...sources], empty };
 }
 
-function describe({ chosen, passedOver }: Selection, shared: Map<string, string[]>): Progress[] {
+type Read = { definition: Definition; empty: string[] };
+
+function describe({ passedOver }: Selection, read: Read[], shared: Map<string, string[]>): Progress[] {
   const others = [...passedOver].map(([name, why]) => `${name} (${why})`);
-  const warnings = [...chosen.keys()].flatMap((service) => {
+  const warnings = read.flatMap(({ definition: service, empty }) => {
     const [ignored, unset, withheld] = [ignoredKeys(service), [...service.usage.unset], [...service.usage.withheld]];
     return [
       ignored.length > 0 && `the service ${service.name} runs without its ${list(ignored)}`,
+      ...empty.map(
+        (path) =>
+          `the service ${service.name} gets an empty folder for ${path}, which is missing, empty or ignored by git`,
+      ),
       withheld.length > 0 &&
         `the service ${service.name} runs without ${list(withheld)}, as the agent could read a credential there`,
       unset.length > 0 &&

@@ -9,25 +9,27 @@ import { withCommittedLineEnds } from "../../git/sent-files.js";
 import type { SentFile } from "../../wire/spec.js";
 import { MAX_CARRY_BYTES } from "../carry.js";
 import { type Located, locate, readLocated } from "../paths.js";
+import { yesOrNo } from "../values.js";
 import type { ComposeProject } from "./compose-files.js";
 import { Definition, longOrShort } from "./definition.js";
 import { Refusal } from "./refusals.js";
 import type { Variables } from "./variables.js";
 
 /** With a `path` from the repository's root, or a `content`, it is sent. With neither, it is a folder for data. */
-export type Mount = { target: string; where: string; path?: string; content?: string };
+export type Mount = { target: string; where: string; path?: string; content?: string; isReadOnly?: boolean };
 
 const MOST_FILES = 2_000;
 /** Such a file only keeps its folder in git. */
 const PLACEHOLDER = /(^|\/)\.(gitkeep|gitignore|keep)$/;
 
 const volumeSchema = longOrShort(
-  z.object({ type: z.string(), source: z.string().nullish(), target: z.string() }),
+  z.object({ type: z.string(), source: z.string().nullish(), target: z.string(), read_only: yesOrNo.nullish() }),
   (short) => {
     const [, source, target = short] = /^((?:[a-z]:[\\/](?=.*:\/))?[^:]*):([^:]*)/i.exec(short) ?? [];
     // In `/data:ro`, the second word is a mode.
     if (source && !isAbsolute(target)) return { type: "volume", target: source };
-    return { type: source && /^[./~\\]|:/.test(source) ? "bind" : "volume", source, target };
+    const read_only = `${/[:,]ro(,[^:]*)?$/.test(short)}`;
+    return { type: source && /^[./~\\]|:/.test(source) ? "bind" : "volume", source, target, read_only };
   },
 );
 const referenceSchema = longOrShort(z.object({ source: z.string(), target: z.string().nullish() }), (source) => ({
@@ -36,10 +38,11 @@ const referenceSchema = longOrShort(z.object({ source: z.string(), target: z.str
 
 /** The service's `volumes` and `tmpfs`. A later one for the same place replaces an earlier. */
 function volumesOf(service: Definition, { root }: Repository) {
-  const volumes = service.items("volumes", volumeSchema).map(({ value: { type, source, target }, where, folder }) => {
+  const volumes = service.items("volumes", volumeSchema).map(({ value, where, folder }) => {
+    const { type, source, target } = value;
     const isNamedPath = type !== "volume" && type !== "tmpfs" && source;
     const path = isNamedPath ? relative(root, resolve(root, folder, source)) || "." : undefined;
-    return { target, where, path, source: source ?? "", type };
+    return { target, where, path, source: source ?? "", type, isReadOnly: value.read_only === true };
   });
   const temporary = service.items("tmpfs", z.string()).map(({ value, where }) => {
     return { target: value.replace(/:.*/, ""), where, path: undefined, source: "", type: "tmpfs" };
@@ -99,10 +102,14 @@ function checkTarget({ target, where }: Mount): string {
   throw new UsageError(`${where}: nothing can be mounted at ${JSON.stringify(target)}`);
 }
 
-/** Reads what is to be sent. Of a folder, that is what git does not ignore, so the user's own data stays behind. */
+/**
+ * Reads what is to be sent. Of a folder, that is what git does not ignore, so the user's own data stays behind. `empty`
+ * has the paths that yield no file, although the service would only read from them.
+ */
 export async function readMounts(repository: Repository, mounts: Mount[], env: NodeJS.ProcessEnv) {
   const result = { folders: [] as string[], targets: [] as string[], files: [] as SentFile[] };
   const sources: Located[] = [];
+  const empty: string[] = [];
   // A mount inside another has to be placed after it.
   for (const mount of mounts.toSorted((a, b) => a.target.length - b.target.length)) {
     const { source, files } = await filesOf(repository, mount, env);
@@ -114,6 +121,7 @@ export async function readMounts(repository: Repository, mounts: Mount[], env: N
     }
     if (files.length === 0 && mount.content === undefined) {
       result.folders.push(mount.target);
+      if (mount.path && (mount.isReadOnly || /initdb\.d(\/|$)/.test(mount.target))) empty.push(mount.path);
       continue;
     }
     const number = `${result.targets.push(mount.target) - 1}`;
@@ -128,7 +136,7 @@ export async function readMounts(repository: Repository, mounts: Mount[], env: N
     if (mount.content === undefined) continue;
     result.files.push({ path: number, base64: Buffer.from(mount.content).toString("base64"), executable: false });
   }
-  return { ...result, sources };
+  return { ...result, sources, empty };
 }
 
 async function filesOf(repository: Repository, { path, target, where }: Mount, env: NodeJS.ProcessEnv) {

@@ -380,3 +380,11 @@ it("makes a missing data folder, even one whose name starts with a dot", async (
   const project = await withServices({ db: { image: "db", volumes: ["./ollama:/root/.ollama"] } });
   expect(JSON.stringify((await planned(project)).specs.db)).toContain("/root/.ollama");
 });
+
+it("warns of a folder that a service would only read, and that yields no file", async () => {
+  const long = { type: "bind", source: "./long", target: "/long", read_only: true };
+  const volumes = ["./seeds:/docker-entrypoint-initdb.d", "./cnof:/conf:z,ro", long, "./data:/data", "./full:/full:ro"];
+  const files = { ".gitignore": "seeds", "seeds/1.sql": "", "full/a": "" };
+  const { said } = await planned(await withServices({ db: { image: "db", volumes } }, files));
+  expect(said.match(/(?<=db gets an empty folder for )\w+/g)).toEqual(["cnof", "long", "seeds"]);
+});
