@@ -67,10 +67,13 @@ export async function findDatabases(
 }
 
 /** In the root or a usual folder, and not one that is meant for production. */
-const COMPOSE_FILE = /^((\.?docker|tests?)\/)?(docker-)?compose([.-](override|dev\w*|local|test\w*|ci))?\.ya?ml$/;
+const COMPOSE_FILE =
+  /^((\.?docker|\.devcontainer|dev|infra|tests?)\/)?(docker-)?compose([.-](override|dev\w*|local|test\w*|ci|services|deps|infra|db))?\.ya?ml$/;
 
+/** Those in the root come first. */
 export function composeFilesOf({ tracked }: Project): string[] {
-  return [...tracked].filter((path) => COMPOSE_FILE.test(path));
+  const found = [...tracked].filter((path) => COMPOSE_FILE.test(path));
+  return found.sort((a, b) => Number(a.includes("/")) - Number(b.includes("/")));
 }
 
 const pairs = z.array(someText).transform((lines) => {

@@ -388,3 +388,14 @@ it("warns of a folder that a service would only read, and that yields no file", 
   const { said } = await planned(await withServices({ db: { image: "db", volumes } }, files));
   expect(said.match(/(?<=db gets an empty folder for )\w+/g)).toEqual(["cnof", "long", "seeds"]);
 });
+
+it.each([
+  [[".devcontainer/docker-compose.yml"], ".devcontainer/docker-compose.yml"],
+  [["infra/docker-compose.yml"], "infra/docker-compose.yml"],
+  [[".devcontainer/compose.yaml", "docker-compose.services.yml"], "docker-compose.services.yml"],
+  [["docker-compose.prod.yml", "examples/compose.yaml"], undefined],
+])("of %j, up proposes %s", async (paths, proposed) => {
+  const files = Object.fromEntries(paths.map((path) => [path, "services: { mongo: { image: mongo } }"]));
+  const { said } = await planned(await projectWith({ ...TASKS, ...files }));
+  expect(/services: \{from: (.*)\}/.exec(said)?.[1]).toBe(proposed);
+});
