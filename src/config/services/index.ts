@@ -55,8 +55,11 @@ export async function readServices(repository: Repository, config: ServicesConfi
       ),
     ],
     requested: read.flatMap(({ sources }) => sources).map(({ real }) => ({ real, shown: real })),
-    /** The untracked env file from which values were taken, if any were. */
-    privateEnvFile: origins.some((origin) => !origin.startsWith("your $")) ? variables.file?.path : undefined,
+    /** The env file, and those of its variables that were taken although git does not track it. */
+    privateEnv: variables.file && {
+      path: variables.file.path,
+      names: [...new Set(origins.flatMap((origin) => /^(\S+) of your /.exec(origin)?.[1] ?? []))],
+    },
     notices: describe(selection, read, sharedVolumes(definitions, repository)),
   };
 }

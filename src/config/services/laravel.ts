@@ -6,16 +6,17 @@ import { firstFile } from "../project-files.js";
 import type { ProjectService } from "./index.js";
 
 /**
- * The .env of a Laravel project whose database is a service: its example, with a key and that service's login. The
- * layer's own step would write the login of the built-in server.
+ * The .env of a Laravel project whose database is a service: its example, with a key and the logins of that service and
+ * of a Redis service. The layer's own step would write the login of the built-in server. `settled` names the variables
+ * of the user's own .env that the tests then do not need.
  */
 export async function laravelEnvFile(
   repository: Repository,
   services: ProjectService[],
-): Promise<SentFile | undefined> {
-  const [login] = services
-    .flatMap((service) => ofService({ ...service, command: "" }))
-    .filter(({ layer }) => layer !== "redis");
+): Promise<{ file: SentFile; settled: string[] } | undefined> {
+  const logins = services.flatMap((service) => ofService({ ...service, command: service.command?.join(" ") ?? "" }));
+  const login = logins.find(({ layer }) => layer !== "redis");
+  const redis = logins.find(({ layer }) => layer === "redis");
   if (!login) return undefined;
   const example = (await firstFile(repository, [".env.example"]))?.text ?? "";
   const isMariaDb = /^DB_CONNECTION=["']?mariadb/m.test(example);
@@ -32,10 +33,18 @@ export async function laravelEnvFile(
     // A URL would beat all the others.
     DB_URL: "null",
     DATABASE_URL: "null",
+    ...(redis && {
+      REDIS_HOST: redis.hosts[0] ?? "",
+      REDIS_PORT: `${redis.ports[0] ?? USUAL_PORTS.redis}`,
+      REDIS_PASSWORD: redis.password || "null",
+      REDIS_URL: "null",
+    }),
   };
   const quote = (value: string) => (/^[\w:+/=.-]*$/.test(value) ? value : `"${value.replace(/["\\$]/g, "\\$&")}"`);
   const own = Object.entries(settings).map(([name, value]) => `${name}=${quote(value)}\n`);
   const replaced = new RegExp(`^[ \\t]*(export[ \\t]+)?(${Object.keys(settings).join("|")})[ \\t]*=.*\\r?\\n?`, "gm");
   const base64 = Buffer.from(`${own.join("")}\n${example.replace(replaced, "")}`).toString("base64");
-  return { path: ".env", base64, executable: false };
+  // Sail publishes a port under a name such as FORWARD_DB_PORT, and these settings use no published port.
+  const settled = Object.keys(settings).flatMap((name) => [name, `FORWARD_${name}`]);
+  return { file: { path: ".env", base64, executable: false }, settled };
 }

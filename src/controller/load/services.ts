@@ -20,7 +20,7 @@ export type LoadedServices = Awaited<ReturnType<typeof readServices>>;
 
 export async function loadServices({ repository, env, mode }: UpRequest, config: Config): Promise<LoadedServices> {
   if (!config.services?.from && !config.services?.add) {
-    return { services: [], appHosts: [], toApprove: [], requested: [], privateEnvFile: undefined, notices: [] };
+    return { services: [], appHosts: [], toApprove: [], requested: [], privateEnv: undefined, notices: [] };
   }
   if (mode === "export") {
     throw new UsageError("a Compose project that sandbox writes cannot run `services`", {
@@ -36,7 +36,7 @@ type Loaded = { config: Config; detected: Detected; images: Images; carry: SentF
 /** What the services mean for the rest of the project: the files that it gets for them, and what the user is told. */
 export async function fitServices(
   { repository, mode }: UpRequest,
-  { services, privateEnvFile, notices }: LoadedServices,
+  { services, privateEnv, notices }: LoadedServices,
   { config, detected, images, carry }: Loaded,
 ): Promise<{ carry: SentFile[]; notices: Progress[] }> {
   if (!config.services) {
@@ -70,9 +70,10 @@ export async function fitServices(
         }),
       ),
   ];
-  if (privateEnvFile && !envFile && !isCarried(privateEnvFile)) {
-    const text = `the services take values from your ${privateEnvFile}, which the tests do not get. If they need the same ones, name it under \`carry\`, or set them under \`env\``;
+  const lacking = privateEnv?.names.filter((name) => !envFile?.settled.includes(name)) ?? [];
+  if (privateEnv && lacking.length > 0 && !isCarried(privateEnv.path)) {
+    const text = `the services take ${list(lacking)} from your ${privateEnv.path}, which the tests do not get. If they need the same ones, name it under \`carry\`, or set them under \`env\``;
     said.push({ type: "warning", text });
   }
-  return { carry: envFile ? [envFile] : [], notices: [...said, ...notices] };
+  return { carry: envFile ? [envFile.file] : [], notices: [...said, ...notices] };
 }

@@ -44,14 +44,15 @@ services:
     image: selenium/standalone-chromium
     volumes: ['/dev/shm:/dev/shm']
 `;
-  const sail = () =>
-    withServices(COMPOSE, {
+  const sail = (more = "", files = {}) =>
+    withServices(COMPOSE + more, {
       artisan: "",
       "composer.json": { require: { "laravel/framework": "^12" } },
       ".gitignore": ".env\nvendor\n",
       ".env.example": "APP_NAME=Shop\nDB_CONNECTION=sqlite\n",
       ".env": "DB_DATABASE=shop\nDB_USERNAME=sail\nDB_PASSWORD='pa $s'\nSTRIPE_KEY=private\n",
       "vendor/testing.sql": "create database testing;",
+      ...files,
     });
 
   it("gets its services without the app, and the user approves all that is private", async () => {
@@ -88,6 +89,24 @@ services:
     );
     expect(envFile).toMatch(/\n\nAPP_NAME=Shop\n$/);
     expect(JSON.stringify([plan.sandbox, plan.run, envFile])).not.toContain("STRIPE_KEY");
+    expect(plan.said).not.toContain("the tests do not get");
+  });
+
+  it("reaches Redis at its service, and is told which of the user's settings the tests lack", async () => {
+    const more = `
+  redis: { image: 'redis:alpine', command: --requirepass pw, ports: ['\${FORWARD_REDIS_PORT:-6379}:6379'] }
+  mailpit: { image: axllent/mailpit, ports: ['\${FORWARD_MAILPIT_PORT:-1025}:1025'] }`;
+    const plan = await planned(
+      await sail(more, {
+        ".env": "DB_DATABASE=shop\nFORWARD_DB_PORT=5433\nFORWARD_REDIS_PORT=6380\nFORWARD_MAILPIT_PORT=1026\n",
+        ".env.example": "REDIS_HOST=127.0.0.1\n",
+      }),
+    );
+    const envFile = textOf(plan.run.carry.find(({ path }) => path === ".env"));
+    expect(envFile.match(/^REDIS_.*/gm).join(" ")).toBe(
+      "REDIS_HOST=redis REDIS_PORT=6379 REDIS_PASSWORD=pw REDIS_URL=null",
+    );
+    expect(plan.said).toContain("the services take FORWARD_MAILPIT_PORT from your .env, which the tests do not get");
   });
 });
 
@@ -152,7 +171,7 @@ describe("variables", () => {
     const tracked = await withServices(compose, { ".env": "PASSED=$TOKEN" });
     expect((await planned(tracked, { TOKEN: "t" })).asked[1]).toContain("give your $TOKEN to the service db");
     const ignored = await withServices(compose, { ".env": "PASSED=1", ".gitignore": ".env" });
-    expect((await planned(ignored)).said).toContain("take values from your .env, which the tests do not get");
+    expect((await planned(ignored)).said).toContain("take PASSED from your .env, which the tests do not get");
   });
 
   it("come from the example in a fresh clone, and values stay as they were typed", async () => {
