@@ -5,10 +5,10 @@ type Layer = Database["layer"];
 /** What detection needs to know of a service that runs. */
 export type Running = { image: string; hosts: string[]; ports: number[]; forwards: { published: number }[] };
 
-/** The setup steps that serve each built-in database. Laravel's tests are pointed at the built-in server by a step too. */
+/** The setup steps that serve each built-in database. */
 const STEPS: Record<Layer, string[]> = {
-  postgres: ["postgres", "databases", "laravel-tests"],
-  mariadb: ["mariadb", "mariadb-databases", "laravel-tests"],
+  postgres: ["postgres", "databases"],
+  mariadb: ["mariadb", "mariadb-databases"],
   redis: ["redis"],
 };
 const LAYERS = ["postgres", "mariadb", "redis"] as const;

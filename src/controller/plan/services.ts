@@ -40,10 +40,12 @@ function isJob(name: string, services: ProjectService[]): boolean {
   return services.some(({ dependsOn }) => dependsOn[name] === "service_completed_successfully");
 }
 
-/** A layer's variables, without the login of a built-in Postgres that a service replaces. */
+/** The layers' variables, without the login of a built-in Postgres that a service replaces. Their steps are told which are. */
 export function layerVariables(env: Record<string, string>, services: ProjectService[]): Record<string, string> {
   const { PGUSER, PGDATABASE, ...others } = env;
-  return replacedLayers(services).includes("postgres") ? others : env;
+  const replaced = replacedLayers(services);
+  if (replaced.length === 0) return env;
+  return { ...(replaced.includes("postgres") ? others : env), SANDBOX_REPLACED_LAYERS: replaced.join(" ") };
 }
 
 /** The services and the app are reached directly. The new names go first, as curl does not read to the list's end. */

@@ -74,6 +74,22 @@ describe("a Laravel app", () => {
     expect(await survivesTests(env)).toBe(false);
   });
 
+  test.each([
+    ["pgsql", "postgres"],
+    ["mysql", "mariadb redis"],
+  ])(
+    "is warned where its tests share the database of a %s service, which has no app_test",
+    async (connection, layers) => {
+      const [files, env] = [
+        { ".env": `DB_CONNECTION=${connection}\nDB_DATABASE=shop` },
+        { SANDBOX_REPLACED_LAYERS: layers },
+      ];
+      expect(await setUp(TESTING, files, env)).toEqual([expect.stringMatching(/may wipe.*the service creates/)]);
+      expect(await box.sh("ls -a")).not.toContain(".env.testing");
+      expect(await setUp(`${TESTING}<env name="DB_DATABASE" value="testing"/>`, files, env)).toEqual([]);
+    },
+  );
+
   test("gives each of ten workers, told apart as ParaTest does it, a database of its own", async () => {
     await setUp(TESTING);
     await box.sh(`php artisan migrate:fresh; psql -c "insert into notes values ('precious')"`);

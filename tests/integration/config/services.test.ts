@@ -80,6 +80,7 @@ services:
     const plan = await planned(await sail());
     const steps = plan.run.steps.map(({ name }) => name);
     expect(steps.filter((name) => /postgres|databases|composer/.test(name))).toEqual(["composer"]);
+    expect([steps.includes("laravel-tests"), plan.environment.env.SANDBOX_REPLACED_LAYERS]).toEqual([true, "postgres"]);
     expect(plan.said).toContain("the built-in postgres is not started");
     expect([plan.sandbox.agent.loopbackHosts, plan.environment.env.PGUSER]).toEqual([["laravel.test"], undefined]);
     expect(plan.environment.env.no_proxy).toMatch(/^pgsql,selenium,laravel\.test,localhost/);
