@@ -347,3 +347,27 @@ describe("credentials", () => {
     },
   );
 });
+
+// This comes last, because another number of workers makes the containers anew.
+test("with two workers, a note for a task reaches the Claude that runs on worker 2, and no other", async () => {
+  const tasks = ["left", "right"];
+  const steps = (id: string) => [{ bash: `until test -e /tmp/go-${id}; do sleep 0.1; done` }, doing(id), DONE];
+  const up = await sandbox.start({
+    tasks,
+    config: { parallel: 2, pick: "order" },
+    script: tasks.map((id) => onTask(id, steps(id))),
+  });
+  await up.waitFor(/\[worker 1\] +\[Bash\] until test -e \/tmp\/go-left/);
+  await up.waitFor(/\[worker 2\] +\[Bash\] until test -e \/tmp\/go-right/);
+  const told = await sandbox.project.json("tell", "Use tabs", "--task", "right");
+  expect(told).toMatchObject({ when: "now", reached: ["right"] });
+  for (const [index, id] of tasks.entries()) {
+    await sandbox.project.sandbox(["exec", "--worker", `${index + 1}`, "--", "touch", `/tmp/go-${id}`]);
+  }
+
+  expect(await up.exited).toMatchObject({ code: 0 });
+  const noted = (await sandbox.model.questions()).filter((one) =>
+    [...one.toolResults, ...one.followUps].join().includes("Use tabs"),
+  );
+  expect(new Set(noted.map(({ prompt }) => /Make the file (\w+)/.exec(prompt)[1]))).toEqual(new Set(["right"]));
+});

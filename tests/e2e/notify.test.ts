@@ -28,6 +28,7 @@ const CONFIG = {
 };
 const AGENT = scriptedAgent({
   a: "echo '<promise>BLOCKED: ask <!channel> or @here</promise>'",
+  asks: "echo '<promise>QUESTION: Which colour?</promise>'",
   b: "until test -e ~/go; do sleep 0.1; done; touch b; save b; finish",
 });
 
@@ -54,7 +55,7 @@ beforeAll(async () => {
   const hosts = ["hooks.slack.com", "api.telegram.org", "hooks.example"];
   server = await uplink.start({ hosts, script: assetPath("tests/support/webhook.mjs") });
   const own = `notify: [{ url: "https://hooks.example/own/${SECRET}", on: [start, end] }]`;
-  const files = { "agent.sh": AGENT, "prd.json": prd(["a", "b"]), "../home/.config/sandbox/config.yaml": own };
+  const files = { "agent.sh": AGENT, "prd.json": prd(["a", "asks", "b"]), "../home/.config/sandbox/config.yaml": own };
   project = await Project.create({ uplink, env: ENV, files, config: { ...CONFIG, setup: ["test -e ~/ready"] } });
 });
 afterAll(async () => {
@@ -98,6 +99,16 @@ test("a blocked task is told in each format, also to a private address over plai
   await running.waitFor("could not notify $GONE_URL: it answered HTTP 404");
 });
 
+test("a question is told, with the command that answers it", async () => {
+  const asked = async () => (await posts("/topic-")).filter(({ body }) => body.includes("Task asks"));
+  await expect.poll(asked, { timeout: 60_000 }).toMatchObject([
+    {
+      body: expect.stringContaining("Which colour?\nTo answer: sandbox answer asks"),
+      headers: { title: "project/main: a task has a question" },
+    },
+  ]);
+});
+
 test("the agent cannot find the URL, nor post to it if it knew it; the runner's identity opens nothing else", async () => {
   const places = "/proc/[0-9]*/{environ,cmdline} /etc /workspace /home /tmp /run /data /var/lib/sandbox";
   const search = ["bash", "-c", `read -r x; grep -rlsF -D skip -f <(echo "$x") ${places}; true`];
@@ -124,7 +135,7 @@ test("the end is told with no controller there, to the URL of the last up, whate
   await inside(project, "touch ~/go");
   const [, start, end] = (await awaitPosts("/own/", 3)).map(({ body }) => JSON.parse(body));
   expect(start).toMatchObject({ event: "start", run: 1 });
-  expect(end).toMatchObject({ v: 1, event: "end", stopReason: "blocked", tasks: { total: 2, done: 1, blocked: 1 } });
+  expect(end).toMatchObject({ v: 1, event: "end", stopReason: "blocked", tasks: { total: 3, done: 1, blocked: 2 } });
 
   await vi.waitFor(async () => {
     expect((await run(project, "status")).stdout).toContain("did not arrive at $GONE_URL: it answered HTTP 410");

@@ -41,11 +41,11 @@ const AGENT = scriptedAgent({
   "pr-1-3": `mkdir -p .github/workflows; echo "on: push" >.github/workflows/lint.yml; save "Lint in CI"; finish`,
 });
 
-test("a night with --pr and --watch keeps a pull request, and answers its reviewers and its CI", async () => {
+test("a night with --pr, --watch and two workers keeps a pull request, and answers its reviewers and its CI", async () => {
   await github.reset();
   const project = await Project.create({
     uplink,
-    files: { "agent.sh": AGENT, "prd.json": prd(["A", "B"], { B: { dependsOn: ["A"] } }) },
+    files: { "agent.sh": AGENT, "prd.json": prd(["A", "B"]) },
     env: { GH_TOKEN: github.token },
     config: { template: "node-24", agent: { command: "./agent.sh" }, checks: ["test -x agent.sh"] },
   });
@@ -66,12 +66,12 @@ test("a night with --pr and --watch keeps a pull request, and answers its review
   await github.set({ isReadOnly: true });
   expect(await up("--pr")).toMatchObject({ code: 1, output: expect.stringContaining("token cannot push") });
   await github.set({ isReadOnly: false });
-  const { code, output } = await up("--watch-interval", "1s");
+  const { code, output } = await up("--watch-interval", "1s", "--parallel", "2");
   expect(code, output).toBe(0);
   expect(output).toContain(`pull request: ${BRANCH} into main of github.com/${REPOSITORY}`);
 
   // No command of the user's is running from here on, unless one is named.
-  await until(async () => expect((await pull())?.title).toBe("Task A, and 1 more task"));
+  await until(async () => expect((await pull())?.title).toMatch(/^Task [AB], and 1 more task$/));
   expect((await pull()).pull).toEqual({ head: BRANCH, base: "main", draft: true });
   expect(await onGitHub("show", `${BRANCH}:cart.txt`)).toBe("total");
 
@@ -105,7 +105,7 @@ test("a night with --pr and --watch keeps a pull request, and answers its review
   await pushAsUser(project, BRANCH);
   await until(async () => expect(await replies(3)).toHaveLength(1));
 
-  expect((await project.sandbox(["exec", "--", "cat", "/home/agent/attempt"])).output).toContain(
+  expect((await project.sandbox(["exec", "--worker", "2", "--", "cat", "/home/agent/attempt"])).output).toContain(
     "Blocked by the sandbox",
   );
   expect((await project.sandbox(["stop"])).code).toBe(0);

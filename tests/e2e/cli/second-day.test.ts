@@ -163,9 +163,27 @@ test("sync does not wait for an agent that resolves an earlier one, and prune sp
   expect((await pruning()).spared).toEqual([{ name: "main", why: "a run is going on" }]);
 });
 
-test("rm --all removes the others where one cannot be removed", async () => {
-  await run(project, "stop --now");
+test("prune removes a sandbox that is up and idle, once its work is merged", async () => {
+  await commit({ "prd.json": prd(["d"]) });
+  await run(project, "up other");
+  await run(project, "merge other");
+  expect((await states()).other).toBe("idle");
+  const { items, spared } = await project.json("prune", "--yes");
+  expect(items, JSON.stringify(spared)).toContainEqual(expect.objectContaining({ name: "other", removed: true }));
+  expect(Object.keys(await states())).toEqual(["main"]);
+  await expect(container(project, "agent", "other").inspect()).rejects.toMatchObject({ statusCode: 404 });
+});
+
+test("down --all stops each sandbox", async () => {
+  await Promise.all([run(project, "stop --now"), run(project, "up other --no-loop")]);
   await inside(project, "git commit --quiet --allow-empty --all --message Unchecked");
+  await run(project, "down --all");
+  expect(await states()).toEqual({ main: "stopped", other: "stopped" });
+});
+
+test("rm --all removes the others where one cannot be removed", async () => {
+  // `down` has fetched, and a lock stops only a fetch that has a ref to write.
+  await project.git("update-ref", "-d", "refs/sandbox/main/head");
   project.write({ ".git/refs/sandbox/main/head.lock": "" });
   const { stdout, stderr } = await run(project, "rm --all", 1);
   expect([stdout, stderr]).toEqual([

@@ -17,6 +17,7 @@ const ASKS = `
 const SCRIPTS = {
   "asks*": ASKS,
   fails: "if ((n == 1)); then echo '<promise>BLOCKED: no key</promise>'; else touch fails.txt; finish; fi",
+  stuck: `if [[ $prompt == *"Version 2"* ]]; then touch stuck.txt; finish; else echo '<promise>BLOCKED: unclear</promise>'; fi`,
   "slow*": `${AWAIT_GO}; echo "$prompt" | grep -o 'Version .' >>${ID}.txt; finish`,
   "*": `touch ${ID}.txt; finish`,
 };
@@ -111,6 +112,25 @@ test("a stopped sandbox takes an answer and a note, and with two workers a task 
   expect(await project.git("show", "sandbox/main:slow-a.txt")).toBe("Version 1\nVersion 2");
   const files = await branchFiles(project);
   expect([files.includes("asks-last.txt"), files.includes("slow-b.txt")]).toEqual([true, false]);
+});
+
+test("a run that watches takes changed and deleted tasks by itself, and --retry from another `up`", async () => {
+  const waiting = { dependsOn: ["stuck"] };
+  project.write({ "prd.json": prd(["stuck", "after", "gone"], { after: waiting, gone: waiting }) });
+  const up = project.start(["up", "--watch"]);
+  await up.waitFor(/unclear.*watching/s);
+
+  project.write({ "prd.json": prd(["stuck", "after"], { stuck: { description: "Version 2" }, after: waiting }) });
+  await up.waitFor("(changed: stuck; deleted: gone)");
+  expect(await taskOf("stuck")).toMatchObject({ status: "blocked" });
+  expect((await run(project, "up --detach --retry")).stderr).toContain("reopened: stuck\n");
+  await up.waitFor("after is done");
+  await run(project, "stop");
+  await up.exited;
+  expect((await branchFiles(project)).filter((file) => /^(stuck|after|gone)/.test(file))).toEqual([
+    "after.txt",
+    "stuck.txt",
+  ]);
 });
 
 test("on a tracker, the issue says that there is a question but not which, and `up` brings in a new issue", async () => {
