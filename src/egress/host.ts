@@ -52,3 +52,9 @@ function isSharedSuffix(name: string): boolean {
 
 /** The engine's own machine, as containers name it. */
 export const ENGINE_HOST = "host.docker.internal";
+
+/** Whether real hosts end in this name, as they do in `app` and `dev`. */
+export function isTopLevelDomain(name: string): boolean {
+  const { publicSuffix, isIcann } = parse(name);
+  return publicSuffix === name && isIcann === true;
+}

@@ -8,6 +8,8 @@ import { type Assignment, parseEnvFile } from "./env-file.js";
 import { interpolate, type Lookup } from "./interpolate.js";
 
 const MOST_ENV_BYTES = 2 ** 18;
+/** A shorter one is a filler for a local model, such as "ollama", and is a part of other values by chance. */
+const SHORTEST_REAL_KEY = 12;
 
 /** `origins` names what is private to the user among the things that the value was made from. */
 type Variable = { value: string; origins: string[] };
@@ -75,7 +77,8 @@ export function newUsage(): Usage {
 
 /** The agent can read all that a service has, so no value may hold a credential, even as a part of a URL. */
 export function holdsCredential(value: string, { credentials }: Variables): boolean {
-  return credentials.some((credential) => value.includes(credential) || value.includes(encodeURIComponent(credential)));
+  const isIn = (text: string) => (text.length < SHORTEST_REAL_KEY ? value === text : value.includes(text));
+  return credentials.some((credential) => isIn(credential) || isIn(encodeURIComponent(credential)));
 }
 
 export function lookupIn(variables: Variables, usage: Usage): Lookup {

@@ -60,7 +60,7 @@ export function makePlan(project: Project, engine: EngineFacts): Plan {
         TZ: project.timeZone,
         ...layerVariables(images.agent.env, services),
         ...config.env,
-        ...bypassingProxy(walls.agentEnv, [...services.flatMap(({ hosts }) => hosts), ...appHosts]),
+        ...bypassingProxy(walls.agentEnv, services, appHosts),
       },
       cas: walls.cas,
       gitConfig: [...project.gitConfig, ...walls.gitConfig],

@@ -1,6 +1,7 @@
 import { sha256 } from "../../base/hash.js";
 import { replacedLayers } from "../../config/services/built-in.js";
 import type { ProjectService } from "../../config/services/index.js";
+import { isTopLevelDomain } from "../../egress/host.js";
 import type { ServiceSpec } from "../../engines/spec.js";
 import { section } from "../../run/prompt.js";
 import { describeService, FIRST_CONTROL_PORT, type Service } from "../../wire/services.js";
@@ -49,7 +50,9 @@ export function layerVariables(env: Record<string, string>, services: ProjectSer
 }
 
 /** The services and the app are reached directly. The new names go first, as curl does not read to the list's end. */
-export function bypassingProxy(env: Record<string, string>, hosts: string[]): Record<string, string> {
+export function bypassingProxy(env: Record<string, string>, services: ProjectService[], appHosts: string[]) {
+  // An entry covers all names below it too, so `app` would take every allowed host in .app away from the proxy.
+  const hosts = [...services.flatMap(({ hosts }) => hosts), ...appHosts.filter((host) => !isTopLevelDomain(host))];
   if (hosts.length === 0) return env;
   const direct = [...hosts, env.NO_PROXY].join(",");
   return { ...env, NO_PROXY: direct, no_proxy: direct };

@@ -139,7 +139,7 @@ describe("variables", () => {
   });
 
   it("carry a credential into no key of a service, under another name or inside a longer value", async () => {
-    const key = "made-up/key";
+    const key = "made-up/longer-key";
     const db = {
       image: "db",
       command: "serve --api-key ${KEY} --port ${PORT}",
@@ -165,6 +165,17 @@ describe("variables", () => {
     expect(specs.db.command).toEqual(["serve", "--api-key", "--port", "1"]);
     const withheld = /db runs without (.*), as the agent could read a credential/.exec(said)[1].split(", ");
     expect(withheld).toEqual(expect.arrayContaining(["KEY", "INI", "URL", "HEADER"]));
+  });
+
+  it("keep a value that only happens to contain a short key", async () => {
+    const project = await withServices({ db: { image: "db", environment: { HOST: "http://ollama:11434" } } });
+    expect(JSON.stringify(await planned(project, { ANTHROPIC_API_KEY: "ollama" }))).toContain("http://ollama:11434");
+  });
+
+  it("take no allowed host away from the proxy by the name of the app", async () => {
+    const project = await withServices({ app: { build: ".", hostname: "shop" }, db: { image: "db" } });
+    const direct = (await planned(project)).environment.env.NO_PROXY.split(",");
+    expect(["app", "shop"].map((name) => direct.includes(name))).toEqual([false, true]);
   });
 
   it("need approval where a tracked .env passes on the shell's, and the tests are said to lack an untracked one", async () => {
