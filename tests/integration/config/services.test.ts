@@ -173,9 +173,9 @@ describe("variables", () => {
   });
 
   it("take no allowed host away from the proxy by the name of the app", async () => {
-    const project = await withServices({ app: { build: ".", hostname: "shop" }, db: { image: "db" } });
+    const project = await withServices({ app: { build: ".", hostname: "backend" }, db: { image: "db" } });
     const direct = (await planned(project)).environment.env.NO_PROXY.split(",");
-    expect(["app", "shop"].map((name) => direct.includes(name))).toEqual([false, true]);
+    expect(["app", "backend"].map((name) => direct.includes(name))).toEqual([false, true]);
   });
 
   it("need approval where a tracked .env passes on the shell's, and the tests are said to lack an untracked one", async () => {
