@@ -3,7 +3,10 @@ import { cluster } from "../support/cluster/admin.js";
 import { namespace } from "../support/cluster/sandboxes.js";
 import { Project } from "../support/project.js";
 
-const KINDS = "pods,secrets,networkpolicies";
+async function left(selector: string) {
+  const lists = ["pods", "secrets", "networkpolicies"].map((kind) => namespace.list(kind, selector));
+  return (await Promise.all(lists)).flat();
+}
 
 test("the demo says how to bring its images, then ends with three checked commits and removes its model", async () => {
   const user = await Project.create();
@@ -11,7 +14,7 @@ test("the demo says how to bring its images, then ends with three checked commit
   user.write({ "../home/.config/sandbox/config.yaml": "image: { repository: 127.0.0.1:9/team/sandbox }\n" });
   const refused = await user.sandbox(["demo", "first"]);
   expect([refused.code, refused.stderr]).toEqual([1, expect.stringMatching(/127\.0\.0\.1:9\/team.*image push/s)]);
-  expect(await namespace.list(KINDS, "sandbox.id")).toEqual([]);
+  expect(await left("sandbox.id")).toEqual([]);
 
   user.write({ "../home/.config/sandbox/config.yaml": "" });
   const env = { DOCKER_HOST: process.env.DOCKER_HOST };
@@ -21,5 +24,5 @@ test("the demo says how to bring its images, then ends with three checked commit
   expect(code, output).toBe(0);
   expect(stdout).toMatch(/denied.*snippets\.example\.com.*export SANDBOX_ENGINE=kubernetes/s);
   expect(await user.git("-C", "shelf", "rev-list", "--count", "main..sandbox/main")).toBe("3");
-  await expect.poll(() => namespace.list(KINDS, "sandbox.part=stand-in"), { timeout: 30_000 }).toEqual([]);
+  await expect.poll(() => left("sandbox.part=stand-in"), { timeout: 30_000 }).toEqual([]);
 }, 900_000);
