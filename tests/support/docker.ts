@@ -1,11 +1,11 @@
-import { connectEngine } from "../../src/engines/connect.js";
 import { connect, ignoreStatus, labelFilter } from "../../src/engines/docker/client/connection.js";
 import { removeContainer } from "../../src/engines/docker/client/containers.js";
+import { connectDocker } from "../../src/engines/docker/docker-engine.js";
 
 /** Docker's own API, with which tests look behind the product. */
 export const engine = await connect();
-/** The engine as the controller sees it. */
-export const sandboxEngine = await connectEngine({ env: process.env, emit: () => undefined });
+/** The same engine as the controller sees it, whichever one the developer has chosen for their own sandboxes. */
+export const sandboxEngine = await connectDocker(process.env, () => undefined);
 
 /** Removes every container, network and volume that has these labels. */
 export async function removeLabelled(labels: Record<string, string>) {
