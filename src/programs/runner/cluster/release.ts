@@ -1,11 +1,14 @@
 import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import * as z from "zod";
+import { readStored } from "../../../base/stored.js";
 import { RELEASED, RESTART_MS } from "../../../wire/cluster.js";
-import type { MemberLink } from "../../../wire/members.js";
+import { type MemberLink, memberLinkSchema } from "../../../wire/members.js";
+import { STATE } from "../../../wire/paths.js";
 import { connectMember } from "../crew/link.js";
 import { ignoreExited } from "../process/sweep.js";
 import type { Handlers } from "../server/http2.js";
-import { replaceFile } from "../store.js";
+import { replaceFile, store } from "../store.js";
 import { WORKLOAD } from "./workload.js";
 
 // A member that is idle would hold its share of a node, so the coordinator frees the others when a job is over.
@@ -13,8 +16,26 @@ import { WORKLOAD } from "./workload.js";
 /** The controller that followed the run fetches from each member next, which is quicker while that is running. */
 const GRACE_SECONDS = 10;
 
+/** The members that have yet to be told. It outlasts worker 1's pod, and holds their secrets. */
+const UNRELEASED_FILE = `${STATE}/unreleased.json`;
+const unreleasedSchema = z.object({ workload: z.string(), members: z.array(memberLinkSchema) });
+
+let releasing: AbortController | undefined;
+
+/** For a job that begins. It ends the release after the last job, and notes which members to release after this one. */
+export function planRelease(members: MemberLink[]): void {
+  releasing?.abort();
+  store(UNRELEASED_FILE, { v: 1, workload: WORKLOAD, members });
+}
+
 /** Tells each member that it may end. One that is being restarted is told when it is back, unless a job has begun. */
-export async function releaseMembers(members: MemberLink[], signal: AbortSignal): Promise<void> {
+export function releaseMembers(): void {
+  const kept = readStored(UNRELEASED_FILE, unreleasedSchema);
+  releasing = new AbortController();
+  void tellMembers(kept && kept.workload === WORKLOAD ? kept.members : [], releasing.signal);
+}
+
+async function tellMembers(members: MemberLink[], signal: AbortSignal): Promise<void> {
   const release = async (link: MemberLink) => {
     for (const deadline = Date.now() + RESTART_MS; !signal.aborted && Date.now() < deadline; await sleep(1_000)) {
       const client = await connectMember(link, 0);
@@ -25,6 +46,7 @@ export async function releaseMembers(members: MemberLink[], signal: AbortSignal)
     }
   };
   await Promise.all(members.map(release));
+  if (!signal.aborted) rmSync(UNRELEASED_FILE, { force: true });
 }
 
 /** For a new connection from the coordinator, which needs this member unless it says otherwise. */

@@ -14,7 +14,7 @@ import type { Job } from "../job.js";
 import { store } from "../store.js";
 import type { Supervisor } from "../supervisor.js";
 import { doWork } from "../work.js";
-import { releaseMembers } from "./release.js";
+import { planRelease, releaseMembers } from "./release.js";
 import { WORKLOAD } from "./workload.js";
 
 // A cluster restarts a pod with no controller there, so what the controller has sent is kept in the volume.
@@ -51,16 +51,11 @@ export function changeKeptRun(change: (spec: RunSpec) => RunSpec): void {
   if (spec) keepRun(change(spec));
 }
 
-function forgetRun(): void {
-  rmSync(RUN_FILE, { force: true });
-}
-
 /** Goes on with the run that a restart has interrupted, unless the user had asked it to stop. */
 export async function resumeRun(supervisor: Supervisor): Promise<void> {
   const spec = keptRun();
   const state = spec && (await lastRun())?.state;
-  if (!spec) return forgetRun();
-  if (!state || state.ending || state.stopping) return endJob(spec);
+  if (!spec || !state || state.ending || state.stopping) return endJob();
   await supervisor.start(spec, { isUnattended: true });
 }
 
@@ -70,28 +65,25 @@ export function withPatience(spec: RunSpec): RunSpec {
   return work.job === "loop" ? { ...spec, work: { ...work, policy: { ...work.policy, lostGrace: RESTART_MS } } } : spec;
 }
 
-let releasing: AbortController | undefined;
-
 /** Does a job so that it outlasts the restart of any pod, and then frees the other members. */
 export async function workOnCluster(job: Job): Promise<Stop> {
-  const { work } = job.spec;
-  releasing?.abort();
+  const { work, members = [] } = job.spec;
   try {
+    // Setup alone is for looking around, in any member.
+    planRelease(work.job === "setup" ? [] : members);
     // A sync and --retry are asked for once, and not again at each restart.
     if (work.job === "loop") keepRun({ ...job.spec, request: undefined, work: { ...work, retry: undefined } });
     job.inbox.onBacklog = (source) =>
       changeKeptRun((spec) => (spec.work.job === "loop" ? { ...spec, work: { ...spec.work, source } } : spec));
     return await workThroughRestarts(job);
   } finally {
-    endJob(job.spec);
+    endJob();
   }
 }
 
-function endJob({ work, members = [] }: RunSpec): void {
-  forgetRun();
-  releasing = new AbortController();
-  // Setup alone is for looking around, in any member.
-  if (work.job !== "setup") void releaseMembers(members, releasing.signal);
+function endJob(): void {
+  rmSync(RUN_FILE, { force: true });
+  releaseMembers();
 }
 
 /**
