@@ -57,6 +57,11 @@ export async function pushImages(options: UpCall): Promise<string[]> {
   return pushProjectImages(await connectEngine(options), project, options.emit);
 }
 
-export async function findImages(context: Context): Promise<StoredImage[]> {
-  return (await connectEngine(context)).images.list();
+/** Undefined on an engine that keeps none of its own. */
+export async function findImages(context: Context): Promise<StoredImage[] | undefined> {
+  const engine = await connectEngine(context);
+  if (!engine.buildsNoImage) return engine.images.list();
+  const text = `${engine.name} has its images on its nodes, which cannot be listed from a namespace. For those that you have built: sandbox --engine docker image ls`;
+  context.emit({ type: "info", text });
+  return undefined;
 }

@@ -35,7 +35,8 @@ imageCommand
   .action(async ({ json }: { json?: boolean }) => {
     const { findImages } = await import("../../../controller/api/project.js");
     const all = await findImages(targetOf(imageCommand));
-    if (json) return printJson(all);
+    if (json) return printJson(all ?? []);
+    if (!all) return;
     if (all.length === 0) return showProgress({ type: "info", text: "There is none yet: sandbox image build" });
     const rows = all.flatMap(({ names, bytes, created }) =>
       names.map((name) => [name, `${(bytes / 1e9).toFixed(2)} GB`, clockTime(created)]),
