@@ -10,6 +10,10 @@ rules:
   - apiGroups: [""]
     resources: [pods]
     verbs: [list, create, delete, deletecollection]
+  # These are for you: its messages recommend `kubectl describe` and `kubectl logs`.
+  - apiGroups: [""]
+    resources: [pods, pods/log, persistentvolumeclaims]
+    verbs: [get]
   # A WebSocket needs `get`, and from Kubernetes 1.35 on also `create`.
   - apiGroups: [""]
     resources: [pods/exec]
