@@ -17,7 +17,7 @@ export interface BasicEngine {
   connect(id: Identity, member: Member): Promise<RunnerConnection | undefined>;
   /**
    * Connects to a runner that is started for this one connection and only reads, so that it works whether the member
-   * is running, stuck or stopped. Undefined where the member has no volumes.
+   * is running, stuck or stopped. Undefined where the member has no volumes. It throws `NoRoom` where a quota refuses it.
    */
   connectReader(id: Identity, member: Member): Promise<RunnerConnection | undefined>;
   /** The state of worker 1. Throws where the engine itself no longer answers. */
@@ -50,6 +50,8 @@ export interface Engine extends BasicEngine {
   ensureProxy(id: Identity, spec: ProxySpec): Promise<void>;
   /** Starts the other members that have stopped, as they are, and returns them. It is safe during a run. */
   startMembers(id: Identity): Promise<Member[]>;
+  /** Of an engine on which even an idle member holds a share of a node: stops these, and keeps their volumes. */
+  freeMembers?(id: Identity, members: Member[]): Promise<void>;
   /** Starts passing the commits of a sandbox that mounts a working tree on to that tree's repository. */
   publishCommits(spec: SandboxSpec, start: { branch: string; base: string; head: string }): Promise<void>;
   /** Stops the sandbox, and keeps its volumes. */

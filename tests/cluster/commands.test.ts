@@ -9,7 +9,7 @@ import { lastRun, loopProject, prd } from "../support/loop.js";
 
 // One run with two services, and the commands that reach it while it goes on. The tests run in order.
 
-const LOOK = "echo $(./ask my_cache:6379 'exists written'; ./ask 127.0.0.1:11311 'get written')";
+const LOOK = "echo $(./ask my_cache:6379 'exists written'; ./ask 127.0.0.1:311 'get written')";
 const WRITE = "./ask localhost:6379 'set written 1'; ./ask memo:11211 $'set written 0 0 1\\r\\n1'";
 const SERVER = 'require("node:http").createServer((_, response) => response.end("hello")).listen(3000, "127.0.0.1")';
 const TASK = { id: "T001", title: "Sell", description: "Sell books.", acceptanceCriteria: ["It sells"] };
@@ -41,7 +41,7 @@ beforeAll(async () => {
       entrypoint: ["sh", "-c", "exec redis-server --protected-mode $$MODE"],
       ports: ["6379:6379"],
     },
-    memo: { image: memcached, user: "11211", entrypoint: "/usr/bin/memcached", ports: ["11311:11211"] },
+    memo: { image: memcached, user: "11211", entrypoint: "/usr/bin/memcached", ports: ["311:11211"] },
   };
   project = await loopProject(SCRIPTS, {
     files: {
@@ -142,7 +142,7 @@ test("prune finds nothing of a sandbox that exists, and all that is left once it
   for (const kind of KINDS) expect(await namespace.list(kind, labelsOf(project)), kind).toEqual([]);
 });
 
-test("plan writes a backlog and leaves nothing in the cluster, and compose is refused", async () => {
+test("plan writes a backlog, plan and audit leave nothing in the cluster, and compose is refused", async () => {
   const scripts = { plan: "cat plan.json", audit: `echo '{"findings": []}'` };
   const planned = await loopProject(scripts, {
     files: { "plan.json": PLAN, "SPEC.md": "Sell books." },
@@ -150,6 +150,7 @@ test("plan writes a backlog and leaves nothing in the cluster, and compose is re
   });
   onTestFinished(() => planned.remove());
   await run(planned, "plan SPEC.md");
+  await run(planned, "audit --spec SPEC.md");
   expect((await run(planned, "compose ../out --trust", 2)).stderr).toContain("Kubernetes cannot");
   expect(JSON.parse(planned.read("prd.json")).userStories).toMatchObject([{ id: "T001" }]);
   expect(await namespace.list("persistentvolumeclaims", labelsOf(planned))).toEqual([]);

@@ -1,8 +1,8 @@
 import { expect, onTestFinished, test } from "vitest";
 import { inside, run } from "../e2e/cli/project.js";
-import { call, pathOf } from "../support/cluster/admin.js";
+import { call } from "../support/cluster/admin.js";
 import { runningPod } from "../support/cluster/pods.js";
-import { configureCluster, labelsOf, namespace } from "../support/cluster/sandboxes.js";
+import { configureCluster, labelsOf, namespace, setQuota } from "../support/cluster/sandboxes.js";
 import { probe } from "../support/engines/under-test.js";
 import { loopProject } from "../support/loop.js";
 
@@ -28,19 +28,12 @@ test.each([
   // The first claim fits, so there is half a sandbox to remove.
   ["storage", { "requests.storage": "20Gi" }],
 ])("a quota on %s is named", async (_, hard) => {
-  await namespace.add("resourcequotas", { metadata: { name: "tight" }, spec: { hard } });
-  onTestFinished(() => namespace.delete("resourcequotas", "tight"));
-  const counted = () => call("GET", `${pathOf(namespace.name, "resourcequotas")}/tight`);
-  await expect.poll(counted, { timeout: 30_000 }).toContain('"used"');
+  await setQuota("tight", hard);
   await expectCause(await create(), /quota.*tight/s);
 });
 
 test("under a quota with no room for four workers, one worker then starts, and the others' claims go", async () => {
-  const hard = { "limits.cpu": "4" };
-  await namespace.add("resourcequotas", { metadata: { name: "cores" }, spec: { hard } });
-  onTestFinished(() => namespace.delete("resourcequotas", "cores"));
-  const counted = () => call("GET", `${pathOf(namespace.name, "resourcequotas")}/cores`);
-  await expect.poll(counted, { timeout: 30_000 }).toContain('"used"');
+  await setQuota("cores", { "limits.cpu": "4" });
   const project = await create({}, { resources: { cpus: 5 } });
   expect((await run(project, "up --trust --no-loop --parallel 4", 1)).stderr).toContain("quota");
 

@@ -27,16 +27,19 @@ export type Plan = {
 
 export type PlannedRun = Omit<RunSpec, "runnerToken" | "notify" | "neighbours" | "members">;
 
-/** A pure function of what was loaded and of what the engine has said about itself. */
-export function makePlan(project: Project, engine: EngineFacts): Plan {
+/**
+ * A pure function of what was loaded and of what the engine has said about itself. `held` are workers beyond --parallel
+ * that have to start too, and so get a share of the limits.
+ */
+export function makePlan(project: Project, engine: EngineFacts, held: number[] = []): Plan {
   const { repository, name, flags, config, detected, images, walls, workers, services, appHosts } = project;
   const run = planRun(project);
   const notices = [...project.notices];
-  const wanted = { resources: config.resources ?? {}, runtime: config.runtime, workers: workers.parallel };
+  const otherWorkers = [...Array.from({ length: workers.parallel - 1 }, (_, index) => index + 2), ...held];
+  const wanted = { resources: config.resources ?? {}, runtime: config.runtime, workers: otherWorkers.length + 1 };
   const emit = (notice: Progress) => notices.push(notice);
   const whole = sizeResources(wanted, engine, emit);
-  const limits = shareOut(whole, workers.parallel, emit);
-  const otherWorkers = Array.from({ length: workers.parallel - 1 }, (_, index) => index + 2);
+  const limits = shareOut(whole, wanted.workers, emit);
   const members: Member[] = workers.hasChecker ? [...otherWorkers, "checker"] : [];
   return {
     sandbox: {

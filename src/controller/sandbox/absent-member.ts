@@ -11,5 +11,7 @@ export async function absentMember({ engine, identity, name }: BasicSandbox, mem
     });
   }
   const what = member === 1 ? name : `${memberName(member)} of ${name}`;
-  return new SandboxError(`${what} is stopped`, { remedy: `Start it with no run: sandbox up ${name} --no-loop` });
+  const needs = member === 1 || member === "checker" ? "" : `\nOn a cluster, --parallel has to be at least ${member}.`;
+  const remedy = `Start it with no run: sandbox up ${name} --no-loop${needs}`;
+  return new SandboxError(`${what} is stopped`, { remedy });
 }

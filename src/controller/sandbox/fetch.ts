@@ -12,6 +12,7 @@ import { ConnectionLost, type Download, type RunnerClient } from "../runner-clie
 import { withLock } from "../store/lock.js";
 import { importWork, knownCommits } from "./import-work.js";
 import { importWorkerWork } from "./import-worker.js";
+import { readWorkers } from "./read-workers.js";
 import type { BasicSandbox } from "./sandbox.js";
 
 /** After this long, the runner is taken to be stuck. */
@@ -31,8 +32,10 @@ export async function fetchLocked(sandbox: BasicSandbox, scope: ExportScope = "a
   if (scope !== "all") return own;
   // The other workers come second, so that they need not send what has landed. One failure holds back no other work.
   const [members] = await Promise.all([sandbox.engine.members(sandbox.identity), Promise.allSettled([own])]);
-  const workers = members.filter((member) => member !== "checker");
-  const [work, ...others] = await together(own, ...workers.map((worker) => fetchWorker(sandbox, worker)));
+  const [work, others] = await together(
+    own,
+    readWorkers(sandbox, members, (worker) => fetchWorker(sandbox, worker)),
+  );
   return work && { ...work, rescues: [...new Set([...work.rescues, ...others.flatMap((refs) => refs ?? [])])] };
 }
 

@@ -70,6 +70,15 @@ export class Sandbox<E extends BasicEngine = Engine> {
     return this.client("reader", () => this.engine.connectReader(this.identity, this.which));
   }
 
+  /** Ends the reader, and with it any container that was started for it. */
+  closeReader(): Promise<void> {
+    return this.oneAtATime(async () => {
+      const reader = this.clients.get("reader");
+      this.clients.delete("reader");
+      await reader?.close();
+    });
+  }
+
   /** The running runner if there is one, and else a reader. */
   async anyRunner(): Promise<RunnerClient | undefined> {
     return (await this.liveRunner()) ?? this.reader();

@@ -13,6 +13,7 @@ import { readFlags, rememberedFlags, rememberFlags, stillInForce, withRemembered
 import { ensureSandbox } from "./ensure.js";
 import { observe, warnOfOtherOwner } from "./find.js";
 import type { RunToFollow } from "./follow.js";
+import { findHeldWorkers } from "./held-workers.js";
 import { joinRun } from "./join.js";
 import { awaitSetup } from "./journal.js";
 import { Sandbox } from "./sandbox.js";
@@ -55,7 +56,7 @@ async function upLocked(
   }
 
   const [project, facts] = await together(loadProject(request), engine.facts());
-  const plan = makePlan(project, facts);
+  const plan = makePlan(project, facts, await findHeldWorkers(sandbox, project.workers.parallel));
   for (const notice of plan.notices) emit(notice);
   if (request.flags.pushImage) await pushProjectImages(engine, project, emit);
   if (active) await awaitSetup(sandbox);

@@ -61,7 +61,11 @@ export async function awaitPods(
   }
 }
 
-async function eventsOf(client: Client, { claimUid, workloadUid }: Awaited, pod: Pod | undefined): Promise<Events> {
+export async function eventsOf(
+  client: Client,
+  { claimUid, workloadUid }: Pick<Awaited, "claimUid" | "workloadUid">,
+  pod: Pod | undefined,
+): Promise<Events> {
   const of = (uid: string | false | undefined) => (uid ? listEvents(client, uid) : []);
   const [own, claim, workload] = await Promise.all([
     of(pod?.metadata.uid),

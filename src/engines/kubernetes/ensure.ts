@@ -3,12 +3,11 @@ import { UsageError } from "../../base/errors.js";
 import type { Emit } from "../../base/progress.js";
 import { together } from "../../base/together.js";
 import { ENGINE_HOST } from "../../egress/host.js";
-import type { Member } from "../../wire/members.js";
-import { memberPart, membersAmong } from "../containers.js";
+import { memberPart, proxyContainer } from "../containers.js";
 import type { MemberAddress } from "../engine.js";
 import type { Identity, ProxySpec, SandboxSpec } from "../spec.js";
-import { awaitGone, awaitPods } from "./await-pods.js";
-import { annotate, create, listObjects, type Pod, put } from "./client/objects.js";
+import { awaitGone } from "./await-pods.js";
+import { annotate, create, listObjects, put } from "./client/objects.js";
 import { type Cluster, siteOf } from "./cluster.js";
 import { claim, passSecret, scriptsMap, service } from "./manifests/objects.js";
 import type { Site } from "./manifests/pods.js";
@@ -16,11 +15,11 @@ import { policies } from "./manifests/policies.js";
 import { variablesSecret } from "./manifests/services.js";
 import { memberWorkload, partsOf, proxyWorkload, type Workload } from "./manifests/workloads.js";
 import { ANNOTATION, objectName, sandboxLabels } from "./names.js";
-import { type ClaimRecord, listMembers, partOf, recordOf, runningPod } from "./observe.js";
+import { type ClaimRecord, partOf, recordOf, runningPod } from "./observe.js";
 import { refuseWidenings } from "./other-policies.js";
 import { standInAlias } from "./stand-in.js";
 import { removePart, stopSandbox } from "./teardown.js";
-import { runWorkloads, StartedElsewhere, titleOf } from "./workloads.js";
+import { runWorkloads, StartedElsewhere } from "./workloads.js";
 
 export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: Emit): Promise<MemberAddress[]> {
   const { identity, members } = spec;
@@ -40,6 +39,8 @@ export async function ensureSandbox(cluster: Cluster, spec: SandboxSpec, emit: E
   };
   try {
     await runAndRecord(cluster, spec, workloads, onReplace);
+    // Only now are the labels known that the cluster adds to a pod. A runner starts nothing until it is asked to.
+    await refuseWidenings(cluster, identity, parts);
   } catch (error) {
     // The cluster would go on trying, and hold the quota meanwhile.
     if (!(error instanceof StartedElsewhere)) await Promise.allSettled([stopSandbox(cluster, identity)]);
@@ -55,25 +56,6 @@ export async function ensureProxy(cluster: Cluster, identity: Identity, proxy: P
   await ensureSurroundings(cluster, identity, ["proxy"], site);
   if (await runningPod(cluster, identity, "proxy")) return;
   await runAndRecord(cluster, { identity, proxy }, [proxyWorkload(identity, proxy, { ...site, uplink })]);
-}
-
-/** The cluster restarts a member by itself, so this is for one whose Job was deleted. */
-export async function startMembers(cluster: Cluster, identity: Identity): Promise<Member[]> {
-  const labels = sandboxLabels(identity);
-  await refuseWidenings(cluster, identity, partsOf({ members: await listMembers(cluster, identity) }));
-  const claims = await listObjects(cluster, "PersistentVolumeClaim", labels);
-  const restart = async (found: (typeof claims)[number]) => {
-    const workload = recordOf(found)?.workload;
-    const made = workload?.kind === "Job" ? await create(cluster, workload) : undefined;
-    const part = partOf(found);
-    const is = (pod: Pod) => partOf(pod) === part;
-    return made
-      ? [{ part, title: titleOf(part), is, claimUid: found.metadata.uid, workloadUid: made.metadata.uid }]
-      : [];
-  };
-  const started = (await together(...claims.map(restart))).flat();
-  await awaitPods(cluster, labels, started);
-  return membersAmong(started.map(({ part }) => part));
 }
 
 /** Refuses the ways out that only Docker has. The demo's scripted model is the one uplink that a cluster can give. */
@@ -133,7 +115,7 @@ async function ensureSurroundings(cluster: Cluster, identity: Identity, parts: s
 
 async function runAndRecord(
   cluster: Cluster,
-  { identity, agent, proxy, memory }: Pick<SandboxSpec, "identity" | "proxy"> & Partial<SandboxSpec>,
+  { identity, agent, proxy, memory, members }: Pick<SandboxSpec, "identity" | "proxy"> & Partial<SandboxSpec>,
   workloads: Workload[],
   onReplace?: (part: string) => void,
 ): Promise<void> {
@@ -141,7 +123,9 @@ async function runAndRecord(
   const record = ({ workload, word }: (typeof standing)[number]) => {
     const member = workload.part === "proxy" ? undefined : agent;
     const { image, repository } = member ?? proxy;
-    const what = { v: 1, image, repository, runtime: member?.limits.runtime, memory } satisfies Partial<ClaimRecord>;
+    const limits = member?.limits ?? proxyContainer(proxy).limits;
+    const runtime = member?.limits.runtime;
+    const what = { v: 1, image, repository, runtime, memory, limits, members } satisfies Partial<ClaimRecord>;
     return annotate(cluster, "PersistentVolumeClaim", objectName(identity, workload.part), {
       [ANNOTATION.record]: JSON.stringify({ ...what, workload: workload.manifest(word) }),
     });

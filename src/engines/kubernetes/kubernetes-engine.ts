@@ -12,7 +12,7 @@ import { put } from "./client/objects.js";
 import { type Cluster, siteOf } from "./cluster.js";
 import { examineCluster } from "./doctor/cluster.js";
 import { examineWalls } from "./doctor/walls.js";
-import { ensureProxy, ensureSandbox, startMembers } from "./ensure.js";
+import { ensureProxy, ensureSandbox } from "./ensure.js";
 import { credentialsSecret } from "./manifests/objects.js";
 import { allManifests } from "./manifests/workloads.js";
 import { execInMember, memoryOfMembers, runnerState } from "./members.js";
@@ -22,7 +22,8 @@ import { readProxyLog, readStatusFile } from "./reader.js";
 import { awaitRestart, connectReader, connectRunner } from "./runner-connection.js";
 import type { ClusterSettings } from "./settings.js";
 import { removeStandIn, startStandIn } from "./stand-in.js";
-import { destroySandbox, findLeftovers, stopSandbox } from "./teardown.js";
+import { startMembers } from "./start-members.js";
+import { destroySandbox, findLeftovers, freeMembers, stopSandbox } from "./teardown.js";
 
 /** Connects to the namespace that `kubectl` would use. */
 export async function connectKubernetes(
@@ -52,6 +53,7 @@ export async function connectKubernetes(
     ensure: (spec, emit) => ensureSandbox(cluster, spec, emit),
     ensureProxy: (id, spec) => ensureProxy(cluster, id, spec),
     startMembers: (id) => startMembers(cluster, id),
+    freeMembers: (id, members) => freeMembers(cluster, id, members),
     publishCommits: refuse("mount a working tree"),
     stop: (id) => stopSandbox(cluster, id),
     destroy: (id) => destroySandbox(cluster, sandboxLabels(id)),

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { parseJson } from "../../base/json.js";
-import type { Member } from "../../wire/members.js";
+import { type Member, memberSchema } from "../../wire/members.js";
 import { membersAmong } from "../containers.js";
 import type { Observed } from "../engine.js";
 import type { Identity } from "../spec.js";
@@ -17,6 +17,10 @@ const recordSchema = z.object({
   runtime: z.string().optional(),
   /** The bytes that all members are meant to take together. */
   memory: z.number().optional(),
+  /** The limits of its own pod. */
+  limits: z.object({ memory: z.number(), cpus: z.number().optional() }).optional(),
+  /** The members that were started with it. */
+  members: z.array(memberSchema).optional(),
   workload: z.looseObject({
     apiVersion: z.string(),
     kind: z.enum(["StatefulSet", "Job"]),
@@ -62,6 +66,11 @@ export async function runningPod(client: Client, id: Identity, part: string): Pr
 export async function listMembers(client: Client, id: Identity): Promise<Member[]> {
   const claims = await listObjects(client, "PersistentVolumeClaim", sandboxLabels(id));
   return membersAmong(claims.filter((claim) => recordOf(claim)).map(partOf));
+}
+
+/** The members that the last `up` or job has started, whether or not they still run. */
+export async function startedMembers(client: Client, id: Identity): Promise<Member[]> {
+  return (await findRecord(client, id, "agent"))?.members ?? listMembers(client, id);
 }
 
 /** Worker 1's claim is made first, and says that a sandbox exists. */

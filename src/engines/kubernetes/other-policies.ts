@@ -4,7 +4,8 @@ import type { Client } from "./client/connection.js";
 import { type Found, listObjects } from "./client/objects.js";
 import { policies } from "./manifests/policies.js";
 import { podLabels } from "./manifests/workloads.js";
-import type { Labels } from "./names.js";
+import { LABEL, type Labels, sandboxLabels } from "./names.js";
+import { isAlive, partOf } from "./observe.js";
 
 type Policy = Found<"NetworkPolicy">;
 
@@ -25,18 +26,17 @@ function maySelect({ matchLabels, matchExpressions }: Policy["spec"]["podSelecto
 }
 
 /**
- * What other policies would add to the wall of a sandbox with these parts, a line for each. Policies only add, and the
+ * What other policies would add to the wall of pods with these labels, a line for each. Policies only add, and the
  * gate tries a single port, so it would miss one that opens another way.
  */
-export function widenings(all: Policy[], identity: Identity, parts: string[]): string[] {
+export function widenings(all: Policy[], identity: Identity, pods: Labels[]): string[] {
   const own = policies(identity).map(({ metadata }) => metadata.name);
   return all.flatMap(({ metadata: { name }, spec: { podSelector, policyTypes, ingress, egress } }) => {
-    const selected = own.includes(name)
-      ? []
-      : parts.filter((part) => maySelect(podSelector, podLabels(identity, part)));
+    const selected = own.includes(name) ? [] : pods.filter((labels) => maySelect(podSelector, labels));
+    const hasMember = selected.some((labels) => labels[LABEL.part] !== "proxy");
     const ways = [
       // The proxy may go anywhere as it is.
-      policyTypes.includes("Egress") && egress.length > 0 && selected.some((part) => part !== "proxy") && "out of",
+      policyTypes.includes("Egress") && egress.length > 0 && hasMember && "out of",
       policyTypes.includes("Ingress") && ingress.length > 0 && selected.length > 0 && "into",
     ].filter(Boolean);
     return ways.length > 0 ? `NetworkPolicy ${name} allows traffic ${ways.join(" and ")} the sandbox's pods` : [];
@@ -46,8 +46,14 @@ export function widenings(all: Policy[], identity: Identity, parts: string[]): s
 export const NARROW_IT =
   "Use a namespace without it, or add this to its podSelector: matchExpressions: [{ key: sandbox.id, operator: DoesNotExist }]";
 
+/** It judges these parts by the labels that we give them, and their pods by those that they have, such as a webhook's. */
 export async function findWidenings(client: Client, identity: Identity, parts: string[]): Promise<string[]> {
-  return widenings(await listObjects(client, "NetworkPolicy", {}), identity, parts);
+  const [all, pods] = await Promise.all([
+    listObjects(client, "NetworkPolicy", {}),
+    listObjects(client, "Pod", sandboxLabels(identity)),
+  ]);
+  const real = pods.filter((pod) => isAlive(pod) && parts.includes(partOf(pod))).map(({ metadata }) => metadata.labels);
+  return widenings(all, identity, [...parts.map((part) => podLabels(identity, part)), ...real]);
 }
 
 export async function refuseWidenings(client: Client, identity: Identity, parts: string[]): Promise<void> {

@@ -56,11 +56,11 @@ function refusal(event: Found<"Event"> | undefined): Obstacle | undefined {
   const about = { detail: event.message, patience: 3 * SECONDS };
   if (/quota/.test(event.message)) {
     const remedy =
-      "Lower --parallel or resources.memory, stop other sandboxes, or have the quota raised. A quota on CPU limits needs resources.cpus.";
+      "Lower resources.memory or, where that is not set, --parallel. Or stop other sandboxes, or have the quota raised.\nA quota on CPU limits needs resources.cpus.";
     return { ...about, cause: "the namespace's quota has no room for it", remedy };
   }
   const remedy = /RuntimeClass/.test(event.message)
-    ? "On Kubernetes, `runtime` names a RuntimeClass: kubectl get runtimeclasses"
+    ? "On Kubernetes, `runtime` names a RuntimeClass. Ask the cluster's administrator which there are."
     : "Its pods need the Pod Security level `baseline`. To see them: sandbox up --dry-run --manifests";
   return { ...about, cause: "the cluster refuses its pod", remedy };
 }

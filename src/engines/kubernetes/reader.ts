@@ -1,12 +1,14 @@
 import { randomBytes } from "node:crypto";
 import { text } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
 import { SandboxError } from "../../base/errors.js";
 import { lineSplitter } from "../../base/lines.js";
 import { ACCESS_LOGS, MAX_LOG_LINE_BYTES } from "../../egress/access-log.js";
 import { PROXY_LOG_FOLDER } from "../containers.js";
+import { NoRoom } from "../no-room.js";
 import type { Identity } from "../spec.js";
 import { awaitPods } from "./await-pods.js";
-import type { Client } from "./client/connection.js";
+import { ApiError, type Client } from "./client/connection.js";
 import { runExec, startExec } from "./client/exec.js";
 import { create, deletePod, type Manifest, type Pod } from "./client/objects.js";
 import { type Cluster, placementOf } from "./cluster.js";
@@ -20,6 +22,8 @@ import { titleOf } from "./workloads.js";
 export type Borrowed = { pod: Pod; release(): Promise<void> };
 
 const NO_SUCH_FILE = 66;
+/** A quota goes on counting a pod for a moment after it has been deleted. */
+const QUOTA_LAG_MS = 5_000;
 
 /** Starts a pod for one command. Several may exist at once, so its name gets a random end. */
 export async function startHelper(
@@ -34,7 +38,7 @@ export async function startHelper(
   const gone = new SandboxError(`${title} was removed, or has failed, before it ran`, {
     remedy: `Run the command again. To see why: kubectl -n ${client.namespace} events --for pod/${name}`,
   });
-  await create(client, { ...pod, metadata: { name, labels } });
+  await createWithinQuota(client, { ...pod, metadata: { name, labels } }, title);
   try {
     const is = ({ metadata }: Pod) => metadata.name === name;
     // No controller replaces this pod.
@@ -46,6 +50,19 @@ export async function startHelper(
   } catch (error) {
     await release();
     throw error;
+  }
+}
+
+async function createWithinQuota(client: Client, pod: Manifest<"Pod">, title: string): Promise<unknown> {
+  for (const deadline = Date.now() + QUOTA_LAG_MS; ; await sleep(500)) {
+    try {
+      return await create(client, pod);
+    } catch (cause) {
+      if (!(cause instanceof ApiError && cause.detail?.includes("exceeded quota"))) throw cause;
+      if (Date.now() < deadline) continue;
+      const { detail, remedy } = cause;
+      throw new NoRoom(`the namespace's quota has no room for ${title}`, { cause, detail, remedy });
+    }
   }
 }
 

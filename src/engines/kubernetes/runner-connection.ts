@@ -8,16 +8,16 @@ import { memberPart } from "../containers.js";
 import type { RunnerConnection } from "../engine.js";
 import { connectionThrough, relayCommand } from "../runner-program.js";
 import type { Identity } from "../spec.js";
-import { pollInterval } from "./await-pods.js";
+import { eventsOf, pollInterval } from "./await-pods.js";
 import type { Client } from "./client/connection.js";
 import { runExec, startExec } from "./client/exec.js";
 import { listObjects, type Pod } from "./client/objects.js";
 import type { Cluster } from "./cluster.js";
 import { awaitWallCommand } from "./inline-scripts.js";
 import { ANNOTATION, MAIN, sandboxLabels } from "./names.js";
-import { findRecord, isAlive, isRunning, partOf, runningPod } from "./observe.js";
+import { isAlive, isRunning, partOf, recordOf, runningPod } from "./observe.js";
 import { findWidenings } from "./other-policies.js";
-import { findObstacle, NO_EVENTS, recentKilling } from "./pending-reasons.js";
+import { findObstacle, recentKilling } from "./pending-reasons.js";
 import { startReader } from "./reader.js";
 import { packedRunner } from "./workloads.js";
 
@@ -90,7 +90,8 @@ export async function awaitRestart(
   { isBrief = false, signal }: { isBrief?: boolean; signal?: AbortSignal | undefined },
 ): Promise<Pod | undefined> {
   const labels = sandboxLabels(id, "agent");
-  const word = (await findRecord(client, id, "agent"))?.workload.metadata.annotations[ANNOTATION.workload];
+  const [claim] = await listObjects(client, "PersistentVolumeClaim", labels);
+  const word = recordOf(claim)?.workload.metadata.annotations[ANNOTATION.workload];
   const told = new Set<string>();
   const tell = (type: "info" | "warning", text: string) => {
     if (!told.has(text)) client.emit({ type, text });
@@ -107,7 +108,8 @@ export async function awaitRestart(
     const killed = pod && recentKilling(pod, Date.now());
     if (killed) tell("warning", `worker 1 ${killed}`);
     if (pod && isRunning(pod)) return pod;
-    const obstacle = killed ? undefined : findObstacle(pod, NO_EVENTS);
+    const uids = { claimUid: claim?.metadata.uid, workloadUid: set.metadata.uid };
+    const obstacle = killed ? undefined : findObstacle(pod, await eventsOf(client, uids, pod));
     if (obstacle)
       tell("warning", `the cluster is restarting worker 1, but ${obstacle.cause}: ${obstacle.detail.trim()}`);
     else tell("info", "the cluster is restarting worker 1");

@@ -1,6 +1,8 @@
 import { groupBy } from "../../base/collections.js";
 import { SandboxError } from "../../base/errors.js";
 import { together } from "../../base/together.js";
+import type { Member } from "../../wire/members.js";
+import { memberPart } from "../containers.js";
 import type { Leftover } from "../engine.js";
 import type { Identity } from "../spec.js";
 import { awaitGone } from "./await-pods.js";
@@ -8,6 +10,7 @@ import type { Client } from "./client/connection.js";
 import { deleteObjects, deletePod, type Kind, listObjects } from "./client/objects.js";
 import { CREDENTIALS_PART, FORMAT, LABEL, type Labels, sandboxLabels, VARIABLES_PART } from "./names.js";
 import { isAlive, partOf } from "./observe.js";
+import { removeWorkload } from "./workloads.js";
 
 function deleteAll(client: Client, kinds: Kind[], labels: Labels): Promise<unknown> {
   return together(...kinds.map((kind) => deleteObjects(client, kind, labels)));
@@ -26,6 +29,10 @@ export async function stopSandbox(client: Client, id: Identity): Promise<void> {
     ...[CREDENTIALS_PART, VARIABLES_PART].map((part) => deleteObjects(client, "Secret", sandboxLabels(id, part))),
   );
   await together(...["member", "proxy"].map((role) => endPods(client, { ...labels, [LABEL.role]: role })));
+}
+
+export async function freeMembers(client: Client, id: Identity, members: Member[]): Promise<void> {
+  await together(...members.map((member) => removeWorkload(client, id, memberPart(member))));
 }
 
 /** Deletes a member that has never run. */

@@ -132,8 +132,9 @@ test("a worker's work is fetched while it runs and when it has stopped, and outl
   await succeed("down");
   expect(await show("worker-2-wip", "c.txt")).toBe("second");
 
-  await succeed("up", "--trust", "--no-loop", "--parallel", "1");
+  await succeed("up", "--trust", "--no-loop");
   await change("echo third >> c.txt");
+  await succeed("up", "--trust", "--no-loop", "--parallel", "1");
   await succeed("rm");
   expect(await show("worker-2-wip", "c.txt")).toBe("second\nthird");
   expect(await probe.resources(project)).toEqual([]);

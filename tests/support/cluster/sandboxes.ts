@@ -1,7 +1,8 @@
-import { expect, vi } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { stringify } from "yaml";
 import { LABEL } from "../../../src/engines/kubernetes/names.js";
 import type { Project } from "../project.js";
+import { call, pathOf } from "./admin.js";
 import { Namespace } from "./namespace.js";
 
 export const namespace = Namespace.current();
@@ -25,6 +26,16 @@ export async function untilWorkersAreFreed(project: Project, timeout = 240_000) 
   await expect.poll(() => partsWithPods(project), { timeout: 30_000 }).toEqual(["agent", "proxy"]);
 }
 
+/** Sets a quota for the rest of the test, and gives what lifts it sooner. */
+export async function setQuota(name: string, hard: Record<string, string>) {
+  await namespace.add("resourcequotas", { metadata: { name }, spec: { hard } });
+  const lift = async () => void (await namespace.delete("resourcequotas", name));
+  onTestFinished(lift);
+  const counted = () => call("GET", `${pathOf(namespace.name, "resourcequotas")}/${name}`);
+  await expect.poll(counted, { timeout: 30_000 }).toContain('"used"');
+  return lift;
+}
+
 /** Writes the section `kubernetes` of the user's own config. */
 export function configureCluster(project: Project, kubernetes: object) {
   project.write({ "../home/.config/sandbox/config.yaml": stringify({ kubernetes }) });
@@ -36,5 +47,5 @@ export async function doctor(project: Project) {
   expect(stdout, output).toContain('"findings"');
   const { findings } = JSON.parse(stdout);
   const named = (wanted: string) => findings.filter(({ status }) => status === wanted).map(({ name }) => name);
-  return { code, output, passed: named("pass"), failed: named("fail") };
+  return { code, output, passed: named("pass"), warned: named("warn"), failed: named("fail") };
 }

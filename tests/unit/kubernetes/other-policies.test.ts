@@ -1,6 +1,7 @@
 import { expect, test } from "vitest";
 import { KINDS } from "../../../src/engines/kubernetes/client/objects.js";
 import { policies } from "../../../src/engines/kubernetes/manifests/policies.js";
+import { podLabels } from "../../../src/engines/kubernetes/manifests/workloads.js";
 import { widenings } from "../../../src/engines/kubernetes/other-policies.js";
 
 const identity = { repository: "0123456789ab", name: "main" };
@@ -16,7 +17,7 @@ function judge(...all: { metadata: object; spec: object }[]) {
   return widenings(
     stored.map((policy) => KINDS.NetworkPolicy.schema.parse(policy)),
     identity,
-    ["agent", "checker", "proxy"],
+    ["agent", "checker", "proxy"].map((part) => podLabels(identity, part)),
   );
 }
 

@@ -1,7 +1,7 @@
 import { SandboxError } from "../../../base/errors.js";
 import { together } from "../../../base/together.js";
 import type { EgressPolicy } from "../../../egress/policy.js";
-import { memberPart } from "../../containers.js";
+import { memberPart, membersAmong } from "../../containers.js";
 import { type Finding, fail, pass, wall } from "../../finding.js";
 import type { Identity } from "../../spec.js";
 import {
@@ -27,11 +27,11 @@ import { neighbourPod } from "../manifests/pods.js";
 import { partsOf } from "../manifests/workloads.js";
 import { asAgent, holdMember, runningMembers } from "../members.js";
 import { GATE, MAIN, SERVICE_PREFIX } from "../names.js";
-import { findRecord, listMembers, partOf, runningPod } from "../observe.js";
+import { findRecord, partOf, runningPod, startedMembers } from "../observe.js";
 import { findWidenings, NARROW_IT } from "../other-policies.js";
-import { startHelper } from "../reader.js";
+import { type Borrowed, startHelper } from "../reader.js";
 
-/** A pod of the doctor's own, outside the wall. It listens, and it shows what a pod with no wall reaches. */
+/** Two pods of the doctor's own, outside the wall. One is the `target`, and the other shows what a pod with no wall reaches. */
 type Neighbour = { run: AsAgent; target: Target; control: Promise<Way[]> };
 
 type Subject = { sandbox: string; neighbour: Neighbour; isProxyRunning: boolean; policy: EgressPolicy | undefined };
@@ -54,7 +54,8 @@ export async function examineWalls(
 }
 
 async function examinePods(cluster: Cluster, id: Identity, pods: Pod[], policy: EgressPolicy | undefined) {
-  const [members, proxy] = await Promise.all([listMembers(cluster, id), runningPod(cluster, id, "proxy")]);
+  const [started, proxy] = await Promise.all([startedMembers(cluster, id), runningPod(cluster, id, "proxy")]);
+  const members = membersAmong([...started.map(memberPart), ...pods.map(partOf)]);
   const podOf = (part: string) => pods.find((pod) => partOf(pod) === part);
   const first = podOf("agent");
   if (!first) throw new SandboxError(`${id.name} is no longer running`);
@@ -87,14 +88,18 @@ async function withNeighbour<T>(cluster: Cluster, id: Identity, use: (neighbour:
   const record = await findRecord(cluster, id, "agent");
   if (!record) throw new SandboxError(`${id.name} is still starting`);
   const wanted = manifest("Pod", id, "neighbour", { spec: neighbourPod(record, placementOf(cluster)) });
-  const { pod, release } = await startHelper(cluster, wanted, "doctor", "the doctor's neighbour");
+  const start = () => startHelper(cluster, wanted, "doctor", "the doctor's neighbour");
+  // No policy filters what a pod sends to itself, so the control comes from another.
+  const starts = [start(), start()] as const;
   try {
-    const where = { pod: pod.metadata.name, container: MAIN };
-    const run: AsAgent = (argv) => runExec(cluster, { ...where, argv });
-    const { target, detach } = await startListener((argv) => startExec(cluster, { ...where, argv }));
+    const [listener, caller] = await together(...starts);
+    const where = ({ pod }: Borrowed) => ({ pod: pod.metadata.name, container: MAIN });
+    const run: AsAgent = (argv) => runExec(cluster, { ...where(caller), argv });
+    const { target, detach } = await startListener((argv) => startExec(cluster, { ...where(listener), argv }));
     return await use({ run, target, control: findWays(run, target) }).finally(detach);
   } finally {
-    await release();
+    const started = (await Promise.allSettled(starts)).filter((one) => one.status === "fulfilled");
+    await together(...started.map(({ value }) => value.release()));
   }
 }
 

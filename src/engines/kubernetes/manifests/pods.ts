@@ -10,7 +10,7 @@ import {
   proxyContainer,
   RUNNER_CAPABILITIES,
 } from "../../containers.js";
-import type { Identity, ProxySpec, SandboxSpec } from "../../spec.js";
+import type { Identity, ProxySpec, ResourceLimits, SandboxSpec } from "../../spec.js";
 import { awaitCommands } from "../inline-scripts.js";
 import { ANNOTATION, CREDENTIALS_PART, GATE, LABEL, MAIN, objectName, sandboxLabels } from "../names.js";
 import type { ClusterSettings } from "../settings.js";
@@ -38,12 +38,15 @@ type Image = { image: string; repository?: string | undefined };
 const VOLUME = "/volume";
 /** The limit of the proxy and the helper pods. A quota on CPU limits admits no pod that has none. */
 const OWN_CPUS = 1;
+const HELPER_MEMORY = 2 * 2 ** 30;
 const PROXY_UID = 13;
 const AGENT_UID = 1000;
 
 const SCRIPTS_MOUNT = { name: "scripts", mountPath: POD_SCRIPTS, readOnly: true };
 const PASS_MOUNT = { name: "pass", mountPath: PASS_FOLDER, readOnly: true };
 const SECCOMP = { seccompProfile: { type: "RuntimeDefault" } };
+/** The runner binds the services' published ports, and has no capability for a low one. Docker sets the same. */
+const LOW_PORTS = { name: "net.ipv4.ip_unprivileged_port_start", value: "0" };
 /** The cluster's DNS would carry names to the outside. */
 const NO_DNS = { dnsPolicy: "None", dnsConfig: { nameservers: ["127.0.0.1"] } };
 
@@ -131,6 +134,7 @@ export function memberPod({ identity, agent }: SandboxSpec, member: Member, prox
   return {
     ...podBasics(agent, site),
     ...NO_DNS,
+    securityContext: { ...SECCOMP, sysctls: [LOW_PORTS] },
     runtimeClassName: agent.limits.runtime,
     hostAliases: [{ ip: proxyAddress, hostnames: [PROXY_HOST] }],
     topologySpreadConstraints: [
@@ -187,12 +191,16 @@ export function proxyPod(identity: Identity, spec: ProxySpec, site: Site) {
   };
 }
 
-/** What a pod that serves one command is made from. */
-export type Helper = Image & { runtime?: string | undefined };
+/** What a pod that serves one command is made from. `limits` are those of the pod whose place it takes in a quota. */
+export type Helper = Image & {
+  runtime?: string | undefined;
+  limits?: Pick<ResourceLimits, "memory" | "cpus"> | undefined;
+};
 
 /** It only waits for commands, unless `container` gives it one of its own. */
 export function helperPod(helper: Helper, site: Placement, container: object) {
-  const limits = { memory: 2 * 2 ** 30, pids: 0, cpus: OWN_CPUS };
+  const { memory = Infinity, cpus = Infinity } = helper.limits ?? {};
+  const limits = { memory: Math.min(memory, HELPER_MEMORY), pids: 0, cpus: Math.min(cpus, OWN_CPUS) };
   const main = { name: MAIN, ...imageFields(helper, site), command: awaitCommands().map(literal), ...container };
   return {
     ...podBasics(helper, site),
