@@ -1,7 +1,7 @@
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { parseAllDocuments } from "yaml";
 import { scriptSchema } from "../../src/wire/scripted-model.js";
-import { run } from "../e2e/cli/project.js";
+import { inside, run } from "../e2e/cli/project.js";
 import { kubectl, listAt } from "../support/cluster/admin.js";
 import { startHost } from "../support/cluster/internet.js";
 import { execIn, runningPod } from "../support/cluster/pods.js";
@@ -70,6 +70,7 @@ test("while the agent works, no pod has a token, and only the proxy has the cred
   await up.waitFor("[Bash] echo tried", 240_000);
   up.kill("SIGKILL");
 
+  await run(project, "allow http://allowed.test");
   expect(await partsWithPods(project)).toEqual(["agent", "checker", "proxy"]);
   const secrets = await namespace.list("secrets");
   const holders = secrets.filter(({ data }) => Object.values(data).map(atob).join().includes(KEY));
@@ -97,14 +98,44 @@ test("with the controller gone and two pods deleted, the run resumes, ends, and 
   expect(await project.git("show", "sandbox/main:tries.txt")).toBe("tried\ntried");
 });
 
+test("the new proxy has the rule that was added to the old one", async () => {
+  // Neither name leads anywhere, so only the proxy answers.
+  const answer = (host: string) => inside(project, `curl -s --max-time 20 http://${host}/`);
+  expect(await answer("other.test")).toContain("not on the allowlist");
+  expect(await answer("allowed.test")).not.toContain("not on the allowlist");
+});
+
+test("the kubectl commands that messages recommend work under the Role", async () => {
+  const [pod] = await namespace.list("pods", labelsOf(project, "agent"));
+  const [claim] = await namespace.list("persistentvolumeclaims");
+  const { name } = pod.metadata;
+  const lines = [
+    `describe pod ${name}`,
+    `logs ${name}`,
+    `events --for pod/${name}`,
+    `describe pvc ${claim.metadata.name}`,
+  ];
+  await Promise.all(lines.map((line) => kubectl(["--as", "developer", "-n", namespace.name, ...line.split(" ")])));
+});
+
+test("a command without --engine kubernetes says where the sandbox is, and makes no second one", async () => {
+  const onDocker = { env: { SANDBOX_ENGINE: undefined, DOCKER_HOST: process.env.DOCKER_HOST } };
+  const where = /main is on Kubernetes, and this command uses Docker.*--engine kubernetes/s;
+  expect((await run(project, "logs main", 2, onDocker)).stderr).toMatch(where);
+  expect((await run(project, "up --trust --no-loop", 2, onDocker)).stderr).toMatch(where);
+  expect((await run(project, "merge --dry-run", 0, onDocker)).stderr).toMatch(where);
+  expect((await run(project, "ls --all --engine kubernetes", 0, onDocker)).stdout).toMatch(/main .*2\/2/);
+});
+
 test("the doctor tries the API server, the node and a neighbour", async () => {
   const { code, output, passed } = await doctor(project);
   expect(code, output).toBe(0);
-  for (const target of ["API server", "node", "neighbour", "DNS"]) expect(passed.join()).toContain(target);
+  for (const target of ["API server", "node", "neighbour, TCP", "DNS"]) expect(passed.join()).toContain(target);
 });
 
 test("the morning's commands work", async () => {
   expect((await run(project, "ls")).stdout).toMatch(/main .*2\/2/);
+  expect((await run(project, "image ls")).stderr).toContain("sandbox --engine docker image ls");
   expect((await run(project, "report")).stdout).toContain("long");
   expect((await run(project, "logs --proxy")).stdout).toContain("api.anthropic.com");
   const exec = await run(project, ["exec", "--", "bash", "-c", "id -un; pwd; cat; exit 7"], 7, { input: "piped" });
@@ -118,12 +149,17 @@ test("down leaves no pod and no credential, and rm leaves nothing at all", async
   expect(await partsWithPods(project)).toEqual([]);
   const left = (await namespace.list("secrets")).flatMap(({ data }) => Object.values(data).map(atob));
   expect(left.join()).not.toContain(KEY);
-  expect(await project.status()).toMatchObject({ state: "stopped", run: { stopReason: "done" } });
+  await run(project, ["tell", "Mind the gap"]);
+  expect(await project.status()).toMatchObject({
+    state: "stopped",
+    run: { stopReason: "done", notes: ["Mind the gap"] },
+  });
 
   const volumes = async () =>
     (await listAt("api/v1/persistentvolumes")).filter(({ spec }) => spec.claimRef.namespace === namespace.name);
   expect(await volumes()).toHaveLength(3);
   await run(project, "rm");
+  expect(() => project.read(".git/sandbox/main/engine.json")).toThrow("ENOENT");
   const kinds = (await kubectl(["api-resources", "--namespaced", "--verbs=list", "--output=name"])).stdout;
   const lasting = kinds.split("\n").filter((kind) => kind && !kind.startsWith("events"));
   const get = ["get", lasting.join(), "--namespace", namespace.name, "--output=name"];

@@ -4,6 +4,7 @@ import { sandboxRef } from "../../git/names.js";
 import type { Work } from "../api/types.js";
 import { saveRunsBeforeRemoval, saveRunsLocked, warnNotSaved } from "../report/save-runs.js";
 import { withLock } from "../store/lock.js";
+import { forgetEngine } from "../store/recorded-engine.js";
 import { forgetFlags } from "../store/remembered-flags.js";
 import { saveRecord } from "../store/saved-runs.js";
 import { fetchLocked } from "./fetch.js";
@@ -79,6 +80,7 @@ export async function destroy(sandbox: Sandbox): Promise<void> {
   await engine.destroy(identity, { isMerged: await isMerged(repository, work) });
   await removePrivatePaths(repository, name);
   await forgetFlags(sandbox);
+  await forgetEngine(sandbox);
 }
 
 export async function stopContainers(sandbox: Sandbox): Promise<void> {

@@ -3,18 +3,23 @@ import { readFile, realpath } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { UsageError } from "../../base/errors.js";
 import { connectEngine } from "../../engines/connect.js";
-import type { Observed } from "../../engines/engine.js";
+import type { Engine, Observed } from "../../engines/engine.js";
 import { tryGit } from "../../git/git.js";
 import { openRepository, type Repository } from "../../git/repository.js";
+import { refuseElsewhere } from "./elsewhere.js";
 import { checkName, defaultName } from "./name.js";
 import { type Context, Sandbox } from "./sandbox.js";
 
 /** The sandboxes of this repository, by name. */
 export async function listSandboxes(context: Context): Promise<Sandbox[]> {
+  return (await listWithEngine(context)).sandboxes;
+}
+
+export async function listWithEngine(context: Context): Promise<{ engine: Engine; sandboxes: Sandbox[] }> {
   const repository = await openRepository(context.cwd);
   const engine = await connectEngine(context);
-  const all = await engine.list(repository.id);
-  return all.map((observed) => new Sandbox(engine, repository, checkFormat(observed).identity.name, context));
+  const names = (await engine.list(repository.id)).map((observed) => checkFormat(observed).identity.name);
+  return { engine, sandboxes: names.map((name) => new Sandbox(engine, repository, name, context)) };
 }
 
 /** Their names alone, which those of a release with another format have too. */
@@ -31,6 +36,7 @@ export async function findSandbox(context: Context, name: string | undefined): P
   const all = await engine.list(repository.id);
   const nameOf = ({ identity }: Observed) => identity.name;
   const meant = name === undefined ? preferBranch(all, repository, nameOf) : all.filter((one) => nameOf(one) === name);
+  if (meant.length === 0) await refuseElsewhere(engine, repository, name);
   return new Sandbox(engine, repository, nameOf(checkFormat(onlyOne(meant, name, all.map(nameOf)))), context);
 }
 

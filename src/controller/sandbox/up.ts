@@ -9,7 +9,9 @@ import { loadProject } from "../load/project.js";
 import type { UpRequest } from "../load/request.js";
 import { makePlan, planRun } from "../plan/plan.js";
 import { withLock } from "../store/lock.js";
+import { recordEngine } from "../store/recorded-engine.js";
 import { readFlags, rememberedFlags, rememberFlags, stillInForce, withRemembered } from "../store/remembered-flags.js";
+import { checkEngine } from "./elsewhere.js";
 import { ensureSandbox } from "./ensure.js";
 import { observe, warnOfOtherOwner } from "./find.js";
 import type { RunToFollow } from "./follow.js";
@@ -44,6 +46,7 @@ async function upLocked(
   // Observing comes first, because the flags that an existing sandbox remembers decide what is loaded.
   const [observed, active] = await together(observe(sandbox), sandbox.activeRun());
   await warnOfOtherOwner(sandbox, observed);
+  await checkEngine(sandbox, observed);
   const remembered = await rememberedFlags(sandbox, observed);
   const request = withRemembered(given, remembered);
   if (active && active.run > 0) {
@@ -62,6 +65,7 @@ async function upLocked(
   if (active) await awaitSetup(sandbox);
 
   const ensured = await ensureSandbox(sandbox, project, plan, observed);
+  await recordEngine(sandbox);
   const sync = await sendProject(sandbox, plan, project.secrets, ensured);
   await rememberFlags(sandbox, request.flags);
   const { run, since, watches } = await startPlanned(sandbox, plan, project.secrets, {

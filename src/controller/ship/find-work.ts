@@ -2,8 +2,9 @@ import { explain, SandboxError } from "../../base/errors.js";
 import { count } from "../../base/format.js";
 import { openRepository, type Repository } from "../../git/repository.js";
 import type { Target } from "../api/results.js";
+import { findElsewhere, refuseElsewhere } from "../sandbox/elsewhere.js";
 import { fetchWork } from "../sandbox/fetch.js";
-import { listSandboxes, onlyOne, preferBranch } from "../sandbox/find.js";
+import { listWithEngine, onlyOne, preferBranch } from "../sandbox/find.js";
 import { checkName } from "../sandbox/name.js";
 import type { Sandbox } from "../sandbox/sandbox.js";
 import { fetchedNames, readMergeInputs, type SavedMergeInputs } from "../store/merge-inputs.js";
@@ -11,21 +12,28 @@ import { fetchedNames, readMergeInputs, type SavedMergeInputs } from "../store/m
 /** A sandbox's checked work, on the host. `sandboxes` are all that the repository has. */
 export type FetchedWork = { repository: Repository; name: string; inputs: SavedMergeInputs; sandboxes: Sandbox[] };
 
-/** Fetches the work. If the sandbox has been removed or its engine is off, this returns what was last fetched. */
+/** Fetches the work. If the sandbox has been removed, or its engine is off or not the chosen one, this returns what was last fetched. */
 export async function findWork(context: Target): Promise<FetchedWork> {
   const { name: given, emit } = context;
   if (given !== undefined) checkName(given);
   const repository = await openRepository(context.cwd);
   const fetched = await fetchedNames(repository);
-  const sandboxes = await listSandboxes(context).catch((error: unknown) => {
+  const { engine, sandboxes } = await listWithEngine(context).catch((error: unknown) => {
     if (!(error instanceof SandboxError) || !fetched.some((name) => name === (given ?? name))) throw error;
     emit({ type: "warning", text: `this is the work as it was last fetched, because ${error.message}` });
-    return [];
+    return { engine: undefined, sandboxes: [] };
   });
   const existing = sandboxes.map(({ identity }) => identity.name);
+  const isKnown = [...existing, ...fetched].some((name) => name === (given ?? name));
+  if (engine && !isKnown) await refuseElsewhere(engine, repository, given);
   const name = choose(repository, given, existing, fetched);
   await using sandbox = sandboxes[existing.indexOf(name)];
   if (sandbox) await fetchChecked(sandbox);
+  const elsewhere = engine && !sandbox ? await findElsewhere({ repository, name, engine }) : undefined;
+  if (elsewhere) {
+    const text = `this is the work as it was last fetched, because ${elsewhere.where}\n${elsewhere.remedy}`;
+    emit({ type: "warning", text });
+  }
   const inputs = await readMergeInputs(repository, name);
   if (inputs) return { repository, name, inputs, sandboxes };
   throw new SandboxError(`${name} has no work yet`, { remedy: `Start it: sandbox up ${name}` });
