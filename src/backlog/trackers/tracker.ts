@@ -15,6 +15,8 @@ export interface Tracker {
   scope: { key: "repository" | "project" | "team"; pattern: RegExp; form: string };
   /** The variables that make up the token. A Compose project reads these. */
   variables(url: string): string[];
+  /** `findToken` reads these too, where those are not set. */
+  otherVariables?: string[];
   /** Finds the user's token on this machine. `tokenRemedy` says what to do without a valid one. */
   findToken(env: NodeJS.ProcessEnv, url: string): Promise<string | undefined>;
   tokenRemedy(url: string): string;

@@ -36,7 +36,8 @@ export async function laravelEnvFile(
     ...(redis && {
       REDIS_HOST: redis.hosts[0] ?? "",
       REDIS_PORT: `${redis.ports[0] ?? USUAL_PORTS.redis}`,
-      REDIS_PASSWORD: redis.password || "null",
+      // One that the service takes from a file or its own variables is not known here, and the example's stays.
+      ...(/^[^$]+$/.test(redis.password) && { REDIS_PASSWORD: redis.password }),
       REDIS_URL: "null",
     }),
   };

@@ -12,7 +12,7 @@ const MOST_ENV_BYTES = 2 ** 18;
 const SHORTEST_REAL_KEY = 12;
 
 /** `origins` names what is private to the user among the things that the value was made from. */
-type Variable = { value: string; origins: string[] };
+type Variable = { value: string; origins: string[]; isMadeFromCredential?: boolean };
 
 /** The user's environment, the `env` of sandbox.yaml, and the values of the credentials that the proxy holds. */
 export type Environment = { shell: NodeJS.ProcessEnv; stated: Record<string, string>; credentials: string[] };
@@ -47,13 +47,16 @@ export async function readVariables(
 
   const { path, real } = read.file;
   const isPrivate = (await privateFiles(repository, [real], shell)).length > 0;
-  const outer = new Set(values.keys());
+  // A service may get the file's own value for a name under which the shell has a credential.
+  const outer = new Set([...values].flatMap(([name, { value }]) => (credentials.includes(value.trim()) ? [] : name)));
   for (const { name, template, where } of read.assignments) {
     if (template === undefined || outer.has(name)) continue;
     const usage = newUsage();
-    // A value that is made from a credential is withheld as a whole, once a service asks for it.
-    const value = interpolate(template, lookupIn({ values, credentials: [] }, usage), where);
-    values.set(name, { value, origins: [...usage.origins, ...(isPrivate ? [`${name} of your ${real}`] : [])] });
+    const lookup = lookupIn({ values, credentials }, usage);
+    // A value that is made from a credential is withheld as a whole, and only once a service asks for it.
+    const value = interpolate(template, (used, isNeeded) => lookup(used, isNeeded) ?? values.get(used)?.value, where);
+    const origins = [...usage.origins, ...(isPrivate ? [`${name} of your ${real}`] : [])];
+    values.set(name, { value, origins, isMadeFromCredential: usage.withheld.size > 0 });
   }
   return { values, credentials, file: { path, isPrivate } };
 }
@@ -84,7 +87,7 @@ export function holdsCredential(value: string, { credentials }: Variables): bool
 export function lookupIn(variables: Variables, usage: Usage): Lookup {
   return (name, isNeeded) => {
     const found = variables.values.get(name);
-    if (found && holdsCredential(found.value, variables)) {
+    if (found && (found.isMadeFromCredential || holdsCredential(found.value, variables))) {
       usage.withheld.add(name);
       return undefined;
     }

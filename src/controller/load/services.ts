@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { TRACKERS } from "../../backlog/trackers/registry.js";
 import { UsageError } from "../../base/errors.js";
 import { list } from "../../base/format.js";
 import type { Progress } from "../../base/progress.js";
@@ -27,7 +28,9 @@ export async function loadServices({ repository, env, mode }: UpRequest, config:
       remedy: "Use sandbox up, or take `services` out of sandbox.yaml and name a database under `layers`.",
     });
   }
-  const credentials = Object.keys(markersFor(config, env)).flatMap((name) => env[name]?.trim() || []);
+  const others = Object.values(TRACKERS).flatMap(({ otherVariables = [] }) => otherVariables);
+  const names = [...Object.keys(markersFor(config, env)), ...others];
+  const credentials = names.flatMap((name) => env[name]?.trim() || []);
   return readServices(repository, config.services, { shell: env, stated: config.env ?? {}, credentials });
 }
 

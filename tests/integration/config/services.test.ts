@@ -167,6 +167,15 @@ describe("variables", () => {
     expect(withheld).toEqual(expect.arrayContaining(["KEY", "INI", "URL", "HEADER"]));
   });
 
+  it("hold no token under another name, nor a short one that .env builds into a value, but do get its dummy", async () => {
+    const project = await withServices(
+      { db: { image: "db", environment: ["GITHUB_TOKEN", "URL", "OPENAI_API_KEY"] } },
+      { ".env": "URL=https://me:${GH_TOKEN}@host\nOPENAI_API_KEY=dummy\n" },
+    );
+    const shell = { GITHUB_TOKEN: "made-up-long-token", GH_TOKEN: "short", OPENAI_API_KEY: "made-up-long-key" };
+    expect((await planned(project, shell)).specs.db.env).toEqual({ OPENAI_API_KEY: "dummy" });
+  });
+
   it("keep a value that only happens to contain a short key", async () => {
     const project = await withServices({ db: { image: "db", environment: { HOST: "http://ollama:11434" } } });
     expect(JSON.stringify(await planned(project, { ANTHROPIC_API_KEY: "ollama" }))).toContain("http://ollama:11434");

@@ -8,6 +8,7 @@ export const github: Tracker = {
   takesUrl: true,
   scope: { key: "repository", pattern: /^\w[\w-]*\/(?!\.+$)[\w.-]+$/, form: "owner/name" },
   variables: (url) => [tokenVariables(url)[0]],
+  otherVariables: ["GITHUB_TOKEN", "GITHUB_ENTERPRISE_TOKEN"],
   findToken: githubToken,
   tokenRemedy,
   grants: githubRunnerGrants,
