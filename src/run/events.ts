@@ -160,7 +160,14 @@ export const bodySchema = z.discriminatedUnion("type", [
       /** This is worker 1's, and an earlier release wrote it in place of `workers`. */
       pending: z.string().optional(),
       workers: z
-        .array(z.object({ worker: z.number(), pending: z.string().optional(), landed: z.string().optional() }))
+        .array(
+          z.object({
+            worker: z.number(),
+            pending: z.string().optional(),
+            landed: z.string().optional(),
+            conflicts: z.array(z.string()).optional(),
+          }),
+        )
         .optional(),
       /** The done tasks that have left the backlog, such as closed issues. The user can still reject them. */
       landed: z.array(landedTaskSchema).optional(),

@@ -25,7 +25,7 @@ export const RECENT_COMMITS = ["log", "-5", "--no-show-signature", "--abbrev=10"
 const CONFLICTS =
   "Other work has landed, and the working tree now holds both that and this task's changes. These files conflict. " +
   "Keep what both sides meant, and leave no conflict marker. A file that has none is binary, or one side has deleted " +
-  "it. HEAD then has the branch's version, and the working tree has the other.";
+  "it. The working tree then has this task's version, and the branch's is in the commit";
 
 const SYNC_INSTRUCTIONS =
   "The user has new commits. They are merged into the working tree, uncommitted, but do not yet fit the work on this " +
@@ -62,7 +62,7 @@ export function workPrompt(
   task: TaskState,
   content: BacklogContent,
   commits: string,
-  conflicts: string[] = [],
+  conflicts?: { files: string[]; restsOn: string },
 ): string {
   const failure = section(
     "What held the last iteration back",
@@ -71,7 +71,10 @@ export function workPrompt(
   const remarks = joinSections(
     section("What a review found", state.remarks),
     section("Why the user rejected the earlier work on this task, which was taken back", task.rejected),
-    section("Conflicts to resolve first", conflicts.length > 0 ? `${CONFLICTS}\n${fenced(conflicts.join("\n"))}` : ""),
+    section(
+      "Conflicts to resolve first",
+      conflicts && `${CONFLICTS} ${conflicts.restsOn}.\n${fenced(conflicts.files.join("\n"))}`,
+    ),
   ).trim();
   if (spec.source.from === "prompt" && !isOwnTask(task)) {
     return failure || remarks ? joinSections(spec.prompts.work, remarks, failure) : spec.prompts.work;

@@ -83,7 +83,7 @@ function iterationFinished(
   const hasWorkLeft = !event.accepted && event.head !== (event.base ?? state.good);
   worker.pending = hasWorkLeft || event.uncommitted ? event.task : undefined;
   if (event.result === "done") worker.picked = undefined;
-  if (event.result !== "void" || worker.pending === undefined) worker.conflicts = undefined;
+  if (open?.result?.end.how === "answered" || worker.pending === undefined) worker.conflicts = undefined;
   if (event.result === "void") return;
 
   worker.lostRaceTask = event.lostRace ? event.task : undefined;

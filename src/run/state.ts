@@ -37,7 +37,7 @@ export type WorkerState = {
   /** The same task, if that iteration lost a race. */
   lostRaceTask?: string;
   picked?: string;
-  /** The files that conflict in its clone, until an iteration that counts has been told of them. */
+  /** The files that conflict in its clone, until an agent that was told of them has answered. */
   conflicts?: string[];
   /** Its own commit that has landed, until its clone has caught up with the branch. */
   landed?: string;

@@ -132,7 +132,8 @@ async function carriedWorkers(state: RunState, backlog: string, head: string) {
     // Another backlog may use the same id for something else.
     const pending =
       task === undefined || isGone ? undefined : state.backlog === backlog ? task : `${state.backlog}: ${task}`;
-    if (pending !== undefined || its.landed) carried.push({ worker, pending, landed: its.landed });
+    const conflicts = pending === undefined ? undefined : its.conflicts;
+    if (pending !== undefined || its.landed) carried.push({ worker, pending, landed: its.landed, conflicts });
   }
   return carried;
 }

@@ -115,6 +115,15 @@ describe("ending", () => {
 });
 
 describe("attempts", () => {
+  test("the conflicts are named until an agent has answered", () => {
+    const world = new World([task("a")]);
+    world.add({ type: "work.conflicted", files: ["logo.png"] });
+    world.iterate("a", "failed", { agent: { end: { how: "crashed", why: "It was silent" } } });
+    expect(world.state.workers.get(1).conflicts).toEqual(["logo.png"]);
+    world.iterate("a", "failed");
+    expect(world.state.workers.get(1).conflicts).toBeUndefined();
+  });
+
   test("progress spends none, and three failures block the task before they stall the run", () => {
     const world = new World([task("a"), task("b")]);
     for (let round = 0; round < 5; round++) world.iterate("a", "progress");

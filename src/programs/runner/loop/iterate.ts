@@ -41,7 +41,8 @@ export async function iterate(loop: Loop, worker: Worker, chosenTask: TaskState)
   // Or they have taken back the commit that is now in the clone.
   if (task?.sync?.id !== sync?.id) return void (await moveToRescueRef(loop, worker, id));
   if (task?.status !== "open" || (loop.inbox.backlog && !sync)) return;
-  const { conflicts } = workerState(state, worker.id);
+  const { conflicts: files } = workerState(state, worker.id);
+  const conflicts = files && { files, restsOn: worker.restsOn };
   const prompt = workPrompt(work, state, task, loop.content, recentCommits, conflicts);
   const { title, attempts } = task;
   const iteration = nextIterationNumber(state);
