@@ -4,7 +4,7 @@ import type { Budget } from "../../../run/budget.js";
 import type { ChosenAgent } from "../../../run/choose-agent.js";
 import type { Role } from "../../../run/events.js";
 import { noteForRunningAgent, withNotes } from "../../../run/notes.js";
-import { runDeadline } from "../../../run/stops.js";
+import { runDeadline, stopOrWaitBeforeCall } from "../../../run/stops.js";
 import { mostAtOnce, workerState } from "../../../run/workers.js";
 import type { AgentResult, Session } from "../../../wire/agent.js";
 import { transcriptFile } from "../../../wire/paths.js";
@@ -36,7 +36,13 @@ const RESUME_PROMPT =
 export function callAgent(job: Job, worker: Worker, { among, ...call }: Call): Promise<AgentResult> {
   const { state } = job.journal;
   const atOnce = among ?? mostAtOnce(state, state.policy);
-  return job.budgets.spend(state, call.limits, atOnce, (budget) => resumeOrStart(job, worker, { ...call, budget }));
+  return job.budgets.spend(state, call.limits, atOnce, async (budget, hasWaited) => {
+    // The agent that it waited for may have met a limit, which then holds for this one too.
+    const isHeld =
+      hasWaited && (state.fatal || stopOrWaitBeforeCall(state, call.limits, clock.now(), { inIteration: true }));
+    if (!isHeld) return resumeOrStart(job, worker, { ...call, budget });
+    return { end: { how: "interrupted", why: "the run had to pause or end before this agent's turn" }, message: "" };
+  });
 }
 
 /** Interrupted work resumes its session, and any other call starts a new one. */
