@@ -11,12 +11,13 @@ import { SetupError } from "../setup/steps.js";
 import { gitList } from "../workspace/git.js";
 import { moveHard, type Tip } from "../workspace/move.js";
 import { readRecord, saveRecord } from "../workspace/record.js";
+import { isAbsent } from "../workspace/stamps.js";
 import type { Context } from "./context.js";
 
 /** The home folder as the image made it. */
 const NEW_HOME = `${STATE}/home.tar`;
-/** A step writes these from an example that a commit may change, and leaves alone one that is there. */
-const ENV_FILE = /^\.env(\.\w+)?$/;
+/** Laravel's steps write these from an example that a commit may change, and leave alone one that is there. */
+const LARAVEL_ENV_FILES = [".env", ".env.testing"];
 
 /** False once setup has failed on top of an earlier one, and passed in a new clone. */
 let isSetupRepeatable = true;
@@ -62,7 +63,8 @@ async function setUpCommit(context: Context, tip: Tip, { how, isNew }: { how: "n
   await setUp(context, how, async () => {
     madeBySteps = new Set(await untracked());
   });
-  const isKept = (path: string) => dependencyFolderOf(path) || (madeBySteps.has(path) && !ENV_FILE.test(path));
+  const isRewritten = (path: string) => LARAVEL_ENV_FILES.includes(path) && !isAbsent("artisan");
+  const isKept = (path: string) => dependencyFolderOf(path) || (madeBySteps.has(path) && !isRewritten(path));
   const madeBySetup = (await untracked()).filter(isKept);
   saveRecord({ ...readRecord(), madeBySetup, newFor: isNew ? tip.restsOn : undefined });
 }
