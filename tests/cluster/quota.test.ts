@@ -80,3 +80,9 @@ test("once they have none, they are stopped at once, and keep their volumes", as
   expect(await partsWithPods(project)).toEqual(["agent", "checker", "proxy"]);
   expect(await namespace.list("persistentvolumeclaims", labelsOf(project))).toHaveLength(5);
 });
+
+test("rm fetches them although the running members fill the quota", async () => {
+  await setQuota("last", { pods: "3" });
+  await run(project, "rm main");
+  expect(await namespace.list("persistentvolumeclaims", labelsOf(project))).toEqual([]);
+});

@@ -1,10 +1,11 @@
 import { explain, messageOf, SandboxError, UsageError } from "../../base/errors.js";
+import { lacksRoom } from "../../engines/no-room.js";
 import { isMerged } from "../../git/contained.js";
 import { sandboxRef } from "../../git/names.js";
 import type { Work } from "../api/types.js";
 import { saveRunsBeforeRemoval, saveRunsLocked, warnNotSaved } from "../report/save-runs.js";
 import { withLock } from "../store/lock.js";
-import { forgetEngine } from "../store/recorded-engine.js";
+import { forgetEngine, readOtherEngine } from "../store/recorded-engine.js";
 import { forgetFlags } from "../store/remembered-flags.js";
 import { saveRecord } from "../store/saved-runs.js";
 import { fetchLocked } from "./fetch.js";
@@ -18,7 +19,7 @@ import { releaseLabels } from "./tracker-claims.js";
 export function down(sandbox: Sandbox): Promise<Work | undefined> {
   return afterRun(sandbox, async () => {
     try {
-      return await fetchLocked(sandbox);
+      return await fetchLast(sandbox);
     } finally {
       await saveRunsLocked(sandbox).catch(warnNotSaved(sandbox.emit));
       await stopContainers(sandbox);
@@ -60,9 +61,18 @@ export async function removeLocked(sandbox: Sandbox, force: boolean): Promise<Wo
   return fetched;
 }
 
+/** Fetches from a sandbox that is about to stop. Where its own members fill a quota, they stop first. */
+function fetchLast(sandbox: Sandbox): Promise<Work | undefined> {
+  return fetchLocked(sandbox).catch(async (error: unknown) => {
+    if (!lacksRoom(error)) throw error;
+    await stopContainers(sandbox);
+    return fetchLocked(sandbox);
+  });
+}
+
 function fetchBeforeRemoval(sandbox: Sandbox, force: boolean): Promise<Work | undefined> {
   const { name } = sandbox;
-  return fetchLocked(sandbox).catch((cause: unknown) => {
+  return fetchLast(sandbox).catch((cause: unknown) => {
     if (force) return void sandbox.warn(`its work could not be fetched: ${messageOf(cause)}`);
     throw new SandboxError(`${name} was not removed, because its work could not be fetched`, {
       cause,
@@ -78,6 +88,8 @@ export async function destroy(sandbox: Sandbox): Promise<void> {
   await sandbox.disconnect();
   const work = { tip: `refs/heads/${branch}`, base: sandboxRef(name, "base") };
   await engine.destroy(identity, { isMerged: await isMerged(repository, work) });
+  // What is left belongs to a namesake on another engine, if there is one.
+  if (await readOtherEngine(sandbox)) return;
   await removePrivatePaths(repository, name);
   await forgetFlags(sandbox);
   await forgetEngine(sandbox);

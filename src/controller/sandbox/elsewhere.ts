@@ -1,4 +1,5 @@
 import { UsageError } from "../../base/errors.js";
+import type { Emit } from "../../base/progress.js";
 import type { Engine, Observed } from "../../engines/engine.js";
 import { namesWithFolder, type Repository } from "../../git/repository.js";
 import { engineFile, type OnEngine, readOtherEngine } from "../store/recorded-engine.js";
@@ -25,6 +26,14 @@ export async function refuseElsewhere(
   for (const name of given === undefined ? await namesWithFolder(repository) : [given]) {
     const found = await findElsewhere({ repository, name, engine });
     if (found) throw new UsageError(found.where, { remedy: found.remedy });
+  }
+}
+
+/** For a command that looks at all of a repository's sandboxes, and would pass over these in silence. */
+export async function warnOfElsewhere(engine: Engine, repository: Repository, emit: Emit): Promise<void> {
+  for (const name of await namesWithFolder(repository)) {
+    const found = await findElsewhere({ repository, name, engine });
+    if (found) emit({ type: "warning", text: `${found.where}\n${found.remedy}` });
   }
 }
 

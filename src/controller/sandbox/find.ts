@@ -6,13 +6,15 @@ import { connectEngine } from "../../engines/connect.js";
 import type { Engine, Observed } from "../../engines/engine.js";
 import { tryGit } from "../../git/git.js";
 import { openRepository, type Repository } from "../../git/repository.js";
-import { refuseElsewhere } from "./elsewhere.js";
+import { refuseElsewhere, warnOfElsewhere } from "./elsewhere.js";
 import { checkName, defaultName } from "./name.js";
 import { type Context, Sandbox } from "./sandbox.js";
 
 /** The sandboxes of this repository, by name. */
 export async function listSandboxes(context: Context): Promise<Sandbox[]> {
-  return (await listWithEngine(context)).sandboxes;
+  const { engine, sandboxes } = await listWithEngine(context);
+  await warnOfElsewhere(engine, await openRepository(context.cwd), context.emit);
+  return sandboxes;
 }
 
 export async function listWithEngine(context: Context): Promise<{ engine: Engine; sandboxes: Sandbox[] }> {

@@ -1,6 +1,6 @@
 import pLimit from "p-limit";
 import { together } from "../../base/together.js";
-import { NoRoom } from "../../engines/no-room.js";
+import { lacksRoom } from "../../engines/no-room.js";
 import type { Member } from "../../wire/members.js";
 import type { BasicSandbox } from "./sandbox.js";
 
@@ -36,8 +36,4 @@ export async function readWorkers<T>(
       first.catch((error: unknown) => (lacksRoom(error) ? alone(retry, worker) : Promise.reject(error))),
     ),
   );
-}
-
-function lacksRoom(error: unknown): boolean {
-  return error instanceof NoRoom || (error instanceof Error && lacksRoom(error.cause));
 }

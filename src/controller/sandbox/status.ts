@@ -10,6 +10,7 @@ import { type RunSummary, runSummarySchema } from "../../run/summary.js";
 import { SUMMARY_FILE } from "../../wire/paths.js";
 import { SETUP_FILE, setupStatusSchema } from "../../wire/setup-status.js";
 import type { SandboxStatus } from "../api/results.js";
+import { warnOfElsewhere } from "./elsewhere.js";
 import { checkFormat, observe } from "./find.js";
 import type { Context, Sandbox } from "./sandbox.js";
 import { statusOf } from "./state.js";
@@ -38,6 +39,7 @@ export async function readStatus(sandbox: Sandbox): Promise<SandboxStatus> {
 export async function readStatuses(context: Context, all = false): Promise<SandboxStatus[]> {
   const here = all ? undefined : await openRepository(context.cwd);
   const engine = await connectEngine(context);
+  if (here) await warnOfElsewhere(engine, here, context.emit);
   const read = async (observed: Observed) => {
     const sandbox = { engine, identity: checkFormat(observed).identity };
     // Where only the volumes are left, reading takes a container, and other repositories' are not worth that.

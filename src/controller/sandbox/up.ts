@@ -64,7 +64,12 @@ async function upLocked(
   if (request.flags.pushImage) await pushProjectImages(engine, project, emit);
   if (active) await awaitSetup(sandbox);
 
-  const ensured = await ensureSandbox(sandbox, project, plan, observed);
+  const ensured = await ensureSandbox(sandbox, project, plan, observed).catch(async (error: unknown) => {
+    // A cluster keeps the volumes of a sandbox that could not start.
+    const [left] = await Promise.allSettled([observe(sandbox)]);
+    if (left.status === "fulfilled" && left.value) await recordEngine(sandbox);
+    throw error;
+  });
   await recordEngine(sandbox);
   const sync = await sendProject(sandbox, plan, project.secrets, ensured);
   await rememberFlags(sandbox, request.flags);

@@ -31,7 +31,6 @@ export async function readOtherEngine(sandbox: OnEngine): Promise<string | undef
   return recorded === sandbox.engine.name ? undefined : recorded;
 }
 
-/** The record of a namesake on another engine stays. */
 export async function forgetEngine(sandbox: OnEngine): Promise<void> {
-  if (!(await readOtherEngine(sandbox))) await rm(engineFile(sandbox), { force: true });
+  await rm(engineFile(sandbox), { force: true });
 }

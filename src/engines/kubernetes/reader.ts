@@ -68,8 +68,12 @@ async function createWithinQuota(client: Client, pod: Manifest<"Pod">, title: st
 
 /** A pod with this part's volume and no network. Undefined where nothing has ever run on that volume. */
 export async function startReader(cluster: Cluster, id: Identity, part: string): Promise<Borrowed | undefined> {
-  const record = await findRecord(cluster, id, part);
-  if (!record) return undefined;
+  const [own, latest] = await Promise.all(
+    [part, part === "proxy" ? part : "agent"].map((of) => findRecord(cluster, id, of)),
+  );
+  if (!own) return undefined;
+  // The image that a freed worker last ran may be gone, while each `up` renews worker 1's.
+  const record = { ...(latest ?? own), limits: own.limits };
   const pod = manifest("Pod", id, readerPart(part), { spec: readerPod(id, part, record, placementOf(cluster)) });
   return startHelper(cluster, pod, "reader", `the pod that reads the volume of ${titleOf(part)}`);
 }

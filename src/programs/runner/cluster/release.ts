@@ -5,6 +5,7 @@ import { readStored } from "../../../base/stored.js";
 import { RELEASED, RESTART_MS } from "../../../wire/cluster.js";
 import { type MemberLink, memberLinkSchema } from "../../../wire/members.js";
 import { STATE } from "../../../wire/paths.js";
+import type { RunSpec } from "../../../wire/spec.js";
 import { connectMember } from "../crew/link.js";
 import { ignoreExited } from "../process/sweep.js";
 import type { Handlers } from "../server/http2.js";
@@ -22,17 +23,23 @@ const unreleasedSchema = z.object({ workload: z.string(), members: z.array(membe
 
 let releasing: AbortController | undefined;
 
+function unreleased(): MemberLink[] {
+  const kept = readStored(UNRELEASED_FILE, unreleasedSchema);
+  return kept && kept.workload === WORKLOAD ? kept.members : [];
+}
+
 /** For a job that begins. It ends the release after the last job, and notes which members to release after this one. */
-export function planRelease(members: MemberLink[]): void {
+export function planRelease({ work, members: own = [] }: RunSpec): void {
   releasing?.abort();
-  store(UNRELEASED_FILE, { v: 1, workload: WORKLOAD, members });
+  const others = unreleased().filter(({ member }) => !own.some((link) => link.member === member));
+  // Setup alone is for looking around, in any member.
+  store(UNRELEASED_FILE, { v: 1, workload: WORKLOAD, members: work.job === "setup" ? others : [...others, ...own] });
 }
 
 /** Tells each member that it may end. One that is being restarted is told when it is back, unless a job has begun. */
 export function releaseMembers(): void {
-  const kept = readStored(UNRELEASED_FILE, unreleasedSchema);
   releasing = new AbortController();
-  void tellMembers(kept && kept.workload === WORKLOAD ? kept.members : [], releasing.signal);
+  void tellMembers(unreleased(), releasing.signal);
 }
 
 async function tellMembers(members: MemberLink[], signal: AbortSignal): Promise<void> {

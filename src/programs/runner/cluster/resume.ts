@@ -67,10 +67,9 @@ export function withPatience(spec: RunSpec): RunSpec {
 
 /** Does a job so that it outlasts the restart of any pod, and then frees the other members. */
 export async function workOnCluster(job: Job): Promise<Stop> {
-  const { work, members = [] } = job.spec;
+  const { work } = job.spec;
   try {
-    // Setup alone is for looking around, in any member.
-    planRelease(work.job === "setup" ? [] : members);
+    planRelease(job.spec);
     // A sync and --retry are asked for once, and not again at each restart.
     if (work.job === "loop") keepRun({ ...job.spec, request: undefined, work: { ...work, retry: undefined } });
     job.inbox.onBacklog = (source) =>

@@ -30,7 +30,7 @@ export async function push(
 }
 
 /** A commit holds only a pointer to a Git LFS file, whose content is in the worker that made it. */
-async function shareLargeFiles(crew: Crew, member: Member): Promise<void> {
+export async function shareLargeFiles(crew: Crew, member: Member): Promise<void> {
   for (const holder of crew.workers) {
     const oids = [...holder.lfs].filter((oid) => !member.lfs.has(oid));
     if (oids.length === 0) continue;

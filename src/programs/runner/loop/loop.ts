@@ -10,6 +10,7 @@ import type { LoopSpec } from "../../../wire/spec.js";
 import { TaskClaims } from "../claims/index.js";
 import { clock } from "../clock.js";
 import { unlessLost } from "../crew/crew.js";
+import { shareLargeFiles } from "../crew/transfer.js";
 import type { Coordinator } from "../landing/coordinator.js";
 import { land } from "../landing/land.js";
 import { answerRequest } from "../landing/requests/answer.js";
@@ -125,6 +126,8 @@ async function cleanUp(loop: Loop): Promise<void> {
     }
     const idle = state.ready ? crew.idle(state) : [];
     await together(...idle.map((worker) => unlessLost(crew, refresh(loop, worker))));
+    // The next job may start no other worker.
+    await unlessLost(crew, shareLargeFiles(crew, crew.worker(1)));
   } finally {
     const why = "the run ended before its turn";
     for (const { id } of state.requests) loop.journal.append({ type: "request.answered", id, outcome: "refused", why });
