@@ -123,7 +123,8 @@ test("a command without --engine kubernetes says where the sandbox is, and makes
   const where = /main is on Kubernetes, and this command uses Docker.*--engine kubernetes/s;
   expect((await run(project, "logs main", 2, onDocker)).stderr).toMatch(where);
   expect((await run(project, "up --trust --no-loop", 2, onDocker)).stderr).toMatch(where);
-  expect((await run(project, "merge --dry-run", 0, onDocker)).stderr).toMatch(where);
+  for (const line of ["merge --dry-run", "ls", "down --all"])
+    expect((await run(project, line, 0, onDocker)).stderr, line).toMatch(where);
   expect((await run(project, "ls --all --engine kubernetes", 0, onDocker)).stdout).toMatch(/main .*2\/2/);
 });
 

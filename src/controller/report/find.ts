@@ -40,7 +40,7 @@ async function findSubject(context: Context, handle: string): Promise<ReportSour
   const numbered = number && saved ? await openSavedRuns(saved) : undefined;
   if (numbered?.record.removed) return fromCopy(repository, numbered);
 
-  const sandboxes = (await sandboxesOrNone(context, savedFolders)) ?? [];
+  const sandboxes = (await sandboxesOrNone(context, savedFolders, name)) ?? [];
   await using sandbox = sandboxes.find(({ identity }) => identity.name === name);
   const current = sandbox && (await refresh(sandbox));
   const chosen = current && (!number || current.savedRuns.number === Number(number)) ? current : undefined;
@@ -113,8 +113,12 @@ async function eachOrWarn<T, R>(
 }
 
 /** Undefined where Docker cannot be had, and there are copies to read instead. */
-function sandboxesOrNone(context: Context, savedFolders: SavedRunsFolder[]): Promise<Sandbox[] | undefined> {
-  return listSandboxes(context).catch((error: unknown) => {
+function sandboxesOrNone(
+  context: Context,
+  savedFolders: SavedRunsFolder[],
+  meant?: string,
+): Promise<Sandbox[] | undefined> {
+  return listSandboxes(context, meant).catch((error: unknown) => {
     if (savedFolders.length === 0) throw error;
     return void context.emit({
       type: "warning",

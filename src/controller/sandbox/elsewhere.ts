@@ -29,9 +29,14 @@ export async function refuseElsewhere(
   }
 }
 
-/** For a command that looks at all of a repository's sandboxes, and would pass over these in silence. */
-export async function warnOfElsewhere(engine: Engine, repository: Repository, emit: Emit): Promise<void> {
-  for (const name of await namesWithFolder(repository)) {
+/** For a command that would pass over these in silence. With no name, it looks at all of the repository's sandboxes. */
+export async function warnOfElsewhere(
+  engine: Engine,
+  repository: Repository,
+  emit: Emit,
+  given?: string,
+): Promise<void> {
+  for (const name of given === undefined ? await namesWithFolder(repository) : [given]) {
     const found = await findElsewhere({ repository, name, engine });
     if (found) emit({ type: "warning", text: `${found.where}\n${found.remedy}` });
   }

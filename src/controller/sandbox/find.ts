@@ -10,10 +10,10 @@ import { refuseElsewhere, warnOfElsewhere } from "./elsewhere.js";
 import { checkName, defaultName } from "./name.js";
 import { type Context, Sandbox } from "./sandbox.js";
 
-/** The sandboxes of this repository, by name. */
-export async function listSandboxes(context: Context): Promise<Sandbox[]> {
+/** The sandboxes of this repository, by name. It warns of those on another engine, or only of the one that is `meant`. */
+export async function listSandboxes(context: Context, meant?: string): Promise<Sandbox[]> {
   const { engine, sandboxes } = await listWithEngine(context);
-  await warnOfElsewhere(engine, await openRepository(context.cwd), context.emit);
+  await warnOfElsewhere(engine, await openRepository(context.cwd), context.emit, meant);
   return sandboxes;
 }
 

@@ -19,13 +19,13 @@ test("a call for which nothing is free waits until another ends, and gets what t
   const [state, budgets, granted] = [{ ...emptyState(), cost: 0 }, new Budgets(), []];
   const agent = new EventEmitter();
   const first = budgets.spend(state, limits, 1, () => once(agent, "end"));
-  const second = budgets.spend(state, limits, 1, async ({ cost }) => granted.push(cost));
+  const second = budgets.spend(state, limits, 1, async ({ cost }, hasWaited) => granted.push({ cost, hasWaited }));
   await setImmediate();
   expect(granted).toEqual([]);
   state.cost = 3;
   agent.emit("end");
   await Promise.all([first, second]);
-  expect(granted).toEqual([7]);
+  expect(granted).toEqual([{ cost: 7, hasWaited: true }]);
 });
 
 test("in whatever order calls end, those that keep to their budgets keep the run to its limits", () => {

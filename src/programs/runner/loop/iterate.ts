@@ -48,8 +48,15 @@ export async function iterate(loop: Loop, worker: Worker, chosenTask: TaskState)
   const iteration = nextIterationNumber(state);
   worker.record({ type: "iteration.started", iteration, task: id, title, attempt: attempts + 1, head, tree });
   const chosen = agentForTask(state, work, task, clock.now());
-  await callAgent(loop, worker, { ...chosen, role: "work", prompt, limits: work.policy.limits, task: id });
-  await conclude(loop, worker);
+  const { end } = await callAgent(loop, worker, {
+    ...chosen,
+    role: "work",
+    prompt,
+    limits: work.policy.limits,
+    task: id,
+  });
+  const wasHeldBack = end.how === "interrupted" && !workerState(state, worker.id).open?.result;
+  await conclude(loop, worker, wasHeldBack ? end.why : undefined);
 }
 
 /** Puts a change on top of the commit on which the clone rests, and returns the files that conflict. */

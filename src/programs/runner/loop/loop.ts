@@ -1,4 +1,5 @@
 import { TrackerRateLimited, TrackerUnavailable } from "../../../backlog/trackers/failures.js";
+import { messageOf } from "../../../base/errors.js";
 import { together } from "../../../base/together.js";
 import { backlogContent } from "../../../run/backlog/content.js";
 import { decide } from "../../../run/decide.js";
@@ -127,7 +128,9 @@ async function cleanUp(loop: Loop): Promise<void> {
     const idle = state.ready ? crew.idle(state) : [];
     await together(...idle.map((worker) => unlessLost(crew, refresh(loop, worker))));
     // The next job may start no other worker.
-    await unlessLost(crew, shareLargeFiles(crew, crew.worker(1)));
+    await unlessLost(crew, shareLargeFiles(crew, crew.worker(1))).catch((error: unknown) => {
+      loop.journal.notice("warning", `worker 1 could not get the others' Git LFS files: ${messageOf(error)}`);
+    });
   } finally {
     const why = "the run ended before its turn";
     for (const { id } of state.requests) loop.journal.append({ type: "request.answered", id, outcome: "refused", why });
