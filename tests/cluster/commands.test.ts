@@ -33,23 +33,22 @@ beforeAll(async () => {
   const { redis, memcached } = await serviceImages();
   await cluster("load", redis, memcached);
   // The test cluster has no registry, so each service says what it runs.
-  const services = {
-    my_cache: {
-      image: redis,
-      user: "0",
-      environment: { MODE: "no" },
-      entrypoint: ["sh", "-c", "exec redis-server --protected-mode $$MODE"],
-      ports: ["6379:6379"],
-    },
-    memo: { image: memcached, user: "11211", entrypoint: "/usr/bin/memcached", ports: ["311:11211"] },
+  const my_cache = {
+    image: redis,
+    user: "0",
+    environment: { MODE: "no" },
+    entrypoint: ["sh", "-c", "exec redis-server --protected-mode $$MODE"],
+    ports: ["6379:6379"],
   };
+  const memo = { image: memcached, user: "11211", entrypoint: "/usr/bin/memcached", ports: ["311:11211"] };
   project = await loopProject(SCRIPTS, {
     files: {
       ask: readFileSync(new URL("../e2e/services/ask", import.meta.url), "utf8"),
       "server.cjs": SERVER,
+      "compose.yaml": JSON.stringify({ services: { app: { build: ".", hostname: "shop.test" }, memo } }),
     },
     config: {
-      services: { add: services },
+      services: { from: "compose.yaml", add: { my_cache } },
       checks: ["./ask my_cache:6379 ping && test ! -e broken"],
       limits: { attempts: 1 },
     },
@@ -62,6 +61,11 @@ afterAll(() => project?.remove());
 test("an agent reaches the services by name and by published port, and a rollback resets them", async () => {
   expect((await inside(project, "cat ~/seen")).split("\n")).toEqual([":0 END", ":1 VALUE written 0 1 1 END", ":0 END"]);
   expect((await project.status()).services).toContainEqual({ name: "memo", member: 1, state: "ready", restarts: 0 });
+});
+
+test("the app's Compose names lead to the pod", async () => {
+  const get = "curl -s http://shop.test:3000 http://app:3000";
+  await expect.poll(() => inside(project, get), { timeout: 30_000 }).toBe("hellohello");
 });
 
 test("forward reaches a server in the pod", async () => {

@@ -14,7 +14,12 @@ export async function laravelEnvFile(
   repository: Repository,
   services: ProjectService[],
 ): Promise<{ file: SentFile; settled: string[] } | undefined> {
-  const logins = services.flatMap((service) => ofService({ ...service, command: service.command?.join(" ") ?? "" }));
+  const logins = services.flatMap((service) =>
+    ofService({ ...service, command: service.command?.join(" ") ?? "" }).map((login) => ({
+      ...login,
+      hasFiles: service.files.length > 0,
+    })),
+  );
   const login = logins.find(({ layer }) => layer !== "redis");
   const redis = logins.find(({ layer }) => layer === "redis");
   if (!login) return undefined;
@@ -37,7 +42,8 @@ export async function laravelEnvFile(
       REDIS_HOST: redis.hosts[0] ?? "",
       REDIS_PORT: `${redis.ports[0] ?? USUAL_PORTS.redis}`,
       // One that the service takes from a file or its own variables is not known here, and the example's stays.
-      ...(/^[^$]+$/.test(redis.password) && { REDIS_PASSWORD: redis.password }),
+      ...(!redis.password.startsWith("$") &&
+        (redis.password || !redis.hasFiles) && { REDIS_PASSWORD: redis.password || "null" }),
       REDIS_URL: "null",
     }),
   };

@@ -109,6 +109,18 @@ services:
     );
     expect(plan.said).toContain("the services take FORWARD_MAILPIT_PORT from your .env, which the tests do not get");
   });
+
+  it.each([
+    ["has none", "", "null"],
+    ["has one with a dollar sign", "command: --requirepass pa$$s", '"pa\\$s"'],
+    ["takes it from a variable", "command: sh -c 'redis-server --requirepass $$PW'", "example"],
+    ["may take it from a file", "volumes: ['./redis.conf:/etc/redis.conf:ro']", "example"],
+  ])("gets the right password where Redis %s", async (_, setting, password) => {
+    const files = { ".env": "DB_DATABASE=shop\n", ".env.example": "REDIS_PASSWORD=example\n", "redis.conf": "" };
+    const plan = await planned(await sail(`\n  redis:\n    image: redis\n    ${setting}`, files));
+    const envFile = textOf(plan.run.carry.find(({ path }) => path === ".env"));
+    expect(envFile.match(/^REDIS_PASSWORD=.*/gm)).toEqual([`REDIS_PASSWORD=${password}`]);
+  });
 });
 
 describe("variables", () => {
