@@ -68,6 +68,7 @@ export async function startContainer(client: DockerClient, name: string): Promis
   await ignoreStatus([304], client.docker.getContainer(name).start());
 }
 
+const EVENT_MS = 300;
 const SETTLE_MS = 1_000;
 
 /**
@@ -77,6 +78,8 @@ const SETTLE_MS = 1_000;
 export async function revive(client: DockerClient, found: Container, start: () => Promise<void>): Promise<boolean> {
   if (found.running) return found.isConnected === true;
   await start();
+  // The engine turns to that end only now, and a question that follows at once can overtake it.
+  await sleep(EVENT_MS);
   if ((await findContainer(client, found.name))?.isConnected) return true;
   // For a moment the engine holds it to be stopped, and would remove it without ending its process.
   await sleep(SETTLE_MS);
