@@ -2,6 +2,16 @@ import { chromium } from "playwright-core";
 import { GenericContainer, Wait } from "testcontainers";
 import { ensureTemplate } from "./build-images.js";
 
+const AF_NETLINK = 16;
+
+/** Chromium drops its requests when netlink tells it of a new address, and other tests make networks all the time. */
+const WITHOUT_NETLINK = {
+  defaultAction: "SCMP_ACT_ALLOW",
+  syscalls: [
+    { names: ["socket"], action: "SCMP_ACT_ERRNO", args: [{ index: 0, op: "SCMP_CMP_EQ", value: AF_NETLINK }] },
+  ],
+};
+
 /** The user's browser: a real Chromium, in a container that shares this machine's loopback. */
 export async function startChromium() {
   let log = "";
@@ -11,6 +21,7 @@ export async function startChromium() {
       ...["--no-sandbox", "--disable-gpu", "--disable-dev-shm-usage", "--no-proxy-server", "--remote-debugging-port=0"],
     ])
     .withNetworkMode("host")
+    .withSecurityOpt(`seccomp=${JSON.stringify(WITHOUT_NETLINK)}`)
     .withWaitStrategy(Wait.forLogMessage("DevTools listening"))
     .start();
   const address = () => /ws:\S+(?=\s)/.exec(log)?.[0];
