@@ -64,7 +64,7 @@ test("an agent reaches the services by name and by published port, and a rollbac
 });
 
 test("the app's Compose names lead to the pod", async () => {
-  const get = "curl -s http://shop.test:3000 http://app:3000";
+  const get = "curl -s http://shop.test:3000; curl -s --noproxy app http://app:3000";
   await expect.poll(() => inside(project, get), { timeout: 30_000 }).toBe("hellohello");
 });
 
