@@ -34,8 +34,8 @@ test("a project that needs ext-imap installs, and copies a mailbox's count into 
   expect(await sql("select sum(count), @@character_set_database from counts")).toBe("6\tutf8mb4");
 });
 
-test("the extension's build leaves no compiler behind", async () => {
-  expect((await box.attempt("type -P gcc phpize")).stdout).toBe("");
+test("the extension's build removes its own tools, and leaves the compiler that native addons need", async () => {
+  expect((await box.attempt("type -P gcc phpize")).stdout.trim()).toBe("/usr/bin/gcc");
 });
 
 test("MariaDB comes back with its data after the container is killed", async () => {
