@@ -12,16 +12,18 @@ import { type Context, Sandbox } from "./sandbox.js";
 
 /** The sandboxes of this repository, by name. It warns of those on another engine, or only of the one that is `meant`. */
 export async function listSandboxes(context: Context, meant?: string): Promise<Sandbox[]> {
-  const { engine, sandboxes } = await listWithEngine(context);
-  await warnOfElsewhere(engine, await openRepository(context.cwd), context.emit, meant);
+  const { engine, repository, sandboxes } = await listWithEngine(context);
+  await warnOfElsewhere(engine, repository, context.emit, meant);
   return sandboxes;
 }
 
-export async function listWithEngine(context: Context): Promise<{ engine: Engine; sandboxes: Sandbox[] }> {
+export async function listWithEngine(
+  context: Context,
+): Promise<{ engine: Engine; repository: Repository; sandboxes: Sandbox[] }> {
   const repository = await openRepository(context.cwd);
   const engine = await connectEngine(context);
   const names = (await engine.list(repository.id)).map((observed) => checkFormat(observed).identity.name);
-  return { engine, sandboxes: names.map((name) => new Sandbox(engine, repository, name, context)) };
+  return { engine, repository, sandboxes: names.map((name) => new Sandbox(engine, repository, name, context)) };
 }
 
 /** Their names alone, which those of a release with another format have too. */
